@@ -1,0 +1,33 @@
+#import "../style.typ": *
+#show: sample.with(header: [A handbook of bicycle repair], number: "iii")
+
+#let leader = box(width: 1fr, inset: (x: 4pt), repeat(gap: 2.5pt)[.])
+#let entry(name, page) = reads-as(name + " " + str(page), [#name#leader#page])
+#let chapter(name, page) = block(above: 2em, below: 1.1em, strong(entry(name, page)))
+#let section(name, page) = block(spacing: 1.1em, inset: (left: 1.5em), entry(name, page))
+
+= Contents
+
+#chapter("1 Before you begin", 1)
+#section("1.1 The parts of a bicycle", 2)
+#section("1.2 Tools for the home workshop", 5)
+#section("1.3 Cleaning and inspection", 9)
+#chapter("2 Wheels and tyres", 13)
+#section("2.1 Removing a wheel", 14)
+#section("2.2 Finding and patching a puncture", 17)
+#section("2.3 Replacing a broken spoke", 22)
+#section("2.4 Straightening a rim", 26)
+#chapter("3 Brakes", 31)
+#section("3.1 Checking the pads for wear", 32)
+#section("3.2 Fitting a new cable", 36)
+#section("3.3 Aligning a disc", 41)
+#chapter("4 Chain and gears", 47)
+#section("4.1 Measuring and oiling the chain", 48)
+#section("4.2 Setting the limit screws", 53)
+#section("4.3 Changing the sprockets", 58)
+#chapter("5 Frame and steering", 64)
+#section("5.1 Saddle height and reach", 65)
+#section("5.2 Adjusting the headset", 70)
+#section("5.3 Storing a bicycle over winter", 76)
+#chapter("Glossary", 81)
+#chapter("Index", 87)
