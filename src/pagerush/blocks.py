@@ -1,0 +1,65 @@
+"""What a model found on a page, in terms that belong to no one model.
+
+Text is plain text, apart from inline LaTeX between dollar signs. A newline in it is a line break on the page.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels of the rendered page."""
+
+Label = Literal[
+    "text",
+    "title",
+    "section_header",
+    "list_item",
+    "checkbox",
+    "key_value",
+    "code",
+    "formula",
+    "table",
+    "picture",
+    "caption",
+    "footnote",
+    "page_header",
+    "page_footer",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A table cell, placed by its top left corner. Rows and columns count from 0."""
+
+    text: str
+    row: int
+    column: int
+    rowspan: int = 1
+    colspan: int = 1
+    header: Literal["column", "row", "section"] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A stretch of a line that mixes prose with code or formulas. Spaces separate runs."""
+
+    kind: Literal["text", "code", "formula"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One element of a page. `text` holds all of its words; the later fields add structure."""
+
+    label: Label
+    box: Box | None = None
+    text: str = ""
+    level: int | None = None  # section_header: 1 is the outermost, just below the title
+    depth: int | None = None  # list_item: 0 is the outermost
+    number: int | None = None  # list_item: its place in an ordered list, from 1; None in an unordered one
+    checked: bool | None = None  # checkbox
+    language: str | None = None  # code
+    picture_class: str | None = None  # picture: "logo", "bar_chart", "qr_code"...
+    cells: tuple[Cell, ...] = ()  # table: in reading order; rows may differ in length
+    runs: tuple[Run, ...] = ()  # `text` in pieces, where the model marked inline code or formulas
+    parent: int | None = None  # index on the page of the table, picture or code that this belongs to
