@@ -1,0 +1,68 @@
+"""Cutting pictures out of a page, and the names that they are saved under."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from pagerush.blocks import Block
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from pagerush.document.result import PageResult
+
+FOLDER_SUFFIX = "_figures"
+FILE_NAME = re.compile(r"page[0-9]+-figure[0-9]+\.png")
+
+
+def crop_figures(image: Image, blocks: Sequence[Block]) -> dict[int, bytes]:
+    """A PNG of each picture that has an area on the page, by its index in `blocks`."""
+    figures = {}
+    for index, block in enumerate(blocks):
+        if block.label != "picture" or block.box is None:
+            continue
+        left, top, right, bottom = block.box
+        left, top, right, bottom = (
+            max(left, 0),
+            max(top, 0),
+            min(right, image.width),
+            min(bottom, image.height),
+        )
+        if left < right and top < bottom:
+            crop = image.crop((left, top, right, bottom))
+            if crop.mode not in ("1", "L", "RGB", "RGBA"):
+                crop = crop.convert("RGB")
+            buffer = io.BytesIO()
+            # Compressing harder would take processor time from the model.
+            crop.save(buffer, "PNG", compress_level=3)
+            figures[index] = buffer.getvalue()
+    return figures
+
+
+def figure_names(page: PageResult) -> dict[int, str]:
+    """The file name of each of a page's figures, by block index."""
+    return {index: f"page{page.number}-figure{n}.png" for n, index in enumerate(sorted(page.figures), 1)}
+
+
+def figure_links(page: PageResult, folder: str | None) -> dict[int, str]:
+    """The relative URL of each of a page's figures, by block index."""
+    if folder is None:
+        return {}
+    return {index: f"{quote(os.fsencode(folder))}/{name}" for index, name in figure_names(page).items()}
+
+
+def is_figure_folder(path: Path) -> bool:
+    """Whether this folder holds figures that pagerush saved and, hidden files aside, nothing else."""
+    if not path.name.endswith(FOLDER_SUFFIX):
+        return False
+    try:
+        names = [name for name in os.listdir(path) if not name.startswith(".")]
+    except OSError:
+        return False
+    return bool(names) and all(FILE_NAME.fullmatch(name) for name in names)

@@ -1,0 +1,82 @@
+"""Lists in Markdown, with the numbers that the page shows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagerush.blocks import Block, Run
+from pagerush.document import escaping
+
+# Bullets from symbol fonts arrive as control codes or in the private-use range.
+_BULLET = re.compile(r"(?:[•·∙◦▪▫‣⁃■●○◆❖►▶➢➤❒\x7f-\x9f\uf020-\uf0ff]\s*|[-–—*]\s+)(?=\S)")
+_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})([.)])\s+(?=\S)")
+_OTHER_MARKER = re.compile(
+    r"(?:\(?(?:[0-9]+|[A-Za-z]|[ivx]+|[IVX]+)\)|\[\w+\]|(?:[0-9]+|[a-z]|[ivx]+|[IVX]+)\.|[0-9]+(?:\.[0-9]+)+\.)"
+    r"(?:\s|$)|[①-⒛]"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Marker:
+    number: int | None = None
+    sign: str = "-"
+
+    def __str__(self) -> str:
+        return f"{'' if self.number is None else self.number}{self.sign} "
+
+
+class ListWriter:
+    """Writes consecutive items. It remembers the latest marker at each depth."""
+
+    def __init__(self) -> None:
+        self._open: list[_Marker] = []
+
+    def end(self) -> None:
+        self._open.clear()
+
+    def item(self, block: Block, runs: Sequence[Run]) -> str:
+        """The item's Markdown, led by the line breaks that must separate it from what came before."""
+        marker = _Marker()
+        if block.label == "list_item" and runs[0].kind == "text":
+            marker, rest = _split_marker(runs[0].text.strip(), block.number)
+            runs = [Run("text", rest), *runs[1:]]
+        elif block.number is not None:
+            marker = _Marker(block.number, ".")
+        lines = escaping.paragraph(runs)
+        if block.label == "checkbox":
+            lines[:1] = [" ".join(["[x]" if block.checked else "[ ]", *lines[:1]])]
+        if not lines:
+            return ""
+
+        depth = min(block.depth or 0, len(self._open))
+        indent = " " * sum(len(str(outer)) for outer in self._open[:depth])
+        gap = self._gap(marker, depth, indent)
+        self._open[depth:] = [marker]
+        return f"{gap}{indent}{marker}" + f"  \n{indent}{' ' * len(str(marker))}".join(lines)
+
+    def _gap(self, marker: _Marker, depth: int, indent: str) -> str:
+        if depth == len(self._open):
+            # Only a bullet or the number 1 may start a list straight after a line of text.
+            return "\n" if depth and marker.number in (None, 1) else "\n\n"
+        previous = self._open[depth]
+        if previous.sign != marker.sign:
+            return "\n\n"
+        if previous.number is not None and marker.number != previous.number + 1:
+            # Renderers count on from a list's first number, so a jump needs a new list.
+            return f"\n\n{indent}<!-- -->\n\n"
+        return "\n"
+
+
+def _split_marker(text: str, place: int | None) -> tuple[_Marker, str]:
+    """The marker for an item, and its text without a marker that Markdown will draw again."""
+    if bullet := _BULLET.match(text):
+        return _Marker(), text[bullet.end() :]
+    if number := _NUMBER.match(text):
+        return _Marker(int(number[1]), number[2]), text[number.end() :]
+    if place is None or _OTHER_MARKER.match(text):
+        return _Marker(), text
+    # "2 Smith" and "B. Smith" carry their own marker only if they are second in their list.
+    letter = chr(ord("A") + (place - 1) % 26)
+    if text.startswith((f"{place} ", f"{letter}. ")):
+        return _Marker(), text
+    return _Marker(place, "."), text

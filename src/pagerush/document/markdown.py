@@ -1,0 +1,107 @@
+"""Pages as Markdown."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from pagerush.blocks import Block, Run
+from pagerush.document import escaping, maths
+from pagerush.document.figures import figure_links
+from pagerush.document.lists import ListWriter
+from pagerush.document.tables import write_table
+
+if TYPE_CHECKING:
+    from pagerush.document.result import PageResult
+
+# Renderers run or draw what a fence with one of these names holds, and would not show it as code.
+_ACTIVE_LANGUAGES = frozenset({"math", "mermaid", "geojson", "topojson", "stl"})
+
+
+def write_markdown(
+    pages: Iterable[PageResult], headers: bool = False, figure_folder: str | None = None
+) -> str:
+    """The pages in order, without a final newline."""
+    parts = []
+    lists = ListWriter()  # shared, since Markdown would join a list to one that ended the page before
+    for page in pages:
+        links = figure_links(page, figure_folder)
+        for index, block in enumerate(page.blocks):
+            if block.label in ("page_header", "page_footer") and not headers:
+                continue
+            if block.label in ("list_item", "checkbox"):
+                parts.append(lists.item(block, _runs(block)))
+            elif text := _block(block, links.get(index)):
+                lists.end()
+                parts.append("\n\n" + text)
+        if not page.complete:
+            lists.end()
+            reason = f": {page.error}" if page.error else ""
+            parts.append("\n\n" + _comment(f"page {page.number} is incomplete ({page.status}){reason}"))
+    return "".join(parts).lstrip("\n")
+
+
+def _runs(block: Block) -> Sequence[Run]:
+    return block.runs or [Run("text", block.text)]
+
+
+def _block(block: Block, link: str | None) -> str:
+    match block.label:
+        case "title":
+            return _heading(block, 1)
+        case "section_header":
+            return _heading(block, min((block.level or 1) + 1, 6))
+        case "code":
+            return _code(block)
+        case "formula":
+            return _formula(block.text)
+        case "table" if block.cells:
+            return write_table(block.cells)
+        case "picture":
+            return f"{_figure(block, link)}\n\n{_paragraphs(block)}".rstrip("\n")
+        case _:
+            return _paragraphs(block)
+
+
+def _paragraphs(block: Block) -> str:
+    groups = [block.runs] if block.runs else [[Run("text", text)] for text in block.text.split("\n\n")]
+    return "\n\n".join(filter(None, ("  \n".join(escaping.paragraph(runs)) for runs in groups)))
+
+
+def _heading(block: Block, level: int) -> str:
+    text = " ".join(escaping.inline(_runs(block)))
+    # Hashes at the end of a heading would be dropped as decoration.
+    text = re.sub(r"(?<![^ \t])#+$", r"\\\g<0>", text)
+    return text and f"{'#' * level} {text}"
+
+
+def _code(block: Block) -> str:
+    if not block.text.strip():
+        return ""
+    language = re.sub(r"[^a-z0-9+#._-]", "", (block.language or "").lower())
+    fence = escaping.backticks(block.text, 3)
+    return f"{fence}{'' if language in _ACTIVE_LANGUAGES else language}\n{block.text}\n{fence}"
+
+
+def _formula(latex: str) -> str:
+    if wrapped := re.fullmatch(r"(\$\$?)([^$]*)\1", latex.strip()):
+        latex = wrapped[2]
+    # A leading sign would start a list. `{}` is nothing to LaTeX, and disarms every other start of a block.
+    latex = re.sub(r"^([-+]) ", r"\1", maths.defuse(latex))
+    if escaping.starts_block(latex) or latex.startswith("<"):
+        latex = "{}" + latex
+    return latex and f"$$\n{latex}\n$$"
+
+
+def _figure(block: Block, link: str | None) -> str:
+    kind = " ".join(re.findall(r"[^\W_]+", block.picture_class or ""))
+    if link:
+        return f"![{kind or 'figure'}]({link})"
+    return _comment(f"figure: {kind}" if kind else "figure")
+
+
+def _comment(text: str) -> str:
+    # Without angle brackets, nothing in the text can end the comment.
+    return f"<!-- {html.escape(' '.join(text.split()), quote=False)} -->"

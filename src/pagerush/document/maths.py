@@ -1,0 +1,62 @@
+"""Telling inline maths from currency, and writing LaTeX that is harmless where it is read as Markdown."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+# granite-docling writes every subscript and superscript as maths of its own: `H$_{2}$O`.
+_SCRIPT = r"\$[_^]\{[^$\n]*\}\$"
+_CANDIDATE = re.compile(
+    rf"(?P<scripts>(?:{_SCRIPT})+)"
+    r"|(?<![0-9A-Za-z\\])(?P<fence>\$\$?)(?P<latex>[^$\n]+)(?<!\\)(?P=fence)(?![0-9A-Za-z]|[_^]\{)"
+)
+_PLAIN_SCRIPT = re.compile(r"[_^]\{[^{}\\]*\}")
+_SURELY_LATEX = re.compile(r"\\[A-Za-z]|[_^] ?\{")
+_PROSE = re.compile(
+    r"[A-Za-z]{3,}|[^\W\d_\x00-\u036f\u0370-\u03ff]{2,}|^[0-9].*[A-Za-z]{2}|^[),.;:/]|[(,/-]$"
+)
+_FUNCTION = re.compile(r"\b(?:sin|cos|tan|log|exp|min|max|lim|det|mod|gcd)\b")
+
+
+def find(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and LaTeX of each piece of inline maths."""
+    position = 0
+    while match := _CANDIDATE.search(text, position):
+        if match["scripts"]:
+            yield match.start(), match.end(), _merge_scripts(match["scripts"][1:-1].split("$$"))
+        elif _is_maths(match["latex"]):
+            yield match.start(), match.end(), match["latex"]
+        else:
+            position = match.start() + 1
+            continue
+        position = match.end()
+
+
+def _is_maths(latex: str) -> bool:
+    """Whether what lies between two dollar signs is a formula, and not the words between two prices."""
+    if _SURELY_LATEX.search(latex):
+        return True
+    if latex != latex.strip():
+        return False
+    return "=" in latex or "^" in latex or not _PROSE.search(_FUNCTION.sub("f", latex))
+
+
+def _merge_scripts(scripts: list[str]) -> str:
+    """`$_{i}$$_{j}$` as one formula, since renderers take the `$$` in it for display maths."""
+    parts = []
+    for sign, group in groupby(scripts, key=lambda script: _PLAIN_SCRIPT.fullmatch(script) and script[0]):
+        if sign:
+            parts.append(sign + "{" + "".join(script[2:-1] for script in group) + "}")
+        else:
+            parts.extend(group)
+    return "{}".join(parts)
+
+
+def defuse(latex: str) -> str:
+    """The same formula on one line, with nothing that Markdown could take for a tag, a link or code.
+
+    Backslashes would change the formula, but LaTeX ignores spaces, and a space breaks a tag or a link.
+    """
+    latex = " ".join(latex.split())
+    latex = re.sub(r"<(?! )|\](?=\()|\$(?=\$)|\\$", r"\g<0> ", latex)
+    return latex.replace("\\`", "\\grave ").replace("`", "‘")
