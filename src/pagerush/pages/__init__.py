@@ -1,0 +1,22 @@
+"""PDFs and images to `Page`: pixels as a viewer shows them, and the text layer where there is one."""
+
+from pagerush.pages.blank import is_blank
+from pagerush.pages.discovery import InputFile, find_inputs
+from pagerush.pages.limits import MAX_IMAGE_PIXELS
+from pagerush.pages.opening import decode_image, open_source
+from pagerush.pages.selection import PageSelection, parse_pages
+from pagerush.pages.source import DEFAULT_DPI, Page, Source
+
+__all__ = [
+    "DEFAULT_DPI",
+    "MAX_IMAGE_PIXELS",
+    "InputFile",
+    "Page",
+    "PageSelection",
+    "Source",
+    "decode_image",
+    "find_inputs",
+    "is_blank",
+    "open_source",
+    "parse_pages",
+]

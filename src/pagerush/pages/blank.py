@@ -1,0 +1,72 @@
+"""Telling an empty page from one with anything on it, so that a model is not asked to read paper.
+
+Writing differs sharply from its surroundings, over several adjoining pixels. Yellowing, shadows and
+show-through change slowly; sensor noise and dust do not adjoin. A false "blank" loses text, so every doubt
+means "not blank".
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageChops, ImageFilter
+
+# Contrast is a pixel's distance in grey levels from the mean within this radius, a few stroke widths.
+_RADIUS = 5
+# Marks are counted in overlapping squares of twice this side, which hold a character of small print.
+_CELL = 8
+# Wide or blurred strokes show at coarser scales. Below this size, shading starts to look like an edge.
+_COARSEST_SIDE = 400
+
+# Ink at half of full contrast is writing as soon as it is larger than a speck.
+_STRONG_CONTRAST, _STRONG_PIXELS = 128, 4
+# Pencil starts at about 5% contrast. It must cover as much as a small digit, which a fibre does not.
+_FAINT_CONTRAST, _FAINT_PIXELS = 12, 20
+# Where nearly every pixel equals its surroundings, the page has no paper texture and any visible mark counts.
+_CLEAN_SHARE, _CLEAN_CONTRAST = 0.98, 6
+# Four times the median is 2.7 standard deviations, which noise passes in under 1% of pixels.
+_NOISE_MULTIPLE = 4
+# A page rougher than any scanner's noise is a picture, or so poor that it could hide writing.
+_MAX_NOISE = 10
+
+
+def is_blank(image: Image.Image) -> bool:
+    """Whether the page shows nothing but paper, of any colour."""
+    scales = [image if image.mode == "RGB" else image.convert("RGB")]
+    while max(scales[-1].size) >= 2 * _COARSEST_SIDE:
+        scales.append(scales[-1].reduce(2))
+    # Coarse scales settle most pages cheaply. A look at each channel finds ink as bright as its paper.
+    planes = (scale.convert("L") for scale in reversed(scales))
+    channels = (scales[min(1, len(scales) - 1)].getchannel(name) for name in "RGB")
+    return not (any(map(_has_marks, planes)) or any(map(_has_marks, channels)))
+
+
+def _has_marks(plane: Image.Image) -> bool:
+    difference = ImageChops.difference(plane, plane.filter(ImageFilter.BoxBlur(_RADIUS)))
+    share_up_to = np.cumsum(difference.histogram()) / max(1, plane.width * plane.height)
+    noise = int(np.searchsorted(share_up_to, 0.5))
+    if noise > _MAX_NOISE:
+        return True
+    contrast = np.asarray(difference)
+    if share_up_to[0] >= _CLEAN_SHARE:
+        return _has_cluster(contrast > _CLEAN_CONTRAST, _STRONG_PIXELS)
+    faint = max(_FAINT_CONTRAST, _NOISE_MULTIPLE * noise)
+    return _has_cluster(contrast > faint, _FAINT_PIXELS) or _has_cluster(
+        contrast > _STRONG_CONTRAST, _STRONG_PIXELS
+    )
+
+
+def _has_cluster(marked: NDArray[np.bool_], pixels: int) -> bool:
+    """Whether some character-sized square holds that many marked pixels, not counting lone ones."""
+    if np.count_nonzero(marked) < pixels:
+        return False
+    height, width = marked.shape
+    padded = np.pad(marked, 1)
+    adjoined = np.zeros_like(marked)
+    for y, x in np.ndindex(3, 3):
+        if (y, x) != (1, 1):
+            adjoined |= padded[y : y + height, x : x + width]
+    adjoined &= marked
+    grid = np.pad(adjoined, ((0, _CELL + -height % _CELL), (0, _CELL + -width % _CELL)))
+    rows = grid.reshape(-1, _CELL, grid.shape[1]).sum(axis=1, dtype=np.uint16)
+    cells = rows.reshape(len(rows), -1, _CELL).sum(axis=2)
+    squares = cells[:-1, :-1] + cells[1:, :-1] + cells[:-1, 1:] + cells[1:, 1:]
+    return bool(squares.max() >= pixels)

@@ -1,0 +1,78 @@
+"""Expanding the paths that a user names into the files to convert."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pagerush.pages.formats import EXTENSIONS, HEAD_BYTES, recognise
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A path to open, and its place in an output folder that mirrors the input."""
+
+    path: Path
+    relative: Path
+
+
+def find_inputs(paths: Iterable[str | os.PathLike[str]], *, exclude: Path | None = None) -> list[InputFile]:
+    """List named files as they are, and the documents under named folders in sorted order, each once.
+
+    Nothing is raised: a missing file, an unreadable folder or a named folder without documents becomes an
+    entry for which `open_source` gives the error. The folder `exclude` is skipped unless it is named itself.
+    """
+    found: dict[str, InputFile] = {}
+    for path in map(Path, paths):
+        entries = _folder_entries(path, exclude) if os.path.isdir(path) else []
+        for entry in entries or [InputFile(path, Path(os.path.basename(os.path.abspath(path))))]:
+            found.setdefault(_identity(entry.path), entry)
+    return list(found.values())
+
+
+def _identity(path: Path) -> str:
+    try:
+        return os.path.realpath(path)
+    except ValueError:  # A null byte, which opening reports.
+        return str(path)
+
+
+def _folder_entries(root: Path, exclude: Path | None) -> list[InputFile]:
+    return [InputFile(path, path.relative_to(root)) for path in _walk(root, exclude) if path != root]
+
+
+def _walk(root: Path, exclude: Path | None) -> Iterator[Path]:
+    real_root = Path(_identity(root))
+    visited = {Path(_identity(exclude))} - {real_root} if exclude else set()
+    pending = [root]
+    while pending:
+        path = pending.pop()
+        if not os.path.isdir(path):
+            if _is_document(path):
+                yield path
+            continue
+        real = Path(_identity(path))
+        # A link to a folder above the root would take in all of the root's neighbours.
+        if real in visited or real in real_root.parents:
+            continue
+        visited.add(real)
+        try:
+            names = os.listdir(path)
+        except OSError:
+            yield path
+        else:
+            pending.extend(path / name for name in sorted(names, reverse=True) if not name.startswith("."))
+
+
+def _is_document(path: Path) -> bool:
+    named_as_one = path.suffix.lower() in EXTENSIONS
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            return False  # Reading a pipe or a device could block for ever.
+        if named_as_one:
+            return True
+        with path.open("rb") as file:
+            return recognise(file.read(HEAD_BYTES)) is not None
+    except OSError:
+        return named_as_one

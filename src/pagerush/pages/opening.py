@@ -1,0 +1,108 @@
+"""From a path, a pipe or bytes to the `Source` that suits the content."""
+
+import io
+import os
+import stat
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+from PIL import Image
+
+from pagerush.pages.formats import FORMAT_NAMES, HEAD_BYTES, Format, recognise
+from pagerush.pages.images import ImageSource
+from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
+from pagerush.pages.source import Source, input_error
+
+
+def open_source(
+    file: str | os.PathLike[str] | bytes,
+    *,
+    password: str | None = None,
+    name: str | None = None,
+    max_pixels: int = MAX_IMAGE_PIXELS,
+) -> Source:
+    """Open a PDF or an image, given its path or its content, without reading any page yet.
+
+    `name` replaces the path in errors. An image above `max_pixels` is refused; a PDF page is rendered at a
+    resolution that fits.
+    """
+    if name is None:
+        name = "document" if isinstance(file, bytes) else os.fspath(file)
+    resources = ExitStack()
+    try:
+        with ExitStack() as on_failure:
+            on_failure.push(resources)
+            stream, kind = _open_stream(file, name, resources)
+            source: Source
+            if kind is Format.PDF:
+                from pagerush.pages.pdf import PdfSource  # Loading pdfium would slow every start-up.
+
+                source = PdfSource(name, resources, stream, password, max_pixels)
+            else:
+                source = ImageSource(name, resources, stream, kind, max_pixels)
+            on_failure.pop_all()
+            return source
+    except OSError as error:
+        raise input_error(name, _explain(error)) from error
+
+
+def decode_image(data: bytes, *, name: str = "image", max_pixels: int = MAX_IMAGE_PIXELS) -> Image.Image:
+    """The first page of an image file, upright and in RGB."""
+    kind = _identify(data[:HEAD_BYTES], name)
+    if kind is Format.PDF:
+        raise input_error(name, "this is a PDF where an image is expected; send its pages as PNG or JPEG")
+    with ImageSource(name, ExitStack(), io.BytesIO(data), kind, max_pixels) as source:
+        return source.page(1).image
+
+
+def _open_stream(
+    file: str | os.PathLike[str] | bytes, name: str, resources: ExitStack
+) -> tuple[IO[bytes], Format]:
+    """A seekable stream: one in memory, or one whose `name` is an absolute path."""
+    if isinstance(file, bytes):
+        return io.BytesIO(file), _identify(file[:HEAD_BYTES], name)
+    path = os.fspath(file)
+    if not path or "\0" in path:
+        raise FileNotFoundError(path)
+    if os.path.isdir(path):
+        os.scandir(path).close()  # An unreadable folder is reported as such, not as an empty one.
+        raise input_error(
+            name, f"this is a folder with no document to read; name a file or add one ({FORMAT_NAMES})"
+        )
+    stream = resources.enter_context(Path(path).absolute().open("rb"))
+    head = stream.read(HEAD_BYTES)
+    kind = _identify(head, name)
+    if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+        return stream, kind
+
+    copy = resources.enter_context(tempfile.NamedTemporaryFile(prefix="pagerush-"))  # noqa: SIM115
+    copy.write(head)
+    while chunk := stream.read(2**20):
+        if copy.tell() + len(chunk) > MAX_PIPE_BYTES:
+            raise input_error(
+                name, f"the pipe holds more than {MAX_PIPE_BYTES // 2**30} GiB; save it to a file first"
+            )
+        copy.write(chunk)
+    copy.flush()
+    return copy, kind
+
+
+def _identify(head: bytes, name: str) -> Format:
+    if not head:
+        raise input_error(name, "the file is empty; download or copy it again")
+    kind = recognise(head)
+    if kind is None:
+        raise input_error(
+            name, f"the content is not a supported document or image; convert it to one of {FORMAT_NAMES}"
+        )
+    return kind
+
+
+def _explain(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return "no such file or folder; check the path"
+    if isinstance(error, PermissionError):
+        return "permission denied; give this user read access to it"
+    return f"cannot be read ({error.strerror or error}); check the path and the disk"

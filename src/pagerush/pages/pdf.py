@@ -1,0 +1,177 @@
+"""PDF pages, rendered by pdfium."""
+
+import ctypes
+import io
+import math
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from typing import IO
+
+from PIL import Image
+
+from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
+from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
+from pagerush.pages.source import Page, Source, input_error
+from pagerush.pages.text_layer import visible_text
+
+POINTS_PER_INCH = 72
+
+# pdfium keeps every stream that it has read, so a scanned book would end up in memory whole. The document is
+# reopened after about this much of it.
+REOPEN_AFTER_BYTES = 32 * 2**20
+
+# How far from the end the trailer is looked for; mail and web servers pad files.
+_TAIL_BYTES = 2**20
+
+
+class PdfSource(Source):
+    def __init__(
+        self, name: str, resources: ExitStack, stream: IO[bytes], password: str | None, max_pixels: int
+    ) -> None:
+        super().__init__(name, resources)
+        self._stream = stream
+        self._password = password
+        self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
+        self._file_bytes = stream.seek(0, os.SEEK_END)
+        if self._is_cut_short():
+            raise input_error(name, "the PDF is truncated; download or copy it again")
+        try:
+            with locked():
+                self._load()
+        except LoadError as error:
+            raise input_error(name, _explain(error, password)) from error
+        self.page_count = self._document.page_count
+        if self.page_count < 1:
+            self.close()
+            raise input_error(name, "the PDF has no pages; export it again")
+
+    def close(self) -> None:
+        super().close()
+        with locked():
+            self._release()
+
+    def _is_cut_short(self) -> bool:
+        """pdfium opens some truncated files, and then draws what is missing as white paper."""
+        self._stream.seek(max(0, self._file_bytes - _TAIL_BYTES))
+        tail = self._stream.read(_TAIL_BYTES)
+        return max(map(tail.rfind, (b"%%EOF", b"startxref", b"trailer"))) <= tail.rfind(b"endobj")
+
+    def _load(self) -> None:
+        origin = self._stream.getvalue() if isinstance(self._stream, io.BytesIO) else self._stream.name
+        try:
+            self._document = Document(origin, self._password)
+        except LoadError as error:
+            if error.code != raw.FPDF_ERR_PASSWORD or not self._password:
+                raise
+            # One password serves a whole batch, in which a file that only restricts editing needs none.
+            self._document = Document(origin, None)
+        self._release = weakref.finalize(self, self._document.abandon)
+        self._pages_since_load = 0
+
+    def _drop_cached_streams(self) -> None:
+        if self._pages_since_load * self._file_bytes < REOPEN_AFTER_BYTES * self.page_count:
+            return
+        # If the file has been removed or replaced meanwhile, the open document is the only way to go on.
+        with suppress(OSError, LoadError):
+            stream = self._stream
+            if isinstance(stream, io.BytesIO) or os.path.samestat(
+                os.stat(stream.name), os.stat(stream.fileno())
+            ):
+                release = self._release
+                self._load()
+                release()
+
+    def _read(self, number: int, dpi: float) -> Page:
+        try:
+            with locked():
+                self._drop_cached_streams()
+                self._pages_since_load += 1
+                with self._document.page(number - 1) as page:
+                    self._check_images(page, number)
+                    width, height = raw.FPDF_GetPageWidthF(page), raw.FPDF_GetPageHeightF(page)
+                    if not 0 < width * height < math.inf:
+                        raise LoadError(raw.FPDF_ERR_PAGE)
+                    dpi = _fitting_dpi(width, height, dpi, self._max_pixels)
+                    size = _pixel_size(width, height, dpi)
+                    pixels = _render(page, self._document.forms, *size)
+                    text = visible_text(page)
+        except LoadError as error:
+            problem = f"page {number} is damaged; get a new copy of the file or leave that page out"
+            raise input_error(self.name, problem) from error
+        return Page(number, Image.frombytes("RGB", size, pixels, "raw", "BGR"), text, float(dpi))
+
+    def _check_images(self, page: Handle, number: int) -> None:
+        """pdfium decodes an image whole, however small it is drawn."""
+        width, height = ctypes.c_uint(), ctypes.c_uint()
+        objects = (raw.FPDFPage_GetObject(page, i) for i in range(raw.FPDFPage_CountObjects(page)))
+        for image in _images(objects):
+            if not raw.FPDFImageObj_GetImagePixelSize(image, width, height):
+                continue
+            limit = MAX_IMAGE_PIXELS * (8 if _is_bilevel(image) else 1)
+            if width.value * height.value > limit:
+                raise input_error(
+                    self.name,
+                    f"page {number} holds an image of {width.value} x {height.value} pixels, above the limit "
+                    f"of {limit:,}; export the PDF at a lower resolution",
+                )
+
+
+def _images(objects: Iterator[Handle]) -> Iterator[Handle]:
+    for item in objects:
+        kind = raw.FPDFPageObj_GetType(item)
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            yield item
+        elif kind == raw.FPDF_PAGEOBJ_FORM:
+            count = raw.FPDFFormObj_CountObjects(item)
+            yield from _images(raw.FPDFFormObj_GetObject(item, i) for i in range(count))
+
+
+def _is_bilevel(image: Handle) -> bool:
+    """Judged by the codec, since asking pdfium for the depth can start the decoding."""
+    codec = ctypes.create_string_buffer(32)
+    last = raw.FPDFImageObj_GetImageFilterCount(image) - 1
+    raw.FPDFImageObj_GetImageFilter(image, last, codec, len(codec))
+    return codec.value in (b"CCITTFaxDecode", b"JBIG2Decode")
+
+
+def _pixel_size(width: float, height: float, dpi: float) -> tuple[int, int]:
+    scale = dpi / POINTS_PER_INCH
+    return max(1, math.ceil(width * scale)), max(1, math.ceil(height * scale))
+
+
+def _fitting_dpi(width: float, height: float, dpi: float, max_pixels: int) -> float:
+    scale = min(math.sqrt(max_pixels / (width * height)), MAX_PDF_SIDE / max(width, height))
+    dpi = min(dpi, scale * POINTS_PER_INCH)
+    # Sides are rounded up to whole pixels, which can overshoot.
+    while math.prod(size := _pixel_size(width, height, dpi)) > max(max_pixels, 1) or max(size) > MAX_PDF_SIDE:
+        dpi *= 0.999
+    return dpi
+
+
+def _render(page: Handle, forms: Handle, width: int, height: int) -> bytearray:
+    """Rows of BGR on white: pypdfium2's defaults, with which the reference transcripts were made."""
+    pixels = bytearray(width * height * 3)
+    memory = (ctypes.c_ubyte * len(pixels)).from_buffer(pixels)
+    bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGR, memory, width * 3)
+    try:
+        raw.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, 0xFFFFFFFF)
+        placement = (bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
+        raw.FPDF_RenderPageBitmap(*placement)
+        if forms:
+            raw.FPDF_FFLDraw(forms, *placement)
+    finally:
+        raw.FPDFBitmap_Destroy(bitmap)
+    return pixels
+
+
+def _explain(error: LoadError, password: str | None) -> str:
+    if error.code == raw.FPDF_ERR_PASSWORD:
+        cause = (
+            "the password is wrong; give the right one" if password else "the PDF needs a password; give it"
+        )
+        return f"{cause} with --password"
+    if error.code == raw.FPDF_ERR_SECURITY:
+        return "the PDF's kind of encryption is not supported; save an unprotected copy from a viewer"
+    return "the PDF is damaged; download it again or save a new copy from a viewer"

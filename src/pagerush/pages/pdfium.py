@@ -1,0 +1,102 @@
+"""Owning pdfium's handles, under the one lock that every call into it must hold.
+
+pdfium is not thread-safe, even across documents. pypdfium2's helper classes free their handles whenever the
+garbage collector runs, on any thread, so only its raw bindings are used.
+"""
+
+import atexit
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import pypdfium2.raw as raw  # type: ignore[import-untyped, unused-ignore]
+
+__all__ = ["Document", "Handle", "LoadError", "locked", "raw"]
+
+Handle: TypeAlias = Any
+
+_lock = threading.Lock()
+_open: set["Document"] = set()
+_abandoned: list["Document"] = []
+
+
+@contextmanager
+def locked() -> Iterator[None]:
+    with _lock:
+        try:
+            yield
+        finally:
+            _close_abandoned()
+
+
+class LoadError(Exception):
+    """pdfium refused a document or a page. `code` is one of its FPDF_ERR values."""
+
+    def __init__(self, code: int) -> None:
+        super().__init__(f"pdfium error {code}")
+        self.code = code
+
+
+class Document:
+    """A document and its form environment. Everything but `abandon` needs `locked()`."""
+
+    def __init__(self, origin: str | bytes, password: str | None) -> None:
+        secret = password.encode(errors="replace") + b"\0" if password else None
+        self._origin = origin  # pdfium reads from these bytes for as long as the document is open.
+        if isinstance(origin, bytes):
+            self._handle = raw.FPDF_LoadMemDocument64(origin, len(origin), secret)
+        else:
+            self._handle = raw.FPDF_LoadDocument(os.fsencode(origin) + b"\0", secret)
+        if not self._handle:
+            raise LoadError(raw.FPDF_GetLastError())
+        self.page_count: int = raw.FPDF_GetPageCount(self._handle)
+        # Without a form environment, set up before any page loads, filled fields are not drawn.
+        self._form_callbacks = raw.FPDF_FORMFILLINFO(version=2)
+        self.forms: Handle = None
+        if raw.FPDF_GetFormType(self._handle) != raw.FORMTYPE_NONE:
+            self.forms = raw.FPDFDOC_InitFormFillEnvironment(self._handle, self._form_callbacks)
+        _open.add(self)
+
+    @contextmanager
+    def page(self, index: int) -> Iterator[Handle]:
+        page = raw.FPDF_LoadPage(self._handle, index) if self in _open else None
+        if not page:
+            raise LoadError(raw.FPDF_ERR_PAGE)
+        try:
+            if self.forms:
+                raw.FORM_OnAfterLoadPage(page, self.forms)
+            yield page
+        finally:
+            if self.forms:
+                raw.FORM_OnBeforeClosePage(page, self.forms)
+            raw.FPDF_ClosePage(page)
+
+    def close(self) -> None:
+        if self in _open:
+            _open.remove(self)
+            if self.forms:
+                raw.FPDFDOC_ExitFormFillEnvironment(self.forms)
+            raw.FPDF_CloseDocument(self._handle)
+
+    def abandon(self) -> None:
+        """Close now or when the lock is next released. A finaliser cannot wait: its thread may hold it."""
+        _abandoned.append(self)
+        if _lock.acquire(blocking=False):
+            try:
+                _close_abandoned()
+            finally:
+                _lock.release()
+
+
+def _close_abandoned() -> None:
+    while _abandoned:
+        _abandoned.pop().close()
+
+
+# Exit handlers run newest first, so this one precedes the one in which pypdfium2 destroys the library.
+@atexit.register
+def _close_all() -> None:
+    with locked():
+        _abandoned.extend(_open)

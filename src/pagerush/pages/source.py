@@ -1,0 +1,77 @@
+"""What every kind of input looks like once it is open."""
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Self
+
+from PIL import Image
+
+from pagerush.errors import InputError, UsageError
+
+DEFAULT_DPI = 144
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page, upright and in RGB.
+
+    `number` counts from 1. `text` is the PDF's text layer, in which U+00AD stands for a hyphen and the line
+    break after it. `dpi` is the resolution really used, and None for an image file.
+    """
+
+    number: int
+    image: Image.Image
+    text: str
+    dpi: float | None
+
+
+class Source(ABC):
+    """An open document whose pages are read on demand, in any order and from any thread."""
+
+    page_count: int
+
+    def __init__(self, name: str, resources: ExitStack) -> None:
+        self.name = name
+        self._resources = resources
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def page(self, number: int, dpi: float = DEFAULT_DPI) -> Page:
+        """Read one page. An `InputError` concerns that page only; the others may still be readable."""
+        if not 0 < dpi < math.inf:
+            raise UsageError(f"{dpi} dpi is not a resolution; give a positive number such as {DEFAULT_DPI}")
+        if not 1 <= number <= self.page_count:
+            choice = "page 1, the only one" if self.page_count == 1 else f"from pages 1-{self.page_count}"
+            raise input_error(self.name, f"there is no page {number}; choose {choice}")
+        with self._lock:
+            if self._closed:
+                raise input_error(self.name, "the document has been closed; open it again")
+            return self._read(number, dpi)
+
+    def close(self) -> None:
+        """Release the file, after any page that is being read. Pages already returned stay valid."""
+        with self._lock:
+            self._closed = True
+            self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _read(self, number: int, dpi: float) -> Page: ...
+
+
+def input_error(name: str, problem: str) -> InputError:
+    """An error that stays on one printable line, whatever the file's name holds."""
+    return InputError("".join(map(_printable, f"{name}: {problem}")))
+
+
+def _printable(character: str) -> str:
+    is_space = character.isspace() and character.splitlines() == [character]
+    return character if character.isprintable() or is_space else ascii(character)[1:-1]

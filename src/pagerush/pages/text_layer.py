@@ -1,0 +1,67 @@
+"""The text that a PDF page carries, limited to the part of the page that is shown."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+
+from pagerush.pages.pdfium import Handle, raw
+
+SOFT_HYPHEN = "\u00ad"
+
+# What pdfium puts in place of a hyphen at a line's end. An unmapped glyph can have these codes too.
+_HYPHEN_CODES = (0x0002, 0xFFFE)
+
+
+def visible_text(page: Handle) -> str:
+    """The page's text in content order. The caller holds pdfium's lock.
+
+    pdfium's own bounded extraction infers line breaks afresh and loses some, so characters are filtered here.
+    """
+    text_page = raw.FPDFText_LoadPage(page)
+    if not text_page:
+        return ""
+    try:
+        text = _join(_characters(page, text_page))
+    finally:
+        raw.FPDFText_ClosePage(text_page)
+    # Characters beyond the basic plane can arrive as two surrogates: this joins pairs and drops strays.
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace(SOFT_HYPHEN + "\n", SOFT_HYPHEN)
+
+
+def _characters(page: Handle, text_page: Handle) -> Iterator[str | None]:
+    """Each character, or None for one outside the page. Spaces and line breaks have no reliable position."""
+    shown = raw.FS_RECTF()
+    raw.FPDF_GetPageBoundingBox(page, shown)
+    x0, x1, y0, y1 = shown.left, shown.right, shown.bottom, shown.top
+    left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+    for index in range(raw.FPDFText_CountChars(text_page)):
+        code = raw.FPDFText_GetUnicode(text_page, index)
+        if code in _HYPHEN_CODES:
+            code = ord(SOFT_HYPHEN) if raw.FPDFText_IsHyphen(text_page, index) == 1 else 0
+        if not 0 < code <= sys.maxunicode:
+            continue
+        character = chr(code)
+        if character.isspace():
+            yield character
+        else:
+            raw.FPDFText_GetCharBox(text_page, index, left, right, bottom, top)
+            inside = right.value >= x0 and left.value <= x1 and top.value >= y0 and bottom.value <= y1
+            yield character if inside else None
+
+
+def _join(characters: Iterator[str | None]) -> str:
+    """Keep white space as it is, except that one separator stands for a stretch of hidden text."""
+    parts: list[str] = []
+    gap, hidden = "", False
+    for character in characters:
+        if character is None:
+            hidden = True
+        elif character.isspace():
+            gap += character
+        else:
+            if hidden:
+                gap = "" if not parts else "\n" if "\n" in gap else " "
+            parts.append(gap + character)
+            gap, hidden = "", False
+    return "".join(parts) + ("" if hidden or not parts else gap)
