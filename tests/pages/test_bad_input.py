@@ -54,6 +54,10 @@ def test_flipped_bytes_raise_nothing_else(kind, flips):
     read_all(bytes(data))
 
 
+def test_heic_item_type_that_would_crash_the_decoder():
+    assert "damaged" in refusal(SAMPLES["HEIC"].replace(b"Exif", b"\xffxif", 1))
+
+
 @pytest.mark.parametrize("name", ["gone.pdf", "two\nlines.pdf", "nul\0.pdf", "bad\udcff.pdf"])
 def test_missing(name, tmp_path):
     message = refusal(tmp_path / name)

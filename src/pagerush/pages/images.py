@@ -7,6 +7,7 @@ limits apply without a change to the global ones of the host program.
 import importlib
 import math
 import os
+import re
 import struct
 from contextlib import ExitStack
 from typing import IO
@@ -75,6 +76,8 @@ class ImageSource(Source):
         if field := _SIZE_FIELDS.get(self._kind):
             stream.seek(0)
             self._check_size(field.unpack(stream.read(field.size)), limit, subject)
+        if self._kind is Format.HEIC:
+            _check_item_names(stream)
         stream.seek(0)
         image: Image.Image = self._decoder(stream)
         # A progressive JPEG keeps every coefficient in memory, at whatever scale it is decoded.
@@ -99,6 +102,16 @@ def _decode_smaller(jpeg: Image.Image) -> None:
         if math.ceil(jpeg.width / factor) * math.ceil(jpeg.height / factor) <= MAX_PAGE_PIXELS:
             break
     jpeg.draft(None, (max(1, jpeg.width // factor), max(1, jpeg.height // factor)))
+
+
+def _check_item_names(heic: IO[bytes]) -> None:
+    """pi-heif 1.4 crashes the process when the type or name in an item's `infe` box is not UTF-8."""
+    heic.seek(0)
+    data = heic.read()  # As pi-heif does next.
+    for box in re.finditer(rb"\0\0(..)infe([\0-\3])", data, re.DOTALL):
+        size = int.from_bytes(box[1]) or len(data)
+        numeric_fields = 18 if box[2] == b"\3" else 16
+        data[box.start() + numeric_fields : box.start() + size].decode()
 
 
 def _check_strips(tiff: Image.Image, stream: IO[bytes]) -> None:
