@@ -144,9 +144,7 @@ SYNTAX = [
 
 
 def strings(*extra):
-    return (
-        st.lists(st.sampled_from([*SYNTAX, *extra]), min_size=1, max_size=12).map("".join).filter(str.strip)
-    )
+    return st.lists(st.sampled_from([*SYNTAX, *extra]), min_size=1, max_size=12).map("".join).filter(str.strip)
 
 
 @settings(max_examples=400)

@@ -193,10 +193,7 @@ def test_cells_may_hold_elements_and_tag_like_text():
 def test_cells_cover_every_square_once(squares):
     cells = otsl.cells(squares)
     covered = [
-        (cell.row + r, cell.column + c)
-        for cell in cells
-        for r in range(cell.rowspan)
-        for c in range(cell.colspan)
+        (cell.row + r, cell.column + c) for cell in cells for r in range(cell.rowspan) for c in range(cell.colspan)
     ]
     assert len(covered) == len(set(covered)) == sum(tag != "nl" for tag, _ in squares)
     assert "".join(cell.text for cell in cells) == "".join(text for tag, text in squares if tag != "nl")
@@ -278,9 +275,7 @@ def test_reference_pages(shared):
     def words(text):
         return "".join(re.sub(r"</?[a-z0-9_]+>|<_\w+_>|<\|end_of_text\|>", "", text).split())
 
-    pages = {
-        path.stem: json.loads(path.read_text())["text"] for path in (shared / "reference").glob("*.json")
-    }
+    pages = {path.stem: json.loads(path.read_text())["text"] for path in (shared / "reference").glob("*.json")}
     assert len(pages) == 10
     for name, raw in pages.items():
         found = parse(raw, 1224, 1584)

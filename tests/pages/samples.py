@@ -35,9 +35,7 @@ def text_at(x, y, text, size=12):
 def pdf(*contents, size=(200, 100), edit=None, **save_options):
     """One page for each content stream, with Helvetica as /F1. `edit` runs before saving."""
     document = pikepdf.new()
-    font = pikepdf.Dictionary(
-        Type=pikepdf.Name.Font, Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica
-    )
+    font = pikepdf.Dictionary(Type=pikepdf.Name.Font, Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica)
     for content in contents:
         page = document.add_blank_page()
         page.MediaBox = [0, 0, *size]

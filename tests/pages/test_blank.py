@@ -67,9 +67,7 @@ def test_lone_page_number_in_a_pdf(dpi):
 
 
 def test_large_and_out_of_focus():
-    assert not is_blank(
-        scanned(written("EXIT", 200, "black", position=(99, 99)).filter(ImageFilter.GaussianBlur(8)))
-    )
+    assert not is_blank(scanned(written("EXIT", 200, "black", position=(99, 99)).filter(ImageFilter.GaussianBlur(8))))
 
 
 def test_picture():

@@ -62,9 +62,7 @@ def test_heic_is_turned_once():
     assert [image.getpixel(point) for point in ((56, 8), (8, 8), (56, 88))] == [BLACK, WHITE, WHITE]
 
 
-@pytest.mark.parametrize(
-    ("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "TIFF"), ("RGBA", "WEBP")]
-)
+@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "TIFF"), ("RGBA", "WEBP")])
 def test_alpha_goes_onto_white(mode, kind):
     image = Image.new(mode, (3, 1))
     image.putalpha(Image.frombytes("L", (3, 1), bytes([0, 128, 255])))
@@ -105,9 +103,7 @@ def test_cmyk(kind, profile):
 
 @pytest.mark.parametrize("orientation", [1, 6])
 def test_fax_pixels_become_square(orientation):
-    data = tiff(
-        Image.new("1", (204, 98), 1), compression="group3", dpi=(204, 98), tiffinfo={274: orientation}
-    )
+    data = tiff(Image.new("1", (204, 98), 1), compression="group3", dpi=(204, 98), tiffinfo={274: orientation})
     assert decode_image(data).size == (204, 204)
 
 
@@ -138,9 +134,7 @@ def test_damaged_tiff_frame_leaves_the_others(bad):
     frames = [noise(seed=seed) for seed in range(3)]
     uncompressed = struct.pack("<HHII", 259, 3, 1, 1)
     parts = tiff(*frames).split(uncompressed)
-    data = (
-        uncompressed.join(parts[:bad]) + struct.pack("<HHII", 259, 3, 1, 999) + uncompressed.join(parts[bad:])
-    )
+    data = uncompressed.join(parts[:bad]) + struct.pack("<HHII", 259, 3, 1, 999) + uncompressed.join(parts[bad:])
     with open_source(data) as source:
         with pytest.raises(InputError, match=f"page {bad} is damaged"):
             source.page(bad)

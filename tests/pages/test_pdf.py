@@ -68,9 +68,7 @@ def test_filled_field_without_an_appearance_is_drawn(need_appearances):
             field = Dictionary(Subtype=Name.Widget, FT=Name.Tx, T="name", V=value, DA="/F1 12 Tf 0 g", F=4)
             field.Rect = [10, 40, 190, 60]
             page.Annots = [document.make_indirect(field)]
-            document.Root.AcroForm = Dictionary(
-                Fields=page.Annots, DR=page.Resources, NeedAppearances=need_appearances
-            )
+            document.Root.AcroForm = Dictionary(Fields=page.Annots, DR=page.Resources, NeedAppearances=need_appearances)
 
         return first_page(pdf("", edit=add_field)).image.convert("L")
 

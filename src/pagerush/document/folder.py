@@ -60,9 +60,7 @@ class OutputFolder:
     def write(self, path: Path, document: Document) -> list[Path]:
         """Write the results for one input, with its figures, and return the file of each format."""
         if path not in self._stems:
-            raise UsageError(
-                f"{_show(path)}: not an input of this run. List it when making the OutputFolder."
-            )
+            raise UsageError(f"{_show(path)}: not an input of this run. List it when making the OutputFolder.")
         stem = self._stems[path]
         figure_folder = stem.with_name(stem.name + FOLDER_SUFFIX)
         figures = {
@@ -123,12 +121,8 @@ def _temporary(folder: Path) -> Path:
 
 
 def _explain(path: Path, error: OSError) -> OutputError:
-    cause, remedy = _EXPLANATIONS.get(
-        error.errno or 0, ((error.strerror or str(error)).lower(), "Correct that")
-    )
-    return OutputError(
-        f"{_show(path)}: cannot be written: {cause}. {remedy}, or choose another output folder."
-    )
+    cause, remedy = _EXPLANATIONS.get(error.errno or 0, ((error.strerror or str(error)).lower(), "Correct that"))
+    return OutputError(f"{_show(path)}: cannot be written: {cause}. {remedy}, or choose another output folder.")
 
 
 def _show(path: Path) -> str:

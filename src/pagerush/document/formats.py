@@ -12,9 +12,7 @@ def check_format(format: str) -> None:
         raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
 
 
-def render(
-    document: Document, format: str, *, headers: bool = False, figure_folder: str | None = None
-) -> str:
+def render(document: Document, format: str, *, headers: bool = False, figure_folder: str | None = None) -> str:
     """The whole content of a file in this format. Unless it is empty, it ends with a newline."""
     check_format(format)
     if format == "md":

@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 _ACTIVE_LANGUAGES = frozenset({"math", "mermaid", "geojson", "topojson", "stl"})
 
 
-def write_markdown(
-    pages: Iterable[PageResult], headers: bool = False, figure_folder: str | None = None
-) -> str:
+def write_markdown(pages: Iterable[PageResult], headers: bool = False, figure_folder: str | None = None) -> str:
     """The pages in order, without a final newline."""
     parts = []
     lists = ListWriter()  # shared, since Markdown would join a list to one that ended the page before

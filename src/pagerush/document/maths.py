@@ -12,9 +12,7 @@ _CANDIDATE = re.compile(
 )
 _PLAIN_SCRIPT = re.compile(r"[_^]\{[^{}\\]*\}")
 _SURELY_LATEX = re.compile(r"\\[A-Za-z]|[_^] ?\{")
-_PROSE = re.compile(
-    r"[A-Za-z]{3,}|[^\W\d_\x00-\u036f\u0370-\u03ff]{2,}|^[0-9].*[A-Za-z]{2}|^[),.;:/]|[(,/-]$"
-)
+_PROSE = re.compile(r"[A-Za-z]{3,}|[^\W\d_\x00-\u036f\u0370-\u03ff]{2,}|^[0-9].*[A-Za-z]{2}|^[),.;:/]|[(,/-]$")
 _FUNCTION = re.compile(r"\b(?:sin|cos|tan|log|exp|min|max|lim|det|mod|gcd)\b")
 
 

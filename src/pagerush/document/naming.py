@@ -20,9 +20,7 @@ def plan_names(folder: Path, inputs: Sequence[tuple[Path, Path]]) -> dict[Path, 
     The name is the input's stem if that is free, else its whole name, else that with a counter. It is free
     only if it is so for every format, so that asking for another format later does not change it.
     """
-    places = {
-        path: folder.joinpath(*_inside(relative) or ["document"]) for path, relative in reversed(inputs)
-    }
+    places = {path: folder.joinpath(*_inside(relative) or ["document"]) for path, relative in reversed(inputs)}
     names = _Names(folder, places)
     stems = {path: place.with_name(_shorten(place.stem)) for path, place in places.items()}
     wanted = Counter(map(names.key, stems.values()))

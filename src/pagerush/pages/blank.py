@@ -49,9 +49,7 @@ def _has_marks(plane: Image.Image) -> bool:
     if share_up_to[0] >= _CLEAN_SHARE:
         return _has_cluster(contrast > _CLEAN_CONTRAST, _STRONG_PIXELS)
     faint = max(_FAINT_CONTRAST, _NOISE_MULTIPLE * noise)
-    return _has_cluster(contrast > faint, _FAINT_PIXELS) or _has_cluster(
-        contrast > _STRONG_CONTRAST, _STRONG_PIXELS
-    )
+    return _has_cluster(contrast > faint, _FAINT_PIXELS) or _has_cluster(contrast > _STRONG_CONTRAST, _STRONG_PIXELS)
 
 
 def _has_cluster(marked: NDArray[np.bool_], pixels: int) -> bool:

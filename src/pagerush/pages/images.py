@@ -39,9 +39,7 @@ _SIZE_FIELDS = {Format.PNG: struct.Struct(">16xII"), Format.GIF: struct.Struct("
 class ImageSource(Source):
     """A TIFF has a page for each frame. In other formats, further frames are previews or animation."""
 
-    def __init__(
-        self, name: str, resources: ExitStack, stream: IO[bytes], kind: Format, max_pixels: int
-    ) -> None:
+    def __init__(self, name: str, resources: ExitStack, stream: IO[bytes], kind: Format, max_pixels: int) -> None:
         super().__init__(name, resources)
         self._stream = stream
         self._kind = kind
@@ -63,9 +61,7 @@ class ImageSource(Source):
         except (MemoryError, Image.DecompressionBombError) as error:
             raise input_error(self.name, f"{subject} is too large to decode; scale it down") from error
         except Exception as error:  # Decoders signal bad data with almost every built-in exception.
-            problem = (
-                f"{subject} is damaged, truncated or in an unsupported encoding; copy or export it again"
-            )
+            problem = f"{subject} is damaged, truncated or in an unsupported encoding; copy or export it again"
             raise input_error(self.name, problem) from error
         return Page(number, image, "", None)
 

@@ -57,9 +57,7 @@ def decode_image(data: bytes, *, name: str = "image", max_pixels: int = MAX_IMAG
         return source.page(1).image
 
 
-def _open_stream(
-    file: str | os.PathLike[str] | bytes, name: str, resources: ExitStack
-) -> tuple[IO[bytes], Format]:
+def _open_stream(file: str | os.PathLike[str] | bytes, name: str, resources: ExitStack) -> tuple[IO[bytes], Format]:
     """A seekable stream: one in memory, or one whose `name` is an absolute path."""
     if isinstance(file, bytes):
         return io.BytesIO(file), _identify(file[:HEAD_BYTES], name)
@@ -68,9 +66,7 @@ def _open_stream(
         raise FileNotFoundError(path)
     if os.path.isdir(path):
         os.scandir(path).close()  # An unreadable folder is reported as such, not as an empty one.
-        raise input_error(
-            name, f"this is a folder with no document to read; name a file or add one ({FORMAT_NAMES})"
-        )
+        raise input_error(name, f"this is a folder with no document to read; name a file or add one ({FORMAT_NAMES})")
     stream = resources.enter_context(Path(path).absolute().open("rb"))
     head = stream.read(HEAD_BYTES)
     kind = _identify(head, name)
@@ -81,9 +77,7 @@ def _open_stream(
     copy.write(head)
     while chunk := stream.read(2**20):
         if copy.tell() + len(chunk) > MAX_PIPE_BYTES:
-            raise input_error(
-                name, f"the pipe holds more than {MAX_PIPE_BYTES // 2**30} GiB; save it to a file first"
-            )
+            raise input_error(name, f"the pipe holds more than {MAX_PIPE_BYTES // 2**30} GiB; save it to a file first")
         copy.write(chunk)
     copy.flush()
     return copy, kind

@@ -76,9 +76,7 @@ class PdfSource(Source):
         # If the file has been removed or replaced meanwhile, the open document is the only way to go on.
         with suppress(OSError, LoadError):
             stream = self._stream
-            if isinstance(stream, io.BytesIO) or os.path.samestat(
-                os.stat(stream.name), os.stat(stream.fileno())
-            ):
+            if isinstance(stream, io.BytesIO) or os.path.samestat(os.stat(stream.name), os.stat(stream.fileno())):
                 release = self._release
                 self._load()
                 release()
@@ -168,9 +166,7 @@ def _render(page: Handle, forms: Handle, width: int, height: int) -> bytearray:
 
 def _explain(error: LoadError, password: str | None) -> str:
     if error.code == raw.FPDF_ERR_PASSWORD:
-        cause = (
-            "the password is wrong; give the right one" if password else "the PDF needs a password; give it"
-        )
+        cause = "the password is wrong; give the right one" if password else "the PDF needs a password; give it"
         return f"{cause} with --password"
     if error.code == raw.FPDF_ERR_SECURITY:
         return "the PDF's kind of encryption is not supported; save an unprotected copy from a viewer"

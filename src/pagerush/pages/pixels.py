@@ -31,9 +31,7 @@ _UPRIGHT = {
 def as_shown(image: Image.Image) -> Image.Image:
     """Decode a newly opened image into an upright RGB one, without metadata and within `MAX_PAGE_PIXELS`."""
     tiff_tags = getattr(image, "tag_v2", {})
-    stretch_x, stretch_y = _stretch(
-        tiff_tags
-    )  # Before loading, which turns a TIFF and drops its orientation.
+    stretch_x, stretch_y = _stretch(tiff_tags)  # Before loading, which turns a TIFF and drops its orientation.
     image.load()
     turn = _turn(image)
     convert = _converter(image, tiff_tags)
@@ -108,9 +106,7 @@ def _ink_converter(profile: bytes) -> Converter:
     from PIL import ImageCms
 
     try:
-        transform = ImageCms.buildTransform(
-            io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB"
-        )
+        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB")
     except (ImageCms.PyCMSError, TypeError):
         return _plain
     return transform.apply
@@ -128,11 +124,7 @@ def _deep_grey_converter(image: Image.Image, tiff_tags: Mapping[int, Any]) -> Co
 
     peak = max(float(np.nan_to_num(samples(band), posinf=0).max()) for _, band in _bands(image))
     # Scanners put 8-bit and 12-bit samples in wider fields without saying so. Floats may overshoot 1.
-    white = (
-        1
-        if image.mode == "F" and peak < 2
-        else next((top for top in (255, 4095, 65535) if peak <= top), peak)
-    )
+    white = 1 if image.mode == "F" and peak < 2 else next((top for top in (255, 4095, 65535) if peak <= top), peak)
 
     def convert(band: Image.Image) -> Image.Image:
         values = samples(band)

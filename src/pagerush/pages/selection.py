@@ -27,9 +27,7 @@ def parse_pages(spec: str) -> PageSelection:
     for item in spec.split(","):
         match = _ITEM.fullmatch(item)
         if not match:
-            raise UsageError(
-                f"--pages {spec!r}: {item.strip()!r} is not a page or a range; write it like 1,3-5,8-"
-            )
+            raise UsageError(f"--pages {spec!r}: {item.strip()!r} is not a page or a range; write it like 1,3-5,8-")
         start, dash, end = match.groups()
         first = int(start)
         last = int(end) if end else None if dash else first

@@ -31,8 +31,7 @@ class TiffPages:
         big = b"+" in magic
         self._prefix = magic + (stream.read(4) if big else b"")
         self._pointer, self._count, self._entry = (
-            struct.Struct(self._order + layout)
-            for layout in (("Q", "Q", "HHQ8s") if big else ("I", "H", "HHI4s"))
+            struct.Struct(self._order + layout) for layout in (("Q", "Q", "HHQ8s") if big else ("I", "H", "HHI4s"))
         )
         self._offsets = self._walk()
 

@@ -34,6 +34,4 @@ _FILES = (
     "scan.jpg",
 )
 
-SAMPLES: dict[str, Sample] = {
-    path.stem: Sample(path.stem, path) for path in map(Path(__file__).with_name, _FILES)
-}
+SAMPLES: dict[str, Sample] = {path.stem: Sample(path.stem, path) for path in map(Path(__file__).with_name, _FILES)}

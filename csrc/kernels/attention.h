@@ -1,0 +1,253 @@
+// Attention over a ragged batch, for encoders and decoders alike.
+//
+// First each new key and value goes into its cache. Then tiles of kTileRows queries that share a key head are
+// scored against every visible key, so softmax sees a whole row and sums it in position order. A rejected draft
+// needs no cleaning up: positions past a row's own get a weight of exactly zero, and are later overwritten.
+#pragma once
+
+#include "attention_formats.h"
+
+namespace pagerush::PAGERUSH_TARGET {
+
+template <class Numbers>
+class AttentionJob {
+  using Element = typename Numbers::Element;
+  using Word = typename Numbers::Word;
+  using Vector = typename Numbers::Vector;
+  static constexpr int kPerWord = sizeof(Word) / sizeof(Element);
+  static constexpr int kBlockWords = kBlockKeys / kPerWord;
+  static constexpr int kTaskQueries = 8 * kTileRows;
+
+  // One head's part of one block of a cache.
+  struct HeadBlock {
+    Word* keys;    // [panel of 16 positions][word of the head][position]
+    Word* values;  // [panel of 16 dimensions][word of positions][dimension]
+    float *key_scales, *value_scales;
+  };
+
+  // One thread's working memory.
+  struct Scratch {
+    float* head;       // [head size]
+    Element* queries;  // [kTileRows][head size]
+    float* scores;     // [kTileRows][stride_]
+    Element* weights;  // [block][kTileRows][kBlockKeys]
+  };
+
+ public:
+  explicit AttentionJob(const Attention& op)
+      : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.key_heads) {
+    for (int i = 0; i < op.span_count; ++i) {
+      // The odd panel keeps the rows of scores out of each other's cache sets.
+      stride_ = larger(stride_, round_up(op.spans[i].cached + op.spans[i].rows, kBlockKeys) + kPanel);
+    }
+  }
+
+  void run(Pool& pool) {
+    scratch_floats_ = size_ + kTileRows * (size_ + 2 * size_t(stride_));
+    scratch_ = reinterpret_cast<float*>(pool.thread_scratch(scratch_floats_ * sizeof(float)));
+    for_pieces(
+        pool, [](const Span& span) { return ceil_div(span.cached + span.rows, kBlockKeys) - span.cached / kBlockKeys; },
+        [&](const Span& span, int head, int piece, const Scratch& scratch) {
+          fill_block(span, head, span.cached / kBlockKeys + piece, scratch);
+        });
+    // Few queries are shared out a tile at a time. The last see the most keys, so they go first.
+    const auto piece_size = [&](const Span& span) {
+      return span.rows * sharing_ > 4 * kTaskQueries ? kTaskQueries : kTileRows;
+    };
+    const auto pieces = [&](const Span& span) { return ceil_div(span.rows * sharing_, piece_size(span)); };
+    for_pieces(pool, pieces, [&](const Span& span, int head, int piece, const Scratch& scratch) {
+      const int start = (pieces(span) - 1 - piece) * piece_size(span);
+      const int end = smaller(span.rows * sharing_, start + piece_size(span));
+      for (int query = start; query < end; query += kTileRows) {
+        with_rows(end - query, [&](auto rows) { attend_tile<decltype(rows)::value>(span, head, query, scratch); });
+      }
+    });
+  }
+
+ private:
+  // Runs body(span, key head, piece, scratch) for count(span) pieces of every span and key head.
+  template <class Count, class Body>
+  void for_pieces(Pool& pool, const Count& count, const Body& body) const {
+    int tasks = 0;
+    for (int i = 0; i < op_.span_count; ++i) tasks += op_.key_heads * count(op_.spans[i]);
+    pool.run(tasks, [&](int task, int thread) {
+      const Span* span = op_.spans;
+      for (; task >= op_.key_heads * count(*span); ++span) task -= op_.key_heads * count(*span);
+      float* head = scratch_ + thread * scratch_floats_;
+      float* scores = head + (1 + kTileRows) * size_;
+      const Scratch scratch{head, reinterpret_cast<Element*>(head + size_), scores,
+                            reinterpret_cast<Element*>(scores + kTileRows * stride_)};
+      body(*span, task / count(*span), task % count(*span), scratch);
+    });
+  }
+
+  HeadBlock head_block(const Span& span, int head, int block) const {
+    const size_t offset = (size_t(op_.layer) * op_.key_heads + head) * head_block_bytes(size_, Numbers::kExact);
+    auto* keys = reinterpret_cast<Word*>(span.cache + block * span.block_stride + offset);
+    auto* scales = reinterpret_cast<float*>(keys + 2 * kBlockKeys * words_);
+    return {keys, keys + kBlockKeys * words_, scales, scales + kBlockKeys};
+  }
+
+  // Heads are numbered across the row: queries, then keys, then values.
+  const float* input(int row, int head) const {
+    return op_.qkv + (size_t(row) * (op_.heads + 2 * op_.key_heads) + head) * size_;
+  }
+
+  const float* rotated(int row, int head, float* out) const {
+    const float* x = input(row, head);
+    if (!op_.cos) return x;
+    const int half = size_ / 2;
+    for (int i = 0; i < half; i += kLanes) {
+      const Floats cos = load(op_.cos + size_t(row) * half + i), sin = load(op_.sin + size_t(row) * half + i);
+      const Floats low = load(x + i), high = load(x + half + i);
+      store(out + i, sub(mul(low, cos), mul(high, sin)));
+      store(out + half + i, add(mul(high, cos), mul(low, sin)));
+    }
+    return out;
+  }
+
+  void fill_block(const Span& span, int head, int block, const Scratch& scratch) const {
+    const HeadBlock cache = head_block(span, head, block);
+    const int start = larger(span.cached, block * kBlockKeys);
+    const int end = smaller(span.cached + span.rows, (block + 1) * kBlockKeys);
+    // Unwritten positions are multiplied by zero, so they must not hold a NaN.
+    if (start % kBlockKeys == 0) memset(cache.keys, 0, head_block_bytes(size_, Numbers::kExact));
+    Element* converted = scratch.queries;
+    for (int position = start; position < end; ++position) {
+      const int row = span.first_row + position - span.cached, slot = position % kBlockKeys;
+      cache.key_scales[slot] = Numbers::convert_key(rotated(row, op_.heads + head, scratch.head), size_, converted);
+      Word* key = cache.keys + slot / kPanel * words_ * kPanel + slot % kPanel;
+      for (int word = 0; word < words_; ++word) memcpy(key + word * kPanel, converted + word * kPerWord, sizeof(Word));
+
+      cache.value_scales[slot] = Numbers::convert_value(input(row, op_.heads + op_.key_heads + head), size_, converted);
+      Element* value = reinterpret_cast<Element*>(cache.values + slot / kPerWord * kPanel) + slot % kPerWord;
+      for (int start = 0; start < size_; start += kPanel, value += kBlockKeys * kPanel) {
+        for (int i = 0; i < kPanel; ++i) value[i * kPerWord] = converted[start + i];
+      }
+    }
+  }
+
+  // sums += rows * panel, over `count` words. `ahead` is fetched at the rate that the panel is read.
+  template <int kRows>
+  static void accumulate(Vector (&sums)[kRows][2], const Element* rows, int row_stride, const Word* panel, int count,
+                         const Word* ahead) {
+    for (int start = 0; start < count; start += kLanes) {
+      PAGERUSH_UNROLL
+      for (int word = start; word < start + kLanes; ++word) {
+        prefetch(ahead + word * kPanel);
+        const Vector left = load(panel + word * kPanel), right = load(panel + word * kPanel + kLanes);
+        PAGERUSH_UNROLL
+        for (int row = 0; row < kRows; ++row) {
+          Word x;
+          memcpy(&x, rows + row * row_stride + word * kPerWord, sizeof x);
+          sums[row][0] = Numbers::accumulate(sums[row][0], left, splat(x));
+          sums[row][1] = Numbers::accumulate(sums[row][1], right, splat(x));
+        }
+      }
+    }
+  }
+
+  template <int kRows>
+  static void clear(Vector (&sums)[kRows][2]) {
+    PAGERUSH_UNROLL
+    for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(Word{0});
+  }
+
+  // Queries of a span are numbered by row, then by their place among those that share the key head.
+  template <int kRows>
+  void attend_tile(const Span& span, int head, int first_query, const Scratch& scratch) const {
+    const auto visible = [&](int query) { return span.cached + (op_.causal ? query / sharing_ + 1 : span.rows); };
+    const int blocks = ceil_div(visible(first_query + kRows - 1), kBlockKeys);
+    float scales[kRows];
+    float* out[kRows];
+    for (int i = 0; i < kRows; ++i) {
+      const int row = span.first_row + (first_query + i) / sharing_;
+      const int query_head = head * sharing_ + (first_query + i) % sharing_;
+      scales[i] = Numbers::convert_key(rotated(row, query_head, scratch.head), size_, scratch.queries + i * size_);
+      out[i] = op_.out + (size_t(row) * op_.heads + query_head) * size_;
+    }
+
+    for (int block = 0; block < blocks; ++block) {
+      const HeadBlock cache = head_block(span, head, block);
+      const Word* next = block + 1 < blocks ? head_block(span, head, block + 1).keys : head_block(span, head, 0).values;
+      for (int slot = 0; slot < kBlockKeys; slot += kPanel) {
+        prefetch(cache.key_scales + slot);
+        prefetch(cache.value_scales + slot);
+        Vector sums[kRows][2];
+        clear(sums);
+        accumulate(sums, scratch.queries, size_, cache.keys + slot * words_, words_, next + slot * words_);
+        PAGERUSH_UNROLL
+        for (int i = 0; i < kRows; ++i) {
+          float* scores = scratch.scores + i * stride_ + block * kBlockKeys + slot;
+          store(scores, mul(Numbers::widen(sums[i][0]), load(cache.key_scales + slot)));
+          store(scores + kLanes, mul(Numbers::widen(sums[i][1]), load(cache.key_scales + slot + kLanes)));
+        }
+      }
+    }
+
+    for (int i = 0; i < kRows; ++i) {
+      scales[i] = softmax(span, head, visible(first_query + i), blocks, scales[i] * kLog2e / sqrtf(float(size_)),
+                          scratch.scores + i * stride_, scratch.weights + i * kBlockKeys);
+    }
+
+    for (int start = 0; start < size_; start += kPanel) {
+      Vector sums[kRows][2];
+      clear(sums);
+      for (int block = 0; block < blocks; ++block) {
+        const Word* values = head_block(span, head, block).values + start * kBlockWords;
+        const Word* next = head_block(span, head, smaller(block + 2, blocks - 1)).values + start * kBlockWords;
+        accumulate(sums, scratch.weights + block * kTileRows * kBlockKeys, kBlockKeys, values, kBlockWords, next);
+      }
+      PAGERUSH_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        store(out[i] + start, mul(Numbers::widen(sums[i][0]), splat(scales[i])));
+        store(out[i] + start + kLanes, mul(Numbers::widen(sums[i][1]), splat(scales[i])));
+      }
+    }
+  }
+
+  // Turns one row of scores into weights for the stored values, and returns the scale of their weighted sum.
+  float softmax(const Span& span, int head, int visible, int blocks, float scale, float* scores,
+                Element* weights) const {
+    const int padded = blocks * kBlockKeys;
+    for (int i = visible; i < padded; ++i) scores[i] = -INFINITY;
+    Floats tops[4] = {load(scores), load(scores), load(scores), load(scores)};
+    for (int i = 0; i < padded; i += 4 * kLanes) {
+      for (int j = 0; j < 4; ++j) tops[j] = max(tops[j], load(scores + i + j * kLanes));
+    }
+    const Floats top = splat(max_lanes(max(max(tops[0], tops[1]), max(tops[2], tops[3]))));
+
+    Floats total = splat(0.0f), sum = splat(0.0f), peak = splat(0.0f);
+    for (int block = 0; block < blocks; ++block) {
+      const float* value_scales = head_block(span, head, block).value_scales;
+      float* block_scores = scores + block * kBlockKeys;
+      PAGERUSH_UNROLL
+      for (int i = 0; i < kBlockKeys; i += kLanes) {
+        const Floats weight = power_of_two<Numbers::kExact>(mul(sub(load(block_scores + i), top), splat(scale)));
+        const Floats scaled = mul(weight, load(value_scales + i));
+        total = add(total, weight);
+        sum = add(sum, scaled);
+        peak = max(peak, scaled);
+        store(block_scores + i, scaled);
+      }
+    }
+    const float step = Numbers::weight_step(max_lanes(peak), sum_lanes(sum));
+    for (int block = 0; block < blocks; ++block) {
+      Numbers::convert(scores + block * kBlockKeys, kBlockKeys, step, weights + block * kTileRows * kBlockKeys);
+    }
+    return step / sum_lanes(total);
+  }
+
+  const Attention op_;
+  const int size_, words_, sharing_;
+  int stride_ = 0;
+  float* scratch_ = nullptr;
+  size_t scratch_floats_ = 0;
+};
+
+inline void attend(Pool& pool, const Attention& op) {
+  if (op.exact) return AttentionJob<FloatAttention>(op).run(pool);
+  AttentionJob<IntegerAttention>(op).run(pool);
+}
+
+}  // namespace pagerush::PAGERUSH_TARGET

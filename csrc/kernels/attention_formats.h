@@ -1,0 +1,66 @@
+// The two number formats of attention. Each packs one or two elements in a 32-bit word, so that both products
+// (queries by keys, weights by values) are the same loop: broadcast a word, multiply a vector of words, add.
+#pragma once
+
+#include "common.h"
+
+namespace pagerush::PAGERUSH_TARGET {
+
+struct FloatAttention {
+  using Element = float;
+  using Word = float;
+  using Vector = Floats;
+  static constexpr bool kExact = true;
+
+  static Floats accumulate(Floats sum, Floats a, Floats b) { return mul_add(a, b, sum); }
+  static Floats widen(Floats sum) { return sum; }
+
+  // Stores x / step, for a count that is a multiple of kPanel, and returns the step.
+  static float convert(const float* x, int count, float /*step*/, float* out) {
+    memcpy(out, x, count * sizeof(float));
+    return 1;
+  }
+  static float convert_key(const float* x, int count, float* out) { return convert(x, count, 1, out); }
+  static float convert_value(const float* x, int count, float* out) { return convert(x, count, 1, out); }
+  static float weight_step(float /*peak*/, float /*sum*/) { return 1; }
+};
+
+// Every scale is chosen so that the 32-bit sums cannot overflow, which also makes them exact in any order.
+struct IntegerAttention {
+  using Element = int16_t;
+  using Word = int32_t;
+  using Vector = Words;
+  static constexpr bool kExact = false;
+  static constexpr float kValuePeak = 2047;
+
+  static Words accumulate(Words sum, Words a, Words b) { return add_dot_halves(sum, a, b); }
+  static Floats widen(Words sum) { return to_floats(sum); }
+
+  // Queries and keys get a length of 32,000, so their product is about 2^30 at most.
+  static float convert_key(const float* x, int count, int16_t* out) {
+    return convert(x, count, sqrtf(dot(x, x, count)) / 32000, out);
+  }
+
+  static float convert_value(const float* x, int count, int16_t* out) {
+    Floats peak = splat(0.0f), poison = splat(0.0f);
+    for (int i = 0; i < count; i += kLanes) {
+      peak = max(peak, abs(load(x + i)));
+      poison = mul_add(load(x + i), splat(0.0f), poison);  // NaN if any value is not finite
+    }
+    return convert(x, count, max_lanes(peak) / kValuePeak + sum_lanes(poison), out);
+  }
+
+  // Values are below 2^11, so the weights may sum to 2^20. Rounding at most doubles a weight, hence 2^19.
+  static float weight_step(float peak, float sum) { return larger(kTiny, larger(peak / 32000, sum / (1 << 19))); }
+
+  static float convert(const float* x, int count, float step, int16_t* out) {
+    step = larger(kTiny, step);
+    const Floats inverse = splat(1 / step);
+    for (int i = 0; i < count; i += kPanel) {
+      store_narrow(out + i, round(mul(load(x + i), inverse)), round(mul(load(x + i + kLanes), inverse)));
+    }
+    return step;
+  }
+};
+
+}  // namespace pagerush::PAGERUSH_TARGET

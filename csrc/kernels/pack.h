@@ -1,0 +1,42 @@
+// Rearranges a checkpoint's weights into the panels that linear.h reads.
+#pragma once
+
+#include "quantize.h"
+
+namespace pagerush::PAGERUSH_TARGET {
+
+inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, Format source) {
+  constexpr int kTaskPanels = 4;
+  const int padded = matrix.groups * kGroup;
+  const size_t scratch_bytes = 2 * padded * sizeof(float);
+  std::byte* scratch = pool.thread_scratch(scratch_bytes);
+
+  pool.run(ceil_div(matrix.panels, kTaskPanels), [&](int task, int thread) {
+    auto* weights = reinterpret_cast<float*>(scratch + thread * scratch_bytes);
+    const int end = smaller(matrix.panels, (task + 1) * kTaskPanels) * kPanel;
+    for (int column = task * kTaskPanels * kPanel; column < end; ++column) {
+      const int present = columns[column] ? matrix.inputs : 0;
+      if (present) widen(columns[column], source, present, weights);
+      memset(weights + present, 0, (padded - present) * sizeof(float));
+
+      std::byte* panel = matrix.data + size_t(column / kPanel) * matrix.groups * group_bytes(matrix.format);
+      const int lane = column % kPanel;
+      if (matrix.format == Format::kInt8) {
+        matrix.scales[column] =
+            quantize_column(weights, matrix, reinterpret_cast<int32_t*>(panel) + lane, weights + padded);
+      } else if (matrix.format == Format::kFloat32) {
+        for (int k = 0; k < padded; ++k) reinterpret_cast<float*>(panel)[k * kPanel + lane] = weights[k];
+      } else {
+        // Columns j and j + 8 share a word, so a shift and a mask turn one load into two vectors.
+        auto* halves = reinterpret_cast<uint16_t*>(panel) + lane % kLanes * 2 + lane / kLanes;
+        for (int k = 0; k < padded; ++k) {
+          uint32_t bits;
+          memcpy(&bits, weights + k, sizeof bits);
+          halves[k * kPanel] = static_cast<uint16_t>(bits >> 16);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace pagerush::PAGERUSH_TARGET

@@ -1,0 +1,109 @@
+// Int8 weights and activations whose products can be summed in 16 bits.
+//
+// AVX2 multiplies bytes twice as fast as 16-bit integers, but leaves 16-bit sums, and widening each one gives the
+// gain back. So we widen once per group of 64. Each 16-bit lane then sums a strand of 32 products: inputs 0, 1, 4,
+// 5, ... of the group in one lane, and 2, 3, 6, 7, ... in the other. By Cauchy-Schwarz that sum is at most the
+// product of the two strands' lengths, so scales are chosen to bound lengths, and no input can overflow.
+//
+// Weights are stored plus 128, as the instruction wants one unsigned operand. A lane starts at -128 times the
+// strand's activations, and may wrap around on the way to its true sum.
+#pragma once
+
+#include "common.h"
+
+namespace pagerush::PAGERUSH_TARGET {
+
+constexpr int kGroupVectors = kGroup / kLanes;
+constexpr int kGroupWords = kGroup / 4;
+constexpr float kRoundingLength = 2.84f;  // rounding 32 values moves them by at most sqrt(32) / 2
+
+// With one pass, weights and activations share the 15 bits evenly. A second pass makes the activations nearly
+// exact, so the weights take a length at which their 8 bits are the limit.
+constexpr float weight_length(int passes) { return passes == 1 ? 181.0f : 400.0f; }
+constexpr float activation_length(int passes) { return 32767.0f / weight_length(passes); }
+
+struct QuantizedGroup {
+  int32_t words[kGroupWords];
+  int32_t start;  // the two lanes' starting values
+  float scale;
+};
+
+// Sums, or takes the maximum, within each strand. Lanes 0, 1, 4 and 5 get the first strand's result.
+inline Floats sum_strands(Floats a) {
+  a = add(a, swap<4>(a));
+  return add(a, swap<1>(a));
+}
+inline Floats max_strands(Floats a) {
+  a = max(a, swap<4>(a));
+  return max(a, swap<1>(a));
+}
+
+// The smallest step for each strand that keeps its length and its values in range. With kPairs, so are the
+// sums of neighbours, which the instruction would saturate.
+template <bool kPairs>
+inline Floats strand_steps(const float* x, float length) {
+  Floats squares = splat(0.0f), peak = splat(0.0f);
+  for (int v = 0; v < kGroupVectors; ++v) {
+    const Floats values = load(x + v * kLanes);
+    squares = mul_add(values, values, squares);
+    peak = max(peak, abs(values));
+    if constexpr (kPairs) peak = max(peak, abs(add(values, swap<1>(values))));
+  }
+  const Floats by_peak = max(splat(kTiny), mul(max_strands(peak), splat(1 / 127.0f)));
+  return max(by_peak, mul(sqrt(sum_strands(squares)), splat(1 / (length - kRoundingLength))));
+}
+
+inline void round_group(const float* x, Floats steps, Words (&levels)[kGroupVectors], int32_t* words) {
+  const Floats inverse = div(splat(1.0f), steps);
+  for (int v = 0; v < kGroupVectors; ++v) levels[v] = round(mul(load(x + v * kLanes), inverse));
+  auto* bytes = reinterpret_cast<int8_t*>(words);
+  store_narrow(bytes, levels[0], levels[1], levels[2], levels[3]);
+  store_narrow(bytes + 4 * kLanes, levels[4], levels[5], levels[6], levels[7]);
+}
+
+// Quantises one group of activations. If `remainder` is not null, it receives what rounding left over.
+inline void quantize_activations(const float* x, float length, QuantizedGroup& out, float* remainder) {
+  const Floats both = strand_steps<true>(x, length);
+  const Floats step = max(both, swap<2>(both));
+  // Where one strand is NaN, max gives it to the other's lanes only. The sum carries it into the scale.
+  out.scale = first(mul_add(both, splat(0.0f), step));
+  Words levels[kGroupVectors];
+  round_group(x, step, levels, out.words);
+
+  Floats sums = splat(0.0f);
+  for (int v = 0; v < kGroupVectors; ++v) {
+    const Floats level = to_floats(levels[v]);
+    sums = add(sums, level);
+    if (remainder) store(remainder + v * kLanes, sub(load(x + v * kLanes), mul(level, step)));
+  }
+  int32_t starts[kLanes];
+  store(starts, round(mul(sum_strands(sums), splat(-128.0f))));
+  out.start = static_cast<int32_t>((uint32_t(starts[0]) & 0xFFFF) | uint32_t(starts[2]) << 16);
+}
+
+// Quantises one column into its place in a panel, and returns its scale. Each strand's step is a 16-bit multiple
+// of that scale, which the widening multiplication applies at no cost. `steps` is room for a vector per group.
+inline float quantize_column(const float* weights, const Matrix& matrix, int32_t* column, float* steps) {
+  Floats largest = splat(0.0f), poison = splat(0.0f);
+  for (int group = 0; group < matrix.groups; ++group) {
+    const Floats step = strand_steps<false>(weights + group * kGroup, weight_length(matrix.passes));
+    store(steps + group * kLanes, step);
+    largest = max(largest, step);
+    poison = mul_add(step, splat(0.0f), poison);  // NaN if any weight is not finite
+  }
+  const float scale = max_lanes(largest) / 32000 + sum_lanes(poison);
+
+  for (int group = 0; group < matrix.groups; ++group, column += (kGroupWords + 1) * kPanel) {
+    // Adding one before rounding keeps the step from shrinking below its bound.
+    const Words multiples = round(add(div(load(steps + group * kLanes), splat(scale)), splat(1.0f)));
+    Words levels[kGroupVectors];
+    int32_t words[kGroupWords], lanes[kLanes];
+    round_group(weights + group * kGroup, mul(to_floats(multiples), splat(scale)), levels, words);
+    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = words[word] ^ int32_t(0x80808080);
+    store(lanes, multiples);
+    column[kGroupWords * kPanel] = static_cast<int32_t>((uint32_t(lanes[0]) & 0xFFFF) | uint32_t(lanes[2]) << 16);
+  }
+  return scale;
+}
+
+}  // namespace pagerush::PAGERUSH_TARGET

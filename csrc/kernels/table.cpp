@@ -1,0 +1,15 @@
+// The one translation unit of the kernels. CMakeLists.txt compiles it once per target.
+#include "attention.h"
+#include "linear.h"
+#include "pack.h"
+#include "rescore.h"
+
+#define PAGERUSH_QUOTE(name) #name
+#define PAGERUSH_NAME(name) PAGERUSH_QUOTE(name)
+
+namespace pagerush::PAGERUSH_TARGET {
+
+extern const Kernels kKernels;
+const Kernels kKernels = {PAGERUSH_NAME(PAGERUSH_TARGET), pack, linear, normalize, attend, rescore};
+
+}  // namespace pagerush::PAGERUSH_TARGET

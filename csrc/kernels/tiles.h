@@ -1,0 +1,106 @@
+// The innermost loops of a linear layer: up to kTileRows rows of input against one panel of weights.
+// A format says how a group of inputs is prepared, and how a tile of them is multiplied.
+#pragma once
+
+#include "quantize.h"
+
+namespace pagerush::PAGERUSH_TARGET {
+
+// Fetches the next panel a few lines at a time, so that reading memory overlaps with arithmetic.
+struct Lookahead {
+  const std::byte* next;
+  int lines;
+
+  void advance() {
+    for (int line = 0; line < lines; ++line, next += kLine) prefetch(next);
+  }
+};
+
+using TileSums = float[kTileRows][kPanel];
+
+template <Format kFormat>
+struct FloatTiles {
+  struct Group {
+    float values[kGroup];
+  };
+
+  static void prepare(const float* x, int /*passes*/, Group* out) { memcpy(out, x, sizeof(Group)); }
+
+  template <int kRows>
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, Lookahead& ahead, TileSums& out) {
+    Floats sums[kRows][2];
+    PAGERUSH_UNROLL
+    for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(0.0f);
+    for (int group = 0; group < groups; ++group, inputs += kTileRows) {
+      ahead.advance();
+      for (int k = 0; k < kGroup; ++k, panel += group_bytes(kFormat) / kGroup) {
+        Floats left, right;
+        if constexpr (kFormat == Format::kFloat32) {
+          left = load(reinterpret_cast<const float*>(panel));
+          right = load(reinterpret_cast<const float*>(panel) + kLanes);
+        } else {
+          const Words both = load(reinterpret_cast<const int32_t*>(panel));
+          left = as_floats(shift_left<16>(both));
+          right = as_floats(bit_and(both, splat(int32_t(0xFFFF0000))));
+        }
+        PAGERUSH_UNROLL
+        for (int row = 0; row < kRows; ++row) {
+          const Floats x = splat(inputs[row].values[k]);
+          sums[row][0] = mul_add(left, x, sums[row][0]);
+          sums[row][1] = mul_add(right, x, sums[row][1]);
+        }
+      }
+    }
+    PAGERUSH_UNROLL
+    for (int row = 0; row < kRows; ++row) {
+      store(out[row], sums[row][0]);
+      store(out[row] + kLanes, sums[row][1]);
+    }
+  }
+};
+
+struct Int8Tiles {
+  using Group = QuantizedGroup;
+
+  // The second pass is one more row of the tile.
+  static void prepare(const float* x, int passes, Group* out) {
+    if (passes == 1) return quantize_activations(x, activation_length(1), out[0], nullptr);
+    float remainder[kGroup];
+    quantize_activations(x, activation_length(2), out[0], remainder);
+    quantize_activations(remainder, activation_length(2), out[1], nullptr);
+  }
+
+  template <int kRows>
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, Lookahead& ahead, TileSums& out) {
+    memset(out, 0, kRows * sizeof out[0]);
+    const auto* weights = reinterpret_cast<const int32_t*>(panel);
+    for (int group = 0; group < groups; ++group, inputs += kTileRows) {
+      ahead.advance();
+      Words sums[kRows][2];
+      PAGERUSH_UNROLL
+      for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(inputs[row].start);
+      PAGERUSH_UNROLL
+      for (int word = 0; word < kGroupWords; ++word, weights += kPanel) {
+        const Words left = load(weights), right = load(weights + kLanes);
+        PAGERUSH_UNROLL
+        for (int row = 0; row < kRows; ++row) {
+          const Words x = splat(inputs[row].words[word]);
+          sums[row][0] = add_dot_bytes(sums[row][0], left, x);
+          sums[row][1] = add_dot_bytes(sums[row][1], right, x);
+        }
+      }
+      PAGERUSH_UNROLL
+      for (int row = 0; row < kRows; ++row) {
+        PAGERUSH_UNROLL
+        for (int half = 0; half < 2; ++half) {
+          const Floats wide = to_floats(dot_halves(sums[row][half], load(weights + half * kLanes)));
+          float* total = out[row] + half * kLanes;
+          store(total, mul_add(wide, splat(inputs[row].scale), load(total)));
+        }
+      }
+      weights += kPanel;
+    }
+  }
+};
+
+}  // namespace pagerush::PAGERUSH_TARGET

@@ -1,0 +1,3 @@
+from pagerush.cli import main
+
+main()

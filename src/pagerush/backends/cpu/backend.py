@@ -1,0 +1,121 @@
+"""Maps the back-end interface onto the native kernels."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from pagerush.backends.base import (
+    Activation,
+    Backend,
+    Floats,
+    Heads,
+    Indices,
+    Precision,
+    Span,
+    Weights,
+    to_float32,
+)
+from pagerush.backends.cpu import _native
+from pagerush.backends.cpu.cores import usable_cores
+from pagerush.errors import UsageError
+
+MAX_THREADS = 1024
+_PASSES = {Precision.EXACT: 0, Precision.INT8_FAST: 1, Precision.INT8: 2}
+
+
+@cache
+def _native_heads(heads: Heads) -> _native.Heads:
+    return _native.Heads(heads.queries, heads.keys, heads.size, heads.exact)
+
+
+class CpuBackend(Backend):
+    """A row's result depends neither on the rows beside it nor on the number of threads."""
+
+    name = "cpu"
+
+    def __init__(self, threads: int | None = None, target: str | None = None) -> None:
+        if threads is not None and not 1 <= threads <= MAX_THREADS:
+            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+        self.threads = threads or usable_cores()
+        self.target = target or _native.targets()[0]
+        self.description = f"cpu ({self.target}, {self.threads} thread{'s' * (self.threads > 1)})"
+        self._device = _native.Device(self.threads, self.target)
+
+    def array(self, values: Floats) -> Floats:
+        return np.ascontiguousarray(values)
+
+    def to_numpy(self, x: Floats) -> Floats:
+        return x
+
+    def take(self, x: Floats, rows: Indices) -> Floats:
+        return x.take(rows, axis=0)
+
+    def concatenate(self, parts: Sequence[Floats]) -> Floats:
+        return np.concatenate(parts)
+
+    def reshape(self, x: Floats, width: int) -> Floats:
+        return x.reshape(-1, width)
+
+    def matrix(
+        self,
+        parts: Sequence[Weights],
+        precision: Precision,
+        *,
+        bias: Floats | None = None,
+        activation: Activation = Activation.NONE,
+    ) -> _native.Matrix:
+        if len({part.dtype for part in parts}) > 1:
+            parts = [to_float32(part) for part in parts]
+        return self._device.pack(parts, bias, _native.Activation[activation.name], _PASSES[precision])
+
+    def linear(
+        self,
+        x: Floats,
+        matrix: _native.Matrix,
+        *,
+        norm: _native.Norm | None = None,
+        residual: Floats | None = None,
+    ) -> Floats:
+        return self._device.linear(x, matrix, norm, residual)
+
+    def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> _native.Norm:
+        return _native.Norm(weight, bias, epsilon, centred=True)
+
+    def rms_norm(self, weight: Floats, epsilon: float) -> _native.Norm:
+        return _native.Norm(weight, None, epsilon, centred=False)
+
+    def normalize(self, x: Floats, norm: _native.Norm) -> Floats:
+        return self._device.normalize(x, norm)
+
+    def table(self, weights: Weights) -> Weights:
+        return weights  # it stays in the checkpoint's file, and only the rows in use are read
+
+    def embed(self, table: Weights, tokens: Indices) -> Floats:
+        return to_float32(table.take(tokens, axis=0))
+
+    def head(self, table: Weights, precision: Precision) -> tuple[_native.Matrix, Weights]:
+        return self.matrix([table], precision), table
+
+    def logits(self, x: Floats, head: tuple[_native.Matrix, Weights]) -> Floats:
+        return self._device.logits(x, *head)
+
+    def best(self, logits: Floats) -> list[int | None]:
+        tokens = logits.argmax(axis=1)  # a NaN counts as the highest
+        finite = np.isfinite(logits[np.arange(len(tokens)), tokens])
+        return [token if ok else None for token, ok in zip(tokens.tolist(), finite.tolist(), strict=True)]
+
+    def attention(self, qkv: Floats, heads: Heads) -> Floats:
+        return self._device.attention(qkv, _native_heads(heads))
+
+    def cache(self, heads: Heads, layers: int, capacity: int) -> _native.Cache:
+        return _native.Cache(_native_heads(heads), layers, capacity)
+
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int:
+        return _native_heads(heads).cache_bytes(layers, capacity)
+
+    def batch(self, spans: Sequence[Span], angles: Floats) -> _native.Batch:
+        return _native.Batch([(s.cache, s.cached, s.rows) for s in spans], np.cos(angles), np.sin(angles))
+
+    def cached_attention(self, qkv: Floats, batch: _native.Batch, layer: int) -> Floats:
+        return self._device.cached_attention(qkv, batch, layer)

@@ -1,0 +1,52 @@
+"""A byte-level BPE tokenizer, read from tokenizer.json alone."""
+
+from pathlib import Path
+
+import tokenizers
+
+from pagerush.errors import ModelError
+
+# Byte-level vocabularies write a printable byte as itself, and the others, in order, from U+0100 up.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(0x100 + i): byte for i, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))
+}
+
+
+class Tokenizer:
+    def __init__(self, folder: Path) -> None:
+        path = folder / "tokenizer.json"
+        try:
+            self._tokenizer = tokenizers.Tokenizer.from_file(str(path))
+        except Exception as error:  # the library raises nothing more specific
+            raise ModelError(f"{path}: cannot be read ({error}); download the model again") from None
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        added = self._tokenizer.get_added_tokens_decoder()
+        self.special = frozenset(token for token, entry in added.items() if entry.special)
+        self._bytes: dict[int, bytes] = {token: entry.content.encode() for token, entry in added.items()}
+
+    def encode(self, text: str) -> list[int]:
+        tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return tokens
+
+    def token(self, text: str) -> int:
+        """The id of a string that must be one token."""
+        tokens = self.encode(text)
+        if len(tokens) != 1:
+            raise ModelError(f"the tokenizer has no token {text!r}; use the model's original tokenizer.json")
+        return tokens[0]
+
+    def bytes_of(self, token: int) -> bytes:
+        """A token's bytes, which need not be whole characters. An id outside the vocabulary has none."""
+        if (known := self._bytes.get(token)) is not None:
+            return known
+        spelling = self._tokenizer.id_to_token(token) if 0 <= token < 2**31 else None
+        if spelling is None:
+            return b""
+        data = b"".join(bytes([_BYTE_OF[c]]) if c in _BYTE_OF else c.encode() for c in spelling)
+        self._bytes[token] = data
+        return data
+
+    def decode(self, tokens: list[int]) -> str:
+        return b"".join(map(self.bytes_of, tokens)).decode(errors="replace")

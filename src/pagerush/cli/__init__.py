@@ -1,0 +1,48 @@
+"""The command line. Commands import what they need when they run, which keeps `--help` quick."""
+
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from pagerush import __version__
+from pagerush.cli.convert import convert
+from pagerush.errors import PagerushError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(convert)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pagerush {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Turn PDFs, scans and photos into Markdown with open OCR models, on this machine."""
+
+
+def main() -> None:
+    # The engine never calls BLAS, whose threads would only slow start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.filterwarnings("ignore", module="PIL")  # damaged metadata, which does not affect the pixels
+    try:
+        app(prog_name="pagerush")
+    except PagerushError as error:
+        print(f"pagerush: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

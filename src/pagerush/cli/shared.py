@@ -1,0 +1,30 @@
+"""The options that choose and run a model, which several commands take."""
+
+from typing import Annotated
+
+import typer
+
+Model = Annotated[str, typer.Option("--model", metavar="NAME", help="An alias, a Hugging Face id or a folder.")]
+Revision = Annotated[
+    str | None,
+    typer.Option("--revision", metavar="R", help="A branch, tag or commit of a Hugging Face model."),
+]
+Devices = Annotated[str, typer.Option("--devices", metavar="auto|cpu", help="Where the model runs.")]
+Backend = Annotated[str | None, typer.Option("--backend", metavar="cpu", help="What runs it.")]
+Weights = Annotated[
+    str,
+    typer.Option(
+        "--weights",
+        metavar="auto|bf16|int8",
+        help="auto is the fastest that meets the fidelity bar; bf16 is exact.",
+    ),
+]
+MaxBatchSize = Annotated[
+    int, typer.Option("--max-batch-size", metavar="N", help="Pages or requests in progress at once.")
+]
+NgramSize = Annotated[
+    int | None,
+    typer.Option("--ngram-size", metavar="N", help="Forbid repeating any N tokens; 0 is off. [default: the model's]"),
+]
+Threads = Annotated[int | None, typer.Option("--threads", metavar="N", help="CPU threads. [default: the usable cores]")]
+TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code", help="Ignored: a model's own code is never run.")]

@@ -1,0 +1,7 @@
+"""The Python API: files in, Documents out."""
+
+from pagerush.conversion.converter import Converter, convert
+from pagerush.conversion.options import Options
+from pagerush.conversion.pipeline import FileFinished, FileStarted
+
+__all__ = ["Converter", "FileFinished", "FileStarted", "Options", "convert"]

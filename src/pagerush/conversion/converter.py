@@ -1,0 +1,74 @@
+"""`Converter`, and `convert` for a single file."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from threading import Lock
+from typing import Any
+
+from pagerush.conversion.options import Options
+from pagerush.conversion.pipeline import File, FileFinished, FileStarted, Pipeline, Progress
+from pagerush.document import Document, PageResult
+from pagerush.engine import Engine
+from pagerush.errors import InputError
+from pagerush.settings import Settings
+
+
+class Converter:
+    """A model that converts one file after another. It loads when a page first needs it.
+
+    `settings` are the fields of `pagerush.settings.Settings`, and each method's `options` are those of
+    `pagerush.conversion.Options`. Threads may share a Converter; their pages are then batched together.
+    """
+
+    def __init__(self, model: str | os.PathLike[str] = Settings.model, **settings: Any) -> None:
+        self.settings = Settings(os.fspath(model), **settings)
+        self._engine: Engine | None = None
+        self._loading = Lock()
+        self._stepping = Lock()
+
+    def load(self) -> Engine:
+        """Loads the model now, downloading it if need be."""
+        with self._loading:
+            self._engine = self._engine or self.settings.load()
+            return self._engine
+
+    def convert(self, file: File, **options: Any) -> Document:
+        """Converts a path, or a file's bytes. Raises InputError if it cannot be read."""
+        [result] = self.convert_all([file], **options)
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def pages(self, file: File, **options: Any) -> Iterator[PageResult]:
+        """Yields pages in order, each as soon as it is done."""
+        for event in self.run([file], Options(**options)):
+            if isinstance(event, PageResult):
+                yield event
+            elif isinstance(event, FileFinished) and event.error:
+                raise event.error
+
+    def convert_all(self, files: Iterable[File], **options: Any) -> Iterator[Document | InputError]:
+        """Yields a result for each file, in order, batching pages across files. A bad file stops no other."""
+        return (result for _, result in self.documents(self.run(files, Options(**options))))
+
+    def run(self, files: Iterable[File], options: Options) -> Iterator[Progress]:
+        """Yields each file's start, pages and end, for callers that show progress."""
+        return Pipeline(self.load, self._stepping, options).run(files)
+
+    def documents(self, events: Iterable[Progress]) -> Iterator[tuple[File, Document | InputError]]:
+        """Gathers the events of `run` by file."""
+        document = Document("", self.settings.model, [])
+        for event in events:
+            if isinstance(event, FileStarted):
+                document = Document(event.name, self.settings.model, [])
+            elif isinstance(event, PageResult):
+                document.pages.append(event)
+            else:
+                yield event.file, event.error or document
+
+
+def convert(file: File, **keywords: Any) -> Document:
+    """Converts one file. Takes the keywords of both `Converter` and its methods, and loads the model each time."""
+    settings = {field.name: keywords.pop(field.name) for field in fields(Settings) if field.name in keywords}
+    return Converter(**settings).convert(file, **keywords)

@@ -1,0 +1,96 @@
+"""Combines the sources of guesses into a draft, trusting each as far as it has earned on this page."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from pagerush.engine.drafting.history import LONGEST_CONTEXT, Context, History, Tally
+from pagerush.engine.drafting.layer import Cursor, Layer
+from pagerush.models.base import Guess, Model, Syntax
+
+MAX_DRAFT = 31
+_PRIOR_WEIGHT = 3  # a guess's prior counts as this many trials
+_LAYER_PRIORS = (0.15, 0.5, 0.85, 0.95)  # by the cursor's trust
+
+
+class _Place(NamedTuple):
+    syntax: Syntax
+    context: Context = ()
+    cursor: Cursor = Cursor()
+
+
+class Drafter:
+    """Guesses come from the output's grammar, the expected text, and the reply so far."""
+
+    def __init__(self, model: Model, expected_text: str) -> None:
+        self._special = model.tokenizer.special
+        self._layer = Layer(model.respell(expected_text), model.tokenizer) if expected_text.strip() else None
+        self._history = History()
+        self._markup_at: dict[Hashable, Tally] = {}  # the tags that the model wrote at each kind of gap
+        self._records: dict[Hashable, tuple[int, int]] = {}  # hits and trials of each kind of guess
+        self._place = _Place(model.syntax)
+
+    def draft(self, least_chance: float, limit: int = MAX_DRAFT) -> list[int]:
+        """The likeliest next tokens, for as long as the chance that all of them are right is high enough."""
+        tokens: list[int] = []
+        place, chance = self._place, 1.0
+        while len(tokens) < min(limit, MAX_DRAFT):
+            odds: dict[int, float] = {}
+            for guess in self._guesses(place):
+                hits, trials = self._records.get(guess.kind, (0, 0))
+                hits_expected = hits + _PRIOR_WEIGHT * guess.prior
+                odds[guess.token] = odds.get(guess.token, 0) + hits_expected / (trials + _PRIOR_WEIGHT - hits_expected)
+            if not odds:
+                break
+            token = max(odds, key=odds.__getitem__)
+            chance *= odds[token] / (1 + sum(odds.values()))
+            if chance < least_chance:
+                break
+            tokens.append(token)
+            place = self._after(place, token)
+        return tokens
+
+    def observe(self, token: int) -> None:
+        """Scores every guess, drafted or not, so a source that has been dropped can earn its way back."""
+        place = self._place
+        for guess in self._guesses(place):
+            hits, trials = self._records.get(guess.kind, (0, 0))
+            self._records[guess.kind] = (hits + (guess.token == token), trials + 1)
+        if not place.syntax.in_box:
+            self._history.observe(place.context, token)
+            if self._layer and token in self._special:
+                _, gap = self._layer.situation(place.cursor)
+                self._markup_at.setdefault((place.syntax.closer, gap), Tally()).add(token)
+        self._place = self._after(place, token)
+
+    def _guesses(self, place: _Place) -> list[Guess]:
+        syntax = place.syntax
+        guesses = [syntax.guess()]
+        if not syntax.in_box:
+            guesses.append(self._history.guess(place.context))
+            if self._layer and not syntax.in_markup:
+                guesses += self._layer_guesses(self._layer, place)
+        return [guess for guess in guesses if guess]
+
+    def _layer_guesses(self, layer: Layer, place: _Place) -> list[Guess]:
+        """The text goes on, or at a gap in it the model may write markup."""
+        syntax = place.syntax
+        trust, gap = layer.situation(place.cursor)
+        ends_line = isinstance(gap, tuple) and gap[0] != "space" and gap[1] != "flows"
+        guesses = []
+        if (token := layer.next_token(place.cursor)) is not None:
+            prior = _LAYER_PRIORS[trust] * (0.5 if ends_line else 1)
+            guesses.append(Guess(token, ("text", trust, gap, syntax.repeats_freely), prior))
+        tally = self._markup_at.get((syntax.closer, gap))
+        if (markup := tally.best if tally else syntax.closer) is not None and gap:
+            prior = 0.5 if ends_line else 0.2 if tally else 0.01
+            guesses.append(Guess(markup, ("markup", trust > 0, gap, markup), prior))
+        return guesses
+
+    def _after(self, place: _Place, token: int) -> _Place:
+        syntax, cursor = place.syntax.after(token), place.cursor
+        if self._layer and syntax.text and not syntax.in_markup:
+            cursor = self._layer.after_text(cursor, syntax.text)
+        elif self._layer and cursor.written:
+            cursor = self._layer.after_markup(cursor)
+        context = place.context if place.syntax.in_box else (*place.context[1 - LONGEST_CONTEXT :], token)
+        return _Place(syntax, context, cursor)

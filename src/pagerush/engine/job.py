@@ -1,0 +1,173 @@
+"""One request on its way through the engine."""
+
+import logging
+import time
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+
+from pagerush.backends.base import Array, Cache, Floats, Span
+from pagerush.engine.detokenizer import Detokenizer
+from pagerush.engine.drafting import Drafter
+from pagerush.engine.loops import LoopGuard
+from pagerush.engine.request import Completion, Delta, Event, Finish, Logprob, Request
+from pagerush.engine.sampling import Sampler, logprob
+from pagerush.errors import ModelError
+from pagerush.models import Model
+
+_log = logging.getLogger(__name__)
+_NAMED_DRAFTER_CHANCE = 0.02  # a drafter that was asked for by name ignores what its drafts cost
+
+
+class Job:
+    """Waits, encodes its images, prefills its prompt, then decodes. Other threads may only call `cancel`."""
+
+    def __init__(self, model: Model, request: Request, listener: Callable[[Event], None] | None) -> None:
+        self._model = model
+        self._listener = listener
+        self._prompt_length = len(request.prompt.tokens)
+        model.check_prompt_length(self._prompt_length)
+        self._max_tokens = min(request.max_tokens or model.context, model.context - self._prompt_length)
+        self._draft_mode = request.draft
+        self._skip_special = request.skip_special_tokens
+        self._alternatives = request.logprobs
+        self._expected_text = request.expected_text
+        self._sampler = Sampler(request.sampling, request.prompt.tokens, model.ngram_size)
+        self._detokenizer = Detokenizer(request.stop)
+        self._loops = LoopGuard(model.tokenizer)
+        self._syntax = model.syntax
+        # The generator holds the only reference to the pixels, so they are freed once they are encoded.
+        self._encoding: Generator[None, None, Array] | None = model.embed_prompt(request.prompt)
+        self._embeddings: Array | None = None
+        self._drafter: Drafter | None = None
+        self._cache: Cache | None = None
+        self._cached = 0
+        self._draft: list[int] = []
+        self._pieces: list[str] = []
+        self._steps = 0
+        self._times: list[float] = []  # when each stage began
+        self.tokens: list[int] = []
+        self.cancelled = False
+        self.completion: Completion | None = None
+
+    def cancel(self) -> None:
+        """The engine ends the job, and frees its slot, before its next step."""
+        self.cancelled = True
+
+    @property
+    def waiting(self) -> bool:
+        return not (self._times or self.completion)
+
+    @property
+    def encoding(self) -> bool:
+        return self._encoding is not None
+
+    @property
+    def decoding(self) -> bool:
+        return bool(self.tokens)
+
+    def encode(self, deadline: float) -> None:
+        """Encodes at least one layer, and goes on until the clock reaches `deadline`."""
+        assert self._encoding is not None
+        self._times = self._times or [time.perf_counter()]
+        try:
+            while not self.cancelled:
+                next(self._encoding)
+                if time.perf_counter() >= deadline:
+                    return
+        except StopIteration as done:
+            self._embeddings, self._encoding = done.value, None
+            self._cache = self._model.new_cache(self._prompt_length + self._max_tokens)
+            if self._draft_mode != "none":
+                self._drafter = Drafter(self._model, self._expected_text)
+            self._times.append(time.perf_counter())
+
+    def plan(self, prefill_rows: int, break_even: float) -> tuple[Array, Span, int]:
+        """This job's rows for the next step, their span, and how many of the last of them need logits."""
+        if not self.decoding:
+            end = min(self._prompt_length, self._cached + prefill_rows)
+            rows = self._model.backend.take(self._embeddings, range(self._cached, end))
+            return rows, Span(self._cache, self._cached, end - self._cached), int(end == self._prompt_length)
+        if self._drafter:
+            least_chance = break_even if self._draft_mode == "auto" else _NAMED_DRAFTER_CHANCE
+            self._draft = self._drafter.draft(least_chance, self._max_tokens - len(self.tokens) - 1)
+        tokens = [self.tokens[-1], *self._draft]
+        return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), len(tokens)
+
+    def advance(self, span: Span, best: Sequence[int | None], logits: Callable[[int], Floats]) -> None:
+        """Takes the step's results: a token from each row, for as long as the draft turns out right."""
+        if not self.decoding:
+            self._cached += span.rows
+            if not best:
+                return
+            self._embeddings = None
+            self._times.append(time.perf_counter())
+        self._steps += 1
+        first_piece, logprobs, finish = len(self._pieces), [], None
+        try:
+            for row, top in enumerate(best):
+                token = self._choose(top, partial(logits, row))
+                if self._alternatives is not None and token not in self._model.end_tokens:
+                    logprobs.append(logprob(logits(row), token, self._alternatives))
+                finish = self._accept(token)
+                if finish or self._draft[row : row + 1] != [token]:
+                    break
+        finally:
+            self._send("".join(self._pieces[first_piece:]), logprobs)
+        self._cached = self._prompt_length + len(self.tokens) - 1
+        if finish:
+            self.finish(finish)
+
+    def _choose(self, best: int | None, logits: Callable[[], Floats]) -> int:
+        if best is None:
+            raise ModelError("the model's scores are not finite; check its weights, or try --weights bf16")
+        banned, forced = self._loops.steering
+        return self._sampler.choose(best, logits, banned) if forced is None else forced
+
+    def _accept(self, token: int) -> Finish | None:
+        tokenizer = self._model.tokenizer
+        self.tokens.append(token)
+        if token in self._model.end_tokens:
+            return "stop"
+        if not (self._skip_special and token in tokenizer.special):
+            self._pieces.append(self._detokenizer.add(tokenizer.bytes_of(token)))
+        if self._detokenizer.stopped:
+            return "stop"
+        before, self._syntax = self._syntax, self._syntax.after(token)
+        self._loops.observe(token, before, self._syntax)
+        self._sampler.observe(token)
+        if self._drafter:
+            self._drafter.observe(token)
+        if self._loops.hopeless:
+            return "looped"
+        return "length" if len(self.tokens) == self._max_tokens else None
+
+    def finish(self, finish: Finish, error: str | None = None) -> None:
+        self._encoding = self._embeddings = self._cache = self._drafter = None
+        self._pieces.append(self._detokenizer.add(b"", final=True))
+        self._send(self._pieces[-1])
+        start, encoded, prefilled, end = (self._times + [time.perf_counter()] * 4)[:4]
+        self.completion = Completion(
+            finish="looped" if self._loops.damaged and finish in ("stop", "length") else finish,
+            text="".join(self._pieces),
+            tokens=self.tokens,
+            prompt_tokens=self._prompt_length,
+            steps=self._steps,
+            loops_recovered=self._loops.recoveries,
+            error=error,
+            encode_seconds=encoded - start,
+            prefill_seconds=prefilled - encoded,
+            decode_seconds=end - prefilled,
+        )
+        self._notify(self.completion)
+
+    def _send(self, text: str, logprobs: Sequence[Logprob] = ()) -> None:
+        if text or logprobs:
+            self._notify(Delta(text, logprobs))
+
+    def _notify(self, event: Event) -> None:
+        try:
+            if self._listener:
+                self._listener(event)
+        except Exception:
+            _log.exception("a listener failed, so its request is cancelled")
+            self._listener, self.cancelled = None, True

@@ -1,0 +1,118 @@
+"""What the engine needs from a model family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+from PIL.Image import Image
+
+from pagerush.backends.base import Array, Backend, Cache, Span
+from pagerush.blocks import Block
+from pagerush.checkpoints import Tokenizer
+from pagerush.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    parts: Sequence[str | Image]  # images are RGB
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: Sequence[int]  # with a placeholder in every slot that an image fills
+    images: Sequence[Any] = ()  # as the family prepares them
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A likely next token. Drafting measures how often guesses of each `kind` come true, starting from `prior`."""
+
+    token: int
+    kind: Hashable
+    prior: float
+
+
+class Syntax(Protocol):
+    """A place in a family's output grammar. It never changes, so drafts can explore from it freely."""
+
+    @property
+    def text(self) -> bytes:
+        """The part of the last token that is the page's text, as opposed to markup."""
+
+    @property
+    def in_markup(self) -> bool:
+        """Whether the next token cannot be the page's text."""
+
+    @property
+    def in_box(self) -> bool:
+        """Whether the next token is part of a box, where the grammar alone says what can come."""
+
+    @property
+    def at_coordinate(self) -> bool:
+        """Whether the next token is a coordinate of a box."""
+
+    @property
+    def repeats_freely(self) -> bool:
+        """Whether this is a table or code, where a page may well say the same thing many times."""
+
+    @property
+    def closer(self) -> int | None:
+        """The token that ends the innermost open element."""
+
+    def after(self, token: int) -> Self: ...
+
+    def guess(self) -> Guess | None: ...
+
+
+class Model(ABC):
+    backend: Backend
+    tokenizer: Tokenizer
+    weights: str  # what `auto` came to, or the setting that was asked for
+    context: int  # positions, for prompt and output together
+    vocabulary: int
+    end_tokens: frozenset[int]
+    syntax: Syntax  # at the start of a reply
+    page_prompt: str
+    modes: tuple[str, ...] = ("page",)
+    ngram_size: int = 0  # the family's default for the no-repeat guard; 0 is off
+
+    @abstractmethod
+    def prompt(self, messages: Sequence[Message]) -> Prompt:
+        """Raises UsageError, before any heavy work, if the prompt leaves no room for a reply. Thread-safe."""
+
+    @abstractmethod
+    def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
+        """Encodes the images and returns a row per token. It pauses between layers, so others can run."""
+
+    @abstractmethod
+    def embed(self, tokens: Sequence[int]) -> Array: ...
+
+    @abstractmethod
+    def new_cache(self, capacity: int) -> Cache: ...
+
+    @abstractmethod
+    def cache_bytes(self, capacity: int) -> int: ...
+
+    @abstractmethod
+    def forward(self, x: Array, spans: Sequence[Span]) -> Array:
+        """Runs the rows of a ragged batch through the decoder, filling the spans' caches."""
+
+    @abstractmethod
+    def logits(self, hidden: Array) -> Array: ...
+
+    @abstractmethod
+    def parse(self, raw: str, width: int, height: int) -> list[Block]:
+        """Reads the model's reply about a page of this size."""
+
+    def respell(self, text: str) -> str:
+        """A PDF's text layer as this model would probably write it."""
+        return text
+
+    def check_prompt_length(self, tokens: int) -> None:
+        if tokens >= self.context:
+            raise UsageError(
+                f"the prompt is {tokens} tokens and the model's context is {self.context}; "
+                "send less text or fewer images"
+            )

@@ -1,0 +1,38 @@
+"""Which model to run, and how. Every front builds its engine from these."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pagerush.errors import UsageError
+
+if TYPE_CHECKING:
+    from pagerush.engine import Engine
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = "granite-docling"  # an alias, a Hugging Face id or a folder
+    revision: str | None = None
+    devices: str = "auto"
+    backend: str | None = None
+    weights: str = "auto"
+    max_batch_size: int = 4
+    ngram_size: int | None = None  # for requests that name none; None is the model's default
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_batch_size < 1:
+            raise UsageError(f"max_batch_size must be 1 or more, not {self.max_batch_size}")
+        if self.ngram_size is not None and self.ngram_size < 0:
+            raise UsageError(f"ngram_size must be 0 or more, not {self.ngram_size}")
+
+    def load(self) -> "Engine":
+        from pagerush.backends import open_backend
+        from pagerush.engine import Engine
+        from pagerush.models import load_model
+
+        backend = open_backend(self.backend, self.devices, self.threads)
+        model = load_model(self.model, backend, weights=self.weights, revision=self.revision)
+        if self.ngram_size is not None:
+            model.ngram_size = self.ngram_size
+        return Engine(model, self.max_batch_size)
