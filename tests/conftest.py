@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from backend_list import BACKENDS
 from pagerush import Converter
 from tiny import write_checkpoint
 
@@ -28,3 +29,9 @@ def tiny_checkpoint(tmp_path_factory):
 def real_converter():
     """The real granite-docling, downloaded on first use and loaded once."""
     return Converter()
+
+
+@pytest.fixture(scope="session", params=BACKENDS)
+def backend(request):
+    """Every back end that can run here. A test that takes this is part of the conformance suite."""
+    return BACKENDS[request.param]()

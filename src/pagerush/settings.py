@@ -1,5 +1,6 @@
 """Which model to run, and how. Every front builds its engine from these."""
 
+import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -35,4 +36,5 @@ class Settings:
         model = load_model(self.model, backend, weights=self.weights, revision=self.revision)
         if self.ngram_size is not None:
             model.ngram_size = self.ngram_size
+        logging.getLogger(__name__).info("%s on %s, %s weights", self.model, backend.description, model.weights)
         return Engine(model, self.max_batch_size)

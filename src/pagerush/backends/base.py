@@ -4,13 +4,15 @@ Activations are two-dimensional, [rows, width]. Everything that a back end retur
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pagerush.backends.choice import Choice, choose
 
 Array: TypeAlias = Any
 Matrix: TypeAlias = Any
@@ -126,6 +128,10 @@ class Backend(ABC):
     def best(self, logits: Array) -> list[int | None]:
         """Each row's highest-scoring token, or None where the row holds a NaN or that score is infinite."""
 
+    def choose(self, logits: Array, row: int, choice: Choice) -> int:
+        """Picks a token from one row. A back end overrides this to keep the row on its device."""
+        return choose(self.to_numpy(self.take(logits, [row]))[0], choice)
+
     @abstractmethod
     def attention(self, qkv: Array, heads: Heads) -> Array:
         """Attention in which every row sees every row."""
@@ -140,6 +146,10 @@ class Backend(ABC):
     @abstractmethod
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:
         """Prepares one step for all layers. `angles`, [rows, head size / 2], rotate dimensions i and i + half."""
+
+    def step(self, layers: Callable[[Array, Batch], Array], x: Array, spans: Sequence[Span], angles: Floats) -> Array:
+        """Runs `layers` over one ragged batch. They only call operations, so a back end may record and replay them."""
+        return layers(x, self.batch(spans, angles))
 
     @abstractmethod
     def cached_attention(self, qkv: Array, batch: Batch, layer: int) -> Array:

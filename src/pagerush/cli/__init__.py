@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, which keeps `--help` quick."""
 
+import logging
 import os
 import sys
 import warnings
@@ -41,6 +42,9 @@ def main() -> None:
     # The engine never calls BLAS, whose threads would only slow start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.filterwarnings("ignore", module="PIL")  # damaged metadata, which does not affect the pixels
+    log = logging.getLogger("pagerush")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     try:
         app(prog_name="pagerush")
     except PagerushError as error:

@@ -1,5 +1,6 @@
 """`pagerush convert`: from the inputs to results, reports and an exit code."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,6 +28,8 @@ def convert_files(
     headers: bool,
     quiet: bool,
 ) -> int:
+    if quiet:
+        logging.getLogger("pagerush").setLevel(logging.WARNING)
     for format in formats:
         check_format(format)
     # Figures that an earlier run saved among the inputs are results, unless they are asked for by name.

@@ -3,9 +3,8 @@
 import logging
 import time
 from collections.abc import Callable, Generator, Sequence
-from functools import partial
 
-from pagerush.backends.base import Array, Cache, Floats, Span
+from pagerush.backends.base import Array, Cache, Span
 from pagerush.engine.detokenizer import Detokenizer
 from pagerush.engine.drafting import Drafter
 from pagerush.engine.loops import LoopGuard
@@ -93,7 +92,7 @@ class Job:
         tokens = [self.tokens[-1], *self._draft]
         return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), len(tokens)
 
-    def advance(self, span: Span, best: Sequence[int | None], logits: Callable[[int], Floats]) -> None:
+    def advance(self, span: Span, best: Sequence[int | None], logits: Array, first_row: int) -> None:
         """Takes the step's results: a token from each row, for as long as the draft turns out right."""
         if not self.decoding:
             self._cached += span.rows
@@ -105,9 +104,9 @@ class Job:
         first_piece, logprobs, finish = len(self._pieces), [], None
         try:
             for row, top in enumerate(best):
-                token = self._choose(top, partial(logits, row))
+                token = self._choose(top, logits, first_row + row)
                 if self._alternatives is not None and token not in self._model.end_tokens:
-                    logprobs.append(logprob(logits(row), token, self._alternatives))
+                    logprobs.append(logprob(self._model.backend, logits, first_row + row, token, self._alternatives))
                 finish = self._accept(token)
                 if finish or self._draft[row : row + 1] != [token]:
                     break
@@ -117,11 +116,14 @@ class Job:
         if finish:
             self.finish(finish)
 
-    def _choose(self, best: int | None, logits: Callable[[], Floats]) -> int:
+    def _choose(self, best: int | None, logits: Array, row: int) -> int:
         if best is None:
             raise ModelError("the model's scores are not finite; check its weights, or try --weights bf16")
         banned, forced = self._loops.steering
-        return self._sampler.choose(best, logits, banned) if forced is None else forced
+        if forced is not None:
+            return forced
+        choice = self._sampler.choice(best, banned)
+        return best if choice is None else self._model.backend.choose(logits, row, choice)
 
     def _accept(self, token: int) -> Finish | None:
         tokenizer = self._model.tokenizer

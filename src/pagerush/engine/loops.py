@@ -20,7 +20,7 @@ _PERIODS = np.arange(1, MAX_PERIOD + 1)
 
 def _limits(*rules: tuple[int, int]) -> NDArray[np.int64]:
     """For each period, the fewest tokens at which any (tokens, repeats) rule is met."""
-    return np.array([np.maximum(tokens, repeats * _PERIODS) for tokens, repeats in rules], np.int64).min(axis=0)
+    return np.asarray(np.min([np.maximum(tokens, repeats * _PERIODS) for tokens, repeats in rules], axis=0))
 
 
 # A looping token is cheap, as drafts predict it, and a false alarm loses text. So every limit lies beyond what

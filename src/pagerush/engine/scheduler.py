@@ -5,10 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import accumulate
 
-from pagerush.backends.base import Array, Floats
 from pagerush.engine.drafting import StepCost
 from pagerush.engine.job import Job
 from pagerush.engine.request import Completion, Event, Request
@@ -115,7 +113,7 @@ class Engine:
         tokens = -sum(len(job.tokens) for job in jobs)
         for job, span, end, count in zip(jobs, spans, accumulate(counts), counts, strict=True):
             with _failing_alone(job):
-                job.advance(span, best[end - count : end], partial(self._fetch, logits, end - count))
+                job.advance(span, best[end - count : end], logits, end - count)
             tokens += len(job.tokens)
         total, seconds = sum(span.rows for span in spans), time.perf_counter() - start
         if all_decoding:
@@ -123,10 +121,6 @@ class Engine:
         elif total >= self._prefill_rows:
             fitting = int(total * _SLICE_SECONDS / seconds)
             self._prefill_rows = min(_PREFILL_ROWS[-1], max(_PREFILL_ROWS[0], fitting))
-
-    def _fetch(self, logits: Array, first: int, row: int) -> Floats:
-        ops = self.model.backend
-        return ops.to_numpy(ops.take(logits, [first + row])).reshape(-1)
 
 
 @contextmanager

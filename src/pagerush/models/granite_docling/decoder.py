@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagerush.backends.base import Activation, Array, Backend, Heads, Matrix, Norm, Precision, Span
+from pagerush.backends.base import Activation, Array, Backend, Batch, Heads, Matrix, Norm, Precision, Span
 from pagerush.checkpoints import Tensors
 from pagerush.models.granite_docling.config import Config
 
@@ -66,9 +66,11 @@ class Decoder:
         return self._backend.embed(self._table, tokens)
 
     def forward(self, x: Array, spans: Sequence[Span]) -> Array:
-        ops = self._backend
         positions = np.concatenate([np.arange(s.cached, s.cached + s.rows, dtype=np.float32) for s in spans])
-        batch = ops.batch(spans, positions[:, None] * self._frequencies)
+        return self._backend.step(self._run_layers, x, spans, positions[:, None] * self._frequencies)
+
+    def _run_layers(self, x: Array, batch: Batch) -> Array:
+        ops = self._backend
         for index, layer in enumerate(self._layers):
             attended = ops.cached_attention(ops.linear(x, layer.qkv, norm=layer.attention_norm), batch, index)
             x = ops.linear(attended, layer.out, residual=x)
