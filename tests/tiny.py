@@ -3,8 +3,12 @@
 import json
 
 import numpy as np
+from PIL import Image
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+from pagerush.engine import Request
+from pagerush.models import Message
 
 ELEMENTS = "doctag text title caption code otsl chart picture list_item ordered_list unordered_list group page_header"
 SPECIAL = [
@@ -138,3 +142,13 @@ def script(model, reply):
     model.embed_prompt, model.forward = embed_prompt, forward
     model.new_cache, model.logits = (lambda capacity: []), (lambda hidden: hidden)
     return model
+
+
+def noise(width, height):
+    pixels = np.random.default_rng([width, height]).integers(0, 256, (height, width, 3), np.uint8)
+    return Image.fromarray(pixels)
+
+
+def ask(model, *parts, **settings):
+    """A request with one message from the user."""
+    return Request(model.prompt([Message("user", parts or ["Read."])]), **settings)

@@ -93,6 +93,11 @@ class AttentionJob {
     return op_.qkv + (size_t(row) * (op_.heads + 2 * op_.key_heads) + head) * size_;
   }
 
+  // A head's rows lie too far apart for the processor to see them coming.
+  void prefetch_head(const float* x) const {
+    for (int i = 0; i < size_; i += kLine / sizeof(float)) prefetch(x + i);
+  }
+
   const float* rotated(int row, int head, float* out) const {
     const float* x = input(row, head);
     if (!op_.cos) return x;
@@ -115,6 +120,10 @@ class AttentionJob {
     Element* converted = scratch.queries;
     for (int position = start; position < end; ++position) {
       const int row = span.first_row + position - span.cached, slot = position % kBlockKeys;
+      if (position + 4 < end) {
+        prefetch_head(input(row + 4, op_.heads + head));
+        prefetch_head(input(row + 4, op_.heads + op_.key_heads + head));
+      }
       cache.key_scales[slot] = Numbers::convert_key(rotated(row, op_.heads + head, scratch.head), size_, converted);
       Word* key = cache.keys + slot / kPanel * words_ * kPanel + slot % kPanel;
       for (int word = 0; word < words_; ++word) memcpy(key + word * kPanel, converted + word * kPerWord, sizeof(Word));
@@ -165,6 +174,8 @@ class AttentionJob {
       const int query_head = head * sharing_ + (first_query + i) % sharing_;
       scales[i] = Numbers::convert_key(rotated(row, query_head, scratch.head), size_, scratch.queries + i * size_);
       out[i] = op_.out + (size_t(row) * op_.heads + query_head) * size_;
+      prefetch_head(out[i]);
+      prefetch_head(input(smaller(row + kTileRows / sharing_, span.first_row + span.rows - 1), query_head));
     }
 
     for (int block = 0; block < blocks; ++block) {

@@ -66,19 +66,22 @@ inline void store_narrow(int8_t* p, Words a, Words b, Words c, Words d) {
   store(reinterpret_cast<int32_t*>(p), _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
-// GCC regroups a chain of integer additions and then runs out of registers. This makes it add in order.
-inline Words in_order(Words sum) {
+inline Words dot_halves(Words a, Words b) { return _mm256_madd_epi16(a, b); }
+
 #ifdef __GNUC__
-  asm("" : "+x"(sum));
-#endif
+// Left to itself, GCC regroups a chain of integer additions, or copies each sum to another register.
+inline Words add_dot_halves(Words sum, Words a, Words b) {
+  asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(dot_halves(a, b)));
   return sum;
 }
-
-inline Words dot_halves(Words a, Words b) { return _mm256_madd_epi16(a, b); }
-inline Words add_dot_halves(Words sum, Words a, Words b) { return in_order(_mm256_add_epi32(sum, dot_halves(a, b))); }
 inline Words add_dot_bytes(Words sum, Words a, Words b) {
-  return in_order(_mm256_add_epi16(sum, _mm256_maddubs_epi16(a, b)));
+  asm("vpaddw %1, %0, %0" : "+x"(sum) : "x"(_mm256_maddubs_epi16(a, b)));
+  return sum;
 }
+#else
+inline Words add_dot_halves(Words sum, Words a, Words b) { return _mm256_add_epi32(sum, dot_halves(a, b)); }
+inline Words add_dot_bytes(Words sum, Words a, Words b) { return _mm256_add_epi16(sum, _mm256_maddubs_epi16(a, b)); }
+#endif
 
 inline void prefetch(const void* p) { _mm_prefetch(static_cast<const char*>(p), _MM_HINT_T0); }
 

@@ -25,6 +25,7 @@ _BLOCK_START = re.compile(
     r"|[-=_*|: \t]+$"  # a rule, a heading's underline, or a table's
     r"|\[[ xX]\](?:[ \t]|$)"
 )
+_LEADER = re.compile(r"[.…](?: ?[.…]){15,}")  # dots that lead the eye across a page, and say nothing
 _NUMBER = re.compile(r"[0-9]{1,9}(?=[.)](?:[ \t]|$))")
 
 
@@ -40,7 +41,7 @@ def inline(runs: Sequence[Run]) -> list[str]:
         elif run.kind == "formula":
             parts.append(_formula(run.text))
         else:
-            parts.append(_prose(run.text, counts))
+            parts.append(_prose(_LEADER.sub("…", run.text), counts))
     return " ".join(parts).split("\n") if parts else []
 
 

@@ -1,8 +1,9 @@
 """One request on its way through the engine."""
 
 import logging
+import sys
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 
 from pagerush.backends.base import Array, Cache, Span
 from pagerush.engine.detokenizer import Detokenizer
@@ -25,7 +26,7 @@ class Job:
         self._listener = listener
         self._prompt_length = len(request.prompt.tokens)
         model.check_prompt_length(self._prompt_length)
-        self._max_tokens = min(request.max_tokens or model.context, model.context - self._prompt_length)
+        self._max_tokens = request.max_tokens or sys.maxsize
         self._draft_mode = request.draft
         self._skip_special = request.skip_special_tokens
         self._alternatives = request.logprobs
@@ -39,7 +40,9 @@ class Job:
         self._embeddings: Array | None = None
         self._drafter: Drafter | None = None
         self._cache: Cache | None = None
-        self._cached = 0
+        self._context = list(request.prompt.tokens)  # the prompt and the reply, less any loops
+        self._cached = 0  # of the context
+        self._banned: Collection[int] = ()
         self._draft: list[int] = []
         self._pieces: list[str] = []
         self._steps = 0
@@ -75,7 +78,7 @@ class Job:
                     return
         except StopIteration as done:
             self._embeddings, self._encoding = done.value, None
-            self._cache = self._model.new_cache(self._prompt_length + self._max_tokens)
+            self._cache = self._model.new_cache(self._prompt_length + self._room())
             if self._draft_mode != "none":
                 self._drafter = Drafter(self._model, self._expected_text)
             self._times.append(time.perf_counter())
@@ -88,8 +91,8 @@ class Job:
             return rows, Span(self._cache, self._cached, end - self._cached), int(end == self._prompt_length)
         if self._drafter:
             least_chance = break_even if self._draft_mode == "auto" else _NAMED_DRAFTER_CHANCE
-            self._draft = self._drafter.draft(least_chance, self._max_tokens - len(self.tokens) - 1)
-        tokens = [self.tokens[-1], *self._draft]
+            self._draft = self._drafter.draft(least_chance, self._room() - 1)
+        tokens = [self._context[-1], *self._draft]
         return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), len(tokens)
 
     def advance(self, span: Span, best: Sequence[int | None], logits: Array, first_row: int) -> None:
@@ -108,21 +111,18 @@ class Job:
                 if self._alternatives is not None and token not in self._model.end_tokens:
                     logprobs.append(logprob(self._model.backend, logits, first_row + row, token, self._alternatives))
                 finish = self._accept(token)
-                if finish or self._draft[row : row + 1] != [token]:
+                if finish or self._banned or self._draft[row : row + 1] != [token]:
                     break
         finally:
             self._send("".join(self._pieces[first_piece:]), logprobs)
-        self._cached = self._prompt_length + len(self.tokens) - 1
+        self._cached = len(self._context) - 1
         if finish:
             self.finish(finish)
 
     def _choose(self, best: int | None, logits: Array, row: int) -> int:
         if best is None:
             raise ModelError("the model's scores are not finite; check its weights, or try --weights bf16")
-        banned, forced = self._loops.steering
-        if forced is not None:
-            return forced
-        choice = self._sampler.choice(best, banned)
+        choice = self._sampler.choice(best, self._banned)
         return best if choice is None else self._model.backend.choose(logits, row, choice)
 
     def _accept(self, token: int) -> Finish | None:
@@ -135,13 +135,21 @@ class Job:
         if self._detokenizer.stopped:
             return "stop"
         before, self._syntax = self._syntax, self._syntax.after(token)
-        self._loops.observe(token, before, self._syntax)
+        self._context.append(token)
+        self._banned = ()
+        if recovery := self._loops.observe(self._context, before, self._syntax):
+            del self._context[-recovery.forget :]
+            self._banned = recovery.banned
         self._sampler.observe(token)
         if self._drafter:
             self._drafter.observe(token)
         if self._loops.hopeless:
             return "looped"
-        return "length" if len(self.tokens) == self._max_tokens else None
+        return None if self._room() else "length"
+
+    def _room(self) -> int:
+        """How many more tokens there may be."""
+        return min(self._max_tokens - len(self.tokens), self._model.context - len(self._context))
 
     def finish(self, finish: Finish, error: str | None = None) -> None:
         self._encoding = self._embeddings = self._cache = self._drafter = None

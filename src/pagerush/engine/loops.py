@@ -3,7 +3,7 @@
 The guard sees only accepted tokens, one at a time, so drafts and batching cannot change what it does.
 """
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ from pagerush.checkpoints import Tokenizer
 from pagerush.models.base import Syntax
 
 MAX_PERIOD = 1024
-MAX_RECOVERIES = 8
-_COORDINATE, _NUMBER = -1, -2
+MAX_STRIKES = 4  # loops of words, or loops at a place that has had one, before giving up
+MAX_RECOVERIES = 200  # more than the lines of a table of contents
+_COORDINATE, _NUMBER, _NOTHING = -1, -2, -3
 _PERIODS = np.arange(1, MAX_PERIOD + 1)
 
 
@@ -30,50 +31,61 @@ def _limits(*rules: tuple[int, int]) -> NDArray[np.int64]:
 _DRIFTING, _COUNTING = _limits((1024, 100)), _limits((2048, 512))
 _IN_PROSE = np.stack([_limits((256, 64), (1024, 4)), _DRIFTING, _COUNTING])
 _IN_TABLES = np.stack([_limits((256, 128), (3072, 4)), _DRIFTING, _COUNTING])
-# Straight after a loop, far less is needed to know it again.
-_RELAPSE = _limits((16, 2))
-_WARY_TOKENS = 64
+_RELAPSE = 16  # repeats of a rule that has already looped on this page; cutting one short loses no words
 
 
-class Steering(NamedTuple):
-    """What the next token may not be, or must be."""
-
-    banned: Collection[int] = ()
-    forced: int | None = None
+class Recovery(NamedTuple):
+    forget: int  # the latest tokens, which leave the model's context though they stay in the reply
+    banned: frozenset[int]  # what the next token may not be
 
 
 class LoopGuard:
-    """First it forbids the loop's next token. If the loop resumes, it closes the element that holds it."""
+    """A model that sees its own loop goes on with it, or loses its place on the page.
+
+    So recovery returns the model to where the loop began and forbids that turning, and it takes its next best.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._recent = np.full((3, MAX_PERIOD), -3)  # in each of the three views, latest first
+        self._recent = np.full((3, MAX_PERIOD), _NOTHING)  # in each of the three views, latest first
         self._runs = np.zeros((3, MAX_PERIOD), np.int64)  # tokens in a row that equal the one a period earlier
-        self._wary = 0
-        self.steering = Steering()
+        self._turnings: dict[int, frozenset[int]] = {}  # the tokens that led to a loop, by place in the context
+        self._rules: dict[int, int] = {}  # the tokens of rules that have looped, and their periods
+        self._strikes = 0
         self.recoveries = 0
         self.damaged = False  # words were repeated, and not just a rule or a leader
         self.hopeless = False
 
-    def observe(self, token: int, before: Syntax, after: Syntax) -> None:
+    def observe(self, context: Sequence[int], before: Syntax, after: Syntax) -> Recovery | None:
+        """Takes the last token of `context`, with the syntax on either side of it."""
+        token = context[-1]
         placed = _COORDINATE if before.at_coordinate else token
         views = np.array([[token], [placed], [_NUMBER if after.text.isdigit() else placed]])
         self._runs = (self._runs + 1) * (self._recent == views)
         self._recent = np.concatenate([views, self._recent[:, :-1]], axis=1)
-        self._wary = max(0, self._wary - 1)
-        self.steering = Steering()
 
         over = self._runs + _PERIODS >= (_IN_TABLES if after.repeats_freely else _IN_PROSE)
-        if self._wary:
-            over[0] |= self._runs[0] + _PERIODS >= _RELAPSE
-        if over.any() and not after.in_box:
-            self._recover(int(over.any(axis=0).argmax()) + 1, after)
+        if (period := self._rules.get(token)) and self._runs[0, period - 1] + period >= _RELAPSE * period:
+            over[0, period - 1] |= all(other in self._rules for other in context[-period:])
+        if not over.any():
+            return None
+        index, view = np.argwhere(over.T)[0]
+        period, repeated = int(index) + 1, int(self._runs[view, index])
+        # Only whole periods can be forgotten, or the reply and the context would end at different places.
+        return None if repeated % period else self._recover(context, period, repeated)
 
-    def _recover(self, period: int, syntax: Syntax) -> None:
-        unit = self._recent[0, period - 1 :: -1].tolist()
-        self.damaged |= any(character.isalnum() for character in self._tokenizer.decode(unit))
-        self.hopeless = self.recoveries == MAX_RECOVERIES
+    def _recover(self, context: Sequence[int], period: int, repeated: int) -> Recovery:
+        unit = list(context[-period:])
+        is_rule = not any(character.isalnum() for character in self._tokenizer.decode(unit))
+        if is_rule:
+            self._rules |= dict.fromkeys(unit, period)
+        forget = repeated + period * is_rule  # words keep their first reading
+        place = len(context) - forget
+        earlier = self._turnings.get(place, frozenset())
+        self._turnings[place] = earlier | {context[place]}
+        self._recent[:], self._runs[:] = _NOTHING, 0
+        self._strikes += not is_rule or bool(earlier)
+        self.damaged |= not is_rule
+        self.hopeless = self._strikes > MAX_STRIKES or self.recoveries == MAX_RECOVERIES
         self.recoveries += not self.hopeless
-        self.steering = Steering(forced=syntax.closer) if self._wary else Steering(banned=unit[:1])
-        self._wary = _WARY_TOKENS + 2 * period
-        self._runs[:] = 0
+        return Recovery(forget, self._turnings[place])

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, Self
 
 from PIL.Image import Image
@@ -79,6 +80,9 @@ class Model(ABC):
     ngram_size: int = 0  # the family's default for the no-repeat guard; 0 is off
 
     @abstractmethod
+    def __init__(self, folder: Path, backend: Backend, weights: str) -> None: ...
+
+    @abstractmethod
     def prompt(self, messages: Sequence[Message]) -> Prompt:
         """Raises UsageError, before any heavy work, if the prompt leaves no room for a reply. Thread-safe."""
 
@@ -102,8 +106,9 @@ class Model(ABC):
     @abstractmethod
     def logits(self, hidden: Array) -> Array: ...
 
+    @staticmethod
     @abstractmethod
-    def parse(self, raw: str, width: int, height: int) -> list[Block]:
+    def parse(raw: str, width: int, height: int) -> list[Block]:
         """Reads the model's reply about a page of this size."""
 
     def respell(self, text: str) -> str:

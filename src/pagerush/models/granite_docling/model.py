@@ -94,7 +94,8 @@ class GraniteDocling(Model):
     def logits(self, hidden: Array) -> Array:
         return self._decoder.logits(hidden)
 
-    def parse(self, raw: str, width: int, height: int) -> list[Block]:
+    @staticmethod
+    def parse(raw: str, width: int, height: int) -> list[Block]:
         return doctags.parse(raw, width, height)
 
     def respell(self, text: str) -> str:

@@ -1,0 +1,216 @@
+"""Every back end's operations against plain float64 numpy, on awkward sizes."""
+
+import numpy as np
+import pytest
+
+from pagerush.backends.base import Activation, Heads, Precision, Span, to_float32
+from pagerush.backends.choice import Choice
+
+# Root-mean-square error, relative to the result. One 8-bit operand costs up to about 1%.
+TOLERANCES = {Precision.EXACT: 1e-5, Precision.INT8: 0.012, Precision.INT8_FAST: 0.025}
+
+
+@pytest.fixture
+def normal():
+    random = np.random.default_rng(0)
+    return lambda *shape: random.standard_normal(shape, np.float32)
+
+
+@pytest.fixture
+def check(backend):
+    # A GPU may round activations to bfloat16 even where the weights are exact.
+    floor = 0 if backend.description.startswith(("cpu", "torch on cpu", "mlx on cpu")) else 0.01
+
+    def check(actual, expected, tolerance):
+        actual = backend.to_numpy(actual)
+        assert actual.shape == expected.shape
+        errors = np.linalg.norm(actual - expected, axis=1) / np.linalg.norm(expected, axis=1).mean()
+        assert errors.max() <= 2 * max(tolerance, floor)
+
+    return check
+
+
+def bfloat16(values):
+    return (values.view(np.uint32) >> 16).astype(np.uint16)
+
+
+def plain_norm(x, weight, bias=None):
+    x = x.astype(np.float64) - (0 if bias is None else x.mean(1, keepdims=True))
+    return x / np.sqrt((x * x).mean(1, keepdims=True) + 1e-5) * weight + (0 if bias is None else bias)
+
+
+def plain_activation(y, activation):
+    if activation is Activation.GELU_TANH:
+        return 0.5 * y * (1 + np.tanh(np.sqrt(2 / np.pi) * (y + 0.044715 * y**3)))
+    if activation is Activation.SWIGLU:
+        gate, up = np.split(y, 2, axis=1)
+        return gate / (1 + np.exp(-gate)) * up
+    return y
+
+
+def angles_at(positions, size):
+    return (np.asarray(positions)[:, None] / 1000 ** (np.arange(0, size, 2) / size)).astype(np.float32)
+
+
+def plain_attention(qkv, heads, causal):
+    rows = len(qkv)
+    q, k, v = np.split(qkv.astype(np.float64).reshape(rows, -1, heads.size), [heads.queries, -heads.keys], axis=1)
+    if causal:
+        turn = np.exp(1j * angles_at(range(rows), heads.size).astype(np.float64))[:, None]
+        q, k = ((x[..., : heads.size // 2] + 1j * x[..., heads.size // 2 :]) * turn for x in (q, k))
+        q, k = (np.concatenate([x.real, x.imag], axis=2) for x in (q, k))
+    k, v = (x.repeat(heads.queries // heads.keys, axis=1) for x in (k, v))
+    scores = np.einsum("qhd,khd->hqk", q, k) / np.sqrt(heads.size)
+    if causal:
+        scores[:, ~np.tri(rows, dtype=bool)] = -np.inf
+    weights = np.exp(scores - scores.max(2, keepdims=True))
+    return np.einsum("hqk,khd->qhd", weights / weights.sum(2, keepdims=True), v).reshape(rows, -1)
+
+
+def test_rows_can_be_moved_about(backend, normal):
+    a, b = normal(3, 8), normal(2, 8)
+    joined = backend.concatenate([backend.array(a), backend.array(b)])
+    for rows in ([4, 0, 0], range(1, 4), np.array([2, 3])):
+        assert np.array_equal(backend.to_numpy(backend.take(joined, rows)), np.vstack([a, b])[list(rows)])
+    assert np.array_equal(backend.to_numpy(backend.reshape(joined, 20)), np.vstack([a, b]).reshape(2, 20))
+
+
+@pytest.mark.parametrize("precision", Precision)
+@pytest.mark.parametrize("activation", Activation)
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 64, 48), (7, 100, 37), (50, 200, 72)])
+def test_linear(backend, normal, check, precision, activation, rows, inputs, outputs):
+    x, gain, shift = normal(rows, inputs) + 0.5, normal(inputs), normal(inputs)
+    parts = [bfloat16(normal(outputs, inputs) / np.float32(inputs**0.5)) for _ in range(2)]
+    bias = normal(2 * outputs)
+    expected = plain_activation(plain_norm(x, gain, shift) @ to_float32(np.vstack(parts)).T + bias, activation)
+    residual = normal(*expected.shape) / 4
+    matrix = backend.matrix(parts, precision, bias=bias, activation=activation)
+    norm = backend.layer_norm(gain, shift, 1e-5)
+    actual = backend.linear(backend.array(x), matrix, norm=norm, residual=backend.array(residual))
+    check(actual, expected + residual, TOLERANCES[precision])
+
+
+@pytest.mark.parametrize("precision", Precision)
+def test_linear_with_float32_weights_and_nothing_fused(backend, normal, check, precision):
+    x, weights = normal(13, 130), normal(19, 130)
+    check(backend.linear(backend.array(x), backend.matrix([weights], precision)), x @ weights.T, TOLERANCES[precision])
+
+
+@pytest.mark.parametrize("precision", Precision)
+def test_a_row_of_zeros_gives_the_bias(backend, normal, precision):
+    weights, bias = normal(20, 64), normal(20)
+    weights[3] = 0
+    actual = backend.linear(backend.array(np.zeros((2, 64), np.float32)), backend.matrix([weights], precision, bias=bias))
+    np.testing.assert_allclose(backend.to_numpy(actual), [bias, bias], rtol=0.01)
+
+
+@pytest.mark.parametrize("width", [8, 77, 576])
+def test_norms(backend, normal, check, width):
+    x, gain, shift = normal(35, width) * 30 + 10, normal(width), normal(width)
+    check(backend.normalize(backend.array(x), backend.rms_norm(gain, 1e-5)), plain_norm(x, gain), 1e-5)
+    check(backend.normalize(backend.array(x), backend.layer_norm(gain, shift, 1e-5)), plain_norm(x, gain, shift), 1e-5)
+
+
+def test_embeddings_are_the_tables_own_rows(backend, normal):
+    weights = bfloat16(normal(50, 24))
+    actual = backend.embed(backend.table(weights), [49, 0, 7, 7])
+    assert np.array_equal(backend.to_numpy(actual), to_float32(weights)[[49, 0, 7, 7]])
+
+
+@pytest.mark.parametrize("precision", Precision)
+def test_the_highest_logits_are_exact(backend, normal, check, precision):
+    weights, x = bfloat16(normal(1003, 96)), to_float32(bfloat16(normal(9, 96)))
+    expected = x.astype(np.float64) @ to_float32(weights).T
+    logits = backend.logits(backend.array(x), backend.head(backend.table(weights), precision))
+    check(logits, expected, TOLERANCES[precision])
+    top = np.argsort(-expected, axis=1)[:, :3]
+    highest = np.take_along_axis(backend.to_numpy(logits), top, 1)
+    check(backend.array(highest), np.take_along_axis(expected, top, 1), 1e-5)
+    assert backend.best(logits) == top[:, 0].tolist()
+
+
+def test_best_reports_scores_that_are_not_finite(backend):
+    rows = [[0, 2, 1], [5, np.nan, 1], [0, np.inf, 1], [-np.inf, 0, 3], [-np.inf] * 3]
+    assert backend.best(backend.array(np.array(rows, np.float32))) == [1, None, None, 2, None]
+
+
+@pytest.mark.parametrize("precision", Precision)
+@pytest.mark.parametrize("place", [0, 2, 69])
+def test_a_nan_in_the_input_spoils_its_own_row_only(backend, normal, precision, place):
+    x = normal(3, 70)
+    x[1, place] = np.nan
+    actual = backend.to_numpy(backend.linear(backend.array(x), backend.matrix([normal(20, 70)], precision)))
+    assert np.isnan(actual).any(axis=1).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"),
+    [
+        (Choice(), 2),
+        (Choice(banned=[2]), 0),
+        (Choice(banned=[0, 1, 2, 3]), 2),
+        (Choice(penalised=[2, 1], penalty=4), 0),
+        (Choice(penalised=[1], penalty=20, banned=[0, 2]), 3),
+        (Choice(temperature=1, top_k=2, uniform=0.62), 2),
+        (Choice(temperature=1, top_k=2, uniform=0.63), 0),
+        (Choice(temperature=0.5, top_k=2, uniform=0.73), 2),
+        (Choice(temperature=1, top_p=0.4, uniform=0.99), 2),
+        (Choice(temperature=1, top_p=0.6, uniform=0.99), 0),
+        (Choice(temperature=1, top_p=0, uniform=0.99), 2),
+        (Choice(temperature=1e-30, uniform=0.99), 2),
+    ],
+)
+def test_choose(backend, choice, expected):
+    scores = np.log([[1, 1, 1, 1], [0.3, 0.15, 0.5, 0.05]]).astype(np.float32) + np.float32(1.5)
+    assert backend.choose(backend.array(scores), 1, choice) == expected
+
+
+def test_sampling_follows_the_distribution(backend):
+    logits = backend.array(np.log([[0.3, 0.15, 0.5, 0.05]]).astype(np.float32))
+    tokens = [backend.choose(logits, 0, Choice(temperature=1, uniform=(i + 0.5) / 100)) for i in range(100)]
+    assert np.bincount(tokens).tolist() == [30, 15, 50, 5]
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize(("rows", "count", "size"), [(1, 1, 16), (67, 3, 32), (200, 2, 64)])
+def test_attention(backend, normal, check, exact, rows, count, size):
+    heads, qkv = Heads(count, count, size, exact), normal(rows, 3 * count * size) * 1.5
+    check(backend.attention(backend.array(qkv), heads), plain_attention(qkv, heads, False), 1e-5 if exact else 0.01)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize(("queries", "keys", "size"), [(2, 2, 16), (6, 2, 64)])
+def test_ragged_steps_with_rejected_drafts_equal_one_full_pass(backend, normal, check, exact, queries, keys, size):
+    heads, width = Heads(queries, keys, size, exact), (queries + 2 * keys) * size
+    inputs = [normal(140, width), normal(80, width)]
+    # The second layer attends over other numbers, so layers that shared a cache would show.
+    expected = [np.hstack([plain_attention(x * scale, heads, True) for scale in (1, -1)]) for x in inputs]
+    caches, cached = [backend.cache(heads, 2, len(x)) for x in inputs], [0, 0]
+
+    def layers(x, batch):
+        scaled = [backend.linear(x, matrix) for matrix in signs]
+        attended = [backend.cached_attention(qkv, batch, layer) for layer, qkv in enumerate(scaled)]
+        return backend.linear(attended[1], places[1], residual=backend.linear(attended[0], places[0]))
+
+    signs = [backend.matrix([np.eye(width, dtype=np.float32) * sign], Precision.EXACT) for sign in (1, -1)]
+    both = np.eye(2 * queries * size, dtype=np.float32)
+    places = [backend.matrix([np.ascontiguousarray(half)], Precision.EXACT) for half in np.split(both, 2, axis=1)]
+    # For each sequence in a step: the rows that are kept, and the wrong ones drafted after them.
+    steps = [{0: (61, 0)}, {0: (1, 6), 1: (30, 0)}, {1: (1, 0), 0: (3, 2)}, {0: (75, 0), 1: (2, 9)}, {1: (1, 0)}]
+    for step in steps:
+        parts, spans, kept, wanted = [], [], [], []
+        for i, (good, bad) in step.items():
+            first = sum(map(len, parts))
+            kept += range(first, first + good)
+            parts.append(np.vstack([inputs[i][cached[i] : cached[i] + good], normal(bad, width) * 50]))
+            spans.append(Span(caches[i], cached[i], good + bad))
+            wanted.append(expected[i][cached[i] : cached[i] + good])
+            cached[i] += good
+        angles = angles_at([p for span in spans for p in range(span.cached, span.cached + span.rows)], size)
+        actual = backend.step(layers, backend.array(np.vstack(parts)), spans, angles)
+        check(backend.take(actual, kept), np.vstack(wanted), 1e-5 if exact else 0.01)
+
+
+def test_cache_size_grows_with_its_capacity(backend):
+    small, large = (backend.cache_bytes(Heads(4, 2, 32, False), 3, capacity) for capacity in (1024, 4096))
+    assert 1024 * 3 * 2 * 2 * 32 * 2 <= small < large

@@ -1,0 +1,94 @@
+"""What only the cpu back end promises: identical bits, and integer sums that never overflow."""
+
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from pagerush.backends.base import Activation, Heads, Precision, Span
+from pagerush.backends.cpu import CpuBackend, _native
+from pagerush.errors import UsageError
+
+pytestmark = pytest.mark.parametrize("target", _native.targets())
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, np.float32)
+
+
+@pytest.mark.parametrize("precision", Precision)
+def test_a_row_depends_on_neither_its_neighbours_nor_the_threads(target, precision):
+    x, weights, results = normal(41, 200), normal(150, 200), []
+    for threads, chunk in [(1, 41), (2, 1), (3, 5), (2, 16)]:
+        ops = CpuBackend(threads, target)
+        matrix = ops.matrix([weights], precision, activation=Activation.SWIGLU)
+        norm = ops.rms_norm(normal(200), 1e-5)
+        results.append(np.vstack([ops.linear(x[i : i + chunk], matrix, norm=norm) for i in range(0, 41, chunk)]))
+    assert all(result.tobytes() == results[0].tobytes() for result in results)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_attention_does_not_depend_on_chunks_or_threads(target, exact):
+    qkv, angles, results = normal(150, 5 * 32), normal(150, 16), []
+    for threads, chunk in [(1, 150), (2, 1), (3, 7), (2, 65)]:
+        ops = CpuBackend(threads, target)
+        cache, parts = ops.cache(Heads(3, 1, 32, exact), 1, 150), []
+        for i in range(0, 150, chunk):
+            rows = qkv[i : i + chunk]
+            parts.append(ops.cached_attention(rows, ops.batch([Span(cache, i, len(rows))], angles[i : i + chunk]), 0))
+        results.append(np.vstack(parts))
+    assert all(result.tobytes() == results[0].tobytes() for result in results)
+
+
+@pytest.mark.parametrize("precision", [Precision.INT8, Precision.INT8_FAST])
+def test_inputs_parallel_to_the_weights_do_not_overflow(target, precision):
+    """Equal rows meet the Cauchy-Schwarz bound, and short runs of equal values meet the bound on pairs."""
+    runs = np.tri(128, dtype=np.float32)
+    rows = np.vstack([runs, -runs, np.sign(normal(40, 128)), normal(40, 128), normal(40, 128) ** 5])
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    ops = CpuBackend(2, target)
+    assert np.abs(ops.linear(rows, ops.matrix([rows], precision)) - rows @ rows.T).max() < 0.04
+
+
+def test_even_attention_over_a_long_sequence_does_not_overflow(target):
+    qkv = np.ones((4000, 48), np.float32)
+    np.testing.assert_allclose(CpuBackend(2, target).attention(qkv, Heads(1, 1, 16, False)), 1, rtol=0.01)
+
+
+@pytest.mark.parametrize("precision", Precision)
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_weight_that_is_not_finite_is_not_hidden(target, precision, value):
+    weights = normal(5, 128)
+    weights[3, 66] = value
+    ops = CpuBackend(1, target)
+    finite = np.isfinite(ops.linear(normal(1, 128), ops.matrix([weights], precision)))
+    assert finite.tolist() == [[True, True, True, False, True]]
+
+
+def test_wrong_shapes_are_refused(target):
+    ops = CpuBackend(1, target)
+    with pytest.raises(ValueError, match="another width"):
+        ops.linear(normal(2, 63), ops.matrix([normal(8, 64)], Precision.INT8))
+    with pytest.raises(ValueError, match="do not fit"):
+        ops.batch([Span(ops.cache(Heads(1, 1, 16, True), 1, 10), 9, 2)], normal(2, 8))
+    with pytest.raises(UsageError, match="threads"):
+        CpuBackend(0, target)
+
+
+def test_threads_can_share_a_back_end(target):
+    ops = CpuBackend(2, target)
+    matrix, x = ops.matrix([normal(600, 128)], Precision.INT8), normal(100, 128)
+    expected, same = ops.linear(x, matrix), []
+
+    def work():
+        for _ in range(20):
+            same.append(np.array_equal(ops.linear(x, matrix), expected))
+            time.sleep(0.001)  # long enough for the pool's workers to fall asleep
+
+    threads = [threading.Thread(target=work) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert same == [True] * 60

@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pagerush.engine.drafting import Drafter, StepCost
+
+BOX = "<loc_10><loc_20><loc_300><loc_40>"
+FIRST = "Rivers carry silt from the hills down to the plain."
+SECOND = "Every spring the farmers wait for the water to fall."
+
+
+def draft_after(model, written, layer="", chance=0.2):
+    drafter = Drafter(model, layer)
+    for token in model.tokenizer.encode(written):
+        drafter.observe(token)
+    return model.tokenizer.decode(drafter.draft(chance))
+
+
+def test_the_fixed_tokens_of_a_box_are_drafted(cpu_model):
+    assert draft_after(cpu_model, "<text>") == "<loc_"
+    assert draft_after(cpu_model, "<text><loc_10") == "><loc_"
+
+
+def test_a_box_is_guessed_to_start_at_the_last_ones_left_edge(cpu_model):
+    assert draft_after(cpu_model, f"<text>{BOX}a</text>\n<text>").startswith("<loc_10><loc_")
+
+
+def test_the_reply_so_far_is_drafted_again(cpu_model):
+    assert draft_after(cpu_model, "alpha-beta, alpha-beta, alpha-beta, alp").startswith("ha-b")
+
+
+@pytest.mark.parametrize(
+    ("layer", "written", "expected"),
+    [
+        (f"{FIRST} {SECOND}", "Rivers carry silt from the h", "ills"),
+        (f"{FIRST} {SECOND}", "Every spring the farmers w", "ait"),  # another reading order
+        (FIRST.replace("silt", "si1t"), "Rivers carry silt from the h", "ills"),  # a poor layer
+        (FIRST.replace("hills", "hi\xadlls"), "Rivers carry silt from the h", "ills"),
+        (FIRST.replace("hills", "\ufb01elds"), "Rivers carry silt from the f", "ield"),
+        (FIRST.replace("hills", "hill’s"), "Rivers carry silt from the hill", "'s d"),
+        (FIRST.replace(" carry ", "\n  carry\r\n"), "Rivers$_{}$ carry silt from the h", "ills"),
+        ("河流把泥沙从山上带到平原", "河流把泥沙从山上带", "到"),
+    ],
+)
+def test_the_cursor_follows_the_reply_through_the_layer(cpu_model, layer, written, expected):
+    assert draft_after(cpu_model, f"<text>{BOX}{written}", layer, 0.1).startswith(expected)
+
+
+def test_a_layer_that_keeps_missing_is_not_drafted(cpu_model):
+    assert draft_after(cpu_model, "abcdefghijklmnopqrstuvwxyz", "0123456789" * 9) == ""
+
+
+@given(layer=st.text(st.characters(exclude_categories=())), tokens=st.lists(st.integers(0, 780), max_size=40))
+def test_any_layer_and_any_tokens_give_a_valid_draft(cpu_model, layer, tokens):
+    drafter = Drafter(cpu_model, layer)
+    for token in [*tokens, *cpu_model.tokenizer.encode(layer.encode(errors="ignore").decode())]:
+        drafter.observe(token)
+        draft = drafter.draft(0.001, limit=5)
+        assert len(draft) <= 5
+        assert all(0 <= drafted < cpu_model.vocabulary for drafted in draft)
+
+
+@pytest.mark.parametrize(("per_row", "low", "high"), [(0.0001, 0, 0.05), (0.003, 0.3, 0.5), (0.1, 0.6, 0.9)])
+def test_dearer_rows_need_likelier_drafts(per_row, low, high):
+    cost = StepCost()
+    for rows in [1, 3, 8] * 50:
+        cost.record(rows, tokens=3, seconds=0.01 + per_row * rows)
+    assert low < cost.break_even() <= high
