@@ -9,11 +9,11 @@ FIRST = "Rivers carry silt from the hills down to the plain."
 SECOND = "Every spring the farmers wait for the water to fall."
 
 
-def draft_after(model, written, layer="", chance=0.2):
+def draft_after(model, written, layer="", row_cost=0.2):
     drafter = Drafter(model, layer)
     for token in model.tokenizer.encode(written):
         drafter.observe(token)
-    return model.tokenizer.decode(drafter.draft(chance))
+    return model.tokenizer.decode(drafter.draft(row_cost))
 
 
 def test_the_fixed_tokens_of_a_box_are_drafted(cpu_model):
@@ -60,9 +60,14 @@ def test_any_layer_and_any_tokens_give_a_valid_draft(cpu_model, layer, tokens):
         assert all(0 <= drafted < cpu_model.vocabulary for drafted in draft)
 
 
-@pytest.mark.parametrize(("per_row", "low", "high"), [(0.0001, 0, 0.05), (0.003, 0.3, 0.5), (0.1, 0.6, 0.9)])
-def test_dearer_rows_need_likelier_drafts(per_row, low, high):
+@pytest.mark.parametrize(("per_row", "streams", "expected"), [(1, 1, 1 / 11), (5, 1, 1 / 3), (5, 4, 2 / 3)])
+def test_the_cost_of_a_row_is_learnt_from_steps(per_row, streams, expected):
     cost = StepCost()
     for rows in [1, 3, 8] * 50:
-        cost.record(rows, tokens=3, seconds=0.01 + per_row * rows)
-    assert low < cost.break_even() <= high
+        cost.record(rows, seconds=(10 + per_row * rows) / 1000)
+    assert cost.row_cost(streams) == pytest.approx(expected, rel=0.05)
+
+
+def test_dearer_rows_make_shorter_drafts(cpu_model):
+    lengths = [len(draft_after(cpu_model, FIRST, f"{FIRST[:-1]}. {SECOND.lower()}", cost)) for cost in (0.01, 0.3, 2)]
+    assert lengths[0] > lengths[1] > lengths[2] == 0

@@ -10,6 +10,7 @@ import typer
 
 from pagerush import __version__
 from pagerush.cli.convert import convert
+from pagerush.cli.serve import serve
 from pagerush.errors import PagerushError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(convert)
+app.command()(serve)
 
 
 def _show_version(asked: bool) -> None:

@@ -15,7 +15,7 @@ from pagerush.errors import ModelError
 from pagerush.models import Model
 
 _log = logging.getLogger(__name__)
-_NAMED_DRAFTER_CHANCE = 0.02  # a drafter that was asked for by name ignores what its drafts cost
+_NAMED_DRAFTER_COST = 0.01  # a drafter that was asked for by name takes its rows to be nearly free
 
 
 class Job:
@@ -83,15 +83,15 @@ class Job:
                 self._drafter = Drafter(self._model, self._expected_text)
             self._times.append(time.perf_counter())
 
-    def plan(self, prefill_rows: int, break_even: float) -> tuple[Array, Span, int]:
+    def plan(self, prefill_rows: int, row_cost: float) -> tuple[Array, Span, int]:
         """This job's rows for the next step, their span, and how many of the last of them need logits."""
         if not self.decoding:
             end = min(self._prompt_length, self._cached + prefill_rows)
             rows = self._model.backend.take(self._embeddings, range(self._cached, end))
             return rows, Span(self._cache, self._cached, end - self._cached), int(end == self._prompt_length)
         if self._drafter:
-            least_chance = break_even if self._draft_mode == "auto" else _NAMED_DRAFTER_CHANCE
-            self._draft = self._drafter.draft(least_chance, self._room() - 1)
+            row_cost = row_cost if self._draft_mode == "auto" else _NAMED_DRAFTER_COST
+            self._draft = self._drafter.draft(row_cost, self._room() - 1)
         tokens = [self._context[-1], *self._draft]
         return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), len(tokens)
 

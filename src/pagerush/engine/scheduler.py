@@ -91,10 +91,10 @@ class Engine:
 
     def _run(self, jobs: Sequence[Job]) -> None:
         model, ops = self.model, self.model.backend
-        start, break_even = time.perf_counter(), self._cost.break_even()
+        start, row_cost = time.perf_counter(), self._cost.row_cost(len(jobs))
         all_decoding = all(job.decoding for job in jobs)
         try:
-            inputs, spans, counts = zip(*(job.plan(self._prefill_rows, break_even) for job in jobs), strict=True)
+            inputs, spans, counts = zip(*(job.plan(self._prefill_rows, row_cost) for job in jobs), strict=True)
             hidden = model.forward(ops.concatenate(inputs), spans)
             ends = accumulate(span.rows for span in spans)
             rows = [row for end, count in zip(ends, counts, strict=True) for row in range(end - count, end)]
@@ -110,14 +110,12 @@ class Engine:
                     self._run([job])
             return
 
-        tokens = -sum(len(job.tokens) for job in jobs)
         for job, span, end, count in zip(jobs, spans, accumulate(counts), counts, strict=True):
             with _failing_alone(job):
                 job.advance(span, best[end - count : end], logits, end - count)
-            tokens += len(job.tokens)
         total, seconds = sum(span.rows for span in spans), time.perf_counter() - start
         if all_decoding:
-            self._cost.record(total, tokens, seconds)
+            self._cost.record(total, seconds)
         elif total >= self._prefill_rows:
             fitting = int(total * _SLICE_SECONDS / seconds)
             self._prefill_rows = min(_PREFILL_ROWS[-1], max(_PREFILL_ROWS[0], fitting))

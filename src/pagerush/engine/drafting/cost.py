@@ -1,16 +1,17 @@
-"""Learns what a drafted token costs on this machine, and so how likely it must be to be worth trying."""
+"""Learns what a drafted token costs on this machine."""
 
 _MEMORY = 0.99  # about a hundred steps
 _ASSUMED_SHARE = 0.15  # of a one-row step's time that one more row adds, until steps of varied size are seen
+_ASSUMED_WEIGHT = 10  # in the units of the rows' summed squared deviations: a few steps' worth
 
 
 class StepCost:
-    """Fits seconds = fixed + per_row * rows to recent decoding steps."""
+    """Fits seconds = fixed + per_row * rows to recent decoding steps, by least squares."""
 
     def __init__(self) -> None:
-        self._steps = self._rows = self._squares = self._seconds = self._products = self._tokens = 0.0
+        self._steps = self._rows = self._squares = self._seconds = self._products = 0.0
 
-    def record(self, rows: int, tokens: int, seconds: float) -> None:
+    def record(self, rows: int, seconds: float) -> None:
         if self._steps > 8:  # a stall elsewhere on the machine says nothing about the step
             seconds = min(seconds, 3 * self._seconds / self._steps * max(1, rows * self._steps / self._rows))
         self._steps = self._steps * _MEMORY + 1
@@ -18,17 +19,16 @@ class StepCost:
         self._squares = self._squares * _MEMORY + rows * rows
         self._seconds = self._seconds * _MEMORY + seconds
         self._products = self._products * _MEMORY + rows * seconds
-        self._tokens = self._tokens * _MEMORY + tokens
 
-    def break_even(self) -> float:
-        """The chance of acceptance at which a row earns its cost, a token being worth its average time."""
-        if not self._seconds:
-            return _ASSUMED_SHARE
-        rows, seconds = self._rows / self._steps, self._seconds / self._steps
-        assumed = _ASSUMED_SHARE * seconds / (1 + _ASSUMED_SHARE * (rows - 1))
-        # Least squares, with the assumption weighing as much as a few steps.
-        weight = 10
-        per_row = (self._products - rows * self._seconds + weight * assumed) / (
-            self._squares - rows * self._rows + weight
-        )
-        return min(0.9, max(0.02, per_row * self._tokens / self._seconds))
+    def row_cost(self, streams: int = 1) -> float:
+        """The time of one more row, as a share of one stream's part of a step without drafts."""
+        fixed, per_row = 1 - _ASSUMED_SHARE, _ASSUMED_SHARE
+        if self._seconds:
+            rows, seconds = self._rows / self._steps, self._seconds / self._steps
+            assumed = per_row * seconds / (fixed + per_row * rows)
+            covariance, variance = self._products - rows * self._seconds, self._squares - rows * self._rows
+            per_row = max(
+                0.01 * seconds / rows, (covariance + _ASSUMED_WEIGHT * assumed) / (variance + _ASSUMED_WEIGHT)
+            )
+            fixed = max(0.1 * seconds, seconds - per_row * rows)
+        return per_row / (fixed / streams + per_row)

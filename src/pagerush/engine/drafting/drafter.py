@@ -8,6 +8,9 @@ from pagerush.engine.drafting.layer import Cursor, Layer
 from pagerush.models.base import Guess, Model, Syntax
 
 MAX_DRAFT = 31
+# Speed changes by under 2% between 0.6 and 1 of the measured row cost. The low end takes a tenth fewer steps, which
+# matters when a step waits on a page being admitted.
+_LEANING = 0.6
 _PRIOR_WEIGHT = 3  # a guess's prior counts as this many trials
 _LAYER_PRIORS = (0.15, 0.5, 0.85, 0.95)  # by the cursor's trust
 
@@ -24,15 +27,19 @@ class Drafter:
     def __init__(self, model: Model, expected_text: str) -> None:
         self._special = model.tokenizer.special
         self._layer = Layer(model.respell(expected_text), model.tokenizer) if expected_text.strip() else None
-        self._history = History()
+        self._history = History(model.tokenizer)
         self._markup_at: dict[Hashable, Tally] = {}  # the tags that the model wrote at each kind of gap
         self._records: dict[Hashable, tuple[int, int]] = {}  # hits and trials of each kind of guess
         self._place = _Place(model.syntax)
 
-    def draft(self, least_chance: float, limit: int = MAX_DRAFT) -> list[int]:
-        """The likeliest next tokens, for as long as the chance that all of them are right is high enough."""
+    def draft(self, row_cost: float, limit: int = MAX_DRAFT) -> list[int]:
+        """The likeliest next tokens, for as long as each raises the tokens expected for the time spent.
+
+        `row_cost` is the time that a drafted token adds, as a share of a step without any.
+        """
         tokens: list[int] = []
-        place, chance = self._place, 1.0
+        row_cost *= _LEANING
+        place, chance, expected = self._place, 1.0, 1.0
         while len(tokens) < min(limit, MAX_DRAFT):
             odds: dict[int, float] = {}
             for guess in self._guesses(place):
@@ -43,8 +50,9 @@ class Drafter:
                 break
             token = max(odds, key=odds.__getitem__)
             chance *= odds[token] / (1 + sum(odds.values()))
-            if chance < least_chance:
+            if chance * (1 + row_cost * len(tokens)) < expected * row_cost:
                 break
+            expected += chance
             tokens.append(token)
             place = self._after(place, token)
         return tokens
