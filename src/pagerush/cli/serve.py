@@ -1,0 +1,93 @@
+"""`pagerush serve`: its options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pagerush.cli import shared
+from pagerush.server.config import Limits, ServerConfig
+from pagerush.settings import Settings
+
+
+def serve(
+    host: Annotated[str, typer.Option("--host", metavar="ADDRESS", help="Where to listen.")] = ServerConfig.host,
+    port: Annotated[int, typer.Option(metavar="N", help="0 picks a free port.")] = ServerConfig.port,
+    api_key: Annotated[
+        str | None, typer.Option(metavar="K", envvar="PAGERUSH_API_KEY", help="Require this bearer key.")
+    ] = None,
+    served_model_name: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model's name in replies. [default: --model]")
+    ] = None,
+    draft: Annotated[
+        str, typer.Option(metavar="auto|none|text", help="Speculative decoding. It changes only the speed.")
+    ] = ServerConfig.draft,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Without a key, also accept this name as Host or Origin. Repeatable."),
+    ] = None,
+    allow_remote_urls: Annotated[
+        bool, typer.Option("--allow-remote-urls", help="Fetch the http and https URLs that requests name.")
+    ] = False,
+    allow_local_files: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Read file URLs that lie within this folder.")
+    ] = None,
+    max_body_mb: Annotated[
+        int, typer.Option(metavar="N", help="MiB in one request, with the files that it names.")
+    ] = Limits.max_body_mb,
+    max_queue: Annotated[int, typer.Option(metavar="N", help="Open requests beyond the batch.")] = Limits.max_queue,
+    max_queue_mb: Annotated[
+        int, typer.Option(metavar="N", help="MiB in all open requests together.")
+    ] = Limits.max_queue_mb,
+    max_images: Annotated[int, typer.Option(metavar="N", help="Images in one request.")] = Limits.max_images,
+    max_pixels: Annotated[
+        int, typer.Option(metavar="N", help="Pixels in one request's images together.")
+    ] = Limits.max_pixels,
+    max_pages: Annotated[int, typer.Option(metavar="N", help="Pages in one document.")] = Limits.max_pages,
+    shutdown_timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long open requests may take once told to stop.")
+    ] = ServerConfig.shutdown_seconds,
+    model: shared.Model = Settings.model,
+    revision: shared.Revision = None,
+    devices: shared.Devices = Settings.devices,
+    backend: shared.Backend = None,
+    weights: shared.Weights = Settings.weights,
+    max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
+    ngram_size: shared.NgramSize = None,
+    threads: shared.Threads = None,
+    trust_remote_code: shared.TrustRemoteCode = False,
+) -> None:
+    """Serve the model through OpenAI's chat completions API."""
+    from pagerush.server import running
+
+    settings = Settings(
+        model,
+        revision=revision,
+        devices=devices,
+        backend=backend,
+        weights=weights,
+        max_batch_size=max_batch_size,
+        ngram_size=ngram_size,
+        threads=threads,
+    )
+    limits = Limits(
+        max_body_mb=max_body_mb,
+        max_queue_mb=max_queue_mb,
+        max_queue=max_queue,
+        max_images=max_images,
+        max_pixels=max_pixels,
+        max_pages=max_pages,
+    )
+    config = ServerConfig(
+        model_name=served_model_name or model,
+        host=host,
+        port=port,
+        api_key=api_key,
+        draft=draft,
+        allowed_hosts=allow_host or (),
+        allow_remote_urls=allow_remote_urls,
+        local_folder=allow_local_files,
+        limits=limits,
+        shutdown_seconds=shutdown_timeout,
+    )
+    running.serve(settings.load, config)

@@ -1,0 +1,11 @@
+"""The OpenAI-compatible HTTP server.
+
+    guard -> admission -> body (JSON) -> attachments (bytes) -> prompts (one for each page)
+          -> dispatch (the engine) -> generation (pages joined in order) -> replies (JSON or events)
+
+Only `config` is imported here, so that the command line can show its defaults without loading a web framework.
+"""
+
+from pagerush.server.config import Limits, ServerConfig
+
+__all__ = ["Limits", "ServerConfig"]

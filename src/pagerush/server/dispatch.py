@@ -1,0 +1,69 @@
+"""The bridge from the event loop to the engine's thread. Only a few requests are ever held as pixels."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from pagerush.engine import Completion, Engine, Event, Job, Request
+from pagerush.engine.worker import Worker
+from pagerush.server.metrics import Metrics
+
+T = TypeVar("T")
+
+_READY_AHEAD = 2  # prepared requests beyond the batch, so that the engine never waits for an image to be decoded
+_PREPARING_THREADS = 2
+
+
+class Dispatcher:
+    def __init__(self, engine: Engine, metrics: Metrics) -> None:
+        self.worker = Worker(engine)
+        self.capacity = engine.max_batch_size + _READY_AHEAD
+        self._metrics = metrics
+        self._slots = asyncio.Semaphore(self.capacity)
+        self._threads = ThreadPoolExecutor(_PREPARING_THREADS, "pagerush-prepare")
+        self._on_the_way = 0
+
+    @property
+    def waiting(self) -> int:
+        return self._on_the_way + self.worker.engine.waiting
+
+    def close(self) -> None:
+        self.worker.stop()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def off_loop(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def submit(self, prepare: Callable[[], Request | None], listener: Callable[[Event], None]) -> Job | None:
+        """Waits its turn, and then prepares and submits the request, if there is one.
+
+        `listener` is called on the event loop. The slot is freed when the engine is done, however slowly the
+        client reads.
+        """
+        loop = asyncio.get_running_loop()
+
+        def relay(event: Event) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(deliver, event)
+
+        def deliver(event: Event) -> None:
+            if isinstance(event, Completion):
+                self._slots.release()
+                self._metrics.count(event)
+            listener(event)
+
+        job = None
+        self._on_the_way += 1
+        try:
+            await self._slots.acquire()
+            try:
+                if request := await self.off_loop(prepare):
+                    job = self.worker.submit(request, relay)
+            finally:
+                if job is None:
+                    self._slots.release()
+        finally:
+            self._on_the_way -= 1
+        return job

@@ -1,0 +1,71 @@
+"""Makes a conversation's engine requests, on demand: one for each page of its document, or else just one.
+
+Everything here blocks, and belongs on a thread.
+"""
+
+from dataclasses import replace
+
+from PIL.Image import Image
+
+from pagerush.engine import Request
+from pagerush.errors import InputError, UsageError
+from pagerush.models import Message, Model
+from pagerush.pages import Source, is_blank, open_source
+from pagerush.server.config import Limits
+from pagerush.server.conversation import Attachment, Conversation
+
+
+class Prompts:
+    def __init__(self, conversation: Conversation, model: Model, limits: Limits) -> None:
+        self._conversation = conversation
+        self._model = model
+        self._limits = limits
+        self._sources: list[Source] = []
+        try:
+            for attachment in conversation.attachments:
+                self._sources.append(open_source(attachment.data, name=attachment.name, max_pixels=limits.max_pixels))
+            self.count = max((source.page_count for source in self._sources), default=1)
+            self._check_pages()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        for source in self._sources:
+            source.close()
+
+    def request(self, number: int) -> Request | None:
+        """The request for a page, counted from 1, or None if the page is blank."""
+        images: list[Image] = []
+        layers = []
+        for source in self._sources:
+            page = source.page(number)
+            images.append(page.image)
+            layers.append(page.text)
+            if sum(image.width * image.height for image in images) > self._limits.max_pixels:
+                raise UsageError(f"the images have more than {self._limits.max_pixels:,} pixels together; send fewer")
+        if len(images) == 1 and self._conversation.skips_blank and is_blank(images[0]):
+            return None
+        remaining = iter(images)
+        messages = [
+            Message(turn.role, [next(remaining) if isinstance(part, Attachment) else part for part in turn.parts])
+            for turn in self._conversation.turns
+        ]
+        template = self._conversation.template
+        expected = "\n".join(layers).strip() or template.expected_text
+        return replace(template, prompt=self._model.prompt(messages), expected_text=expected)
+
+    def _check_pages(self) -> None:
+        if self.count == 1:
+            return
+        name = max(self._sources, key=lambda source: source.page_count).name
+        if len(self._sources) > 1:
+            raise InputError(f"{name}: it has {self.count} pages; send it in a request of its own")
+        if self.count > self._limits.max_pages:
+            raise InputError(
+                f"{name}: it has {self.count} pages and the limit is {self._limits.max_pages}; "
+                "split it, or raise --max-pages"
+            )
+        # Twenty alternatives come to about 10 MB a page, which a whole reply would hold for every page.
+        if self._conversation.template.logprobs and not self._conversation.stream:
+            raise UsageError("top_logprobs for several pages needs a streamed reply; set stream to true")
