@@ -1,0 +1,194 @@
+"""Maps the back-end interface onto MLX.
+
+Operations only build a graph. It is started after every decoder layer, and waited for at the end of a step, after
+every encoder layer, and where an encoder hands over its result. So a pause leaves less than a layer undone.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+import mlx.core as mx
+import numpy as np
+
+from pagerush.backends.base import Activation, Backend, Floats, Heads, Indices, Precision, Span, Weights
+from pagerush.backends.choice import Choice
+from pagerush.backends.mlx import sampling
+from pagerush.backends.mlx.attention import Batch, full_attention
+from pagerush.backends.mlx.cache import Cache, cache_bytes
+from pagerush.backends.mlx.device import open_device
+from pagerush.backends.mlx.matrices import Head, Linear, Matrix, Norm, upload
+from pagerush.errors import UsageError
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _on_device(
+    operation: Callable[Concatenate["MlxBackend", _Arguments], _Result],
+) -> Callable[Concatenate["MlxBackend", _Arguments], _Result]:
+    @wraps(operation)
+    def run(self: "MlxBackend", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with self._device.use():
+            return operation(self, *args, **kwargs)
+
+    return run
+
+
+class MlxBackend(Backend):
+    """Norms, rotation, softmax, activations and the residual stream are always float32.
+
+    `bfloat16` lets products and caches use that type, and `fuse` compiles the elementwise formulas. Both are on for
+    a GPU and off for the CPU, where bfloat16 is emulated and fusing runs a C++ compiler.
+    """
+
+    name = "mlx"
+
+    def __init__(self, gpu: bool, *, bfloat16: bool | None = None, fuse: bool | None = None) -> None:
+        if gpu and not mx.is_available(mx.Device(mx.gpu)):
+            raise UsageError("MLX finds no GPU on this machine; use --devices cpu")
+        self._device = open_device(gpu)
+        self._bfloat16 = gpu if bfloat16 is None else bfloat16
+        self._fuse = gpu if fuse is None else fuse
+        self._stepping = False
+        self.description = f"mlx{' in bfloat16' * (self._bfloat16 and not gpu)} on {self._device.name}"
+
+    @_on_device
+    def array(self, values: Floats) -> mx.array:
+        return mx.array(values, mx.float32)
+
+    @_on_device
+    def to_numpy(self, x: mx.array) -> Floats:
+        x = x.astype(mx.float32)
+        self._device.finish(x)
+        return np.array(x)
+
+    @_on_device
+    def take(self, x: mx.array, rows: Indices) -> mx.array:
+        indices = np.asarray(rows, np.int32)
+        if indices.size and not 0 <= indices.min() <= indices.max() < x.shape[0]:
+            raise IndexError(f"there are only {x.shape[0]} rows")  # MLX would read whatever lies there
+        return x[mx.array(indices)]
+
+    @_on_device
+    def concatenate(self, parts: Sequence[mx.array]) -> mx.array:
+        return mx.concatenate(list(parts))
+
+    @_on_device
+    def reshape(self, x: mx.array, width: int) -> mx.array:
+        return x.reshape(-1, width)
+
+    @_on_device
+    def matrix(
+        self,
+        parts: Sequence[Weights],
+        precision: Precision,
+        *,
+        bias: Floats | None = None,
+        activation: Activation = Activation.NONE,
+    ) -> Linear:
+        self._device.require(sum(part.nbytes for part in parts))
+        matrix = self._pack(mx.concatenate([upload(part) for part in parts]), precision)
+        return Linear(matrix, bias, activation, self._fuse)
+
+    def _pack(self, weights: mx.array, precision: Precision) -> Matrix:
+        matrix = Matrix(weights, precision, self._bfloat16)
+        self._device.require(sum(array.nbytes for array in matrix.arrays))
+        self._device.finish(*matrix.arrays)
+        return matrix
+
+    @_on_device
+    def linear(
+        self, x: mx.array, matrix: Linear, *, norm: Norm | None = None, residual: mx.array | None = None
+    ) -> mx.array:
+        y = matrix(norm(x) if norm else x, residual)
+        if norm is None and residual is None and not self._stepping:
+            self._device.finish(y)  # not part of a block, so this may be a result that the model keeps
+        return y
+
+    @_on_device
+    def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm:
+        return Norm(mx.array(weight), mx.array(bias), epsilon)
+
+    @_on_device
+    def rms_norm(self, weight: Floats, epsilon: float) -> Norm:
+        return Norm(mx.array(weight), None, epsilon)
+
+    @_on_device
+    def normalize(self, x: mx.array, norm: Norm) -> mx.array:
+        return norm(x)
+
+    @_on_device
+    def table(self, weights: Weights) -> mx.array:
+        self._device.require(weights.nbytes)
+        table = upload(weights)
+        self._device.finish(table)
+        return table
+
+    @_on_device
+    def embed(self, table: mx.array, tokens: Indices) -> mx.array:
+        return self.take(table, tokens).astype(mx.float32)
+
+    @_on_device
+    def head(self, table: mx.array, precision: Precision) -> Head:
+        return Head(self._pack(table, precision), table)
+
+    @_on_device
+    def logits(self, x: mx.array, head: Head) -> mx.array:
+        return head(x)
+
+    @_on_device
+    def best(self, logits: mx.array) -> list[int | None]:
+        tokens = sampling.best(logits)
+        self._device.finish(tokens)
+        return [token if token >= 0 else None for token in cast(list[int], tokens.tolist())]
+
+    @_on_device
+    def choose(self, logits: mx.array, row: int, choice: Choice) -> int:
+        token = sampling.choose(logits[row], choice)
+        self._device.finish(token)
+        return int(token)
+
+    def _attention_type(self, heads: Heads) -> mx.Dtype:
+        return mx.bfloat16 if self._bfloat16 and not heads.exact else mx.float32
+
+    @_on_device
+    def attention(self, qkv: mx.array, heads: Heads) -> mx.array:
+        attended = full_attention(qkv.astype(self._attention_type(heads)), heads)
+        self._device.finish(attended)  # once a layer, so that the engine's clock sees the encoder's real progress
+        return attended
+
+    def cache(self, heads: Heads, layers: int, capacity: int) -> Cache:
+        return Cache(heads, layers, capacity, self._attention_type(heads))
+
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int:
+        return cache_bytes(heads, layers, capacity, self._attention_type(heads))
+
+    @_on_device
+    def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:
+        for span in spans:
+            span.cache.reserve(span.cached + span.rows, self._device)
+        return Batch(spans, angles, self._fuse)
+
+    @_on_device
+    def step(
+        self, layers: Callable[[mx.array, Batch], mx.array], x: mx.array, spans: Sequence[Span], angles: Floats
+    ) -> mx.array:
+        """Waits for the result even if nobody will read it: the engine must hear of a failure before it moves on."""
+        batch = self.batch(spans, angles)
+        self._stepping = True
+        try:
+            x = layers(x.astype(mx.float32), batch)
+            self._device.finish(x)
+        except BaseException as error:
+            if not self._device.settle(error):
+                for span in spans:
+                    span.cache.lost = True
+            raise
+        finally:
+            self._stepping = False
+        return x
+
+    @_on_device
+    def cached_attention(self, qkv: mx.array, batch: Batch, layer: int) -> mx.array:
+        return batch.attend(qkv, layer)
