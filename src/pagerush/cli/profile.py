@@ -1,0 +1,76 @@
+"""`pagerush profile`: its options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pagerush.cli import shared
+from pagerush.settings import Settings
+
+
+def profile(
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[INPUT...]", help="PDFs, images, or folders of them. [default: 12 bundled pages]", readable=False
+        ),
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(metavar="N", help="Pages sent at once. [default and most: the batch size]")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="DIR", help="A new or empty folder. [default: profile-DATE-TIME]", readable=False
+        ),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="bf16", help="Also compare the output with that of unquantised weights.")
+    ] = None,
+    pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Send only these pages of each file.")] = None,
+    dpi: Annotated[float, typer.Option(metavar="N", help="The resolution at which PDFs are rendered.")] = 144,
+    password: Annotated[
+        str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
+    ] = None,
+    draft: Annotated[
+        str, typer.Option(metavar="auto|none|text", help="Speculative decoding. It changes only the speed.")
+    ] = "auto",
+    max_tokens: Annotated[
+        int | None, typer.Option(metavar="N", help="The most tokens for a page. [default: all that fit]")
+    ] = None,
+    port: Annotated[int, typer.Option(metavar="N", help="The server's port on loopback; 0 picks a free one.")] = 0,
+    model: shared.Model = Settings.model,
+    revision: shared.Revision = None,
+    devices: shared.Devices = Settings.devices,
+    backend: shared.Backend = None,
+    weights: shared.Weights = Settings.weights,
+    max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
+    ngram_size: shared.NgramSize = None,
+    threads: shared.Threads = None,
+    trust_remote_code: shared.TrustRemoteCode = False,
+) -> None:
+    """Measure speed, memory and accuracy on this machine.
+
+    Starts a server of its own, sends it the pages, prints one table row and writes profile.json.
+
+    Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
+    incomplete.
+    """
+    from pagerush.conversion import Options
+    from pagerush.profiling.plan import Plan
+    from pagerush.profiling.run import run
+
+    settings = Settings(
+        model,
+        revision=revision,
+        devices=devices,
+        backend=backend,
+        weights=weights,
+        max_batch_size=max_batch_size,
+        ngram_size=ngram_size,
+        threads=threads,
+    )
+    options = Options(pages=pages, dpi=dpi, password=password, draft=draft, max_tokens=max_tokens)
+    concurrency = max_batch_size if concurrency is None else concurrency
+    raise typer.Exit(run(Plan(inputs or [], settings, options, concurrency, against, port), out))

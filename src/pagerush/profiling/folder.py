@@ -1,0 +1,37 @@
+"""The folder for one run's results. It starts empty and every file is created anew, so nothing is written over."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from pagerush.document.result import encodable
+from pagerush.errors import OutputError, UsageError
+
+
+class ResultFolder:
+    """It is made with its first file, so a run that is refused leaves nothing behind."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._explained():
+            if os.path.lexists(path) and (not path.is_dir() or any(path.iterdir())):
+                raise UsageError(f"{path} exists and is not an empty folder; name a new one with --out")
+
+    def create(self, name: str) -> BinaryIO:
+        with self._explained():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            return (self.path / name).open("xb")
+
+    def write(self, name: str, text: str) -> None:
+        with self._explained(), self.create(name) as file:
+            file.write(encodable(text + "\n").encode())
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            place = error.filename or self.path
+            raise OutputError(f"{place}: cannot be written ({error.strerror}); choose another --out") from None
