@@ -13,7 +13,7 @@ def profile(
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[INPUT...]", help="PDFs, images, or folders of them. [default: 12 bundled pages]", readable=False
+            metavar="INPUT", help="PDFs, images, or folders of them. [default: 12 bundled pages]", readable=False
         ),
     ] = None,
     concurrency: Annotated[

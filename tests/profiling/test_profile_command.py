@@ -1,0 +1,233 @@
+"""`pagerush profile` as a user runs it, with the tiny checkpoint."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import pikepdf
+import psutil
+import pytest
+from PIL import Image
+
+from pagerush import Converter
+from pagerush.conversion import Options
+from pagerush.errors import InputError, UsageError
+from pagerush.profiling.folder import ResultFolder
+from pagerush.profiling.plan import Plan
+from pagerush.profiling.scoring import body_text, normalise
+from pagerush.profiling.workload import prepare
+from pagerush.samples import SAMPLES
+from pagerush.settings import Settings
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+
+
+@pytest.fixture
+def start(tiny_checkpoint, tmp_path):
+    """Starts the command in a folder of its own, with results in `out`."""
+    processes = []
+    (tmp_path / "tmp").mkdir()
+
+    def launch(*arguments, model=tiny_checkpoint, **environment):
+        command = [sys.executable, "-m", "pagerush", "profile", "--model", model, "--backend", "cpu", "--threads", "1"]
+        process = subprocess.Popen(
+            [*map(str, command), "--out", "out", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"TMPDIR": str(tmp_path / "tmp")} | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        processes.append(process)
+        return process
+
+    yield launch
+    for process in processes:
+        with process:
+            process.kill()
+
+
+def finish(process):
+    out, err = process.communicate(timeout=120)
+    assert "Traceback" not in err
+    return process.returncode, out, err
+
+
+def row_of(out):
+    header, _, row = ([cell.strip() for cell in line.split("|")[1:-1]] for line in out.splitlines())
+    return dict(zip(header, row, strict=True))
+
+
+def server_once_timing(process):
+    assert any(line.startswith("timing") for line in process.stderr)
+    [server] = psutil.Process(process.pid).children()
+    return server
+
+
+def join(path, *names):
+    with pikepdf.new() as document:
+        sources = [pikepdf.open(SAMPLES[name].path) for name in names]
+        for source in sources:
+            document.pages.extend(source.pages)
+        document.save(path)
+    return path
+
+
+def test_bundled_pages(start, tiny_checkpoint, tmp_path):
+    with socket.socket() as proxy:  # bound but not listening, so it refuses whoever obeys the variables
+        proxy.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        environment = {"http_proxy": url, "ALL_PROXY": url, "no_proxy": "", "NO_PROXY": "", "PAGERUSH_API_KEY": ""}
+        code, out, err = finish(start("--max-tokens", 12, "--weights", "int8", "--against", "bf16", **environment))
+    report = json.loads((tmp_path / "out/profile.json").read_text(encoding="utf-8"))
+    pages, figures = report["pages"], report["figures"]
+    assert (report["format"], report["unavailable"], report["settings"]["concurrency"]) == (1, {}, 4)
+    assert [page["name"] for page in pages] == list(SAMPLES)
+    assert [page["name"] for page in pages if not page["text_layer"]] == ["scan"]
+
+    cut = [page["name"] for page in pages if page["status"] == "truncated"]
+    assert code == 3 and cut and all(f"pagerush: {name}: cut off" in err for name in cut)
+
+    expected = {}
+    for weights in ("int8", "bf16"):
+        converter = Converter(str(tiny_checkpoint), backend="cpu", weights=weights, threads=1)
+        expected[weights] = [converter.convert(sample.path, max_tokens=12).pages[0] for sample in SAMPLES.values()]
+    for page, int8, bf16 in zip(pages, *expected.values(), strict=True):
+        assert (page["raw"], page["alone"]["raw"], page["bf16"]["raw"]) == (int8.raw, int8.raw, bf16.raw)
+        assert (page["status"], page["completion_tokens"]) == (int8.status, int8.usage.completion_tokens)
+        assert (tmp_path / f"out/pages/{page['name']}.md").read_bytes().decode() == int8.markdown + "\n"
+        assert page["characters"] == len(normalise(SAMPLES[page["name"]].text))
+        assert page["characters"] - len(normalise(body_text(int8.blocks))) <= page["character_errors"]
+    same = sum(a.raw == b.raw for a, b in zip(*expected.values(), strict=True))
+    assert figures["against_bf16"]["identical"] == same
+
+    spans = [(page["sent_at"], page["sent_at"] + page["seconds"]) for page in pages]
+    assert 1 < max(sum(start <= moment < end for start, end in spans) for moment, _ in spans) <= 4
+    assert figures["pages_per_minute"] == pytest.approx(12 * 60 / (max(end for _, end in spans) - min(spans)[0]))
+    assert 30 < figures["peak_memory_bytes"] / 2**20 < 2000
+    row = row_of(out)
+    assert (row["weights"], row["same as batch 1"], row["pages ok"]) == ("int8", "12/12", f"{12 - len(cut)}/12")
+    assert row["CER"] == f"{sum(p['character_errors'] for p in pages) / sum(p['characters'] for p in pages):.2%}"
+    assert "bf16 weights" in (tmp_path / "out/serve-bf16.log").read_text()
+    assert not any((tmp_path / "tmp").iterdir())
+
+
+def test_own_files_one_at_a_time(start, tmp_path):
+    join(tmp_path / "book.pdf", "prose", "table", "code")
+    (tmp_path / "bad.pdf").write_text("not a document")
+    code, out, err = finish(start("bad.pdf", "book.pdf", "--pages", "2-", "--max-batch-size", 1, "--max-tokens", 4))
+    report = json.loads((tmp_path / "out/profile.json").read_text(encoding="utf-8"))
+    assert code == 3 and err.count("bad.pdf") == 1
+    assert sorted(os.listdir(tmp_path / "out")) == ["pages", "profile.json", "serve.log"]
+    assert sorted(os.listdir(tmp_path / "out/pages")) == ["book-p2.md", "book-p3.md"]
+    assert report["unavailable"].keys() == {"character_error_rate", "against_batch_size_1", "against_bf16"}
+    assert all(report["figures"][name] is None for name in report["unavailable"])
+    assert row_of(out)["CER"] == row_of(out)["same as batch 1"] == "n/a"
+    assert "nothing to compare" in err
+
+
+def test_the_text_layer_is_drafted_from_and_a_right_answer_scores_zero(start, tiny_checkpoint, tmp_path):
+    """The server's model is made to read the page perfectly."""
+    page = SAMPLES["prose"]
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "if 'serve' in sys.orig_argv:\n"
+        "    import tiny\n"
+        "    from pagerush import models\n"
+        "    load = models.load_model\n"
+        f"    reply = {'<doctag><text>' + page.text + '</text></doctag>'!r}\n"
+        "    models.load_model = lambda *a, **k: tiny.script(load(*a, **k), reply)\n"
+    )
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    code, out, _ = finish(start(page.path, "--draft", "text", PYTHONPATH=path))
+    row = row_of(out)
+    assert (code, row["pages ok"], row["CER"]) == (0, "1/1", "0.00%")
+    assert float(row["tok/step"]) > 4
+
+
+def test_a_server_that_cannot_load_the_model(start, tiny_checkpoint, tmp_path):
+    broken = shutil.copytree(tiny_checkpoint, tmp_path / "broken")
+    (broken / "model.safetensors").unlink()
+    code, out, err = finish(start(SAMPLES["code"].path, model=broken))
+    assert (code, out) == (1, "")
+    assert err.splitlines()[-1].startswith("pagerush: the server did not start: ")
+    assert "model.safetensors" in err.splitlines()[-1]
+    assert "model.safetensors" in (tmp_path / "out/serve.log").read_text()
+
+
+def test_a_port_in_use(start):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        code, _, err = finish(start(SAMPLES["code"].path, "--port", taken.getsockname()[1]))
+    assert code == 2 and "is in use" in err.splitlines()[-1]
+
+
+@posix
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
+def test_the_server_never_outlives_the_command(start, tmp_path, name, code):
+    process = start(SAMPLES["code"].path)
+    server = server_once_timing(process)
+    process.send_signal(signal.Signals[name])
+    assert finish(process)[0] == code
+    if name == "SIGKILL":
+        _, alive = psutil.wait_procs([server], timeout=1)
+        assert not alive or server.status() == psutil.STATUS_ZOMBIE
+    else:
+        assert not server.is_running() and not any((tmp_path / "tmp").iterdir())
+
+
+@posix
+def test_a_server_that_dies_leaves_a_report(start, tmp_path):
+    process = start(SAMPLES["code"].path, SAMPLES["prose"].path, SAMPLES["table"].path, "--concurrency", 2)
+    server_once_timing(process).kill()
+    code = finish(process)[0]
+    report = json.loads((tmp_path / "out/profile.json").read_text(encoding="utf-8"))
+    assert code == (3 if any(page["status"] != "failed" for page in report["pages"]) else 1)
+    assert "table: the server stopped: it was ended by signal 9, perhaps for lack of memory" in report["problems"]
+    assert "the server stopped" in report["unavailable"]["against_batch_size_1"]
+
+
+def test_workload(tmp_path):
+    inputs = tmp_path / "in"
+    (inputs / "sub").mkdir(parents=True)
+    for place in ("a.pdf", "sub/A.pdf", "latin.pdf"):
+        shutil.copy(SAMPLES["code"].path, inputs / place)
+    join(inputs / "two.pdf", "prose", "table")
+    Image.new("RGB", (300, 400), "white").save(inputs / "empty.png")
+    (inputs / "a.txt").write_text("known")
+    (inputs / "two.txt").write_text("which page?")
+    (inputs / "latin.txt").write_bytes(b"caf\xe9")
+    workload = prepare([inputs, tmp_path / "absent.pdf"], Options(), tmp_path)
+    known = {page.name: page.known_text for page in workload.pages}
+    assert known == {"a": "known", "latin": None, "A-2": None, "two-p1": None, "two-p2": None}
+    assert "Germination" in workload.pages[-1].text_layer
+    assert workload.blank == ["empty"]
+    assert ["UTF-8" in workload.unreadable[0], "no such file" in workload.unreadable[1]] == [True, True]
+    with pytest.raises(InputError, match="no page to profile"):
+        prepare([inputs / "empty.png", inputs / "a.pdf"], Options(pages="2"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"concurrency": 5}, "exceeds the batch size, 4"),
+        ({"concurrency": 0}, "1 or more"),
+        ({"against": "int8"}, "must be bf16"),
+        ({"against": "bf16", "settings": Settings(weights="bf16")}, "with itself"),
+        ({"port": 70000}, "--port"),
+    ],
+)
+def test_wrong_usage(wrong, message):
+    with pytest.raises(UsageError, match=message):
+        Plan(**{"inputs": [], "settings": Settings(), "options": Options(), "concurrency": 4} | wrong)
+
+
+def test_nothing_is_written_over(tmp_path):
+    ResultFolder(tmp_path).write("profile.json", "first")
+    for path in (tmp_path, tmp_path / "profile.json"):
+        with pytest.raises(UsageError, match="not an empty folder"):
+            ResultFolder(path)
+    assert (tmp_path / "profile.json").read_text() == "first\n"
