@@ -10,6 +10,7 @@ import typer
 
 from pagerush import __version__
 from pagerush.cli.convert import convert
+from pagerush.cli.profile import profile
 from pagerush.cli.serve import serve
 from pagerush.errors import PagerushError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(convert)
 app.command()(serve)
+app.command()(profile)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,8 +9,10 @@ Revision = Annotated[
     str | None,
     typer.Option("--revision", metavar="R", help="A branch, tag or commit of a Hugging Face model."),
 ]
-Devices = Annotated[str, typer.Option("--devices", metavar="auto|cpu", help="Where the model runs.")]
-Backend = Annotated[str | None, typer.Option("--backend", metavar="cpu", help="What runs it.")]
+Devices = Annotated[str, typer.Option("--devices", metavar="auto|cpu|gpu", help="Where the model runs.")]
+Backend = Annotated[
+    str | None, typer.Option("--backend", metavar="cpu|torch|mlx", help="What runs it. [default: the device's own]")
+]
 Weights = Annotated[
     str,
     typer.Option(

@@ -1,0 +1,33 @@
+# Every target makes the environment that it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+BUILD_INPUTS := pyproject.toml CMakeLists.txt $(wildcard csrc/*.* csrc/*/*.*)
+
+.PHONY: demo test test-slow lint
+
+demo: .venv/installed
+	$(BIN)/pagerush convert src/pagerush/samples/report.pdf
+
+test: .venv/installed-for-tests
+	$(BIN)/pytest -m "not slow"
+
+test-slow: .venv/installed-for-tests
+	$(BIN)/pytest -m slow
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict
+
+.venv/made:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade pip
+	touch $@
+
+.venv/installed: .venv/made $(BUILD_INPUTS)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-for-tests: .venv/made $(BUILD_INPUTS)
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	touch $@ .venv/installed
