@@ -16,6 +16,7 @@ class AttentionJob {
   using Vector = typename Numbers::Vector;
   static constexpr int kPerWord = sizeof(Word) / sizeof(Element);
   static constexpr int kBlockWords = kBlockKeys / kPerWord;
+  static constexpr int kUsualWords = 64 / kPerWord;  // this head size gets a loop of its own, fully unrolled
   static constexpr int kTaskQueries = 8 * kTileRows;
 
   // One head's part of one block of a cache.
@@ -136,22 +137,20 @@ class AttentionJob {
     }
   }
 
-  // sums += rows * panel, over `count` words. `ahead` is fetched at the rate that the panel is read.
-  template <int kRows>
-  static void accumulate(Vector (&sums)[kRows][2], const Element* rows, int row_stride, const Word* panel, int count,
+  // sums += rows * panel, over kCount words. `ahead` is fetched at the rate that the panel is read.
+  template <int kCount, int kRows>
+  static void accumulate(Vector (&sums)[kRows][2], const Element* rows, int row_stride, const Word* panel,
                          const Word* ahead) {
-    for (int start = 0; start < count; start += kLanes) {
+    PAGERUSH_UNROLL
+    for (int word = 0; word < kCount; ++word) {
+      prefetch(ahead + word * kPanel);
+      const Vector left = load(panel + word * kPanel), right = load(panel + word * kPanel + kLanes);
       PAGERUSH_UNROLL
-      for (int word = start; word < start + kLanes; ++word) {
-        prefetch(ahead + word * kPanel);
-        const Vector left = load(panel + word * kPanel), right = load(panel + word * kPanel + kLanes);
-        PAGERUSH_UNROLL
-        for (int row = 0; row < kRows; ++row) {
-          Word x;
-          memcpy(&x, rows + row * row_stride + word * kPerWord, sizeof x);
-          sums[row][0] = Numbers::accumulate(sums[row][0], left, splat(x));
-          sums[row][1] = Numbers::accumulate(sums[row][1], right, splat(x));
-        }
+      for (int row = 0; row < kRows; ++row) {
+        Word x;
+        memcpy(&x, rows + row * row_stride + word * kPerWord, sizeof x);
+        sums[row][0] = Numbers::accumulate(sums[row][0], left, splat(x));
+        sums[row][1] = Numbers::accumulate(sums[row][1], right, splat(x));
       }
     }
   }
@@ -186,7 +185,14 @@ class AttentionJob {
         prefetch(cache.value_scales + slot);
         Vector sums[kRows][2];
         clear(sums);
-        accumulate(sums, scratch.queries, size_, cache.keys + slot * words_, words_, next + slot * words_);
+        const Word *keys = cache.keys + slot * words_, *ahead = next + slot * words_;
+        if (words_ == kUsualWords) {
+          accumulate<kUsualWords>(sums, scratch.queries, kUsualWords * kPerWord, keys, ahead);
+        } else {
+          for (int word = 0; word < words_; word += kLanes) {
+            accumulate<kLanes>(sums, scratch.queries + word * kPerWord, size_, keys + word * kPanel, ahead + word * kPanel);
+          }
+        }
         PAGERUSH_UNROLL
         for (int i = 0; i < kRows; ++i) {
           float* scores = scratch.scores + i * stride_ + block * kBlockKeys + slot;
@@ -207,7 +213,7 @@ class AttentionJob {
       for (int block = 0; block < blocks; ++block) {
         const Word* values = head_block(span, head, block).values + start * kBlockWords;
         const Word* next = head_block(span, head, smaller(block + 2, blocks - 1)).values + start * kBlockWords;
-        accumulate(sums, scratch.weights + block * kTileRows * kBlockKeys, kBlockKeys, values, kBlockWords, next);
+        accumulate<kBlockWords>(sums, scratch.weights + block * kTileRows * kBlockKeys, kBlockKeys, values, next);
       }
       PAGERUSH_UNROLL
       for (int i = 0; i < kRows; ++i) {

@@ -72,7 +72,11 @@ struct Int8Tiles {
 
   template <int kRows>
   static void multiply(const Group* inputs, const std::byte* panel, int groups, Lookahead& ahead, TileSums& out) {
-    memset(out, 0, kRows * sizeof out[0]);
+    PAGERUSH_UNROLL
+    for (int row = 0; row < kRows; ++row) {
+      store(out[row], splat(0.0f));
+      store(out[row] + kLanes, splat(0.0f));
+    }
     const auto* weights = reinterpret_cast<const int32_t*>(panel);
     for (int group = 0; group < groups; ++group, inputs += kTileRows) {
       ahead.advance();

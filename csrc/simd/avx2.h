@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #ifdef __GNUC__
-#define PAGERUSH_UNROLL _Pragma("GCC unroll 16")
+#define PAGERUSH_UNROLL _Pragma("GCC unroll 32")
 #else
 #define PAGERUSH_UNROLL
 #endif

@@ -1,0 +1,39 @@
+"""The least time that each stage of a granite-docling page can take, from its arithmetic and the machine's limits."""
+
+from dataclasses import dataclass
+
+from limits import Limits
+from pagerush.models.granite_docling.config import Config, Stack
+
+
+@dataclass(frozen=True)
+class Work:
+    tiles: int  # distinct ones
+    prompt: int
+    tokens: int
+    steps: int
+
+
+def _weights(stack: Stack, mlp_matrices: int) -> int:
+    attention = 2 * (stack.heads + stack.key_heads) * stack.head_size
+    return stack.layers * stack.width * (attention + mlp_matrices * stack.mlp_width)
+
+
+def _attention(stack: Stack, queries: float, keys: float) -> float:
+    return 4 * stack.layers * stack.heads * stack.head_size * queries * keys
+
+
+def least_seconds(work: Work, config: Config, limits: Limits) -> tuple[float, float, float]:
+    """For the encoder, prefill and decoding. Decoding counts only the tokens kept, and so no rejected draft."""
+    vision, text, patches = config.vision, config.text, (config.tile // config.patch) ** 2
+    floats = 2 * patches * vision.width * (3 * config.patch**2 + text.width)  # the patch embedding and the connector
+    tile = 2 * patches * _weights(vision, 2) / limits.int8 + floats / limits.float32
+    tile += _attention(vision, patches, patches) / limits.int16
+
+    # The decoder multiplies twice, the second time by what rounding its inputs to 8 bits left over.
+    weights, head, context = _weights(text, 3), config.vocabulary * text.width, work.prompt + work.tokens / 2
+    prefill = 4 * work.prompt * weights / limits.int8 + _attention(text, work.prompt, work.prompt / 2) / limits.int16
+    arithmetic = work.tokens * ((4 * weights + 2 * head) / limits.int8 + _attention(text, 1, context) / limits.int16)
+    cache = 4 * text.layers * text.key_heads * text.head_size * context
+    reading = work.steps * ((weights + head) * 17 / 16 + cache) / limits.memory
+    return work.tiles * tile / 1e9, prefill / 1e9, max(arithmetic, reading) / 1e9
