@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pagerush.pages import Page, open_source
 
+END = "<|end_of_text|>"
 REFERENCE_DPI = 144
 # llama.cpp loops or diverges on the other reference pages, and that must not count as our speed.
 TIMING_PAGES = ("table-paper", "table-financial", "formulas", "slide", "invoice", "code-listing")
@@ -19,7 +20,7 @@ class Reference:
     path: Path
     tiles: int
     tokens: list[int]  # with the end token
-    text: str
+    text: str  # without it
 
     def page(self) -> Page:
         with open_source(self.path) as source:
@@ -42,4 +43,4 @@ def _reference(data: Path, name: str) -> Reference:
     if not (files and transcript.is_file()):
         raise SystemExit(f"{data} has no page and transcript named {name}; check --data and --pages")
     saved = json.loads(transcript.read_bytes())
-    return Reference(name, files[0], saved["tiles"], saved["ids"], saved["text"])
+    return Reference(name, files[0], saved["tiles"], saved["ids"], saved["text"].removesuffix(END))

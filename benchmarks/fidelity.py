@@ -87,7 +87,7 @@ def quality(engine: Engine, references: list[Reference], twins: dict[str, tuple[
                 twin.generate(replace(request, draft=draft)).tokens == reply.tokens for twin, draft in twins.values()
             ]
         layer, tokens = bool(request.expected_text.strip()), len(reply.tokens)
-        errors.append(error_rate(reply.text, reference.text.removesuffix("<|end_of_text|>")))
+        errors.append(error_rate(reply.text, reference.text))
         speed = tokens / reply.steps, round(tokens / reply.decode_seconds)
         row(reference.name, count, total, reply.finish, errors[-1], layer, *speed, *same)
         good &= all(same) and reply.finish == "stop"

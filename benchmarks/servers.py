@@ -15,9 +15,9 @@ from dataclasses import dataclass
 import openai
 from PIL.Image import Image
 
+from corpus import END
 from pagerush.models.granite_docling import GraniteDocling
 
-END = "<|end_of_text|>"
 SLOT_CONTEXT = 4096  # holds the longest timing page
 
 
