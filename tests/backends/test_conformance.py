@@ -100,7 +100,9 @@ def test_linear_with_float32_weights_and_nothing_fused(backend, normal, check, p
 def test_a_row_of_zeros_gives_the_bias(backend, normal, precision):
     weights, bias = normal(20, 64), normal(20)
     weights[3] = 0
-    actual = backend.linear(backend.array(np.zeros((2, 64), np.float32)), backend.matrix([weights], precision, bias=bias))
+    actual = backend.linear(
+        backend.array(np.zeros((2, 64), np.float32)), backend.matrix([weights], precision, bias=bias)
+    )
     np.testing.assert_allclose(backend.to_numpy(actual), [bias, bias], rtol=0.01)
 
 

@@ -1,0 +1,195 @@
+"""Maps the back-end interface onto torch. Arrays are contiguous float32 tensors; only products see bfloat16."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from pagerush.backends.base import Activation, Backend, Batch, Floats, Heads, Indices, Precision, Span, Weights
+from pagerush.backends.choice import Choice
+from pagerush.backends.torch.cache import Cache
+from pagerush.backends.torch.choice import choose
+from pagerush.backends.torch.device import Device
+from pagerush.backends.torch.weights import Head, Matrix, Norm, quantize
+
+if TYPE_CHECKING:
+    from pagerush.backends.torch.graphs import Graphs
+
+_SHORTLIST = 16  # the scores that a quantised head recomputes
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+class Kernels(Protocol):
+    """What the modules `kernels` and `plain` both offer."""
+
+    def pack(self, matrix: Matrix) -> Matrix: ...
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor: ...
+    def linear(self, x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor: ...
+    def batch(self, spans: Sequence[Span], angles: Floats) -> Batch: ...
+    def cached_attention(self, qkv: Tensor, batch: Batch, layer: int) -> Tensor: ...
+
+
+def _operation(method: Callable[Concatenate["TorchBackend", _P], _T]) -> Callable[Concatenate["TorchBackend", _P], _T]:
+    @wraps(method)
+    def on_device(self: "TorchBackend", /, *args: _P.args, **keywords: _P.kwargs) -> _T:
+        with self.device.working():
+            return method(self, *args, **keywords)
+
+    return cast("Callable[Concatenate[TorchBackend, _P], _T]", on_device)
+
+
+class TorchBackend(Backend):
+    """`open_torch` chooses the parts. Exact matrices and heads get float32 accuracy on every device."""
+
+    name = "torch"
+
+    def __init__(self, device: Device, kernels: Kernels, graphs: "Graphs | None" = None, description: str = "") -> None:
+        self.device = device
+        self.description = description or f"{device.name} (torch)"
+        self._kernels = kernels
+        self._graphs = graphs
+
+    @_operation
+    def array(self, values: Floats) -> Tensor:
+        return self.device.floats(values)
+
+    @_operation
+    def to_numpy(self, x: Tensor) -> Floats:
+        return x.cpu().numpy()
+
+    @_operation
+    def take(self, x: Tensor, rows: Indices) -> Tensor:
+        return self._rows(x, rows)
+
+    def _rows(self, x: Tensor, rows: Indices) -> Tensor:
+        # A decoding step takes runs of rows, which need no copy of their indices.
+        if len(rows) and 0 <= rows[0] <= len(x) - len(rows) and (np.diff(rows) == 1).all():
+            return x.narrow(0, int(rows[0]), len(rows))
+        return x.index_select(0, self.device.indices(rows, len(x)))
+
+    @_operation
+    def concatenate(self, parts: Sequence[Tensor]) -> Tensor:
+        return parts[0] if len(parts) == 1 else torch.cat(list(parts))
+
+    @_operation
+    def reshape(self, x: Tensor, width: int) -> Tensor:
+        return x.reshape(-1, width)
+
+    @_operation
+    def matrix(
+        self,
+        parts: Sequence[Weights],
+        precision: Precision,
+        *,
+        bias: Floats | None = None,
+        activation: Activation = Activation.NONE,
+    ) -> Matrix:
+        weights = torch.cat([self.device.weights(part) for part in parts])
+        return self._pack(weights, precision, None if bias is None else self.device.floats(bias), activation)
+
+    def _pack(self, weights: Tensor, precision: Precision, bias: Tensor | None, activation: Activation) -> Matrix:
+        if precision is Precision.EXACT:
+            return self._kernels.pack(Matrix(weights, None, bias, activation, torch.float32))
+        return self._kernels.pack(Matrix(*quantize(weights), bias, activation, self.device.operand))
+
+    @_operation
+    def linear(self, x: Tensor, matrix: Matrix, *, norm: Norm | None = None, residual: Tensor | None = None) -> Tensor:
+        outputs, inputs = matrix.weights.shape
+        outputs //= 2 if matrix.activation is Activation.SWIGLU else 1
+        if x.shape[1] != inputs or (norm is not None and len(norm.weight) != inputs):
+            raise ValueError("the rows or the norm do not match the matrix")
+        if residual is not None and residual.shape != (len(x), outputs):
+            raise ValueError("the residual does not match the result")
+        return self._kernels.linear(x, matrix, norm, residual)
+
+    @_operation
+    def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm:
+        return Norm(self.device.floats(weight), self.device.floats(bias), float(epsilon))
+
+    @_operation
+    def rms_norm(self, weight: Floats, epsilon: float) -> Norm:
+        return Norm(self.device.floats(weight), None, float(epsilon))
+
+    @_operation
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
+        if x.shape[1] != len(norm.weight):
+            raise ValueError("the rows do not match the norm")
+        return self._kernels.normalize(x, norm)
+
+    @_operation
+    def table(self, weights: Weights) -> Tensor:
+        return self.device.weights(weights)
+
+    @_operation
+    def embed(self, table: Tensor, tokens: Indices) -> Tensor:
+        return self._rows(table, tokens).float()
+
+    @_operation
+    def head(self, table: Tensor, precision: Precision) -> Head:
+        return Head(
+            self._pack(table, precision, None, Activation.NONE), None if precision is Precision.EXACT else table
+        )
+
+    @_operation
+    def logits(self, x: Tensor, head: Head) -> Tensor:
+        scores = self.linear(x, head.matrix)
+        if head.exact is None:
+            return scores
+        tokens = scores.topk(min(_SHORTLIST, scores.shape[1]), dim=1, sorted=False).indices
+        # In float64, the order of the sum, which torch chooses by the number of rows, does not reach the result.
+        exact = (head.exact[tokens] * x[:, None]).sum(dim=2, dtype=torch.float64)
+        return scores.scatter_(1, tokens, exact.float())
+
+    @_operation
+    def best(self, logits: Tensor) -> list[int | None]:
+        top, tokens = logits.max(dim=1)  # a NaN counts as the highest
+        return [None if token < 0 else token for token in tokens.masked_fill(~top.isfinite(), -1).tolist()]
+
+    @_operation
+    def choose(self, logits: Tensor, row: int, choice: Choice) -> int:
+        return int(choose(logits[row], choice, self.device))
+
+    @_operation
+    def attention(self, qkv: Tensor, heads: Heads) -> Tensor:
+        by_head = qkv.to(self._attention_type(heads)).reshape(1, len(qkv), -1, heads.size).transpose(1, 2)
+        queries, keys, values = by_head.split_with_sizes([heads.queries, heads.keys, heads.keys], dim=1)
+        attended = scaled_dot_product_attention(queries, keys, values, enable_gqa=heads.keys != heads.queries)
+        return attended[0].transpose(0, 1).flatten(1).float().contiguous()
+
+    def _attention_type(self, heads: Heads) -> torch.dtype:
+        return torch.float32 if heads.exact else self.device.operand
+
+    @_operation
+    def cache(self, heads: Heads, layers: int, capacity: int) -> Cache:
+        shape = (layers, 2, heads.keys, capacity, heads.size)
+        return Cache(heads, torch.empty(shape, dtype=self._attention_type(heads), device=self.device.place))
+
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int:
+        return layers * 2 * heads.keys * capacity * heads.size * self._attention_type(heads).itemsize
+
+    @_operation
+    def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:
+        return self._kernels.batch(spans, angles)
+
+    @_operation
+    def step(
+        self, layers: Callable[[Tensor, Batch], Tensor], x: Tensor, spans: Sequence[Span], angles: Floats
+    ) -> Tensor:
+        if len(x) != len(angles):
+            raise ValueError("the rows do not match the spans")
+        replayed = self._graphs.replay(layers, x, spans, angles) if self._graphs else None
+        return layers(x, self.batch(spans, angles)) if replayed is None else replayed
+
+    @_operation
+    def cached_attention(self, qkv: Tensor, batch: Batch, layer: int) -> Tensor:
+        heads = batch.layout.heads
+        if qkv.shape != (batch.rows, (heads.queries + 2 * heads.keys) * heads.size):
+            raise ValueError("the rows do not match the batch")
+        if not 0 <= layer < batch.layout.layers:
+            raise ValueError(f"the caches have no layer {layer}")
+        return self._kernels.cached_attention(qkv, batch, layer)

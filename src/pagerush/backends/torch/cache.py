@@ -1,0 +1,51 @@
+"""One sequence's keys and values.
+
+Each cache is one block from torch's allocator, which is the pool: it never moves, and goes back when it is dropped.
+Kernels look its address up in the step's plan, so a recorded step serves any caches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pagerush.backends.base import Floats, Heads, Span
+
+
+@dataclass(frozen=True, eq=False)
+class Cache:
+    heads: Heads
+    store: Tensor  # [layers, keys then values, key heads, capacity, head size]; unwritten places hold anything
+
+    @property
+    def capacity(self) -> int:
+        return self.store.shape[3]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What all the caches of a step have in common."""
+
+    heads: Heads
+    layers: int
+    dtype: torch.dtype
+
+
+def check_spans(spans: Sequence[Span], angles: Floats) -> Layout:
+    """Kernels write through bare addresses, so nothing later would catch these mistakes."""
+    layouts = {Layout(span.cache.heads, len(span.cache.store), span.cache.store.dtype) for span in spans}
+    if len(layouts) != 1:
+        raise ValueError("a step needs one or more caches, all for the same model")
+    if not all(0 <= span.cached < span.cached + span.rows <= span.cache.capacity for span in spans):
+        raise ValueError("a span does not fit in its cache")
+    [layout] = layouts
+    if angles.shape != (sum(span.rows for span in spans), layout.heads.size // 2):
+        raise ValueError("the angles do not match the spans")
+    return layout
+
+
+def turns(angles: Floats) -> Tensor:
+    """[rows, head size] on the host: cosines, then sines. A GPU's own are rough for large angles."""
+    return torch.from_numpy(np.concatenate([np.cos(angles), np.sin(angles)], axis=1, dtype=np.float32))

@@ -1,0 +1,77 @@
+"""A device, the settings under which operations run on it, and copying to it."""
+
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pagerush.backends.base import Indices, Weights, to_float32
+from pagerush.errors import ModelError
+
+# Only torch's GPU allocator has an exception type for it. The driver, BLAS, Triton and the CPU allocator have words.
+_OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory|not enough memory")
+
+
+class DeviceMemoryError(ModelError, MemoryError):
+    """The device is full. While loading that is the model's error, and later a reason to try a smaller batch."""
+
+
+@dataclass(frozen=True)
+class Device:
+    place: torch.device
+    name: str
+    # The operands of products that need not be exact: bfloat16 or float32. Activations overflow float16.
+    operand: torch.dtype
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Surrounds every operation, because these settings belong to a thread and any thread may call.
+
+        Triton launches on the current GPU, wherever its arguments are.
+        """
+        kind = self.place.type
+        try:
+            with (
+                torch.inference_mode(),
+                torch.cuda.device(self.place) if kind == "cuda" else nullcontext(),
+                torch.autocast(kind, enabled=False) if torch.is_autocast_enabled(kind) else nullcontext(),
+            ):
+                yield
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            traceback.clear_frames(error.__traceback__)  # they hold tensors whose room a retry needs
+            advice = "close other programs, lower --max-batch-size or --max-tokens"
+            raise DeviceMemoryError(
+                f"out of memory on {self.name}; {advice}{', or use --devices cpu' if kind == 'cuda' else ''}"
+            ) from error
+
+    def floats(self, values: Weights) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(to_float32(values))).to(self.place)
+
+    def weights(self, values: Weights) -> Tensor:
+        """A copy in the checkpoint's own type."""
+        if values.dtype != np.uint16:
+            return self.floats(values)
+        return torch.from_numpy(values.view(np.int16).copy()).view(torch.bfloat16).to(self.place)
+
+    def indices(self, values: Indices, limit: int) -> Tensor:
+        """Checked here, as a bad index on a GPU ends every later request of the process too."""
+        indices = np.array(values, np.int64)
+        if indices.size and not 0 <= indices.min() <= indices.max() < limit:
+            raise IndexError(f"an index is outside 0 to {limit - 1}")
+        # The driver has read unpinned memory by the time it returns, so this only skips the wait for earlier work.
+        return torch.from_numpy(indices).to(self.place, non_blocking=True)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -1,0 +1,60 @@
+"""A ragged batch as the attention kernels read it: everything that varies from step to step is data on the device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pagerush.backends.base import Floats, Heads, Span
+from pagerush.backends.torch.cache import Layout, check_spans, turns
+
+# The columns of a plan: the row's cache, that cache's capacity, the row's position, and how many rows of its span
+# attend together starting with it, which is 0 for the others in that tile.
+ADDRESS, CAPACITY, POSITION, TILE, FIELDS = range(5)
+_PADDING = (0, 0, -1, 0)  # such a row touches no cache
+
+
+def tile_queries(heads: Heads) -> int:
+    """Queries in a tile: the least that tensor cores take, or enough for the heads that share a key head."""
+    return max(16, 1 << (heads.queries // heads.keys - 1).bit_length())
+
+
+@dataclass(frozen=True)
+class Batch:
+    layout: Layout
+    plan: Tensor  # [rows, FIELDS] in int64
+    turns: Tensor  # [rows, head size]
+    spans: Sequence[Span] = ()  # keeps the caches at their addresses, for a batch that is not refilled
+
+    @property
+    def rows(self) -> int:
+        return len(self.plan)
+
+    @classmethod
+    def padding(cls, layout: Layout, rows: int, place: torch.device, spans: Sequence[Span] = ()) -> Self:
+        plan = torch.tensor(_PADDING, dtype=torch.int64, device=place).repeat(rows, 1)
+        return cls(layout, plan, plan.new_zeros((rows, layout.heads.size), dtype=torch.float32), spans)
+
+    def fill(self, spans: Sequence[Span], angles: Floats) -> None:
+        """Describes `spans`, which have been checked, in the first rows. The rest become padding."""
+        heads = self.layout.heads
+        together = tile_queries(heads) // (heads.queries // heads.keys)
+        plan = np.full((self.rows, FIELDS), _PADDING, np.int64)
+        start = 0
+        for span in spans:
+            rows = plan[start : start + span.rows]
+            rows[:, ADDRESS], rows[:, CAPACITY] = span.cache.store.data_ptr(), span.cache.capacity
+            rows[:, POSITION] = np.arange(span.cached, span.cached + span.rows)
+            rows[::together, TILE] = np.minimum(together, np.arange(span.rows, 0, -together))
+            start += span.rows
+        self.plan.copy_(torch.from_numpy(plan), non_blocking=True)
+        self.turns[:start].copy_(turns(angles), non_blocking=True)
+
+
+def batch(spans: Sequence[Span], angles: Floats) -> Batch:
+    made = Batch.padding(check_spans(spans, angles), len(angles), spans[0].cache.store.device, spans)
+    made.fill(spans, angles)
+    return made

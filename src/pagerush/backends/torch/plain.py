@@ -1,0 +1,83 @@
+"""The plain twin of every kernel, in ordinary torch operations. It runs wherever Triton does not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pagerush.backends.base import Activation, Floats, Span
+from pagerush.backends.torch.cache import Layout, check_spans, turns
+from pagerush.backends.torch.weights import Matrix, Norm, dequantize
+
+
+@dataclass(frozen=True)
+class Batch:
+    layout: Layout
+    spans: Sequence[Span]
+    masks: Sequence[Tensor | None]  # the keys that each span's queries see; None is all
+    cosines: Tensor  # [rows, 1, head size]
+    sines: Tensor  # the same, with the first half negated
+
+    @property
+    def rows(self) -> int:
+        return len(self.sines)
+
+
+def pack(matrix: Matrix) -> Matrix:
+    """Widens the weights once, as torch has no product of mixed types."""
+    weights = matrix.weights if matrix.scales is None else dequantize(matrix.weights, matrix.scales)
+    return replace(matrix, weights=weights.to(matrix.operand), scales=None)
+
+
+def normalize(x: Tensor, norm: Norm) -> Tensor:
+    if norm.bias is None:
+        return functional.rms_norm(x, x.shape[1:], norm.weight, norm.epsilon)
+    return functional.layer_norm(x, x.shape[1:], norm.weight, norm.bias, norm.epsilon)
+
+
+def linear(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor:
+    if norm is not None:
+        x = normalize(x, norm)
+    y = functional.linear(x.to(matrix.operand), matrix.weights).float()
+    if matrix.bias is not None:
+        y += matrix.bias
+    if matrix.activation is Activation.GELU_TANH:
+        y = functional.gelu(y, approximate="tanh")
+    elif matrix.activation is Activation.SWIGLU:
+        gate, up = y.chunk(2, dim=1)
+        y = functional.silu(gate) * up
+    return y if residual is None else y + residual
+
+
+def batch(spans: Sequence[Span], angles: Floats) -> Batch:
+    layout = check_spans(spans, angles)
+    place = spans[0].cache.store.device
+
+    def mask(span: Span) -> Tensor:
+        keys = torch.arange(span.cached + span.rows, device=place)
+        return keys <= keys[span.cached :].repeat(layout.heads.queries // layout.heads.keys)[:, None]
+
+    cosines, sines = turns(angles).to(place)[:, None].chunk(2, dim=2)
+    masks = [mask(span) if span.rows > 1 else None for span in spans]
+    return Batch(layout, spans, masks, torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2))
+
+
+def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
+    heads = batch.layout.heads
+    qkv = qkv.reshape(len(qkv), -1, heads.size)
+    turning, values = qkv[:, : -heads.keys], qkv[:, -heads.keys :]
+    turned = turning * batch.cosines + turning.roll(heads.size // 2, dims=2) * batch.sines
+    by_head = torch.cat([turned, values], dim=1).to(batch.layout.dtype).transpose(0, 1)
+
+    outputs = []
+    parts = by_head.split_with_sizes([span.rows for span in batch.spans], dim=1)
+    for span, mask, part in zip(batch.spans, batch.masks, parts, strict=True):
+        stored = span.cache.store[layer, :, :, : span.cached + span.rows]
+        stored[:, :, span.cached :] = part[heads.queries :].reshape(2, heads.keys, span.rows, heads.size)
+        # The query heads that share a key head become more rows of it, which every fused kernel can take.
+        queries = part[: heads.queries].reshape(1, heads.keys, -1, heads.size)
+        attended = functional.scaled_dot_product_attention(queries, stored[:1], stored[1:], mask)
+        outputs.append(attended.reshape(heads.queries, span.rows, heads.size).transpose(0, 1))
+    return torch.cat(outputs).flatten(1).float()

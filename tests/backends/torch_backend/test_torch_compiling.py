@@ -1,0 +1,34 @@
+"""The kernels compile for real GPUs, and fit them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# Bytes of shared memory for one block. sm_80's code is held to the limit of the consumer cards of its generation.
+SHARED = {"sm_80": 99 * 1024, "sm_90": 227 * 1024, "gfx942": 64 * 1024}
+
+
+@pytest.mark.parametrize("target", SHARED)
+@pytest.mark.parametrize("weights", ["auto", pytest.param("bf16", marks=pytest.mark.slow)])
+def test_every_launch_compiles(target, weights):
+    pytest.importorskip("triton")
+    # The interpreter cannot be switched off in a process that has it on.
+    done = subprocess.run(
+        [sys.executable, Path(__file__).with_name("compile_for.py"), target, weights],
+        env=os.environ | {"TRITON_INTERPRET": "0"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    kernels = [json.loads(line) for line in done.stdout.splitlines()]
+    assert {kernel["name"] for kernel in kernels} == {"_linear", "_normalize", "_rotate_and_store", "_attend", "_merge"}
+    assert len(kernels) <= 21  # more would mean that a row count or a layer number is being compiled in
+    for kernel in kernels:
+        assert kernel["shared"] <= SHARED[target], kernel
+        assert kernel["spilt"] <= 64, kernel
+        assert not kernel["tf32"] and not kernel["narrow_loads"], kernel
+        assert kernel["tensor_cores"] or kernel["name"] != "_linear", kernel

@@ -1,0 +1,87 @@
+"""What a GPU gets, with torch's answers about it made up."""
+
+import gc
+import sys
+import warnings
+from contextlib import contextmanager
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from pagerush.backends.devices import UnavailableError
+from pagerush.backends.torch import open_torch, opening
+from pagerush.backends.torch.device import Device
+
+
+@pytest.fixture
+def pretend(monkeypatch):
+    """Takes (architecture, multiprocessors) for each GPU. Their tensors are kept on the CPU."""
+
+    def pretend(*gpus):
+        amd = isinstance(gpus[0][0], str)
+        monkeypatch.setattr(torch.version, "hip", "7.0" if amd else None)
+        monkeypatch.setattr(torch.version, "cuda", None if amd else "13.0")
+        properties = [SimpleNamespace(major=a, gcnArchName=a, multi_processor_count=n) for a, n in gpus]
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(gpus))
+        monkeypatch.setattr(torch.cuda, "get_device_properties", properties.__getitem__)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda index: f"GPU {index}")
+        monkeypatch.setattr(opening, "Device", lambda *args: replace(Device(*args), place=torch.device("cpu")))
+
+    return pretend
+
+
+@pytest.mark.parametrize(
+    ("gpus", "expected"),
+    [
+        ([(7, 80)], "GPU 0 (torch, float32, slower"),
+        ([(7, 80), (8, 28), (8, 46)], "GPU 2 (torch, bfloat16, slower plain kernels because Triton is not installed)"),
+        ([("gfx1030", 40)], "GPU 0 (torch, float32"),
+        ([("gfx906:xnack-", 60), ("gfx1100", 48)], "GPU 1 (torch, bfloat16"),
+        ([("gfx942:sramecc+:xnack-", 304)], "GPU 0 (torch, bfloat16"),
+    ],
+)
+def test_the_best_gpu_and_its_precision_without_triton(pretend, monkeypatch, gpus, expected):
+    pretend(*gpus)
+    monkeypatch.setitem(sys.modules, "triton", None)
+    assert open_torch(True).description.startswith(expected)
+
+
+def test_triton_is_used_only_if_it_can_launch(pretend, monkeypatch):
+    kernels = pytest.importorskip("pagerush.backends.torch.kernels")
+    pretend((9, 132))
+    monkeypatch.setattr(kernels, "normalize", lambda x, norm: x)
+    assert open_torch(True).description == "GPU 0 (torch, bfloat16, Triton)"
+
+    def fail(x, norm):
+        raise RuntimeError("Failed to find C compiler.\nAnd more.")
+
+    monkeypatch.setattr(kernels, "normalize", fail)
+    assert open_torch(True).description.endswith("because Triton failed: Failed to find C compiler)")
+
+
+def test_torchs_reason_for_seeing_no_gpu_is_passed_on(pretend, monkeypatch):
+    pretend((9, 132))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: warnings.warn("The driver is too old.", stacklevel=1))
+    with pytest.raises(UnavailableError, match=r"CUDA 13.0 sees no GPU \(The driver is too old\)"):
+        open_torch(True)
+
+
+def test_capturing_is_local_to_its_thread_and_always_cleans_up(monkeypatch):
+    graphs = pytest.importorskip("pagerush.backends.torch.graphs")
+    entered = []
+
+    @contextmanager
+    def graph(recorded, stream, capture_error_mode):
+        entered.append((capture_error_mode, gc.isenabled()))
+        yield
+
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: SimpleNamespace(replay="replay"))
+    monkeypatch.setattr(torch.cuda, "Stream", lambda: None)
+    monkeypatch.setattr(torch.cuda, "graph", graph)
+    with pytest.raises(ZeroDivisionError):
+        graphs.capture_cuda(lambda: 1 / 0)
+    assert graphs.capture_cuda(lambda: "output") == ("replay", "output")
+    assert entered == [("thread_local", False)] * 2 and gc.isenabled()
