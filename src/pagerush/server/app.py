@@ -74,8 +74,7 @@ def _routes(service: Service) -> APIRouter:
 
     @routes.get("/health")
     async def health() -> dict[str, str]:
-        if not service.dispatcher.worker.alive:
-            raise ApiError(503, "engine_stopped", "the engine has stopped; restart the server")
+        service.dispatcher.check_alive()
         return {"status": "ok"}
 
     @routes.get("/metrics", response_class=Response)

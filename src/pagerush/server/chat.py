@@ -66,6 +66,7 @@ class ChatExchange(Response):
 
     async def _answer(self) -> str:
         service = self._service
+        service.dispatcher.check_alive()
         length = self._request.headers.get("content-length", "")
         service.admission.check_size(int(length) if length.isdecimal() else 0)
         with service.admission.admit() as reserve:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pagerush.engine import Request, Sampling
+from pagerush.engine.request import DRAFTS
 from pagerush.models import Model, Prompt
 from pagerush.server import attachments
 from pagerush.server.admission import Reserve
@@ -61,6 +62,8 @@ async def read_conversation(body: ChatRequest, model: Model, config: ServerConfi
 def _template(body: ChatRequest, default_draft: str) -> Request:
     if body.top_logprobs and not body.logprobs:
         raise ApiError(400, "invalid_value", "top_logprobs needs logprobs to be true", param="top_logprobs")
+    if body.draft and body.draft not in DRAFTS:
+        raise ApiError(400, "invalid_value", f"draft must be one of {', '.join(DRAFTS)}", param="draft")
     guard = NgramGuard.model_validate(
         {
             name: value

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from pagerush.engine import Completion, Engine, Event, Job, Request
 from pagerush.engine.worker import Worker
+from pagerush.server.errors import ApiError
 from pagerush.server.metrics import Metrics
 
 T = TypeVar("T")
@@ -28,6 +29,10 @@ class Dispatcher:
     @property
     def waiting(self) -> int:
         return self._on_the_way + self.worker.engine.waiting
+
+    def check_alive(self) -> None:
+        if not self.worker.alive:
+            raise ApiError(503, "engine_stopped", "the engine has stopped; restart the server")
 
     def close(self) -> None:
         self.worker.stop()
