@@ -1,6 +1,7 @@
 """Finds a checkpoint's folder: on disk, in the Hugging Face cache, or by downloading it."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -42,8 +43,8 @@ def weight_files(folder: Path) -> list[Path]:
 
 def find_checkpoint(name: str, revision: str | None = None) -> Path:
     """The folder for a path or a Hugging Face id. The network is used only if the cache lacks the model."""
-    if (path := Path(name).expanduser()).is_dir():
-        return path
+    if os.path.isdir(path := os.path.expanduser(name)):
+        return Path(path)
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise ModelError(f"{name}: no such model; give an alias, a Hugging Face id (owner/name) or a folder")
     return _cached(name, revision) or _download(name, revision)

@@ -56,6 +56,8 @@ class Tensors:
             start, end = entry["data_offsets"]
             if not 0 <= start <= end <= len(file) - data:
                 raise ValueError("a tensor ends after the file")
+            if name in self._unread:
+                raise self._error(f"tensor {name} is in two files")
             self._unread[name] = _Entry(file, entry["dtype"], tuple(entry["shape"]), data + start, end - start)
 
     def __contains__(self, name: str) -> bool:
