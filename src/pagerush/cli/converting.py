@@ -30,6 +30,7 @@ def convert_files(
 ) -> int:
     if quiet:
         logging.getLogger("pagerush").setLevel(logging.WARNING)
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     for format in formats:
         check_format(format)
     # Figures that an earlier run saved among the inputs are results, unless they are asked for by name.
@@ -74,7 +75,8 @@ def _reported(events: Iterable[Progress], quiet: bool) -> Iterator[Progress]:
             done += 1
             if not event.complete:
                 problem = (event.error or _PROBLEMS[event.status]).removeprefix(f"{name}: ")
-                _say(f"pagerush: {name}: page {event.number}: {problem}")
+                place = "" if problem.startswith(f"page {event.number} ") else f"page {event.number}: "
+                _say(f"pagerush: {name}: {place}{problem}")
             elif not quiet:
                 usage = event.usage
                 work = f", {usage.completion_tokens} tokens in {usage.seconds:.1f} s" * (event.status == "ok")

@@ -10,7 +10,7 @@ from pagerush.conversion.options import Options
 from pagerush.conversion.pipeline import File, FileFinished, FileStarted, Pipeline, Progress
 from pagerush.document import Document, PageResult
 from pagerush.engine import Engine
-from pagerush.errors import InputError
+from pagerush.errors import InputError, UsageError
 from pagerush.settings import Settings
 
 
@@ -42,11 +42,7 @@ class Converter:
 
     def pages(self, file: File, **options: Any) -> Iterator[PageResult]:
         """Yields pages in order, each as soon as it is done."""
-        for event in self.run([file], Options(**options)):
-            if isinstance(event, PageResult):
-                yield event
-            elif isinstance(event, FileFinished) and event.error:
-                raise event.error
+        return _pages(self.run([file], Options(**options)))
 
     def convert_all(self, files: Iterable[File], **options: Any) -> Iterator[Document | InputError]:
         """Yields a result for each file, in order, batching pages across files. A bad file stops no other."""
@@ -54,6 +50,8 @@ class Converter:
 
     def run(self, files: Iterable[File], options: Options) -> Iterator[Progress]:
         """Yields each file's start, pages and end, for callers that show progress."""
+        if isinstance(files, str | bytes | os.PathLike):
+            raise UsageError("expected a list of files and got a single one; put it in a list, or use convert")
         return Pipeline(self.load, self._stepping, options).run(files)
 
     def documents(self, events: Iterable[Progress]) -> Iterator[tuple[File, Document | InputError]]:
@@ -66,6 +64,14 @@ class Converter:
                 document.pages.append(event)
             else:
                 yield event.file, event.error or document
+
+
+def _pages(events: Iterable[Progress]) -> Iterator[PageResult]:
+    for event in events:
+        if isinstance(event, PageResult):
+            yield event
+        elif isinstance(event, FileFinished) and event.error:
+            raise event.error
 
 
 def convert(file: File, **keywords: Any) -> Document:

@@ -14,7 +14,7 @@ from pagerush.document import PageResult, Status, Usage, crop_figures
 from pagerush.engine import Completion, Engine, Job
 from pagerush.errors import InputError
 from pagerush.models import Model
-from pagerush.pages import Source, is_blank, open_source
+from pagerush.pages import Page, Source, is_blank, open_source
 
 File = str | os.PathLike[str] | bytes
 
@@ -110,25 +110,24 @@ class Pipeline:
                             f"{source.name}: its last page is {source.page_count}, so --pages "
                             f"{self._options.pages} selects none; choose pages that it has"
                         )
-                    yield FileStarted(source.name, len(numbers))
                     # A file whose only page is unreadable is a bad file, and not one with a failed page.
-                    start = self._start if source.page_count == 1 else self._start_or_fail
+                    only = [source.page(1, self._options.dpi)] if source.page_count == 1 else []
+                    yield FileStarted(source.name, len(numbers))
                     for number in numbers:
-                        yield start(source, number)
+                        yield self._start(only.pop()) if only else self._read_and_start(source, number)
             except InputError as error:
                 yield FileFinished(file, error)
             else:
                 yield FileFinished(file)
 
-    def _start_or_fail(self, source: Source, number: int) -> PageResult | _PageInFlight:
+    def _read_and_start(self, source: Source, number: int) -> PageResult | _PageInFlight:
         try:
-            return self._start(source, number)
+            return self._start(source.page(number, self._options.dpi))
         except InputError as error:
             return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
 
-    def _start(self, source: Source, number: int) -> PageResult | _PageInFlight:
-        page = source.page(number, self._options.dpi)
-        result = PageResult(number, *page.image.size, "blank", "", [], Usage(), dpi=page.dpi)
+    def _start(self, page: Page) -> PageResult | _PageInFlight:
+        result = PageResult(page.number, *page.image.size, "blank", "", [], Usage(), dpi=page.dpi)
         if is_blank(page.image):
             return result
         engine = self._load()
