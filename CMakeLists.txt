@@ -10,7 +10,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-nanobind_add_module(_native NOMINSIZE csrc/module.cpp csrc/memory.cpp csrc/pool.cpp csrc/targets.cpp)
+nanobind_add_module(_native NOMINSIZE csrc/module.cpp csrc/memory.cpp csrc/mixture.cpp csrc/pool.cpp csrc/targets.cpp)
 target_link_libraries(_native PRIVATE Threads::Threads)
 
 # Compiles the one kernel source for one instruction set. targets.cpp chooses among them at import.

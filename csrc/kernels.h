@@ -15,23 +15,43 @@ constexpr int kPanel = 16;      // output columns packed together: two vectors
 constexpr int kGroup = 64;      // inputs that share a quantisation scale
 constexpr int kBlockKeys = 64;  // positions in one block of an attention cache
 
-enum class Format { kFloat32, kBfloat16, kInt8 };
-enum class Activation { kNone, kGeluTanh, kSwiglu };
-
-// The bytes that hold one group of inputs for one panel. Int8 has one more row, of scales.
-constexpr size_t group_bytes(Format format) {
-  return format == Format::kInt8 ? (kGroup + 4) * kPanel : kGroup * kPanel * (format == Format::kFloat32 ? 4 : 2);
-}
+enum class Format { kFloat32, kBfloat16, kInt8, kAffine };
+enum class Activation { kNone, kGeluTanh, kSwiglu, kGelu, kQuickGelu };
 
 // A weight matrix as [panel][group]. For kSwiglu, a panel is eight gate columns and then their eight up columns.
 struct Matrix {
   Format format;
   Activation activation;
-  int passes;  // int8 only: 2 also multiplies what rounding the activations left over
+  int passes;  // integer formats: each after the first multiplies what rounding the activations left over
+  int bits;    // of a stored weight; 4, 6 or 8 if affine
+  int parts;   // affine only: 2 if each half of a group has a scale and an offset of its own, else 1
   int inputs, outputs, groups, panels;
   std::byte* data;
   float* scales;  // int8 only: one per packed column
   float* bias;    // one per packed column
+};
+
+// The bytes that hold one group of inputs for one panel: the weights, then rows of words that scale them.
+constexpr size_t group_bytes(const Matrix& matrix) {
+  const int scale_rows = matrix.format == Format::kInt8 ? 1 : matrix.format == Format::kAffine ? 2 * matrix.parts : 0;
+  return size_t{kPanel} * (kGroup * matrix.bits / 8 + 4 * scale_rows);
+}
+
+// One output's weights as a checkpoint holds them: weight k is scale * level + offset, with the level at bit
+// k * bits of a little-endian stream, and a scale and an offset for each run of `group` weights.
+struct AffineRow {
+  const uint8_t* levels;
+  const float *scales, *offsets;
+};
+
+// Makes such rows.
+struct Quantize {
+  const void* weights;  // [rows, inputs]
+  Format format;
+  int rows, inputs, bits, group;
+  bool narrow_scales;  // scales and offsets must be exact in bfloat16
+  uint8_t* levels;
+  float *scales, *offsets;
 };
 
 struct Norm {
@@ -49,6 +69,7 @@ struct Linear {
   const Norm* norm;       // may be null
   const float* residual;  // may be null
   float* out;
+  const int* sources = nullptr;  // if not null, the row of x that each row reads
 };
 
 // The bytes of one head's keys, values and their scales in one block of a cache.
@@ -56,12 +77,26 @@ constexpr size_t head_block_bytes(int head_size, bool exact) {
   return size_t{kBlockKeys} * (2 * head_size * (exact ? 4 : 2) + 2 * sizeof(float));
 }
 
+// A query sees the first `prefix` positions and the latest `size`, itself included. The blocks that follow the
+// prefix's take turns in a ring.
+struct Window {
+  int prefix = 1 << 30, size = 0, ring_blocks = 0;  // by default, the prefix is everything
+};
+
 // The rows of one sequence in a ragged batch. Its cache is [block][layer][key head].
 struct Span {
   std::byte* cache;
   size_t block_stride;
   int first_row, rows;
   int cached;  // positions that come before these rows
+  Window window{};
+};
+
+// Each span is a square of side x side places. A score gains the query's product with one row of each table,
+// chosen by how far the key lies above, and to the left.
+struct Grid {
+  int side = 0;
+  const float *vertical = nullptr, *horizontal = nullptr;  // [2 * side - 1, head size]
 };
 
 // Stores each row's key and value in its span's cache, then attends.
@@ -74,6 +109,7 @@ struct Attention {
   const Span* spans;
   int span_count, layer;
   float* out;  // [rows, heads * head_size]
+  Grid grid;
 };
 
 // Recomputes each row's highest logits from the unquantised table.
@@ -89,7 +125,10 @@ struct Kernels {
   const char* name;
   // `columns` points to the weights of each packed column, or is null where a column is padding.
   void (*pack)(Pool&, const Matrix&, const void* const* columns, Format source);
-  void (*linear)(Pool&, const Linear&);
+  void (*pack_affine)(Pool&, const Matrix&, const AffineRow* columns, int bits, int group);
+  void (*quantize)(Pool&, const Quantize&);
+  // Several at once, whose matrices differ only in their values.
+  void (*linear)(Pool&, const Linear* ops, int count);
   void (*normalize)(Pool&, const Norm&, const float* x, int rows, int width, float* out);
   void (*attend)(Pool&, const Attention&);
   void (*rescore)(Pool&, const Rescore&);

@@ -8,99 +8,14 @@
 
 #include <algorithm>
 #include <mutex>
-#include <stdexcept>
 
-#include "kernels.h"
-#include "memory.h"
+#include "mixture.h"
+#include "objects.h"
 
-namespace nb = nanobind;
-using namespace nb::literals;
+using namespace nanobind::literals;
 
 namespace pagerush {
 namespace {
-
-using Vector = nb::ndarray<const float, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using Rows = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using Weights = nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu>;  // float32, or bfloat16 as uint16
-using Result = nb::ndarray<nb::numpy, float, nb::ndim<2>, nb::c_contig>;
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
-
-int height(const Rows& x) { return static_cast<int>(x.shape(0)); }
-int width(const Rows& x) { return static_cast<int>(x.shape(1)); }
-int blocks_for(int positions) { return (positions + kBlockKeys - 1) / kBlockKeys; }
-
-Format format_of(const Weights& weights) {
-  if (weights.dtype() == nb::dtype<float>()) return Format::kFloat32;
-  require(weights.dtype() == nb::dtype<uint16_t>(), "weights must be float32, or bfloat16 as uint16");
-  return Format::kBfloat16;
-}
-
-struct PackedMatrix {
-  Matrix matrix;
-  Block storage;
-};
-
-struct NormWeights {
-  Vector weight;
-  std::optional<Vector> bias;
-  float epsilon;
-  bool centred;
-
-  Norm for_rows(const Rows& x) const {
-    require(weight.size() == x.shape(1) && (!bias || bias->size() == x.shape(1)), "the norm has another width");
-    return {weight.data(), bias ? bias->data() : nullptr, epsilon, centred};
-  }
-};
-
-struct Heads {
-  int queries, keys, size;
-  bool exact;
-
-  Heads(int queries, int keys, int size, bool exact) : queries(queries), keys(keys), size(size), exact(exact) {
-    require(keys > 0 && queries > 0 && queries % keys == 0, "key heads must divide query heads");
-    require(size > 0 && size % kPanel == 0, "the head size must be a multiple of 16");
-  }
-  size_t block_bytes(int layers) const { return size_t(layers) * keys * head_block_bytes(size, exact); }
-};
-
-struct Cache {
-  Heads heads;
-  int layers, capacity;
-  Block storage;
-
-  Cache(const Heads& heads, int layers, int capacity) : heads(heads), layers(layers), capacity(capacity) {
-    require(layers > 0 && capacity > 0, "a cache needs layers and positions");
-    storage = Block(blocks_for(capacity) * heads.block_bytes(layers));
-  }
-};
-
-// One step's sequences, checked once and then used by every layer.
-struct Batch {
-  std::vector<Cache> caches;
-  std::vector<Span> spans;
-  Rows cos, sin;
-  int rows = 0;
-
-  Batch(const std::vector<std::tuple<Cache, int, int>>& parts, Rows cos, Rows sin) : cos(cos), sin(sin) {
-    require(!parts.empty(), "a batch needs a sequence");
-    const Cache& model = std::get<0>(parts[0]);
-    for (const auto& [cache, cached, count] : parts) {
-      require(cached >= 0 && count > 0 && count <= cache.capacity - cached, "the rows do not fit their cache");
-      require(cache.layers == model.layers && cache.heads.keys == model.heads.keys &&
-                  cache.heads.size == model.heads.size && cache.heads.exact == model.heads.exact,
-              "the caches differ in shape");
-      caches.push_back(cache);
-      spans.push_back({cache.storage.data(), cache.heads.block_bytes(cache.layers), rows, count, cached});
-      rows += count;
-    }
-    for (const Rows& table : {cos, sin}) {
-      require(height(table) == rows && 2 * width(table) == model.heads.size, "the rotation has another shape");
-    }
-  }
-};
 
 class Device {
  public:
@@ -122,31 +37,42 @@ class Device {
         rows.push_back(static_cast<const std::byte*>(part.data()) + row * part.shape(1) * part.itemsize());
       }
     }
-    const int count = static_cast<int>(rows.size()), inputs = static_cast<int>(parts[0].shape(1));
-    const int halves = activation == Activation::kSwiglu ? 2 : 1;
-    require(count > 0 && inputs > 0 && count % halves == 0, "the matrix is empty, or its gate has no match");
-    require(!bias || bias->size() == rows.size(), "the bias has another length");
+    Matrix kind{};
+    kind.format = passes ? Format::kInt8 : source;
+    kind.passes = std::max(passes, 1);
+    kind.bits = passes ? 8 : 8 * static_cast<int>(parts[0].itemsize());
+    const PackedMatrix packed = lay_out(kind, parts[0].shape(1), rows, bias, activation);
+    run(kernels_->pack, packed.matrix, rows.data(), source);
+    return packed;
+  }
 
-    const int outputs = count / halves, per_panel = kPanel / halves;
-    Matrix matrix{passes ? Format::kInt8 : source, activation, std::max(passes, 1), inputs, outputs,
-                  (inputs + kGroup - 1) / kGroup, (outputs + per_panel - 1) / per_panel, nullptr, nullptr, nullptr};
-    const size_t columns = size_t(matrix.panels) * kPanel;
-    const size_t weight_bytes = size_t(matrix.panels) * matrix.groups * group_bytes(matrix.format);
-    const Block storage = arena_.take(weight_bytes + 2 * columns * sizeof(float));
-    matrix.data = storage.data();
-    matrix.bias = reinterpret_cast<float*>(matrix.data + weight_bytes);
-    if (passes) matrix.scales = matrix.bias + columns;
-
-    std::vector<const void*> sources(columns);
-    std::fill_n(matrix.bias, columns, 0.0f);
-    for (int row = 0; row < count; ++row) {
-      const int output = row % outputs;
-      const int column = output / per_panel * kPanel + row / outputs * per_panel + output % per_panel;
-      sources[column] = rows[row];
-      if (bias) matrix.bias[column] = bias->data()[row];
+  // The same for quantised parts, which are levels, scales and offsets. Their values are kept.
+  PackedMatrix pack_affine(const std::vector<std::tuple<Bytes, Rows, Rows>>& parts, int bits, int group,
+                           std::optional<Vector> bias, Activation activation, int passes) {
+    require(!parts.empty() && passes >= 1 && passes <= 3, "no weights, or an unknown number of passes");
+    const size_t groups = std::get<1>(parts[0]).shape(1);
+    std::vector<AffineRow> rows;
+    for (const auto& [levels, scales, offsets] : parts) {
+      check_affine(levels.shape(0), groups * group, bits, group, levels, scales, offsets);
+      for (size_t row = 0; row < levels.shape(0); ++row) {
+        rows.push_back({&levels(row, 0), &scales(row, 0), &offsets(row, 0)});
+      }
     }
-    run(kernels_->pack, matrix, sources.data(), source);
-    return {matrix, storage};
+    Matrix kind{};
+    kind.format = Format::kAffine;
+    kind.passes = passes;
+    kind.bits = std::max(4, bits + bits % 2);
+    kind.parts = group < kGroup ? 2 : 1;
+    const PackedMatrix packed = lay_out(kind, groups * group, rows, bias, activation);
+    run(kernels_->pack_affine, packed.matrix, rows.data(), bits, group);
+    return packed;
+  }
+
+  void quantize(Weights weights, int bits, int group, Room<uint8_t> levels, Room<float> scales, Room<float> offsets) {
+    check_affine(weights.shape(0), weights.shape(1), bits, group, levels, scales, offsets);
+    const Format format = format_of(weights);
+    run(kernels_->quantize, Quantize{weights.data(), format, int(weights.shape(0)), int(weights.shape(1)), bits, group,
+                                     format == Format::kBfloat16, levels.data(), scales.data(), offsets.data()});
   }
 
   Result linear(Rows x, const PackedMatrix& packed, const NormWeights* norm, std::optional<Rows> residual) {
@@ -156,8 +82,22 @@ class Device {
             "the residual has another shape");
     const Norm weights = norm ? norm->for_rows(x) : Norm{};
     Result out = result(height(x), matrix.outputs);
-    run(kernels_->linear, Linear{x.data(), height(x), &matrix, norm ? &weights : nullptr,
-                                 residual ? residual->data() : nullptr, out.data()});
+    const Linear op{x.data(), height(x), &matrix, norm ? &weights : nullptr, residual ? residual->data() : nullptr, out.data()};
+    run(kernels_->linear, &op, 1);
+    return out;
+  }
+
+  Result mixture(Rows x, Rows scores, const Experts& experts, Rows residual) {
+    const int rows = height(x), inner = experts.down[0].inputs;
+    require(width(x) == experts.down[0].outputs && height(residual) == rows && width(residual) == width(x) &&
+                height(scores) == rows && scores.shape(1) == experts.down.size(),
+            "the rows, the scores or the residual do not match the experts");
+    Result out = result(rows, width(x));
+    const size_t choices = size_t(rows) * experts.chosen;
+    const Block room = recycler_.take(choices * (inner + width(x)) * sizeof(float));
+    auto* hidden = reinterpret_cast<float*>(room.data());
+    run(mix, *kernels_, Mixture{x.data(), scores.data(), residual.data(), rows, experts.chosen, experts.gate_up,
+                                experts.down, hidden, hidden + choices * inner, out.data()});
     return out;
   }
 
@@ -184,6 +124,22 @@ class Device {
     return attend(qkv, heads, false, nullptr, nullptr, &span, 1, 0);
   }
 
+  Result grid_attention(Rows qkv, const Heads& heads, Rows vertical, Rows horizontal) {
+    const int side = (height(vertical) + 1) / 2, places = side * side;
+    for (const Rows& table : {vertical, horizontal}) {
+      require(side > 0 && height(table) == 2 * side - 1 && width(table) == heads.size, "a table has another shape");
+    }
+    require(height(qkv) % places == 0, "the rows are not whole squares");
+    const size_t square_bytes = blocks_for(places) * heads.block_bytes(1);
+    const Block cache = recycler_.take(height(qkv) / places * square_bytes);
+    std::vector<Span> spans;
+    for (int row = 0; row < height(qkv); row += places) {
+      spans.push_back({cache.data() + spans.size() * square_bytes, heads.block_bytes(1), row, places, 0});
+    }
+    return attend(qkv, heads, false, nullptr, nullptr, spans.data(), static_cast<int>(spans.size()), 0,
+                  {side, vertical.data(), horizontal.data()});
+  }
+
   Result cached_attention(Rows qkv, const Batch& batch, int layer) {
     require(height(qkv) == batch.rows && layer >= 0 && layer < batch.caches[0].layers, "not this batch's rows or layer");
     return attend(qkv, batch.caches[0].heads, true, batch.cos.data(), batch.sin.data(), batch.spans.data(),
@@ -191,12 +147,56 @@ class Device {
   }
 
  private:
+  template <class Levels, class Scales>
+  static void check_affine(size_t rows, size_t inputs, int bits, int group, const Levels& levels, const Scales& scales,
+                           const Scales& offsets) {
+    require(bits >= 2 && bits <= 8 && (group == 32 || group == 64 || group == 128) && inputs % group == 0,
+            "the bits or the group size are not supported");
+    require(levels.shape(0) == rows && levels.shape(1) == inputs / 8 * bits, "the levels have another shape");
+    for (const Scales& part : {scales, offsets}) {
+      require(part.shape(0) == rows && part.shape(1) == inputs / group, "the scales have another shape");
+    }
+  }
+
+  // Takes the memory for a matrix of `rows`, stores its bias, and puts `rows` in the order of the packed columns.
+  template <class Row>
+  PackedMatrix lay_out(Matrix matrix, size_t inputs, std::vector<Row>& rows, const std::optional<Vector>& bias,
+                       Activation activation) {
+    const int count = static_cast<int>(rows.size()), halves = activation == Activation::kSwiglu ? 2 : 1;
+    require(count > 0 && inputs > 0 && count % halves == 0, "the matrix is empty, or its gate has no match");
+    require(!bias || bias->size() == rows.size(), "the bias has another length");
+    const int outputs = count / halves, per_panel = kPanel / halves;
+    matrix.activation = activation;
+    matrix.inputs = static_cast<int>(inputs);
+    matrix.outputs = outputs;
+    matrix.groups = (matrix.inputs + kGroup - 1) / kGroup;
+    matrix.panels = (outputs + per_panel - 1) / per_panel;
+
+    const size_t columns = size_t(matrix.panels) * kPanel;
+    const size_t weight_bytes = size_t(matrix.panels) * matrix.groups * group_bytes(matrix);
+    const Block storage = arena_.take(weight_bytes + 2 * columns * sizeof(float));
+    matrix.data = storage.data();
+    matrix.bias = reinterpret_cast<float*>(matrix.data + weight_bytes);
+    if (matrix.format == Format::kInt8) matrix.scales = matrix.bias + columns;
+
+    std::vector<Row> ordered(columns);
+    std::fill_n(matrix.bias, columns, 0.0f);
+    for (int row = 0; row < count; ++row) {
+      const int output = row % outputs;
+      const int column = output / per_panel * kPanel + row / outputs * per_panel + output % per_panel;
+      ordered[column] = rows[row];
+      if (bias) matrix.bias[column] = bias->data()[row];
+    }
+    rows = std::move(ordered);
+    return {matrix, storage};
+  }
+
   Result attend(const Rows& qkv, const Heads& heads, bool causal, const float* cos, const float* sin, const Span* spans,
-                int span_count, int layer) {
+                int span_count, int layer, const Grid& grid = {}) {
     require(width(qkv) == (heads.queries + 2 * heads.keys) * heads.size, "the input has another width");
     Result out = result(height(qkv), heads.queries * heads.size);
     run(kernels_->attend, Attention{qkv.data(), heads.queries, heads.keys, heads.size, heads.exact, causal, cos, sin,
-                                    spans, span_count, layer, out.data()});
+                                    spans, span_count, layer, out.data(), grid});
     return out;
   }
 
@@ -236,19 +236,26 @@ NB_MODULE(_native, module) {
   nb::enum_<Activation>(module, "Activation")
       .value("NONE", Activation::kNone)
       .value("GELU_TANH", Activation::kGeluTanh)
-      .value("SWIGLU", Activation::kSwiglu);
+      .value("SWIGLU", Activation::kSwiglu)
+      .value("GELU", Activation::kGelu)
+      .value("QUICK_GELU", Activation::kQuickGelu);
   nb::class_<PackedMatrix>(module, "Matrix");
+  nb::class_<Experts>(module, "Experts").def(nb::init<const std::vector<std::tuple<PackedMatrix, PackedMatrix>>&, int>());
   nb::class_<NormWeights>(module, "Norm")
       .def(nb::init<Vector, std::optional<Vector>, float, bool>(), "weight"_a, "bias"_a.none(), "epsilon"_a, "centred"_a);
   nb::class_<Heads>(module, "Heads")
       .def(nb::init<int, int, int, bool>())
-      .def("cache_bytes",
-           [](const Heads& heads, int layers, int capacity) { return blocks_for(capacity) * heads.block_bytes(layers); });
-  nb::class_<Cache>(module, "Cache").def(nb::init<const Heads&, int, int>());
+      .def("cache_bytes", &cache_bytes, "layers"_a, "capacity"_a, "window"_a.none());
+  nb::class_<Cache>(module, "Cache")
+      .def(nb::init<const Heads&, int, int, const WindowSizes&>(), "heads"_a, "layers"_a, "capacity"_a, "window"_a.none());
   nb::class_<Batch>(module, "Batch").def(nb::init<const std::vector<std::tuple<Cache, int, int>>&, Rows, Rows>());
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
       .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a)
+      .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a)
+      .def("quantize", &Device::quantize)
+      .def("mixture", &Device::mixture)
+      .def("grid_attention", &Device::grid_attention)
       .def("linear", &Device::linear, "x"_a, "matrix"_a, "norm"_a.none(), "residual"_a.none())
       .def("logits", &Device::logits)
       .def("normalize", &Device::normalize)

@@ -2,12 +2,26 @@
 //
 // First each new key and value goes into its cache. Then tiles of kTileRows queries that share a key head are
 // scored against every visible key, so softmax sees a whole row and sums it in position order. A rejected draft
-// needs no cleaning up: positions past a row's own get a weight of exactly zero, and are later overwritten.
+// needs no cleaning up: positions past a row's own get a weight of exactly zero, and are later overwritten. So do
+// positions that have left a window, and whole blocks of those are skipped.
 #pragma once
 
 #include "attention_formats.h"
 
 namespace pagerush::PAGERUSH_TARGET {
+
+// Adds `factor` times the grid's bias to the scores of the query at `place`.
+inline void add_grid_bias(const Grid& grid, int place, const float* query, int size, float factor, float* scores,
+                          float* across) {
+  const int side = grid.side, y = place / side + side - 1, x = place % side + side - 1;
+  for (int column = 0; column < side; ++column) {
+    across[column] = factor * dot(query, grid.horizontal + (x - column) * size, size);
+  }
+  for (int row = 0; row < side; ++row, scores += side) {
+    const float down = factor * dot(query, grid.vertical + (y - row) * size, size);
+    for (int column = 0; column < side; ++column) scores[column] += down + across[column];
+  }
+}
 
 template <class Numbers>
 class AttentionJob {
@@ -26,25 +40,36 @@ class AttentionJob {
     float *key_scales, *value_scales;
   };
 
+  // The blocks that a tile reads: all that it can see, less a gap between a window's prefix and its latest part.
+  struct View {
+    int blocks, gap_at, gap;
+
+    int block(int index) const { return index < gap_at ? index : index + gap; }
+    int place(int position) const { return position - gap * kBlockKeys; }  // among the scores, if past the gap
+  };
+
   // One thread's working memory.
   struct Scratch {
     float* head;       // [head size]
     Element* queries;  // [kTileRows][head size]
     float* scores;     // [kTileRows][stride_]
     Element* weights;  // [block][kTileRows][kBlockKeys]
+    float* line;       // [the grid's side]
   };
 
  public:
   explicit AttentionJob(const Attention& op)
       : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.key_heads) {
     for (int i = 0; i < op.span_count; ++i) {
+      const Span& span = op.spans[i];
+      const int stored = prefix_blocks(span) + span.window.ring_blocks;
       // The odd panel keeps the rows of scores out of each other's cache sets.
-      stride_ = larger(stride_, round_up(op.spans[i].cached + op.spans[i].rows, kBlockKeys) + kPanel);
+      stride_ = larger(stride_, smaller(stored, ceil_div(span.cached + span.rows, kBlockKeys)) * kBlockKeys + kPanel);
     }
   }
 
   void run(Pool& pool) {
-    scratch_floats_ = size_ + kTileRows * (size_ + 2 * size_t(stride_));
+    scratch_floats_ = size_ + kTileRows * (size_ + 2 * size_t(stride_)) + round_up(op_.grid.side, kPanel);
     scratch_ = reinterpret_cast<float*>(pool.thread_scratch(scratch_floats_ * sizeof(float)));
     for_pieces(
         pool, [](const Span& span) { return ceil_div(span.cached + span.rows, kBlockKeys) - span.cached / kBlockKeys; },
@@ -77,12 +102,15 @@ class AttentionJob {
       float* head = scratch_ + thread * scratch_floats_;
       float* scores = head + (1 + kTileRows) * size_;
       const Scratch scratch{head, reinterpret_cast<Element*>(head + size_), scores,
-                            reinterpret_cast<Element*>(scores + kTileRows * stride_)};
+                            reinterpret_cast<Element*>(scores + kTileRows * stride_), scores + 2 * kTileRows * stride_};
       body(*span, task / count(*span), task % count(*span), scratch);
     });
   }
 
+  static int prefix_blocks(const Span& span) { return ceil_div(span.window.prefix, kBlockKeys); }
+
   HeadBlock head_block(const Span& span, int head, int block) const {
+    if (const int fixed = prefix_blocks(span); block >= fixed) block = fixed + (block - fixed) % span.window.ring_blocks;
     const size_t offset = (size_t(op_.layer) * op_.key_heads + head) * head_block_bytes(size_, Numbers::kExact);
     auto* keys = reinterpret_cast<Word*>(span.cache + block * span.block_stride + offset);
     auto* scales = reinterpret_cast<float*>(keys + 2 * kBlockKeys * words_);
@@ -165,7 +193,11 @@ class AttentionJob {
   template <int kRows>
   void attend_tile(const Span& span, int head, int first_query, const Scratch& scratch) const {
     const auto visible = [&](int query) { return span.cached + (op_.causal ? query / sharing_ + 1 : span.rows); };
-    const int blocks = ceil_div(visible(first_query + kRows - 1), kBlockKeys);
+    const auto oldest = [&](int query) { return visible(query) - span.window.size; };  // of the window's latest part
+    const int gap_at = prefix_blocks(span), gap = larger(0, oldest(first_query) / kBlockKeys - gap_at);
+    const int blocks = ceil_div(visible(first_query + kRows - 1), kBlockKeys) - gap;
+    const View view{blocks, gap_at, gap};
+    const auto read = [&](int index) { return head_block(span, head, view.block(index)); };
     float scales[kRows];
     float* out[kRows];
     for (int i = 0; i < kRows; ++i) {
@@ -178,8 +210,8 @@ class AttentionJob {
     }
 
     for (int block = 0; block < blocks; ++block) {
-      const HeadBlock cache = head_block(span, head, block);
-      const Word* next = block + 1 < blocks ? head_block(span, head, block + 1).keys : head_block(span, head, 0).values;
+      const HeadBlock cache = read(block);
+      const Word* next = block + 1 < blocks ? read(block + 1).keys : read(0).values;
       for (int slot = 0; slot < kBlockKeys; slot += kPanel) {
         prefetch(cache.key_scales + slot);
         prefetch(cache.value_scales + slot);
@@ -203,16 +235,26 @@ class AttentionJob {
     }
 
     for (int i = 0; i < kRows; ++i) {
-      scales[i] = softmax(span, head, visible(first_query + i), blocks, scales[i] * kLog2e / sqrtf(float(size_)),
-                          scratch.scores + i * stride_, scratch.weights + i * kBlockKeys);
+      const int query = first_query + i;
+      const float unit = scales[i] / sqrtf(float(size_));  // what a score of 1 stands for
+      float* scores = scratch.scores + i * stride_;
+      if (op_.grid.side) {
+        const int place = query / sharing_;
+        add_grid_bias(op_.grid, place, input(span.first_row + place, head * sharing_ + query % sharing_), size_,
+                      1 / unit, scores, scratch.line);
+      }
+      for (int key = span.window.prefix; key < view.place(oldest(query)); ++key) scores[key] = -INFINITY;
+      for (int key = view.place(visible(query)); key < blocks * kBlockKeys; ++key) scores[key] = -INFINITY;
+      scales[i] = softmax(span, head, view, scales[i] * kLog2e / sqrtf(float(size_)), scores,
+                          scratch.weights + i * kBlockKeys);
     }
 
     for (int start = 0; start < size_; start += kPanel) {
       Vector sums[kRows][2];
       clear(sums);
       for (int block = 0; block < blocks; ++block) {
-        const Word* values = head_block(span, head, block).values + start * kBlockWords;
-        const Word* next = head_block(span, head, smaller(block + 2, blocks - 1)).values + start * kBlockWords;
+        const Word* values = read(block).values + start * kBlockWords;
+        const Word* next = read(smaller(block + 2, blocks - 1)).values + start * kBlockWords;
         accumulate<kBlockWords>(sums, scratch.weights + block * kTileRows * kBlockKeys, kBlockKeys, values, next);
       }
       PAGERUSH_UNROLL
@@ -224,10 +266,8 @@ class AttentionJob {
   }
 
   // Turns one row of scores into weights for the stored values, and returns the scale of their weighted sum.
-  float softmax(const Span& span, int head, int visible, int blocks, float scale, float* scores,
-                Element* weights) const {
-    const int padded = blocks * kBlockKeys;
-    for (int i = visible; i < padded; ++i) scores[i] = -INFINITY;
+  float softmax(const Span& span, int head, const View& view, float scale, float* scores, Element* weights) const {
+    const int blocks = view.blocks, padded = blocks * kBlockKeys;
     Floats tops[4] = {load(scores), load(scores), load(scores), load(scores)};
     for (int i = 0; i < padded; i += 4 * kLanes) {
       for (int j = 0; j < 4; ++j) tops[j] = max(tops[j], load(scores + i + j * kLanes));
@@ -236,7 +276,7 @@ class AttentionJob {
 
     Floats total = splat(0.0f), sum = splat(0.0f), peak = splat(0.0f);
     for (int block = 0; block < blocks; ++block) {
-      const float* value_scales = head_block(span, head, block).value_scales;
+      const float* value_scales = head_block(span, head, view.block(block)).value_scales;
       float* block_scores = scores + block * kBlockKeys;
       PAGERUSH_UNROLL
       for (int i = 0; i < kBlockKeys; i += kLanes) {

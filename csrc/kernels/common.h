@@ -93,6 +93,32 @@ inline Floats gelu_tanh(Floats x) {
   return logistic_gate(x, mul(x, mul_add(mul(x, x), splat(kSlope * 0.044715f), splat(kSlope))));
 }
 
+inline Floats quick_gelu(Floats x) { return logistic_gate(x, mul(x, splat(-1.702f * kLog2e))); }
+
+// The exact form. erfc is formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
+inline Floats gelu(Floats x) {
+  const Floats size = abs(x), t = div(splat(1.0f), mul_add(size, splat(0.3275911f * 0.70710678f), splat(1.0f)));
+  Floats series = mul_add(splat(1.061405429f), t, splat(-1.453152027f));
+  series = mul_add(series, t, splat(1.421413741f));
+  series = mul_add(series, t, splat(-0.284496736f));
+  series = mul_add(series, t, splat(0.254829592f));
+  const Floats erfc = mul(mul(series, t), power_of_two<true>(mul(mul(x, x), splat(-0.5f * kLog2e))));
+  return mul_add(mul(size, splat(-0.5f)), erfc, max(splat(0.0f), x));
+}
+
+inline Floats activate(Activation activation, Floats x) {
+  switch (activation) {
+    case Activation::kGeluTanh:
+      return gelu_tanh(x);
+    case Activation::kGelu:
+      return gelu(x);
+    case Activation::kQuickGelu:
+      return quick_gelu(x);
+    default:
+      return x;
+  }
+}
+
 // Copies `count` float32 or bfloat16 values as float32.
 inline void widen(const void* source, Format format, int count, float* out) {
   if (format == Format::kFloat32) {

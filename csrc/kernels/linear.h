@@ -2,10 +2,11 @@
 //
 // Inputs are first laid out as [tile][group][row]. Then each task takes a block of tiles, which stays in the L2
 // cache, through a range of panels. A decoding step is the case of one block, where every weight is read once.
+// Routed experts are many such layers, each with a few rows, which share the pool's two rounds.
 #pragma once
 
+#include "affine_tiles.h"
 #include "norm.h"
-#include "tiles.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
@@ -16,43 +17,63 @@ class LinearJob {
   using Group = typename Tiles::Group;
 
  public:
-  explicit LinearJob(const Linear& op)
-      : op_(op),
-        matrix_(*op.matrix),
-        tile_rows_(kTileRows / matrix_.passes),
-        tiles_(ceil_div(op.rows, tile_rows_)),
-        tile_groups_(matrix_.groups * kTileRows) {}
+  LinearJob(const Linear& op, Group* inputs)
+      : op_(op), matrix_(*op.matrix), tile_rows_(kTileRows / matrix_.passes), tiles_(tiles(op)), inputs_(inputs) {}
 
-  void run(Pool& pool) {
-    const int tile_bytes = tile_groups_ * sizeof(Group);
-    inputs_ = reinterpret_cast<Group*>(pool.shared_scratch(size_t(tiles_) * tile_bytes));
-    const int padded = matrix_.groups * kGroup;
+  static void run(Pool& pool, const Linear* ops, int count) {
+    const Matrix& shape = *ops->matrix;
+    const int threads = pool.threads(), padded = shape.groups * kGroup;
+    const size_t tile_groups = shape.groups * kTileRows;
+    size_t all_tiles = 0;
+    for (int i = 0; i < count; ++i) all_tiles += tiles(ops[i]);
+    auto* inputs = reinterpret_cast<Group*>(pool.shared_scratch(all_tiles * tile_groups * sizeof(Group)));
     auto* scratch = reinterpret_cast<float*>(pool.thread_scratch(padded * sizeof(float)));
-    const int preparers = smaller(ceil_div(tiles_, 2), 8 * pool.threads());
-    pool.run(preparers, [&](int task, int thread) {
-      const int end = smaller(op_.rows, share(tiles_, task + 1, preparers) * tile_rows_);
-      for (int row = share(tiles_, task, preparers) * tile_rows_; row < end; ++row) {
-        prepare(row, scratch + thread * padded);
+
+    // Runs body(job, piece, thread) for pieces(op) pieces of every op.
+    const auto for_pieces = [&](const auto& pieces, const auto& body) {
+      int tasks = 0;
+      for (int i = 0; i < count; ++i) tasks += pieces(ops[i]);
+      pool.run(tasks, [&](int task, int thread) {
+        const Linear* op = ops;
+        Group* own = inputs;
+        for (; task >= pieces(*op); ++op) {
+          task -= pieces(*op);
+          own += tiles(*op) * tile_groups;
+        }
+        body(LinearJob(*op, own), task, thread);
+      });
+    };
+
+    const auto preparers = [&](const Linear& op) { return smaller(ceil_div(tiles(op), 2), 8 * threads); };
+    for_pieces(preparers, [&](const LinearJob& job, int piece, int thread) {
+      const int pieces = preparers(job.op_);
+      const int end = smaller(job.op_.rows, share(job.tiles_, piece + 1, pieces) * job.tile_rows_);
+      for (int row = share(job.tiles_, piece, pieces) * job.tile_rows_; row < end; ++row) {
+        job.prepare(row, scratch + thread * padded);
       }
     });
 
     // A few rows stream best as one long range per thread. Longer jobs are cut finer, to even out the threads.
-    const int blocks = ceil_div(tiles_, larger(4, kBlockBytes / tile_bytes));
-    const bool is_short = size_t(tiles_) * matrix_.groups * matrix_.panels < 8192;
-    const int ranges = smaller(matrix_.panels, ceil_div((is_short ? 1 : 16) * pool.threads(), blocks));
-    pool.run(blocks * ranges, [&](int task, int) {
-      const int block = task / ranges, range = task % ranges;
-      multiply(share(tiles_, block, blocks), share(tiles_, block + 1, blocks), share(matrix_.panels, range, ranges),
-               share(matrix_.panels, range + 1, ranges));
-    });
+    const int block_tiles = larger<int>(4, kBlockBytes / (tile_groups * sizeof(Group)));
+    const bool is_short = count > 1 || all_tiles * shape.groups * shape.panels < 8192;
+    const auto blocks = [&](const Linear& op) { return ceil_div(tiles(op), block_tiles); };
+    const auto ranges = [&](int blocks) { return smaller(shape.panels, ceil_div((is_short ? 1 : 16) * threads, blocks)); };
+    for_pieces([&](const Linear& op) { return blocks(op) * ranges(blocks(op)); },
+               [&](const LinearJob& job, int piece, int) {
+                 const int down = blocks(job.op_), across = ranges(down), block = piece / across, range = piece % across;
+                 job.multiply(share(job.tiles_, block, down), share(job.tiles_, block + 1, down),
+                              share(shape.panels, range, across), share(shape.panels, range + 1, across));
+               });
   }
 
  private:
   static int share(int total, int part, int parts) { return static_cast<int>(int64_t{total} * part / parts); }
+  static int tiles(const Linear& op) { return ceil_div(op.rows * op.matrix->passes, kTileRows); }
+  Group* tile_inputs(int tile) const { return inputs_ + size_t(tile) * matrix_.groups * kTileRows; }
 
   void prepare(int row, float* scratch) const {
     const int width = matrix_.inputs, padded = matrix_.groups * kGroup;
-    const float* x = op_.x + size_t(row) * width;
+    const float* x = op_.x + size_t(op_.sources ? op_.sources[row] : row) * width;
     if (op_.norm || width < padded) {
       if (op_.norm) {
         normalize_row(*op_.norm, x, width, scratch);
@@ -62,15 +83,15 @@ class LinearJob {
       memset(scratch + width, 0, (padded - width) * sizeof(float));
       x = scratch;
     }
-    Group* out = inputs_ + size_t(row / tile_rows_) * tile_groups_ + row % tile_rows_ * matrix_.passes;
+    Group* out = tile_inputs(row / tile_rows_) + row % tile_rows_ * matrix_.passes;
     for (int group = 0; group < matrix_.groups; ++group) {
-      Tiles::prepare(x + group * kGroup, matrix_.passes, out + group * kTileRows);
+      Tiles::prepare(x + group * kGroup, matrix_, out + group * kTileRows);
     }
   }
 
   void multiply(int first_tile, int end_tile, int first_panel, int end_panel) const {
-    const size_t panel_bytes = matrix_.groups * group_bytes(matrix_.format);
-    const int lines = ceil_div(static_cast<int>(group_bytes(matrix_.format)) / kLine, end_tile - first_tile);
+    const size_t panel_bytes = matrix_.groups * group_bytes(matrix_);
+    const int lines = ceil_div(static_cast<int>(group_bytes(matrix_)) / kLine, end_tile - first_tile);
     for (int panel = first_panel; panel < end_panel; ++panel) {
       const std::byte* weights = matrix_.data + panel * panel_bytes;
       Lookahead ahead{weights + panel_bytes, panel + 1 < end_panel ? lines : 0};
@@ -82,8 +103,7 @@ class LinearJob {
         }
         alignas(kLine) TileSums sums;
         with_rows(rows * matrix_.passes, [&](auto height) {
-          Tiles::template multiply<decltype(height)::value>(inputs_ + size_t(tile) * tile_groups_, weights,
-                                                            matrix_.groups, ahead, sums);
+          Tiles::template multiply<decltype(height)::value>(tile_inputs(tile), weights, matrix_, ahead, sums);
         });
         finish(sums, first_row, rows, panel);
       }
@@ -100,10 +120,9 @@ class LinearJob {
       for (int half = 0; half < 2; ++half) {
         const int lane = half * kLanes, column = panel * kPanel + lane;
         Floats sum = load(sums[row * matrix_.passes] + lane);
-        if (matrix_.passes == 2) sum = add(sum, load(sums[2 * row + 1] + lane));
+        for (int pass = 1; pass < matrix_.passes; ++pass) sum = add(sum, load(sums[row * matrix_.passes + pass] + lane));
         if (matrix_.scales) sum = mul(sum, load(matrix_.scales + column));
-        sum = add(sum, load(matrix_.bias + column));
-        values[half] = matrix_.activation == Activation::kGeluTanh ? gelu_tanh(sum) : sum;
+        values[half] = activate(matrix_.activation, add(sum, load(matrix_.bias + column)));
       }
       if (matrix_.activation == Activation::kSwiglu) values[0] = mul(silu(values[0]), values[1]);
 
@@ -124,18 +143,21 @@ class LinearJob {
 
   const Linear op_;
   const Matrix matrix_;
-  const int tile_rows_, tiles_, tile_groups_;
-  Group* inputs_ = nullptr;
+  const int tile_rows_, tiles_;
+  Group* const inputs_;
 };
 
-inline void linear(Pool& pool, const Linear& op) {
-  switch (op.matrix->format) {
+inline void linear(Pool& pool, const Linear* ops, int count) {
+  switch (ops->matrix->format) {
     case Format::kFloat32:
-      return LinearJob<FloatTiles<Format::kFloat32>>(op).run(pool);
+      return LinearJob<FloatTiles<Format::kFloat32>>::run(pool, ops, count);
     case Format::kBfloat16:
-      return LinearJob<FloatTiles<Format::kBfloat16>>(op).run(pool);
+      return LinearJob<FloatTiles<Format::kBfloat16>>::run(pool, ops, count);
     case Format::kInt8:
-      return LinearJob<Int8Tiles>(op).run(pool);
+      return LinearJob<Int8Tiles>::run(pool, ops, count);
+    case Format::kAffine:
+      if (ops->matrix->parts == 2) return LinearJob<AffineTiles<2>>::run(pool, ops, count);
+      return LinearJob<AffineTiles<1>>::run(pool, ops, count);
   }
 }
 

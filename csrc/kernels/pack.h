@@ -19,7 +19,7 @@ inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, F
       if (present) widen(columns[column], source, present, weights);
       memset(weights + present, 0, (padded - present) * sizeof(float));
 
-      std::byte* panel = matrix.data + size_t(column / kPanel) * matrix.groups * group_bytes(matrix.format);
+      std::byte* panel = matrix.data + size_t(column / kPanel) * matrix.groups * group_bytes(matrix);
       const int lane = column % kPanel;
       if (matrix.format == Format::kInt8) {
         matrix.scales[column] =

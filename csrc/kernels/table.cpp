@@ -1,4 +1,6 @@
 // The one translation unit of the kernels. CMakeLists.txt compiles it once per target.
+#include "affine_pack.h"
+#include "affine_quantize.h"
 #include "attention.h"
 #include "linear.h"
 #include "pack.h"
@@ -10,6 +12,6 @@
 namespace pagerush::PAGERUSH_TARGET {
 
 extern const Kernels kKernels;
-const Kernels kKernels = {PAGERUSH_NAME(PAGERUSH_TARGET), pack, linear, normalize, attend, rescore};
+const Kernels kKernels = {PAGERUSH_NAME(PAGERUSH_TARGET), pack, pack_affine, quantize, linear, normalize, attend, rescore};
 
 }  // namespace pagerush::PAGERUSH_TARGET

@@ -24,16 +24,18 @@ struct FloatTiles {
     float values[kGroup];
   };
 
-  static void prepare(const float* x, int /*passes*/, Group* out) { memcpy(out, x, sizeof(Group)); }
+  static void prepare(const float* x, const Matrix&, Group* out) { memcpy(out, x, sizeof(Group)); }
 
   template <int kRows>
-  static void multiply(const Group* inputs, const std::byte* panel, int groups, Lookahead& ahead, TileSums& out) {
+  static void multiply(const Group* inputs, const std::byte* panel, const Matrix& matrix, Lookahead& ahead,
+                       TileSums& out) {
+    constexpr int kRowBytes = kPanel * (kFormat == Format::kFloat32 ? 4 : 2);
     Floats sums[kRows][2];
     PAGERUSH_UNROLL
     for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(0.0f);
-    for (int group = 0; group < groups; ++group, inputs += kTileRows) {
+    for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
       ahead.advance();
-      for (int k = 0; k < kGroup; ++k, panel += group_bytes(kFormat) / kGroup) {
+      for (int k = 0; k < kGroup; ++k, panel += kRowBytes) {
         Floats left, right;
         if constexpr (kFormat == Format::kFloat32) {
           left = load(reinterpret_cast<const float*>(panel));
@@ -59,40 +61,53 @@ struct FloatTiles {
   }
 };
 
+template <int kRows>
+inline void clear(TileSums& out) {
+  PAGERUSH_UNROLL
+  for (int row = 0; row < kRows; ++row) {
+    store(out[row], splat(0.0f));
+    store(out[row] + kLanes, splat(0.0f));
+  }
+}
+
+// Adds the products of kWords words of each input, from `first` on, and as many rows of weights.
+template <int kWords, int kRows, class Group>
+inline void add_products(Words (&sums)[kRows][2], const Group* inputs, int first, const int32_t* weights) {
+  PAGERUSH_UNROLL
+  for (int word = 0; word < kWords; ++word, weights += kPanel) {
+    const Words left = load(weights), right = load(weights + kLanes);
+    PAGERUSH_UNROLL
+    for (int row = 0; row < kRows; ++row) {
+      const Words x = splat(inputs[row].words[first + word]);
+      sums[row][0] = add_dot_bytes(sums[row][0], left, x);
+      sums[row][1] = add_dot_bytes(sums[row][1], right, x);
+    }
+  }
+}
+
 struct Int8Tiles {
   using Group = QuantizedGroup;
 
   // The second pass is one more row of the tile.
-  static void prepare(const float* x, int passes, Group* out) {
-    if (passes == 1) return quantize_activations(x, activation_length(1), out[0], nullptr);
+  static void prepare(const float* x, const Matrix& matrix, Group* out) {
+    if (matrix.passes == 1) return quantize_activations(x, activation_length(1), out[0], nullptr);
     float remainder[kGroup];
     quantize_activations(x, activation_length(2), out[0], remainder);
     quantize_activations(remainder, activation_length(2), out[1], nullptr);
   }
 
   template <int kRows>
-  static void multiply(const Group* inputs, const std::byte* panel, int groups, Lookahead& ahead, TileSums& out) {
-    PAGERUSH_UNROLL
-    for (int row = 0; row < kRows; ++row) {
-      store(out[row], splat(0.0f));
-      store(out[row] + kLanes, splat(0.0f));
-    }
+  static void multiply(const Group* inputs, const std::byte* panel, const Matrix& matrix, Lookahead& ahead,
+                       TileSums& out) {
+    clear<kRows>(out);
     const auto* weights = reinterpret_cast<const int32_t*>(panel);
-    for (int group = 0; group < groups; ++group, inputs += kTileRows) {
+    for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
       ahead.advance();
       Words sums[kRows][2];
       PAGERUSH_UNROLL
       for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(inputs[row].start);
-      PAGERUSH_UNROLL
-      for (int word = 0; word < kGroupWords; ++word, weights += kPanel) {
-        const Words left = load(weights), right = load(weights + kLanes);
-        PAGERUSH_UNROLL
-        for (int row = 0; row < kRows; ++row) {
-          const Words x = splat(inputs[row].words[word]);
-          sums[row][0] = add_dot_bytes(sums[row][0], left, x);
-          sums[row][1] = add_dot_bytes(sums[row][1], right, x);
-        }
-      }
+      add_products<kGroupWords>(sums, inputs, 0, weights);
+      weights += kGroupWords * kPanel;
       PAGERUSH_UNROLL
       for (int row = 0; row < kRows; ++row) {
         PAGERUSH_UNROLL

@@ -56,7 +56,12 @@ template <int kBits>
 inline Words shift_left(Words a) {
   return _mm256_slli_epi32(a, kBits);
 }
+template <int kBits>
+inline Words shift_right(Words a) {
+  return _mm256_srli_epi32(a, kBits);
+}
 inline Words bit_and(Words a, Words b) { return _mm256_and_si256(a, b); }
+inline Words bit_or(Words a, Words b) { return _mm256_or_si256(a, b); }
 
 inline void store_narrow(int16_t* p, Words a, Words b) {
   store(reinterpret_cast<int32_t*>(p), _mm256_permute4x64_epi64(_mm256_packs_epi32(a, b), 0xD8));

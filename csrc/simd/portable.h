@@ -79,7 +79,12 @@ template <int kBits>
 inline Words shift_left(Words a) {
   return each<Words>([&](int i) { return static_cast<int32_t>(static_cast<uint32_t>(a.lane[i]) << kBits); });
 }
+template <int kBits>
+inline Words shift_right(Words a) {
+  return each<Words>([&](int i) { return static_cast<int32_t>(static_cast<uint32_t>(a.lane[i]) >> kBits); });
+}
 inline Words bit_and(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] & b.lane[i]; }); }
+inline Words bit_or(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] | b.lane[i]; }); }
 
 // Store values that fit in the narrower type, in order.
 inline void store_narrow(int16_t* p, Words a, Words b) {

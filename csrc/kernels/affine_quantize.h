@@ -1,0 +1,91 @@
+// Quantises weights to scale * level + offset, in the layout of MLX.
+//
+// A group starts from the line through its extremes. Then levels and line are fitted to each other by turns, which
+// takes a tenth off the squared error at 4 bits. Levels are always chosen for the line as it will be stored.
+#pragma once
+
+#include "common.h"
+
+namespace pagerush::PAGERUSH_TARGET {
+
+constexpr int kLargestGroup = 128;
+constexpr int kFits = 4;  // further rounds gain under 1%
+
+struct Line {
+  float scale, offset;
+};
+
+inline float nearest_bfloat16(float x) {
+  uint32_t bits;
+  memcpy(&bits, &x, sizeof bits);
+  bits = (bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000;
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
+inline Words nearest_levels(Floats x, const Line& line, float top) {
+  const Floats level = mul(sub(x, splat(line.offset)), splat(line.scale > kTiny ? 1 / line.scale : 0));
+  return round(min(max(level, splat(0.0f)), splat(top)));
+}
+
+inline Line fit_line(const float* x, int count, float top, bool narrow) {
+  Floats lows = load(x), highs = lows, poison = splat(0.0f);
+  for (int i = 0; i < count; i += kLanes) {
+    lows = min(lows, load(x + i));
+    highs = max(highs, load(x + i));
+    poison = mul_add(load(x + i), splat(0.0f), poison);
+  }
+  if (sum_lanes(poison) != 0) return {NAN, NAN};  // a weight that is not finite must still show
+  const float low = -max_lanes(sub(splat(0.0f), lows));
+  Line line{(max_lanes(highs) - low) / top, low}, best{};
+  float least = INFINITY;
+  for (int fit = 0; fit < kFits; ++fit) {
+    if (narrow) line = {nearest_bfloat16(line.scale), nearest_bfloat16(line.offset)};
+    Floats levels = splat(0.0f), squares = levels, errors = levels, products = levels, squared_errors = levels;
+    for (int i = 0; i < count; i += kLanes) {
+      const Floats level = to_floats(nearest_levels(load(x + i), line, top));
+      const Floats error = sub(load(x + i), mul_add(level, splat(line.scale), splat(line.offset)));
+      levels = add(levels, level);
+      squares = mul_add(level, level, squares);
+      errors = add(errors, error);
+      products = mul_add(level, error, products);
+      squared_errors = mul_add(error, error, squared_errors);
+    }
+    const float squared_error = sum_lanes(squared_errors);
+    if (fit > 0 && !(squared_error < least)) break;
+    least = squared_error;
+    best = line;
+    // Least squares of the errors on the levels gives the correction.
+    const float sum = sum_lanes(levels), error = sum_lanes(errors), spread = sum_lanes(squares) - sum * sum / count;
+    if (spread < 0.5f) break;
+    const float slope = (sum_lanes(products) - sum * error / count) / spread;
+    line = {line.scale + slope, line.offset + (error - slope * sum) / count};
+  }
+  return best;
+}
+
+inline void quantize(Pool& pool, const Quantize& op) {
+  constexpr int kTaskRows = 16;
+  const size_t row_groups = op.inputs / op.group, group_source = op.group * (op.format == Format::kFloat32 ? 4 : 2);
+  const float top = (1 << op.bits) - 1;
+  pool.run(ceil_div(op.rows, kTaskRows), [&](int task, int) {
+    const size_t end = smaller(op.rows, (task + 1) * kTaskRows) * row_groups;
+    for (size_t group = task * kTaskRows * row_groups; group < end; ++group) {
+      float x[kLargestGroup];
+      widen(static_cast<const std::byte*>(op.weights) + group * group_source, op.format, op.group, x);
+      const Line line = fit_line(x, op.group, top, op.narrow_scales);
+      op.scales[group] = line.scale;
+      op.offsets[group] = line.offset;
+      uint8_t* out = op.levels + group * (op.group / 8 * op.bits);
+      for (int i = 0; i < op.group; i += kLanes) {
+        int32_t levels[kLanes];
+        store(levels, nearest_levels(load(x + i), line, top));
+        uint64_t eight = 0;
+        for (int j = 0; j < kLanes; ++j) eight |= uint64_t(levels[j]) << j * op.bits;
+        for (int byte = 0; byte < op.bits; ++byte) *out++ = static_cast<uint8_t>(eight >> 8 * byte);
+      }
+    }
+  });
+}
+
+}  // namespace pagerush::PAGERUSH_TARGET
