@@ -1,6 +1,7 @@
 """A byte-level BPE tokenizer, read from tokenizer.json alone."""
 
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 
@@ -13,16 +14,25 @@ _BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 }
 
 
+def _open(path: Path) -> tuple[Any, dict[int, Any]]:
+    """The library's tokenizer, which neither pads nor truncates, and its added tokens."""
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(path))
+    if tokenizers.__version__.startswith("0."):  # transformers holds an environment to these versions
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return tokenizer, tokenizer.get_added_tokens_decoder()
+    tokenizer.truncation = tokenizer.padding = None
+    compiled = tokenizer.compile()
+    return compiled, compiled.added_tokens
+
+
 class Tokenizer:
     def __init__(self, folder: Path) -> None:
         path = folder / "tokenizer.json"
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(path))
+            self._tokenizer, added = _open(path)
         except Exception as error:  # the library raises nothing more specific
             raise ModelError(f"{path}: cannot be read ({error}); download the model again") from None
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        added = self._tokenizer.get_added_tokens_decoder()
         self.special = frozenset(token for token, entry in added.items() if entry.special)
         self._bytes: dict[int, bytes] = {token: entry.content.encode() for token, entry in added.items()}
 
