@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from backends.torch_backend.triton_device import triton_device
 from pagerush.backends import open_backend
 from pagerush.backends.cpu import CpuBackend, _native
 from pagerush.backends.devices import find_gpu
@@ -27,6 +28,22 @@ def library(name, devices, vendors=()):
     return open_backend(name, devices)
 
 
+def mlx_bfloat16(monkeypatch):
+    pytest.importorskip("mlx")
+    from pagerush.backends.mlx import MlxBackend
+
+    return MlxBackend(gpu=False, bfloat16=True)
+
+
+def triton(monkeypatch):
+    device = triton_device(monkeypatch)
+    from pagerush.backends.torch import TorchBackend, kernels
+
+    return TorchBackend(device, kernels)
+
+
+# A GPU's arithmetic without the GPU. Too slow for whole models, so only the operations' tests take these.
+EMULATED = {"mlx-bfloat16": mlx_bfloat16, "triton": triton}
 BACKENDS = {
     "cpu-avx2": lambda: cpu("avx2"),
     "cpu-portable": lambda: cpu("portable"),

@@ -3,11 +3,17 @@
 import numpy as np
 import pytest
 
+from backend_list import BACKENDS, EMULATED
 from pagerush.backends.base import Activation, Heads, Precision, Span, to_float32
 from pagerush.backends.choice import Choice
 
 # Root-mean-square error, relative to the result. One 8-bit operand costs up to about 1%.
 TOLERANCES = {Precision.EXACT: 1e-5, Precision.INT8: 0.012, Precision.INT8_FAST: 0.025}
+
+
+@pytest.fixture(params=[*BACKENDS, *EMULATED])
+def backend(request, monkeypatch):
+    return EMULATED[request.param](monkeypatch) if request.param in EMULATED else BACKENDS[request.param]()
 
 
 @pytest.fixture
@@ -18,8 +24,8 @@ def normal():
 
 @pytest.fixture
 def check(backend):
-    # A GPU may round activations to bfloat16 even where the weights are exact.
-    floor = 0 if backend.description.startswith(("cpu", "torch on cpu", "mlx on cpu")) else 0.01
+    # On a GPU, MLX rounds activations to bfloat16 even where the weights are exact.
+    floor = 0.01 if backend.name == "mlx" and backend.description != "mlx on cpu" else 0
 
     def check(actual, expected, tolerance):
         actual = backend.to_numpy(actual)

@@ -1,4 +1,7 @@
-"""Which GPU this machine has, found from its drivers' files, as importing torch to ask takes seconds."""
+"""Which GPU this machine has, and what can be wrong with it.
+
+It is found from its driver's files, as importing torch to ask takes seconds.
+"""
 
 import os
 import platform
@@ -6,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pagerush.errors import ModelError
 
@@ -19,6 +22,15 @@ _LEAST_SIMDS = 32  # the graphics built into most AMD processors have fewer, and
 
 class UnavailableError(ModelError):
     """A back end or its GPU cannot be used here. The message says why, and what would help."""
+
+
+class DeviceMemoryError(ModelError, MemoryError):
+    """The device is full. While loading that is the model's error, and later a reason to try a smaller batch."""
+
+    @classmethod
+    def on(cls, device: str, detail: str = "") -> Self:
+        advice = "close other programs, lower --max-batch-size or --max-tokens, or use --backend cpu"
+        return cls(f"out of memory on {device}{f' ({detail})' if detail else ''}; {advice}")
 
 
 def find_gpu(root: Path = Path("/"), environment: Mapping[str, str] = os.environ) -> Vendor | None:

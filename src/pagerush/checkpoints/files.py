@@ -70,10 +70,20 @@ def _download(name: str, revision: str | None) -> Path:
         # Weights come last and by name, so that only those in use are fetched, each with a bar in bytes.
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SETTINGS))
         for file in weight_files(folder):
-            hf_hub_download(name, file.relative_to(folder).as_posix(), revision=revision)
+            hf_hub_download(name, file.relative_to(folder).as_posix(), revision=folder.name)  # the same commit
     except Exception as error:  # the client raises its own, its HTTP library's and the system's
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise ModelError(
-            f"{name}: cannot download it ({cause}); check the name and the network, or give a local folder"
-        ) from error
+        raise ModelError(f"{name}: cannot download it{_explain(error)}, or give a local folder") from error
     return folder
+
+
+def _explain(error: Exception) -> str:
+    from huggingface_hub import constants, errors
+
+    if constants.HF_HUB_OFFLINE:
+        return ", as HF_HUB_OFFLINE is set; unset that"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return ", as it has no such revision; check --revision"
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return ", as the hub has no such model or it is restricted; check the name, set HF_TOKEN"
+    cause = str(error).strip().partition("\n")[0].rstrip(".")
+    return f" ({cause}); check the name and the network"

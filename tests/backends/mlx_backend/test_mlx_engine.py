@@ -10,6 +10,7 @@ from PIL import Image
 
 from pagerush.backends.mlx import MlxBackend
 from pagerush.engine import Engine, Request
+from pagerush.errors import ModelError
 from pagerush.models import Message, load_model
 
 GPU = mx.is_available(mx.gpu)
@@ -124,6 +125,15 @@ def test_a_cache_that_does_not_fit_fails_its_own_job_only(model, expected):
     assert kept.tokens == expected[0]
     assert refused.finish == "failed"
     assert "out of memory" in refused.error
+
+
+def test_a_model_that_does_not_fit_is_a_one_line_model_error(tiny_checkpoint):
+    limit = mx.set_memory_limit(mx.get_active_memory())
+    try:
+        with pytest.raises(ModelError, match=r"\Aout of memory on .*--backend cpu\Z"):
+            load(tiny_checkpoint)
+    finally:
+        mx.set_memory_limit(limit)
 
 
 def test_other_errors_are_not_called_a_lack_of_memory(model, monkeypatch):

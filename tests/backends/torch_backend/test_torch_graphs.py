@@ -1,7 +1,7 @@
 """Recorded steps: padding, reused buffers, and what happens when recording fails."""
 
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -59,6 +59,26 @@ def test_replays_equal_launches_and_padding_touches_no_cache(graphed, launched, 
 
     torch.testing.assert_close(run(Network(graphed)), run(Network(launched)), rtol=1e-5, atol=1e-6, equal_nan=True)
     assert len(graphed.captures) == 2
+
+
+def test_two_threads_do_not_share_a_recordings_buffers(graphed, normal, monkeypatch):
+    from pagerush.backends.torch.kernels.plan import Batch
+
+    network, inputs, fill, others = Network(graphed), [normal(1, 32), normal(1, 32)], Batch.fill, []
+
+    def step(x):
+        return network.step(x, Span(network.cache(), 0, 1))
+
+    def fill_and_give_way(batch, spans, angles):
+        monkeypatch.setattr(Batch, "fill", fill)
+        others.append(thread.submit(step, inputs[1]))
+        wait(others, timeout=1)  # runs out, as the other step has to wait for this one
+        fill(batch, spans, angles)
+
+    expected = [step(x) for x in inputs]
+    monkeypatch.setattr(Batch, "fill", fill_and_give_way)
+    with ThreadPoolExecutor(1) as thread:
+        torch.testing.assert_close([step(inputs[0]), others[0].result()], expected)
 
 
 def test_a_spoilt_row_does_not_outlast_its_step(graphed, normal):

@@ -11,8 +11,9 @@ import pytest
 import torch
 
 from pagerush.backends.devices import UnavailableError
-from pagerush.backends.torch import open_torch, opening
+from pagerush.backends.torch import open_torch, opening, plain
 from pagerush.backends.torch.device import Device
+from pagerush.backends.torch.trial import agrees_with_twins
 
 
 @pytest.fixture
@@ -49,17 +50,28 @@ def test_the_best_gpu_and_its_precision_without_triton(pretend, monkeypatch, gpu
     assert open_torch(True).description.startswith(expected)
 
 
-def test_triton_is_used_only_if_it_can_launch(pretend, monkeypatch):
+def test_triton_is_used_only_if_it_launches_and_is_right(pretend, monkeypatch):
     kernels = pytest.importorskip("pagerush.backends.torch.kernels")
     pretend((9, 132))
-    monkeypatch.setattr(kernels, "normalize", lambda x, norm: x)
+    for name in kernels.__all__:
+        monkeypatch.setattr(kernels, name, getattr(plain, name))
     assert open_torch(True).description == "GPU 0 (torch, bfloat16, Triton)"
+
+    for factor in (1.1, torch.nan):
+        monkeypatch.setattr(kernels, "cached_attention", lambda *args, f=factor: plain.cached_attention(*args) * f)
+        assert open_torch(True).description.endswith("because the Triton kernels give wrong results on this GPU)")
 
     def fail(x, norm):
         raise RuntimeError("Failed to find C compiler.\nAnd more.")
 
     monkeypatch.setattr(kernels, "normalize", fail)
     assert open_torch(True).description.endswith("because Triton failed: Failed to find C compiler)")
+
+
+def test_the_real_kernels_pass_their_trial(device):
+    from pagerush.backends.torch import kernels
+
+    assert agrees_with_twins(device, kernels)
 
 
 def test_torchs_reason_for_seeing_no_gpu_is_passed_on(pretend, monkeypatch):

@@ -8,6 +8,8 @@ from functools import cache
 
 import mlx.core as mx
 
+from pagerush.backends.devices import DeviceMemoryError
+
 # MLX raises a plain RuntimeError both for a refused allocation and for a command buffer that Metal could not fit.
 _OUT_OF_MEMORY = re.compile(r"malloc\]|insufficient memory|out of memory", re.IGNORECASE)
 # MLX keeps freed buffers for reuse, up to nearly all of memory, and ragged steps keep asking for new sizes.
@@ -40,7 +42,7 @@ class Device:
                 if not _OUT_OF_MEMORY.search(str(error)):
                     raise
                 mx.clear_cache()
-                raise MemoryError(str(error)) from error
+                raise DeviceMemoryError.on(self.name) from error
 
     def finish(self, *arrays: mx.array) -> None:
         """Computes these arrays, and waits for everything that was started before them.
@@ -59,13 +61,13 @@ class Device:
             mx.synchronize(self._stream)
         except RuntimeError:
             return False
-        return "command buffer" not in str(error).lower()
+        return "command buffer" not in f"{error} {error.__cause__}".lower()
 
     def require(self, size: int) -> None:
         """Refuses in good time. Left alone, MLX goes into swap, and its CPU allocator crashes when it fails."""
         free = min(mx.get_memory_limit(), self._working_set) - mx.get_active_memory()
         if size > free:
-            raise MemoryError(f"{size >> 20} MiB more are needed on {self.name}, and {max(free, 0) >> 20} MiB are free")
+            raise DeviceMemoryError.on(self.name, f"{size >> 20} MiB more are needed, {max(free, 0) >> 20} are free")
 
 
 @cache

@@ -11,14 +11,10 @@ import torch
 from torch import Tensor
 
 from pagerush.backends.base import Indices, Weights, to_float32
-from pagerush.errors import ModelError
+from pagerush.backends.devices import DeviceMemoryError
 
 # Only torch's GPU allocator has an exception type for it. The driver, BLAS, Triton and the CPU allocator have words.
 _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory|not enough memory")
-
-
-class DeviceMemoryError(ModelError, MemoryError):
-    """The device is full. While loading that is the model's error, and later a reason to try a smaller batch."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +42,7 @@ class Device:
             if not is_out_of_memory(error):
                 raise
             traceback.clear_frames(error.__traceback__)  # they hold tensors whose room a retry needs
-            advice = "close other programs, lower --max-batch-size or --max-tokens"
-            raise DeviceMemoryError(
-                f"out of memory on {self.name}; {advice}{', or use --devices cpu' if kind == 'cuda' else ''}"
-            ) from error
+            raise DeviceMemoryError.on(self.name) from error
 
     def floats(self, values: Weights) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(to_float32(values))).to(self.place)

@@ -60,6 +60,7 @@ class Graphs:
         self._capture: Capture | None = capture
         # A recording holds the addresses of its model's weights, so it lasts exactly as long as the model.
         self._recordings: WeakKeyDictionary[object, dict[Hashable, _Recording]] = WeakKeyDictionary()
+        self._buffers = threading.Lock()  # engines on two threads may share a model, and so its recordings
 
     def replay(self, layers: Layers, x: Tensor, spans: Sequence[Span], angles: Floats) -> Tensor | None:
         """The step's result, or None if it has to be launched in the ordinary way."""
@@ -68,15 +69,16 @@ class Graphs:
         if size is None:
             return None
         layout = check_spans(spans, angles)
-        recordings = self._recordings.setdefault(getattr(layers, "__self__", layers), {})
         key = (getattr(layers, "__func__", None), layout, size, width)
-        if (recording := recordings.get(key) or self._record(layers, layout, x, size)) is None:
-            return None
-        recordings[key] = recording
-        recording.x[:rows] = x  # the rows below keep old values, which reach no other row and no cache
-        recording.batch.fill(spans, angles)
-        recording.replay()
-        return recording.output[:rows].clone()  # the next replay overwrites it
+        with self._buffers:
+            recordings = self._recordings.setdefault(getattr(layers, "__self__", layers), {})
+            if (recording := recordings.get(key) or self._record(layers, layout, x, size)) is None:
+                return None
+            recordings[key] = recording
+            recording.x[:rows] = x  # the rows below keep old values, which reach no other row and no cache
+            recording.batch.fill(spans, angles)
+            recording.replay()
+            return recording.output[:rows].clone()  # the next replay overwrites it
 
     def _record(self, layers: Layers, layout: Layout, like: Tensor, size: int) -> _Recording | None:
         if self._capture is None:

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 
 import torch
 
-from pagerush.backends.devices import UnavailableError
+from pagerush.backends.devices import DeviceMemoryError, UnavailableError
 from pagerush.backends.torch import plain
 from pagerush.backends.torch.backend import TorchBackend
-from pagerush.backends.torch.device import Device, DeviceMemoryError, first_line, is_out_of_memory
-from pagerush.backends.torch.weights import Norm
+from pagerush.backends.torch.device import Device, first_line, is_out_of_memory
+from pagerush.backends.torch.trial import agrees_with_twins
 
 # torch reports bfloat16 for every AMD GPU, and those before the MI200 and RDNA 3 only emulate it or run it slowly.
 _AMD_WITH_BFLOAT16 = re.compile(r"gfx(90a|9[45].|1[1-9]..)\b")
@@ -77,9 +77,8 @@ def _triton_obstacle(device: Device) -> str | None:
         from pagerush.backends.torch import kernels
 
         # Triton builds its launcher on first use, which takes a C compiler and Python's headers.
-        with device.working():
-            ones = torch.ones((1, 16), dtype=torch.float32, device=device.place)
-            kernels.normalize(ones, Norm(ones[0], None, 0.0)).cpu()
+        if not agrees_with_twins(device, kernels):
+            return "the Triton kernels give wrong results on this GPU"
     except Exception as error:  # it raises its own, its compilers' and the system's
         if is_out_of_memory(error):
             raise UnavailableError("its memory is full; close other programs") from error
