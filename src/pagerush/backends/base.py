@@ -4,7 +4,7 @@ Activations are two-dimensional, [rows, width]. Everything that a back end retur
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeAlias
@@ -12,39 +12,45 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pagerush.backends.affine import Stored
 from pagerush.backends.choice import Choice, choose
+from pagerush.backends.floats import Floats as Floats
+from pagerush.backends.floats import Weights as Weights
+from pagerush.backends.floats import to_float32 as to_float32
 
 Array: TypeAlias = Any
 Matrix: TypeAlias = Any
+Experts: TypeAlias = Any
 Norm: TypeAlias = Any
 Table: TypeAlias = Any
 Head: TypeAlias = Any
 Cache: TypeAlias = Any
 Batch: TypeAlias = Any
 
-Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = Sequence[int] | NDArray[np.integer[Any]]
-# A checkpoint's values: float32, or bfloat16 held as uint16 because numpy has no such type.
-Weights: TypeAlias = NDArray[np.float32] | NDArray[np.uint16]
-
-
-def to_float32(weights: Weights) -> Floats:
-    if weights.dtype == np.uint16:
-        return (weights.astype(np.uint32) << 16).view(np.float32)
-    return np.array(weights, dtype=np.float32)
 
 
 class Precision(Enum):
-    """The least precision that a model accepts for a matrix. A back end may give more."""
+    """The least precision that a model accepts for a matrix. A back end may give more.
 
-    EXACT = auto()
+    Weights that come quantised keep their values, and then this speaks only for the activations.
+    """
+
+    FLOAT32 = auto()  # the checkpoint's weights, and float32 activations on every device
+    EXACT = auto()  # the checkpoint's weights; a GPU may round the activations to bfloat16
     INT8 = auto()  # 8-bit weights
     INT8_FAST = auto()  # 8-bit weights and 8-bit activations
+
+    @property
+    def keeps_weights(self) -> bool:
+        return self in (Precision.FLOAT32, Precision.EXACT)
 
 
 class Activation(Enum):
     NONE = auto()
+    GELU = auto()
     GELU_TANH = auto()
+    QUICK_GELU = auto()  # x * sigmoid(1.702 x)
     SWIGLU = auto()  # silu(first half of the outputs) * second half
 
 
@@ -56,6 +62,38 @@ class Heads:
     keys: int
     size: int
     exact: bool  # if false, 16 bits are enough for keys, values and their products
+
+
+@dataclass(frozen=True)
+class Window:
+    """A query sees the first `prefix` positions and the latest `size`, itself included.
+
+    The cache holds `slack` positions more. Past the prefix, a span may have that many rows, and may start that far
+    before the end of what has been written. Starting again at the end of the prefix is always allowed.
+    """
+
+    prefix: int
+    size: int
+    slack: int
+
+    @property
+    def ring(self) -> int:
+        return self.size + self.slack
+
+    def slots(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Where these positions lie, in a cache that keeps those past the prefix in a ring."""
+        return np.where(positions < self.prefix, positions, self.prefix + (positions - self.prefix) % self.ring)
+
+    def visible(self, cached: int, rows: int) -> NDArray[np.bool_]:
+        """For such a cache, once it holds a span's rows: [rows, slots in use], true where the row sees the slot."""
+        end = cached + rows
+        slots, queries = np.arange(min(end, self.prefix + self.ring)), np.arange(cached, end)[:, None]
+        keys = np.where(slots < self.prefix, slots, slots + (end - 1 - slots) // self.ring * self.ring)
+        return (keys <= queries) & ((keys < self.prefix) | (keys > queries - self.size))
+
+    def check(self, cached: int, rows: int) -> None:
+        if cached + rows - max(cached, self.prefix) > self.slack:
+            raise ValueError("the rows exceed the window's slack")
 
 
 @dataclass(frozen=True)
@@ -87,9 +125,12 @@ class Backend(ABC):
     def reshape(self, x: Array, width: int) -> Array: ...
 
     @abstractmethod
+    def add(self, x: Array, y: Array) -> Array: ...
+
+    @abstractmethod
     def matrix(
         self,
-        parts: Sequence[Weights],
+        parts: Sequence[Stored],
         precision: Precision,
         *,
         bias: Floats | None = None,
@@ -100,6 +141,14 @@ class Backend(ABC):
     @abstractmethod
     def linear(self, x: Array, matrix: Matrix, *, norm: Norm | None = None, residual: Array | None = None) -> Array:
         """activation(norm(x) @ weights.T + bias) + residual"""
+
+    @abstractmethod
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> Experts:
+        """Packs SwiGLU networks of one shape and type, each given as its gate, up and down weights."""
+
+    @abstractmethod
+    def mixture(self, x: Array, scores: Array, experts: Experts, residual: Array) -> Array:
+        """Adds to `residual` each row's highest-scoring experts, weighted by the softmax of all its scores."""
 
     @abstractmethod
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm: ...
@@ -137,11 +186,19 @@ class Backend(ABC):
         """Attention in which every row sees every row."""
 
     @abstractmethod
-    def cache(self, heads: Heads, layers: int, capacity: int) -> Cache:
-        """Room for one sequence's keys and values."""
+    def grid_attention(self, qkv: Array, heads: Heads, vertical: Array, horizontal: Array) -> Array:
+        """Attention within each of several squares of side x side rows, with as many key heads as query heads.
+
+        The tables are [2 * side - 1, head size]. A score gains the unscaled query's product with row
+        `query - key + side - 1` of each, counted along that table's axis.
+        """
 
     @abstractmethod
-    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int: ...
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> Cache:
+        """Room for one sequence's keys and values, up to position `capacity`."""
+
+    @abstractmethod
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int: ...
 
     @abstractmethod
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:

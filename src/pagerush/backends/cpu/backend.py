@@ -1,10 +1,12 @@
 """Maps the back-end interface onto the native kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
 from functools import cache
 
 import numpy as np
 
+from pagerush.backends.affine import Affine, Stored, join
 from pagerush.backends.base import (
     Activation,
     Backend,
@@ -14,6 +16,7 @@ from pagerush.backends.base import (
     Precision,
     Span,
     Weights,
+    Window,
     to_float32,
 )
 from pagerush.backends.cpu import _native
@@ -21,7 +24,7 @@ from pagerush.backends.cpu.cores import usable_cores
 from pagerush.errors import UsageError
 
 MAX_THREADS = 1024
-_PASSES = {Precision.EXACT: 0, Precision.INT8_FAST: 1, Precision.INT8: 2}
+_PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT8_FAST: 1, Precision.INT8: 2}
 
 
 @cache
@@ -57,17 +60,26 @@ class CpuBackend(Backend):
     def reshape(self, x: Floats, width: int) -> Floats:
         return x.reshape(-1, width)
 
+    def add(self, x: Floats, y: Floats) -> Floats:
+        return x + y
+
     def matrix(
         self,
-        parts: Sequence[Weights],
+        parts: Sequence[Stored],
         precision: Precision,
         *,
         bias: Floats | None = None,
         activation: Activation = Activation.NONE,
     ) -> _native.Matrix:
-        if len({part.dtype for part in parts}) > 1:
-            parts = [to_float32(part) for part in parts]
-        return self._device.pack(parts, bias, _native.Activation[activation.name], _PASSES[precision])
+        joined, kind = join(parts), _native.Activation[activation.name]
+        if isinstance(joined, Affine):
+            arrays = joined.levels, joined.scales, joined.offsets
+            # Three passes of int8 carry an activation about as well as float32 does.
+            passes = 3 if precision.keeps_weights else 2
+            return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes)
+        if len({part.dtype for part in joined}) > 1:
+            joined = [to_float32(part) for part in joined]
+        return self._device.pack(joined, bias, kind, _PASSES[precision])
 
     def linear(
         self,
@@ -78,6 +90,16 @@ class CpuBackend(Backend):
         residual: Floats | None = None,
     ) -> Floats:
         return self._device.linear(x, matrix, norm, residual)
+
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> _native.Experts:
+        packed = [
+            (self.matrix([gate, up], precision, activation=Activation.SWIGLU), self.matrix([down], precision))
+            for gate, up, down in networks
+        ]
+        return _native.Experts(packed, chosen)
+
+    def mixture(self, x: Floats, scores: Floats, experts: _native.Experts, residual: Floats) -> Floats:
+        return self._device.mixture(x, scores, experts, residual)
 
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> _native.Norm:
         return _native.Norm(weight, bias, epsilon, centred=True)
@@ -108,11 +130,14 @@ class CpuBackend(Backend):
     def attention(self, qkv: Floats, heads: Heads) -> Floats:
         return self._device.attention(qkv, _native_heads(heads))
 
-    def cache(self, heads: Heads, layers: int, capacity: int) -> _native.Cache:
-        return _native.Cache(_native_heads(heads), layers, capacity)
+    def grid_attention(self, qkv: Floats, heads: Heads, vertical: Floats, horizontal: Floats) -> Floats:
+        return self._device.grid_attention(qkv, _native_heads(heads), vertical, horizontal)
 
-    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int:
-        return _native_heads(heads).cache_bytes(layers, capacity)
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> _native.Cache:
+        return _native.Cache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
+
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
+        return _native_heads(heads).cache_bytes(layers, capacity, astuple(window) if window else None)
 
     def batch(self, spans: Sequence[Span], angles: Floats) -> _native.Batch:
         return _native.Batch([(s.cache, s.cached, s.rows) for s in spans], np.cos(angles), np.sin(angles))

@@ -1,6 +1,6 @@
 """Attention over one image, and over a ragged batch with caches. MLX's kernel keeps its softmax in float32."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import mlx.core as mx
 import numpy as np
@@ -15,19 +15,41 @@ def _by_head(x: mx.array, size: int) -> mx.array:
     return x.reshape(1, x.shape[0], -1, size).swapaxes(1, 2)
 
 
-def _attend(queries: mx.array, keys: mx.array, values: mx.array, causal: bool) -> mx.array:
+def _attend(queries: mx.array, keys: mx.array, values: mx.array, mask: mx.array | str | None) -> mx.array:
     """Returns [rows, width]. MLX's causal mask lines the last query up with the last key."""
     _, _, rows, size = queries.shape
     if mx.default_device().type == mx.cpu:  # with no fused kernel, MLX would round the scores to the inputs' type
         queries, keys, values = (x.astype(mx.float32) for x in (queries, keys, values))
-    mask = "causal" if causal and rows > 1 else None
     attended = mx.fast.scaled_dot_product_attention(queries, keys, values, scale=size**-0.5, mask=mask)
     return attended.swapaxes(1, 2).reshape(rows, -1)
 
 
 def full_attention(qkv: mx.array, heads: Heads) -> mx.array:
     queries, keys, values = mx.split(_by_head(qkv, heads.size), [heads.queries, heads.queries + heads.keys], axis=1)
-    return _attend(queries, keys, values, causal=False)
+    return _attend(queries, keys, values, None)
+
+
+def grid_attention(qkv: mx.array, heads: Heads, vertical: mx.array, horizontal: mx.array) -> Iterator[mx.array]:
+    """A head at a time, since all heads' biases together are 0.8 GB for a page of 64 x 64 places."""
+    side = (vertical.shape[0] + 1) // 2
+    places = mx.arange(side)
+    above, left = (table[places[:, None] - places + side - 1] for table in (vertical, horizontal))
+    squares = qkv.astype(mx.float32).reshape(-1, 1, side * side, 3, heads.queries, heads.size)
+    for head in range(heads.queries):
+        queries, keys, values = (squares[:, :, :, part, head] for part in range(3))
+        grid = queries.reshape(-1, side, side, heads.size)
+        down, across = mx.einsum("syxd,ykd->syxk", grid, above), mx.einsum("syxd,xkd->syxk", grid, left)
+        bias = (down[..., None] + across[..., None, :]).reshape(-1, 1, side * side, side * side)
+        attended = mx.fast.scaled_dot_product_attention(queries, keys, values, scale=heads.size**-0.5, mask=bias)
+        yield attended.reshape(-1, heads.size)
+
+
+def _mask(span: Span) -> mx.array | str | None:
+    if window := span.cache.window:
+        window.check(span.cached, span.rows)
+        if span.cached + span.rows > window.prefix + window.size:
+            return mx.array(window.visible(span.cached, span.rows))
+    return "causal" if span.rows > 1 else None
 
 
 class Batch:
@@ -39,6 +61,7 @@ class Batch:
 
     def __init__(self, spans: Sequence[Span], angles: Floats, fuse: bool) -> None:
         self._spans = spans
+        self._masks = [_mask(span) for span in spans]
         self._heads: Heads = spans[0].cache.heads
         self._dtype: mx.Dtype = spans[0].cache.dtype
         cos, sin = np.cos(angles), np.sin(angles)
@@ -58,9 +81,9 @@ class Batch:
         queries, keys = mx.split(_by_head(turned, heads.size), [heads.queries], axis=1)
         values = _by_head(values, heads.size)
         parts, first = [], 0
-        for span in self._spans:
+        for span, mask in zip(self._spans, self._masks, strict=True):
             rows = slice(first, first + span.rows)
             seen_keys, seen_values = span.cache.store(layer, span.cached, keys[:, :, rows], values[:, :, rows])
-            parts.append(_attend(queries[:, :, rows], seen_keys, seen_values, causal=True))
+            parts.append(_attend(queries[:, :, rows], seen_keys, seen_values, mask))
             first = rows.stop
         return mx.concatenate(parts)

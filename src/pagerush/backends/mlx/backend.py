@@ -4,20 +4,21 @@ Operations only build a graph. It is started after every decoder layer, and wait
 every encoder layer, and where an encoder hands over its result. So a pause leaves less than a layer undone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import mlx.core as mx
 import numpy as np
 
-from pagerush.backends.base import Activation, Backend, Floats, Heads, Indices, Precision, Span, Weights
+from pagerush.backends.affine import Affine, Stored, join
+from pagerush.backends.base import Activation, Backend, Floats, Heads, Indices, Precision, Span, Weights, Window
 from pagerush.backends.choice import Choice
 from pagerush.backends.mlx import sampling
-from pagerush.backends.mlx.attention import Batch, full_attention
+from pagerush.backends.mlx.attention import Batch, full_attention, grid_attention
 from pagerush.backends.mlx.cache import Cache, cache_bytes
 from pagerush.backends.mlx.device import open_device
-from pagerush.backends.mlx.matrices import Head, Linear, Matrix, Norm, upload
+from pagerush.backends.mlx.matrices import Experts, Head, Linear, Matrix, Norm, pack, stack, upload
 from pagerush.errors import UsageError
 
 _Arguments = ParamSpec("_Arguments")
@@ -79,20 +80,27 @@ class MlxBackend(Backend):
         return x.reshape(-1, width)
 
     @_on_device
+    def add(self, x: mx.array, y: mx.array) -> mx.array:
+        return x + y
+
+    @_on_device
     def matrix(
         self,
-        parts: Sequence[Weights],
+        parts: Sequence[Stored],
         precision: Precision,
         *,
         bias: Floats | None = None,
         activation: Activation = Activation.NONE,
     ) -> Linear:
-        self._device.require(sum(part.nbytes for part in parts))
-        matrix = self._pack(mx.concatenate([upload(part) for part in parts]), precision)
-        return Linear(matrix, bias, activation, self._fuse)
+        return Linear(self._upload(parts, precision), bias, activation, self._fuse)
 
-    def _pack(self, weights: mx.array, precision: Precision) -> Matrix:
-        matrix = Matrix(weights, precision, self._bfloat16)
+    def _upload(self, parts: Sequence[Stored], precision: Precision) -> Matrix:
+        self._device.require(sum(part.nbytes for part in parts))
+        joined = join(parts)
+        weights = joined if isinstance(joined, Affine) else mx.concatenate([upload(part) for part in joined])
+        return self._keep(pack(weights, precision, self._bfloat16))
+
+    def _keep(self, matrix: Matrix) -> Matrix:
         self._device.require(sum(array.nbytes for array in matrix.arrays))
         self._device.finish(*matrix.arrays)
         return matrix
@@ -105,6 +113,18 @@ class MlxBackend(Backend):
         if norm is None and residual is None and not self._stepping:
             self._device.finish(y)  # not part of a block, so this may be a result that the model keeps
         return y
+
+    @_on_device
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> Experts:
+        pairs = [(self._upload([gate, up], precision), self._upload([down], precision)) for gate, up, down in networks]
+        if not 0 < chosen <= len(pairs):
+            raise ValueError("a row must choose from one expert to all")
+        gate_up, down = (self._keep(stack(same)) for same in zip(*pairs, strict=True))
+        return Experts(gate_up, down, chosen, self._fuse)
+
+    @_on_device
+    def mixture(self, x: mx.array, scores: mx.array, experts: Experts, residual: mx.array) -> mx.array:
+        return experts(x, scores, residual)
 
     @_on_device
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm:
@@ -131,7 +151,7 @@ class MlxBackend(Backend):
 
     @_on_device
     def head(self, table: mx.array, precision: Precision) -> Head:
-        return Head(self._pack(table, precision), table)
+        return Head(self._keep(pack(table, precision, self._bfloat16)), table)
 
     @_on_device
     def logits(self, x: mx.array, head: Head) -> mx.array:
@@ -158,11 +178,19 @@ class MlxBackend(Backend):
         self._device.finish(attended)  # once a layer, so that the engine's clock sees the encoder's real progress
         return attended
 
-    def cache(self, heads: Heads, layers: int, capacity: int) -> Cache:
-        return Cache(heads, layers, capacity, self._attention_type(heads))
+    @_on_device
+    def grid_attention(self, qkv: mx.array, heads: Heads, vertical: mx.array, horizontal: mx.array) -> mx.array:
+        attended = []
+        for head in grid_attention(qkv, heads, vertical, horizontal):
+            self._device.finish(head)  # which frees its bias
+            attended.append(head)
+        return mx.concatenate(attended, axis=1)
 
-    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int:
-        return cache_bytes(heads, layers, capacity, self._attention_type(heads))
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> Cache:
+        return Cache(heads, layers, capacity, self._attention_type(heads), window)
+
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
+        return cache_bytes(heads, layers, capacity, self._attention_type(heads), window)
 
     @_on_device
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:

@@ -1,14 +1,18 @@
 """One sequence's keys and values."""
 
-import mlx.core as mx
+from itertools import pairwise
 
-from pagerush.backends.base import Heads
+import mlx.core as mx
+import numpy as np
+
+from pagerush.backends.base import Heads, Window
 from pagerush.backends.mlx.device import Device
 
 GROWTH = 512  # positions. Growing copies the cache once, which is little beside reading it at every step.
 
 
-def cache_bytes(heads: Heads, layers: int, positions: int, dtype: mx.Dtype) -> int:
+def cache_bytes(heads: Heads, layers: int, positions: int, dtype: mx.Dtype, window: Window | None = None) -> int:
+    positions = min(positions, window.prefix + window.ring) if window else positions
     return 2 * layers * heads.keys * positions * heads.size * dtype.size
 
 
@@ -18,8 +22,8 @@ class Cache:
     MLX writes into an array in place only if nothing else refers to it, so no view may outlive its step.
     """
 
-    def __init__(self, heads: Heads, layers: int, capacity: int, dtype: mx.Dtype) -> None:
-        self.heads, self.dtype = heads, dtype
+    def __init__(self, heads: Heads, layers: int, capacity: int, dtype: mx.Dtype, window: Window | None) -> None:
+        self.heads, self.dtype, self.window = heads, dtype, window
         self.lost = False  # the device failed while it was writing here
         self._layers, self._capacity = layers, capacity
         self._positions = 0
@@ -31,9 +35,10 @@ class Cache:
             raise MemoryError("the device failed in the middle of a step, and this sequence's cache was lost")
         if positions > self._capacity:
             raise ValueError(f"a cache for {self._capacity} positions cannot hold {positions}")
-        if positions <= self._positions:
+        most = min(self._capacity, self.window.prefix + self.window.ring) if self.window else self._capacity
+        if min(most, positions) <= self._positions:
             return
-        positions = min(self._capacity, positions + -positions % GROWTH)
+        positions = min(most, positions + -positions % GROWTH)
         device.require(cache_bytes(self.heads, self._layers, positions, self.dtype))
         shape = (1, self.heads.keys, positions, self.heads.size)
         grown = [mx.zeros(shape, self.dtype) for _ in range(2 * self._layers)]
@@ -43,9 +48,14 @@ class Cache:
         self._arrays, self._positions = grown, positions
 
     def store(self, layer: int, start: int, keys: mx.array, values: mx.array) -> tuple[mx.array, mx.array]:
-        """Writes from position `start`, and returns the keys and values up to the last one written."""
+        """Writes from position `start`, and returns the slots that are in use."""
         end = start + keys.shape[2]
         all_keys, all_values = self._arrays[2 * layer : 2 * layer + 2]
-        all_keys[:, :, start:end] = keys
-        all_values[:, :, start:end] = values
+        slots = self.window.slots(np.arange(start, end)) if self.window else np.arange(start, end)
+        # The rows wrap around a ring once at most, and each stretch is then written in place.
+        wraps = [0, *(np.flatnonzero(np.diff(slots) != 1) + 1).tolist(), end - start]
+        for first, last in pairwise(wraps):
+            stretch = slice(int(slots[first]), int(slots[first]) + last - first)
+            all_keys[:, :, stretch] = keys[:, :, first:last]
+            all_values[:, :, stretch] = values[:, :, first:last]
         return all_keys[:, :, :end], all_values[:, :, :end]

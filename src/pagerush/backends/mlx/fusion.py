@@ -31,7 +31,11 @@ def epilogue(activation: Activation) -> Callable[[list[mx.array], list[mx.array]
         if biases:
             parts = [part + bias for part, bias in zip(parts, biases, strict=True)]
         y = parts[0]
-        if activation is Activation.GELU_TANH:
+        if activation is Activation.GELU:
+            y = 0.5 * y * (1 + mx.erf(y / math.sqrt(2)))
+        elif activation is Activation.QUICK_GELU:
+            y = y * mx.sigmoid(1.702 * y)
+        elif activation is Activation.GELU_TANH:
             y = 0.5 * y * (1 + mx.tanh(math.sqrt(2 / math.pi) * (y + 0.044715 * y * y * y)))
         elif activation is Activation.SWIGLU:
             y = y * mx.sigmoid(y) * parts[1]

@@ -1,10 +1,12 @@
 """Weights on the device, and products with them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import mlx.core as mx
 import numpy as np
 
+from pagerush.backends.affine import Affine
 from pagerush.backends.base import Activation, Floats, Precision, Weights
 from pagerush.backends.mlx.fusion import epilogue, fused
 
@@ -30,27 +32,61 @@ class Norm:
         return mx.fast.layer_norm(x, self.weight, self.bias, self.epsilon)
 
 
+@dataclass(frozen=True)
 class Matrix:
-    """[outputs, inputs] weights. MLX multiplies in the type of the weights, or of their scales, which is `dtype`."""
+    """[outputs, inputs] weights, or a stack of them. `arrays` are the weights, or their levels, scales and offsets."""
 
-    def __init__(self, weights: mx.array, precision: Precision, bfloat16: bool) -> None:
-        self.quantised = precision is not Precision.EXACT
-        # Plain INT8 is for decoding, which waits on the weights: narrower activations would only add casts.
-        narrow = precision is Precision.INT8_FAST if self.quantised else weights.dtype == mx.bfloat16
-        self.dtype = mx.bfloat16 if bfloat16 and narrow else mx.float32
-        self._padding = -weights.shape[1] % _GROUP if self.quantised else 0
-        weights = self._prepared(weights)
-        self.arrays = list(mx.quantize(weights, _GROUP, _BITS)) if self.quantised else [weights]
+    arrays: Sequence[mx.array]
+    dtype: mx.Dtype  # of the products
+    bits: int = _BITS
+    group: int = _GROUP
+    padding: int = 0  # inputs added to fill the last group
 
-    def _prepared(self, x: mx.array) -> mx.array:
-        x = x.astype(self.dtype)
-        return mx.pad(x, [(0, 0), (0, self._padding)]) if self._padding else x
+    @property
+    def quantised(self) -> bool:
+        return len(self.arrays) > 1
 
-    def __call__(self, x: mx.array) -> mx.array:
-        if not self.quantised:
-            return self._prepared(x) @ self.arrays[0].T
-        values, scales, offsets = self.arrays
-        return mx.quantized_matmul(self._prepared(x), values, scales, offsets, group_size=_GROUP, bits=_BITS)
+    def __call__(self, x: mx.array, members: mx.array | None = None) -> mx.array:
+        """`members`, which are sorted, name the matrix in a stack that each row meets."""
+        x = _padded(x.astype(self.dtype), self.padding)
+        if self.quantised:
+            values, scales, offsets = self.arrays
+            if members is None:
+                return mx.quantized_matmul(x, values, scales, offsets, group_size=self.group, bits=self.bits)
+            return mx.gather_qmm(
+                x[:, None], values, scales, offsets, None, members, True, self.group, self.bits, sorted_indices=True
+            )[:, 0]
+        weights = self.arrays[0].swapaxes(-1, -2)
+        if members is None:
+            return x @ weights.astype(self.dtype)
+        if mx.default_device().type == mx.cpu:  # which gathers only in float32
+            x, weights = x.astype(mx.float32), weights.astype(mx.float32)
+        return mx.gather_mm(x[:, None], weights, None, members, sorted_indices=True)[:, 0]
+
+
+def _padded(x: mx.array, padding: int) -> mx.array:
+    return mx.pad(x, [(0, 0), (0, padding)]) if padding else x
+
+
+def pack(weights: mx.array | Affine, precision: Precision, bfloat16: bool) -> Matrix:
+    if isinstance(weights, Affine):
+        lines = (upload(x).astype(mx.float32) for x in (weights.scales, weights.offsets))
+        return Matrix([mx.array(weights.levels).view(mx.uint32), *lines], mx.float32, weights.bits, weights.group)
+    if precision is Precision.FLOAT32:
+        return Matrix([weights], mx.float32)  # widened at each use, which costs little beside an encoder's many rows
+    if precision is Precision.EXACT:
+        dtype = weights.dtype if bfloat16 else mx.float32
+        return Matrix([weights.astype(dtype)], dtype)
+    # Plain INT8 is for decoding, which waits on the weights: narrower activations would only add casts.
+    dtype = mx.bfloat16 if bfloat16 and precision is Precision.INT8_FAST else mx.float32
+    padding = -weights.shape[1] % _GROUP
+    return Matrix(list(mx.quantize(_padded(weights.astype(dtype), padding), _GROUP, _BITS)), dtype, padding=padding)
+
+
+def stack(matrices: Sequence[Matrix]) -> Matrix:
+    if len({(m.arrays[0].shape, m.arrays[0].dtype, m.bits, m.group) for m in matrices}) != 1:
+        raise ValueError("the experts differ in shape or type")
+    return replace(matrices[0], arrays=[mx.stack(list(same)) for same in zip(*(m.arrays for m in matrices), strict=True)])
 
 
 class Linear:
@@ -68,6 +104,25 @@ class Linear:
         if self._bare and residual is None:
             return y
         return self._epilogue(list(mx.split(y, 2, axis=1)) if self._parts == 2 else [y], self._biases, residual)
+
+
+@dataclass(frozen=True)
+class Experts:
+    gate_up: Matrix
+    down: Matrix
+    chosen: int
+    fuse: bool
+
+    def __call__(self, x: mx.array, scores: mx.array, residual: mx.array) -> mx.array:
+        scores = scores.astype(mx.float32)
+        choices = mx.argsort(-scores, axis=1)[:, : self.chosen]
+        order = mx.argsort(choices.flatten())  # so that an expert's rows are neighbours, and it is read once
+        members = choices.flatten()[order]
+        halves = mx.split(self.gate_up(x[order // self.chosen], members), 2, axis=1)
+        hidden = fused(epilogue(Activation.SWIGLU), self.fuse)(list(halves), [], None)
+        results = self.down(hidden, members)[mx.argsort(order)].reshape(*choices.shape, -1)
+        weights = mx.take_along_axis(mx.softmax(scores, axis=1), choices, axis=1)
+        return residual + (results * weights[:, :, None]).sum(axis=1)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Maps the back-end interface onto torch. Arrays are contiguous float32 tensors; only products see bfloat16."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from pagerush.backends.base import Activation, Backend, Batch, Floats, Heads, Indices, Precision, Span, Weights
+from pagerush.backends.affine import Affine, Stored, join
+from pagerush.backends.base import Activation, Backend, Batch, Floats, Heads, Indices, Precision, Span, Weights, Window
 from pagerush.backends.choice import Choice
-from pagerush.backends.torch.cache import Cache
+from pagerush.backends.torch.cache import Cache, slot_count
 from pagerush.backends.torch.choice import choose
 from pagerush.backends.torch.device import Device
-from pagerush.backends.torch.weights import Head, Matrix, Norm, quantize
+from pagerush.backends.torch.weights import Experts, Head, Matrix, Norm, from_affine, quantize, stack
 
 if TYPE_CHECKING:
     from pagerush.backends.torch.graphs import Graphs
@@ -30,6 +31,7 @@ class Kernels(Protocol):
     def pack(self, matrix: Matrix) -> Matrix: ...
     def normalize(self, x: Tensor, norm: Norm) -> Tensor: ...
     def linear(self, x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor: ...
+    def mixture(self, x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor: ...
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch: ...
     def cached_attention(self, qkv: Tensor, batch: Batch, layer: int) -> Tensor: ...
 
@@ -81,31 +83,58 @@ class TorchBackend(Backend):
         return x.reshape(-1, width)
 
     @_operation
+    def add(self, x: Tensor, y: Tensor) -> Tensor:
+        return x + y
+
+    @_operation
     def matrix(
         self,
-        parts: Sequence[Weights],
+        parts: Sequence[Stored],
         precision: Precision,
         *,
         bias: Floats | None = None,
         activation: Activation = Activation.NONE,
     ) -> Matrix:
-        weights = torch.cat([self.device.weights(part) for part in parts])
-        return self._pack(weights, precision, None if bias is None else self.device.floats(bias), activation)
+        return self._kernels.pack(
+            self._upload(parts, precision, None if bias is None else self.device.floats(bias), activation)
+        )
 
-    def _pack(self, weights: Tensor, precision: Precision, bias: Tensor | None, activation: Activation) -> Matrix:
-        if precision is Precision.EXACT:
-            return self._kernels.pack(Matrix(weights, None, bias, activation, torch.float32))
-        return self._kernels.pack(Matrix(*quantize(weights), bias, activation, self.device.operand))
+    def _upload(
+        self, parts: Sequence[Stored], precision: Precision, bias: Tensor | None, activation: Activation
+    ) -> Matrix:
+        if isinstance(joined := join(parts), Affine):
+            operand = torch.float32 if precision.keeps_weights else self.device.operand
+            return from_affine(joined, self.device.place, bias, activation, operand)
+        return self._reduce(torch.cat([self.device.weights(part) for part in joined]), precision, bias, activation)
+
+    def _reduce(self, weights: Tensor, precision: Precision, bias: Tensor | None, activation: Activation) -> Matrix:
+        if precision.keeps_weights:
+            return Matrix(weights, None, bias, activation, torch.float32)
+        return Matrix(*quantize(weights), bias, activation, self.device.operand)
 
     @_operation
     def linear(self, x: Tensor, matrix: Matrix, *, norm: Norm | None = None, residual: Tensor | None = None) -> Tensor:
-        outputs, inputs = matrix.weights.shape
-        outputs //= 2 if matrix.activation is Activation.SWIGLU else 1
-        if x.shape[1] != inputs or (norm is not None and len(norm.weight) != inputs):
+        if x.shape[1] != matrix.inputs or (norm is not None and len(norm.weight) != matrix.inputs):
             raise ValueError("the rows or the norm do not match the matrix")
-        if residual is not None and residual.shape != (len(x), outputs):
+        if residual is not None and residual.shape != (len(x), matrix.outputs):
             raise ValueError("the residual does not match the result")
         return self._kernels.linear(x, matrix, norm, residual)
+
+    @_operation
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> Experts:
+        firsts, seconds = [], []
+        for gate, up, down in networks:
+            firsts.append(self._upload([gate, up], precision, None, Activation.SWIGLU))
+            seconds.append(self._upload([down], precision, None, Activation.NONE))
+        if not 0 < chosen <= len(firsts):
+            raise ValueError("a row must choose from one expert to all")
+        return Experts(stack(firsts), stack(seconds), len(firsts), chosen)
+
+    @_operation
+    def mixture(self, x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor:
+        if x.shape[1] != experts.gate_up.inputs or residual.shape != x.shape or scores.shape != (len(x), experts.count):
+            raise ValueError("the rows, the scores or the residual do not match the experts")
+        return self._kernels.mixture(x, scores, experts, residual)
 
     @_operation
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm:
@@ -131,9 +160,8 @@ class TorchBackend(Backend):
 
     @_operation
     def head(self, table: Tensor, precision: Precision) -> Head:
-        return Head(
-            self._pack(table, precision, None, Activation.NONE), None if precision is Precision.EXACT else table
-        )
+        matrix = self._kernels.pack(self._reduce(table, precision, None, Activation.NONE))
+        return Head(matrix, None if precision.keeps_weights else table)
 
     @_operation
     def logits(self, x: Tensor, head: Head) -> Tensor:
@@ -161,16 +189,32 @@ class TorchBackend(Backend):
         attended = scaled_dot_product_attention(queries, keys, values, enable_gqa=heads.keys != heads.queries)
         return attended[0].transpose(0, 1).flatten(1).float().contiguous()
 
+    @_operation
+    def grid_attention(self, qkv: Tensor, heads: Heads, vertical: Tensor, horizontal: Tensor) -> Tensor:
+        side = (len(vertical) + 1) // 2
+        places = torch.arange(side, device=qkv.device)
+        above, left = (table[places[:, None] - places + side - 1] for table in (vertical, horizontal))
+        attended = []
+        # A head at a time, since all heads' biases together are 0.8 GB for a page of 64 x 64 places.
+        for head in qkv.reshape(-1, 1, side * side, 3, heads.queries, heads.size).unbind(4):
+            grid = head[:, 0, :, 0].reshape(-1, side, side, heads.size)
+            down, across = torch.einsum("syxd,ykd->syxk", grid, above), torch.einsum("syxd,xkd->syxk", grid, left)
+            bias = (down[..., None] + across[..., None, :]).reshape(-1, 1, side * side, side * side)
+            attended.append(scaled_dot_product_attention(*head.unbind(3), bias).reshape(len(qkv), -1))
+        return torch.cat(attended, dim=1)
+
     def _attention_type(self, heads: Heads) -> torch.dtype:
         return torch.float32 if heads.exact else self.device.operand
 
     @_operation
-    def cache(self, heads: Heads, layers: int, capacity: int) -> Cache:
-        shape = (layers, 2, heads.keys, capacity, heads.size)
-        return Cache(heads, torch.empty(shape, dtype=self._attention_type(heads), device=self.device.place))
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> Cache:
+        shape = (layers, 2, heads.keys, slot_count(capacity, window), heads.size)
+        store = torch.empty(shape, dtype=self._attention_type(heads), device=self.device.place)
+        return Cache(heads, store, capacity, window)
 
-    def cache_bytes(self, heads: Heads, layers: int, capacity: int) -> int:
-        return layers * 2 * heads.keys * capacity * heads.size * self._attention_type(heads).itemsize
+    def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
+        slots = slot_count(capacity, window)
+        return layers * 2 * heads.keys * slots * heads.size * self._attention_type(heads).itemsize
 
     @_operation
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:

@@ -11,17 +11,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pagerush.backends.base import Floats, Heads, Span
+from pagerush.backends.base import Floats, Heads, Span, Window
 
 
 @dataclass(frozen=True, eq=False)
 class Cache:
     heads: Heads
-    store: Tensor  # [layers, keys then values, key heads, capacity, head size]; unwritten places hold anything
+    store: Tensor  # [layers, keys then values, key heads, slots, head size]; unwritten places hold anything
+    capacity: int
+    window: Window | None
 
-    @property
-    def capacity(self) -> int:
-        return self.store.shape[3]
+
+def slot_count(capacity: int, window: Window | None) -> int:
+    return min(capacity, window.prefix + window.ring) if window else capacity
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ def check_spans(spans: Sequence[Span], angles: Floats) -> Layout:
         raise ValueError("a step needs one or more caches, all for the same model")
     if not all(0 <= span.cached < span.cached + span.rows <= span.cache.capacity for span in spans):
         raise ValueError("a span does not fit in its cache")
+    for span in spans:
+        if span.cache.window:
+            span.cache.window.check(span.cached, span.rows)
     [layout] = layouts
     if angles.shape != (sum(span.rows for span in spans), layout.heads.size // 2):
         raise ValueError("the angles do not match the spans")

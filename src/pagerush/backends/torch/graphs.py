@@ -75,7 +75,8 @@ class Graphs:
             if (recording := recordings.get(key) or self._record(layers, layout, x, size)) is None:
                 return None
             recordings[key] = recording
-            recording.x[:rows] = x  # the rows below keep old values, which reach no other row and no cache
+            recording.x[:rows] = x
+            recording.x[rows:] = 0  # padding reaches no other row and no cache, and so all of it goes to the same experts
             recording.batch.fill(spans, angles)
             recording.replay()
             return recording.output[:rows].clone()  # the next replay overwrites it

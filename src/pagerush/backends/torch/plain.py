@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from pagerush.backends.base import Activation, Floats, Span
 from pagerush.backends.torch.cache import Layout, check_spans, turns
-from pagerush.backends.torch.weights import Matrix, Norm, dequantize
+from pagerush.backends.torch.weights import Experts, Matrix, Norm
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Batch:
     layout: Layout
     spans: Sequence[Span]
     masks: Sequence[Tensor | None]  # the keys that each span's queries see; None is all
+    slots: Sequence[Tensor | slice]  # where each span's rows go in its cache
     cosines: Tensor  # [rows, 1, head size]
     sines: Tensor  # the same, with the first half negated
 
@@ -26,9 +28,8 @@ class Batch:
 
 
 def pack(matrix: Matrix) -> Matrix:
-    """Widens the weights once, as torch has no product of mixed types."""
-    weights = matrix.weights if matrix.scales is None else dequantize(matrix.weights, matrix.scales)
-    return replace(matrix, weights=weights.to(matrix.operand), scales=None)
+    """Widens the weights once, as torch has no product of mixed types. A checkpoint's quantised ones stay packed."""
+    return matrix if matrix.offsets is not None else replace(matrix, weights=matrix.values(), scales=None)
 
 
 def normalize(x: Tensor, norm: Norm) -> Tensor:
@@ -40,28 +41,54 @@ def normalize(x: Tensor, norm: Norm) -> Tensor:
 def linear(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor:
     if norm is not None:
         x = normalize(x, norm)
-    y = functional.linear(x.to(matrix.operand), matrix.weights).float()
+    y = functional.linear(x.to(matrix.operand), matrix.values()).float()
     if matrix.bias is not None:
         y += matrix.bias
-    if matrix.activation is Activation.GELU_TANH:
+    if matrix.activation is Activation.GELU:
+        y = functional.gelu(y)
+    elif matrix.activation is Activation.GELU_TANH:
         y = functional.gelu(y, approximate="tanh")
+    elif matrix.activation is Activation.QUICK_GELU:
+        y = y * torch.sigmoid(1.702 * y)
     elif matrix.activation is Activation.SWIGLU:
         gate, up = y.chunk(2, dim=1)
         y = functional.silu(gate) * up
     return y if residual is None else y + residual
 
 
+def mixture(x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor:
+    """Unlike its twin, this waits for the device, to learn which experts have rows."""
+    chosen = scores.topk(experts.chosen, dim=1).indices
+    results = x.new_empty((*chosen.shape, x.shape[1]))
+    for expert in sorted(set(chosen.flatten().tolist())):
+        rows, ranks = torch.where(chosen == expert)
+        hidden = linear(x[rows], experts.gate_up.part(expert, experts.count), None, None)
+        results[rows, ranks] = linear(hidden, experts.down.part(expert, experts.count), None, None)
+    return residual + (results * scores.softmax(dim=1).gather(1, chosen)[:, :, None]).sum(dim=1)
+
+
 def batch(spans: Sequence[Span], angles: Floats) -> Batch:
     layout = check_spans(spans, angles)
     place = spans[0].cache.store.device
 
-    def mask(span: Span) -> Tensor:
+    sharing = layout.heads.queries // layout.heads.keys
+
+    def mask(span: Span) -> Tensor | None:
+        if window := span.cache.window:
+            return torch.from_numpy(window.visible(span.cached, span.rows)).to(place).repeat(sharing, 1)
+        if span.rows == 1:
+            return None
         keys = torch.arange(span.cached + span.rows, device=place)
-        return keys <= keys[span.cached :].repeat(layout.heads.queries // layout.heads.keys)[:, None]
+        return keys <= keys[span.cached :].repeat(sharing)[:, None]
+
+    def slots(span: Span) -> Tensor | slice:
+        if window := span.cache.window:
+            return torch.from_numpy(window.slots(np.arange(span.cached, span.cached + span.rows))).to(place)
+        return slice(span.cached, None)
 
     cosines, sines = turns(angles).to(place)[:, None].chunk(2, dim=2)
-    masks = [mask(span) if span.rows > 1 else None for span in spans]
-    return Batch(layout, spans, masks, torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2))
+    cosines, sines = torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2)
+    return Batch(layout, spans, list(map(mask, spans)), list(map(slots, spans)), cosines, sines)
 
 
 def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
@@ -73,9 +100,9 @@ def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
 
     outputs = []
     parts = by_head.split_with_sizes([span.rows for span in batch.spans], dim=1)
-    for span, mask, part in zip(batch.spans, batch.masks, parts, strict=True):
+    for span, mask, slots, part in zip(batch.spans, batch.masks, batch.slots, parts, strict=True):
         stored = span.cache.store[layer, :, :, : span.cached + span.rows]
-        stored[:, :, span.cached :] = part[heads.queries :].reshape(2, heads.keys, span.rows, heads.size)
+        stored[:, :, slots] = part[heads.queries :].reshape(2, heads.keys, span.rows, heads.size)
         # The query heads that share a key head become more rows of it, which every fused kernel can take.
         queries = part[: heads.queries].reshape(1, heads.keys, -1, heads.size)
         attended = functional.scaled_dot_product_attention(queries, stored[:1], stored[1:], mask)

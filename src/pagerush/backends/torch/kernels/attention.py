@@ -4,7 +4,8 @@ _rotate_and_store   rotates queries and keys, and puts keys and values in their 
 _attend             one tile of queries against one share of the keys, with a running softmax
 _merge              joins the shares
 
-Blocks of keys are dealt to the shares in turn, by position, so a row's sums are the same in any batch.
+Blocks of keys are dealt to the shares in turn, by position, so a row's sums are the same in any batch. Whole rounds of
+blocks that have left a window are skipped.
 """
 
 import torch
@@ -20,9 +21,12 @@ _BLOCK_BYTES = 16384  # of keys, and as many of values: together half of AMD's s
 _TYPES = {torch.float32: tl.float32, torch.bfloat16: tl.bfloat16}
 
 _ADDRESS = tl.constexpr(columns.ADDRESS)
-_CAPACITY = tl.constexpr(columns.CAPACITY)
+_SLOTS = tl.constexpr(columns.SLOTS)
 _POSITION = tl.constexpr(columns.POSITION)
 _TILE = tl.constexpr(columns.TILE)
+_PREFIX = tl.constexpr(columns.PREFIX)
+_WINDOW = tl.constexpr(columns.WINDOW)
+_RING = tl.constexpr(columns.RING)
 _FIELDS = tl.constexpr(columns.FIELDS)
 
 
@@ -53,9 +57,14 @@ def _cached(entry, layer, head, KEY_HEADS: tl.constexpr, SIZE: tl.constexpr, STO
     """Where one head's keys and values begin, in the cache of the row that has this entry in the plan."""
     # Without the hint that an allocation is aligned, loads would fetch one number at a time.
     cache = tl.multiple_of(tl.load(entry + _ADDRESS).to(tl.pointer_type(STORED)), 16)
-    per_head = tl.load(entry + _CAPACITY) * SIZE
+    per_head = tl.load(entry + _SLOTS) * SIZE
     keys = cache + (layer * 2 * KEY_HEADS + head) * per_head
     return keys, keys + KEY_HEADS * per_head
+
+
+@triton.jit
+def _slots(positions, prefix, ring):
+    return tl.where(positions < prefix, positions, prefix + (positions - prefix) % ring)
 
 
 @triton.jit(do_not_specialize=["layer"])
@@ -88,8 +97,9 @@ def _rotate_and_store(
         else:
             keys, values = _cached(entry, layer, head - QUERY_HEADS, KEY_HEADS, SIZE, STORED)
             value = tl.load(source + KEY_HEADS * SIZE + dims, inside, 0.0)
-            tl.store(keys + position * SIZE + dims, turned.to(STORED), inside)
-            tl.store(values + position * SIZE + dims, value.to(STORED), inside)
+            slot = _slots(position, tl.load(entry + _PREFIX), tl.load(entry + _RING))
+            tl.store(keys + slot * SIZE + dims, turned.to(STORED), inside)
+            tl.store(values + slot * SIZE + dims, value.to(STORED), inside)
 
 
 @triton.jit(do_not_specialize=["layer"])
@@ -127,12 +137,16 @@ def _attend(
         highest = tl.full((TILE,), -1e30, tl.float32)  # finite, so a query that sees no key here makes no NaN
         total = tl.zeros((TILE,), tl.float32)
         summed = tl.zeros((TILE, PADDED), tl.float32)
-        for start in range(share * BLOCK, end, SHARES * BLOCK):
-            positions = start + tl.arange(0, BLOCK)
-            places = positions[:, None] * SIZE + dims[None, :]
-            written = (positions < end)[:, None] & has_dim[None, :]
+        prefix, ring = tl.load(entry + _PREFIX).to(tl.int32), tl.load(entry + _RING).to(tl.int32)
+        gone = first - tl.load(entry + _WINDOW).to(tl.int32)  # the last position to have left the first row's window
+        gap = tl.maximum(gone - prefix - BLOCK, 0) // (SHARES * BLOCK) * (SHARES * BLOCK)
+        for start in range(share * BLOCK, end - gap, SHARES * BLOCK):
+            positions = start + tl.where(start < prefix, 0, gap) + tl.arange(0, BLOCK)
+            places = _slots(positions, prefix, ring)[:, None] * SIZE + dims[None, :]
+            written = ((positions < end) & ((positions < prefix) | (positions > gone)))[:, None] & has_dim[None, :]
             scores = tl.dot(tile, tl.trans(tl.load(keys + places, written, 0.0)), input_precision="ieee") * SCALE
-            scores = tl.where(positions[None, :] <= first + offsets[:, None], scores, -float("inf"))
+            kept = (positions < prefix)[None, :] | (positions[None, :] > gone + offsets[:, None])
+            scores = tl.where(kept & (positions[None, :] <= first + offsets[:, None]), scores, -float("inf"))
             raised = tl.maximum(highest, tl.max(scores, 1))
             weights, fading = tl.exp(scores - raised[:, None]), tl.exp(highest - raised)
             total = total * fading + tl.sum(weights, 1)

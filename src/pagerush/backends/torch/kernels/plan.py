@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pagerush.backends.base import Floats, Heads, Span
+from pagerush.backends.base import Floats, Heads, Span, Window
 from pagerush.backends.torch.cache import Layout, check_spans, turns
 
-# The columns of a plan: the row's cache, that cache's capacity, the row's position, and how many rows of its span
-# attend together starting with it, which is 0 for the others in that tile.
-ADDRESS, CAPACITY, POSITION, TILE, FIELDS = range(5)
-_PADDING = (0, 0, -1, 0)  # such a row touches no cache
+# The columns of a plan: the row's cache, that cache's slots, the row's position, how many rows of its span attend
+# together starting with it, which is 0 for the others in that tile, and the cache's window.
+ADDRESS, SLOTS, POSITION, TILE, PREFIX, WINDOW, RING, FIELDS = range(8)
+_PADDING = (0, 0, -1, 0, 0, 0, 1)  # such a row touches no cache
 
 
 def tile_queries(heads: Heads) -> int:
@@ -46,7 +46,9 @@ class Batch:
         start = 0
         for span in spans:
             rows = plan[start : start + span.rows]
-            rows[:, ADDRESS], rows[:, CAPACITY] = span.cache.store.data_ptr(), span.cache.capacity
+            rows[:, ADDRESS], rows[:, SLOTS] = span.cache.store.data_ptr(), span.cache.store.shape[3]
+            window = span.cache.window or Window(span.cache.capacity, 0, 1)
+            rows[:, PREFIX], rows[:, WINDOW], rows[:, RING] = window.prefix, window.size, window.ring
             rows[:, POSITION] = np.arange(span.cached, span.cached + span.rows)
             rows[::together, TILE] = np.minimum(together, np.arange(span.rows, 0, -together))
             start += span.rows
