@@ -140,7 +140,7 @@ def script(model, reply):
 
     model.embed = lambda tokens: ops.array(np.array(tokens, np.float32)[:, None])
     model.embed_prompt, model.forward = embed_prompt, forward
-    model.new_cache, model.logits = (lambda capacity: []), (lambda hidden: hidden)
+    model.new_cache, model.logits = (lambda capacity, prompt: []), (lambda hidden: hidden)
     return model
 
 

@@ -105,7 +105,7 @@ def test_a_damaged_file_is_named(folder, name, damage):
         (lambda config: config.pop("scale_factor"), "lack 'scale_factor'"),
         (lambda config: config.update(text_config=[]), "unusable config"),
         (lambda config: config["text_config"].update(hidden_act="relu"), "hidden_act is 'relu'"),
-        (lambda config: config["text_config"].update(rope_scaling={"type": "yarn"}), "rope_type is 'yarn'"),
+        (lambda config: config["text_config"].update(rope_scaling={"type": "yarn"}), "type is 'yarn'"),
         (lambda config: config["text_config"].update(num_hidden_layers=1), "layers.1.input_layernorm.weight has no"),
         (lambda config: config["text_config"].update(num_hidden_layers=3), "layers.2.input_layernorm.weight is miss"),
         (lambda config: config.update(tie_word_embeddings=False), "tensor lm_head.weight is missing"),

@@ -1,8 +1,10 @@
-"""Finding and reading a model's files. Nothing in them is ever run or unpickled."""
+"""Finding, reading, checking and writing a model's files. Nothing in them is ever run or unpickled."""
 
-from pagerush.checkpoints.files import find_checkpoint, read_json
+from pagerush.checkpoints.files import read_json
+from pagerush.checkpoints.hub import find_checkpoint
+from pagerush.checkpoints.layout import Layout
 from pagerush.checkpoints.template import ChatTemplate
 from pagerush.checkpoints.tensors import Tensors
 from pagerush.checkpoints.tokenizer import Tokenizer
 
-__all__ = ["ChatTemplate", "Tensors", "Tokenizer", "find_checkpoint", "read_json"]
+__all__ = ["ChatTemplate", "Layout", "Tensors", "Tokenizer", "find_checkpoint", "read_json"]

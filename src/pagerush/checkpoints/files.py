@@ -1,23 +1,21 @@
-"""Finds a checkpoint's folder: on disk, in the Hugging Face cache, or by downloading it."""
+"""The files in a checkpoint's folder."""
 
 import json
 import os
 import re
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pagerush.errors import ModelError
+from pagerush.errors import ModelError, OutputError, UsageError
 
 INDEX = "model.safetensors.index.json"
-_SETTINGS = [
-    "config.json",
-    "preprocessor_config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "chat_template.jinja",
-    "chat_template.json",
-    INDEX,
-]
+SINGLE = "model.safetensors"
+INT8_EXPERTS = "model-int8.safetensors"
+_SHARD = re.compile(r"model(?:\.safetensors)?-\d+-of-(\d+)\.safetensors")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -32,58 +30,71 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def weight_files(folder: Path) -> list[Path]:
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def weight_files(folder: Path, int8: bool = False, available: Collection[str] | None = None) -> list[Path]:
+    """The weights to use, of those in the folder or else those `available` for it. They may turn out to be missing.
+
+    `int8` prefers a file of int8 experts to the unquantised weights beside it.
+    """
+    if available is None:
+        available = {path.name for path in folder.glob("*.safetensors")}
+    indexed = _indexed(folder)
+    shards = sorted(name for name in available if _SHARD.fullmatch(name))
+    whole = all(int(match[1]) == len(shards) for match in map(_SHARD.fullmatch, shards) if match)
+    # Conversions are often published with the index of their original, which names files that they lack.
+    choices = [[INT8_EXPERTS] * int8, indexed, [SINGLE], shards * whole, [INT8_EXPERTS]]
+    usable = (names for names in choices if names and all(name in available for name in names))
+    return [folder / name for name in next(usable, indexed or [SINGLE])]
+
+
+def _indexed(folder: Path) -> list[str]:
     if not (folder / INDEX).exists():
-        return [folder / "model.safetensors"]
+        return []
     names = read_json(folder / INDEX).get("weight_map")
     if not isinstance(names, dict):
         raise ModelError(f"{folder / INDEX}: it has no weight_map; download the model again")
-    return [folder / name for name in sorted({str(name) for name in names.values()})]
+    return sorted({str(name) for name in names.values()})
 
 
-def find_checkpoint(name: str, revision: str | None = None) -> Path:
-    """The folder for a path or a Hugging Face id. The network is used only if the cache lacks the model."""
-    if os.path.isdir(path := os.path.expanduser(name)):
-        return Path(path)
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
-        raise ModelError(f"{name}: no such model; give an alias, a Hugging Face id (owner/name) or a folder")
-    return _cached(name, revision) or _download(name, revision)
+def side_files(folder: Path) -> list[Path]:
+    """Settings, tokenizer files and licences: all but weights, their index, and code."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.is_file()
+        and path.name != INDEX
+        and (path.suffix in (".json", ".jinja", ".txt", ".model") or path.name.startswith(("LICENSE", "NOTICE")))
+    )
 
 
-def _cached(name: str, revision: str | None) -> Path | None:
-    # This reads the cache's documented layout, as importing the hub's client would double start-up time.
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    repository = Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
-    commit = revision or "main"
-    if (reference := repository / "refs" / commit).is_file():
-        commit = reference.read_text().strip()
-    folder = repository / "snapshots" / commit
-    needed = [*weight_files(folder), *(folder / file for file in _SETTINGS[:3])]
-    return folder if all(file.exists() for file in needed) and any(folder.glob("chat_template.*")) else None
-
-
-def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
-
+def check_new_folder(out: Path) -> None:
     try:
-        # Weights come last and by name, so that only those in use are fetched, each with a bar in bytes.
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SETTINGS))
-        for file in weight_files(folder):
-            hf_hub_download(name, file.relative_to(folder).as_posix(), revision=folder.name)  # the same commit
-    except Exception as error:  # the client raises its own, its HTTP library's and the system's
-        raise ModelError(f"{name}: cannot download it{_explain(error)}, or give a local folder") from error
-    return folder
+        taken = os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir()))
+    except OSError as error:
+        raise OutputError(f"{out}: {error.strerror}; choose another --out") from None
+    if taken:
+        raise UsageError(f"{out}: it exists and is not an empty folder; choose another --out")
 
 
-def _explain(error: Exception) -> str:
-    from huggingface_hub import constants, errors
-
-    if constants.HF_HUB_OFFLINE:
-        return ", as HF_HUB_OFFLINE is set; unset that"
-    if isinstance(error, errors.RevisionNotFoundError):
-        return ", as it has no such revision; check --revision"
-    if isinstance(error, errors.RepositoryNotFoundError):
-        return ", as the hub has no such model or it is restricted; check the name, set HF_TOKEN"
-    cause = str(error).strip().partition("\n")[0].rstrip(".")
-    return f" ({cause}); check the name and the network"
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """A hidden folder to fill, which takes the name `out` only once all of it is on the disk."""
+    check_new_folder(out)
+    target = out.resolve()
+    partial = target.with_name(f".{target.name[:200]}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        for path in partial.iterdir():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        if target.exists():
+            target.rmdir()
+        partial.rename(target)
+    except OSError as error:
+        raise OutputError(f"{out}: {error.strerror}; free some space, or choose another --out") from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

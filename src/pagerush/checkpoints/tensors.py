@@ -1,92 +1,130 @@
-"""Reads safetensors files strictly, without copying them.
+"""Reads a checkpoint's tensors strictly, by their original names, whichever layout it has."""
 
-The safetensors package cannot hand bfloat16 to numpy, and would hold a second copy of every weight.
-"""
-
-import json
-import math
-import mmap
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from pagerush.backends.affine import BITS, GROUPS, Affine, Stored, as_weights
 from pagerush.backends.base import Floats, Weights, to_float32
-from pagerush.checkpoints.files import weight_files
+from pagerush.checkpoints.container import FLOATS, Container, Entry
+from pagerush.checkpoints.files import read_json, weight_files
+from pagerush.checkpoints.layout import Layout, is_mlx
 from pagerush.errors import ModelError
-
-_TYPES: dict[str, np.dtype[Any]] = {"F32": np.dtype("<f4"), "F16": np.dtype("<f2"), "BF16": np.dtype("<u2")}
-
-
-@dataclass(frozen=True)
-class _Entry:
-    file: mmap.mmap
-    type: str
-    shape: tuple[int, ...]
-    start: int
-    size: int
 
 
 class Tensors:
-    """A checkpoint's tensors. A missing, misshapen or leftover one is an error that names it."""
+    """A missing, misshapen or leftover tensor is an error that names it. `int8` prefers a file of int8 experts."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, layout: Layout | None = None, int8: bool = False) -> None:
         self._folder = folder
-        self._files: list[mmap.mmap] = []
-        self._unread: dict[str, _Entry] = {}
-        for path in weight_files(folder):
-            try:
-                self._open(path)
-            except OSError as error:
-                raise ModelError(f"{path}: {error.strerror}; give a folder with safetensors weights") from None
-            except (ValueError, KeyError, TypeError, AttributeError):
-                raise ModelError(f"{path}: damaged or cut short; download the model again") from None
+        self._container = Container(weight_files(folder, int8))
+        self._unread = dict(self._container.entries)
+        self._mlx = layout if is_mlx(list(self._unread)) else None
+        self.has_int8_experts = any(name.endswith(".weight_scales") for name in self._unread)
+        if any(name.endswith(".scales") for name in self._unread):
+            self._check_mode()
 
-    def _open(self, path: Path) -> None:
-        with path.open("rb") as stream:
-            file = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        self._files.append(file)
-        data = 8 + int.from_bytes(file[:8], "little")
-        if data > len(file):
-            raise ValueError("the header ends after the file")
-        header = json.loads(file[8:data])
-        header.pop("__metadata__", None)
-        for name, entry in header.items():
-            start, end = entry["data_offsets"]
-            if not 0 <= start <= end <= len(file) - data:
-                raise ValueError("a tensor ends after the file")
-            if name in self._unread:
-                raise self._error(f"tensor {name} is in two files")
-            self._unread[name] = _Entry(file, entry["dtype"], tuple(entry["shape"]), data + start, end - start)
+    def _check_mode(self) -> None:
+        settings = read_json(self._folder / "config.json").get("quantization")
+        for each in [settings, *settings.values()] if isinstance(settings, dict) else ():
+            if isinstance(each, dict) and (mode := each.get("mode", "affine")) != "affine":
+                raise ModelError(f"{self._folder}: it is quantised as {mode}; use an affine conversion or the original")
 
     def __contains__(self, name: str) -> bool:
-        return name in self._unread
+        return self._stored_name(name) in self._unread
+
+    def stored(self, name: str, *shape: int) -> Stored:
+        """A tensor as the file holds it, quantised or not."""
+        return self._read(self._stored_name(name), shape)
 
     def weights(self, name: str, *shape: int) -> Weights:
-        entry = self._unread.pop(name, None)
-        if entry is None:
-            raise self._error(f"tensor {name} is missing")
-        if entry.type not in _TYPES:
-            raise self._error(f"tensor {name} has type {entry.type}, not {' or '.join(_TYPES)}")
-        if entry.shape != shape or entry.size != math.prod(shape) * _TYPES[entry.type].itemsize:
-            raise self._error(f"tensor {name} has shape {list(entry.shape)}, not {list(shape)}")
-        values = np.frombuffer(entry.file, _TYPES[entry.type], math.prod(shape), entry.start).reshape(shape)
-        return np.require(values, np.float32 if entry.type == "F16" else None, "A")
+        return as_weights(self.stored(name, *shape))
 
     def floats(self, name: str, *shape: int) -> Floats:
         return to_float32(self.weights(name, *shape))
 
+    def kernel(self, name: str, outputs: int, inputs: int, *sides: int) -> Weights:
+        """A convolution's weights as [outputs, *sides, inputs], which is how MLX stores them."""
+        if self._mlx:
+            return self.weights(name, outputs, *sides, inputs)
+        kernel: Weights = np.moveaxis(self.weights(name, outputs, inputs, *sides), 1, -1).copy()
+        return kernel
+
+    def experts(self, block: str, part: str, count: int, outputs: int, inputs: int) -> Iterator[Stored]:
+        """One matrix of each routed expert. MLX stacks them."""
+        if not self._mlx:
+            return (self.stored(f"{block}.experts.{i}.{part}.weight", outputs, inputs) for i in range(count))
+        stacked = self.stored(f"{block}.switch_mlp.{part}.weight", count, outputs, inputs)
+        return (stacked[i] for i in range(count))
+
+    def skip(self, name: str) -> None:
+        """Passes over a tensor that the model never uses, and that some conversions leave out."""
+        self._unread.pop(self._stored_name(name), None)
+
     def release(self) -> None:
-        """Gives back the memory of what has been read so far. Arrays stay valid, and are read again on use."""
-        if hasattr(mmap, "MADV_DONTNEED"):
-            for file in self._files:
-                file.madvise(mmap.MADV_DONTNEED)
+        self._container.release()
 
     def finish(self) -> None:
         if self._unread:
             raise self._error(f"tensor {min(self._unread)} has no place in this model")
         self.release()
+
+    def _stored_name(self, name: str) -> str:
+        return self._mlx.mlx_name(name) if self._mlx else name
+
+    def _read(self, name: str, shape: Sequence[int]) -> Stored:
+        module = name.removesuffix(".weight")
+        if module != name and f"{module}.scales" in self._unread:
+            return self._affine(module, shape)
+        if f"{name}_scales" in self._unread:
+            return self._symmetric(name, shape)
+        if module != name and (kind := self._entry(name).type) in ("U32", "I8"):
+            raise self._error(f"tensor {f'{module}.scales' if kind == 'U32' else f'{name}_scales'} is missing")
+        return self._floats(name, shape)
+
+    def _affine(self, module: str, shape: Sequence[int]) -> Affine:
+        *outer, inputs = shape
+        group = self._group(f"{module}.scales", inputs)
+        words = self._entry(f"{module}.weight").shape[-1:]
+        bits = next((bits for bits in BITS if words == (inputs * bits // 32,)), None)
+        if bits is None:
+            raise self._error(f"tensor {module}.weight does not hold {inputs} weights a row at 2 to 8 bits")
+        levels = self._take(f"{module}.weight", ["U32"], (*outer, *words)).view(np.uint8)
+        scales, offsets = (self._floats(f"{module}.{part}", (*outer, inputs // group)) for part in ("scales", "biases"))
+        return Affine(levels, scales, offsets, bits, group)
+
+    def _symmetric(self, name: str, shape: Sequence[int]) -> Affine:
+        *outer, inputs = shape
+        group = self._group(f"{name}_scales", inputs)
+        scales = to_float32(self._floats(f"{name}_scales", (*outer, inputs // group)))
+        return Affine(self._take(name, ["I8"], shape).view(np.uint8) ^ 0x80, scales, scales * -128, 8, group)
+
+    def _group(self, scales: str, inputs: int) -> int:
+        shape = self._entry(scales).shape
+        for group in GROUPS:
+            if inputs % group == 0 and shape[-1:] == (inputs // group,):
+                return group
+        raise self._error(f"tensor {scales} has shape {list(shape)}, which is not {inputs} inputs in groups of {GROUPS}")
+
+    def _floats(self, name: str, shape: Sequence[int]) -> Weights:
+        values = self._take(name, FLOATS, shape)
+        return values.astype(np.float32) if values.dtype == np.float16 else values
+
+    def _take(self, name: str, types: Collection[str], shape: Sequence[int]) -> NDArray[Any]:
+        entry = self._entry(name)
+        if entry.type not in types:
+            raise self._error(f"tensor {name} has type {entry.type}, not {' or '.join(types)}")
+        if entry.shape != tuple(shape):
+            raise self._error(f"tensor {name} has shape {list(entry.shape)}, not {list(shape)}")
+        return self._unread.pop(name).values()
+
+    def _entry(self, name: str) -> Entry:
+        if name not in self._unread:
+            raise self._error(f"tensor {name} is missing")
+        return self._unread[name]
 
     def _error(self, cause: str) -> ModelError:
         return ModelError(f"{self._folder}: {cause}; use an unmodified checkpoint of a supported model")

@@ -1,10 +1,14 @@
-"""A byte-level BPE tokenizer, read from tokenizer.json alone."""
+"""A byte-level BPE tokenizer, read from tokenizer.json."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
+from pagerush.checkpoints.layout import Layout
+from pagerush.checkpoints.mending import mended_tokenizer
 from pagerush.errors import ModelError
 
 # Byte-level vocabularies write a printable byte as itself, and the others, in order, from U+0100 up.
@@ -14,9 +18,11 @@ _BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 }
 
 
-def _open(path: Path) -> tuple[Any, dict[int, Any]]:
-    """The library's tokenizer, which neither pads nor truncates, and its added tokens."""
-    tokenizer: Any = tokenizers.Tokenizer.from_file(str(path))
+_PROBE = "Two  words,\n 1234 çığ 表格."
+
+
+def _prepare(tokenizer: Any) -> tuple[Any, dict[int, Any]]:
+    """The library's tokenizer, made to neither pad nor truncate, and its added tokens."""
     if tokenizers.__version__.startswith("0."):  # transformers holds an environment to these versions
         tokenizer.no_truncation()
         tokenizer.no_padding()
@@ -27,12 +33,28 @@ def _open(path: Path) -> tuple[Any, dict[int, Any]]:
 
 
 class Tokenizer:
-    def __init__(self, folder: Path) -> None:
+    """With the family's `layout`, a file that a conversion has damaged is mended in memory."""
+
+    def __init__(self, folder: Path, layout: Layout | None = None) -> None:
         path = folder / "tokenizer.json"
         try:
-            self._tokenizer, added = _open(path)
+            self._use(tokenizers.Tokenizer.from_file(str(path)))
+            if layout and (self.broken(layout) or not self._keeps_text()):
+                self._use(tokenizers.Tokenizer.from_str(json.dumps(mended_tokenizer(folder, layout))))
         except Exception as error:  # the library raises nothing more specific
             raise ModelError(f"{path}: cannot be read ({error}); download the model again") from None
+
+    def broken(self, layout: Layout) -> list[str]:
+        """The family's markup that does not become one token and come back."""
+        return [text for text in layout.markup if list(map(self.bytes_of, self.encode(text))) != [text.encode()]]
+
+    def _keeps_text(self) -> bool:
+        with suppress(Exception):  # it may have no token for an unknown character
+            return self.decode(self.encode(_PROBE)) == _PROBE
+        return False
+
+    def _use(self, tokenizer: Any) -> None:
+        self._tokenizer, added = _prepare(tokenizer)
         self.special = frozenset(token for token, entry in added.items() if entry.special)
         self._bytes: dict[int, bytes] = {token: entry.content.encode() for token, entry in added.items()}
 

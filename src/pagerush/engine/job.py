@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Collection, Generator, Sequence
+from dataclasses import replace
 
 from pagerush.backends.base import Array, Cache, Span
 from pagerush.engine.detokenizer import Detokenizer
@@ -24,6 +25,7 @@ class Job:
     def __init__(self, model: Model, request: Request, listener: Callable[[Event], None] | None) -> None:
         self._model = model
         self._listener = listener
+        self._prompt = replace(request.prompt, images=())
         self._prompt_length = len(request.prompt.tokens)
         model.check_prompt_length(self._prompt_length)
         self._max_tokens = request.max_tokens or sys.maxsize
@@ -31,7 +33,7 @@ class Job:
         self._skip_special = request.skip_special_tokens
         self._alternatives = request.logprobs
         self._expected_text = request.expected_text
-        self._sampler = Sampler(request.sampling, request.prompt.tokens, model.ngram_size)
+        self._sampler = Sampler(request.sampling, request.prompt, model.ngram_size)
         self._detokenizer = Detokenizer(request.stop)
         self._loops = LoopGuard(model.tokenizer)
         self._syntax = model.syntax
@@ -42,6 +44,7 @@ class Job:
         self._cache: Cache | None = None
         self._context = list(request.prompt.tokens)  # the prompt and the reply, less any loops
         self._cached = 0  # of the context
+        self._written = 0  # the most that the cache has held, rejected drafts included
         self._banned: Collection[int] = ()
         self._draft: list[int] = []
         self._pieces: list[str] = []
@@ -78,7 +81,7 @@ class Job:
                     return
         except StopIteration as done:
             self._embeddings, self._encoding = done.value, None
-            self._cache = self._model.new_cache(self._prompt_length + self._room())
+            self._cache = self._model.new_cache(self._prompt_length + self._room(), self._prompt)
             if self._draft_mode != "none":
                 self._drafter = Drafter(self._model, self._expected_text)
             self._times.append(time.perf_counter())
@@ -89,6 +92,9 @@ class Job:
             end = min(self._prompt_length, self._cached + prefill_rows)
             rows = self._model.backend.take(self._embeddings, range(self._cached, end))
             return rows, Span(self._cache, self._cached, end - self._cached), int(end == self._prompt_length)
+        if self._cached < len(self._context) - 1:
+            tokens = self._context[self._cached : min(self._cached + self._model.slack, len(self._context) - 1)]
+            return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), 0
         if self._drafter:
             row_cost = row_cost if self._draft_mode == "auto" else _NAMED_DRAFTER_COST
             self._draft = self._drafter.draft(row_cost, self._room() - 1)
@@ -97,10 +103,11 @@ class Job:
 
     def advance(self, span: Span, best: Sequence[int | None], logits: Array, first_row: int) -> None:
         """Takes the step's results: a token from each row, for as long as the draft turns out right."""
-        if not self.decoding:
+        self._written = max(self._written, span.cached + span.rows)
+        if not best:
             self._cached += span.rows
-            if not best:
-                return
+            return
+        if not self.decoding:
             self._embeddings = None
             self._times.append(time.perf_counter())
         self._steps += 1
@@ -116,6 +123,9 @@ class Job:
         finally:
             self._send("".join(self._pieces[first_piece:]), logprobs)
         self._cached = len(self._context) - 1
+        if self._model.slack and self._written - self._cached > self._model.slack:
+            # Forgetting a loop needs keys that a sliding cache has let go, so the reply goes through it again.
+            self._cached = self._written = min(self._cached, self._prompt_length)
         if finish:
             self.finish(finish)
 

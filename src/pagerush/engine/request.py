@@ -21,7 +21,7 @@ class Sampling:
     seed: int | None = None
     repetition_penalty: float = 1.0
     ngram_size: int | None = None  # no n-gram of this size repeats; 0 is off, None is the model's default
-    ngram_window: int = 128  # the latest tokens, of prompt and reply, in which the guard looks
+    ngram_window: int | None = None  # the latest tokens, of prompt and reply, in which it looks; None is the prompt's
 
     def __post_init__(self) -> None:
         for name, valid, expected in [
@@ -30,7 +30,7 @@ class Sampling:
             ("top_k", self.top_k >= 0, "0 or more"),
             ("repetition_penalty", 0.01 <= self.repetition_penalty <= 100, "from 0.01 to 100"),
             ("ngram_size", (self.ngram_size or 0) >= 0, "0 or more"),
-            ("ngram_window", self.ngram_window >= 1, "1 or more"),
+            ("ngram_window", self.ngram_window is None or self.ngram_window >= 1, "1 or more"),
         ]:
             if not valid:
                 raise UsageError(f"{name} must be {expected}, not {getattr(self, name)}")

@@ -1,6 +1,6 @@
 """One request's sampling state: the tokens so far, and its random numbers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from pagerush.backends.base import Array, Backend
 from pagerush.backends.choice import Choice, highest
 from pagerush.engine.ngram_guard import repeating_tokens
 from pagerush.engine.request import Logprob, Sampling
+from pagerush.models import Prompt
 
 
 class Sampler:
@@ -16,14 +17,15 @@ class Sampler:
     So drafts change neither the distribution nor what a seed gives.
     """
 
-    def __init__(self, settings: Sampling, prompt: Sequence[int], default_ngram_size: int) -> None:
+    def __init__(self, settings: Sampling, prompt: Prompt, default_ngram_size: int) -> None:
         self._settings = settings
         self._ngram_size = default_ngram_size if settings.ngram_size is None else settings.ngram_size
+        self._ngram_window = settings.ngram_window or prompt.ngram_window
         self._random = None
         if settings.temperature > 0 and settings.top_k != 1:
             self._random = np.random.default_rng(None if settings.seed is None else settings.seed % 2**64)
-        self._tokens = list(prompt)
-        self._seen = set(prompt)
+        self._tokens = list(prompt.tokens)
+        self._seen = set(prompt.tokens)
 
     def observe(self, token: int) -> None:
         self._tokens.append(token)
@@ -33,7 +35,7 @@ class Sampler:
         """How to choose the next token, or None if it is simply `best`, the one with the highest logit."""
         settings = self._settings
         if self._ngram_size:
-            banned = {*banned, *repeating_tokens(self._tokens, self._ngram_size, settings.ngram_window)}
+            banned = {*banned, *repeating_tokens(self._tokens, self._ngram_size, self._ngram_window)}
         penalised = () if settings.repetition_penalty == 1 else list(self._seen)
         if self._random is None:
             plain = not penalised and best not in banned

@@ -31,7 +31,7 @@ class Engine:
         self._submitted: deque[Job] = deque()
         self._waiting: list[Job] = []
         self._running: list[Job] = []
-        self._cost = StepCost()
+        self._cost = StepCost(model.routed_share)
         self._prefill_rows = 96
 
     @property

@@ -1,38 +1,58 @@
 """Model families, and loading one by name."""
 
+import os
 from pathlib import Path
 
 from pagerush.backends import Backend
 from pagerush.blocks import Block
 from pagerush.checkpoints import find_checkpoint, read_json
+from pagerush.checkpoints.hub import Want
 from pagerush.errors import ModelError, UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.granite_docling import GraniteDocling
+from pagerush.models.loading import WEIGHTS, prefers_int8_experts
+from pagerush.models.unlimited_ocr import UnlimitedOcr
 
-__all__ = ["ALIASES", "Message", "Model", "Prompt", "load_model", "parse_reply"]
+__all__ = ["ALIASES", "Message", "Model", "Prompt", "find_family", "find_model", "load_model", "parse_reply"]
 
-ALIASES = {"granite-docling": "ibm-granite/granite-docling-258M"}
-WEIGHTS = ("auto", "bf16", "int8")
-# By the model_type in config.json.
-_FAMILIES: dict[str, type[Model]] = {"idefics3": GraniteDocling}
+_FAMILIES: tuple[type[Model], ...] = (GraniteDocling, UnlimitedOcr)
+ALIASES = {alias: name for family in _FAMILIES for alias, name in family.aliases.items()}
 
 
 def load_model(name: str, backend: Backend, *, weights: str = "auto", revision: str | None = None) -> Model:
     """Loads an alias, a Hugging Face id or a folder."""
     if weights not in WEIGHTS:
         raise UsageError(f"weights must be one of {', '.join(WEIGHTS)}, not {weights!r}")
-    family, folder = _find(name, revision)
+    family, folder = find_model(name, revision, "int8" if prefers_int8_experts(weights) else "bf16")
     return family(folder, backend, weights)
 
 
 def parse_reply(name: str, raw: str, width: int, height: int, revision: str | None = None) -> list[Block]:
     """Reads what a model said about a page of this size, without loading its weights."""
-    return _find(name, revision)[0].parse(raw, width, height)
+    return find_family(name, revision).parse(raw, width, height)
 
 
-def _find(name: str, revision: str | None) -> tuple[type[Model], Path]:
-    folder = find_checkpoint(ALIASES.get(name, name), revision)
-    family = str(read_json(folder / "config.json").get("model_type"))
-    if family not in _FAMILIES:
-        raise ModelError(f"{name}: models of type {family!r} are not supported; try {', '.join(ALIASES)}")
-    return _FAMILIES[family], folder
+def find_family(name: str, revision: str | None = None) -> type[Model]:
+    """This downloads no weights, and for an alias nothing at all."""
+    known = (family for family in _FAMILIES if name in family.aliases)
+    return next(known, None) or find_model(name, revision, "settings")[0]
+
+
+def find_model(name: str, revision: str | None, want: Want) -> tuple[type[Model], Path]:
+    """A model that is not supported is refused before its weights are downloaded."""
+    for family in _FAMILIES:
+        if not os.path.isdir(name) and (reason := family.refusal(name)):
+            raise ModelError(f"{name}: {reason}")
+
+    def family_in(folder: Path) -> type[Model]:
+        config = read_json(folder / "config.json")
+        for family in _FAMILIES:
+            if family.recognises(config):
+                if reason := family.refusal("", config):
+                    raise ModelError(f"{name}: {reason}")
+                return family
+        kind = str(config.get("model_type"))
+        raise ModelError(f"{name}: models of type {kind!r} are not supported; try {', '.join(ALIASES)}")
+
+    folder = find_checkpoint(ALIASES.get(name, name), revision, want, lambda folder: family_in(folder).layout.needs)
+    return family_in(folder), folder

@@ -1,16 +1,16 @@
 """What the engine needs from a model family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from PIL.Image import Image
 
 from pagerush.backends.base import Array, Backend, Cache, Span
 from pagerush.blocks import Block
-from pagerush.checkpoints import Tokenizer
+from pagerush.checkpoints import Layout, Tokenizer
 from pagerush.errors import UsageError
 
 
@@ -24,6 +24,7 @@ class Message:
 class Prompt:
     tokens: Sequence[int]  # with a placeholder in every slot that an image fills
     images: Sequence[Any] = ()  # as the family prepares them
+    ngram_window: int = 128  # for the no-repeat guard, unless the request names another
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,17 @@ class Syntax(Protocol):
 
 
 class Model(ABC):
+    aliases: ClassVar[Mapping[str, str]]  # to Hugging Face ids
+    layout: ClassVar[Layout]
+    page_prompt: str
+    pages_prompt: str | None = None  # for several pages at once, if the family has one
+    modes: tuple[str, ...] = ("page",)
+    modes_by_name: ClassVar[Mapping[str, str]] = {}  # the mode that a client means by a model's name
+    dpi: float = 144  # at which the family's makers render a PDF
+    ngram_size: int = 0  # the family's default for the no-repeat guard; 0 is off
+    slack: int = 0  # that of its cache's Window, or 0 if the cache keeps everything
+    routed_share: float = 0.0  # of a one-row step's weights, how much more the experts of a second row read
+
     backend: Backend
     tokenizer: Tokenizer
     weights: str  # what `auto` came to, or the setting that was asked for
@@ -75,15 +87,27 @@ class Model(ABC):
     vocabulary: int
     end_tokens: frozenset[int]
     syntax: Syntax  # at the start of a reply
-    page_prompt: str
-    modes: tuple[str, ...] = ("page",)
-    ngram_size: int = 0  # the family's default for the no-repeat guard; 0 is off
 
     @abstractmethod
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None: ...
 
+    @staticmethod
     @abstractmethod
-    def prompt(self, messages: Sequence[Message]) -> Prompt:
+    def recognises(config: Mapping[str, Any]) -> bool: ...
+
+    @staticmethod
+    def refusal(name: str, config: Mapping[str, Any] | None = None) -> str | None:
+        """Why a model of this name, or with this config, only looks like one of the family."""
+        return None
+
+    @classmethod
+    def check_mode(cls, mode: str | None) -> str | None:
+        if mode not in (None, *cls.modes):
+            raise UsageError(f"this model has no mode {mode!r}; use {' or '.join(cls.modes)}")
+        return mode
+
+    @abstractmethod
+    def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
         """Raises UsageError, before any heavy work, if the prompt leaves no room for a reply. Thread-safe."""
 
     @abstractmethod
@@ -94,10 +118,11 @@ class Model(ABC):
     def embed(self, tokens: Sequence[int]) -> Array: ...
 
     @abstractmethod
-    def new_cache(self, capacity: int) -> Cache: ...
+    def new_cache(self, capacity: int, prompt: Prompt) -> Cache: ...
 
     @abstractmethod
-    def cache_bytes(self, capacity: int) -> int: ...
+    def cache_bytes(self, capacity: int) -> int:
+        """The most that such a cache can take, whatever the prompt."""
 
     @abstractmethod
     def forward(self, x: Array, spans: Sequence[Span]) -> Array:
@@ -110,6 +135,11 @@ class Model(ABC):
     @abstractmethod
     def parse(raw: str, width: int, height: int) -> list[Block]:
         """Reads the model's reply about a page of this size."""
+
+    @staticmethod
+    def split_pages(raw: str, count: int) -> list[str] | None:
+        """Each page's part of a reply about several, or None if that cannot be told."""
+        return None
 
     def respell(self, text: str) -> str:
         """A PDF's text layer as this model would probably write it."""

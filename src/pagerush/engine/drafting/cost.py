@@ -6,9 +6,13 @@ _ASSUMED_WEIGHT = 10  # in the units of the rows' summed squared deviations: a f
 
 
 class StepCost:
-    """Fits seconds = fixed + per_row * rows to recent decoding steps, by least squares."""
+    """Fits seconds = fixed + per_row * rows to recent decoding steps, by least squares.
 
-    def __init__(self) -> None:
+    With routed experts a row costs more than its arithmetic: it reads `routed_share` of a step's weights besides.
+    """
+
+    def __init__(self, routed_share: float = 0.0) -> None:
+        self._assumed = _ASSUMED_SHARE + (1 - _ASSUMED_SHARE) * routed_share
         self._steps = self._rows = self._squares = self._seconds = self._products = 0.0
 
     def record(self, rows: int, seconds: float) -> None:
@@ -22,7 +26,7 @@ class StepCost:
 
     def row_cost(self, streams: int = 1) -> float:
         """The time of one more row, as a share of one stream's part of a step without drafts."""
-        fixed, per_row = 1 - _ASSUMED_SHARE, _ASSUMED_SHARE
+        fixed, per_row = 1 - self._assumed, self._assumed
         if self._seconds:
             rows, seconds = self._rows / self._steps, self._seconds / self._steps
             assumed = per_row * seconds / (fixed + per_row * rows)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pagerush.checkpoints import read_json
-from pagerush.errors import ModelError
+from pagerush.models.configs import check_head_size, reading_config, require_settings
 
 
 @dataclass(frozen=True)
@@ -43,28 +43,17 @@ class Config:
 
 
 def read_config(folder: Path) -> Config:
-    try:
+    with reading_config(folder):
         return _parse(read_json(folder / "config.json"), read_json(folder / "preprocessor_config.json"))
-    except KeyError as error:
-        raise ModelError(f"{folder}: the config files lack {error}; use the model's original ones") from None
-    except (TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
-        raise ModelError(f"{folder}: unusable config ({error}); use the model's original one") from None
 
 
 def _parse(config: dict[str, Any], pixels: dict[str, Any]) -> Config:
     vision, text = config["vision_config"], config["text_config"]
     rope = text.get("rope_parameters") or text.get("rope_scaling") or {}
-    # Settings that would change the arithmetic without changing any tensor.
-    for name, value, supported in [
-        ("the encoder's hidden_act", vision.get("hidden_act", "gelu_pytorch_tanh"), "gelu_pytorch_tanh"),
-        ("the decoder's hidden_act", text.get("hidden_act", "silu"), "silu"),
-        ("the decoder's model_type", text.get("model_type", "llama"), "llama"),
-        ("rope_type", rope.get("rope_type", rope.get("type", "default")), "default"),
-        ("max_image_size", pixels["max_image_size"]["longest_edge"], vision["image_size"]),
-        *((f"do_{step}", pixels.get(f"do_{step}", True), True) for step in _PIXEL_STEPS),
-    ]:
-        if value != supported:
-            raise ValueError(f"{name} is {value!r}, and only {supported!r} is supported")
+    require_settings(vision, hidden_act="gelu_pytorch_tanh", image_size=pixels["max_image_size"]["longest_edge"])
+    require_settings(text, hidden_act="silu", model_type="llama")
+    require_settings(rope, rope_type="default", type="default")
+    require_settings(pixels, do_resize=True, do_image_splitting=True, do_rescale=True, do_normalize=True)
     return Config(
         vision=_stack(vision, "layer_norm_eps"),
         text=_stack(text, "rms_norm_eps"),
@@ -82,9 +71,6 @@ def _parse(config: dict[str, Any], pixels: dict[str, Any]) -> Config:
     )
 
 
-_PIXEL_STEPS = ("resize", "image_splitting", "rescale", "normalize")
-
-
 def _stack(config: dict[str, Any], epsilon: str) -> Stack:
     width, heads = int(config["hidden_size"]), int(config["num_attention_heads"])
     stack = Stack(
@@ -96,6 +82,5 @@ def _stack(config: dict[str, Any], epsilon: str) -> Stack:
         head_size=int(config.get("head_dim") or width // heads),
         epsilon=float(config[epsilon]),
     )
-    if stack.head_size % 16:
-        raise ValueError(f"the head size is {stack.head_size}, not a multiple of 16")
+    check_head_size(stack.head_size)
     return stack

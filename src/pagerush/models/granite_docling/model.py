@@ -1,14 +1,13 @@
 """Joins granite-docling's parts into a Model."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import numpy as np
+from typing import Any, ClassVar
 
 from pagerush.backends.base import Array, Backend, Cache, Span
 from pagerush.blocks import Block
-from pagerush.checkpoints import ChatTemplate, Tensors, Tokenizer
+from pagerush.checkpoints import ChatTemplate, Layout, Tokenizer
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat
@@ -17,6 +16,8 @@ from pagerush.models.granite_docling.config import read_config
 from pagerush.models.granite_docling.decoder import Decoder
 from pagerush.models.granite_docling.encoder import Encoder
 from pagerush.models.granite_docling.syntax import DocTagsSyntax
+from pagerush.models.layers import fill_slots
+from pagerush.models.loading import Loader
 
 _IMAGE, _END = "<image>", "<|end_of_text|>"
 _CONTROLS = (_IMAGE, _END, "<|start_of_role|>", "<|end_of_role|>", "<fake_token_around_image>")
@@ -26,19 +27,26 @@ _WHITE = 255
 
 
 class GraniteDocling(Model):
+    aliases: ClassVar = {"granite-docling": "ibm-granite/granite-docling-258M"}
+    layout = Layout(
+        mlx_prefixes=[("model.text_model.", "language_model."), ("lm_head.", "language_model.lm_head."), ("model.", "")],
+        towers=("vision_model.",),
+        markup=[_IMAGE, "<doctag>", "</doctag>", "<text>", "</text>", "<otsl>", "<fcel>", "<nl>"],
+        needs=["preprocessor_config.json", "chat_template.*"],
+        mlx_head=("language_model.embed_tokens.weight", "language_model.lm_head.weight"),
+    )
     page_prompt = "Convert this page to docling."
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
         self.backend = backend
-        self.weights = "int8" if weights == "auto" else weights
         self.context, self.vocabulary = config.context, config.vocabulary
         with ThreadPoolExecutor(1) as beside:
-            tokenizer = beside.submit(Tokenizer, folder)
-            tensors = Tensors(folder)
-            self._encoder = Encoder(tensors, config, backend, exact=weights == "bf16")
-            self._decoder = Decoder(tensors, config, backend, exact=weights == "bf16")
-            tensors.finish()
+            tokenizer = beside.submit(Tokenizer, folder, self.layout)
+            loader = Loader(folder, self.layout, backend, weights)
+            self._encoder = Encoder(loader, config)
+            self._decoder = Decoder(loader, config)
+            self.weights = loader.finish()
         self.tokenizer = tokenizer.result()
         self.end_tokens = frozenset([self.tokenizer.token(_END)])
         self.syntax = DocTagsSyntax.start(self.tokenizer)
@@ -46,7 +54,12 @@ class GraniteDocling(Model):
         self._chat = Chat(ChatTemplate(folder), self.tokenizer, _CONTROLS)
         self._white_tile: Array | None = None
 
-    def prompt(self, messages: Sequence[Message]) -> Prompt:
+    @staticmethod
+    def recognises(config: Mapping[str, Any]) -> bool:
+        return config.get("model_type") == "idefics3"
+
+    def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
+        self.check_mode(mode)
         images = [part for message in messages for part in message.parts if not isinstance(part, str)]
         first, *rest = self._chat.render(messages).split(_IMAGE)
         if len(rest) != len(images):
@@ -63,11 +76,8 @@ class GraniteDocling(Model):
             if (pixels := tile.tobytes()) not in encoded:
                 encoded[pixels] = yield from self._encode(tile)
             features.append(encoded[pixels])
-        # The features go below the tokens' embeddings, and each image slot then takes its row from there.
-        rows = np.arange(len(prompt.tokens))
-        slots = np.array(prompt.tokens) == self._image_token
-        rows[slots] = len(rows) + np.arange(slots.sum())
-        return self.backend.take(self.backend.concatenate([self.embed(prompt.tokens), *features]), rows)
+        slots = [token == self._image_token for token in prompt.tokens]
+        return fill_slots(self.backend, self.embed(prompt.tokens), features, slots)
 
     def _encode(self, tile: tiles.Tile) -> Generator[None, None, Array]:
         """Margins give the same white tile on page after page, so that one is remembered."""
@@ -80,9 +90,9 @@ class GraniteDocling(Model):
         return features
 
     def embed(self, tokens: Sequence[int]) -> Array:
-        return self._decoder.embed(tokens)
+        return self._decoder.vocabulary.embed(tokens)
 
-    def new_cache(self, capacity: int) -> Cache:
+    def new_cache(self, capacity: int, prompt: Prompt | None = None) -> Cache:
         return self.backend.cache(self._decoder.heads, self._config.text.layers, capacity)
 
     def cache_bytes(self, capacity: int) -> int:

@@ -1,0 +1,27 @@
+"""What a family's checkpoints look like, in the original and as MLX converts them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+LANGUAGE = "language_model."  # where MLX puts every family's language stack
+EXPERT = re.compile(r"(.*)\.experts\.(\d+)\.(\w+)\.weight")
+
+
+@dataclass(frozen=True)
+class Layout:
+    mlx_prefixes: Sequence[tuple[str, str]] = ()  # the original's and MLX's; the first that matches counts
+    towers: tuple[str, ...] = ()  # the prefixes of the vision towers, in MLX
+    markup: Sequence[str] = ()  # strings that must be one token each
+    splits: Sequence[str] = ()  # the tokenizer's patterns for cutting text, unless it has GPT-2's
+    needs: Sequence[str] = ()  # patterns for the files that it cannot do without, beyond config, tokenizer and weights
+    has_template: bool = True
+    lists_added_tokens: bool = True  # in tokenizer_config.json
+    mlx_head: tuple[str, str] | None = None  # the embedding table and the head, if MLX wants a tied head stored
+
+    def mlx_name(self, name: str) -> str:
+        return next((new + name.removeprefix(old) for old, new in self.mlx_prefixes if name.startswith(old)), name)
+
+
+def is_mlx(names: Sequence[str]) -> bool:
+    return any(name.startswith(LANGUAGE) for name in names)

@@ -1,0 +1,128 @@
+"""Puts a checkpoint's tensors on a back end, at the precision that `--weights` asks for."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pagerush.backends.affine import Affine, Stored
+from pagerush.backends.base import Activation, Array, Backend, Experts, Matrix, Norm, Precision
+from pagerush.backends.cpu.quantizing import Quantizer
+from pagerush.checkpoints import Layout, Tensors
+
+WEIGHTS = ("auto", "bf16", "int8", "int6", "int4")
+_FEWER_BITS = {"int6": 6, "int4": 4}
+_GROUP = 64
+# Reading a row of a mapped table makes its neighbours resident too, and in time the whole table.
+_STEPS_BETWEEN_RELEASES = 16
+
+
+class Loader:
+    """Weights that a checkpoint holds quantised run as they are stored, whatever the setting."""
+
+    def __init__(self, folder: Path, layout: Layout, backend: Backend, weights: str) -> None:
+        self.tensors = Tensors(folder, layout, int8=prefers_int8_experts(weights))
+        self.backend = backend
+        self.exact = weights == "bf16"
+        self._setting = weights
+        self._precision = Precision.EXACT if self.exact else Precision.INT8
+        self._quantizer = Quantizer(_FEWER_BITS[weights], _GROUP) if weights in _FEWER_BITS else None
+        self._stored_bits: Counter[int] = Counter()
+
+    def finish(self) -> str:
+        """Checks that no tensor is left, and returns what the language stack's weights came to."""
+        self.tensors.finish()
+        if not self._stored_bits:
+            return "int8" if self._setting == "auto" else self._setting
+        stored = f"int{self._stored_bits.most_common(1)[0][0]}"
+        if self._setting not in ("auto", stored):
+            logging.getLogger(__name__).warning("this checkpoint is quantised, and its %s weights run as stored", stored)
+        return f"{stored}-experts" if self.tensors.has_int8_experts else stored
+
+    def rms_norm(self, name: str, width: int, epsilon: float) -> Norm:
+        return self.backend.rms_norm(self.tensors.floats(f"{name}.weight", width), epsilon)
+
+    def layer_norm(self, name: str, width: int, epsilon: float) -> Norm:
+        weight, bias = (self.tensors.floats(f"{name}.{part}", width) for part in ("weight", "bias"))
+        return self.backend.layer_norm(weight, bias, epsilon)
+
+    def language(self, outputs: Mapping[str, int], inputs: int, activation: Activation = Activation.NONE) -> Matrix:
+        """A matrix of the language stack, from modules that are stacked along their outputs."""
+        parts = [self._reduced(self.tensors.stored(f"{name}.weight", count, inputs)) for name, count in outputs.items()]
+        return self._released(self.backend.matrix(parts, self._precision, activation=activation))
+
+    def swiglu(self, block: str, width: int, inner: int) -> tuple[Matrix, Matrix]:
+        gate_up = self.language({f"{block}.gate_proj": inner, f"{block}.up_proj": inner}, width, Activation.SWIGLU)
+        return gate_up, self.language({f"{block}.down_proj": width}, inner)
+
+    def experts(self, block: str, count: int, chosen: int, width: int, inner: int) -> Experts:
+        shapes = {"gate_proj": (inner, width), "up_proj": (inner, width), "down_proj": (width, inner)}
+
+        def networks() -> Iterator[list[Stored]]:
+            for parts in zip(*(self.tensors.experts(block, part, count, *shape) for part, shape in shapes.items()), strict=True):
+                yield [self._reduced(part) for part in parts]
+                self.tensors.release()
+
+        return self.backend.experts(networks(), self._precision, chosen)
+
+    def tower(
+        self,
+        names: Sequence[str],
+        outputs: int,
+        inputs: int,
+        precision: Precision,
+        activation: Activation = Activation.NONE,
+        *,
+        bias: bool = True,
+    ) -> Matrix:
+        """A matrix outside the language stack. If a conversion has quantised it, it is widened again."""
+        parts = [self.tensors.weights(f"{name}.weight", outputs, inputs) for name in names]
+        biases = np.concatenate([self.tensors.floats(f"{name}.bias", outputs) for name in names]) if bias else None
+        return self._released(self.backend.matrix(parts, precision, bias=biases, activation=activation))
+
+    def _reduced(self, stored: Stored) -> Stored:
+        if isinstance(stored, Affine):
+            self._stored_bits[stored.bits] += stored.levels.size
+            return stored
+        return self._quantizer(stored) if self._quantizer and stored.shape[-1] % _GROUP == 0 else stored
+
+    def _released(self, matrix: Matrix) -> Matrix:
+        self.tensors.release()
+        return matrix
+
+
+def prefers_int8_experts(weights: str) -> bool:
+    return weights in ("auto", "int8")
+
+
+class Vocabulary:
+    """The embedding table and the head. Without `head` they are tied."""
+
+    def __init__(self, loader: Loader, table: str, head: str | None, tokens: int, width: int) -> None:
+        self._backend = backend = loader.backend
+        self._tensors = loader.tensors
+        self._steps = 0
+        rows = loader.tensors.stored(f"{table}.weight", tokens, width)
+        scores = loader.tensors.stored(f"{head}.weight", tokens, width) if head else rows
+        self._rows = rows if isinstance(rows, Affine) else backend.table(rows)
+        self._quantised = isinstance(scores, Affine)
+        if isinstance(scores, Affine):
+            self._head = backend.matrix([scores], Precision.EXACT if loader.exact else Precision.INT8)
+        else:
+            # The best scores are recomputed exactly, so the head only has to find them.
+            precision = Precision.EXACT if loader.exact else Precision.INT8_FAST
+            self._head = backend.head(backend.table(scores) if head else self._rows, precision)
+        loader.tensors.release()
+
+    def embed(self, tokens: Sequence[int]) -> Array:
+        if isinstance(self._rows, Affine):
+            return self._backend.array(self._rows[np.asarray(tokens)].dequantize())
+        return self._backend.embed(self._rows, tokens)
+
+    def logits(self, x: Array) -> Array:
+        self._steps += 1
+        if self._steps % _STEPS_BETWEEN_RELEASES == 0:
+            self._tensors.release()
+        return self._backend.linear(x, self._head) if self._quantised else self._backend.logits(x, self._head)

@@ -1,0 +1,1 @@
+"""Readers for the markup that several families write."""

@@ -1,0 +1,80 @@
+"""An HTML table, as models write them, to cells."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pagerush.blocks import Block, Box, Cell
+from pagerush.models.markup.latex import with_dollars
+
+# Models do not escape what the page says, so `a<b` is text. Only these names make a tag.
+_TAG = re.compile(
+    r"<(/?)(table|thead|tbody|tfoot|caption|colgroup|col|tr|td|th|br|p|div|span|b|i|u|em|strong|sup|sub)"
+    r"""((?:\s+[\w-]+\s*=\s*(?:"[^"<>]*"|'[^'<>]*'|[\w%#.-]+))*)\s*/?>""",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&#?\w+;")
+_WITHIN_CELL = {"br": "\n", "/p": "\n", "/div": "\n", "sup": "$^{", "sub": "$_{", "/sup": "}$", "/sub": "}$"}
+_MAX_COLUMNS_SPANNED = 200
+
+
+def read_tables(text: str, box: Box | None = None) -> Iterator[Block]:
+    """A block for each table, and for any text outside the cells. Closing tags may be missing."""
+    rows: list[list[Cell]] = []
+    outside: list[str] = []
+    pieces, in_cell, position = outside, False, 0
+    for tag in [*_TAG.finditer(text), None]:
+        pieces.append(text[position : tag.start() if tag else None])
+        name = (tag[1] + tag[2]).lower() if tag else "/table"
+        position = tag.end() if tag else position
+        if name.lstrip("/") not in ("table", "tr", "td", "th"):
+            pieces.append(_WITHIN_CELL.get(name, ""))
+            continue
+        if in_cell:
+            rows[-1][-1] = replace(rows[-1][-1], text=_text(pieces))
+        in_cell = name in ("td", "th")
+        pieces = [] if in_cell else outside
+        if name == "tr" or (in_cell and not rows):
+            rows.append([])
+        if tag and in_cell:
+            spans = (_span(tag[3], attribute) for attribute in ("rowspan", "colspan"))
+            rows[-1].append(Cell("", 0, 0, next(spans), next(spans), "column" if name == "th" else None))
+        if name in ("table", "/table"):
+            if words := _text(outside):
+                yield Block("text", box, words)
+            if any(rows):
+                yield table_block(_placed(rows), box)
+            rows.clear()
+            outside.clear()
+
+
+def table_block(cells: list[Cell], box: Box | None) -> Block:
+    lines: dict[int, list[str]] = {}
+    for cell in cells:
+        lines.setdefault(cell.row, []).append(" ".join(cell.text.split()))
+    return Block("table", box, "\n".join(map("\t".join, lines.values())), cells=tuple(cells))
+
+
+def _text(pieces: list[str]) -> str:
+    return with_dollars(_ENTITY.sub(lambda entity: html.unescape(entity[0]), "".join(pieces))).strip()
+
+
+def _span(attributes: str, name: str) -> int:
+    found = re.search(rf"""{name}\s*=\s*["']?([0-9]{{1,6}})""", attributes, re.IGNORECASE)
+    return max(1, int(found[1])) if found else 1
+
+
+def _placed(rows: list[list[Cell]]) -> list[Cell]:
+    cells = []
+    covered_until: dict[int, int] = {}  # by column, the first row that no cell from above reaches
+    for row, members in enumerate(rows):
+        column = 0
+        for cell in members:
+            while covered_until.get(column, 0) > row:
+                column += 1
+            down, across = min(cell.rowspan, len(rows) - row), min(cell.colspan, _MAX_COLUMNS_SPANNED)
+            cells.append(replace(cell, row=row, column=column, rowspan=down, colspan=across))
+            covered_until |= dict.fromkeys(range(column, column + across), row + down)
+            column += across
+    return cells

@@ -1,0 +1,140 @@
+"""Joins Unlimited-OCR's parts into a Model."""
+
+import re
+from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pagerush.backends.base import Array, Backend, Cache, Span, Window
+from pagerush.blocks import Block
+from pagerush.checkpoints import Layout, Tokenizer
+from pagerush.errors import UsageError
+from pagerush.models.base import Message, Model, Prompt
+from pagerush.models.chat import Controls
+from pagerush.models.layers import fill_slots
+from pagerush.models.loading import Loader
+from pagerush.models.unlimited_ocr import grounding, views
+from pagerush.models.unlimited_ocr.config import read_config
+from pagerush.models.unlimited_ocr.decoder import Decoder, routed_share
+from pagerush.models.unlimited_ocr.encoder import Encoder
+from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
+
+_IMAGE, _BEGIN, _END = "<image>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
+_MULTI_PAGE_GUARD_WINDOW = 1024
+_SUCCESSOR = (
+    "Unlimited-OCR-2 is not supported, as its block-sparse attention, page positions and output grammar differ "
+    "from version 1's and it would decode wrongly; use baidu/Unlimited-OCR"
+)
+
+
+class UnlimitedOcr(Model):
+    aliases: ClassVar = {"unlimited-ocr": "baidu/Unlimited-OCR", "unlimited-ocr-max": "kthierbach/unlimited-ocr-max"}
+    layout = Layout(
+        mlx_prefixes=[
+            *((f"model.{part}", f"language_model.model.{part}") for part in ("layers.", "embed_tokens.", "norm.")),
+            ("lm_head.", "language_model.lm_head."),
+            ("model.view_seperator", "view_separator"),
+            ("model.", ""),
+        ],
+        towers=("sam_model.", "vision_model."),
+        markup=[_IMAGE, "<|grounding|>", *(f"<{tag}>" for tag in "|det| |/det| |ref| |/ref| td /td tr /tr".split())],
+        splits=[
+            r"\p{N}{1,3}",
+            "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
+            r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+        ],
+        has_template=False,
+    )
+    page_prompt = "document parsing."
+    pages_prompt = "Multi page parsing."
+    modes = (*views.SIDES, "multi-page")
+    modes_by_name: ClassVar = {"unlimited-ocr-max": "base"}  # that port has no other
+    dpi = 300
+    ngram_size = 35
+    slack = 64  # twice the longest draft, and a fair chunk for replaying a reply
+
+    def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
+        self._config = config = read_config(folder)
+        self.backend = backend
+        self.context, self.vocabulary = config.context, config.vocabulary
+        self.routed_share = routed_share(config)
+        with ThreadPoolExecutor(1) as beside:
+            tokenizer = beside.submit(Tokenizer, folder, self.layout)
+            loader = Loader(folder, self.layout, backend, weights)
+            self._decoder = Decoder(loader, config)
+            self._encoder = Encoder(loader, config)
+            self.weights = loader.finish()
+        self.tokenizer = tokenizer.result()
+        self._image_token, self._begin, end = map(self.tokenizer.token, (_IMAGE, _BEGIN, _END))
+        self.end_tokens = frozenset([end])
+        self.syntax = GroundingSyntax.start(self.tokenizer)
+        self._controls = Controls(self.tokenizer, [_BEGIN, _END])
+
+    @staticmethod
+    def recognises(config: Mapping[str, Any]) -> bool:
+        kind = config.get("model_type")
+        return (
+            kind in ("unlimited-ocr", "unlimited_ocr")
+            or "unlimitedocr" in str(config.get("architectures")).lower()
+            or (kind is None and ("language_config" in config or "n_routed_experts" in config))
+        )
+
+    @staticmethod
+    def refusal(name: str, config: Mapping[str, Any] | None = None) -> str | None:
+        parts = [config, config.get("language_config"), config.get("text_config")] if config else []
+        sparse = any(isinstance(part, Mapping) and part.get("sparse_attention_config") is not None for part in parts)
+        return _SUCCESSOR if sparse or re.search(r"unlimited[-_]?ocr[-_]?v?2(?![0-9]|-?bit)", name, re.IGNORECASE) else None
+
+    def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
+        """There are no roles. The images come first, unless the text has `<image>` for them all, or one for each."""
+        parts = [part for message in messages for part in message.parts]
+        images = [part for part in parts if not isinstance(part, str)]
+        mode = self.check_mode(mode) or ("gundam" if len(images) == 1 else "base")
+        mode = "base" if mode == "multi-page" else mode
+        if mode == "gundam" and len(images) > 1:
+            raise UsageError("gundam mode takes one image; send each by itself, or use base mode")
+        texts = ("".join(part for part in message.parts if isinstance(part, str)) for message in messages)
+        lead, *rest = "\n".join(filter(None, texts)).strip().split(_IMAGE)
+        slots = [len(views.order(image.size, mode)) for image in images]
+        if not rest:
+            lead, rest = "", [lead]
+        if len(slots) != len(rest):
+            slots = [sum(slots), *[0] * (len(rest) - 1)]
+        tokens = [self._begin, *self._controls.encode_text(lead)]
+        for count, text in zip(slots, rest, strict=True):
+            tokens += [self._image_token] * count + self._controls.encode_text(text)
+        self.check_prompt_length(len(tokens))
+        pages = [views.cut(image, mode) for image in images]
+        return Prompt(tokens, pages, _MULTI_PAGE_GUARD_WINDOW if len(pages) > 1 else Prompt.ngram_window)
+
+    def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
+        features = []
+        for page in prompt.images:
+            features.append((yield from self._encoder.encode(page)))
+        slots = [token == self._image_token for token in prompt.tokens]
+        return fill_slots(self.backend, self.embed(prompt.tokens), features, slots)
+
+    def embed(self, tokens: Sequence[int]) -> Array:
+        return self._decoder.vocabulary.embed(tokens)
+
+    def new_cache(self, capacity: int, prompt: Prompt) -> Cache:
+        window = Window(len(prompt.tokens), self._config.window, self.slack)
+        return self.backend.cache(self._decoder.heads, self._config.layers, capacity, window)
+
+    def cache_bytes(self, capacity: int) -> int:
+        return self.backend.cache_bytes(self._decoder.heads, self._config.layers, capacity)
+
+    def forward(self, x: Array, spans: Sequence[Span]) -> Array:
+        return self._decoder.forward(x, spans)
+
+    def logits(self, hidden: Array) -> Array:
+        return self._decoder.logits(hidden)
+
+    @staticmethod
+    def parse(raw: str, width: int, height: int) -> list[Block]:
+        return grounding.parse(raw, width, height)
+
+    @staticmethod
+    def split_pages(raw: str, count: int) -> list[str] | None:
+        return grounding.split_pages(raw, count)
