@@ -71,7 +71,7 @@ inline void quantize(Pool& pool, const Quantize& op) {
   pool.run(ceil_div(op.rows, kTaskRows), [&](int task, int) {
     const size_t end = smaller(op.rows, (task + 1) * kTaskRows) * row_groups;
     for (size_t group = task * kTaskRows * row_groups; group < end; ++group) {
-      float x[kLargestGroup];
+      float x[kLargestGroup] = {};
       widen(static_cast<const std::byte*>(op.weights) + group * group_source, op.format, op.group, x);
       const Line line = fit_line(x, op.group, top, op.narrow_scales);
       op.scales[group] = line.scale;

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from pagerush import __version__
+from pagerush.cli.checkpoints import check, quantize
 from pagerush.cli.convert import convert
 from pagerush.cli.profile import profile
 from pagerush.cli.serve import serve
@@ -24,6 +25,8 @@ app = typer.Typer(
 app.command()(convert)
 app.command()(serve)
 app.command()(profile)
+app.command()(quantize)
+app.command()(check)
 
 
 def _show_version(asked: bool) -> None:

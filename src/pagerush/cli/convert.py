@@ -29,7 +29,7 @@ def convert(
         typer.Option("--format", metavar="md|json|raw", help="Repeat it for several. [default: md]"),
     ] = None,
     pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Convert only these pages.")] = None,
-    dpi: Annotated[float, typer.Option(metavar="N", help="The resolution at which PDFs are rendered.")] = 144,
+    dpi: shared.Dpi = None,
     password: Annotated[
         str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
     ] = None,
@@ -41,7 +41,7 @@ def convert(
         int | None, typer.Option(metavar="N", help="The most tokens for a page. [default: all that fit]")
     ] = None,
     prompt: Annotated[str | None, typer.Option(metavar="TEXT", help="Replace the model's prompt.")] = None,
-    mode: Annotated[str | None, typer.Option(metavar="M", help="How the model reads a page.")] = None,
+    mode: shared.Mode = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Report only problems.")] = False,
     model: shared.Model = Settings.model,
     revision: shared.Revision = None,

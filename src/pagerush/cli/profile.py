@@ -29,7 +29,7 @@ def profile(
         str | None, typer.Option(metavar="bf16", help="Also compare the output with that of unquantised weights.")
     ] = None,
     pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Send only these pages of each file.")] = None,
-    dpi: Annotated[float, typer.Option(metavar="N", help="The resolution at which PDFs are rendered.")] = 144,
+    dpi: shared.Dpi = None,
     password: Annotated[
         str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
     ] = None,
@@ -40,6 +40,10 @@ def profile(
         int | None, typer.Option(metavar="N", help="The most tokens for a page. [default: all that fit]")
     ] = None,
     port: Annotated[int, typer.Option(metavar="N", help="The server's port on loopback; 0 picks a free one.")] = 0,
+    mode: shared.Mode = None,
+    ready_timeout_s: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="How long the server may take to start. [default: no limit]")
+    ] = None,
     model: shared.Model = Settings.model,
     revision: shared.Revision = None,
     devices: shared.Devices = Settings.devices,
@@ -71,6 +75,6 @@ def profile(
         ngram_size=ngram_size,
         threads=threads,
     )
-    options = Options(pages=pages, dpi=dpi, password=password, draft=draft, max_tokens=max_tokens)
+    options = Options(pages=pages, dpi=dpi, password=password, draft=draft, max_tokens=max_tokens, mode=mode)
     concurrency = max_batch_size if concurrency is None else concurrency
-    raise typer.Exit(run(Plan(inputs or [], settings, options, concurrency, against, port), out))
+    raise typer.Exit(run(Plan(inputs or [], settings, options, concurrency, against, port, ready_timeout_s), out))

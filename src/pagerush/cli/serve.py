@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from pagerush.cli import shared
+from pagerush.errors import UsageError
 from pagerush.server.config import Limits, ServerConfig
 from pagerush.settings import Settings
 
 
 def serve(
+    named: Annotated[str | None, typer.Argument(metavar="[MODEL]", help="The same as --model.")] = None,
     host: Annotated[str, typer.Option("--host", metavar="ADDRESS", help="Where to listen.")] = ServerConfig.host,
     port: Annotated[int, typer.Option(metavar="N", help="0 picks a free port.")] = ServerConfig.port,
     api_key: Annotated[
@@ -22,6 +24,7 @@ def serve(
     draft: Annotated[
         str, typer.Option(metavar="auto|none|text", help="Speculative decoding. It changes only the speed.")
     ] = ServerConfig.draft,
+    mode: shared.Mode = None,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Without a key, also accept this name as Host or Origin. Repeatable."),
@@ -56,10 +59,17 @@ def serve(
     ngram_size: shared.NgramSize = None,
     threads: shared.Threads = None,
     trust_remote_code: shared.TrustRemoteCode = False,
+    # vLLM's recipe passes these. The guard is built in, and there are no such caches to turn off.
+    logits_processors: Annotated[str | None, typer.Option("--logits_processors", "--logits-processors", hidden=True)] = None,
+    no_enable_prefix_caching: Annotated[bool, typer.Option("--no-enable-prefix-caching", hidden=True)] = False,
+    mm_processor_cache_gb: Annotated[float | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Serve the model through OpenAI's chat completions API."""
     from pagerush.server import running
 
+    if named and model not in (Settings.model, named):
+        raise UsageError(f"two models are named, {named} and {model}; give one")
+    model = named or model
     settings = Settings(
         model,
         revision=revision,
@@ -84,6 +94,7 @@ def serve(
         port=port,
         api_key=api_key,
         draft=draft,
+        mode=mode,
         allowed_hosts=allow_host or (),
         allow_remote_urls=allow_remote_urls,
         local_folder=allow_local_files,

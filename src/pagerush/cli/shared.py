@@ -17,7 +17,7 @@ Weights = Annotated[
     str,
     typer.Option(
         "--weights",
-        metavar="auto|bf16|int8",
+        metavar="auto|bf16|int8|int6|int4",
         help="auto is the fastest that meets the fidelity bar; bf16 is exact.",
     ),
 ]
@@ -29,4 +29,8 @@ NgramSize = Annotated[
     typer.Option("--ngram-size", metavar="N", help="Forbid repeating any N tokens; 0 is off. [default: the model's]"),
 ]
 Threads = Annotated[int | None, typer.Option("--threads", metavar="N", help="CPU threads. [default: the usable cores]")]
+Dpi = Annotated[
+    float | None, typer.Option("--dpi", metavar="N", help="The resolution at which PDFs are rendered. [default: the model's]")
+]
+Mode = Annotated[str | None, typer.Option("--mode", metavar="M", help="How the model reads a page. [default: its own]")]
 TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code", help="Ignored: a model's own code is never run.")]

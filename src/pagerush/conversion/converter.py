@@ -11,6 +11,7 @@ from pagerush.conversion.pipeline import File, FileFinished, FileStarted, Pipeli
 from pagerush.document import Document, PageResult
 from pagerush.engine import Engine
 from pagerush.errors import InputError, UsageError
+from pagerush.models import Model, find_family
 from pagerush.settings import Settings
 
 
@@ -24,6 +25,7 @@ class Converter:
     def __init__(self, model: str | os.PathLike[str] = Settings.model, **settings: Any) -> None:
         self.settings = Settings(os.fspath(model), **settings)
         self._engine: Engine | None = None
+        self._family: type[Model] | None = None
         self._loading = Lock()
         self._stepping = Lock()
 
@@ -32,6 +34,11 @@ class Converter:
         with self._loading:
             self._engine = self._engine or self.settings.load()
             return self._engine
+
+    def family(self) -> type[Model]:
+        """The model's class, which is known without its weights."""
+        self._family = self._family or find_family(self.settings.model, self.settings.revision)
+        return self._family
 
     def convert(self, file: File, **options: Any) -> Document:
         """Converts a path, or a file's bytes. Raises InputError if it cannot be read."""
@@ -52,7 +59,7 @@ class Converter:
         """Yields each file's start, pages and end, for callers that show progress."""
         if isinstance(files, str | bytes | os.PathLike):
             raise UsageError("expected a list of files and got a single one; put it in a list, or use convert")
-        return Pipeline(self.load, self._stepping, options).run(files)
+        return Pipeline(self.load, self.family, self._stepping, options).run(files)
 
     def documents(self, events: Iterable[Progress]) -> Iterator[tuple[File, Document | InputError]]:
         """Gathers the events of `run` by file."""

@@ -4,22 +4,23 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import Lock
 
-from PIL.Image import Image
-
 from pagerush.conversion.options import Options
-from pagerush.document import PageResult, Status, Usage, crop_figures
-from pagerush.engine import Completion, Engine, Job
+from pagerush.conversion.reading import Reading, blank_result
+from pagerush.document import PageResult, Usage
+from pagerush.engine import Engine
 from pagerush.errors import InputError
 from pagerush.models import Model
 from pagerush.pages import Page, Source, is_blank, open_source
 
 File = str | os.PathLike[str] | bytes
 
-_MAX_HELD_PIXELS = 16_000_000  # eight ordinary pages; a poster goes through alone
+_MAX_HELD_PIXELS = 16_000_000  # at 144 dpi, eight ordinary pages; a poster goes through alone
 _MAX_HELD_ITEMS = 256  # results that wait behind a slow page
+# Dense pages, at 2,000 tokens each with their images, then fill a context of 32,768.
+_MAX_PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,15 @@ class FileFinished:
     error: InputError | None = None
 
 
-@dataclass(frozen=True)
-class _PageInFlight:
-    result: PageResult  # all that is known before the model has read the page
-    job: Job
-    image: Image | None  # kept for its figures
-
-
 Progress = FileStarted | PageResult | FileFinished
-_Item = Progress | _PageInFlight
+_Item = Progress | Reading
 
 
 class Pipeline:
     """`load` gives the engine, and is not called until a page needs it. `lock` guards the engine's steps."""
 
-    def __init__(self, load: Callable[[], Engine], lock: Lock, options: Options) -> None:
+    def __init__(self, load: Callable[[], Engine], family: Callable[[], type[Model]], lock: Lock, options: Options) -> None:
+        self._family = family
         self._load = load
         self._lock = lock
         self._options = options
@@ -68,12 +63,12 @@ class Pipeline:
                     elif not self._held:
                         # With nothing to overlap, reading stays on this thread, where Ctrl-C can stop a download.
                         more = self._hold_next(items)
-                    elif not isinstance(head := self._held[0], _PageInFlight):
+                    elif not isinstance(head := self._held[0], Reading):
                         self._held.popleft()
                         yield head
                     elif head.job.completion:
                         self._held.popleft()
-                        yield _finished(head, head.job.completion, self._load().model)
+                        self._held.extendleft(reversed(head.outcome(head.job.completion)))
                     else:
                         if more and not coming and self._has_room():
                             coming = renderer.submit(self._hold_next, items)
@@ -89,15 +84,15 @@ class Pipeline:
             self._held.append(item)
         return item is not None
 
-    def _in_flight(self) -> list[_PageInFlight]:
-        return [item for item in self._held if isinstance(item, _PageInFlight)]
+    def _in_flight(self) -> list[Reading]:
+        return [item for item in list(self._held) if isinstance(item, Reading)]
 
     def _has_room(self) -> bool:
         pages = self._in_flight()
         return (
             not any(page.job.waiting for page in pages)
             and len(self._held) < _MAX_HELD_ITEMS
-            and sum(page.image.width * page.image.height for page in pages if page.image) < _MAX_HELD_PIXELS
+            and (not pages or sum(page.pixels for page in pages) < _MAX_HELD_PIXELS * (self._family().dpi / 144) ** 2)
         )
 
     def _read(self, files: Iterable[File]) -> Generator[_Item, None, None]:
@@ -110,43 +105,40 @@ class Pipeline:
                             f"{source.name}: its last page is {source.page_count}, so --pages "
                             f"{self._options.pages} selects none; choose pages that it has"
                         )
+                    self._family().check_mode(self._options.mode)
+                    dpi = self._options.dpi or self._family().dpi
                     # A file whose only page is unreadable is a bad file, and not one with a failed page.
-                    only = [source.page(1, self._options.dpi)] if source.page_count == 1 else []
+                    only = [_unless_blank(source.page(1, dpi))] if source.page_count == 1 else []
                     yield FileStarted(source.name, len(numbers))
-                    for number in numbers:
-                        yield self._start(only.pop()) if only else self._read_and_start(source, number)
+                    yield from self._start(only.pop() if only else _read_page(source, n, dpi) for n in numbers)
             except InputError as error:
                 yield FileFinished(file, error)
             else:
                 yield FileFinished(file)
 
-    def _read_and_start(self, source: Source, number: int) -> PageResult | _PageInFlight:
-        try:
-            return self._start(source.page(number, self._options.dpi))
-        except InputError as error:
-            return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
+    def _start(self, items: Iterable[Page | PageResult]) -> Iterator[_Item]:
+        most = _MAX_PAGES_TOGETHER if self._options.mode == "multi-page" else 1
+        group: list[Page | PageResult] = []
+        for item in items:
+            if isinstance(item, PageResult) and not group:
+                yield item
+                continue
+            group.append(item)
+            del item  # this frame outlives a page's need for its pixels
+            sizes = [page.image.width * page.image.height for page in group if isinstance(page, Page)]
+            if len(sizes) == most or sum(sizes) > _MAX_PIXELS_TOGETHER:
+                reading, group = Reading(self._load(), self._options, group), []
+                yield reading
+        if group:
+            yield Reading(self._load(), self._options, group)
 
-    def _start(self, page: Page) -> PageResult | _PageInFlight:
-        result = PageResult(page.number, *page.image.size, "blank", "", [], Usage(), dpi=page.dpi)
-        if is_blank(page.image):
-            return result
-        engine = self._load()
-        job = engine.submit(self._options.request(engine.model, page))
-        return _PageInFlight(result, job, page.image if self._options.figures else None)
+
+def _read_page(source: Source, number: int, dpi: float) -> Page | PageResult:
+    try:
+        return _unless_blank(source.page(number, dpi))
+    except InputError as error:
+        return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
 
 
-_STATUSES: dict[str, Status] = {"stop": "ok", "length": "truncated", "looped": "looped"}
-
-
-def _finished(page: _PageInFlight, completion: Completion, model: Model) -> PageResult:
-    blocks = model.parse(completion.text, page.result.width, page.result.height)
-    return replace(
-        page.result,
-        status=_STATUSES.get(completion.finish, "failed"),
-        raw=completion.text,
-        blocks=blocks,
-        usage=Usage(completion.prompt_tokens, len(completion.tokens), completion.steps, round(completion.seconds, 3)),
-        error=completion.error,
-        figures=crop_figures(page.image, blocks) if page.image else {},
-        loops_recovered=completion.loops_recovered,
-    )
+def _unless_blank(page: Page) -> Page | PageResult:
+    return blank_result(page) if is_blank(page.image) else page

@@ -7,6 +7,7 @@ A character is escaped only where it could mean something, so `snake_case`, `2 *
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from pagerush.blocks import Run
 from pagerush.document import maths
@@ -42,7 +43,16 @@ def inline(runs: Sequence[Run]) -> list[str]:
             parts.append(_formula(run.text))
         else:
             parts.append(_prose(_LEADER.sub("…", run.text), counts))
-    return " ".join(parts).split("\n") if parts else []
+    return _join(parts, [run.kind == "formula" for run in runs]).split("\n") if parts else []
+
+
+def _join(parts: Sequence[str], are_formulas: Sequence[bool]) -> str:
+    """With spaces, except between a formula and the punctuation that belongs to it."""
+    text = parts[0]
+    for part, (after_formula, is_formula) in zip(parts[1:], pairwise(are_formulas), strict=True):
+        close = (after_formula and part[0] in ",.;:?)") or (is_formula and text.endswith(" ("))
+        text += part if close else " " + part
+    return text
 
 
 def paragraph(runs: Sequence[Run]) -> list[str]:

@@ -10,7 +10,7 @@ from pagerush.checkpoints.hub import Want
 from pagerush.errors import ModelError, UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.granite_docling import GraniteDocling
-from pagerush.models.loading import WEIGHTS, prefers_int8_experts
+from pagerush.models.loading import WEIGHTS, wanted_weights
 from pagerush.models.unlimited_ocr import UnlimitedOcr
 
 __all__ = ["ALIASES", "Message", "Model", "Prompt", "find_family", "find_model", "load_model", "parse_reply"]
@@ -23,7 +23,7 @@ def load_model(name: str, backend: Backend, *, weights: str = "auto", revision: 
     """Loads an alias, a Hugging Face id or a folder."""
     if weights not in WEIGHTS:
         raise UsageError(f"weights must be one of {', '.join(WEIGHTS)}, not {weights!r}")
-    family, folder = find_model(name, revision, "int8" if prefers_int8_experts(weights) else "bf16")
+    family, folder = find_model(name, revision, wanted_weights(weights))
     return family(folder, backend, weights)
 
 

@@ -141,6 +141,9 @@ class Model(ABC):
         """Each page's part of a reply about several, or None if that cannot be told."""
         return None
 
+    def default_prompt(self, images: int) -> str:
+        return self.pages_prompt if self.pages_prompt and images > 1 else self.page_prompt
+
     def respell(self, text: str) -> str:
         """A PDF's text layer as this model would probably write it."""
         return text

@@ -11,6 +11,7 @@ from pagerush.backends.affine import Affine, Stored
 from pagerush.backends.base import Activation, Array, Backend, Experts, Matrix, Norm, Precision
 from pagerush.backends.cpu.quantizing import Quantizer
 from pagerush.checkpoints import Layout, Tensors
+from pagerush.checkpoints.hub import Want
 
 WEIGHTS = ("auto", "bf16", "int8", "int6", "int4")
 _FEWER_BITS = {"int6": 6, "int4": 4}
@@ -23,7 +24,7 @@ class Loader:
     """Weights that a checkpoint holds quantised run as they are stored, whatever the setting."""
 
     def __init__(self, folder: Path, layout: Layout, backend: Backend, weights: str) -> None:
-        self.tensors = Tensors(folder, layout, int8=prefers_int8_experts(weights))
+        self.tensors = Tensors(folder, layout, int8=wanted_weights(weights) == "int8")
         self.backend = backend
         self.exact = weights == "bf16"
         self._setting = weights
@@ -93,8 +94,9 @@ class Loader:
         return matrix
 
 
-def prefers_int8_experts(weights: str) -> bool:
-    return weights in ("auto", "int8")
+def wanted_weights(weights: str) -> Want:
+    """Which file a setting takes, where a checkpoint has int8 experts beside its unquantised weights."""
+    return "int8" if weights in ("auto", "int8") else "bf16"
 
 
 class Vocabulary:

@@ -18,6 +18,7 @@ class Plan:
     concurrency: int
     against: str | None = None
     port: int = 0
+    ready_seconds: float | None = None
 
     def __post_init__(self) -> None:
         batch = self.settings.max_batch_size
@@ -32,4 +33,6 @@ class Plan:
             raise UsageError(f"--against must be bf16, not {self.against!r}")
         if self.against == self.settings.weights:
             raise UsageError("--against bf16 would compare --weights bf16 with itself; leave one of them out")
+        if self.ready_seconds is not None and not self.ready_seconds > 0:
+            raise UsageError(f"--ready-timeout-s must be more than 0, not {self.ready_seconds}")
         ServerConfig(port=self.port)  # so that a wrong port does not wait for a download

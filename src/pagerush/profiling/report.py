@@ -36,7 +36,7 @@ def build_report(plan: Plan, workload: Workload, run: Measurement, gpu_check: st
         | {name: None if isinstance(other, Missing) else _reply(other[index]) for name, other in others.items()}
         for index, (page, reply, each) in enumerate(zip(workload.pages, run.replies, scores, strict=True))
     ]
-    options = {name: getattr(plan.options, name) for name in ("draft", "max_tokens", "pages", "dpi")}
+    options = {name: getattr(plan.options, name) for name in ("draft", "max_tokens", "pages", "dpi", "mode")}
     return {
         "format": FORMAT,
         "started": started.isoformat(timespec="seconds"),

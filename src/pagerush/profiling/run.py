@@ -6,12 +6,14 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from types import FrameType
 
 from pagerush.document.result import encodable
-from pagerush.models import parse_reply
+from pagerush.models import find_family, find_model
+from pagerush.models.loading import wanted_weights
 from pagerush.profiling.folder import ResultFolder
 from pagerush.profiling.gpus import require_free_gpu
 from pagerush.profiling.passes import Passes
@@ -27,10 +29,15 @@ def run(plan: Plan, out: Path | None) -> int:
     started = datetime.now(UTC)
     folder = ResultFolder(out or Path(f"profile-{started.astimezone():%Y%m%d-%H%M%S}"))
     with _signals_as_exits(), tempfile.TemporaryDirectory(prefix="pagerush-") as scratch:
+        settings = plan.settings
+        family = find_family(settings.model, settings.revision)
+        family.check_mode(plan.options.mode)
+        plan = replace(plan, options=replace(plan.options, dpi=plan.options.dpi or family.dpi))
         _log.info("rendering the pages")
         workload = prepare(plan.inputs, plan.options, Path(scratch))
         # This downloads the model if need be: here its progress shows, and it stays out of the server's figures.
-        parse_reply(plan.settings.model, "", 1, 1, plan.settings.revision)
+        for weights in filter(None, (settings.weights, plan.against)):
+            find_model(settings.model, settings.revision, wanted_weights(weights))
         gpu_check = require_free_gpu(plan.settings)
         measurement = Passes(plan, workload.pages, folder).run()
 

@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 from pagerush.errors import ModelError, UsageError
 from pagerush.pages.limits import MAX_PAGE_PIXELS
+from pagerush.profiling.plan import Plan
 from pagerush.settings import Settings
 
 HOST = "127.0.0.1"
@@ -31,14 +32,14 @@ _PAGE_MB = 4 * MAX_PAGE_PIXELS // 2**20 + 16  # three bytes a pixel, in base64
 class Server:
     """A server that is ready for requests."""
 
-    def __init__(self, process: subprocess.Popen[bytes], command: list[str], key: str, log: Path, model: str) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], command: list[str], key: str, log: Path, model: str, patience: float | None) -> None:
         self._process = process
         self._log = log
         self.command = command
         self.key = key
         self.pid = process.pid
         start = time.perf_counter()
-        self.port = self._wait()
+        self.port = self._wait(patience)
         self.ready_seconds = time.perf_counter() - start
         loaded = re.search(rf"^{re.escape(model)} on (.+), (\S+) weights$", self._read_log(), re.MULTILINE)
         self.device: str | None = loaded[1] if loaded else None
@@ -56,13 +57,16 @@ class Server:
         last = self._read_log().strip().rpartition("\n")[2]
         return last.removeprefix("pagerush: ") if code and last else f"it exited with code {code}"
 
-    def _wait(self) -> int:
-        """There is no deadline: loading takes minutes on some disks, and a server that fails exits."""
+    def _wait(self, patience: float | None) -> int:
+        """By default there is no deadline: loading takes minutes on some disks, and a server that fails exits."""
+        start = time.monotonic()
         reminder = time.monotonic() + _REMINDER_SECONDS
         while not (listening := _LISTENING.search(self._read_log())):
             if cause := self.death(patience=0.02):
                 kind = UsageError if self._process.returncode == UsageError.exit_code else ModelError
                 raise kind(f"the server did not start: {cause} (log: {self._log})")
+            if patience and time.monotonic() > start + patience:
+                raise ModelError(f"the server was not ready in {patience:g} s; raise --ready-timeout-s (log: {self._log})")
             if time.monotonic() > reminder:
                 _log.info("the server is still starting; its log is %s", self._log)
                 reminder += _REMINDER_SECONDS
@@ -73,11 +77,12 @@ class Server:
 
 
 @contextmanager
-def running_server(settings: Settings, draft: str, port: int, log: BinaryIO) -> Iterator[Server]:
+def running_server(settings: Settings, plan: Plan, log: BinaryIO) -> Iterator[Server]:
     options = asdict(settings) | {
-        "draft": draft,
+        "draft": plan.options.draft,
+        "mode": plan.options.mode,
         "host": HOST,
-        "port": port,
+        "port": plan.port,
         "max_body_mb": _PAGE_MB,
         "max_queue_mb": _PAGE_MB * (settings.max_batch_size + 1),
         "shutdown_timeout": 0,
@@ -93,7 +98,7 @@ def running_server(settings: Settings, draft: str, port: int, log: BinaryIO) -> 
         env=os.environ | {"PAGERUSH_API_KEY": key, "PYTHONIOENCODING": "utf-8"},
     ) as process:
         try:
-            yield Server(process, ["pagerush", "serve", *flags], key, Path(log.name), settings.model)
+            yield Server(process, ["pagerush", "serve", *flags], key, Path(log.name), settings.model, plan.ready_seconds)
         finally:
             process.terminate()
             try:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from pagerush.conversion import Options
 from pagerush.errors import InputError, OutputError
-from pagerush.pages import Source, find_inputs, is_blank, open_source
+from pagerush.pages import DEFAULT_DPI, Source, find_inputs, is_blank, open_source
 from pagerush.pages.source import input_error
 from pagerush.samples import SAMPLES
 
@@ -78,7 +78,7 @@ class _Reader:
             self._report(error)
 
     def _add_page(self, path: Path, source: Source, number: int) -> None:
-        page, single = source.page(number, self._options.dpi), source.page_count == 1
+        page, single = source.page(number, self._options.dpi or DEFAULT_DPI), source.page_count == 1
         stem = "".join(c if c.isprintable() else "_" for c in path.stem[:_MAX_STEM])
         name = self._claim(stem if single else f"{stem}-p{number}")
         if is_blank(page.image):

@@ -66,7 +66,8 @@ def _routes(service: Service) -> APIRouter:
 
     @routes.get("/models")
     async def models() -> dict[str, Any]:
-        return {"object": "list", "data": [card]}
+        aliases = (alias for alias, name in service.model.aliases.items() if name == card["id"])
+        return {"object": "list", "data": [card, *(card | {"id": alias} for alias in aliases)]}
 
     @routes.get("/models/{name:path}")
     async def model(name: str) -> dict[str, Any]:

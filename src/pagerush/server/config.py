@@ -33,6 +33,7 @@ class ServerConfig:
     port: int = 8010
     api_key: str | None = field(default=None, repr=False)
     draft: str = "auto"  # for requests that name none
+    mode: str | None = None  # likewise
     allowed_hosts: Sequence[str] = ()
     allow_remote_urls: bool = False
     local_folder: Path | None = None

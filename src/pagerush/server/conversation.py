@@ -32,6 +32,7 @@ class Turn:
 class Conversation:
     turns: Sequence[Turn]
     template: Request  # everything but the prompt
+    mode: str | None
     skips_blank: bool  # a blank page is answered with no text, since a model would invent some
     stream: bool
     stream_usage: bool
@@ -53,10 +54,19 @@ async def read_conversation(body: ChatRequest, model: Model, config: ServerConfi
     return Conversation(
         turns,
         template,
+        _mode(body, model, config),
         skips_blank=asked == model.page_prompt or any(isinstance(part, FilePart) for part in parts),
         stream=bool(body.stream),
         stream_usage=bool(body.stream_options and body.stream_options.include_usage),
     )
+
+
+def _mode(body: ChatRequest, model: Model, config: ServerConfig) -> str | None:
+    if reason := model.refusal(body.model or ""):
+        raise ApiError(400, "invalid_value", reason, param="model")
+    if body.images_config and body.images_config.image_mode:
+        return model.check_mode(body.images_config.image_mode)
+    return model.modes_by_name.get((body.model or "").rpartition("/")[2], config.mode)
 
 
 def _template(body: ChatRequest, default_draft: str) -> Request:
@@ -79,7 +89,7 @@ def _template(body: ChatRequest, default_draft: str) -> Request:
         seed=body.seed,
         repetition_penalty=body.repetition_penalty or 1,
         ngram_size=guard.ngram_size,
-        ngram_window=guard.window_size or Sampling.ngram_window,
+        ngram_window=guard.window_size,
     )
     return Request(
         Prompt(()),
@@ -118,5 +128,5 @@ async def _turn(message: ChatMessage, place: str, model: Model, config: ServerCo
             parts.append(Attachment(name, await attachments.load(url, name, config, reserve)))
     files = [part for part in parts if isinstance(part, Attachment)]
     if files and not any(part.strip() for part in parts if isinstance(part, str)):
-        parts = [*files, model.page_prompt]
+        parts = [*files, model.default_prompt(len(files))]
     return Turn("system" if message.role == "developer" else message.role, parts)

@@ -39,7 +39,7 @@ class Prompts:
         images: list[Image] = []
         layers = []
         for source in self._sources:
-            page = source.page(number)
+            page = source.page(number, self._model.dpi)
             images.append(page.image)
             layers.append(page.text)
             if sum(image.width * image.height for image in images) > self._limits.max_pixels:
@@ -53,7 +53,7 @@ class Prompts:
         ]
         template = self._conversation.template
         expected = "\n".join(layers).strip() or template.expected_text
-        return replace(template, prompt=self._model.prompt(messages), expected_text=expected)
+        return replace(template, prompt=self._model.prompt(messages, self._conversation.mode), expected_text=expected)
 
     def _check_pages(self) -> None:
         if self.count == 1:

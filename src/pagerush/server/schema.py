@@ -71,6 +71,10 @@ class NgramGuard(_Fields):
     window_size: _Positive | None = None
 
 
+class ImagesConfig(_Fields):
+    image_mode: str | None = Field(None, description="As --mode.", examples=["gundam", "base"])
+
+
 class ResponseFormat(_Fields):
     type: str = "text"
 
@@ -93,6 +97,7 @@ class ChatRequest(_Fields):
     skip_special_tokens: bool | None = None
     prediction: Prediction | None = Field(None, description="Expected text. It changes the speed, never the reply.")
     draft: str | None = Field(None, description="As --draft.", examples=["auto", "none", "text"])
+    images_config: ImagesConfig | None = None
     vllm_xargs: NgramGuard | None = None
     custom_params: NgramGuard | None = None
 

@@ -11,6 +11,7 @@ from pagerush.server.metrics import Metrics
 
 class Service:
     def __init__(self, engine: Engine, config: ServerConfig) -> None:
+        engine.model.check_mode(config.mode)
         self.config = config
         self.model = engine.model
         self.metrics = Metrics()
