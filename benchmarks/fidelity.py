@@ -50,7 +50,7 @@ def flips(model: Model, request: Request, tokens: list[int]) -> tuple[int, int]:
             next(encoding)
     except StopIteration as done:
         rows = ops.concatenate([done.value, model.embed(tokens[:-1])])
-    cache, choices = model.new_cache(cached + len(tokens)), []
+    cache, choices = model.new_cache(cached + len(tokens), request.prompt), []
     model.forward(ops.take(rows, range(cached)), [Span(cache, 0, cached)])
     for start in range(cached, cached + len(tokens), FORCED_ROWS):
         part = range(start, min(start + FORCED_ROWS, cached + len(tokens)))

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import unlimited
 from backend_list import BACKENDS
 from pagerush import Converter
 from tiny import write_checkpoint
@@ -35,3 +36,14 @@ def real_converter():
 def backend(request):
     """Every back end that can run here. A test that takes this is part of the conformance suite."""
     return BACKENDS[request.param]()
+
+
+@pytest.fixture(scope="session")
+def tiny_unlimited(tmp_path_factory):
+    return unlimited.write_checkpoint(tmp_path_factory.mktemp("unlimited"))
+
+
+@pytest.fixture(scope="session")
+def wide_unlimited(tmp_path_factory):
+    """One that mlx-vlm can load, in the real one's bfloat16."""
+    return unlimited.write_checkpoint(tmp_path_factory.mktemp("wide"), "wide", "BF16")

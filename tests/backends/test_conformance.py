@@ -1,14 +1,18 @@
 """Every back end's operations against plain float64 numpy, on awkward sizes."""
 
+import math
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from backend_list import BACKENDS, EMULATED
-from pagerush.backends.base import Activation, Heads, Precision, Span, to_float32
+from pagerush.backends.affine import BITS, Affine, pack_levels
+from pagerush.backends.base import Activation, Heads, Precision, Span, Window, to_float32
 from pagerush.backends.choice import Choice
 
 # Root-mean-square error, relative to the result. One 8-bit operand costs up to about 1%.
-TOLERANCES = {Precision.EXACT: 1e-5, Precision.INT8: 0.012, Precision.INT8_FAST: 0.025}
+TOLERANCES = {Precision.FLOAT32: 1e-5, Precision.EXACT: 1e-5, Precision.INT8: 0.012, Precision.INT8_FAST: 0.025}
 
 
 @pytest.fixture(params=[*BACKENDS, *EMULATED])
@@ -48,6 +52,10 @@ def plain_norm(x, weight, bias=None):
 def plain_activation(y, activation):
     if activation is Activation.GELU_TANH:
         return 0.5 * y * (1 + np.tanh(np.sqrt(2 / np.pi) * (y + 0.044715 * y**3)))
+    if activation is Activation.GELU:
+        return 0.5 * y * (1 + np.vectorize(math.erf)(y / np.sqrt(2)))
+    if activation is Activation.QUICK_GELU:
+        return y / (1 + np.exp(-1.702 * y))
     if activation is Activation.SWIGLU:
         gate, up = np.split(y, 2, axis=1)
         return gate / (1 + np.exp(-gate)) * up
@@ -58,7 +66,7 @@ def angles_at(positions, size):
     return (np.asarray(positions)[:, None] / 1000 ** (np.arange(0, size, 2) / size)).astype(np.float32)
 
 
-def plain_attention(qkv, heads, causal):
+def plain_attention(qkv, heads, causal, added=0):
     rows = len(qkv)
     q, k, v = np.split(qkv.astype(np.float64).reshape(rows, -1, heads.size), [heads.queries, -heads.keys], axis=1)
     if causal:
@@ -66,7 +74,7 @@ def plain_attention(qkv, heads, causal):
         q, k = ((x[..., : heads.size // 2] + 1j * x[..., heads.size // 2 :]) * turn for x in (q, k))
         q, k = (np.concatenate([x.real, x.imag], axis=2) for x in (q, k))
     k, v = (x.repeat(heads.queries // heads.keys, axis=1) for x in (k, v))
-    scores = np.einsum("qhd,khd->hqk", q, k) / np.sqrt(heads.size)
+    scores = np.einsum("qhd,khd->hqk", q, k) / np.sqrt(heads.size) + added
     if causal:
         scores[:, ~np.tri(rows, dtype=bool)] = -np.inf
     weights = np.exp(scores - scores.max(2, keepdims=True))
@@ -79,6 +87,7 @@ def test_rows_can_be_moved_about(backend, normal):
     for rows in ([4, 0, 0], range(1, 4), np.array([2, 3])):
         assert np.array_equal(backend.to_numpy(backend.take(joined, rows)), np.vstack([a, b])[list(rows)])
     assert np.array_equal(backend.to_numpy(backend.reshape(joined, 20)), np.vstack([a, b]).reshape(2, 20))
+    assert np.array_equal(backend.to_numpy(backend.add(joined, joined)), 2 * np.vstack([a, b]))
 
 
 @pytest.mark.parametrize("precision", Precision)
@@ -222,3 +231,106 @@ def test_ragged_steps_with_rejected_drafts_equal_one_full_pass(backend, normal, 
 def test_cache_size_grows_with_its_capacity(backend):
     small, large = (backend.cache_bytes(Heads(4, 2, 32, False), 3, capacity) for capacity in (1024, 4096))
     assert 1024 * 3 * 2 * 2 * 32 * 2 <= small < large
+
+
+def affine(normal, outputs, inputs, bits, group):
+    """Random levels, and scales of either sign, with the weights that they stand for."""
+    levels = np.random.default_rng([outputs, bits]).integers(0, 2**bits, (outputs, inputs), np.uint8)
+    scales = normal(outputs, inputs // group) / np.float32(2**bits * inputs**0.5 / 4)
+    offsets = normal(*scales.shape) / 50 - scales * 2 ** (bits - 1)
+    weights = levels * scales.astype(np.float64).repeat(group, 1) + offsets.repeat(group, 1)
+    return Affine(pack_levels(levels, bits), scales, offsets, bits, group), weights
+
+
+@pytest.mark.parametrize("precision", [Precision.EXACT, Precision.INT8])
+@pytest.mark.parametrize("bits", BITS)
+@pytest.mark.parametrize(("rows", "inputs", "group"), [(1, 128, 64), (7, 96, 32), (70, 256, 128)])
+def test_quantised_weights_keep_their_values(backend, normal, check, precision, bits, rows, inputs, group):
+    (stored, weights), x, gain = affine(normal, 42, inputs, bits, group), normal(rows, inputs) + 0.5, normal(inputs)
+    matrix = backend.matrix([stored], precision, activation=Activation.SWIGLU)
+    actual = backend.linear(backend.array(x), matrix, norm=backend.rms_norm(gain, 1e-5))
+    expected = plain_activation(plain_norm(x, gain) @ weights.T, Activation.SWIGLU)
+    check(actual, expected, 5e-5 if precision is Precision.EXACT else TOLERANCES[precision])
+
+
+def test_parts_may_be_stored_differently(backend, normal, check):
+    (first, a), (second, b) = affine(normal, 9, 128, 3, 128), affine(normal, 5, 128, 6, 32)
+    x, c = normal(3, 128), normal(4, 128) / 8
+    for parts, weights in [([first, second], [a, b]), ([first, c], [a, c])]:
+        check(backend.linear(backend.array(x), backend.matrix(parts, Precision.EXACT)), x @ np.vstack(weights).T, 5e-5)
+
+
+@pytest.mark.parametrize("kind", ["exact", "int8", "affine"])
+@pytest.mark.parametrize("rows", [1, 5, 90])
+def test_mixture(backend, normal, check, kind, rows):
+    def weights(outputs, inputs):
+        stored, values = affine(normal, outputs, inputs, 6, 64)
+        return stored if kind == "affine" else values.astype(np.float32), values
+
+    networks = [[weights(64, 128), weights(64, 128), weights(128, 64)] for _ in range(5)]
+    x, scores, expected = normal(rows, 128), normal(rows, 5) * 2, normal(rows, 128) / 10
+    scores[:, 3] = -9  # no row takes this one
+    precision = Precision.EXACT if kind == "exact" else Precision.INT8
+    experts = backend.experts(([stored for stored, _ in network] for network in networks), precision, 2)
+    actual = backend.mixture(backend.array(x), backend.array(scores), experts, backend.array(expected.copy()))
+    for row, shares in enumerate(np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)):
+        for expert in np.argsort(-shares)[:2]:
+            gate, up, down = (values for _, values in networks[expert])
+            hidden = plain_activation(x[row : row + 1] @ np.vstack([gate, up]).T, Activation.SWIGLU)
+            expected[row] += shares[expert] * (down @ hidden[0])
+    check(actual, expected, 2 * TOLERANCES[precision])
+
+
+def test_a_nan_in_the_routing_spoils_its_own_row_only(backend, normal):
+    experts = backend.experts([[normal(64, 64)] * 3] * 4, Precision.INT8, 2)
+    x, scores = backend.array(normal(3, 64)), normal(3, 4)
+    scores[1, :3] = np.nan
+    actual = backend.to_numpy(backend.mixture(x, backend.array(scores), experts, x))
+    assert np.isnan(actual).any(axis=1).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(("squares", "side"), [(1, 1), (3, 5), (1, 14)])
+def test_grid_attention(backend, normal, check, squares, side):
+    heads, qkv, tables = Heads(2, 2, 16, True), normal(squares, side * side, 96), normal(2, 2 * side - 1, 16) / 3
+    expected = []
+    for square in qkv:
+        queries = square[:, :32].reshape(-1, 2, 16)
+        rows = (table[at[:, None] - at + side - 1] for table, at in zip(tables, np.divmod(np.arange(side**2), side), strict=True))
+        expected.append(plain_attention(square, heads, False, np.einsum("qhd,qkd->hqk", queries, sum(rows))))
+    actual = backend.grid_attention(backend.array(qkv.reshape(-1, 96)), heads, *map(backend.array, tables))
+    check(actual, np.vstack(expected), 1e-5)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("window", [Window(70, 50, 30), Window(64, 5, 9)], ids=str)
+def test_a_window_survives_chunks_rejected_drafts_and_a_fresh_start(backend, normal, check, exact, window):
+    heads, qkv, random = Heads(2, 1, 16, exact), normal(300, 64), np.random.default_rng(1)
+    keys = np.arange(len(qkv))
+    expected = plain_attention(qkv, heads, True, np.where((keys < window.prefix) | (keys > keys[:, None] - window.size), 0, -np.inf))
+    cache = backend.cache(heads, 1, 10**6, window)
+
+    def run(cached, good, bad):
+        x, span = np.vstack([qkv[cached : cached + good], normal(bad, 64) * 50]), Span(cache, cached, good + bad)
+        batch = backend.batch([span], angles_at(range(cached, cached + span.rows), 16))
+        actual = backend.take(backend.cached_attention(backend.array(x), batch, 0), range(good))
+        check(actual, expected[cached : cached + good], 1e-5 if exact else 0.01)
+        return cached + good
+
+    cached = run(run(0, 41, 0), window.prefix - 41, 0)
+    while cached < len(qkv) - window.slack:
+        good = int(random.integers(1, window.slack + 1))
+        cached = run(cached, good, int(random.choice([0, window.slack - good])))
+    run(run(window.prefix, 3, 0), 1, 0)
+    with pytest.raises(ValueError, match="slack"):
+        run(window.prefix, window.slack + 1, 0)
+    assert backend.cache_bytes(heads, 1, 10**6, window) == backend.cache_bytes(heads, 1, 500, window)
+
+
+def test_keys_far_behind_a_window_are_skipped(backend, normal, check):
+    heads, window, qkv = Heads(1, 1, 16, True), Window(3, 20, 200), normal(1403, 48)
+    keys, cache = np.arange(len(qkv)), backend.cache(heads, 1, len(qkv), window)
+    for start, end in pairwise([0, *range(203, 1404, 200)]):
+        batch = backend.batch([Span(cache, start, end - start)], angles_at(range(start, end), 16))
+        actual = backend.cached_attention(backend.array(qkv[start:end]), batch, 0)
+    hidden = np.where((keys < 3) | (keys > keys[:, None] - 20), 0, -np.inf)
+    check(actual, plain_attention(qkv, heads, True, hidden)[-200:], 1e-5)

@@ -87,7 +87,7 @@ class Passes:
         plan = self._plan
         with self._folder.create(log_name) as log:
             _log.info("starting a server with %s weights", weights)
-            with running_server(replace(plan.settings, weights=weights), plan.options.draft, plan.port, log) as server:
+            with running_server(replace(plan.settings, weights=weights), plan, log) as server:
                 yield server
 
     def _keep(self, replies: Sequence[Reply], subfolder: str) -> list[Reply]:

@@ -75,8 +75,8 @@ def test_a_batch_that_runs_out_midway_gives_the_same_tokens_one_job_at_a_time(mo
 def test_a_finished_jobs_cache_is_freed(model):
     new_cache, stores = model.new_cache, []
 
-    def watched(capacity):
-        cache = new_cache(capacity)
+    def watched(capacity, prompt):
+        cache = new_cache(capacity, prompt)
         assert cache.store.nbytes == model.cache_bytes(capacity)
         stores.append(weakref.ref(cache.store))
         return cache
