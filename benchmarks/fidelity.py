@@ -25,21 +25,22 @@ FORCED_ROWS = 128
 
 
 @contextmanager
-def encoded_once(model: Model, reference: Reference) -> Iterator[Request]:
-    """The page's request. Within the block its images are encoded only once, however often it is run."""
-    request, embed_prompt, rows = Options().request(model, reference.page()), model.embed_prompt, []
+def encoded_once(model: Model, reference: Reference, features: dict | None = None) -> Iterator[Request]:
+    """The page's request. Within the block each tile is encoded only once, into `features`."""
+    request, encode = Options().request(model, reference.page()), model._encode
     assert len(request.prompt.images) == reference.tiles, "the page is not cut into the reference's tiles"
+    features = {} if features is None else features
 
-    def remembered(prompt):
-        if not rows:
-            rows.append((yield from embed_prompt(prompt)))
-        return rows[0]
+    def remembered(tile):
+        if (pixels := tile.tobytes()) not in features:
+            features[pixels] = yield from encode(tile)
+        return features[pixels]
 
-    model.embed_prompt = remembered
+    model._encode = remembered
     try:
         yield request
     finally:
-        del model.embed_prompt
+        del model._encode
 
 
 def flips(model: Model, request: Request, tokens: list[int]) -> tuple[int, int]:

@@ -78,8 +78,8 @@ def data_url(image: Image) -> str:
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def read(client: openai.OpenAI, url: str, max_tokens: int = 2600) -> Reply:
-    content = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": GraniteDocling.page_prompt}]
+def read(client: openai.OpenAI, url: str, max_tokens: int = 2600, prompt: str = GraniteDocling.page_prompt) -> Reply:
+    content = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": prompt}]
     sent, pieces, arrivals, tokens = time.perf_counter(), [], [], 0
     for chunk in client.chat.completions.create(
         model="granite-docling",

@@ -110,8 +110,8 @@ def unlimited_inputs_for_transformers(prompt, grids):
         "input_ids": torch.tensor([prompt.tokens]),
         "pixel_values": torch.from_numpy(_pixels([page.views[-1] for page in prompt.images])),
         "pixel_values_local": torch.from_numpy(_pixels(tiles)) if tiles else None,
-        "num_local_patches": torch.tensor([len(page.views) - 1 for page in prompt.images]),
-        "patches_grid": torch.tensor(grids),
+        "num_local_patches": [len(page.views) - 1 for page in prompt.images],
+        "patches_grid": grids,
     }
 
 
