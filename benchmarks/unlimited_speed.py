@@ -121,7 +121,10 @@ def main() -> None:
 
     heading("Weights", "Tokens/s", "Peak memory, GB")
     row("int8", speed, peak / 1e9)
-    for name, folder, weights in [*((name, options.folder / name, "auto") for name in COPIES), ("int4", original, "int4")]:
+    for name, folder, weights in [
+        *((name, options.folder / name, "auto") for name in COPIES),
+        ("int4", original, "int4"),
+    ]:
         _, _, short, _, peak = alone(run_pagerush, folder, weights, STRETCH + 1, options.threads)
         row(name, STRETCH / (short[-1] - short[0]), peak / 1e9)
 

@@ -75,14 +75,21 @@ def write_tokenizer(folder, size):
 
 def tensor_shapes(text, vision):
     sam, clip, width = vision["sam_config"], vision["encoder_config"], text["hidden_size"]
-    w, c, (neck, middle) = sam["hidden_size"], clip["hidden_size"], (sam["output_channels"], sam["downsample_channels"][0])
+    w, c, (neck, middle) = (
+        sam["hidden_size"],
+        clip["hidden_size"],
+        (sam["output_channels"], sam["downsample_channels"][0]),
+    )
     biased = {"projector.layers": (width, 2 * c), "sam_model.patch_embed.proj": (w, 3, 16, 16)}
     biased |= {"sam_model.neck.1": (neck,), "sam_model.neck.3": (neck,), "vision_model.pre_layrnorm": (c,)}
     bare = {"image_newline": (width,), "view_seperator": (width,), "sam_model.pos_embed": (1, 64, 64, w)}
     bare["vision_model.embeddings.class_embedding"] = (c,)
     plain = {"sam_model.neck.0": (neck, w, 1, 1), "sam_model.neck.2": (neck, neck, 3, 3)}
     plain |= {"sam_model.net_2": (middle, neck, 3, 3), "sam_model.net_3": (c, middle, 3, 3)}
-    plain |= {"vision_model.embeddings.patch_embedding": (c, 3, 14, 14), "vision_model.embeddings.position_embedding": (257, c)}
+    plain |= {
+        "vision_model.embeddings.patch_embedding": (c, 3, 14, 14),
+        "vision_model.embeddings.position_embedding": (257, c),
+    }
     for i in range(sam["num_hidden_layers"]):
         block = {"norm1": (w,), "norm2": (w,), "attn.qkv": (3 * w, w), "attn.proj": (w, w)}
         block |= {"mlp.lin1": (4 * w, w), "mlp.lin2": (w, 4 * w)}
@@ -90,7 +97,12 @@ def tensor_shapes(text, vision):
         table = (127 if i in sam["global_attn_indexes"] else 27, w // sam["num_attention_heads"])
         bare |= {f"sam_model.blocks.{i}.attn.rel_pos_{axis}": table for axis in "hw"}
     for i in range(clip["num_hidden_layers"]):
-        block = {"layer_norm1": (c,), "layer_norm2": (c,), "self_attn.qkv_proj": (3 * c, c), "self_attn.out_proj": (c, c)}
+        block = {
+            "layer_norm1": (c,),
+            "layer_norm2": (c,),
+            "self_attn.qkv_proj": (3 * c, c),
+            "self_attn.out_proj": (c, c),
+        }
         block |= {"mlp.fc1": (clip["intermediate_size"], c), "mlp.fc2": (c, clip["intermediate_size"])}
         biased |= {f"vision_model.transformer.layers.{i}.{name}": shape for name, shape in block.items()}
 
@@ -101,7 +113,9 @@ def tensor_shapes(text, vision):
         mlps, inner = {"mlp": text["intermediate_size"]}, text["moe_intermediate_size"]
         if i:
             layer["mlp.gate"] = (text["n_routed_experts"], width)
-            mlps = {"mlp.shared_experts": 2 * inner} | {f"mlp.experts.{e}": inner for e in range(text["n_routed_experts"])}
+            mlps = {"mlp.shared_experts": 2 * inner} | {
+                f"mlp.experts.{e}": inner for e in range(text["n_routed_experts"])
+            }
         for mlp, n in mlps.items():
             layer |= {f"{mlp}.gate_proj": (n, width), f"{mlp}.up_proj": (n, width), f"{mlp}.down_proj": (width, n)}
         plain |= {f"layers.{i}.{name}": shape for name, shape in layer.items()}
@@ -132,7 +146,11 @@ def write_checkpoint(folder, size="tiny", kind="F32", **changes):
     text |= {"sliding_window_size": 128, "bos_token_id": 0, "eos_token_id": 1, "use_mla": False} | changes
     text["v_head_dim"] = text["hidden_size"] // text["num_attention_heads"]
     projector = {"input_dim": 2 * vision["hidden_size"], "n_embed": text["hidden_size"], "projector_type": "linear"}
-    config = text | {"model_type": "unlimited-ocr", "architectures": ["UnlimitedOCRForCausalLM"], "language_config": text}
+    config = text | {
+        "model_type": "unlimited-ocr",
+        "architectures": ["UnlimitedOCRForCausalLM"],
+        "language_config": text,
+    }
     config |= {"vision_config": vision, "projector_config": projector, "image_token_id": image}
     (folder / "config.json").write_text(json.dumps(config))
 

@@ -295,7 +295,10 @@ def test_grid_attention(backend, normal, check, squares, side):
     expected = []
     for square in qkv:
         queries = square[:, :32].reshape(-1, 2, 16)
-        rows = (table[at[:, None] - at + side - 1] for table, at in zip(tables, np.divmod(np.arange(side**2), side), strict=True))
+        rows = (
+            table[at[:, None] - at + side - 1]
+            for table, at in zip(tables, np.divmod(np.arange(side**2), side), strict=True)
+        )
         expected.append(plain_attention(square, heads, False, np.einsum("qhd,qkd->hqk", queries, sum(rows))))
     actual = backend.grid_attention(backend.array(qkv.reshape(-1, 96)), heads, *map(backend.array, tables))
     check(actual, np.vstack(expected), 1e-5)
@@ -306,7 +309,9 @@ def test_grid_attention(backend, normal, check, squares, side):
 def test_a_window_survives_chunks_rejected_drafts_and_a_fresh_start(backend, normal, check, exact, window):
     heads, qkv, random = Heads(2, 1, 16, exact), normal(300, 64), np.random.default_rng(1)
     keys = np.arange(len(qkv))
-    expected = plain_attention(qkv, heads, True, np.where((keys < window.prefix) | (keys > keys[:, None] - window.size), 0, -np.inf))
+    expected = plain_attention(
+        qkv, heads, True, np.where((keys < window.prefix) | (keys > keys[:, None] - window.size), 0, -np.inf)
+    )
     cache = backend.cache(heads, 1, 10**6, window)
 
     def run(cached, good, bad):

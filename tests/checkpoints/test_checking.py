@@ -60,12 +60,18 @@ def as_llama(folder):
 
 
 DAMAGE = {
-    "stripped": (lambda f: change(f / "tokenizer_config.json", added_tokens_decoder={}), "stripped tokenizer_config.json"),
+    "stripped": (
+        lambda f: change(f / "tokenizer_config.json", added_tokens_decoder={}),
+        "stripped tokenizer_config.json",
+    ),
     "class": (lambda f: change(f / "tokenizer_config.json", tokenizer_class="LlamaTokenizer"), "raw byte markers"),
     "decoder": (lambda f: change(f / "tokenizer.json", decoder=None), "raw byte markers"),
     "saved as llama": (as_llama, "raw byte markers"),
     "tokens": (lambda f: change(f / "tokenizer.json", added_tokens=[]), "broken markup tokens"),
-    "template file": (lambda f: (f / "chat_template.jinja").write_text("User: {{ messages }}"), "spurious chat template"),
+    "template file": (
+        lambda f: (f / "chat_template.jinja").write_text("User: {{ messages }}"),
+        "spurious chat template",
+    ),
     "template key": (lambda f: change(f / "tokenizer_config.json", chat_template="User:"), "spurious chat template"),
 }
 
@@ -105,7 +111,9 @@ def lose_tokens(folder):
     change(folder / "tokenizer_config.json", added_tokens_decoder={})
 
 
-@pytest.mark.parametrize(("damage", "name"), [(quantise_a_tower, "quantised vision towers"), (lose_tokens, "broken markup tokens")])
+@pytest.mark.parametrize(
+    ("damage", "name"), [(quantise_a_tower, "quantised vision towers"), (lose_tokens, "broken markup tokens")]
+)
 def test_what_is_lost_comes_back_only_from_the_original(sound, tiny_unlimited, folder, tmp_path, damage, name):
     damage(folder)
     alone = check(folder, "--repair", "--out", tmp_path / "alone")

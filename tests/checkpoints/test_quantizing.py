@@ -25,7 +25,9 @@ EXPERT = "model.layers.1.mlp.experts.0.up_proj.weight"
 
 
 def quantize(source, out, *options):
-    result = CliRunner().invoke(app, ["quantize", str(source), "--out", str(out), *map(str, options)], catch_exceptions=False)
+    result = CliRunner().invoke(
+        app, ["quantize", str(source), "--out", str(out), *map(str, options)], catch_exceptions=False
+    )
     assert result.exit_code == 0, result.output
     return result.output
 
@@ -57,7 +59,10 @@ def test_mlx_reads_our_levels_and_its_own_are_no_closer(bits, group):
 def assert_agrees_with_mlx_vlm(folder):
     model = load(folder)
     assert model.weights == "int6"
-    prompt, slot = model.prompt([Message("user", [noise(60, 80), model.page_prompt])], "tiny"), model.tokenizer.token("<image>")
+    prompt, slot = (
+        model.prompt([Message("user", [noise(60, 80), model.page_prompt])], "tiny"),
+        model.tokenizer.token("<image>"),
+    )
     expected = oracles.unlimited_reply_of_mlx_vlm(oracles.mlx_vlm_model(folder), prompt, [(1, 1)], 140, slot)
     oracles.assert_same(oracles.ours(model, prompt, 140), expected)
 
@@ -83,7 +88,9 @@ def test_a_full_size_conversion_would_have_mlx_vlms_tensors(shared):
     from pagerush.models.unlimited_ocr import UnlimitedOcr
 
     specs = shared / "specs/unlimited-ocr"
-    source = {name: SimpleNamespace(type=kind, shape=shape) for name, (kind, shape) in listed_tensors(specs / "tensors.tsv")}
+    source = {
+        name: SimpleNamespace(type=kind, shape=shape) for name, (kind, shape) in listed_tensors(specs / "tensors.tsv")
+    }
     items = quantizing._for_mlx(SimpleNamespace(entries=source), UnlimitedOcr.layout, quantizing.Recipe(6))
     ours = {header.name: (header.type, header.shape) for item in items for header in item.headers}
     theirs = dict(listed_tensors(specs / "tensors-mlx-6bit.tsv"))
@@ -120,7 +127,11 @@ def test_the_copy_keeps_all_but_the_language_stack(tiny_unlimited, tmp_path):
     )
     for name in ("tokenizer.json", "tokenizer_config.json"):
         assert (out / name).read_bytes() == (tiny_unlimited / name).read_bytes()
-    assert json.loads((out / "config.json").read_text())["quantization"] == {"group_size": 64, "bits": 4, "mode": "affine"}
+    assert json.loads((out / "config.json").read_text())["quantization"] == {
+        "group_size": 64,
+        "bits": 4,
+        "mode": "affine",
+    }
     before, after = load_file(tiny_unlimited / unlimited.WEIGHTS), load_file(out / "model.safetensors")
     for name in ("sam_model.blocks.0.attn.qkv.weight", "projector.layers.weight"):
         np.testing.assert_array_equal(after[name], before[f"model.{name}"])
@@ -189,7 +200,10 @@ def test_other_modes_are_refused_and_a_stale_index_is_not(tiny_unlimited, tmp_pa
 def test_what_cannot_be_quantised_leaves_nothing(tiny_unlimited, tiny_checkpoint, tmp_path, monkeypatch):
     quantize(tiny_unlimited, done := tmp_path / "done", "--bits", 4)
     spoilt = shutil.copytree(tiny_unlimited, tmp_path / "spoilt")
-    save_file(load_file(spoilt / unlimited.WEIGHTS) | {EXPERT: np.full((128, 128), np.nan, np.float32)}, spoilt / unlimited.WEIGHTS)
+    save_file(
+        load_file(spoilt / unlimited.WEIGHTS) | {EXPERT: np.full((128, 128), np.nan, np.float32)},
+        spoilt / unlimited.WEIGHTS,
+    )
     for source, out, options, error, cause in [
         (tiny_unlimited, "new", "--bits 7", UsageError, "--bits must be 2 or 3"),
         (tiny_unlimited, "new", "--bits 4 --layout int8-experts", UsageError, "--bits must be 8"),

@@ -43,7 +43,12 @@ def test_one_pass_is_shared_out_among_its_pages(converter):
     converter.replies = [page("One") + page("Three") + page("Four")]
     pages = converter.convert(FOUR_PAGES, mode="multi-page").pages
     assert converter.images == [3]
-    assert [(each.status, each.markdown) for each in pages] == [("ok", "One"), ("blank", ""), ("ok", "Three"), ("ok", "Four")]
+    assert [(each.status, each.markdown) for each in pages] == [
+        ("ok", "One"),
+        ("blank", ""),
+        ("ok", "Three"),
+        ("ok", "Four"),
+    ]
     assert [bool(each.usage.steps) for each in pages] == [True, False, False, False]
 
 

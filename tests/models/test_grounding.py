@@ -26,20 +26,31 @@ def markdown(raw):
     [
         (block("title", "Bees") + block("title", "2.1 Wings"), "## Bees\n\n### 2.1 Wings"),
         (block("header", "Hives") + block("page_number", "3") + block("text", "Hum"), "Hum"),
-        (block("text", r"So  \( E = mc^{2} \) , and ( \(total\) ) costs $5."), r"So $E = mc^{2}$, and ($total$) costs \$5."),
+        (
+            block("text", r"So  \( E = mc^{2} \) , and ( \(total\) ) costs $5."),
+            r"So $E = mc^{2}$, and ($total$) costs \$5.",
+        ),
         (block("equation", "\\[\na \\\\[2pt] b\n\\]"), "$$\na \\\\[2pt] b\n$$"),
         (block("equation", "\\[ a \\] (1)"), "$$\na\n$$\n\n(1)"),
         (block("equation", "x^2"), "$$\nx^2\n$$"),
         (block("text", "Thus\n\\[\na\n\\]\nholds"), "Thus\n\n$$\na\n$$\n\nholds"),
         (block("text", "- one\n- two"), "- one\n- two"),
-        (block("list", "", (0, 0, 500, 500)) + block("text", "1. One", (9, 9, 99, 99)) + block("text", "2. Out", (9, 600, 99, 700)), "1. One\n\n2\\. Out"),
+        (
+            block("list", "", (0, 0, 500, 500))
+            + block("text", "1. One", (9, 9, 99, 99))
+            + block("text", "2. Out", (9, 600, 99, 700)),
+            "1. One\n\n2\\. Out",
+        ),
         (block("code", "if a:\n    b()"), "```\nif a:\n    b()\n```"),
         (block("code", "```python\nb()\n```"), "```python\nb()\n```"),
         (block("chart"), "<!-- figure: chart -->"),
         (block("seal", "<script>*a*"), r"\<script>\*a\*"),
         ("<|ref|>title<|/ref|><|det|>[[1, 2, 3, 4], [5, 6, 7, 8]]<|/det|>\n# Old", "## Old"),
         (block("text", "Cut") + "<|det|>text [1, 2", "Cut"),
-        ("# Free\n\n**Plain** text\n\n| a | b |\n|---|---|\n| 1 | 2 |", "# Free\n\nPlain text\n\n| a | b |\n| --- | --- |\n| 1 | 2 |"),
+        (
+            "# Free\n\n**Plain** text\n\n| a | b |\n|---|---|\n| 1 | 2 |",
+            "# Free\n\nPlain text\n\n| a | b |\n| --- | --- |\n| 1 | 2 |",
+        ),
     ],
 )
 def test_markdown(raw, expected):
@@ -47,12 +58,18 @@ def test_markdown(raw, expected):
 
 
 def test_boxes_are_in_999ths_of_the_page():
-    [one, two, bad] = parse(block("text", "a", (100, 0, 999, 500)) + block("text", "b", (-5, 9, 2000, 3)) + block("text", "c", (1, 2)), 2000, 1000)
+    [one, two, bad] = parse(
+        block("text", "a", (100, 0, 999, 500)) + block("text", "b", (-5, 9, 2000, 3)) + block("text", "c", (1, 2)),
+        2000,
+        1000,
+    )
     assert (one.box, two.box, bad.box) == ((200, 0, 2000, 500), (0, 3, 2000, 9), None)
 
 
 def test_table_cells_span_and_keep_their_text():
-    table = '<table><tr><td rowspan="2">a<b &amp; c</td><td colspan=2>\\(x\\)</td></tr><tr><td>1<br>2</td><td>m<sup>2</sup>'
+    table = (
+        '<table><tr><td rowspan="2">a<b &amp; c</td><td colspan=2>\\(x\\)</td></tr><tr><td>1<br>2</td><td>m<sup>2</sup>'
+    )
     [parsed] = parse(block("table", table), 9, 9)
     assert parsed.cells == (
         Cell("a<b & c", 0, 0, rowspan=2),
@@ -67,8 +84,37 @@ def test_a_huge_span_stays_small():
     assert parsed.cells == (Cell("a", 0, 0, rowspan=1, colspan=200),)
 
 
-PIECES = ["<|det|>", "<|/det|>", "<|ref|>", "<|/ref|>", "<PAGE>", "text ", "table ", "[1, 2, 3, 4]", "\n", "\n\n", "- ", "# "]
-PIECES += ["<table>", "<tr>", "<td>", "</td>", "</table>", "\\(", "\\)", "\\[", "\\]", "$$", "```", "|", "---", "[", "1"]
+PIECES = [
+    "<|det|>",
+    "<|/det|>",
+    "<|ref|>",
+    "<|/ref|>",
+    "<PAGE>",
+    "text ",
+    "table ",
+    "[1, 2, 3, 4]",
+    "\n",
+    "\n\n",
+    "- ",
+    "# ",
+]
+PIECES += [
+    "<table>",
+    "<tr>",
+    "<td>",
+    "</td>",
+    "</table>",
+    "\\(",
+    "\\)",
+    "\\[",
+    "\\]",
+    "$$",
+    "```",
+    "|",
+    "---",
+    "[",
+    "1",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
@@ -108,7 +154,9 @@ def test_real_transcripts_have_their_structure(transcripts):
 
 def test_the_syntax_tells_text_from_markup_and_foresees_a_box(tiny_unlimited):
     tokenizer = Tokenizer(tiny_unlimited)
-    raw = block("text", "Hum", (104, 116, 851, 150)) + block("table", '<table><tr><td>a</td><td colspan="2">b</td></tr></table>', (104, 2, 3, 4))
+    raw = block("text", "Hum", (104, 116, 851, 150)) + block(
+        "table", '<table><tr><td>a</td><td colspan="2">b</td></tr></table>', (104, 2, 3, 4)
+    )
     syntax, text, coordinates, guessed = GroundingSyntax.start(tokenizer), b"", [], ""
     for token in tokenizer.encode(raw):
         spelling, guess = tokenizer.decode([token]), syntax.guess()

@@ -101,7 +101,9 @@ def test_batches_chunks_and_drafts_change_no_token(tiny_unlimited, weights, monk
     monkeypatch.setattr("pagerush.engine.scheduler._PREFILL_ROWS", range(7, 8))
     engine = Engine(load_model(str(tiny_unlimited), open_backend("cpu", threads=1), weights=weights), 4)
     hints = ["".join(c for place, c in enumerate(reply.text) if place % 23) for reply in alone]
-    jobs = [engine.submit(Request(p, 280, draft="text", expected_text=hint)) for p, hint in zip(prompts, hints, strict=True)]
+    jobs = [
+        engine.submit(Request(p, 280, draft="text", expected_text=hint)) for p, hint in zip(prompts, hints, strict=True)
+    ]
     while engine.busy:
         engine.step()
     assert [job.tokens for job in jobs] == [reply.tokens for reply in alone]
@@ -112,7 +114,9 @@ def test_forgetting_more_than_the_cache_holds_replays_the_reply(tiny_unlimited, 
     model, calls = load(tiny_unlimited, backend), iter(range(1, 1000))
     request = Request(model.prompt([Message("user", ["Read."])]), 390, Sampling(ngram_size=0), draft="none")
     plain = Engine(model).generate(request).tokens
-    monkeypatch.setattr(loops.LoopGuard, "observe", lambda *_: loops.Recovery(200, frozenset()) if next(calls) == 350 else None)
+    monkeypatch.setattr(
+        loops.LoopGuard, "observe", lambda *_: loops.Recovery(200, frozenset()) if next(calls) == 350 else None
+    )
     assert Engine(model).generate(request).tokens == plain[:350] + plain[150:190]
 
 
@@ -139,7 +143,11 @@ def listed_tensors(path):
         pattern, kind, shape, _ = line.split("\t")
         parts = re.split(r"\{(.*?)\}", pattern)
         choices = [
-            [part] if i % 2 == 0 else range(int(part.split("..")[0]), int(part.split("..")[1]) + 1) if ".." in part else part.split(",")
+            [part]
+            if i % 2 == 0
+            else range(int(part.split("..")[0]), int(part.split("..")[1]) + 1)
+            if ".." in part
+            else part.split(",")
             for i, part in enumerate(parts)
         ]
         for name in product(*choices):
@@ -200,7 +208,10 @@ def test_other_ports_configs_are_accepted(tiny_unlimited, model, tmp_path, chang
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda config: config.update(sparse_attention_config={}), "Unlimited-OCR-2 is not supported, as its block-sparse"),
+        (
+            lambda config: config.update(sparse_attention_config={}),
+            "Unlimited-OCR-2 is not supported, as its block-sparse",
+        ),
         (lambda config: config["language_config"].update(norm_topk_prob=True), "norm_topk_prob is True"),
         (lambda config: config["language_config"].update(n_routed_experts=9), r"gate.weight has shape \[8, 128\]"),
         (lambda config: config.update(model_type="deepseekocr", architectures=[]), "'deepseekocr' are not supported"),

@@ -80,9 +80,14 @@ def test_vllms_recipe(serve):
 
 
 def test_unlimited_ocr_maxs_request(serve):
-    client, prompt = serve(REPLY, model_name="kthierbach/unlimited-ocr-max"), "<|grounding|>Convert the document to markdown."
+    client, prompt = (
+        serve(REPLY, model_name="kthierbach/unlimited-ocr-max"),
+        "<|grounding|>Convert the document to markdown.",
+    )
     assert "unlimited-ocr-max" in [card["id"] for card in client.get("/v1/models").json()["data"]]
-    chunks = client.chunks(prompt, PAGE, model="unlimited-ocr-max", max_tokens=8192, stream_options={"include_usage": True})
+    chunks = client.chunks(
+        prompt, PAGE, model="unlimited-ocr-max", max_tokens=8192, stream_options={"include_usage": True}
+    )
     assert joined(chunks) == REPLY and chunks[-1]["usage"]["prompt_tokens"] > BASE
     assert sent(client)[:2] == (BASE, prompt)
 

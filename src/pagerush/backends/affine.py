@@ -59,7 +59,9 @@ class Affine:
     def widen(self, bits: int, group: int) -> "Affine":
         """The same weights with as many bits or more, and in groups as small or smaller."""
         scales, offsets = (to_float32(x).repeat(self.group // group, axis=-1) for x in (self.scales, self.offsets))
-        return Affine(self.levels if bits == self.bits else pack_levels(self.unpacked(), bits), scales, offsets, bits, group)
+        return Affine(
+            self.levels if bits == self.bits else pack_levels(self.unpacked(), bits), scales, offsets, bits, group
+        )
 
 
 Stored: TypeAlias = Weights | Affine

@@ -50,7 +50,9 @@ def _tokenizer_findings(folder: Path, layout: Layout) -> Iterator[Finding]:
 
 
 def _templates(folder: Path) -> list[str]:
-    inside = (name for name in _TEMPLATE_HOLDERS if (folder / name).exists() and read_json(folder / name).get("chat_template"))
+    inside = (
+        name for name in _TEMPLATE_HOLDERS if (folder / name).exists() and read_json(folder / name).get("chat_template")
+    )
     return [*(name for name in _TEMPLATES if (folder / name).exists()), *inside]
 
 
@@ -102,7 +104,9 @@ def _restore_towers(made: Path, weights: Container, modules: list[str], original
         name, scales = f"{module}.weight", entries.pop(f"{module}.scales")
         entries.pop(f"{module}.biases", None)
         if name not in whole or f"{module}.scales" in whole or whole[name].shape[:-1] != scales.shape[:-1]:
-            raise ModelError(f"{original}: it has no unquantised {name} of that shape; give the model that was converted")
+            raise ModelError(
+                f"{original}: it has no unquantised {name} of that shape; give the model that was converted"
+            )
         entries[name] = whole[name]
     write_items(made / SINGLE, [copied(name, entry) for name, entry in entries.items()], weights, {"format": "mlx"})
 

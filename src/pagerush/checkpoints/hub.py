@@ -63,7 +63,9 @@ def _cached(name: str, revision: str | None, want: Want, needs: Needs) -> Path |
     if (reference := repository / "refs" / commit).is_file():
         commit = reference.read_text().strip()
     folder = repository / "snapshots" / commit
-    if not ((folder / "config.json").exists() and all(any(folder.glob(each)) for each in ("tokenizer.json", *needs(folder)))):
+    if not (
+        (folder / "config.json").exists() and all(any(folder.glob(each)) for each in ("tokenizer.json", *needs(folder)))
+    ):
         return None
     if want == "settings":
         return folder

@@ -39,7 +39,9 @@ def mended_tokenizer(folder: Path, layout: Layout) -> dict[str, Any]:
 
     vocabulary = content["model"]["vocab"]
     added = {vocabulary[text]: {"content": text} for text in layout.markup if text in vocabulary}
-    added |= {int(token): entry for token, entry in (tokenizer_settings(folder).get("added_tokens_decoder") or {}).items()}
+    added |= {
+        int(token): entry for token, entry in (tokenizer_settings(folder).get("added_tokens_decoder") or {}).items()
+    }
     added |= {entry["id"]: entry for entry in content.get("added_tokens") or ()}
     content["added_tokens"] = [{"id": token} | _FLAGS | entry for token, entry in sorted(added.items())]
     return content

@@ -75,7 +75,9 @@ def quantize(folder: Path, layout: Layout, out: Path, recipe: Recipe) -> Sizes:
     quantised = [item for item in items if len(item.headers) > 1]
     if not quantised:
         kind = "matrices" if recipe.layout == "mlx" else "routed experts, under their original names,"
-        raise UsageError(f"{folder}: it has no {kind} that groups of {recipe.group} fit; try another --layout or --group-size")
+        raise UsageError(
+            f"{folder}: it has no {kind} that groups of {recipe.group} fit; try another --layout or --group-size"
+        )
 
     with new_folder(out) as made:
         for path in side_files(folder):

@@ -107,7 +107,9 @@ class Tensors:
         for group in GROUPS:
             if inputs % group == 0 and shape[-1:] == (inputs // group,):
                 return group
-        raise self._error(f"tensor {scales} has shape {list(shape)}, which is not {inputs} inputs in groups of {GROUPS}")
+        raise self._error(
+            f"tensor {scales} has shape {list(shape)}, which is not {inputs} inputs in groups of {GROUPS}"
+        )
 
     def _floats(self, name: str, shape: Sequence[int]) -> Weights:
         values = self._take(name, FLOATS, shape)

@@ -60,7 +60,9 @@ def serve(
     threads: shared.Threads = None,
     trust_remote_code: shared.TrustRemoteCode = False,
     # vLLM's recipe passes these. The guard is built in, and there are no such caches to turn off.
-    logits_processors: Annotated[str | None, typer.Option("--logits_processors", "--logits-processors", hidden=True)] = None,
+    logits_processors: Annotated[
+        str | None, typer.Option("--logits_processors", "--logits-processors", hidden=True)
+    ] = None,
     no_enable_prefix_caching: Annotated[bool, typer.Option("--no-enable-prefix-caching", hidden=True)] = False,
     mm_processor_cache_gb: Annotated[float | None, typer.Option(hidden=True)] = None,
 ) -> None:

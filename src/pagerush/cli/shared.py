@@ -30,7 +30,8 @@ NgramSize = Annotated[
 ]
 Threads = Annotated[int | None, typer.Option("--threads", metavar="N", help="CPU threads. [default: the usable cores]")]
 Dpi = Annotated[
-    float | None, typer.Option("--dpi", metavar="N", help="The resolution at which PDFs are rendered. [default: the model's]")
+    float | None,
+    typer.Option("--dpi", metavar="N", help="The resolution at which PDFs are rendered. [default: the model's]"),
 ]
 Mode = Annotated[str | None, typer.Option("--mode", metavar="M", help="How the model reads a page. [default: its own]")]
 TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code", help="Ignored: a model's own code is never run.")]

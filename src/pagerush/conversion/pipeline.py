@@ -44,7 +44,9 @@ _Item = Progress | Reading
 class Pipeline:
     """`load` gives the engine, and is not called until a page needs it. `lock` guards the engine's steps."""
 
-    def __init__(self, load: Callable[[], Engine], family: Callable[[], type[Model]], lock: Lock, options: Options) -> None:
+    def __init__(
+        self, load: Callable[[], Engine], family: Callable[[], type[Model]], lock: Lock, options: Options
+    ) -> None:
         self._family = family
         self._load = load
         self._lock = lock

@@ -30,7 +30,9 @@ class LlamaAttention:
     def __init__(self, loader: Loader, layer: str, heads: Heads, width: int, epsilon: float) -> None:
         queries, keys, block = heads.queries * heads.size, heads.keys * heads.size, f"{layer}.self_attn"
         self.norm = loader.rms_norm(f"{layer}.input_layernorm", width, epsilon)
-        self.qkv = loader.language({f"{block}.q_proj": queries, f"{block}.k_proj": keys, f"{block}.v_proj": keys}, width)
+        self.qkv = loader.language(
+            {f"{block}.q_proj": queries, f"{block}.k_proj": keys, f"{block}.v_proj": keys}, width
+        )
         self.out = loader.language({f"{block}.o_proj": width}, queries)
 
     def __call__(self, ops: Backend, x: Array, batch: Batch, index: int) -> Array:

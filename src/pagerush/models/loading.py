@@ -39,7 +39,9 @@ class Loader:
             return "int8" if self._setting == "auto" else self._setting
         stored = f"int{self._stored_bits.most_common(1)[0][0]}"
         if self._setting not in ("auto", stored):
-            logging.getLogger(__name__).warning("this checkpoint is quantised, and its %s weights run as stored", stored)
+            logging.getLogger(__name__).warning(
+                "this checkpoint is quantised, and its %s weights run as stored", stored
+            )
         return f"{stored}-experts" if self.tensors.has_int8_experts else stored
 
     def rms_norm(self, name: str, width: int, epsilon: float) -> Norm:
@@ -62,7 +64,9 @@ class Loader:
         shapes = {"gate_proj": (inner, width), "up_proj": (inner, width), "down_proj": (width, inner)}
 
         def networks() -> Iterator[list[Stored]]:
-            for parts in zip(*(self.tensors.experts(block, part, count, *shape) for part, shape in shapes.items()), strict=True):
+            for parts in zip(
+                *(self.tensors.experts(block, part, count, *shape) for part, shape in shapes.items()), strict=True
+            ):
                 yield [self._reduced(part) for part in parts]
                 self.tensors.release()
 

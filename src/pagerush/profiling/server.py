@@ -32,7 +32,15 @@ _PAGE_MB = 4 * MAX_PAGE_PIXELS // 2**20 + 16  # three bytes a pixel, in base64
 class Server:
     """A server that is ready for requests."""
 
-    def __init__(self, process: subprocess.Popen[bytes], command: list[str], key: str, log: Path, model: str, patience: float | None) -> None:
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        command: list[str],
+        key: str,
+        log: Path,
+        model: str,
+        patience: float | None,
+    ) -> None:
         self._process = process
         self._log = log
         self.command = command
@@ -66,7 +74,9 @@ class Server:
                 kind = UsageError if self._process.returncode == UsageError.exit_code else ModelError
                 raise kind(f"the server did not start: {cause} (log: {self._log})")
             if patience and time.monotonic() > start + patience:
-                raise ModelError(f"the server was not ready in {patience:g} s; raise --ready-timeout-s (log: {self._log})")
+                raise ModelError(
+                    f"the server was not ready in {patience:g} s; raise --ready-timeout-s (log: {self._log})"
+                )
             if time.monotonic() > reminder:
                 _log.info("the server is still starting; its log is %s", self._log)
                 reminder += _REMINDER_SECONDS
@@ -98,7 +108,9 @@ def running_server(settings: Settings, plan: Plan, log: BinaryIO) -> Iterator[Se
         env=os.environ | {"PAGERUSH_API_KEY": key, "PYTHONIOENCODING": "utf-8"},
     ) as process:
         try:
-            yield Server(process, ["pagerush", "serve", *flags], key, Path(log.name), settings.model, plan.ready_seconds)
+            yield Server(
+                process, ["pagerush", "serve", *flags], key, Path(log.name), settings.model, plan.ready_seconds
+            )
         finally:
             process.terminate()
             try:

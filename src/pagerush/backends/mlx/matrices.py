@@ -86,7 +86,9 @@ def pack(weights: mx.array | Affine, precision: Precision, bfloat16: bool) -> Ma
 def stack(matrices: Sequence[Matrix]) -> Matrix:
     if len({(m.arrays[0].shape, m.arrays[0].dtype, m.bits, m.group) for m in matrices}) != 1:
         raise ValueError("the experts differ in shape or type")
-    return replace(matrices[0], arrays=[mx.stack(list(same)) for same in zip(*(m.arrays for m in matrices), strict=True)])
+    return replace(
+        matrices[0], arrays=[mx.stack(list(same)) for same in zip(*(m.arrays for m in matrices), strict=True)]
+    )
 
 
 class Linear:

@@ -29,7 +29,11 @@ _WHITE = 255
 class GraniteDocling(Model):
     aliases: ClassVar = {"granite-docling": "ibm-granite/granite-docling-258M"}
     layout = Layout(
-        mlx_prefixes=[("model.text_model.", "language_model."), ("lm_head.", "language_model.lm_head."), ("model.", "")],
+        mlx_prefixes=[
+            ("model.text_model.", "language_model."),
+            ("lm_head.", "language_model.lm_head."),
+            ("model.", ""),
+        ],
         towers=("vision_model.",),
         markup=[_IMAGE, "<doctag>", "</doctag>", "<text>", "</text>", "<otsl>", "<fcel>", "<nl>"],
         needs=["preprocessor_config.json", "chat_template.*"],

@@ -23,7 +23,9 @@ def with_dollars(text: str) -> str:
 
 def prose_block(label: Label, box: Box | None, text: str) -> Block:
     pieces = _INLINE.split(text)
-    runs = (Run("formula" if index % 2 else "text", piece.strip()) for index, piece in enumerate(pieces) if piece.strip())
+    runs = (
+        Run("formula" if index % 2 else "text", piece.strip()) for index, piece in enumerate(pieces) if piece.strip()
+    )
     return Block(label, box, with_dollars(text).strip(), runs=tuple(runs) if len(pieces) > 1 else ())
 
 

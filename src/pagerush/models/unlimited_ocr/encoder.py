@@ -42,4 +42,6 @@ class Encoder:
         first = yield from self._sam.encode(patches(view))
         second = yield from self._clip.encode(first, side)
         pairs = 1 + np.arange(2 * side**2).reshape(2, -1).T.ravel()
-        return ops.linear(ops.reshape(ops.take(ops.concatenate([second, first]), pairs), self._joined_width), self._projector)
+        return ops.linear(
+            ops.reshape(ops.take(ops.concatenate([second, first]), pairs), self._joined_width), self._projector
+        )

@@ -38,7 +38,11 @@ class UnlimitedOcr(Model):
             ("model.", ""),
         ],
         towers=("sam_model.", "vision_model."),
-        markup=[_IMAGE, "<|grounding|>", *(f"<{tag}>" for tag in "|det| |/det| |ref| |/ref| td /td tr /tr".split())],
+        markup=[
+            _IMAGE,
+            "<|grounding|>",
+            *(f"<{tag}>" for tag in ["|det|", "|/det|", "|ref|", "|/ref|", "td", "/td", "tr", "/tr"]),
+        ],
         splits=[
             r"\p{N}{1,3}",
             "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
@@ -84,7 +88,11 @@ class UnlimitedOcr(Model):
     def refusal(name: str, config: Mapping[str, Any] | None = None) -> str | None:
         parts = [config, config.get("language_config"), config.get("text_config")] if config else []
         sparse = any(isinstance(part, Mapping) and part.get("sparse_attention_config") is not None for part in parts)
-        return _SUCCESSOR if sparse or re.search(r"unlimited[-_]?ocr[-_]?v?2(?![0-9]|-?bit)", name, re.IGNORECASE) else None
+        return (
+            _SUCCESSOR
+            if sparse or re.search(r"unlimited[-_]?ocr[-_]?v?2(?![0-9]|-?bit)", name, re.IGNORECASE)
+            else None
+        )
 
     def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
         """There are no roles. The images come first, unless the text has `<image>` for them all, or one for each."""

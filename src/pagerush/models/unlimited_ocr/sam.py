@@ -52,7 +52,10 @@ class Sam:
             return _Layer(
                 attention_norm=loader.layer_norm(f"{name}.norm1", width, _EPSILON),
                 qkv=matrix(f"{name}.attn.qkv", 3 * width, width),
-                tables=(tensors.floats(f"{name}.attn.rel_pos_h", *shape), tensors.floats(f"{name}.attn.rel_pos_w", *shape)),
+                tables=(
+                    tensors.floats(f"{name}.attn.rel_pos_h", *shape),
+                    tensors.floats(f"{name}.attn.rel_pos_w", *shape),
+                ),
                 windowed=windowed,
                 out=matrix(f"{name}.attn.proj", width, width),
                 mlp_norm=loader.layer_norm(f"{name}.norm2", width, _EPSILON),

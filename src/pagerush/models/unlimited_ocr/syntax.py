@@ -1,6 +1,6 @@
 """The grounding grammar, one token at a time, for drafting and for loop recovery.
 
-    <|det|>  text  ␣[  104  , ␣  116  , ␣  851  , ␣  150  ]  <|/det|>  words ...  \\n
+<|det|>  text  ␣[  104  , ␣  116  , ␣  851  , ␣  150  ]  <|/det|>  words ...  \\n
 """
 
 from typing import Literal, NamedTuple

@@ -186,7 +186,9 @@ def _tile(weights, high, group, lines, has_line, INPUTS: tl.constexpr, BITS: tl.
 def _plane(plane, group, lines, has_line, INPUTS: tl.constexpr, BITS: tl.constexpr, GROUP: tl.constexpr):
     BYTES: tl.constexpr = GROUP * BITS // 8
     inputs = tl.arange(0, GROUP)[:, None]
-    packed = tl.load(plane + lines[None, :] * (INPUTS * BITS // 8) + group * BYTES + inputs % BYTES, has_line[None, :], 0)
+    packed = tl.load(
+        plane + lines[None, :] * (INPUTS * BITS // 8) + group * BYTES + inputs % BYTES, has_line[None, :], 0
+    )
     return packed.to(tl.int32) >> inputs // BYTES * BITS & (1 << BITS) - 1
 
 
