@@ -136,7 +136,8 @@ def peer_device(model: Model, devices: str) -> tuple[torch.device, torch.dtype]:
 def compare(ours: list[int], theirs: list[int]) -> str:
     if ours == theirs:
         return "identical"
-    return f"differs after {len(os.path.commonprefix([ours, theirs]))} of {len(theirs)} tokens"
+    same = next((i for i, token in enumerate(theirs) if ours[i : i + 1] != [token]), len(theirs))
+    return f"differs after {same} of {len(theirs)} tokens"
 
 
 def measure(model: Model, folder: Path, options: argparse.Namespace) -> None:
