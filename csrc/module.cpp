@@ -49,7 +49,7 @@ class Device {
   // The same for quantised parts, which are levels, scales and offsets. Their values are kept.
   PackedMatrix pack_affine(const std::vector<std::tuple<Bytes, Rows, Rows>>& parts, int bits, int group,
                            std::optional<Vector> bias, Activation activation, int passes) {
-    require(!parts.empty() && passes >= 1 && passes <= 3, "no weights, or an unknown number of passes");
+    require(!parts.empty() && passes >= 1 && 6 % passes == 0, "no weights, or an unknown number of passes");
     const size_t groups = std::get<1>(parts[0]).shape(1);
     std::vector<AffineRow> rows;
     for (const auto& [levels, scales, offsets] : parts) {

@@ -94,7 +94,9 @@ def _pixels(views):
 
 def unlimited_in_transformers(folder, dtype="float32"):
     transformers = pytest.importorskip("transformers")
-    config = transformers.UnlimitedOcrConfig.from_dict(json.loads((folder / "config.json").read_text()))
+    config = transformers.UnlimitedOcrConfig.from_dict(
+        json.loads((folder / "config.json").read_text()) | {"model_type": "unlimited_ocr"}
+    )
     load = transformers.UnlimitedOcrForConditionalGeneration.from_pretrained
     model, loading = load(folder, config=config, dtype=dtype, output_loading_info=True)
     assert not loading["missing_keys"] and not loading["mismatched_keys"], loading

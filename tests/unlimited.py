@@ -56,7 +56,7 @@ SIZES = {
 
 def write_tokenizer(folder, size):
     """The two end marks, every byte, the numbers up to 999 that fit, and the markup. Returns the id of <image>."""
-    merges = [("Ġ", "["), *((str(n)[:-1], str(n)[-1]) for n in range(10, 900))]
+    merges = [("Ġ", "["), ('"', ">"), *((str(n)[:-1], str(n)[-1]) for n in range(10, 900))]
     pieces = [BEGIN, END, *sorted(pre_tokenizers.ByteLevel.alphabet()), *map("".join, merges)]
     # In the real vocabulary <image> is 128,815.
     pieces += [f"Ġw{n}" for n in range((128814 if size == "full" else 0) - len(pieces))]
@@ -128,6 +128,7 @@ def random_values(name, shape):
     """Uniform, which is several times quicker to draw than normal."""
     is_matrix = len(shape) > 1 and not name.endswith("pos_embed") and "embed_tokens" not in name
     spread = 1.2 / math.prod(shape[1:]) ** 0.5 if is_matrix else 1 if "embed_tokens" in name else 0.3
+    spread *= 2.5 if "q_proj" in name else 1  # sharp attention keeps a reply from settling into a cycle
     values = np.random.default_rng(zlib.crc32(name.encode())).random(shape, np.float32)
     values -= 0.5
     values *= np.float32(spread * 12**0.5)

@@ -196,7 +196,9 @@ def test_attention(backend, normal, check, exact, rows, count, size):
 
 
 @pytest.mark.parametrize("exact", [True, False])
-@pytest.mark.parametrize(("queries", "keys", "size"), [(2, 2, 16), (6, 2, 64)])
+@pytest.mark.parametrize(
+    ("queries", "keys", "size"), [(2, 2, 16), pytest.param(6, 2, 64, marks=pytest.mark.slow_in_triton)]
+)
 def test_ragged_steps_with_rejected_drafts_equal_one_full_pass(backend, normal, check, exact, queries, keys, size):
     heads, width = Heads(queries, keys, size, exact), (queries + 2 * keys) * size
     inputs = [normal(140, width), normal(80, width)]
@@ -331,6 +333,7 @@ def test_a_window_survives_chunks_rejected_drafts_and_a_fresh_start(backend, nor
     assert backend.cache_bytes(heads, 1, 10**6, window) == backend.cache_bytes(heads, 1, 500, window)
 
 
+@pytest.mark.slow_in_triton
 def test_keys_far_behind_a_window_are_skipped(backend, normal, check):
     heads, window, qkv = Heads(1, 1, 16, True), Window(3, 20, 200), normal(1403, 48)
     keys, cache = np.arange(len(qkv)), backend.cache(heads, 1, len(qkv), window)

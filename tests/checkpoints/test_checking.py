@@ -79,7 +79,7 @@ DAMAGE = {
 def test_sound_checkpoints_pass(sound, tiny_unlimited):
     for each in (sound, tiny_unlimited, "granite-docling"):
         result = check(each)
-        assert (result.exit_code, result.output) == (0, "no damage found\n")
+        assert (result.exit_code, result.stdout) == (0, "no damage found\n")
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
@@ -90,7 +90,8 @@ def test_damage_is_found_run_past_and_mended(sound, folder, tmp_path, kind):
     assert found.exit_code == 1 and f"{name}: " in found.output
     assert reply(folder) == reply(sound)
 
-    assert check(folder, "--repair", "--out", out := tmp_path / "out").exit_code == 0
+    out = tmp_path / "out"
+    assert check(folder, "--repair", "--out", out).exit_code == 0
     assert check(out).exit_code == 0 and contents(folder) == before
     assert contents(out)["model.safetensors"] == before["model.safetensors"]
     transformers = pytest.importorskip("transformers")

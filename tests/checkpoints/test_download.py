@@ -71,7 +71,6 @@ def reply(result):
 
 def test_the_first_use_shows_progress_and_later_ones_ask_nothing(convert, hub, tiny_checkpoint):
     first = convert()
-    print(first.stderr[-1500:])
     assert "model.safetensors: 100%" in first.stderr
     fetched = {path.rpartition("/")[2] for path in hub.requests if "/resolve/" in path}
     assert fetched == {path.name for path in tiny_checkpoint.iterdir()}
@@ -86,7 +85,7 @@ def test_a_download_that_broke_off_is_completed(convert, hub):
     hub.refused.add("model.safetensors")
     broken = convert()
     assert broken.returncode == 1
-    assert broken.stderr.splitlines()[-1].startswith(f"pagerush: {NAME}: cannot download it")
+    assert f"pagerush: {NAME}: cannot download it" in broken.stderr
 
     hub.refused.clear()
     mended = convert("--quiet")

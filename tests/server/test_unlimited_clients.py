@@ -11,7 +11,8 @@ from server.harness import CHAT, PATIENCE, body, content, error_of, events, imag
 
 REPLY = (
     "<|det|>title [100, 50, 600, 90]<|/det|>Bees\n"
-    "<|det|>table [100, 200, 800, 400]<|/det|><table><tr><td>Hive</td><td>Arı</td></tr><tr><td>1</td><td>9</td></tr></table>"
+    "<|det|>table [100, 200, 800, 400]<|/det|>"
+    "<table><tr><td>Hive</td><td>Arı</td></tr><tr><td>1</td><td>9</td></tr></table>"
 )
 PAGE = image(png(700, 350))  # two tiles
 GUNDAM, BASE = 273 + 210, 273

@@ -1,6 +1,6 @@
 """Undoes what conversions do to tokenizer.json.
 
-Saved again through a Llama tokenizer class, a byte-level vocabulary gets SentencePiece's way of cutting and joining text.
+Saved again through a Llama tokenizer class, a byte-level vocabulary cuts and joins text as SentencePiece does.
 """
 
 import json

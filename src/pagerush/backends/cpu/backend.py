@@ -74,8 +74,8 @@ class CpuBackend(Backend):
         joined, kind = join(parts), _native.Activation[activation.name]
         if isinstance(joined, Affine):
             arrays = joined.levels, joined.scales, joined.offsets
-            # Three passes of int8 carry an activation about as well as float32 does.
-            passes = 3 if precision.keeps_weights else 2
+            # A pass carries about 12 bits less the weights' own, and the passes must divide a tile's six rows.
+            passes = (6 if joined.bits == 8 else 3) if precision.keeps_weights else 2
             return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes)
         if len({part.dtype for part in joined}) > 1:
             joined = [to_float32(part) for part in joined]

@@ -101,9 +101,10 @@ def from_affine(
 ) -> Matrix:
     bits, group = max(4, affine.bits + affine.bits % 2), min(GROUP, affine.group)
     affine = affine.widen(affine.bits, group)
-    levels = torch.tensor(affine.unpacked()).to(place)
+    middle = 2 ** (affine.bits - 1)  # rounding the activations costs least with the levels centred on zero
+    levels = torch.tensor(affine.unpacked()).to(place) + (2 ** (bits - 1) - middle)
     scales, offsets = (torch.tensor(to_float32(x)).to(place).T.contiguous() for x in (affine.scales, affine.offsets))
-    offsets = (offsets.double() + scales.double() * 2 ** (bits - 1)).float()
+    offsets = (offsets.double() + scales.double() * middle).float()
     low = (levels ^ 0x80).view(torch.int8) if bits == 8 else _gather(levels & 15, 4, group)
     high = _gather(levels >> 4, 2, group) if bits == 6 else None
     return Matrix(low, scales, bias, activation, operand, offsets, high, bits, group)

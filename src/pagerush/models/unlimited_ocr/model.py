@@ -21,6 +21,7 @@ from pagerush.models.unlimited_ocr.encoder import Encoder
 from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
 
 _IMAGE, _BEGIN, _END = "<image>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
+_TAGS = ("|det|", "|/det|", "|ref|", "|/ref|", "td", "/td", "tr", "/tr")
 _MULTI_PAGE_GUARD_WINDOW = 1024
 _SUCCESSOR = (
     "Unlimited-OCR-2 is not supported, as its block-sparse attention, page positions and output grammar differ "
@@ -38,15 +39,12 @@ class UnlimitedOcr(Model):
             ("model.", ""),
         ],
         towers=("sam_model.", "vision_model."),
-        markup=[
-            _IMAGE,
-            "<|grounding|>",
-            *(f"<{tag}>" for tag in ["|det|", "|/det|", "|ref|", "|/ref|", "td", "/td", "tr", "/tr"]),
-        ],
+        markup=[_IMAGE, "<|grounding|>", *(f"<{tag}>" for tag in _TAGS)],
         splits=[
             r"\p{N}{1,3}",
             "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-            r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+            r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"
+            r"| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
         ],
         has_template=False,
     )
