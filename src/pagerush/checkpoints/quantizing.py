@@ -111,7 +111,7 @@ def _totals(items: Sequence[Item]) -> tuple[int, int]:
 
 
 def _weights(name: str, entry: Entry) -> Weights:
-    values = entry.values().astype(np.float32) if entry.type == "F16" else entry.values()
+    values: NDArray[Any] = entry.values().astype(np.float32) if entry.type == "F16" else entry.values()
     if (values & 0x7F80 == 0x7F80).any() if entry.type == "BF16" else not np.isfinite(values).all():
         raise ModelError(f"tensor {name} holds values that are not finite; download the model again")
     return values

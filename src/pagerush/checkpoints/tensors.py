@@ -100,7 +100,7 @@ class Tensors:
         *outer, inputs = shape
         group = self._group(f"{name}_scales", inputs)
         scales = to_float32(self._floats(f"{name}_scales", (*outer, inputs // group)))
-        return Affine(self._take(name, ["I8"], shape).view(np.uint8) ^ 0x80, scales, scales * -128, 8, group)
+        return Affine(self._take(name, ["I8"], shape).view(np.uint8) ^ np.uint8(0x80), scales, scales * -128, 8, group)
 
     def _group(self, scales: str, inputs: int) -> int:
         shape = self._entry(scales).shape

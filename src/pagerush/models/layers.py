@@ -41,7 +41,7 @@ class LlamaAttention:
 
 
 def rotary_frequencies(size: int, theta: float) -> Floats:
-    return (1 / theta ** (np.arange(0, size, 2, dtype=np.float32) / size)).astype(np.float32)
+    return np.asarray(1 / theta ** (np.arange(0, size, 2, dtype=np.float32) / size), np.float32)
 
 
 def rotary_angles(spans: Sequence[Span], frequencies: Floats) -> Floats:

@@ -200,7 +200,8 @@ class TorchBackend(Backend):
             grid = head[:, 0, :, 0].reshape(-1, side, side, heads.size)
             down, across = torch.einsum("syxd,ykd->syxk", grid, above), torch.einsum("syxd,xkd->syxk", grid, left)
             bias = (down[..., None] + across[..., None, :]).reshape(-1, 1, side * side, side * side)
-            attended.append(scaled_dot_product_attention(*head.unbind(3), bias).reshape(len(qkv), -1))
+            queries, keys, values = head.unbind(3)
+            attended.append(scaled_dot_product_attention(queries, keys, values, bias).reshape(len(qkv), -1))
         return torch.cat(attended, dim=1)
 
     def _attention_type(self, heads: Heads) -> torch.dtype:

@@ -29,7 +29,7 @@ def _run(ops: TorchBackend) -> Floats:
     width, qkv_width = 128, (_HEADS.queries + 2 * _HEADS.keys) * _HEADS.size
     weights = normal(2 * qkv_width, width) / np.float32(width**0.5)
     matrix = ops.matrix([weights], Precision.INT8, activation=Activation.SWIGLU)
-    norm, cache = ops.rms_norm(1 + normal(width) / 4, 1e-5), ops.cache(_HEADS, 1, sum(_ROWS))
+    norm, cache = ops.rms_norm(normal(width), 1e-5), ops.cache(_HEADS, 1, sum(_ROWS))
     outputs, cached = [], 0
     for rows in _ROWS:
         qkv = ops.linear(ops.normalize(ops.array(normal(rows, width)), norm), matrix, norm=norm)

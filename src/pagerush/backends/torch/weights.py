@@ -135,4 +135,4 @@ def _gather(fields: Tensor, bits: int, group: int) -> Tensor:
 
 def _spread(plane: Tensor, bits: int, group: int) -> Tensor:
     shifted = plane.reshape(len(plane), -1, 1, group * bits // 8) >> _shifts(bits, plane)
-    return (shifted & (2**bits - 1)).flatten(1)
+    return (shifted & ((1 << bits) - 1)).flatten(1)
