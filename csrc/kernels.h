@@ -112,6 +112,28 @@ struct Attention {
   Grid grid;
 };
 
+constexpr int kTaps = 4;  // of the delta rule's convolution
+
+// One sequence's rows, and the slots of its state for one layer. recurrence.py describes both.
+struct DeltaSpan {
+  const float* source;
+  float* target;
+  int first_row, rows, replay, keep;
+};
+
+struct Delta {
+  const float* x;  // [rows, width()]
+  int key_heads, value_heads, key_size, value_size;
+  const float *taps, *rates, *shifts;
+  Norm norm;
+  const DeltaSpan* spans;
+  int span_count;
+  float* out;  // [rows, value_heads * value_size]
+
+  constexpr ptrdiff_t channels() const { return 2 * key_heads * key_size + value_heads * value_size; }
+  constexpr ptrdiff_t width() const { return channels() + value_heads * (value_size + 2); }
+};
+
 // Recomputes each row's highest logits from the unquantised table.
 struct Rescore {
   const float* x;  // [rows, inputs]
@@ -132,6 +154,10 @@ struct Kernels {
   void (*normalize)(Pool&, const Norm&, const float* x, int rows, int width, float* out);
   void (*attend)(Pool&, const Attention&);
   void (*rescore)(Pool&, const Rescore&);
+  void (*delta_rule)(Pool&, const Delta&);
+  void (*gate)(Pool&, const float* x, const float* gates, int rows, int width, float* out);
+  // Takes each head of the queries and keys through its norm, and copies the values.
+  void (*normalize_heads)(Pool&, const Attention&, const Norm& queries, const Norm& keys, int rows);
 };
 
 // The targets that this processor can run, fastest first, ending with null.

@@ -118,10 +118,54 @@ class Device {
     return out;
   }
 
-  Result attention(Rows qkv, const Heads& heads) {
+  Result normalize_heads(Rows qkv, const Heads& heads, const NormWeights& queries, const NormWeights& keys) {
+    require(width(qkv) == (heads.queries + 2 * heads.keys) * heads.size, "the input has another width");
+    Result out = result(height(qkv), width(qkv));
+    const Attention op{qkv.data(), heads.queries, heads.keys, heads.size, true, false, nullptr, nullptr, nullptr, 0, 0, out.data(), {}};
+    run(kernels_->normalize_heads, op, queries.for_width(heads.size), keys.for_width(heads.size), height(qkv));
+    return out;
+  }
+
+  Result gate(Rows x, Rows gates) {
+    require(height(x) == height(gates) && width(x) == width(gates) && width(x) % kPanel == 0, "the gates have another shape");
+    Result out = result(height(x), width(x));
+    run(kernels_->gate, x.data(), gates.data(), height(x), width(x), out.data());
+    return out;
+  }
+
+  // A move is a span's store of [slot, layer, floats], its source and target slots, and its replay, keep and rows.
+  using Store = nb::ndarray<float, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
+  Result delta_rule(Rows x, const DeltaNet& net, const std::vector<std::tuple<Store, size_t, size_t, int, int, int>>& moves,
+                    size_t layer) {
+    Delta op = net.op;
+    std::vector<DeltaSpan> spans;
+    int first_row = 0;
+    for (const auto& [store, source, target, replay, keep, rows] : moves) {
+      const size_t needed = size_t(op.value_heads) * op.key_size * op.value_size + (kTaps - 1 + std::max(replay, keep)) * op.width();
+      require(source != target && std::max(source, target) < store.shape(0) && layer < store.shape(1) &&
+                  needed <= store.shape(2) && replay >= 0 && keep > 0 && keep <= rows,
+              "a move does not fit its store");
+      spans.push_back({&store(source, layer, 0), &store(target, layer, 0), first_row, rows, replay, keep});
+      first_row += rows;
+    }
+    require(height(x) == first_row && width(x) == op.width(), "not this batch's rows");
+    Result out = result(first_row, op.value_heads * op.value_size);
+    op.x = x.data();
+    op.spans = spans.data();
+    op.span_count = static_cast<int>(spans.size());
+    op.out = out.data();
+    run(kernels_->delta_rule, op);
+    return out;
+  }
+
+  Result attention(Rows qkv, const Heads& heads, std::optional<Rows> cos, std::optional<Rows> sin) {
+    for (const auto& table : {cos, sin}) {
+      require(table ? height(*table) == height(qkv) && 2 * width(*table) == heads.size : !cos && !sin,
+              "the rotation has another shape");
+    }
     const Block cache = recycler_.take(blocks_for(height(qkv)) * heads.block_bytes(1));
     const Span span{cache.data(), heads.block_bytes(1), 0, height(qkv), 0};
-    return attend(qkv, heads, false, nullptr, nullptr, &span, 1, 0);
+    return attend(qkv, heads, false, cos ? cos->data() : nullptr, sin ? sin->data() : nullptr, &span, 1, 0);
   }
 
   Result grid_attention(Rows qkv, const Heads& heads, Rows vertical, Rows horizontal) {
@@ -243,6 +287,7 @@ NB_MODULE(_native, module) {
   nb::class_<Experts>(module, "Experts").def(nb::init<const std::vector<std::tuple<PackedMatrix, PackedMatrix>>&, int>());
   nb::class_<NormWeights>(module, "Norm")
       .def(nb::init<Vector, std::optional<Vector>, float, bool>(), "weight"_a, "bias"_a.none(), "epsilon"_a, "centred"_a);
+  nb::class_<DeltaNet>(module, "DeltaNet").def(nb::init<int, int, Rows, Vector, Vector, const NormWeights&>());
   nb::class_<Heads>(module, "Heads")
       .def(nb::init<int, int, int, bool>())
       .def("cache_bytes", &cache_bytes, "layers"_a, "capacity"_a, "window"_a.none());
@@ -259,6 +304,9 @@ NB_MODULE(_native, module) {
       .def("linear", &Device::linear, "x"_a, "matrix"_a, "norm"_a.none(), "residual"_a.none())
       .def("logits", &Device::logits)
       .def("normalize", &Device::normalize)
-      .def("attention", &Device::attention)
+      .def("normalize_heads", &Device::normalize_heads)
+      .def("gate", &Device::gate)
+      .def("delta_rule", &Device::delta_rule)
+      .def("attention", &Device::attention, "qkv"_a, "heads"_a, "cos"_a.none(), "sin"_a.none())
       .def("cached_attention", &Device::cached_attention);
 }

@@ -71,9 +71,27 @@ struct NormWeights {
   float epsilon;
   bool centred;
 
-  Norm for_rows(const Rows& x) const {
-    require(weight.size() == x.shape(1) && (!bias || bias->size() == x.shape(1)), "the norm has another width");
+  Norm for_rows(const Rows& x) const { return for_width(x.shape(1)); }
+  Norm for_width(size_t width) const {
+    require(weight.size() == width && (!bias || bias->size() == width), "the norm has another width");
     return {weight.data(), bias ? bias->data() : nullptr, epsilon, centred};
+  }
+};
+
+struct DeltaNet {
+  Rows taps;
+  Vector rates, shifts;
+  NormWeights norm;
+  Delta op{};
+
+  DeltaNet(int key_heads, int key_size, Rows taps, Vector rates, Vector shifts, const NormWeights& norm)
+      : taps(taps), rates(rates), shifts(shifts), norm(norm) {
+    const int heads = static_cast<int>(rates.size()), size = static_cast<int>(norm.weight.size());
+    op = {nullptr, key_heads, heads, key_size, size, taps.data(), rates.data(), shifts.data(), norm.for_width(size), nullptr, 0, nullptr};
+    require(key_heads > 0 && heads % key_heads == 0 && key_size > 0 && key_size % kPanel == 0 && size % kPanel == 0,
+            "key heads must divide value heads, and sizes be multiples of 16");
+    require(height(taps) == kTaps && width(taps) == op.channels() && shifts.size() == rates.size(),
+            "the delta rule's weights have another shape");
   }
 };
 

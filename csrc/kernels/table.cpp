@@ -2,6 +2,7 @@
 #include "affine_pack.h"
 #include "affine_quantize.h"
 #include "attention.h"
+#include "delta.h"
 #include "linear.h"
 #include "pack.h"
 #include "rescore.h"
@@ -12,6 +13,8 @@
 namespace pagerush::PAGERUSH_TARGET {
 
 extern const Kernels kKernels;
-const Kernels kKernels = {PAGERUSH_NAME(PAGERUSH_TARGET), pack, pack_affine, quantize, linear, normalize, attend, rescore};
+const Kernels kKernels = {
+    PAGERUSH_NAME(PAGERUSH_TARGET), pack, pack_affine, quantize, linear, normalize, attend, rescore, delta_rule, gate,
+    normalize_heads};
 
 }  // namespace pagerush::PAGERUSH_TARGET

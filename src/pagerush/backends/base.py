@@ -17,10 +17,12 @@ from pagerush.backends.choice import Choice, choose
 from pagerush.backends.floats import Floats as Floats
 from pagerush.backends.floats import Weights as Weights
 from pagerush.backends.floats import to_float32 as to_float32
+from pagerush.backends.recurrence import DeltaWeights, Recurrence
 
 Array: TypeAlias = Any
 Matrix: TypeAlias = Any
 Experts: TypeAlias = Any
+DeltaNet: TypeAlias = Any
 Norm: TypeAlias = Any
 Table: TypeAlias = Any
 Head: TypeAlias = Any
@@ -160,6 +162,14 @@ class Backend(ABC):
     def normalize(self, x: Array, norm: Norm) -> Array: ...
 
     @abstractmethod
+    def normalize_heads(self, qkv: Array, heads: Heads, queries: Norm, keys: Norm) -> Array:
+        """Takes each query head and each key head through its norm, and leaves the values."""
+
+    @abstractmethod
+    def gate(self, x: Array, gates: Array) -> Array:
+        """x * sigmoid(gates)"""
+
+    @abstractmethod
     def table(self, weights: Weights) -> Table:
         """Prepares [vocabulary, width] embeddings. The back end may keep `weights`."""
 
@@ -182,8 +192,8 @@ class Backend(ABC):
         return choose(self.to_numpy(self.take(logits, [row]))[0], choice)
 
     @abstractmethod
-    def attention(self, qkv: Array, heads: Heads) -> Array:
-        """Attention in which every row sees every row."""
+    def attention(self, qkv: Array, heads: Heads, angles: Floats | None = None) -> Array:
+        """Attention in which every row sees every row. `angles` rotate queries and keys, as in `batch`."""
 
     @abstractmethod
     def grid_attention(self, qkv: Array, heads: Heads, vertical: Array, horizontal: Array) -> Array:
@@ -194,8 +204,8 @@ class Backend(ABC):
         """
 
     @abstractmethod
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> Cache:
-        """Room for one sequence's keys and values, up to position `capacity`."""
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> Cache:
+        """Room for one sequence's keys and values, up to position `capacity`, and for its recurrent state."""
 
     @abstractmethod
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int: ...
@@ -211,3 +221,10 @@ class Backend(ABC):
     @abstractmethod
     def cached_attention(self, qkv: Array, batch: Batch, layer: int) -> Array:
         """Rotates queries and keys, stores keys and values, and attends causally within each span."""
+
+    @abstractmethod
+    def delta_net(self, weights: DeltaWeights) -> DeltaNet: ...
+
+    @abstractmethod
+    def delta_rule(self, x: Array, net: DeltaNet, batch: Batch, layer: int) -> Array:
+        """Convolution, the gated delta rule and its gated norm, within each span. `layer` counts only such layers."""

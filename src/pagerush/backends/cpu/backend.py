@@ -1,7 +1,7 @@
 """Maps the back-end interface onto the native kernels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from functools import cache
 
 import numpy as np
@@ -21,6 +21,7 @@ from pagerush.backends.base import (
 )
 from pagerush.backends.cpu import _native
 from pagerush.backends.cpu.cores import usable_cores
+from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 from pagerush.errors import UsageError
 
 MAX_THREADS = 1024
@@ -30,6 +31,18 @@ _PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT8_FAST: 1, Pre
 @cache
 def _native_heads(heads: Heads) -> _native.Heads:
     return _native.Heads(heads.queries, heads.keys, heads.size, heads.exact)
+
+
+@dataclass(frozen=True)
+class _Cache:
+    keys: _native.Cache
+    recurrent: tuple[Floats, Slots] | None
+
+
+@dataclass(frozen=True)
+class _Batch:
+    attention: _native.Batch
+    moves: list[tuple[Floats, int, int, int, int, int]]
 
 
 class CpuBackend(Backend):
@@ -110,6 +123,12 @@ class CpuBackend(Backend):
     def normalize(self, x: Floats, norm: _native.Norm) -> Floats:
         return self._device.normalize(x, norm)
 
+    def normalize_heads(self, qkv: Floats, heads: Heads, queries: _native.Norm, keys: _native.Norm) -> Floats:
+        return self._device.normalize_heads(qkv, _native_heads(heads), queries, keys)
+
+    def gate(self, x: Floats, gates: Floats) -> Floats:
+        return self._device.gate(x, gates)
+
     def table(self, weights: Weights) -> Weights:
         return weights  # it stays in the checkpoint's file, and only the rows in use are read
 
@@ -127,20 +146,31 @@ class CpuBackend(Backend):
         finite = np.isfinite(logits[np.arange(len(tokens)), tokens])
         return [token if ok else None for token, ok in zip(tokens.tolist(), finite.tolist(), strict=True)]
 
-    def attention(self, qkv: Floats, heads: Heads) -> Floats:
-        return self._device.attention(qkv, _native_heads(heads))
+    def attention(self, qkv: Floats, heads: Heads, angles: Floats | None = None) -> Floats:
+        cos, sin = (None, None) if angles is None else (np.cos(angles), np.sin(angles))
+        return self._device.attention(qkv, _native_heads(heads), cos, sin)
 
     def grid_attention(self, qkv: Floats, heads: Heads, vertical: Floats, horizontal: Floats) -> Floats:
         return self._device.grid_attention(qkv, _native_heads(heads), vertical, horizontal)
 
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> _native.Cache:
-        return _native.Cache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> _Cache:
+        keys = _native.Cache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
+        return _Cache(keys, (np.zeros(recurrence.shape, np.float32), Slots(recurrence)) if recurrence else None)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
         return _native_heads(heads).cache_bytes(layers, capacity, astuple(window) if window else None)
 
-    def batch(self, spans: Sequence[Span], angles: Floats) -> _native.Batch:
-        return _native.Batch([(s.cache, s.cached, s.rows) for s in spans], np.cos(angles), np.sin(angles))
+    def batch(self, spans: Sequence[Span], angles: Floats) -> _Batch:
+        attention = _native.Batch([(s.cache.keys, s.cached, s.rows) for s in spans], np.cos(angles), np.sin(angles))
+        recurrent = ((*span.cache.recurrent, span) for span in spans if span.cache.recurrent)
+        return _Batch(attention, [(store, *slots.move(s.cached, s.rows), s.rows) for store, slots, s in recurrent])
 
-    def cached_attention(self, qkv: Floats, batch: _native.Batch, layer: int) -> Floats:
-        return self._device.cached_attention(qkv, batch, layer)
+    def cached_attention(self, qkv: Floats, batch: _Batch, layer: int) -> Floats:
+        return self._device.cached_attention(qkv, batch.attention, layer)
+
+    def delta_net(self, weights: DeltaWeights) -> _native.DeltaNet:
+        heads, taps, rates, shifts, gain, epsilon = weights
+        return _native.DeltaNet(heads.keys, heads.key_size, taps, rates, shifts, self.rms_norm(gain, epsilon))
+
+    def delta_rule(self, x: Floats, net: _native.DeltaNet, batch: _Batch, layer: int) -> Floats:
+        return self._device.delta_rule(x, net, batch.moves, layer)

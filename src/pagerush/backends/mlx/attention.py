@@ -6,6 +6,7 @@ import mlx.core as mx
 import numpy as np
 
 from pagerush.backends.base import Floats, Heads, Span
+from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.mlx.device import start
 from pagerush.backends.mlx.fusion import fused, rotation
 
@@ -24,7 +25,26 @@ def _attend(queries: mx.array, keys: mx.array, values: mx.array, mask: mx.array 
     return attended.swapaxes(1, 2).reshape(rows, -1)
 
 
-def full_attention(qkv: mx.array, heads: Heads) -> mx.array:
+class _Rotation:
+    """`mx.fast.rope` works out its own angles from one position per row, so it cannot take several position axes.
+
+    The formula used here takes any angles, and turns queries and keys and rounds them to `dtype` in one kernel.
+    """
+
+    def __init__(self, angles: Floats, dtype: mx.Dtype, fuse: bool) -> None:
+        cos, sin = np.cos(angles), np.sin(angles)
+        self._turns = [mx.array(np.stack(column, axis=1)[:, None]) for column in ((cos, sin), (-sin, cos))]
+        self._dtype, self._rotate = dtype, fused(rotation(dtype), fuse)
+
+    def __call__(self, qkv: mx.array, heads: Heads) -> tuple[mx.array, mx.array]:
+        """The turned queries and keys, and the values."""
+        halves = qkv.reshape(qkv.shape[0], -1, 2, heads.size // 2)
+        turning, values = mx.split(halves, [heads.queries + heads.keys], axis=1)
+        return self._rotate(turning[:, :, :1], turning[:, :, 1:], *self._turns), values.astype(self._dtype)
+
+
+def full_attention(qkv: mx.array, heads: Heads, angles: Floats | None, dtype: mx.Dtype, fuse: bool) -> mx.array:
+    qkv = qkv.astype(dtype) if angles is None else mx.concatenate(list(_Rotation(angles, dtype, fuse)(qkv, heads)), axis=1)
     queries, keys, values = mx.split(_by_head(qkv, heads.size), [heads.queries, heads.queries + heads.keys], axis=1)
     return _attend(queries, keys, values, None)
 
@@ -53,27 +73,29 @@ def _mask(span: Span) -> mx.array | str | None:
 
 
 class Batch:
-    """One step's spans and rotations, which all layers share.
-
-    `mx.fast.rope` works out its own angles from one position per row, so it cannot take several position axes.
-    The formula used here takes any angles, and turns queries and keys and rounds them for the cache in one kernel.
-    """
+    """One step's spans and rotations, which all layers share."""
 
     def __init__(self, spans: Sequence[Span], angles: Floats, fuse: bool) -> None:
         self._spans = spans
         self._masks = [_mask(span) for span in spans]
         self._heads: Heads = spans[0].cache.heads
-        self._dtype: mx.Dtype = spans[0].cache.dtype
-        cos, sin = np.cos(angles), np.sin(angles)
-        self._turns = [mx.array(np.stack(column, axis=1)[:, None]) for column in ((cos, sin), (-sin, cos))]
-        self._rotate = fused(rotation(self._dtype), fuse)
+        self._rotation = _Rotation(angles, spans[0].cache.dtype, fuse)
+        self._moves = [span.cache.slots.move(span.cached, span.rows) for span in spans if span.cache.slots]
+
+    def recur(self, x: mx.array, net: ChunkedDelta, layer: int) -> mx.array:
+        parts, first = [], 0
+        for span, move in zip(self._spans, self._moves, strict=True):
+            slots = span.cache.recurrent
+            part, saved = net(x[first : first + span.rows].astype(mx.float32), slots[move.source][layer], move)
+            start(part, saved)
+            slots[move.target][layer] = saved
+            parts.append(part)
+            first += span.rows
+        return mx.concatenate(parts)
 
     def attend(self, qkv: mx.array, layer: int) -> mx.array:
         heads = self._heads
-        halves = qkv.reshape(qkv.shape[0], -1, 2, heads.size // 2)
-        turning, values = mx.split(halves, [heads.queries + heads.keys], axis=1)
-        turned = self._rotate(turning[:, :, :1], turning[:, :, 1:], *self._turns)
-        values = values.astype(self._dtype)
+        turned, values = self._rotation(qkv, heads)
         # The device runs this layer while Python builds the next. It also means that a refused allocation is raised
         # before the caches refer to this work: they never wait on a graph that has failed, and can be stepped again.
         start(turned, values)

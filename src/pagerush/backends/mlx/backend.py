@@ -14,11 +14,13 @@ import numpy as np
 from pagerush.backends.affine import Affine, Stored, join
 from pagerush.backends.base import Activation, Backend, Floats, Heads, Indices, Precision, Span, Weights, Window
 from pagerush.backends.choice import Choice
+from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.mlx import sampling
 from pagerush.backends.mlx.attention import Batch, full_attention, grid_attention
 from pagerush.backends.mlx.cache import Cache, cache_bytes
 from pagerush.backends.mlx.device import open_device
 from pagerush.backends.mlx.matrices import Experts, Head, Linear, Matrix, Norm, pack, stack, upload
+from pagerush.backends.recurrence import DeltaWeights, Recurrence
 from pagerush.errors import UsageError
 
 _Arguments = ParamSpec("_Arguments")
@@ -139,6 +141,15 @@ class MlxBackend(Backend):
         return norm(x)
 
     @_on_device
+    def normalize_heads(self, qkv: mx.array, heads: Heads, queries: Norm, keys: Norm) -> mx.array:
+        parts = mx.split(qkv.reshape(qkv.shape[0], -1, heads.size), [heads.queries, heads.queries + heads.keys], axis=1)
+        return mx.concatenate([queries(parts[0]), keys(parts[1]), parts[2]], axis=1).reshape(qkv.shape)
+
+    @_on_device
+    def gate(self, x: mx.array, gates: mx.array) -> mx.array:
+        return x * mx.sigmoid(gates.astype(mx.float32))
+
+    @_on_device
     def table(self, weights: Weights) -> mx.array:
         self._device.require(weights.nbytes)
         table = upload(weights)
@@ -173,8 +184,8 @@ class MlxBackend(Backend):
         return mx.bfloat16 if self._bfloat16 and not heads.exact else mx.float32
 
     @_on_device
-    def attention(self, qkv: mx.array, heads: Heads) -> mx.array:
-        attended = full_attention(qkv.astype(self._attention_type(heads)), heads)
+    def attention(self, qkv: mx.array, heads: Heads, angles: Floats | None = None) -> mx.array:
+        attended = full_attention(qkv, heads, angles, self._attention_type(heads), self._fuse)
         self._device.finish(attended)  # once a layer, so that the engine's clock sees the encoder's real progress
         return attended
 
@@ -186,8 +197,8 @@ class MlxBackend(Backend):
             attended.append(head)
         return mx.concatenate(attended, axis=1)
 
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> Cache:
-        return Cache(heads, layers, capacity, self._attention_type(heads), window)
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> Cache:
+        return Cache(heads, layers, capacity, self._attention_type(heads), window, recurrence)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
         return cache_bytes(heads, layers, capacity, self._attention_type(heads), window)
@@ -220,3 +231,11 @@ class MlxBackend(Backend):
     @_on_device
     def cached_attention(self, qkv: mx.array, batch: Batch, layer: int) -> mx.array:
         return batch.attend(qkv, layer)
+
+    @_on_device
+    def delta_net(self, weights: DeltaWeights) -> ChunkedDelta:
+        return ChunkedDelta(mx, mx.array, weights)
+
+    @_on_device
+    def delta_rule(self, x: mx.array, net: ChunkedDelta, batch: Batch, layer: int) -> mx.array:
+        return batch.recur(x, net, layer)

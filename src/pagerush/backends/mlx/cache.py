@@ -7,6 +7,7 @@ import numpy as np
 
 from pagerush.backends.base import Heads, Window
 from pagerush.backends.mlx.device import Device
+from pagerush.backends.recurrence import SLOTS, Recurrence, Slots
 
 GROWTH = 512  # positions. Growing copies the cache once, which is little beside reading it at every step.
 
@@ -22,10 +23,12 @@ class Cache:
     MLX writes into an array in place only if nothing else refers to it, so no view may outlive its step.
     """
 
-    def __init__(self, heads: Heads, layers: int, capacity: int, dtype: mx.Dtype, window: Window | None) -> None:
+    def __init__(self, heads: Heads, layers: int, capacity: int, dtype: mx.Dtype, window: Window | None, recurrence: Recurrence | None) -> None:
         self.heads, self.dtype, self.window = heads, dtype, window
         self.lost = False  # the device failed while it was writing here
         self._layers, self._capacity = layers, capacity
+        self.slots = Slots(recurrence) if recurrence else None
+        self.recurrent: list[list[mx.array]] = []  # by slot and layer
         self._positions = 0
         self._arrays: list[mx.array] = []
 
@@ -35,6 +38,12 @@ class Cache:
             raise MemoryError("the device failed in the middle of a step, and this sequence's cache was lost")
         if positions > self._capacity:
             raise ValueError(f"a cache for {self._capacity} positions cannot hold {positions}")
+        if self.slots and not self.recurrent:
+            shape = self.slots.recurrence
+            device.require(shape.bytes)
+            zeros = mx.zeros((shape.heads.slot_floats,))
+            device.finish(zeros)
+            self.recurrent = [[zeros] * shape.layers for _ in range(SLOTS)]
         most = min(self._capacity, self.window.prefix + self.window.ring) if self.window else self._capacity
         if min(most, positions) <= self._positions:
             return

@@ -12,9 +12,12 @@ from torch.nn.functional import scaled_dot_product_attention
 from pagerush.backends.affine import Affine, Stored, join
 from pagerush.backends.base import Activation, Backend, Batch, Floats, Heads, Indices, Precision, Span, Weights, Window
 from pagerush.backends.choice import Choice
+from pagerush.backends.chunked_delta import ChunkedDelta
+from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 from pagerush.backends.torch.cache import Cache, slot_count
 from pagerush.backends.torch.choice import choose
 from pagerush.backends.torch.device import Device
+from pagerush.backends.torch.plain import rotate, rotation
 from pagerush.backends.torch.weights import Experts, Head, Matrix, Norm, from_affine, quantize, stack
 
 if TYPE_CHECKING:
@@ -34,6 +37,7 @@ class Kernels(Protocol):
     def mixture(self, x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor: ...
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch: ...
     def cached_attention(self, qkv: Tensor, batch: Batch, layer: int) -> Tensor: ...
+    def delta_rule(self, x: Tensor, net: ChunkedDelta, batch: Batch, layer: int) -> Tensor: ...
 
 
 def _operation(method: Callable[Concatenate["TorchBackend", _P], _T]) -> Callable[Concatenate["TorchBackend", _P], _T]:
@@ -151,6 +155,19 @@ class TorchBackend(Backend):
         return self._kernels.normalize(x, norm)
 
     @_operation
+    def normalize_heads(self, qkv: Tensor, heads: Heads, queries: Norm, keys: Norm) -> Tensor:
+        *parts, values = qkv.split_with_sizes([count * heads.size for count in (heads.queries, heads.keys, heads.keys)], dim=1)
+        normed = (
+            self._kernels.normalize(part.reshape(-1, heads.size).contiguous(), norm).reshape(part.shape)
+            for part, norm in zip(parts, (queries, keys), strict=True)
+        )
+        return torch.cat([*normed, values], dim=1)
+
+    @_operation
+    def gate(self, x: Tensor, gates: Tensor) -> Tensor:
+        return x * gates.sigmoid()
+
+    @_operation
     def table(self, weights: Weights) -> Tensor:
         return self.device.weights(weights)
 
@@ -183,7 +200,9 @@ class TorchBackend(Backend):
         return int(choose(logits[row], choice, self.device))
 
     @_operation
-    def attention(self, qkv: Tensor, heads: Heads) -> Tensor:
+    def attention(self, qkv: Tensor, heads: Heads, angles: Floats | None = None) -> Tensor:
+        if angles is not None:
+            qkv = rotate(qkv, heads, *rotation(angles, qkv.device))
         by_head = qkv.to(self._attention_type(heads)).reshape(1, len(qkv), -1, heads.size).transpose(1, 2)
         queries, keys, values = by_head.split_with_sizes([heads.queries, heads.keys, heads.keys], dim=1)
         attended = scaled_dot_product_attention(queries, keys, values, enable_gqa=heads.keys != heads.queries)
@@ -208,10 +227,11 @@ class TorchBackend(Backend):
         return torch.float32 if heads.exact else self.device.operand
 
     @_operation
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> Cache:
+    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> Cache:
         shape = (layers, 2, heads.keys, slot_count(capacity, window), heads.size)
         store = torch.empty(shape, dtype=self._attention_type(heads), device=self.device.place)
-        return Cache(heads, store, capacity, window)
+        recurrent = (store.new_zeros(recurrence.shape, dtype=torch.float32), Slots(recurrence)) if recurrence else None
+        return Cache(heads, store, capacity, window, recurrent)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
         slots = slot_count(capacity, window)
@@ -238,3 +258,14 @@ class TorchBackend(Backend):
         if not 0 <= layer < batch.layout.layers:
             raise ValueError(f"the caches have no layer {layer}")
         return self._kernels.cached_attention(qkv, batch, layer)
+
+    @_operation
+    def delta_net(self, weights: DeltaWeights) -> ChunkedDelta:
+        return ChunkedDelta(torch, self.device.floats, weights)
+
+    @_operation
+    def delta_rule(self, x: Tensor, net: ChunkedDelta, batch: Batch, layer: int) -> Tensor:
+        heads, layers = batch.layout.delta or (None, 0)
+        if heads != net.heads or not 0 <= layer < layers or x.shape != (batch.rows, net.heads.width):
+            raise ValueError("the rows, the layer or the caches do not match the delta rule")
+        return self._kernels.delta_rule(x, net, batch, layer)

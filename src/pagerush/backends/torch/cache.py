@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from pagerush.backends.base import Floats, Heads, Span, Window
+from pagerush.backends.recurrence import DeltaHeads, Slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Cache:
     store: Tensor  # [layers, keys then values, key heads, slots, head size]; unwritten places hold anything
     capacity: int
     window: Window | None
+    recurrent: tuple[Tensor, Slots] | None = None
 
 
 def slot_count(capacity: int, window: Window | None) -> int:
@@ -33,11 +35,17 @@ class Layout:
     heads: Heads
     layers: int
     dtype: torch.dtype
+    delta: tuple[DeltaHeads, int] | None = None  # the delta rule's heads and layers
+
+
+def _layout(cache: Cache) -> Layout:
+    shape = cache.recurrent[1].recurrence if cache.recurrent else None
+    return Layout(cache.heads, len(cache.store), cache.store.dtype, (shape.heads, shape.layers) if shape else None)
 
 
 def check_spans(spans: Sequence[Span], angles: Floats) -> Layout:
     """Kernels write through bare addresses, so nothing later would catch these mistakes."""
-    layouts = {Layout(span.cache.heads, len(span.cache.store), span.cache.store.dtype) for span in spans}
+    layouts = {_layout(span.cache) for span in spans}
     if len(layouts) != 1:
         raise ValueError("a step needs one or more caches, all for the same model")
     if not all(0 <= span.cached < span.cached + span.rows <= span.cache.capacity for span in spans):

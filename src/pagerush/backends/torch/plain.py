@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pagerush.backends.base import Activation, Floats, Span
+from pagerush.backends.base import Activation, Floats, Heads, Span
+from pagerush.backends.chunked_delta import ChunkedDelta
+from pagerush.backends.recurrence import Move
 from pagerush.backends.torch.cache import Layout, check_spans, turns
 from pagerush.backends.torch.weights import Experts, Matrix, Norm
 
@@ -21,6 +23,7 @@ class Batch:
     slots: Sequence[Tensor | slice]  # where each span's rows go in its cache
     cosines: Tensor  # [rows, 1, head size]
     sines: Tensor  # the same, with the first half negated
+    moves: Sequence[Move]
 
     @property
     def rows(self) -> int:
@@ -86,17 +89,35 @@ def batch(spans: Sequence[Span], angles: Floats) -> Batch:
             return torch.from_numpy(window.slots(np.arange(span.cached, span.cached + span.rows))).to(place)
         return slice(span.cached, None)
 
+    moves = [span.cache.recurrent[1].move(span.cached, span.rows) for span in spans if span.cache.recurrent]
+    return Batch(layout, spans, list(map(mask, spans)), list(map(slots, spans)), *rotation(angles, place), moves)
+
+
+def rotation(angles: Floats, place: torch.device) -> tuple[Tensor, Tensor]:
     cosines, sines = turns(angles).to(place)[:, None].chunk(2, dim=2)
-    cosines, sines = torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2)
-    return Batch(layout, spans, list(map(mask, spans)), list(map(slots, spans)), cosines, sines)
+    return torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2)
+
+
+def rotate(qkv: Tensor, heads: Heads, cosines: Tensor, sines: Tensor) -> Tensor:
+    """[rows, heads, head size], with the queries and keys turned."""
+    qkv = qkv.reshape(len(qkv), -1, heads.size)
+    turning, values = qkv[:, : -heads.keys], qkv[:, -heads.keys :]
+    return torch.cat([turning * cosines + turning.roll(heads.size // 2, dims=2) * sines, values], dim=1)
+
+
+def delta_rule(x: Tensor, net: ChunkedDelta, batch: Batch, layer: int) -> Tensor:
+    outputs = []
+    for span, move, rows in zip(batch.spans, batch.moves, x.split_with_sizes([span.rows for span in batch.spans]), strict=True):
+        store = span.cache.recurrent[0][:, layer]
+        output, saved = net(rows, store[move.source], move)
+        store[move.target, : len(saved)] = saved
+        outputs.append(output)
+    return torch.cat(outputs)
 
 
 def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
     heads = batch.layout.heads
-    qkv = qkv.reshape(len(qkv), -1, heads.size)
-    turning, values = qkv[:, : -heads.keys], qkv[:, -heads.keys :]
-    turned = turning * batch.cosines + turning.roll(heads.size // 2, dims=2) * batch.sines
-    by_head = torch.cat([turned, values], dim=1).to(batch.layout.dtype).transpose(0, 1)
+    by_head = rotate(qkv, heads, batch.cosines, batch.sines).to(batch.layout.dtype).transpose(0, 1)
 
     outputs = []
     parts = by_head.split_with_sizes([span.rows for span in batch.spans], dim=1)

@@ -12,9 +12,10 @@ from pagerush.backends.base import Floats, Heads, Span, Window
 from pagerush.backends.torch.cache import Layout, check_spans, turns
 
 # The columns of a plan: the row's cache, that cache's slots, the row's position, how many rows of its span attend
-# together starting with it, which is 0 for the others in that tile, and the cache's window.
-ADDRESS, SLOTS, POSITION, TILE, PREFIX, WINDOW, RING, FIELDS = range(8)
-_PADDING = (0, 0, -1, 0, 0, 0, 1)  # such a row touches no cache
+# together starting with it, which is 0 for the others in that tile, and the cache's window. The first row of a
+# span with recurrent state also has its Move, with addresses for slots, and its rows.
+ADDRESS, SLOTS, POSITION, TILE, PREFIX, WINDOW, RING, SOURCE, TARGET, REPLAY, KEEP, SPAN, FIELDS = range(13)
+_PADDING = (0, 0, -1, 0, 0, 0, 1, 0, 0, 0, 0, 0)  # such a row touches no cache
 
 
 def tile_queries(heads: Heads) -> int:
@@ -51,6 +52,10 @@ class Batch:
             rows[:, PREFIX], rows[:, WINDOW], rows[:, RING] = window.prefix, window.size, window.ring
             rows[:, POSITION] = np.arange(span.cached, span.cached + span.rows)
             rows[::together, TILE] = np.minimum(together, np.arange(span.rows, 0, -together))
+            if span.cache.recurrent:
+                store, slots = span.cache.recurrent
+                source, target, *counts = slots.move(span.cached, span.rows)
+                rows[0, SOURCE:] = store[source].data_ptr(), store[target].data_ptr(), *counts, span.rows
             start += span.rows
         self.plan.copy_(torch.from_numpy(plan), non_blocking=True)
         self.turns[:start].copy_(turns(angles), non_blocking=True)

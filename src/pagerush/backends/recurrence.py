@@ -1,0 +1,98 @@
+"""The gated delta rule's state, which must be able to drop rejected drafts.
+
+A step saves the state from before its last rows, and those rows' inputs. The next step runs the accepted ones again and
+goes on from there. A slot, for each layer, is that state followed by those inputs and the three before them.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pagerush.backends.floats import Floats
+
+TAPS = 4  # of the causal convolution
+SLACK = 32  # rows that can be dropped: a token and the longest draft
+SLOTS = 3  # the one being read, the one being written, and the one at the end of the prompt
+
+
+@dataclass(frozen=True)
+class DeltaHeads:
+    """An input row is queries, keys and values, which are convolved, then gates, then each head's beta and its step."""
+
+    keys: int
+    values: int
+    key_size: int
+    value_size: int
+
+    @property
+    def channels(self) -> int:
+        return 2 * self.keys * self.key_size + self.values * self.value_size
+
+    @property
+    def width(self) -> int:
+        return self.channels + self.values * (self.value_size + 2)
+
+    @property
+    def state_floats(self) -> int:
+        return self.values * self.key_size * self.value_size
+
+    @property
+    def slot_floats(self) -> int:
+        return self.state_floats + (TAPS - 1 + SLACK) * self.width
+
+
+class DeltaWeights(NamedTuple):
+    heads: DeltaHeads
+    taps: Floats  # [TAPS, channels], the oldest row's first
+    rates: Floats  # the state decays by exp(-rate * softplus(step + shift))
+    shifts: Floats
+    gain: Floats  # of the RMS norm over each head's output
+    epsilon: float
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """A span may start within the last one's final SLACK rows or at its end, where the last one did, or at `prefix`."""
+
+    heads: DeltaHeads
+    layers: int
+    prefix: int
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return SLOTS, self.layers, self.heads.slot_floats
+
+    @property
+    def bytes(self) -> int:
+        return 4 * SLOTS * self.layers * self.heads.slot_floats
+
+
+class Move(NamedTuple):
+    source: int
+    target: int
+    replay: int  # saved rows to run again first
+    keep: int  # the span's last rows, which the target's state comes before
+
+
+class _Held(NamedTuple):
+    slot: int
+    start: int  # of the span that wrote it
+    base: int  # the position that its state has reached
+    end: int
+
+
+class Slots:
+    """Which slot holds what. The first starts as zeros. A step never writes over what it reads, so it can be retried."""
+
+    def __init__(self, recurrence: Recurrence) -> None:
+        self.recurrence = recurrence
+        self._held = [_Held(0, -1, 0, 0)]
+
+    def move(self, cached: int, rows: int) -> Move:
+        usable = [held for held in self._held if held.start < cached]
+        if not usable or not usable[-1].base <= cached <= usable[-1].end:
+            raise ValueError(f"the recurrent state cannot return to position {cached}")
+        source, keep = usable[-1], min(rows, SLACK)
+        anchor = next((held for held in usable if held.start < self.recurrence.prefix <= held.end), source)
+        target = min(set(range(SLOTS)) - {source.slot, anchor.slot})
+        self._held = [*dict.fromkeys([anchor, source]), _Held(target, cached, cached + rows - keep, cached + rows)]
+        return Move(source.slot, target, cached - source.base, keep)
