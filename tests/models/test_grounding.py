@@ -154,7 +154,7 @@ def test_real_transcripts_have_their_structure(transcripts):
 
 def test_the_syntax_tells_text_from_markup_and_foresees_a_box(tiny_unlimited):
     tokenizer = Tokenizer(tiny_unlimited)
-    raw = block("text", "Hum", (104, 116, 851, 150)) + block(
+    raw = block("text", "Hum", (104, 116, 456, 150)) + block(
         "table", '<table><tr><td>a</td><td colspan="2">1</td></tr></table>', (104, 2, 3, 4)
     )
     syntax, text, coordinates, guessed = GroundingSyntax.start(tokenizer), b"", [], ""
@@ -164,6 +164,6 @@ def test_the_syntax_tells_text_from_markup_and_foresees_a_box(tiny_unlimited):
         guessed += spelling * bool(guess and guess.token == token)
         syntax = syntax.after(token)
         text += syntax.text
-    assert (text, coordinates) == (b"Hum\na1", ["104", "116", "851", "150", "104", "2", "3", "4"])
+    assert (text, coordinates) == (b"Hum\na1", ["104", "116", "456", "150", "104", "2", "3", "4"])
     assert guessed == ", , , ]<|/det|><|det|>104, , , ]<|/det|>"
     assert syntax.repeats_freely

@@ -64,7 +64,7 @@ async def read_conversation(body: ChatRequest, model: Model, config: ServerConfi
 def _mode(body: ChatRequest, model: Model, config: ServerConfig) -> str | None:
     if reason := model.refusal(body.model or ""):
         raise ApiError(400, "invalid_value", reason, param="model")
-    if body.images_config and body.images_config.image_mode:
+    if body.images_config and body.images_config.image_mode and "page" not in model.modes:
         return model.check_mode(body.images_config.image_mode)
     return model.modes_by_name.get((body.model or "").rpartition("/")[2], config.mode)
 

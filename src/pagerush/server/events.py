@@ -52,3 +52,4 @@ class EventStream:
 
     async def _write(self, data: bytes, more: bool = True) -> None:
         await self._send({"type": "http.response.body", "body": data, "more_body": more})
+        await asyncio.sleep(0)  # sending never yields, and a backlog would go on to a client that has left
