@@ -9,7 +9,7 @@ from pagerush.checkpoints.container import Container
 from pagerush.checkpoints.files import INDEX, SINGLE, new_folder, read_json, side_files, weight_files, write_json
 from pagerush.checkpoints.layout import Layout, is_mlx
 from pagerush.checkpoints.mending import is_byte_level, mended_tokenizer, tokenizer_settings
-from pagerush.checkpoints.quantizing import copied, write_items
+from pagerush.checkpoints.quantizing import copied, copy_head, write_items
 from pagerush.checkpoints.tokenizer import Tokenizer
 from pagerush.errors import ModelError
 
@@ -78,6 +78,7 @@ def repair(folder: Path, layout: Layout, out: Path, original: Path | None = None
             else:
                 write_json(made / name, {k: v for k, v in read_json(made / name).items() if k != "chat_template"})
 
+        copy_head(folder, made)
         weights = Container(weight_files(folder))
         if original and (modules := _quantised_towers(weights, layout)):
             _restore_towers(made, weights, modules, original, layout)

@@ -15,6 +15,8 @@ from pagerush.errors import ModelError, OutputError, UsageError
 INDEX = "model.safetensors.index.json"
 SINGLE = "model.safetensors"
 INT8_EXPERTS = "model-int8.safetensors"
+HEAD, HEAD_VOCABULARY = "mtp.safetensors", "draft_vocabulary.json"
+HEAD_FOLDER = "mtp"  # in an MLX conversion, out of sight of mlx-vlm, which would refuse the tensors
 _SHARD = re.compile(r"model(?:\.safetensors)?-\d+-of-(\d+)\.safetensors")
 
 
@@ -88,7 +90,7 @@ def new_folder(out: Path) -> Iterator[Path]:
     try:
         partial.mkdir(parents=True)
         yield partial
-        for path in partial.iterdir():
+        for path in filter(Path.is_file, partial.rglob("*")):
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         if target.exists():

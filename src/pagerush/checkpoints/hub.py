@@ -6,23 +6,24 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from pagerush.checkpoints.files import INDEX, INT8_EXPERTS, weight_files
+from pagerush.checkpoints.files import HEAD, HEAD_FOLDER, HEAD_VOCABULARY, INDEX, INT8_EXPERTS, weight_files
 from pagerush.errors import ModelError
 
 _SETTINGS = [
     "config.json",
     "preprocessor_config.json",
+    "processor_config.json",
     "tokenizer.json",
     "tokenizer_config.json",
     "chat_template.jinja",
     "chat_template.json",
     INDEX,
+    HEAD_VOCABULARY,
 ]
 _FOR_COPIES = [
     "added_tokens.json",
     "generation_config.json",
     "merges.txt",
-    "processor_config.json",
     "special_tokens_map.json",
     "tokenizer.model",
     "video_preprocessor_config.json",
@@ -41,8 +42,7 @@ def find_checkpoint(name: str, revision: str | None = None, want: Want = "bf16",
     """The folder for a path or a Hugging Face id. Except for a copy, the network is used only if the cache lacks it."""
     if os.path.isdir(path := os.path.expanduser(name)):
         return Path(path)
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
-        raise ModelError(f"{name}: no such model; give an alias, a Hugging Face id (owner/name) or a folder")
+    _check_name(name)
     cached = _cached(name, revision, want, needs)
     if cached and want != "copy":
         return cached
@@ -54,7 +54,23 @@ def find_checkpoint(name: str, revision: str | None = None, want: Want = "bf16",
         raise
 
 
-def _cached(name: str, revision: str | None, want: Want, needs: Needs) -> Path | None:
+def find_files(
+    name: str, choose: Callable[[Path, list[str] | None], Sequence[Path]], revision: str | None = None
+) -> Path:
+    """The folder of a Hugging Face id, with the files that `choose` picks of its own or of those that are listed."""
+    _check_name(name)
+    folder = _snapshot(name, revision)
+    if all(file.exists() for file in choose(folder, None)):
+        return folder
+    return _fetch(name, revision, ["config.json", INDEX, HEAD_VOCABULARY], choose)
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        raise ModelError(f"{name}: no such model; give an alias, a Hugging Face id (owner/name) or a folder")
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
     # This reads the cache's documented layout, as importing the hub's client would double start-up time.
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -62,7 +78,11 @@ def _cached(name: str, revision: str | None, want: Want, needs: Needs) -> Path |
     commit = revision or "main"
     if (reference := repository / "refs" / commit).is_file():
         commit = reference.read_text().strip()
-    folder = repository / "snapshots" / commit
+    return repository / "snapshots" / commit
+
+
+def _cached(name: str, revision: str | None, want: Want, needs: Needs) -> Path | None:
+    folder = _snapshot(name, revision)
     if not (
         (folder / "config.json").exists() and all(any(folder.glob(each)) for each in ("tokenizer.json", *needs(folder)))
     ):
@@ -74,17 +94,24 @@ def _cached(name: str, revision: str | None, want: Want, needs: Needs) -> Path |
 
 
 def _download(name: str, revision: str | None, want: Want, needs: Needs) -> Path:
+    def choose(folder: Path, available: list[str] | None) -> list[Path]:
+        needs(folder)
+        head = [folder / path for path in [f"{HEAD_FOLDER}/{HEAD}"] if path in (available or ())]
+        return [] if want == "settings" else [*head, *weight_files(folder, want == "int8", available)]
+
+    return _fetch(name, revision, _SETTINGS + _FOR_COPIES * (want == "copy"), choose)
+
+
+def _fetch(
+    name: str, revision: str | None, settings: list[str], choose: Callable[[Path, list[str] | None], Sequence[Path]]
+) -> Path:
     from huggingface_hub import hf_hub_download, list_repo_files, snapshot_download
 
     try:
         # Weights come last and by name, so that only those in use are fetched, each with a bar in bytes.
-        patterns = _SETTINGS + _FOR_COPIES * (want == "copy")
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
-        needs(folder)
-        if want != "settings":
-            commit = folder.name
-            for file in weight_files(folder, want == "int8", list_repo_files(name, revision=commit)):
-                hf_hub_download(name, file.relative_to(folder).as_posix(), revision=commit)
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=settings))
+        for file in choose(folder, list_repo_files(name, revision=folder.name)):  # the same commit
+            hf_hub_download(name, file.relative_to(folder).as_posix(), revision=folder.name)
     except ModelError:
         raise
     except Exception as error:  # the client raises its own, its HTTP library's and the system's

@@ -1,7 +1,7 @@
 """What a family's checkpoints look like, in the original and as MLX converts them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 LANGUAGE = "language_model."  # where MLX puts every family's language stack
@@ -18,6 +18,7 @@ class Layout:
     has_template: bool = True
     lists_added_tokens: bool = True  # in tokenizer_config.json
     mlx_head: tuple[str, str] | None = None  # the embedding table and the head, if MLX wants a tied head stored
+    mlx_adds_one: tuple[str, ...] = ()  # the endings of language norms that multiply by 1 + weight
 
     def mlx_name(self, name: str) -> str:
         return next((new + name.removeprefix(old) for old, new in self.mlx_prefixes if name.startswith(old)), name)
@@ -25,3 +26,9 @@ class Layout:
 
 def is_mlx(names: Sequence[str]) -> bool:
     return any(name.startswith(LANGUAGE) for name in names)
+
+
+def head_prefix(names: Collection[str]) -> str | None:
+    """What the names of an MTP head's tensors start with, if there is one among these."""
+    endings = ("pre_fc_norm_hidden.weight", "hnorm.weight")
+    return next((name.removesuffix(ending) for name in names for ending in endings if name.endswith(ending)), None)

@@ -16,8 +16,8 @@ from pagerush.backends.affine import BITS, GROUPS
 from pagerush.backends.base import Weights, to_float32
 from pagerush.backends.cpu.quantizing import Quantizer
 from pagerush.checkpoints.container import FLOATS, Container, Entry, Header, write_tensors
-from pagerush.checkpoints.files import INT8_EXPERTS, SINGLE, new_folder, read_json, side_files, weight_files, write_json
-from pagerush.checkpoints.layout import EXPERT, LANGUAGE, Layout, is_mlx
+from pagerush.checkpoints.files import HEAD, HEAD_FOLDER, INT8_EXPERTS, SINGLE, new_folder, read_json, side_files, weight_files, write_json
+from pagerush.checkpoints.layout import EXPERT, LANGUAGE, Layout, head_prefix, is_mlx
 from pagerush.errors import ModelError, UsageError
 
 _DEFAULT_GROUPS = {"mlx": 64, "int8-experts": 128}
@@ -65,7 +65,10 @@ def quantize(folder: Path, layout: Layout, out: Path, recipe: Recipe) -> Sizes:
         if entry.type not in FLOATS:
             raise ModelError(f"{folder}: tensor {name} has type {entry.type}; start from the unquantised model")
     config = read_json(folder / "config.json")
+    head: list[Item] = []
     if recipe.layout == "mlx":
+        if prefix := head_prefix(source.entries):
+            head = [copied(name, source.entries.pop(name)) for name in list(source.entries) if name.startswith(prefix)]
         items, file, metadata = list(_for_mlx(source, layout, recipe)), SINGLE, {"format": "mlx"}
         settings = {"group_size": recipe.group, "bits": recipe.bits, "mode": "affine"}
         config |= {"quantization": settings, "quantization_config": settings}
@@ -85,7 +88,18 @@ def quantize(folder: Path, layout: Layout, out: Path, recipe: Recipe) -> Sizes:
         if recipe.layout == "mlx":
             write_json(made / "config.json", config)
         write_items(made / file, items, source, metadata)
-    return Sizes(*_totals(items), *_totals(quantised))
+        if head:
+            (made / HEAD_FOLDER).mkdir()
+            write_items(made / HEAD_FOLDER / HEAD, head, source, {"format": "pt"})
+        else:
+            copy_head(folder, made)
+    return Sizes(*_totals(items + head), *_totals(quantised))
+
+
+def copy_head(folder: Path, made: Path) -> None:
+    if (folder / HEAD_FOLDER / HEAD).exists():
+        (made / HEAD_FOLDER).mkdir()
+        shutil.copyfile(folder / HEAD_FOLDER / HEAD, made / HEAD_FOLDER / HEAD)
 
 
 def write_items(path: Path, items: Sequence[Item], source: Container, metadata: dict[str, str]) -> None:
@@ -130,12 +144,19 @@ def _for_mlx(source: Container, layout: Layout, recipe: Recipe) -> Iterator[Item
             stacks[f"{expert[1]}.switch_mlp.{expert[3]}.weight"][int(expert[2])] = entry
         elif name.startswith(LANGUAGE) and name.endswith(".weight") and is_matrix and not name.endswith(_ROUTER):
             yield _affine(name, [entry], entry.shape, quantizer)
+        elif original and name.startswith(LANGUAGE) and name.endswith(layout.mlx_adds_one):
+            yield Item([Header(name, "F32", entry.shape)], entry.shape[0], partial(_plus_one, name, entry))
         else:
             yield copied(name, entry, original)
     for name, members in stacks.items():
         if set(members) != set(range(len(members))) or len({(e.shape, e.type) for e in members.values()}) > 1:
             raise ModelError(f"the experts of {name} are incomplete or differ in shape; download the model again")
         yield _affine(name, [members[i] for i in range(len(members))], (len(members), *members[0].shape), quantizer)
+
+
+def _plus_one(name: str, entry: Entry) -> list[NDArray[Any]]:
+    """In float32, as the sum would lose the weight's low bits in bfloat16."""
+    return [to_float32(_weights(name, entry)) + 1]
 
 
 def _affine(name: str, parts: Sequence[Entry], shape: tuple[int, ...], quantizer: Quantizer) -> Item:

@@ -12,8 +12,9 @@ from pagerush.errors import ModelError, UsageError
 
 
 class ChatTemplate:
-    def __init__(self, folder: Path) -> None:
-        environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
+    def __init__(self, folder: Path, **variables: object) -> None:
+        environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
+        environment.globals |= {"raise_exception": _refuse, **variables}
         try:
             self._template = environment.from_string(_source(folder))
         except (TemplateError, OSError, ValueError) as error:
@@ -24,6 +25,10 @@ class ChatTemplate:
             return self._template.render(messages=messages, add_generation_prompt=True)
         except TemplateError as error:
             raise UsageError(f"the model's chat template refuses these messages: {error}") from None
+
+
+def _refuse(reason: str) -> None:
+    raise TemplateError(reason)
 
 
 def _source(folder: Path) -> str:

@@ -1,5 +1,6 @@
 """Reads a checkpoint's tensors strictly, by their original names, whichever layout it has."""
 
+import copy
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,27 +12,48 @@ from pagerush.backends.affine import BITS, GROUPS, Affine, Stored, as_weights
 from pagerush.backends.base import Floats, Weights, to_float32
 from pagerush.checkpoints.container import FLOATS, Container, Entry
 from pagerush.checkpoints.files import read_json, weight_files
-from pagerush.checkpoints.layout import Layout, is_mlx
+from pagerush.checkpoints.layout import LANGUAGE, Layout, head_prefix, is_mlx
 from pagerush.errors import ModelError
 
 
 class Tensors:
     """A missing, misshapen or leftover tensor is an error that names it. `int8` prefers a file of int8 experts."""
 
-    def __init__(self, folder: Path, layout: Layout | None = None, int8: bool = False) -> None:
-        self._folder = folder
-        self._container = Container(weight_files(folder, int8))
+    def __init__(
+        self, folder: Path, layout: Layout | None = None, int8: bool = False, files: Sequence[Path] | None = None
+    ) -> None:
+        self.folder = folder
+        self.files = files or weight_files(folder, int8)
+        self._container = Container(self.files)
+        self._prefix = ""
         self._unread = dict(self._container.entries)
         self._mlx = layout if is_mlx(list(self._unread)) else None
+        self.one_added = self._mlx is not None  # to the norms that multiply by 1 + weight
         self.has_int8_experts = any(name.endswith(".weight_scales") for name in self._unread)
         if any(name.endswith(".scales") for name in self._unread):
             self._check_mode()
 
     def _check_mode(self) -> None:
-        settings = read_json(self._folder / "config.json").get("quantization")
+        settings = read_json(self.folder / "config.json").get("quantization")
         for each in [settings, *settings.values()] if isinstance(settings, dict) else ():
             if isinstance(each, dict) and (mode := each.get("mode", "affine")) != "affine":
-                raise ModelError(f"{self._folder}: it is quantised as {mode}; use an affine conversion or the original")
+                raise ModelError(f"{self.folder}: it is quantised as {mode}; use an affine conversion or the original")
+
+    def split_head(self) -> "Tensors | None":
+        """Takes out an MTP head's tensors, which are then known by their names less their common prefix."""
+        if (prefix := head_prefix(self._unread)) is None:
+            return None
+        head = copy.copy(self)
+        head._unread = {name: self._unread.pop(name) for name in list(self._unread) if name.startswith(prefix)}
+        # MLX's drafter folders have no prefix. Each file speaks for itself, since heads and bodies get mixed.
+        head._prefix, head._mlx, head.one_added = prefix, None, not prefix or prefix.startswith(LANGUAGE)
+        return head
+
+    def fresh(self) -> "Tensors":
+        """The tensors that are still unread, to be read without using them up."""
+        other = copy.copy(self)
+        other._unread = dict(self._unread)
+        return other
 
     def __contains__(self, name: str) -> bool:
         return self._stored_name(name) in self._unread
@@ -73,7 +95,7 @@ class Tensors:
         self.release()
 
     def _stored_name(self, name: str) -> str:
-        return self._mlx.mlx_name(name) if self._mlx else name
+        return self._mlx.mlx_name(name) if self._mlx else self._prefix + name.lstrip(".")
 
     def _read(self, name: str, shape: Sequence[int]) -> Stored:
         module = name.removesuffix(".weight")
@@ -129,4 +151,4 @@ class Tensors:
         return self._unread[name]
 
     def _error(self, cause: str) -> ModelError:
-        return ModelError(f"{self._folder}: {cause}; use an unmodified checkpoint of a supported model")
+        return ModelError(f"{self.folder}: {cause}; use an unmodified checkpoint of a supported model")

@@ -13,6 +13,7 @@ from pagerush.cli.checkpoints import check, quantize
 from pagerush.cli.convert import convert
 from pagerush.cli.profile import profile
 from pagerush.cli.serve import serve
+from pagerush.cli.train_head import train_head
 from pagerush.errors import PagerushError
 
 app = typer.Typer(
@@ -27,6 +28,7 @@ app.command()(serve)
 app.command()(profile)
 app.command()(quantize)
 app.command()(check)
+app.command("train-head")(train_head)
 
 
 def _show_version(asked: bool) -> None:

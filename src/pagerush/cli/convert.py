@@ -34,14 +34,13 @@ def convert(
         str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
     ] = None,
     headers: Annotated[bool, typer.Option("--headers", help="Keep running headers and footers in Markdown.")] = False,
-    draft: Annotated[
-        str, typer.Option(metavar="auto|none|text", help="Speculative decoding. It changes only the speed.")
-    ] = "auto",
+    draft: shared.Draft = "auto",
     max_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="The most tokens for a page. [default: all that fit]")
     ] = None,
     prompt: Annotated[str | None, typer.Option(metavar="TEXT", help="Replace the model's prompt.")] = None,
     mode: shared.Mode = None,
+    layout: shared.Layout = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Report only problems.")] = False,
     model: shared.Model = Settings.model,
     revision: shared.Revision = None,
@@ -51,6 +50,9 @@ def convert(
     max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
     ngram_size: shared.NgramSize = None,
     threads: shared.Threads = None,
+    head: shared.Head = None,
+    head_variant: shared.HeadVariant = Settings.head_variant,
+    draft_tokens: shared.DraftTokens = Settings.draft_tokens,
     trust_remote_code: shared.TrustRemoteCode = False,
 ) -> None:
     """Convert documents to Markdown, JSON or the model's own text.
@@ -60,10 +62,12 @@ def convert(
     """
     from pagerush.cli.converting import convert_files
     from pagerush.conversion import Converter, Options
+    from pagerush.regions import DEFAULT_DETECTOR
 
     options = Options(pages, dpi, password, draft, max_tokens, prompt, mode, figures=out is not None)
     converter = Converter(
         model,
+        layout=layout or DEFAULT_DETECTOR,
         revision=revision,
         devices=devices,
         backend=backend,
@@ -71,5 +75,8 @@ def convert(
         max_batch_size=max_batch_size,
         ngram_size=ngram_size,
         threads=threads,
+        head=head,
+        head_variant=head_variant,
+        draft_tokens=draft_tokens,
     )
     raise typer.Exit(convert_files(converter, inputs, options, out, formats or ["md"], headers, quiet))

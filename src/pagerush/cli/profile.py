@@ -33,9 +33,7 @@ def profile(
     password: Annotated[
         str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
     ] = None,
-    draft: Annotated[
-        str, typer.Option(metavar="auto|none|text", help="Speculative decoding. It changes only the speed.")
-    ] = "auto",
+    draft: shared.Draft = "auto",
     max_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="The most tokens for a page. [default: all that fit]")
     ] = None,
@@ -52,6 +50,9 @@ def profile(
     max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
     ngram_size: shared.NgramSize = None,
     threads: shared.Threads = None,
+    head: shared.Head = None,
+    head_variant: shared.HeadVariant = Settings.head_variant,
+    draft_tokens: shared.DraftTokens = Settings.draft_tokens,
     trust_remote_code: shared.TrustRemoteCode = False,
 ) -> None:
     """Measure speed, memory and accuracy on this machine.
@@ -74,6 +75,9 @@ def profile(
         max_batch_size=max_batch_size,
         ngram_size=ngram_size,
         threads=threads,
+        head=head,
+        head_variant=head_variant,
+        draft_tokens=draft_tokens,
     )
     options = Options(pages=pages, dpi=dpi, password=password, draft=draft, max_tokens=max_tokens, mode=mode)
     concurrency = max_batch_size if concurrency is None else concurrency

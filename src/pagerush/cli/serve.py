@@ -21,9 +21,7 @@ def serve(
     served_model_name: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model's name in replies. [default: --model]")
     ] = None,
-    draft: Annotated[
-        str, typer.Option(metavar="auto|none|text", help="Speculative decoding. It changes only the speed.")
-    ] = ServerConfig.draft,
+    draft: shared.Draft = ServerConfig.draft,
     mode: shared.Mode = None,
     allow_host: Annotated[
         list[str] | None,
@@ -58,6 +56,9 @@ def serve(
     max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
     ngram_size: shared.NgramSize = None,
     threads: shared.Threads = None,
+    head: shared.Head = None,
+    head_variant: shared.HeadVariant = Settings.head_variant,
+    draft_tokens: shared.DraftTokens = Settings.draft_tokens,
     trust_remote_code: shared.TrustRemoteCode = False,
     # vLLM's recipe passes these. The guard is built in, and there are no such caches to turn off.
     logits_processors: Annotated[
@@ -81,6 +82,9 @@ def serve(
         max_batch_size=max_batch_size,
         ngram_size=ngram_size,
         threads=threads,
+        head=head,
+        head_variant=head_variant,
+        draft_tokens=draft_tokens,
     )
     limits = Limits(
         max_body_mb=max_body_mb,

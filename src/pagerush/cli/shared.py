@@ -34,4 +34,17 @@ Dpi = Annotated[
     typer.Option("--dpi", metavar="N", help="The resolution at which PDFs are rendered. [default: the model's]"),
 ]
 Mode = Annotated[str | None, typer.Option("--mode", metavar="M", help="How the model reads a page. [default: its own]")]
+Draft = Annotated[
+    str, typer.Option("--draft", metavar="auto|none|text|mtp", help="Speculative decoding. It changes only the speed.")
+]
+Head = Annotated[
+    str | None, typer.Option("--head", metavar="NAME", help="An MTP head's folder or Hugging Face id. [default: the model's]")
+]
+HeadVariant = Annotated[
+    str, typer.Option("--head-variant", metavar="vllm|sglang", help="Whose reading of GLM-OCR's head to follow.")
+]
+DraftTokens = Annotated[int, typer.Option("--draft-tokens", metavar="N", help="The most that a head guesses in a step.")]
+Layout = Annotated[
+    str | None, typer.Option("--layout", metavar="NAME", help="PP-DocLayoutV3's file or Hugging Face id, for regions.")
+]
 TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code", help="Ignored: a model's own code is never run.")]

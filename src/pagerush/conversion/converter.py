@@ -12,6 +12,7 @@ from pagerush.document import Document, PageResult
 from pagerush.engine import Engine
 from pagerush.errors import InputError, UsageError
 from pagerush.models import Model, find_family
+from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
 from pagerush.settings import Settings
 
 
@@ -20,9 +21,11 @@ class Converter:
 
     `settings` are the fields of `pagerush.settings.Settings`, and each method's `options` are those of
     `pagerush.conversion.Options`. Threads may share a Converter; their pages are then batched together.
+    `layout` finds the regions of a page for that mode: PP-DocLayoutV3's file or Hugging Face id, or a function.
     """
 
-    def __init__(self, model: str | os.PathLike[str] = Settings.model, **settings: Any) -> None:
+    def __init__(self, model: str | os.PathLike[str] = Settings.model, *, layout: str | os.PathLike[str] | Detector = DEFAULT_DETECTOR, **settings: Any) -> None:
+        self._layout = layout
         self.settings = Settings(os.fspath(model), **settings)
         self._engine: Engine | None = None
         self._family: type[Model] | None = None
@@ -39,6 +42,12 @@ class Converter:
         """The model's class, which is known without its weights."""
         self._family = self._family or find_family(self.settings.model, self.settings.revision)
         return self._family
+
+    def detector(self) -> Detector:
+        with self._loading:
+            if not callable(self._layout):
+                self._layout = DocLayout(os.fspath(self._layout), self.settings.threads)
+            return self._layout
 
     def convert(self, file: File, **options: Any) -> Document:
         """Converts a path, or a file's bytes. Raises InputError if it cannot be read."""
@@ -59,7 +68,7 @@ class Converter:
         """Yields each file's start, pages and end, for callers that show progress."""
         if isinstance(files, str | bytes | os.PathLike):
             raise UsageError("expected a list of files and got a single one; put it in a list, or use convert")
-        return Pipeline(self.load, self.family, self._stepping, options).run(files)
+        return Pipeline(self, self._stepping, options).run(files)
 
     def documents(self, events: Iterable[Progress]) -> Iterator[tuple[File, Document | InputError]]:
         """Gathers the events of `run` by file."""
@@ -83,5 +92,6 @@ def _pages(events: Iterable[Progress]) -> Iterator[PageResult]:
 
 def convert(file: File, **keywords: Any) -> Document:
     """Converts one file. Takes the keywords of both `Converter` and its methods, and loads the model each time."""
-    settings = {field.name: keywords.pop(field.name) for field in fields(Settings) if field.name in keywords}
+    names = ["layout", *(field.name for field in fields(Settings))]
+    settings = {name: keywords.pop(name) for name in names if name in keywords}
     return Converter(**settings).convert(file, **keywords)

@@ -2,15 +2,18 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
+from typing import Protocol
 
 from pagerush.conversion.options import Options
 from pagerush.conversion.reading import Reading, blank_result
+from pagerush.conversion.region_reading import RegionReading
 from pagerush.document import PageResult, Usage
 from pagerush.engine import Engine
+from pagerush.regions import Detector
 from pagerush.errors import InputError
 from pagerush.models import Model
 from pagerush.pages import Page, Source, is_blank, open_source
@@ -38,17 +41,23 @@ class FileFinished:
 
 
 Progress = FileStarted | PageResult | FileFinished
-_Item = Progress | Reading
+_Reading = Reading | RegionReading
+_Item = Progress | _Reading
+
+
+class Parts(Protocol):
+    """What a pipeline needs. None of it is asked for until a page needs it."""
+
+    def load(self) -> Engine: ...
+    def family(self) -> type[Model]: ...
+    def detector(self) -> Detector: ...
 
 
 class Pipeline:
-    """`load` gives the engine, and is not called until a page needs it. `lock` guards the engine's steps."""
+    """`lock` guards the engine's steps."""
 
-    def __init__(
-        self, load: Callable[[], Engine], family: Callable[[], type[Model]], lock: Lock, options: Options
-    ) -> None:
-        self._family = family
-        self._load = load
+    def __init__(self, parts: Parts, lock: Lock, options: Options) -> None:
+        self._load, self._family, self._detector = parts.load, parts.family, parts.detector
         self._lock = lock
         self._options = options
         self._held: deque[_Item] = deque()
@@ -65,20 +74,20 @@ class Pipeline:
                     elif not self._held:
                         # With nothing to overlap, reading stays on this thread, where Ctrl-C can stop a download.
                         more = self._hold_next(items)
-                    elif not isinstance(head := self._held[0], Reading):
+                    elif not isinstance(head := self._held[0], _Reading):
                         self._held.popleft()
                         yield head
-                    elif head.job.completion:
+                    elif all(job.completion for job in head.jobs):
                         self._held.popleft()
-                        self._held.extendleft(reversed(head.outcome(head.job.completion)))
+                        self._held.extendleft(reversed(head.outcome()))
                     else:
                         if more and not coming and self._has_room():
                             coming = renderer.submit(self._hold_next, items)
                         with self._lock:
                             self._load().step()
         finally:
-            for page in self._in_flight():
-                page.job.cancel()
+            for job in (job for page in self._in_flight() for job in page.jobs):
+                job.cancel()
             items.close()
 
     def _hold_next(self, items: Iterator[_Item]) -> bool:
@@ -86,13 +95,13 @@ class Pipeline:
             self._held.append(item)
         return item is not None
 
-    def _in_flight(self) -> list[Reading]:
-        return [item for item in list(self._held) if isinstance(item, Reading)]
+    def _in_flight(self) -> list[_Reading]:
+        return [item for item in list(self._held) if isinstance(item, _Reading)]
 
     def _has_room(self) -> bool:
         pages = self._in_flight()
         return (
-            not any(page.job.waiting for page in pages)
+            not any(job.waiting for page in pages for job in page.jobs)
             and len(self._held) < _MAX_HELD_ITEMS
             and (not pages or sum(page.pixels for page in pages) < _MAX_HELD_PIXELS * (self._family().dpi / 144) ** 2)
         )
@@ -107,16 +116,25 @@ class Pipeline:
                             f"{source.name}: its last page is {source.page_count}, so --pages "
                             f"{self._options.pages} selects none; choose pages that it has"
                         )
-                    self._family().check_mode(self._options.mode)
+                    mode = self._family().check_mode(self._options.mode) or self._family().modes[0]
                     dpi = self._options.dpi or self._family().dpi
                     # A file whose only page is unreadable is a bad file, and not one with a failed page.
                     only = [_unless_blank(source.page(1, dpi))] if source.page_count == 1 else []
                     yield FileStarted(source.name, len(numbers))
-                    yield from self._start(only.pop() if only else _read_page(source, n, dpi) for n in numbers)
+                    items = (only.pop() if only else _read_page(source, n, dpi) for n in numbers)
+                    yield from self._start_regions(source, items) if mode == "regions" else self._start(items)
             except InputError as error:
                 yield FileFinished(file, error)
             else:
                 yield FileFinished(file)
+
+    def _start_regions(self, source: Source, items: Iterable[Page | PageResult]) -> Iterator[_Item]:
+        for item in items:
+            if isinstance(item, Page):
+                detector = self._detector()  # first, as it is the quicker to fail
+                yield RegionReading(self._load(), self._options, source.with_words(item), detector)
+            else:
+                yield item
 
     def _start(self, items: Iterable[Page | PageResult]) -> Iterator[_Item]:
         most = _MAX_PAGES_TOGETHER if self._options.mode == "multi-page" else 1

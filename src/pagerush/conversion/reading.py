@@ -10,7 +10,7 @@ from pagerush.document import PageResult, Status, Usage, crop_figures
 from pagerush.engine import Completion, Engine
 from pagerush.pages import Page
 
-_STATUSES: dict[str, Status] = {"stop": "ok", "length": "truncated", "looped": "looped"}
+STATUSES: dict[str, Status] = {"stop": "ok", "length": "truncated", "looped": "looped"}
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,12 @@ class Reading:
             for item in items
         ]
         self.pixels = keeps_pixels * sum(page.image.width * page.image.height for page in pages)
-        self.job = engine.submit(options.request(engine.model, *pages))
+        self.jobs = [engine.submit(options.request(engine.model, *pages))]
 
-    def outcome(self, completion: Completion) -> "list[PageResult | Reading]":
+    def outcome(self) -> "list[PageResult | Reading]":
         """Pages that were read together, and not cleanly, are read again one by one."""
+        completion = self.jobs[0].completion
+        assert completion
         count = sum(isinstance(item, _Known) for item in self._items)
         texts: list[str] | None = [completion.text]
         if count > 1:
@@ -58,7 +60,7 @@ class Reading:
         blocks = self._engine.model.parse(raw, known.width, known.height)
         return replace(
             known,
-            status=_STATUSES.get(done.finish, "failed"),
+            status=STATUSES.get(done.finish, "failed"),
             raw=raw,
             blocks=blocks,
             usage=usage,

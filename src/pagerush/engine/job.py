@@ -9,14 +9,20 @@ from dataclasses import replace
 from pagerush.backends.base import Array, Cache, Span
 from pagerush.engine.detokenizer import Detokenizer
 from pagerush.engine.drafting import Drafter
+from pagerush.engine.drafting.head import HeadDrafter
 from pagerush.engine.loops import LoopGuard
 from pagerush.engine.request import Completion, Delta, Event, Finish, Logprob, Request
 from pagerush.engine.sampling import Sampler, logprob
-from pagerush.errors import ModelError
+from pagerush.errors import ModelError, UsageError
 from pagerush.models import Model
 
 _log = logging.getLogger(__name__)
 _NAMED_DRAFTER_COST = 0.01  # a drafter that was asked for by name takes its rows to be nearly free
+
+
+def check_draft(model: Model, draft: str) -> None:
+    if draft == "mtp" and not model.head:
+        raise UsageError("draft mtp needs an MTP head, and this model has none; give --head, or see train-head")
 
 
 class Job:
@@ -28,7 +34,9 @@ class Job:
         self._prompt = replace(request.prompt, images=())
         self._prompt_length = len(request.prompt.tokens)
         model.check_prompt_length(self._prompt_length)
-        self._max_tokens = request.max_tokens or sys.maxsize
+        self._max_tokens = request.max_tokens or model.reply_tokens or sys.maxsize
+        check_draft(model, request.draft)
+        self._followers = [request.follower] if request.follower else []
         self._draft_mode = request.draft
         self._skip_special = request.skip_special_tokens
         self._alternatives = request.logprobs
@@ -81,12 +89,16 @@ class Job:
                     return
         except StopIteration as done:
             self._embeddings, self._encoding = done.value, None
-            self._cache = self._model.new_cache(self._prompt_length + self._room(), self._prompt)
+            model, capacity, head = self._model, self._prompt_length + self._room(), None
+            self._cache = model.new_cache(capacity, self._prompt)
+            if model.head and self._draft_mode in ("auto", "mtp"):
+                head = HeadDrafter(model, model.head, self._prompt, capacity)
+                self._followers.append(head.follow)
             if self._draft_mode != "none":
-                self._drafter = Drafter(self._model, self._expected_text)
+                self._drafter = Drafter(model, self._expected_text, head)
             self._times.append(time.perf_counter())
 
-    def plan(self, prefill_rows: int, row_cost: float) -> tuple[Array, Span, int]:
+    def plan(self, prefill_rows: int, row_cost: float, step_seconds: float) -> tuple[Array, Span, int]:
         """This job's rows for the next step, their span, and how many of the last of them need logits."""
         if not self.decoding:
             end = min(self._prompt_length, self._cached + prefill_rows)
@@ -95,9 +107,11 @@ class Job:
         if self._cached < len(self._context) - 1:
             tokens = self._context[self._cached : min(self._cached + self._model.slack, len(self._context) - 1)]
             return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), 0
-        if self._drafter:
+        if self._drafter and self._draft_mode == "mtp":
+            self._draft = self._drafter.draft_by_head(self._cached, self._room() - 1)
+        elif self._drafter:
             row_cost = row_cost if self._draft_mode == "auto" else _NAMED_DRAFTER_COST
-            self._draft = self._drafter.draft(row_cost, self._room() - 1)
+            self._draft = self._drafter.draft(row_cost, self._room() - 1, self._cached, step_seconds)
         tokens = [self._context[-1], *self._draft]
         return self._model.embed(tokens), Span(self._cache, self._cached, len(tokens)), len(tokens)
 
@@ -108,7 +122,6 @@ class Job:
             self._cached += span.rows
             return
         if not self.decoding:
-            self._embeddings = None
             self._times.append(time.perf_counter())
         self._steps += 1
         first_piece, logprobs, finish = len(self._pieces), [], None
@@ -123,11 +136,27 @@ class Job:
         finally:
             self._send("".join(self._pieces[first_piece:]), logprobs)
         self._cached = len(self._context) - 1
-        if self._model.slack and self._written - self._cached > self._model.slack:
-            # Forgetting a loop needs keys that a sliding cache has let go, so the reply goes through it again.
+        lost = self._cached <= span.cached if self._model.recurrent else self._written - self._cached > self._model.slack
+        if self._model.slack and lost:
+            # Forgetting a loop needs what this cache has let go, so the reply goes through it again.
             self._cached = self._written = min(self._cached, self._prompt_length)
         if finish:
             self.finish(finish)
+
+    def pass_on(self, span: Span, hidden: Array, first_row: int) -> None:
+        """After `advance`, gives the followers the states of the span's rows that were kept."""
+        model, ops, start = self._model, self._model.backend, span.cached
+        end = min(start + span.rows, len(self._context) - 1)
+        if self._followers and end > start:
+            states = model.states(ops.take(hidden, range(first_row, first_row + end - start)))
+            seen = min(end + 1, self._prompt_length) if self._embeddings is not None and model.head_shape.sees_images else 0
+            parts = [ops.take(self._embeddings, range(start + 1, seen))] if seen > start + 1 else []
+            if tokens := self._context[max(start + 1, seen) : end + 1]:
+                parts.append((model.head or model).embed(tokens))
+            for follower in self._followers:
+                follower(start, end - start, states, ops.concatenate(parts))
+        if self.decoding:
+            self._embeddings = None
 
     def _choose(self, best: int | None, logits: Array, row: int) -> int:
         if best is None:
@@ -163,6 +192,7 @@ class Job:
 
     def finish(self, finish: Finish, error: str | None = None) -> None:
         self._encoding = self._embeddings = self._cache = self._drafter = None
+        self._followers = []
         self._pieces.append(self._detokenizer.add(b"", final=True))
         self._send(self._pieces[-1])
         start, encoded, prefilled, end = (self._times + [time.perf_counter()] * 4)[:4]

@@ -1,14 +1,18 @@
 """What goes into the engine, and what comes out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from pagerush.backends.base import Array
 from pagerush.errors import UsageError
 from pagerush.models import Prompt
 
-DRAFTS = ("auto", "none", "text")
+DRAFTS = ("auto", "none", "text", "mtp")
+
+# Gets a position, a count, that many of the model's states from there, and the embedding of the token after each.
+Follower = Callable[[int, int, Array, Array], None]
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Request:
     expected_text: str = ""  # such as a PDF's text layer. It changes the speed, never the reply.
     skip_special_tokens: bool = False
     logprobs: int | None = None  # report each token's log probability, with this many alternatives
+    follower: Follower | None = None  # sees what an MTP head would
 
     def __post_init__(self) -> None:
         if self.max_tokens is not None and self.max_tokens < 1:

@@ -92,11 +92,12 @@ class Engine:
     def _run(self, jobs: Sequence[Job]) -> None:
         model, ops = self.model, self.model.backend
         start, row_cost = time.perf_counter(), self._cost.row_cost(len(jobs))
+        step_seconds = self._cost.step_seconds(len(jobs))
         all_decoding = all(job.decoding for job in jobs)
         try:
-            inputs, spans, counts = zip(*(job.plan(self._prefill_rows, row_cost) for job in jobs), strict=True)
+            inputs, spans, counts = zip(*(job.plan(self._prefill_rows, row_cost, step_seconds) for job in jobs), strict=True)
             hidden = model.forward(ops.concatenate(inputs), spans)
-            ends = accumulate(span.rows for span in spans)
+            ends = list(accumulate(span.rows for span in spans))
             rows = [row for end, count in zip(ends, counts, strict=True) for row in range(end - count, end)]
             logits = model.logits(ops.take(hidden, rows)) if rows else None
             best = ops.best(logits) if rows else []
@@ -110,9 +111,10 @@ class Engine:
                     self._run([job])
             return
 
-        for job, span, end, count in zip(jobs, spans, accumulate(counts), counts, strict=True):
+        for job, span, last, end, count in zip(jobs, spans, ends, accumulate(counts), counts, strict=True):
             with _failing_alone(job):
                 job.advance(span, best[end - count : end], logits, end - count)
+                job.pass_on(span, hidden, last - span.rows)
         total, seconds = sum(span.rows for span in spans), time.perf_counter() - start
         if all_decoding:
             self._cost.record(total, seconds)

@@ -6,25 +6,39 @@ from pathlib import Path
 from pagerush.backends import Backend
 from pagerush.blocks import Block
 from pagerush.checkpoints import find_checkpoint, read_json
+from pagerush.checkpoints.files import HEAD, HEAD_FOLDER
+from pagerush.checkpoints.heads import draft_vocabulary, open_head
 from pagerush.checkpoints.hub import Want
 from pagerush.errors import ModelError, UsageError
 from pagerush.models.base import Message, Model, Prompt
+from pagerush.models.glm_ocr import GlmOcr
+from pagerush.models.heads import VARIANTS, DraftHead
+from pagerush.models.qwen3_5 import Qwen
 from pagerush.models.granite_docling import GraniteDocling
-from pagerush.models.loading import WEIGHTS, wanted_weights
+from pagerush.models.loading import WEIGHTS, Loader, wanted_weights
 from pagerush.models.unlimited_ocr import UnlimitedOcr
 
 __all__ = ["ALIASES", "Message", "Model", "Prompt", "find_family", "find_model", "load_model", "parse_reply"]
 
-_FAMILIES: tuple[type[Model], ...] = (GraniteDocling, UnlimitedOcr)
+_FAMILIES: tuple[type[Model], ...] = (GraniteDocling, UnlimitedOcr, GlmOcr, Qwen)
 ALIASES = {alias: name for family in _FAMILIES for alias, name in family.aliases.items()}
 
 
-def load_model(name: str, backend: Backend, *, weights: str = "auto", revision: str | None = None) -> Model:
-    """Loads an alias, a Hugging Face id or a folder."""
+def load_model(name: str, backend: Backend, *, weights: str = "auto", revision: str | None = None, head: str | None = None, head_variant: str = VARIANTS[0]) -> Model:
+    """Loads an alias, a Hugging Face id or a folder, with its own MTP head or the one at `head`."""
+    if head_variant not in VARIANTS:
+        raise UsageError(f"head_variant must be one of {', '.join(VARIANTS)}, not {head_variant!r}")
     if weights not in WEIGHTS:
         raise UsageError(f"weights must be one of {', '.join(WEIGHTS)}, not {weights!r}")
     family, folder = find_model(name, revision, wanted_weights(weights))
-    return family(folder, backend, weights)
+    other = open_head(head) if head else open_head(str(folder)) if (folder / HEAD_FOLDER / HEAD).exists() else None
+    model = family(folder, backend, weights)
+    model.head_tensors = other or model.head_tensors
+    if model.head_tensors:
+        tokens = draft_vocabulary(model.head_tensors.folder, model.vocabulary)
+        loader = Loader(model.head_tensors.fresh(), backend, weights)
+        model.head = DraftHead(loader, model.head_shape, model.decoder.vocabulary, tokens, head_variant)
+    return model
 
 
 def parse_reply(name: str, raw: str, width: int, height: int, revision: str | None = None) -> list[Block]:

@@ -1,17 +1,24 @@
 """What the engine needs from a model family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Hashable, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL.Image import Image
 
-from pagerush.backends.base import Array, Backend, Cache, Span
+from pagerush.backends.base import Array, Backend, Cache, Floats, Span
 from pagerush.blocks import Block
-from pagerush.checkpoints import Layout, Tokenizer
+from pagerush.checkpoints import Layout, Tensors, Tokenizer
 from pagerush.errors import UsageError
+from pagerush.models.heads import DraftHead, HeadShape
+from pagerush.models.layers import Decoder
+from pagerush.models.loading import Loader, wanted_weights
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Prompt:
     tokens: Sequence[int]  # with a placeholder in every slot that an image fills
     images: Sequence[Any] = ()  # as the family prepares them
     ngram_window: int = 128  # for the no-repeat guard, unless the request names another
+    positions: NDArray[np.int64] | None = None  # [tokens, axes], if they do not simply count up
 
 
 @dataclass(frozen=True)
@@ -73,11 +81,14 @@ class Model(ABC):
     layout: ClassVar[Layout]
     page_prompt: str
     pages_prompt: str | None = None  # for several pages at once, if the family has one
-    modes: tuple[str, ...] = ("page",)
+    region_prompts: ClassVar[Mapping[str, str]] = {}  # for a "table" or a "formula", if they have their own
+    modes: tuple[str, ...] = ("page",)  # the first is the default for a page
+    reply_tokens: int | None = None  # the default limit, where a cache for the whole context would be too large
     modes_by_name: ClassVar[Mapping[str, str]] = {}  # the mode that a client means by a model's name
     dpi: float = 144  # at which the family's makers render a PDF
     ngram_size: int = 0  # the family's default for the no-repeat guard; 0 is off
     slack: int = 0  # that of its cache's Window, or 0 if the cache keeps everything
+    recurrent: bool = False  # its cache cannot go back before the last step, however near
     routed_share: float = 0.0  # of a one-row step's weights, how much more the experts of a second row read
 
     backend: Backend
@@ -87,9 +98,26 @@ class Model(ABC):
     vocabulary: int
     end_tokens: frozenset[int]
     syntax: Syntax  # at the start of a reply
+    decoder: Decoder
+    head_shape: HeadShape
+    head_tensors: Tensors | None  # those of its head
+    head: DraftHead | None = None
+    draft_tokens: int = 3  # the most that the head guesses in a step
 
     @abstractmethod
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None: ...
+
+    @contextmanager
+    def _loading(self, folder: Path, backend: Backend, weights: str) -> Iterator[Loader]:
+        """Surrounds the loading of a family's parts. Afterwards the back end, the weights and the tokenizer are set."""
+        self.backend = backend
+        with ThreadPoolExecutor(1) as beside:
+            tokenizer = beside.submit(Tokenizer, folder, self.layout)
+            loader = Loader(Tensors(folder, self.layout, int8=wanted_weights(weights) == "int8"), backend, weights)
+            self.head_tensors = loader.tensors.split_head()
+            yield loader
+            self.weights = loader.finish()
+        self.tokenizer = tokenizer.result()
 
     @staticmethod
     @abstractmethod
@@ -114,22 +142,29 @@ class Model(ABC):
     def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
         """Encodes the images and returns a row per token. It pauses between layers, so others can run."""
 
-    @abstractmethod
-    def embed(self, tokens: Sequence[int]) -> Array: ...
+    def embed(self, tokens: Sequence[int]) -> Array:
+        return self.decoder.vocabulary.embed(tokens)
 
-    @abstractmethod
-    def new_cache(self, capacity: int, prompt: Prompt) -> Cache: ...
+    def new_cache(self, capacity: int, prompt: Prompt) -> Cache:
+        return self.backend.cache(self.decoder.heads, self.decoder.cached_layers, capacity)
 
-    @abstractmethod
     def cache_bytes(self, capacity: int) -> int:
-        """The most that such a cache can take, whatever the prompt."""
+        """The most that such a cache and the head's can take, whatever the prompt."""
+        return self.backend.cache_bytes(self.decoder.heads, self.decoder.cached_layers + bool(self.head), capacity)
 
-    @abstractmethod
+    def angles(self, prompt: Prompt, start: int, count: int) -> Floats:
+        """The rotation of `count` positions from `start`, in a sequence that begins with this prompt."""
+        return np.arange(start, start + count, dtype=np.float32)[:, None] * self.decoder.frequencies
+
     def forward(self, x: Array, spans: Sequence[Span]) -> Array:
         """Runs the rows of a ragged batch through the decoder, filling the spans' caches."""
+        return self.decoder.stack(x, spans, np.vstack([self.angles(Prompt(()), s.cached, s.rows) for s in spans]))
 
-    @abstractmethod
-    def logits(self, hidden: Array) -> Array: ...
+    def states(self, hidden: Array) -> Array:
+        return self.backend.normalize(hidden, self.decoder.norm)
+
+    def logits(self, hidden: Array) -> Array:
+        return self.decoder.vocabulary.logits(self.states(hidden))
 
     @staticmethod
     @abstractmethod

@@ -3,14 +3,13 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from pagerush.backends.affine import Affine, Stored
-from pagerush.backends.base import Activation, Array, Backend, Experts, Matrix, Norm, Precision
+from pagerush.backends.base import Activation, Array, Backend, Experts, Floats, Matrix, Norm, Precision
 from pagerush.backends.cpu.quantizing import Quantizer
-from pagerush.checkpoints import Layout, Tensors
+from pagerush.checkpoints import Tensors
 from pagerush.checkpoints.hub import Want
 
 WEIGHTS = ("auto", "bf16", "int8", "int6", "int4")
@@ -23,8 +22,8 @@ _STEPS_BETWEEN_RELEASES = 16
 class Loader:
     """Weights that a checkpoint holds quantised run as they are stored, whatever the setting."""
 
-    def __init__(self, folder: Path, layout: Layout, backend: Backend, weights: str) -> None:
-        self.tensors = Tensors(folder, layout, int8=wanted_weights(weights) == "int8")
+    def __init__(self, tensors: Tensors, backend: Backend, weights: str) -> None:
+        self.tensors = tensors
         self.backend = backend
         self.exact = weights == "bf16"
         self._setting = weights
@@ -44,8 +43,13 @@ class Loader:
             )
         return f"{stored}-experts" if self.tensors.has_int8_experts else stored
 
-    def rms_norm(self, name: str, width: int, epsilon: float) -> Norm:
-        return self.backend.rms_norm(self.tensors.floats(f"{name}.weight", width), epsilon)
+    def gain(self, name: str, width: int, centred: bool = False) -> Floats:
+        """What a norm multiplies by. A `centred` one is stored less 1, unless a conversion has added that."""
+        weight = self.tensors.floats(f"{name}.weight", width)
+        return weight + 1 if centred and not self.tensors.one_added else weight
+
+    def rms_norm(self, name: str, width: int, epsilon: float, centred: bool = False) -> Norm:
+        return self.backend.rms_norm(self.gain(name, width, centred), epsilon)
 
     def layer_norm(self, name: str, width: int, epsilon: float) -> Norm:
         weight, bias = (self.tensors.floats(f"{name}.{part}", width) for part in ("weight", "bias"))
@@ -53,7 +57,13 @@ class Loader:
 
     def language(self, outputs: Mapping[str, int], inputs: int, activation: Activation = Activation.NONE) -> Matrix:
         """A matrix of the language stack, from modules that are stacked along their outputs."""
-        parts = [self._reduced(self.tensors.stored(f"{name}.weight", count, inputs)) for name, count in outputs.items()]
+        return self.matrix([self.stored(name, count, inputs) for name, count in outputs.items()], activation)
+
+    def stored(self, name: str, outputs: int, inputs: int) -> Stored:
+        """A module of the language stack, for a family that rearranges its rows before `matrix`."""
+        return self._reduced(self.tensors.stored(f"{name}.weight", outputs, inputs))
+
+    def matrix(self, parts: Sequence[Stored], activation: Activation = Activation.NONE) -> Matrix:
         return self._released(self.backend.matrix(parts, self._precision, activation=activation))
 
     def swiglu(self, block: str, width: int, inner: int) -> tuple[Matrix, Matrix]:
@@ -112,6 +122,7 @@ class Vocabulary:
         self._steps = 0
         rows = loader.tensors.stored(f"{table}.weight", tokens, width)
         scores = loader.tensors.stored(f"{head}.weight", tokens, width) if head else rows
+        self.embeddings, self.scores = rows, scores  # as the checkpoint holds them
         self._rows = rows if isinstance(rows, Affine) else backend.table(rows)
         self._quantised = isinstance(scores, Affine)
         if isinstance(scores, Affine):

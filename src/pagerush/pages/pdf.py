@@ -7,6 +7,7 @@ import os
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import IO
 
 from PIL import Image
@@ -14,7 +15,7 @@ from PIL import Image
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
 from pagerush.pages.source import Page, Source, input_error
-from pagerush.pages.text_layer import visible_text
+from pagerush.pages.text_layer import placed_words, visible_text
 
 POINTS_PER_INCH = 72
 
@@ -99,6 +100,13 @@ class PdfSource(Source):
             problem = f"page {number} is damaged; get a new copy of the file or leave that page out"
             raise input_error(self.name, problem) from error
         return Page(number, Image.frombytes("RGB", size, pixels, "raw", "BGR"), text, float(dpi))
+
+    def with_words(self, page: Page) -> Page:
+        with self._lock, suppress(LoadError), locked():
+            if page.text and not self._closed:
+                with self._document.page(page.number - 1) as handle:
+                    return replace(page, words=placed_words(handle, *page.image.size))
+        return page
 
     def _check_images(self, page: Handle, number: int) -> None:
         """pdfium decodes an image whole, however small it is drawn."""

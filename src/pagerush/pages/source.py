@@ -3,15 +3,24 @@
 import math
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from PIL import Image
 
 from pagerush.errors import InputError, UsageError
 
 DEFAULT_DPI = 144
+
+
+class Word(NamedTuple):
+    """A piece of the text layer, with the space after it, and where it starts on the rendered page."""
+
+    text: str
+    x: float
+    y: float
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,11 @@ class Page:
     image: Image.Image
     text: str
     dpi: float | None
+    words: Sequence[Word] = ()  # only if they were asked for
+
+    def text_within(self, box: tuple[int, int, int, int]) -> str:
+        left, top, right, bottom = box
+        return "".join(word.text for word in self.words if left <= word.x <= right and top <= word.y <= bottom)
 
 
 class Source(ABC):
@@ -50,6 +64,10 @@ class Source(ABC):
             if self._closed:
                 raise input_error(self.name, "the document has been closed; open it again")
             return self._read(number, dpi)
+
+    def with_words(self, page: Page) -> Page:
+        """A page of this document, with the places of its text layer."""
+        return page
 
     def close(self) -> None:
         """Release the file, after any page that is being read. Pages already returned stay valid."""

@@ -3,8 +3,10 @@
 import ctypes
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pagerush.pages.pdfium import Handle, raw
+from pagerush.pages.source import Word
 
 SOFT_HYPHEN = "\u00ad"
 
@@ -17,25 +19,47 @@ def visible_text(page: Handle) -> str:
 
     pdfium's own bounded extraction infers line breaks afresh and loses some, so characters are filtered here.
     """
+    with _text_page(page) as text_page:
+        return _tidy(_join(character for character, _ in _characters(page, text_page)))
+
+
+def placed_words(page: Handle, width: int, height: int) -> list[Word]:
+    """The same text word by word, each at the centre of its first character on a page rendered at this size."""
+    words: list[Word] = []
+    x, y = ctypes.c_int(), ctypes.c_int()
+    with _text_page(page) as text_page:
+        for character, centre in _characters(page, text_page):
+            if character and centre and (not words or words[-1].text[-1].isspace() or words[-1].text[-1] == SOFT_HYPHEN):
+                raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, *centre, x, y)
+                words.append(Word(character, x.value, y.value))
+            elif character and words:
+                words[-1] = words[-1]._replace(text=words[-1].text + character)
+    return [word._replace(text=_tidy(word.text)) for word in words]
+
+
+@contextmanager
+def _text_page(page: Handle) -> Iterator[Handle]:
     text_page = raw.FPDFText_LoadPage(page)
-    if not text_page:
-        return ""
     try:
-        text = _join(_characters(page, text_page))
+        yield text_page
     finally:
-        raw.FPDFText_ClosePage(text_page)
+        if text_page:
+            raw.FPDFText_ClosePage(text_page)
+
+
+def _tidy(text: str) -> str:
     # Characters beyond the basic plane can arrive as two surrogates: this joins pairs and drops strays.
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace(SOFT_HYPHEN + "\n", SOFT_HYPHEN)
 
 
-def _characters(page: Handle, text_page: Handle) -> Iterator[str | None]:
-    """Each character, or None for one outside the page. Spaces and line breaks have no reliable position."""
+def _characters(page: Handle, text_page: Handle) -> Iterator[tuple[str | None, tuple[float, float] | None]]:
+    """Each character and its centre, with None for one outside the page. Spaces and line breaks have no reliable position."""
     shown = raw.FS_RECTF()
     raw.FPDF_GetPageBoundingBox(page, shown)
     x0, x1, y0, y1 = shown.left, shown.right, shown.bottom, shown.top
     left, right, bottom, top = (ctypes.c_double() for _ in range(4))
-    for index in range(raw.FPDFText_CountChars(text_page)):
+    for index in range(raw.FPDFText_CountChars(text_page) if text_page else 0):
         code = raw.FPDFText_GetUnicode(text_page, index)
         if code in _HYPHEN_CODES:
             code = ord(SOFT_HYPHEN) if raw.FPDFText_IsHyphen(text_page, index) == 1 else 0
@@ -43,11 +67,11 @@ def _characters(page: Handle, text_page: Handle) -> Iterator[str | None]:
             continue
         character = chr(code)
         if character.isspace():
-            yield character
+            yield character, None
         else:
             raw.FPDFText_GetCharBox(text_page, index, left, right, bottom, top)
             inside = right.value >= x0 and left.value <= x1 and top.value >= y0 and bottom.value <= y1
-            yield character if inside else None
+            yield character if inside else None, ((left.value + right.value) / 2, (bottom.value + top.value) / 2)
 
 
 def _join(characters: Iterator[str | None]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pagerush.engine import Request, Sampling
+from pagerush.engine.job import check_draft
 from pagerush.engine.request import DRAFTS
 from pagerush.models import Model, Prompt
 from pagerush.server import attachments
@@ -44,6 +45,7 @@ class Conversation:
 
 async def read_conversation(body: ChatRequest, model: Model, config: ServerConfig, reserve: Reserve) -> Conversation:
     template = _template(body, config.draft)
+    check_draft(model, template.draft)
     parts = [part for message in body.messages for part in message.content or ()]
     _check_amounts(parts, model, config.limits.max_images)
     turns = [

@@ -3,6 +3,7 @@
 import asyncio
 
 from pagerush.engine import Engine
+from pagerush.engine.job import check_draft
 from pagerush.server.admission import Admission
 from pagerush.server.config import ServerConfig
 from pagerush.server.dispatch import Dispatcher
@@ -12,6 +13,7 @@ from pagerush.server.metrics import Metrics
 class Service:
     def __init__(self, engine: Engine, config: ServerConfig) -> None:
         engine.model.check_mode(config.mode)
+        check_draft(engine.model, config.draft)
         self.config = config
         self.model = engine.model
         self.metrics = Metrics()

@@ -24,6 +24,10 @@ class StepCost:
         self._seconds = self._seconds * _MEMORY + seconds
         self._products = self._products * _MEMORY + rows * seconds
 
+    def step_seconds(self, streams: int) -> float:
+        """One stream's part of a recent step, or 0 before the first."""
+        return self._seconds / self._steps / streams if self._steps else 0.0
+
     def row_cost(self, streams: int = 1) -> float:
         """The time of one more row, as a share of one stream's part of a step without drafts."""
         fixed, per_row = 1 - self._assumed, self._assumed

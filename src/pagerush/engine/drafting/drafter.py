@@ -1,8 +1,10 @@
 """Combines the sources of guesses into a draft, trusting each as far as it has earned on this page."""
 
-from collections.abc import Hashable
+from collections import deque
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from pagerush.engine.drafting.head import HeadDrafter
 from pagerush.engine.drafting.history import LONGEST_CONTEXT, Context, History, Tally
 from pagerush.engine.drafting.layer import Cursor, Layer
 from pagerush.models.base import Guess, Model, Syntax
@@ -13,6 +15,16 @@ MAX_DRAFT = 31
 _LEANING = 0.6
 _PRIOR_WEIGHT = 3  # a guess's prior counts as this many trials
 _LAYER_PRIORS = (0.15, 0.5, 0.85, 0.95)  # by the cursor's trust
+# The head takes time, so it is asked only where the free guesses are in doubt, and the draft so far is not.
+_SURE, _WORTH_ASKING = 0.85, 0.45
+
+
+class _Heard(NamedTuple):
+    """One place in the last draft."""
+
+    guess: Guess | None  # the head's
+    drafted: int | None
+    free: int | None  # what would have been drafted without the head
 
 
 class _Place(NamedTuple):
@@ -22,9 +34,12 @@ class _Place(NamedTuple):
 
 
 class Drafter:
-    """Guesses come from the output's grammar, the expected text, and the reply so far."""
+    """Guesses come from the output's grammar, the expected text, the reply so far, and an MTP head."""
 
-    def __init__(self, model: Model, expected_text: str) -> None:
+    def __init__(self, model: Model, expected_text: str, head: HeadDrafter | None = None) -> None:
+        self._head = head
+        self._heard: deque[_Heard] = deque()
+        self._row_cost = 0.0
         self._special = model.tokenizer.special
         self._layer = Layer(model.respell(expected_text), model.tokenizer) if expected_text.strip() else None
         self._history = History(model.tokenizer)
@@ -32,35 +47,63 @@ class Drafter:
         self._records: dict[Hashable, tuple[int, int]] = {}  # hits and trials of each kind of guess
         self._place = _Place(model.syntax)
 
-    def draft(self, row_cost: float, limit: int = MAX_DRAFT) -> list[int]:
+    def draft(self, row_cost: float, limit: int = MAX_DRAFT, position: int = 0, step_seconds: float = 0) -> list[int]:
         """The likeliest next tokens, for as long as each raises the tokens expected for the time spent.
 
         `row_cost` is the time that a drafted token adds, as a share of a step without any.
         """
         tokens: list[int] = []
-        row_cost *= _LEANING
+        self._heard.clear()
+        self._row_cost, row_cost = row_cost, row_cost * _LEANING
+        head = self._head if self._head and self._head.pays(step_seconds) and self._head.is_at(position) else None
         place, chance, expected = self._place, 1.0, 1.0
         while len(tokens) < min(limit, MAX_DRAFT):
-            odds: dict[int, float] = {}
-            for guess in self._guesses(place):
-                hits, trials = self._records.get(guess.kind, (0, 0))
-                hits_expected = hits + _PRIOR_WEIGHT * guess.prior
-                odds[guess.token] = odds.get(guess.token, 0) + hits_expected / (trials + _PRIOR_WEIGHT - hits_expected)
-            if not odds:
+            guesses, own = self._guesses(place), None
+            least = expected * row_cost / (1 + row_cost * len(tokens)) / chance
+            token, likelihood = self._likeliest(guesses)
+            free = token if likelihood >= least else None
+            if head and likelihood < _SURE and chance > _WORTH_ASKING and (heard := head.guess(tokens)):
+                kind = ("head", bool(tokens), int(5 * heard[1]), heard[0] == token)
+                own = Guess(heard[0], kind, min(heard[1], 0.95))
+                token, likelihood = self._likeliest([*guesses, own])
+            token = token if likelihood >= least else None
+            self._heard.append(_Heard(own, token, free))
+            if token is None:
                 break
-            token = max(odds, key=odds.__getitem__)
-            chance *= odds[token] / (1 + sum(odds.values()))
-            if chance * (1 + row_cost * len(tokens)) < expected * row_cost:
-                break
+            chance *= likelihood
             expected += chance
             tokens.append(token)
             place = self._after(place, token)
         return tokens
 
+    def draft_by_head(self, position: int, limit: int) -> list[int]:
+        """All that the head may guess, whatever it costs."""
+        tokens: list[int] = []
+        while len(tokens) < limit and self._head and self._head.is_at(position) and (heard := self._head.guess(tokens)):
+            tokens.append(heard[0])
+        return tokens
+
+    def _likeliest(self, guesses: Sequence[Guess]) -> tuple[int | None, float]:
+        odds: dict[int, float] = {}
+        for guess in guesses:
+            hits, trials = self._records.get(guess.kind, (0, 0))
+            hits_expected = hits + _PRIOR_WEIGHT * guess.prior
+            odds[guess.token] = odds.get(guess.token, 0) + hits_expected / (trials + _PRIOR_WEIGHT - hits_expected)
+        if not odds:
+            return None, 0.0
+        token = max(odds, key=odds.__getitem__)
+        return token, odds[token] / (1 + sum(odds.values()))
+
     def observe(self, token: int) -> None:
         """Scores every guess, drafted or not, so a source that has been dropped can earn its way back."""
         place = self._place
-        for guess in self._guesses(place):
+        own, drafted, free = self._heard.popleft() if self._heard else (None, None, None)
+        if self._head and own:
+            rows = (drafted is not None) - (free is not None)
+            self._head.credit((drafted == token) - (free == token) - rows * self._row_cost)
+        if drafted != token:
+            self._heard.clear()
+        for guess in filter(None, [*self._guesses(place), own]):
             hits, trials = self._records.get(guess.kind, (0, 0))
             self._records[guess.kind] = (hits + (guess.token == token), trials + 1)
         if not place.syntax.in_box:

@@ -1,23 +1,24 @@
 """Joins granite-docling's parts into a Model."""
 
+import math
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pagerush.backends.base import Array, Backend, Cache, Span
+from pagerush.backends.base import Array, Backend
 from pagerush.blocks import Block
-from pagerush.checkpoints import ChatTemplate, Layout, Tokenizer
+from pagerush.checkpoints import ChatTemplate, Layout
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat
 from pagerush.models.granite_docling import doctags, tiles
-from pagerush.models.granite_docling.config import read_config
-from pagerush.models.granite_docling.decoder import Decoder
+from pagerush.models.granite_docling.config import Config, read_config
+from pagerush.models.granite_docling.decoder import load_decoder
 from pagerush.models.granite_docling.encoder import Encoder
 from pagerush.models.granite_docling.syntax import DocTagsSyntax
 from pagerush.models.layers import fill_slots
-from pagerush.models.loading import Loader
+from pagerush.models.heads import llama_head
 
 _IMAGE, _END = "<image>", "<|end_of_text|>"
 _CONTROLS = (_IMAGE, _END, "<|start_of_role|>", "<|end_of_role|>", "<fake_token_around_image>")
@@ -40,18 +41,16 @@ class GraniteDocling(Model):
         mlx_head=("language_model.embed_tokens.weight", "language_model.lm_head.weight"),
     )
     page_prompt = "Convert this page to docling."
+    region_prompts: ClassVar = {"table": "Convert table to OTSL.", "formula": "Convert formula to LaTeX."}
+    modes = ("page", "regions")
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
-        self.backend = backend
         self.context, self.vocabulary = config.context, config.vocabulary
-        with ThreadPoolExecutor(1) as beside:
-            tokenizer = beside.submit(Tokenizer, folder, self.layout)
-            loader = Loader(folder, self.layout, backend, weights)
+        with self._loading(folder, backend, weights) as loader:
             self._encoder = Encoder(loader, config)
-            self._decoder = Decoder(loader, config)
-            self.weights = loader.finish()
-        self.tokenizer = tokenizer.result()
+            self.decoder = load_decoder(loader, config)
+        self.head_shape = llama_head(self.decoder.heads, config.text.width, config.text.mlp_width, config.text.epsilon)
         self.end_tokens = frozenset([self.tokenizer.token(_END)])
         self.syntax = DocTagsSyntax.start(self.tokenizer)
         self._image_token = self.tokenizer.token(_IMAGE)
@@ -68,10 +67,16 @@ class GraniteDocling(Model):
         first, *rest = self._chat.render(messages).split(_IMAGE)
         if len(rest) != len(images):
             raise UsageError("the model's chat template has no place for some of these images")
-        places = (tiles.placeholder(image.size, self._config) for image in images)
+        configs = [self._for_crop(max(image.size)) if mode == "regions" else self._config for image in images]
+        places = map(tiles.placeholder, (image.size for image in images), configs)
         tokens = self._chat.encode(first + "".join(map(str.__add__, places, rest)))
         self.check_prompt_length(len(tokens))
-        return Prompt(tokens, [tile for image in images for tile in tiles.cut(image, self._config)])
+        return Prompt(tokens, [tile for cut in map(tiles.cut, images, configs) for tile in cut])
+
+    def _for_crop(self, longest: int) -> Config:
+        """A crop gets the tiles that its own pixels fill, and is not blown up to the size of a page."""
+        tile = self._config.tile
+        return replace(self._config, longest_edge=min(self._config.longest_edge, math.ceil(longest / tile) * tile))
 
     def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
         features = []
@@ -92,21 +97,6 @@ class GraniteDocling(Model):
         if white:
             self._white_tile = features
         return features
-
-    def embed(self, tokens: Sequence[int]) -> Array:
-        return self._decoder.vocabulary.embed(tokens)
-
-    def new_cache(self, capacity: int, prompt: Prompt | None = None) -> Cache:
-        return self.backend.cache(self._decoder.heads, self._config.text.layers, capacity)
-
-    def cache_bytes(self, capacity: int) -> int:
-        return self.backend.cache_bytes(self._decoder.heads, self._config.text.layers, capacity)
-
-    def forward(self, x: Array, spans: Sequence[Span]) -> Array:
-        return self._decoder.forward(x, spans)
-
-    def logits(self, hidden: Array) -> Array:
-        return self._decoder.logits(hidden)
 
     @staticmethod
     def parse(raw: str, width: int, height: int) -> list[Block]:

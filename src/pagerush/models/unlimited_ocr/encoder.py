@@ -8,6 +8,7 @@ from collections.abc import Generator
 import numpy as np
 
 from pagerush.backends.base import Array, Precision
+from pagerush.models.layers import side_by_side
 from pagerush.models.loading import Loader
 from pagerush.models.unlimited_ocr.clip import Clip
 from pagerush.models.unlimited_ocr.config import MERGE, PATCH, Config
@@ -21,8 +22,8 @@ class Encoder:
     def __init__(self, loader: Loader, config: Config) -> None:
         self._backend = loader.backend
         self._sam, self._clip = Sam(loader, config), Clip(loader, config.clip)
-        self._joined_width = 2 * config.clip.width
-        self._projector = loader.tower(["model.projector.layers"], config.width, self._joined_width, Precision.FLOAT32)
+        self._width = config.clip.width
+        self._projector = loader.tower(["model.projector.layers"], config.width, 2 * self._width, Precision.FLOAT32)
         # transformers and MLX correct the spelling.
         separator = "model.view_seperator" if "model.view_seperator" in loader.tensors else "model.view_separator"
         marks = [loader.tensors.floats(name, config.width) for name in ("model.image_newline", separator)]
@@ -41,7 +42,5 @@ class Encoder:
         ops, side = self._backend, len(view) // PATCH // MERGE
         first = yield from self._sam.encode(patches(view))
         second = yield from self._clip.encode(first, side)
-        pairs = 1 + np.arange(2 * side**2).reshape(2, -1).T.ravel()
-        return ops.linear(
-            ops.reshape(ops.take(ops.concatenate([second, first]), pairs), self._joined_width), self._projector
-        )
+        second = ops.take(second, range(1, 1 + side**2))
+        return ops.linear(side_by_side(ops, second, first, side**2, self._width), self._projector)

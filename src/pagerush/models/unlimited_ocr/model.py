@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pagerush.backends.base import Array, Backend, Cache, Span, Window
+from pagerush.backends.base import Array, Backend, Cache, Window
 from pagerush.blocks import Block
-from pagerush.checkpoints import Layout, Tokenizer
+from pagerush.checkpoints import Layout
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Controls
 from pagerush.models.layers import fill_slots
-from pagerush.models.loading import Loader
+from pagerush.models.heads import llama_head
 from pagerush.models.unlimited_ocr import grounding, views
 from pagerush.models.unlimited_ocr.config import read_config
-from pagerush.models.unlimited_ocr.decoder import Decoder, routed_share
+from pagerush.models.unlimited_ocr.decoder import load_decoder, routed_share
 from pagerush.models.unlimited_ocr.encoder import Encoder
 from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
 
@@ -58,16 +57,12 @@ class UnlimitedOcr(Model):
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
-        self.backend = backend
         self.context, self.vocabulary = config.context, config.vocabulary
         self.routed_share = routed_share(config)
-        with ThreadPoolExecutor(1) as beside:
-            tokenizer = beside.submit(Tokenizer, folder, self.layout)
-            loader = Loader(folder, self.layout, backend, weights)
-            self._decoder = Decoder(loader, config)
+        with self._loading(folder, backend, weights) as loader:
+            self.decoder = load_decoder(loader, config)
             self._encoder = Encoder(loader, config)
-            self.weights = loader.finish()
-        self.tokenizer = tokenizer.result()
+        self.head_shape = llama_head(self.decoder.heads, config.width, config.shared_width, config.epsilon)
         self._image_token, self._begin, end = map(self.tokenizer.token, (_IMAGE, _BEGIN, _END))
         self.end_tokens = frozenset([end])
         self.syntax = GroundingSyntax.start(self.tokenizer)
@@ -121,21 +116,9 @@ class UnlimitedOcr(Model):
         slots = [token == self._image_token for token in prompt.tokens]
         return fill_slots(self.backend, self.embed(prompt.tokens), features, slots)
 
-    def embed(self, tokens: Sequence[int]) -> Array:
-        return self._decoder.vocabulary.embed(tokens)
-
     def new_cache(self, capacity: int, prompt: Prompt) -> Cache:
         window = Window(len(prompt.tokens), self._config.window, self.slack)
-        return self.backend.cache(self._decoder.heads, self._config.layers, capacity, window)
-
-    def cache_bytes(self, capacity: int) -> int:
-        return self.backend.cache_bytes(self._decoder.heads, self._config.layers, capacity)
-
-    def forward(self, x: Array, spans: Sequence[Span]) -> Array:
-        return self._decoder.forward(x, spans)
-
-    def logits(self, hidden: Array) -> Array:
-        return self._decoder.logits(hidden)
+        return self.backend.cache(self.decoder.heads, self._config.layers, capacity, window)
 
     @staticmethod
     def parse(raw: str, width: int, height: int) -> list[Block]:

@@ -1,0 +1,66 @@
+"""A page whose regions the model is reading, each in a request of its own."""
+
+import time
+from dataclasses import replace
+
+from PIL.Image import Image
+
+from pagerush.blocks import Box
+from pagerush.conversion.options import Options
+from pagerush.conversion.reading import STATUSES, blank_result
+from pagerush.document import PageResult, Usage, crop_figures
+from pagerush.engine import Engine, Request
+from pagerush.models import Message, Model
+from pagerush.pages import Page, is_blank
+from pagerush.regions import Detector, Region, assemble, select
+
+_WORST_FIRST = ("failed", "looped", "truncated", "ok")
+
+
+def region_requests(model: Model, options: Options, page: Page, detector: Detector) -> list[tuple[Region, Request | None]]:
+    """Pictures and blank crops need no request. A page on which nothing is found is read whole."""
+    size = page.image.size
+    regions = select(detector(page.image), *size) or [Region("page", (0, 0, *size))]
+
+    def request(task: str | None, box: Box, crop: Image) -> Request | None:
+        if task is None or is_blank(crop):
+            return None
+        text = model.region_prompts.get(task, model.page_prompt) if options.prompt is None else options.prompt
+        prompt = model.prompt([Message("user", [crop, text])], "regions")
+        return Request(prompt, options.max_tokens, draft=options.draft, expected_text=page.text_within(box))
+
+    return [(region, request(region.task, region.box, page.image.crop(region.box))) for region in regions]
+
+
+class RegionReading:
+    def __init__(self, engine: Engine, options: Options, page: Page, detector: Detector) -> None:
+        self._model, self._known, self._start = engine.model, blank_result(page), time.perf_counter()
+        self._image = page.image if options.figures else None
+        requests = region_requests(engine.model, options, page, detector)
+        self._parts = [(region, request and engine.submit(request)) for region, request in requests]
+        self.jobs = [job for _, job in self._parts if job]
+        self.pixels = options.figures * page.image.width * page.image.height
+
+    def outcome(self) -> list[PageResult]:
+        """The page is as good as its worst region."""
+        parts = []
+        for region, job in self._parts:
+            (left, top, right, bottom), raw = region.box, job.completion.text if job and job.completion else ""
+            found = self._model.parse(raw, right - left, bottom - top)
+            parts.append((region, found))
+        whole = [region.label for region, _ in parts] == ["page"]
+        blocks = parts[0][1] if whole else assemble(parts, self._known.height)
+        done = [job.completion for job in self.jobs if job.completion]
+        counts = zip((0, 0, 0), *((each.prompt_tokens, len(each.tokens), each.steps) for each in done), strict=True)
+        prompt_tokens, completion_tokens, steps = map(sum, counts)
+        result = replace(
+            self._known,
+            status=min((STATUSES.get(each.finish, "failed") for each in done), key=_WORST_FIRST.index, default="ok"),
+            raw="\n\n".join(each.text for each in done),
+            blocks=blocks,
+            usage=Usage(prompt_tokens, completion_tokens, steps, round(time.perf_counter() - self._start, 3)),
+            error=next((each.error for each in done if each.error), None),
+            figures=crop_figures(self._image, blocks) if self._image else {},
+            loops_recovered=sum(each.loops_recovered for each in done),
+        )
+        return [result]

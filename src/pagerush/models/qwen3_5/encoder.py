@@ -1,0 +1,65 @@
+"""The vision encoder, over all of an image's patches at once.
+
+patches -> linear + learnt positions -> layers x (LayerNorm, attention with rotary positions, LayerNorm, GELU MLP)
+        -> LayerNorm -> each 2 x 2 square side by side -> MLP with the exact GELU
+"""
+
+from collections.abc import Generator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pagerush.backends.base import Activation, Array, Floats, Heads, Precision
+from pagerush.models.layers import EncoderLayer
+from pagerush.models.loading import Loader
+from pagerush.models.patch_grid.config import Config
+from pagerush.models.patch_grid.model import VISION, patch_angles, patch_matrix
+from pagerush.models.patch_grid.pixels import MERGE, Pixels
+
+_EXACT = Precision.EXACT
+_EPSILON = 1e-6
+
+
+class Encoder:
+    def __init__(self, loader: Loader, config: Config, positions: int) -> None:
+        width, inner, side = config.vision_width, config.vision_mlp_width, round(positions**0.5)
+        self._backend = loader.backend
+        self._patching, self._square_width = config.patching, width * MERGE**2
+        self._heads = Heads(config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact)
+
+        def layer(name: str) -> EncoderLayer:
+            return EncoderLayer(
+                attention_norm=loader.layer_norm(f"{name}.norm1", width, _EPSILON),
+                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, _EXACT),
+                out=loader.tower([f"{name}.attn.proj"], width, width, _EXACT),
+                mlp_norm=loader.layer_norm(f"{name}.norm2", width, _EPSILON),
+                up=loader.tower([f"{name}.mlp.linear_fc1"], inner, width, _EXACT, Activation.GELU_TANH),
+                down=loader.tower([f"{name}.mlp.linear_fc2"], width, inner, _EXACT),
+            )
+
+        self._patches = patch_matrix(loader, config)
+        self._table = loader.tensors.floats(f"{VISION}.pos_embed.weight", side**2, width).reshape(side, side, width)
+        self._layers = [layer(f"{VISION}.blocks.{i}") for i in range(config.vision_layers)]
+        name, square = f"{VISION}.merger", self._square_width
+        self._norm = loader.layer_norm(f"{name}.norm", width, _EPSILON)
+        self._up = loader.tower([f"{name}.linear_fc1"], square, square, _EXACT, Activation.GELU)
+        self._down = loader.tower([f"{name}.linear_fc2"], config.width, square, _EXACT)
+
+    def encode(self, pixels: Pixels) -> Generator[None, None, Array]:
+        ops, places = self._backend, self._patching.places(pixels)
+        angles = patch_angles(places, self._heads.size)
+        x = ops.linear(ops.array(self._patching.patches(pixels)), self._patches, residual=ops.array(self._positions(places)))
+        for layer in self._layers:
+            x = layer(ops, x, self._heads, angles)
+            yield
+        return ops.linear(ops.linear(ops.reshape(ops.normalize(x, self._norm), self._square_width), self._up), self._down)
+
+    def _positions(self, places: NDArray[np.int64]) -> Floats:
+        """The table stretched over the grid, bilinearly and with its corners on the grid's."""
+        side = len(self._table)
+        down, across = (
+            np.maximum(0, 1 - np.abs(np.linspace(0, side - 1, last + 1)[:, None] - np.arange(side))).astype(np.float32)
+            for last in places.max(axis=0)
+        )
+        grid: Floats = across @ (down @ self._table.reshape(side, -1)).reshape(len(down), side, -1)
+        return grid[places[:, 0], places[:, 1]]

@@ -1,0 +1,76 @@
+"""Joins the blocks that a model found in each region into a page's."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from pagerush.blocks import Block, Box, Label
+from pagerush.regions.selection import Region
+
+_LABELS: dict[str, Label] = {
+    "doc_title": "title",
+    "paragraph_title": "section_header",
+    "figure_title": "caption",
+    "footnote": "footnote",
+    "vision_footnote": "footnote",
+    "header": "page_header",
+    "footer": "page_footer",
+}
+_PROSE = ("text", "list_item", *_LABELS.values())
+_SECTION = re.compile(r"[0-9]{1,2}((?:\.[0-9]{1,2})*)\.?\s")
+_FENCED = re.compile(r"\$\$?(.*?)\$\$?", re.DOTALL)
+_NUMBER = re.compile(r"[(（]?\s*([\w.\- ]{1,12}?)\s*[)）]?")
+
+
+def assemble(parts: Iterable[tuple[Region, Sequence[Block]]], page_height: int) -> list[Block]:
+    """`parts` are in reading order, with boxes relative to their region. The detector's labels prevail over the model's."""
+    blocks: list[Block] = []
+    numbers = []
+    for region, found in parts:
+        first = len(blocks)
+        if region.task is None:
+            blocks.append(Block("picture", region.box, picture_class="chart" if region.label == "chart" else None))
+        for block in found:
+            box = region.box if block.box is None or len(found) == 1 else _moved(block.box, region.box)
+            parent = None if block.parent is None else first + block.parent
+            blocks.append(_labelled(replace(block, box=box, parent=parent), region, page_height))
+        if region.label == "formula_number" and len(found) == 1:
+            numbers.append(first)
+    for index in reversed(numbers):
+        _attach_number(blocks, index)
+    return blocks
+
+
+def _moved(box: Box, origin: Box) -> Box:
+    return box[0] + origin[0], box[1] + origin[1], box[2] + origin[0], box[3] + origin[1]
+
+
+def _labelled(block: Block, region: Region, page_height: int) -> Block:
+    if block.label not in _PROSE:
+        return block
+    if region.task == "formula":
+        fenced = _FENCED.fullmatch(block.text)
+        return Block("formula", block.box, fenced[1].strip() if fenced and "$" not in fenced[1] else block.text)
+    label = _LABELS.get(region.label, "list_item" if block.label == "list_item" else "text")
+    if region.label == "number":
+        label = "page_header" if region.box[3] < page_height / 2 else "page_footer"
+    if label == "list_item":
+        return block
+    section = _SECTION.match(block.text)
+    level = 1 + (section[1].count(".") if section else 0) if label == "section_header" else None
+    return replace(block, label=label, level=level, depth=None, number=None)
+
+
+def _attach_number(blocks: list[Block], index: int) -> None:
+    """A number on the same line as a formula becomes its tag. Any other stays as text."""
+    number = blocks[index]
+    text = _NUMBER.fullmatch(number.text.strip("$ "))
+    for place in (index - 1, index + 1):
+        formula = blocks[place] if 0 <= place < len(blocks) else number
+        if not (text and formula.label == "formula" and "\\tag" not in formula.text and formula.box and number.box):
+            continue
+        if place != index and formula.box[1] < number.box[3] and number.box[1] < formula.box[3]:
+            blocks[place] = replace(formula, text=f"{formula.text} \\tag{{{text[1]}}}")
+            del blocks[index]
+            blocks[:] = (replace(b, parent=b.parent - 1) if b.parent and b.parent > index else b for b in blocks)
+            return
