@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import patch_grids
 import unlimited
 from backend_list import BACKENDS
 from pagerush import Converter
@@ -52,3 +53,9 @@ def tiny_unlimited(tmp_path_factory):
 def wide_unlimited(tmp_path_factory):
     """One that mlx-vlm can load, in the real one's bfloat16."""
     return unlimited.write_checkpoint(tmp_path_factory.mktemp("wide"), "wide", "BF16")
+
+
+@pytest.fixture(scope="session")
+def tiny_grids(tmp_path_factory):
+    """A GLM-OCR and a Qwen3.5, each with its head."""
+    return {family: patch_grids.write_checkpoint(tmp_path_factory.mktemp(family), family) for family in ("glm", "qwen")}

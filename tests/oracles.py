@@ -126,3 +126,25 @@ def unlimited_reply_of_mlx_vlm(model, prompt, grids, count, image_token):
     return mlx_vlm_reply(
         model, count, prompt.tokens, pixel_values=pixels, images_spatial_crop=mx.array(grids), images_seq_mask=slots
     )
+
+
+def grid_in_transformers(folder, dtype="float32"):
+    transformers = pytest.importorskip("transformers")
+    model, loading = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+    assert not loading["missing_keys"] and not loading["mismatched_keys"], loading
+    return model
+
+
+def grid_pixels(folder, images, **changes):
+    """From transformers' own image processor."""
+    transformers = pytest.importorskip("transformers")
+    settings = json.loads((folder / "preprocessor_config.json").read_text()) | changes
+    kind = transformers.Glm46VImageProcessorPil if settings["patch_size"] == 14 else transformers.Qwen2VLImageProcessorPil
+    return dict(kind(**settings)(images, return_tensors="pt"))
+
+
+def grid_inputs(folder, tokens, images):
+    import torch
+
+    ids, slot = torch.tensor([tokens]), json.loads((folder / "config.json").read_text())["image_token_id"]
+    return {"input_ids": ids, "mm_token_type_ids": (ids == slot).int(), **grid_pixels(folder, images)}

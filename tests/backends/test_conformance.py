@@ -10,6 +10,7 @@ from backend_list import BACKENDS, EMULATED
 from pagerush.backends.affine import BITS, Affine, pack_levels
 from pagerush.backends.base import Activation, Heads, Precision, Span, Window, to_float32
 from pagerush.backends.choice import Choice
+from pagerush.backends.recurrence import DeltaHeads, DeltaWeights, Recurrence
 
 # Root-mean-square error, relative to the result. One 8-bit operand costs up to about 1%.
 TOLERANCES = {Precision.FLOAT32: 1e-5, Precision.EXACT: 1e-5, Precision.INT8: 0.012, Precision.INT8_FAST: 0.025}
@@ -342,3 +343,56 @@ def test_keys_far_behind_a_window_are_skipped(backend, normal, check):
         actual = backend.cached_attention(backend.array(qkv[start:end]), batch, 0)
     hidden = np.where((keys < 3) | (keys > keys[:, None] - 20), 0, -np.inf)
     check(actual, plain_attention(qkv, heads, True, hidden)[-200:], 1e-5)
+
+
+def test_head_norms_gates_and_rotated_attention(backend, normal, check):
+    heads, qkv, gains, gates = Heads(2, 1, 32, True), normal(21, 128), normal(2, 32), normal(21, 128) * 9
+    by_head = qkv.reshape(21, 4, 32)
+    expected = np.hstack([*(plain_norm(by_head[:, i], gains[i // 2]) for i in range(3)), by_head[:, 3]])
+    check(backend.normalize_heads(backend.array(qkv), heads, *(backend.rms_norm(g, 1e-5) for g in gains)), expected, 1e-5)
+    check(backend.gate(backend.array(qkv), backend.array(gates)), qkv / (1 + np.exp(-gates)), 1e-5)
+    # The last row of causal attention sees every row too.
+    rotated = backend.attention(backend.array(qkv), heads, angles_at(range(21), 32))
+    check(backend.take(rotated, [20]), plain_attention(qkv, heads, True)[20:], 1e-5)
+
+
+def plain_delta_rule(x, weights):
+    heads, taps, rates, shifts, gain, _ = weights
+    padded = np.pad(x[:, : heads.channels].astype(np.float64), ((3, 0), (0, 0)))
+    mixed = sum(padded[tap : tap + len(x)] * taps[tap] for tap in range(4))
+    mixed /= 1 + np.exp(-mixed)
+    state, out = np.zeros((heads.values, heads.key_size, heads.value_size)), []
+    for row, raw in zip(mixed, x, strict=True):
+        q, k, v = np.split(row, [heads.keys * heads.key_size, 2 * heads.keys * heads.key_size])
+        q, k = (part.reshape(heads.keys, -1).repeat(heads.values // heads.keys, axis=0) for part in (q, k))
+        q, k = (part / np.sqrt((part * part).sum(axis=1, keepdims=True) + 1e-6) for part in (q, k))
+        z, b, a = np.split(raw[heads.channels :], [-2 * heads.values, -heads.values])
+        state *= np.exp(-rates * np.logaddexp(0, a + shifts))[:, None, None]
+        change = (v.reshape(heads.values, -1) - np.einsum("hkv,hk->hv", state, k)) / (1 + np.exp(-b))[:, None]
+        state += k[:, :, None] * change[:, None]
+        out.append(plain_norm(np.einsum("hkv,hk->hv", state, q) / heads.key_size**0.5, gain).ravel() * z / (1 + np.exp(-z)))
+    return np.array(out)
+
+
+@pytest.mark.slow_in_triton
+def test_the_delta_rule_through_chunks_rejected_drafts_a_retry_and_a_fresh_start(backend, normal, check):
+    heads = DeltaHeads(1, 2, 32, 16)
+    weights = DeltaWeights(heads, normal(4, heads.channels), np.exp(normal(2) - 3), normal(2), normal(16), 1e-5)
+    inputs = [normal(130, heads.width), normal(20, heads.width)]
+    inputs[0][10:90] = inputs[0][10]  # a blank margin gives equal keys
+    net, expected = backend.delta_net(weights), [plain_delta_rule(x, weights) for x in inputs]
+    caches = [backend.cache(Heads(1, 1, 16, True), 1, 200, None, Recurrence(heads, 2, prefix)) for prefix in (105, 1)]
+    # For each sequence in a step: where it starts, the rows that are right, and the wrong ones after them.
+    steps = [{0: (0, 103, 0)}, {0: (103, 2, 0), 1: (0, 1, 0)}, {1: (1, 1, 3), 0: (105, 4, 0)}, {0: (109, 2, 30), 1: (2, 3, 1)}]
+    steps += [{0: (111, 1, 2)}, {0: (111, 3, 0), 1: (5, 1, 0)}, {0: (114, 1, 0)}, {0: (105, 2, 0), 1: (1, 2, 0)}]
+    for step in steps:
+        parts = [np.vstack([inputs[i][at : at + good], normal(bad, heads.width) * 9]) for i, (at, good, bad) in step.items()]
+        spans = [Span(caches[i], at, good + bad) for i, (at, good, bad) in step.items()]
+        x = np.vstack(parts)
+        batch = backend.batch(spans, angles_at(range(len(x)), 16))
+        actual, first = backend.delta_rule(backend.array(x), net, batch, 1), 0
+        for (i, (at, good, _)), part in zip(step.items(), parts, strict=True):
+            check(backend.take(actual, range(first, first + good)), expected[i][at : at + good], 1e-4)
+            first += len(part)
+    with pytest.raises(ValueError, match="cannot return to position 50"):
+        backend.batch([Span(caches[0], 50, 1)], angles_at([50], 16))

@@ -70,7 +70,7 @@ def logits_of(model, prompt):
         while True:
             next(encoding)
     rows = len(prompt.tokens)
-    hidden = model.forward(done.value.value, [Span(model.new_cache(rows), 0, rows)])
+    hidden = model.forward(done.value.value, [Span(model.new_cache(rows, prompt), 0, rows)])
     return model.backend.to_numpy(model.logits(hidden))[:, : model.vocabulary]
 
 

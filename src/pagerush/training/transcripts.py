@@ -1,0 +1,143 @@
+"""The model's replies to the user's pages, with the states that a head learns from. Each page is stored as it ends."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pagerush.backends.base import Array, Floats, to_float32
+from pagerush.checkpoints.container import Container, Header, write_tensors
+from pagerush.conversion import Converter, Options
+from pagerush.conversion.region_reading import region_requests
+from pagerush.engine import Engine, Request
+from pagerush.errors import InputError, ModelError, OutputError
+from pagerush.models import find_model
+from pagerush.pages import Page, Source, find_inputs, is_blank, open_source
+
+FORMAT = 1  # part of a page's name, so that another format is transcribed afresh
+_TYPES = {"tokens": "I32", "prompt": "I32", "states": "BF16", "embeddings": "BF16", "angles": "F32"}
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One request. Row i is the state at token i, the embedding of token i + 1, and the rotation of position i."""
+
+    document: str  # a digest of its file
+    path: Path
+    index: int  # among its page's requests
+    reply: NDArray[np.int32]
+
+    def load(self) -> dict[str, NDArray[Any]]:
+        entries = Container([self.path]).entries
+        arrays = {name: entries[f"{self.index}.{name}"].values() for name in _TYPES}
+        return {name: to_float32(values) if _TYPES[name] != "I32" else np.array(values) for name, values in arrays.items()}
+
+
+def transcribe(converter: Converter, inputs: Sequence[Path], options: Options, folder: Path) -> tuple[list[Transcript], int]:
+    """Returns the transcripts, and how many files and pages could not be read. Stored pages are not read again."""
+    settings, family = converter.settings, converter.family()
+    mode = family.check_mode(options.mode) or family.modes[0]
+    checkpoint = find_model(settings.model, settings.revision, "settings")[1].resolve()
+    stamps = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in checkpoint.glob("*.safetensors"))
+    dpi = options.dpi or family.dpi
+    how = repr((FORMAT, str(checkpoint), stamps, settings.weights, settings.ngram_size, mode, dpi, options.prompt, options.max_tokens))
+    transcripts, problems, seen = [], 0, set()
+    for found in find_inputs(inputs, exclude=folder.parent):
+        try:
+            with open_source(found.path, password=options.password) as source, found.path.open("rb") as file:
+                document = hashlib.file_digest(file, "sha256").hexdigest()
+                numbers = [] if document in seen else options.selection().numbers(source.page_count)
+                seen.add(document)
+                for number in numbers:
+                    path = folder / f"{hashlib.sha256(f'{document} {number} {how}'.encode()).hexdigest()[:32]}.safetensors"
+                    try:
+                        if (stored := _stored(path, document)) is None:
+                            requests = _requests(converter, source, source.page(number, dpi), options, mode)
+                            _store(path, list(_run(converter.load(), requests)))
+                            stored = _stored(path, document) or []
+                            _log.info("%s, page %d: %d tokens", source.name, number, sum(len(t.reply) for t in stored))
+                        transcripts += stored
+                    except InputError as error:
+                        _log.error("pagerush: %s", error)
+                        problems += 1
+        except InputError as error:
+            _log.error("pagerush: %s", error)
+            problems += 1
+    return transcripts, problems
+
+
+def _requests(converter: Converter, source: Source, page: Page, options: Options, mode: str) -> list[Request]:
+    if is_blank(page.image):
+        return []
+    model = converter.load().model
+    if mode != "regions":
+        return [options.request(model, page)]
+    regions = region_requests(model, options, source.with_words(page), converter.detector())
+    return [request for _, request in regions if request]
+
+
+class _Recorder:
+    def __init__(self, engine: Engine, request: Request) -> None:
+        self._model, self._prompt = engine.model, request.prompt
+        self._rows: list[list[Floats]] = []
+        self.job = engine.submit(replace(request, follower=self._follow))
+
+    def _follow(self, start: int, rows: int, states: Array, embeddings: Array) -> None:
+        self._rows.append([np.array(self._model.backend.to_numpy(x)) for x in (states, embeddings)])
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        states, embeddings = (_to_bfloat16(np.vstack(parts)) for parts in zip(*self._rows, strict=True))
+        return {
+            "tokens": np.array([*self._prompt.tokens, *self.job.tokens][: len(states) + 1], np.int32),
+            "prompt": np.array([len(self._prompt.tokens)], np.int32),
+            "states": states,
+            "embeddings": embeddings,
+            "angles": self._model.angles(self._prompt, 0, len(states)),
+        }
+
+
+def _run(engine: Engine, requests: Sequence[Request]) -> Iterator[dict[str, NDArray[Any]]]:
+    """Leaves out a reply that has looped, which would teach nothing worth learning."""
+    recorders = [_Recorder(engine, request) for request in requests]
+    while engine.busy:
+        engine.step()
+    for recorder in recorders:
+        done = recorder.job.completion
+        if done and done.error:
+            raise ModelError(done.error)
+        if done and done.finish != "looped" and not done.loops_recovered and len(done.tokens) > 3:
+            yield recorder.arrays()
+
+
+def _to_bfloat16(values: Floats) -> NDArray[np.uint16]:
+    return ((values.view(np.uint32) + 0x8000) >> 16).astype(np.uint16)
+
+
+def _store(path: Path, replies: Sequence[dict[str, NDArray[Any]]]) -> None:
+    arrays = {f"{index}.{name}": values for index, reply in enumerate(replies) for name, values in reply.items()}
+    headers = [Header(name, _TYPES[name.partition(".")[2]], values.shape) for name, values in arrays.items()]
+    partial = path.with_suffix(".partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_tensors(partial, headers, arrays.values(), {"format": str(FORMAT)})
+        os.replace(partial, path)
+    except OSError as error:
+        raise OutputError(f"{path.parent}: {error.strerror}; free some space, or choose another --out") from None
+
+
+def _stored(path: Path, document: str) -> list[Transcript] | None:
+    try:
+        entries = Container([path]).entries
+    except ModelError:  # absent, or cut short
+        return None
+    replies = (
+        entries[f"{i}.tokens"].values()[entries[f"{i}.prompt"].values()[0] :].copy() for i in range(len(entries) // len(_TYPES))
+    )
+    return [Transcript(document, path, index, reply) for index, reply in enumerate(replies)]
