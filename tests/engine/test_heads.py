@@ -58,7 +58,7 @@ def transformers_head(folder, family):
     rotation = body.rotary_emb(states, positions.expand(3, 1, -1))
     mask = torch.full((1, 1, ROWS, ROWS), -torch.inf).triu(1)
     with torch.no_grad():
-        normed = head(embeddings, states, position_embeddings=rotation, attention_mask=mask, position_ids=positions, past_key_values=None)
+        normed = head(embeddings, states, position_embeddings=rotation, attention_mask=mask, position_ids=positions, cache=None)
     return normed[0].numpy(), unnormed[0].numpy()
 
 

@@ -1,0 +1,83 @@
+"""GLM-OCR and Qwen3.5-2B at full size on the CPU, with random weights, against transformers on one whole page.
+
+It writes 7 GB of checkpoints into FOLDER unless they are there.
+"""
+
+import argparse
+import math
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+import corpus
+import oracles
+import patch_grids
+from limits import measure_limits
+from pagerush.backends.cpu.cores import usable_cores
+from pagerush.conversion import Options
+from pagerush.settings import Settings
+from report import heading, machine, row
+
+TOKENS = 1000
+
+
+def run_pagerush(folder: Path, page, threads: int):
+    """The seconds of each stage, the prompt's tokens, and the bytes of cache that a step reads on average."""
+    engine = Settings(str(folder), devices="cpu", threads=threads).load()
+    model, request = engine.model, Options(draft="none", max_tokens=TOKENS, mode="page").request(engine.model, page)
+    done = engine.generate(request)
+    assert len(done.tokens) == TOKENS, done.finish
+    cache = model.backend.cache_bytes(model.decoder.heads, model.decoder.cached_layers, done.prompt_tokens + TOKENS // 2)
+    return (done.encode_seconds, done.prefill_seconds, done.decode_seconds), request.prompt.tokens, cache
+
+
+def run_transformers(folder: Path, tokens, image, dtype: str, threads: int):
+    import torch
+    import transformers
+
+    torch.set_num_threads(threads)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    model, inputs = oracles.grid_in_transformers(folder, dtype), oracles.grid_inputs(folder, tokens, [image])
+    times = [time.perf_counter()]
+    for module in (model.model.visual, model.lm_head):
+        module.register_forward_hook(lambda *_: times.append(time.perf_counter()))
+    model.generate(**inputs, do_sample=False, max_new_tokens=TOKENS, eos_token_id=None, use_cache=True)
+    return times[1] - times[0], times[2] - times[1], times[TOKENS + 1] - times[2]
+
+
+def weight_bytes(family: str) -> float:
+    """What a step reads at int8: a byte for each weight of the decoder and the head, and 4 for each 64."""
+    config = patch_grids.sizes(family, full=True)
+    text, shapes = config["text_config"], patch_grids.tensor_shapes(family, config)
+    layers = tuple(f"{patch_grids.TEXT}.layers.{i}." for i in range(text["num_hidden_layers"]))
+    weights = sum(math.prod(shape) for name, shape in shapes.items() if name.startswith(layers))
+    return (weights + text["vocab_size"] * text["hidden_size"]) * 17 / 16
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpus.add_arguments(parser, ("table-paper",))
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--families", nargs="+", default=["glm", "qwen"], choices=["glm", "qwen"])
+    parser.add_argument("--threads", type=int, default=usable_cores())
+    parser.add_argument("--dtype", default="float32", help="of transformers")
+    options = parser.parse_args()
+    page = corpus.references(options)[0].page()
+    for family in options.families:
+        if not (options.folder / family).exists():
+            patch_grids.write_checkpoint(options.folder / family, family, full=True)
+    print(f"{machine()}; {options.threads} threads")
+    print(limits := measure_limits(options.threads))
+    heading("Model", "Engine", "Encoder, s", "Prefill, s", "Decoding, s", "Page, s", "Ratio", "Of the bandwidth limit")
+    for family in options.families:
+        ours, tokens, cache = run_pagerush(options.folder / family, page, options.threads)
+        least = (TOKENS - 1) * (weight_bytes(family) + cache) / limits.memory / 1e9
+        row(family, "pagerush", *ours, sum(ours), "", f"{least / ours[2]:.0%}")
+        theirs = run_transformers(options.folder / family, tokens, page.image, options.dtype, options.threads)
+        row(family, f"transformers, {options.dtype}", *theirs, sum(theirs), sum(theirs) / sum(ours), "")
+
+
+if __name__ == "__main__":
+    main()
