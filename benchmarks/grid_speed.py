@@ -28,7 +28,9 @@ def run_pagerush(folder: Path, page, threads: int):
     model, request = engine.model, Options(draft="none", max_tokens=TOKENS, mode="page").request(engine.model, page)
     done = engine.generate(request)
     assert len(done.tokens) == TOKENS, done.finish
-    cache = model.backend.cache_bytes(model.decoder.heads, model.decoder.cached_layers, done.prompt_tokens + TOKENS // 2)
+    cache = model.backend.cache_bytes(
+        model.decoder.heads, model.decoder.cached_layers, done.prompt_tokens + TOKENS // 2
+    )
     return (done.encode_seconds, done.prefill_seconds, done.decode_seconds), request.prompt.tokens, cache
 
 

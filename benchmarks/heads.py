@@ -29,7 +29,13 @@ def main() -> None:
     for name, group in replies.items():
         tokens, seconds = sum(len(r.tokens) for r in group), sum(r.decode_seconds for r in group)
         same = [r.tokens for r in group] == [r.tokens for r in plain]
-        row(name, tokens / sum(r.steps for r in group), round(tokens / seconds), sum(r.decode_seconds for r in plain) / seconds, same)
+        row(
+            name,
+            tokens / sum(r.steps for r in group),
+            round(tokens / seconds),
+            sum(r.decode_seconds for r in plain) / seconds,
+            same,
+        )
 
 
 if __name__ == "__main__":

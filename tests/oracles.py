@@ -130,7 +130,9 @@ def unlimited_reply_of_mlx_vlm(model, prompt, grids, count, image_token):
 
 def grid_in_transformers(folder, dtype="float32"):
     transformers = pytest.importorskip("transformers")
-    model, loading = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+    model, loading = transformers.AutoModelForImageTextToText.from_pretrained(
+        folder, dtype=dtype, output_loading_info=True
+    )
     assert not loading["missing_keys"] and not loading["mismatched_keys"], loading
     return model
 
@@ -139,7 +141,9 @@ def grid_pixels(folder, images, **changes):
     """From transformers' own image processor."""
     transformers = pytest.importorskip("transformers")
     settings = json.loads((folder / "preprocessor_config.json").read_text()) | changes
-    kind = transformers.Glm46VImageProcessorPil if settings["patch_size"] == 14 else transformers.Qwen2VLImageProcessorPil
+    kind = (
+        transformers.Glm46VImageProcessorPil if settings["patch_size"] == 14 else transformers.Qwen2VLImageProcessorPil
+    )
     return dict(kind(**settings)(images, return_tensors="pt"))
 
 

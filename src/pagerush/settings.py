@@ -42,7 +42,14 @@ class Settings:
         from pagerush.models import load_model
 
         backend = open_backend(self.backend, self.devices, self.threads)
-        model = load_model(self.model, backend, weights=self.weights, revision=self.revision, head=self.head and os.fspath(self.head), head_variant=self.head_variant)
+        model = load_model(
+            self.model,
+            backend,
+            weights=self.weights,
+            revision=self.revision,
+            head=self.head and os.fspath(self.head),
+            head_variant=self.head_variant,
+        )
         model.draft_tokens = self.draft_tokens
         if self.ngram_size is not None:
             model.ngram_size = self.ngram_size

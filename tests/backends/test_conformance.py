@@ -349,7 +349,9 @@ def test_head_norms_gates_and_rotated_attention(backend, normal, check):
     heads, qkv, gains, gates = Heads(2, 1, 32, True), normal(21, 128), normal(2, 32), normal(21, 128) * 9
     by_head = qkv.reshape(21, 4, 32)
     expected = np.hstack([*(plain_norm(by_head[:, i], gains[i // 2]) for i in range(3)), by_head[:, 3]])
-    check(backend.normalize_heads(backend.array(qkv), heads, *(backend.rms_norm(g, 1e-5) for g in gains)), expected, 1e-5)
+    check(
+        backend.normalize_heads(backend.array(qkv), heads, *(backend.rms_norm(g, 1e-5) for g in gains)), expected, 1e-5
+    )
     check(backend.gate(backend.array(qkv), backend.array(gates)), qkv / (1 + np.exp(-gates)), 1e-5)
     # The last row of causal attention sees every row too.
     rotated = backend.attention(backend.array(qkv), heads, angles_at(range(21), 32))
@@ -370,7 +372,9 @@ def plain_delta_rule(x, weights):
         state *= np.exp(-rates * np.logaddexp(0, a + shifts))[:, None, None]
         change = (v.reshape(heads.values, -1) - np.einsum("hkv,hk->hv", state, k)) / (1 + np.exp(-b))[:, None]
         state += k[:, :, None] * change[:, None]
-        out.append(plain_norm(np.einsum("hkv,hk->hv", state, q) / heads.key_size**0.5, gain).ravel() * z / (1 + np.exp(-z)))
+        out.append(
+            plain_norm(np.einsum("hkv,hk->hv", state, q) / heads.key_size**0.5, gain).ravel() * z / (1 + np.exp(-z))
+        )
     return np.array(out)
 
 
@@ -383,10 +387,17 @@ def test_the_delta_rule_through_chunks_rejected_drafts_a_retry_and_a_fresh_start
     net, expected = backend.delta_net(weights), [plain_delta_rule(x, weights) for x in inputs]
     caches = [backend.cache(Heads(1, 1, 16, True), 1, 200, None, Recurrence(heads, 2, prefix)) for prefix in (105, 1)]
     # For each sequence in a step: where it starts, the rows that are right, and the wrong ones after them.
-    steps = [{0: (0, 103, 0)}, {0: (103, 2, 0), 1: (0, 1, 0)}, {1: (1, 1, 3), 0: (105, 4, 0)}, {0: (109, 2, 30), 1: (2, 3, 1)}]
+    steps = [
+        {0: (0, 103, 0)},
+        {0: (103, 2, 0), 1: (0, 1, 0)},
+        {1: (1, 1, 3), 0: (105, 4, 0)},
+        {0: (109, 2, 30), 1: (2, 3, 1)},
+    ]
     steps += [{0: (111, 1, 2)}, {0: (111, 3, 0), 1: (5, 1, 0)}, {0: (114, 1, 0)}, {0: (105, 2, 0), 1: (1, 2, 0)}]
     for step in steps:
-        parts = [np.vstack([inputs[i][at : at + good], normal(bad, heads.width) * 9]) for i, (at, good, bad) in step.items()]
+        parts = [
+            np.vstack([inputs[i][at : at + good], normal(bad, heads.width) * 9]) for i, (at, good, bad) in step.items()
+        ]
         spans = [Span(caches[i], at, good + bad) for i, (at, good, bad) in step.items()]
         x = np.vstack(parts)
         batch = backend.batch(spans, angles_at(range(len(x)), 16))

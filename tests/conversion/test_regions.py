@@ -44,10 +44,18 @@ def write_detector(path, rows, names=("image", "im_shape", "scale_factor")):
 
 
 def test_the_wrapper_feeds_and_reads_the_makers_graph(tmp_path):
-    rows = [(21, 0.9, 400, 400, 800, 600, 7), (6, 0.8, 0, 0, 400, 100, 2), (22, 0.35, 0, 0, 9, 9, 0), (-1, 1, 0, 0, 9, 9, 0)]
+    rows = [
+        (21, 0.9, 400, 400, 800, 600, 7),
+        (6, 0.8, 0, 0, 400, 100, 2),
+        (22, 0.35, 0, 0, 9, 9, 0),
+        (-1, 1, 0, 0, 9, 9, 0),
+    ]
     write_detector(tmp_path / "inference.onnx", rows)
     found = DocLayout(str(tmp_path))(Image.new("RGB", (400, 1600), (204, 0, 0)))
-    assert [(r.label, r.box, round(r.score, 2)) for r in found] == [("doc_title", (0, 0, 200, 200), 0.64), ("table", (200, 800, 400, 1200), 0.72)]
+    assert [(r.label, r.box, round(r.score, 2)) for r in found] == [
+        ("doc_title", (0, 0, 200, 200), 0.64),
+        ("table", (200, 800, 400, 1200), 0.72),
+    ]
 
 
 def test_another_graph_is_refused(tmp_path):
@@ -62,7 +70,9 @@ def test_another_graph_is_refused(tmp_path):
 def test_stretching_is_torchs_bicubic(size):
     torch = pytest.importorskip("torch")
     pixels = np.array(noise(*size))
-    theirs = torch.nn.functional.interpolate(torch.from_numpy(pixels).permute(2, 0, 1)[None].float(), (40, 40), mode="bicubic")
+    theirs = torch.nn.functional.interpolate(
+        torch.from_numpy(pixels).permute(2, 0, 1)[None].float(), (40, 40), mode="bicubic"
+    )
     np.testing.assert_allclose(stretch(pixels, 40), theirs[0].permute(1, 2, 0).clamp(0, 255), atol=0.51)
 
 
@@ -87,7 +97,9 @@ def test_which_regions_are_kept(regions, kept):
 def test_assembly_labels_blocks_and_numbers_formulas():
     said = [("paragraph_title", 0, "2.1 Wings"), ("display_formula", 20, "$$a$$"), ("formula_number", 22, "(3)")]
     said += [("formula_number", 60, "(4)"), ("footnote", 80, "1 A note"), ("number", 90, "7")]
-    blocks = assemble([(Region(label, (0, top, 9, top + 9)), [Block("text", None, text)]) for label, top, text in said], 100)
+    blocks = assemble(
+        [(Region(label, (0, top, 9, top + 9)), [Block("text", None, text)]) for label, top, text in said], 100
+    )
     assert [(block.label, block.text, block.level) for block in blocks] == [
         ("section_header", "2.1 Wings", 2),
         ("formula", "a \\tag{3}", None),
@@ -98,13 +110,20 @@ def test_assembly_labels_blocks_and_numbers_formulas():
 
 
 def test_glm_reads_each_crop_with_its_own_prompt_and_text(tiny_grids, tmp_path):
-    rows = [(6, 1, 0, 0, 800, 300, 0), (21, 1, 0, 400, 400, 800, 1), (14, 1, 400, 400, 800, 800, 2), (22, 1, 0, 310, 800, 390, 3)]
+    rows = [
+        (6, 1, 0, 0, 800, 300, 0),
+        (21, 1, 0, 400, 400, 800, 1),
+        (14, 1, 400, 400, 800, 800, 2),
+        (22, 1, 0, 310, 800, 390, 3),
+    ]
     converter = Converter(tiny_grids["glm"], devices="cpu", layout=write_detector(tmp_path / "a.onnx", rows))
     engine, asked = converter.load(), []
     script(engine.model, "Hum")
     submit, engine.model.head = engine.submit, None
     engine.submit = lambda request: asked.append(request) or submit(request)
-    document = pdf(text_at(10, 80, "Big bees", 12) + text_at(10, 20, "Cell", 12) + text_at(120, 20, "Art", 12), size=(200, 100))
+    document = pdf(
+        text_at(10, 80, "Big bees", 12) + text_at(10, 20, "Cell", 12) + text_at(120, 20, "Art", 12), size=(200, 100)
+    )
     [page] = converter.convert(document).pages
     prompts = [engine.model.tokenizer.decode(request.prompt.tokens).rpartition("image|>")[2] for request in asked]
     assert prompts == ["Text Recognition:<|assistant|>", "Table Recognition:<|assistant|>"]
@@ -130,7 +149,9 @@ def test_granite_docling_reads_a_real_page_by_rapid_layouts_regions(name):
     def detect(image):
         found = finder(np.asarray(image)[:, :, ::-1])
         regions = zip(found.class_names, found.boxes, found.scores, strict=True)
-        return sorted((Region(labels.get(n, n), tuple(map(int, b)), float(s)) for n, b, s in regions), key=lambda r: r.box[1])
+        return sorted(
+            (Region(labels.get(n, n), tuple(map(int, b)), float(s)) for n, b, s in regions), key=lambda r: r.box[1]
+        )
 
     [page] = Converter(layout=detect).pages(SAMPLES[name].path, mode="regions")
     print(page.markdown, share_read(SAMPLES[name].text, page), page.usage)

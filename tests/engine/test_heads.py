@@ -49,7 +49,9 @@ def transformers_head(folder, family):
     for name, values in load_file(folder / "model.safetensors").items():
         module = name.removeprefix(prefix).removesuffix(".weight")
         if name.startswith(prefix) and module not in ("embed_tokens", "shared_head.head"):
-            weights[names.get(module, f"mtp_block.{module.removeprefix('layers.0.')}") + ".weight"] = torch.from_numpy(values)
+            weights[names.get(module, f"mtp_block.{module.removeprefix('layers.0.')}") + ".weight"] = torch.from_numpy(
+                values
+            )
     head.load_state_dict(weights)
     unnormed = []
     head.post_norm.register_forward_pre_hook(lambda _, arguments: unnormed.append(arguments[0][0]))
@@ -58,7 +60,9 @@ def transformers_head(folder, family):
     rotation = body.rotary_emb(states, positions.expand(3, 1, -1))
     mask = torch.full((1, 1, ROWS, ROWS), -torch.inf).triu(1)
     with torch.no_grad():
-        normed = head(embeddings, states, position_embeddings=rotation, attention_mask=mask, position_ids=positions, cache=None)
+        normed = head(
+            embeddings, states, position_embeddings=rotation, attention_mask=mask, position_ids=positions, cache=None
+        )
     return normed[0].numpy(), unnormed[0].numpy()
 
 
@@ -83,14 +87,22 @@ def head_tensors(folder):
 
 @pytest.mark.parametrize("form", ["file", "index", "mlx drafter"])
 def test_a_head_from_elsewhere_is_the_same_head(tiny_grids, tmp_path, form):
-    body, tensors = patch_grids.write_checkpoint(tmp_path / "body", "qwen", head=False), head_tensors(tiny_grids["qwen"])
+    body, tensors = (
+        patch_grids.write_checkpoint(tmp_path / "body", "qwen", head=False),
+        head_tensors(tiny_grids["qwen"]),
+    )
     (other := tmp_path / "head").mkdir()
     if form == "mlx drafter":
-        save_file({name.removeprefix("mtp."): x + np.float32(x.ndim == 1) for name, x in tensors.items()}, other / "model.safetensors")
+        save_file(
+            {name.removeprefix("mtp."): x + np.float32(x.ndim == 1) for name, x in tensors.items()},
+            other / "model.safetensors",
+        )
     else:
         save_file(tensors, (body if form == "index" else other) / "mtp.safetensors")
     if form == "index":
-        homes = dict.fromkeys(load_file(body / "model.safetensors"), "model.safetensors") | dict.fromkeys(tensors, "mtp.safetensors")
+        homes = dict.fromkeys(load_file(body / "model.safetensors"), "model.safetensors") | dict.fromkeys(
+            tensors, "mtp.safetensors"
+        )
         (body / "model.safetensors.index.json").write_text(json.dumps({"weight_map": homes}))
     model = load(body, head=None if form == "index" else str(other))
     np.testing.assert_allclose(run_head(model), run_head(load(tiny_grids["qwen"])), atol=1e-5)
@@ -127,7 +139,10 @@ def test_no_accepted_length_changes_a_byte_in_a_mixed_batch_with_a_penalty(tiny_
     prompts = [model.prompt([Message("user", each)]) for each in parts]
     plain = [Engine(model).generate(Request(prompt, 61, sampling, draft="none")) for prompt in prompts]
     # The real head runs, and then its guesses are made right for 0, 1, 2 or 3 tokens, or for each of those by turns.
-    truths = {tuple(prompt.tokens): (right, reply.tokens) for right, (prompt, reply) in enumerate(zip(prompts, plain, strict=True))}
+    truths = {
+        tuple(prompt.tokens): (right, reply.tokens)
+        for right, (prompt, reply) in enumerate(zip(prompts, plain, strict=True))
+    }
     guess = HeadDrafter.guess
 
     def steered(self, draft):

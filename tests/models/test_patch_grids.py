@@ -73,13 +73,17 @@ def test_we_load_mlx_vlms_conversion_and_agree(folder, tmp_path, bits):
 
     theirs, config = utils.load_model(folder), read_json(folder / "config.json")
     if bits:
-        theirs, config = quantize_model(theirs, config, 64, bits, quant_predicate=lambda path, _: path.startswith("language"))
+        theirs, config = quantize_model(
+            theirs, config, 64, bits, quant_predicate=lambda path, _: path.startswith("language")
+        )
     out = shutil.copytree(folder, tmp_path / "out", ignore=shutil.ignore_patterns("*.safetensors"))
     utils.save_weights(out, theirs)
     (out / "config.json").write_text(json.dumps(config))
     model = load(out)
     assert (model.weights, model.head) == ("int6" if bits else "bf16", None)
-    oracles.assert_same(oracles.ours(model, prompt_of(model), TOKENS), mlx_vlm_reply(out, folder, prompt_of(model).tokens))
+    oracles.assert_same(
+        oracles.ours(model, prompt_of(model), TOKENS), mlx_vlm_reply(out, folder, prompt_of(model).tokens)
+    )
 
 
 def test_mlx_vlm_loads_our_conversion_which_keeps_the_head(folder, tmp_path):
@@ -93,14 +97,18 @@ def test_forgetting_a_loop_returns_to_the_same_state(folder, backend, monkeypatc
     model, calls = load(folder, backend), iter(range(1, 1000))
     request = Request(model.prompt([Message("user", ["Read."])]), 70, draft="mtp")
     plain = Engine(model).generate(request).tokens
-    monkeypatch.setattr(loops.LoopGuard, "observe", lambda *_: loops.Recovery(5, frozenset()) if next(calls) == 50 else None)
+    monkeypatch.setattr(
+        loops.LoopGuard, "observe", lambda *_: loops.Recovery(5, frozenset()) if next(calls) == 50 else None
+    )
     assert Engine(model).generate(request).tokens == plain[:50] + plain[45:65]
 
 
 def test_the_real_config_and_tensor_list_are_the_full_size_ones(shared, family, tmp_path):
     specs, config = shared / "specs" / SPECS[family], patch_grids.sizes(family, full=True)
     rows = [line.split("\t") for line in (specs / "tensors.tsv").read_text().splitlines()[1:]]
-    assert patch_grids.tensor_shapes(family, config) == {name: tuple(map(int, shape.split(","))) for name, _, shape in rows}
+    assert patch_grids.tensor_shapes(family, config) == {
+        name: tuple(map(int, shape.split(","))) for name, _, shape in rows
+    }
     real = parse_config(specs, read_json(specs / "config.json"), glm=family == "glm")
     assert parse_config(specs, config, glm=family == "glm") == real
 
@@ -120,7 +128,12 @@ def test_the_loader_takes_exactly_the_real_files(shared, family, tmp_path):
 
 @pytest.mark.parametrize(
     ("size", "glm", "qwen"),
-    [((477, 80), (6, 34), (8, 40)), ((10, 10), (6, 6), (16, 16)), ((1000, 10), (2, 200), (2, 160)), ((6000, 4000), (128, 192), (208, 312))],
+    [
+        ((477, 80), (6, 34), (8, 40)),
+        ((10, 10), (6, 6), (16, 16)),
+        ((1000, 10), (2, 200), (2, 160)),
+        ((6000, 4000), (128, 192), (208, 312)),
+    ],
 )
 def test_real_limits_give_the_known_grids(shared, family, size, glm, qwen):
     specs = shared / "specs" / SPECS[family]
@@ -147,11 +160,14 @@ def test_the_real_templates_give_the_known_prompts(shared, family, folder, tmp_p
     shutil.copyfile(shared / "specs" / SPECS[family] / "chat_template.jinja", own / "chat_template.jinja")
     model = load(own)
     tokens = model.prompt([Message("user", [noise(64, 64), model.page_prompt])]).tokens
-    assert model.tokenizer.decode(tokens) == {
-        "glm": f"[gMASK]<sop><|user|>\n<|begin_of_image|>{'<|image|>' * 9}<|end_of_image|>Text Recognition:<|assistant|>\n",
-        "qwen": f"<|im_start|>user\n<|vision_start|>{'<|image_pad|>' * 4}<|vision_end|>Sayfayı markdown olarak yaz.<|im_end|>\n"
-        "<|im_start|>assistant\n<think>\n\n</think>\n\n",
-    }[family]
+    assert (
+        model.tokenizer.decode(tokens)
+        == {
+            "glm": f"[gMASK]<sop><|user|>\n<|begin_of_image|>{'<|image|>' * 9}<|end_of_image|>Text Recognition:<|assistant|>\n",
+            "qwen": f"<|im_start|>user\n<|vision_start|>{'<|image_pad|>' * 4}<|vision_end|>Sayfayı markdown olarak yaz.<|im_end|>\n"
+            "<|im_start|>assistant\n<think>\n\n</think>\n\n",
+        }[family]
+    )
     assert model.end_tokens == {patch_grids.FIRST_SPECIAL, patch_grids.FIRST_SPECIAL + 1}
 
 

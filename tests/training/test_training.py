@@ -29,7 +29,19 @@ def documents(tmp_path):
 
 
 def train(documents, out, model, *options):
-    arguments = ["train-head", documents, "--out", out, "--model", model, "--devices", "cpu", "--max-tokens", 60, *options]
+    arguments = [
+        "train-head",
+        documents,
+        "--out",
+        out,
+        "--model",
+        model,
+        "--devices",
+        "cpu",
+        "--max-tokens",
+        60,
+        *options,
+    ]
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -38,7 +50,9 @@ def test_unrolled_training_sees_what_drafting_does(tiny_grids, documents, tmp_pa
     from pagerush.training.trainer import Trainer
 
     converter = Converter(tiny_grids[family], devices="cpu", weights="bf16")
-    [transcript], _ = transcripts.transcribe(converter, [documents / "0.png"], Options(max_tokens=20, mode="page"), tmp_path / "t/t")
+    [transcript], _ = transcripts.transcribe(
+        converter, [documents / "0.png"], Options(max_tokens=20, mode="page"), tmp_path / "t/t"
+    )
     model, arrays = converter.load().model, transcript.load()
     trainer, anchor = Trainer(model, "vllm", [transcript], Plan(), torch.device("cpu")), int(arrays["prompt"][0]) + 4
     unrolled = [scores[3].detach().softmax(0) for scores, _ in trainer.unroll(arrays, anchor - 3, anchor + 5)]
@@ -58,7 +72,10 @@ def test_a_head_from_scratch_learns_and_then_drafts(tiny_checkpoint, documents, 
     assert (report["training"]["documents"], report["validation"]["documents"]) == (3, 1)
     assert report["after"][0] > report["before"][0] + 0.05 and report["after"] == sorted(report["after"], reverse=True)
     converter = Converter(tiny_checkpoint, devices="cpu", head=out)
-    plain, drafted = ([converter.convert(path, max_tokens=60, draft=d).pages[0] for path in sorted(documents.iterdir())] for d in ("none", "mtp"))
+    plain, drafted = (
+        [converter.convert(path, max_tokens=60, draft=d).pages[0] for path in sorted(documents.iterdir())]
+        for d in ("none", "mtp")
+    )
     assert [page.raw for page in plain] == [page.raw for page in drafted]
     assert sum(page.usage.steps for page in drafted) < 0.7 * sum(page.usage.steps for page in plain)
 
@@ -66,10 +83,14 @@ def test_a_head_from_scratch_learns_and_then_drafts(tiny_checkpoint, documents, 
 def test_qwens_head_is_exported_for_vllm_and_kept_if_training_does_not_help(tiny_grids, documents, tmp_path):
     result = train(documents, out := tmp_path / "head", tiny_grids["qwen"], "--epochs", 0, "--vocabulary", 100)
     assert "did not improve" in result.stdout
-    body, head = (Container([path]).entries for path in (tiny_grids["qwen"] / "model.safetensors", out / "mtp.safetensors"))
+    body, head = (
+        Container([path]).entries for path in (tiny_grids["qwen"] / "model.safetensors", out / "mtp.safetensors")
+    )
     assert len(head) == 15 and set(head) == {name for name in body if name.startswith("mtp.")}
     for name, entry in head.items():
-        np.testing.assert_allclose((entry.values().astype(np.uint32) << 16).view(np.float32), body[name].values(), rtol=0.004)
+        np.testing.assert_allclose(
+            (entry.values().astype(np.uint32) << 16).view(np.float32), body[name].values(), rtol=0.004
+        )
     homes = json.loads((out / "model.safetensors.index.json").read_text())["weight_map"]
     assert homes == {name: "mtp.safetensors" if name in head else "model.safetensors" for name in body}
     assert len(json.loads((out / "draft_vocabulary.json").read_text())["tokens"]) == 100
@@ -80,7 +101,9 @@ def test_other_families_heads_train_and_load(tiny_grids, tiny_unlimited, documen
     model = tiny_grids.get(family, tiny_unlimited)
     assert train(documents, tmp_path / "head", model, "--epochs", 1, "--mode", mode).exit_code == 0
     converter = Converter(model, devices="cpu", head=tmp_path / "head")
-    plain, drafted = (converter.convert(documents / "0.png", max_tokens=20, draft=d, mode=mode).raw for d in ("none", "mtp"))
+    plain, drafted = (
+        converter.convert(documents / "0.png", max_tokens=20, draft=d, mode=mode).raw for d in ("none", "mtp")
+    )
     assert plain == drafted
 
 

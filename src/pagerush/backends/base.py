@@ -204,7 +204,14 @@ class Backend(ABC):
         """
 
     @abstractmethod
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> Cache:
+    def cache(
+        self,
+        heads: Heads,
+        layers: int,
+        capacity: int,
+        window: Window | None = None,
+        recurrence: Recurrence | None = None,
+    ) -> Cache:
         """Room for one sequence's keys and values, up to position `capacity`, and for its recurrent state."""
 
     @abstractmethod

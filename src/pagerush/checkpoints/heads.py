@@ -34,5 +34,7 @@ def draft_vocabulary(folder: Path, size: int) -> list[int] | None:
         return None
     tokens = read_json(path).get("tokens")
     if not (isinstance(tokens, list) and tokens and all(type(token) is int and 0 <= token < size for token in tokens)):
-        raise ModelError(f"{path}: its tokens are not ids below {size}; use the head with the model that it was made for")
+        raise ModelError(
+            f"{path}: its tokens are not ids below {size}; use the head with the model that it was made for"
+        )
     return tokens

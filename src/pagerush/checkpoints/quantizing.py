@@ -16,7 +16,17 @@ from pagerush.backends.affine import BITS, GROUPS
 from pagerush.backends.base import Weights, to_float32
 from pagerush.backends.cpu.quantizing import Quantizer
 from pagerush.checkpoints.container import FLOATS, Container, Entry, Header, write_tensors
-from pagerush.checkpoints.files import HEAD, HEAD_FOLDER, INT8_EXPERTS, SINGLE, new_folder, read_json, side_files, weight_files, write_json
+from pagerush.checkpoints.files import (
+    HEAD,
+    HEAD_FOLDER,
+    INT8_EXPERTS,
+    SINGLE,
+    new_folder,
+    read_json,
+    side_files,
+    weight_files,
+    write_json,
+)
 from pagerush.checkpoints.layout import EXPERT, LANGUAGE, Layout, head_prefix, is_mlx
 from pagerush.errors import ModelError, UsageError
 

@@ -13,7 +13,9 @@ from pagerush.errors import ModelError, UsageError
 
 class ChatTemplate:
     def __init__(self, folder: Path, **variables: object) -> None:
-        environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
         environment.globals |= {"raise_exception": _refuse, **variables}
         try:
             self._template = environment.from_string(_source(folder))

@@ -38,12 +38,15 @@ Draft = Annotated[
     str, typer.Option("--draft", metavar="auto|none|text|mtp", help="Speculative decoding. It changes only the speed.")
 ]
 Head = Annotated[
-    str | None, typer.Option("--head", metavar="NAME", help="An MTP head's folder or Hugging Face id. [default: the model's]")
+    str | None,
+    typer.Option("--head", metavar="NAME", help="An MTP head's folder or Hugging Face id. [default: the model's]"),
 ]
 HeadVariant = Annotated[
     str, typer.Option("--head-variant", metavar="vllm|sglang", help="Whose reading of GLM-OCR's head to follow.")
 ]
-DraftTokens = Annotated[int, typer.Option("--draft-tokens", metavar="N", help="The most that a head guesses in a step.")]
+DraftTokens = Annotated[
+    int, typer.Option("--draft-tokens", metavar="N", help="The most that a head guesses in a step.")
+]
 Layout = Annotated[
     str | None, typer.Option("--layout", metavar="NAME", help="PP-DocLayoutV3's file or Hugging Face id, for regions.")
 ]

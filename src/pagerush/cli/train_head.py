@@ -12,19 +12,26 @@ from pagerush.training.plan import Plan
 
 def train_head(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Two or more documents, or folders of them.", readable=False)
+        list[Path],
+        typer.Argument(metavar="INPUT...", help="Two or more documents, or folders of them.", readable=False),
     ],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For the head and its transcripts.", readable=False)],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="DIR", help="For the head and its transcripts.", readable=False)
+    ],
     epochs: Annotated[int, typer.Option(metavar="N", help="0 only reduces the vocabulary.")] = Plan.epochs,
     learning_rate: Annotated[
         float | None, typer.Option(metavar="R", help="Its peak. [default: 5e-5 from a head, 1e-3 from scratch]")
     ] = None,
-    vocabulary: Annotated[int, typer.Option(metavar="N", help="The most tokens that the head scores.")] = Plan.vocabulary,
+    vocabulary: Annotated[
+        int, typer.Option(metavar="N", help="The most tokens that the head scores.")
+    ] = Plan.vocabulary,
     validation: Annotated[float, typer.Option(metavar="SHARE", help="Of the documents, held out.")] = Plan.validation,
     seed: Annotated[int, typer.Option(metavar="N", help="For the split, the order and a new head.")] = Plan.seed,
     pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Use only these pages of each file.")] = None,
     dpi: shared.Dpi = None,
-    password: Annotated[str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")] = None,
+    password: Annotated[
+        str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
+    ] = None,
     max_tokens: Annotated[int | None, typer.Option(metavar="N", help="The most tokens for a page.")] = None,
     prompt: Annotated[str | None, typer.Option(metavar="TEXT", help="Replace the model's prompt.")] = None,
     mode: shared.Mode = None,
@@ -70,6 +77,8 @@ def train_head(
     print("| Depth | Accepted before | Accepted after |\n|---|---|---|")
     for depth, (before, after) in enumerate(zip(report["before"], report["after"], strict=True), 1):
         print(f"| {depth} | {before:.1%} | {after:.1%} |")
-    unchanged = " Training did not improve it, so its weights are the first ones." * (report["before"] == report["after"])
+    unchanged = " Training did not improve it, so its weights are the first ones." * (
+        report["before"] == report["after"]
+    )
     print(f"\nUse it with --head {out}.{unchanged}")
     raise typer.Exit(3 if report["unreadable"] else 0)

@@ -24,7 +24,13 @@ class Converter:
     `layout` finds the regions of a page for that mode: PP-DocLayoutV3's file or Hugging Face id, or a function.
     """
 
-    def __init__(self, model: str | os.PathLike[str] = Settings.model, *, layout: str | os.PathLike[str] | Detector = DEFAULT_DETECTOR, **settings: Any) -> None:
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = Settings.model,
+        *,
+        layout: str | os.PathLike[str] | Detector = DEFAULT_DETECTOR,
+        **settings: Any,
+    ) -> None:
         self._layout = layout
         self.settings = Settings(os.fspath(model), **settings)
         self._engine: Engine | None = None

@@ -13,10 +13,10 @@ from pagerush.conversion.reading import Reading, blank_result
 from pagerush.conversion.region_reading import RegionReading
 from pagerush.document import PageResult, Usage
 from pagerush.engine import Engine
-from pagerush.regions import Detector
 from pagerush.errors import InputError
 from pagerush.models import Model
 from pagerush.pages import Page, Source, is_blank, open_source
+from pagerush.regions import Detector
 
 File = str | os.PathLike[str] | bytes
 

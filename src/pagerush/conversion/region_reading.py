@@ -17,7 +17,9 @@ from pagerush.regions import Detector, Region, assemble, select
 _WORST_FIRST = ("failed", "looped", "truncated", "ok")
 
 
-def region_requests(model: Model, options: Options, page: Page, detector: Detector) -> list[tuple[Region, Request | None]]:
+def region_requests(
+    model: Model, options: Options, page: Page, detector: Detector
+) -> list[tuple[Region, Request | None]]:
     """Pictures and blank crops need no request. A page on which nothing is found is read whole."""
     size = page.image.size
     regions = select(detector(page.image), *size) or [Region("page", (0, 0, *size))]

@@ -136,7 +136,9 @@ class Job:
         finally:
             self._send("".join(self._pieces[first_piece:]), logprobs)
         self._cached = len(self._context) - 1
-        lost = self._cached <= span.cached if self._model.recurrent else self._written - self._cached > self._model.slack
+        lost = (
+            self._cached <= span.cached if self._model.recurrent else self._written - self._cached > self._model.slack
+        )
         if self._model.slack and lost:
             # Forgetting a loop needs what this cache has let go, so the reply goes through it again.
             self._cached = self._written = min(self._cached, self._prompt_length)
@@ -149,7 +151,11 @@ class Job:
         end = min(start + span.rows, len(self._context) - 1)
         if self._followers and end > start:
             states = model.states(ops.take(hidden, range(first_row, first_row + end - start)))
-            seen = min(end + 1, self._prompt_length) if self._embeddings is not None and model.head_shape.sees_images else 0
+            seen = (
+                min(end + 1, self._prompt_length)
+                if self._embeddings is not None and model.head_shape.sees_images
+                else 0
+            )
             parts = [ops.take(self._embeddings, range(start + 1, seen))] if seen > start + 1 else []
             if tokens := self._context[max(start + 1, seen) : end + 1]:
                 parts.append((model.head or model).embed(tokens))

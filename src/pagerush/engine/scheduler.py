@@ -95,7 +95,9 @@ class Engine:
         step_seconds = self._cost.step_seconds(len(jobs))
         all_decoding = all(job.decoding for job in jobs)
         try:
-            inputs, spans, counts = zip(*(job.plan(self._prefill_rows, row_cost, step_seconds) for job in jobs), strict=True)
+            inputs, spans, counts = zip(
+                *(job.plan(self._prefill_rows, row_cost, step_seconds) for job in jobs), strict=True
+            )
             hidden = model.forward(ops.concatenate(inputs), spans)
             ends = list(accumulate(span.rows for span in spans))
             rows = [row for end, count in zip(ends, counts, strict=True) for row in range(end - count, end)]

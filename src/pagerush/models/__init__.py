@@ -12,10 +12,10 @@ from pagerush.checkpoints.hub import Want
 from pagerush.errors import ModelError, UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.glm_ocr import GlmOcr
-from pagerush.models.heads import VARIANTS, DraftHead
-from pagerush.models.qwen3_5 import Qwen
 from pagerush.models.granite_docling import GraniteDocling
+from pagerush.models.heads import VARIANTS, DraftHead
 from pagerush.models.loading import WEIGHTS, Loader, wanted_weights
+from pagerush.models.qwen3_5 import Qwen
 from pagerush.models.unlimited_ocr import UnlimitedOcr
 
 __all__ = ["ALIASES", "Message", "Model", "Prompt", "find_family", "find_model", "load_model", "parse_reply"]
@@ -24,7 +24,15 @@ _FAMILIES: tuple[type[Model], ...] = (GraniteDocling, UnlimitedOcr, GlmOcr, Qwen
 ALIASES = {alias: name for family in _FAMILIES for alias, name in family.aliases.items()}
 
 
-def load_model(name: str, backend: Backend, *, weights: str = "auto", revision: str | None = None, head: str | None = None, head_variant: str = VARIANTS[0]) -> Model:
+def load_model(
+    name: str,
+    backend: Backend,
+    *,
+    weights: str = "auto",
+    revision: str | None = None,
+    head: str | None = None,
+    head_variant: str = VARIANTS[0],
+) -> Model:
     """Loads an alias, a Hugging Face id or a folder, with its own MTP head or the one at `head`."""
     if head_variant not in VARIANTS:
         raise UsageError(f"head_variant must be one of {', '.join(VARIANTS)}, not {head_variant!r}")

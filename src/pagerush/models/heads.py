@@ -40,12 +40,16 @@ class HeadShape:
     names: HeadNames = HeadNames()
     centred_norms: bool = False  # they multiply by 1 + weight
     sees_images: bool = True  # if not, an image's slots get the placeholder's embedding
-    has_variants: bool = False  # vLLM feeds back the unnormed result and zeroes the first embedding; SGLang does neither
+    has_variants: bool = (
+        False  # vLLM feeds back the unnormed result and zeroes the first embedding; SGLang does neither
+    )
 
 
 def llama_head(heads: Heads, width: int, inner: int, epsilon: float) -> HeadShape:
     """For a family that comes without one."""
-    return HeadShape(heads, width, epsilon, lambda loader, name: llama_layer(loader, name, 0, heads, width, inner, epsilon))
+    return HeadShape(
+        heads, width, epsilon, lambda loader, name: llama_layer(loader, name, 0, heads, width, inner, epsilon)
+    )
 
 
 class HeadNetwork:
@@ -99,7 +103,9 @@ class DraftHead:
     def guess(self, scored: Array) -> tuple[int, float]:
         """The likeliest token for one row, and its probability."""
         ops = self._backend
-        [scores] = ops.to_numpy(self._vocabulary.logits(scored) if self._scores is None else ops.linear(scored, self._scores))
+        [scores] = ops.to_numpy(
+            self._vocabulary.logits(scored) if self._scores is None else ops.linear(scored, self._scores)
+        )
         best = int(scores.argmax())
         near = scores[scores > scores[best] - 10]
         chance = float(1 / np.exp(near - scores[best]).sum()) if len(near) else 0.0  # none is near a NaN
@@ -110,7 +116,11 @@ def own_tables(loader: Loader, shape: HeadShape, vocabulary: Vocabulary) -> list
     """The head's embeddings and scores, or None for one that is absent or only a copy of the model's."""
     tables: list[Stored | None] = []
     for name, main in zip(shape.names.tables or ("", ""), (vocabulary.embeddings, vocabulary.scores), strict=True):
-        own = loader.tensors.stored(f"{name}.weight", *main.shape) if name and f"{name}.weight" in loader.tensors else None
+        own = (
+            loader.tensors.stored(f"{name}.weight", *main.shape)
+            if name and f"{name}.weight" in loader.tensors
+            else None
+        )
         is_copy = isinstance(own, np.ndarray) and isinstance(main, np.ndarray) and np.array_equal(own, main)
         tables.append(None if is_copy else own)
     return tables

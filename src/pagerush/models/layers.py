@@ -37,7 +37,9 @@ class LlamaAttention:
         queries, keys, block = heads.queries * heads.size, heads.keys * heads.size, f"{layer}.self_attn"
         self._index = index
         self._norm = loader.rms_norm(f"{layer}.input_layernorm", width, epsilon)
-        self._qkv = loader.language({f"{block}.q_proj": queries, f"{block}.k_proj": keys, f"{block}.v_proj": keys}, width)
+        self._qkv = loader.language(
+            {f"{block}.q_proj": queries, f"{block}.k_proj": keys, f"{block}.v_proj": keys}, width
+        )
         self._out = loader.language({f"{block}.o_proj": width}, queries)
 
     def __call__(self, ops: Backend, x: Array, batch: Batch) -> Array:
@@ -105,4 +107,6 @@ def fill_slots(ops: Backend, embeddings: Array, features: Sequence[Array], slots
 
 def side_by_side(ops: Backend, left: Array, right: Array, rows: int, width: int) -> Array:
     """Two arrays of [rows, width] as one of [rows, 2 * width]."""
-    return ops.reshape(ops.take(ops.concatenate([left, right]), np.arange(2 * rows).reshape(2, -1).T.ravel()), 2 * width)
+    return ops.reshape(
+        ops.take(ops.concatenate([left, right]), np.arange(2 * rows).reshape(2, -1).T.ravel()), 2 * width
+    )

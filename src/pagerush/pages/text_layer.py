@@ -29,7 +29,11 @@ def placed_words(page: Handle, width: int, height: int) -> list[Word]:
     x, y = ctypes.c_int(), ctypes.c_int()
     with _text_page(page) as text_page:
         for character, centre in _characters(page, text_page):
-            if character and centre and (not words or words[-1].text[-1].isspace() or words[-1].text[-1] == SOFT_HYPHEN):
+            if (
+                character
+                and centre
+                and (not words or words[-1].text[-1].isspace() or words[-1].text[-1] == SOFT_HYPHEN)
+            ):
                 raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, *centre, x, y)
                 words.append(Word(character, x.value, y.value))
             elif character and words:

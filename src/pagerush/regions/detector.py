@@ -63,7 +63,12 @@ class DocLayout:
         [rows] = self._session.run([self._session.get_outputs()[0].name], inputs)
         if rows.ndim != 2 or rows.shape[1] != 7:
             raise self._foreign()
-        rows = rows[np.isfinite(rows).all(axis=1) & (rows[:, 1] >= _LEAST_SCORE) & (rows[:, 0] >= 0) & (rows[:, 0] < len(LABELS))]
+        rows = rows[
+            np.isfinite(rows).all(axis=1)
+            & (rows[:, 1] >= _LEAST_SCORE)
+            & (rows[:, 0] >= 0)
+            & (rows[:, 0] < len(LABELS))
+        ]
         return [
             Region(LABELS[int(label)], (int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))), float(score))
             for label, score, left, top, right, bottom, _ in rows[np.argsort(rows[:, 6], kind="stable")]

@@ -67,7 +67,10 @@ class Differentiable:
 
     def normalize_heads(self, qkv: Tensor, heads: Heads, queries: Norm, keys: Norm) -> Tensor:
         *parts, values = qkv.split_with_sizes([n * heads.size for n in (heads.queries, heads.keys, heads.keys)], dim=1)
-        normed = (plain.normalize(x.reshape(-1, heads.size), norm).reshape(x.shape) for x, norm in zip(parts, (queries, keys), strict=True))
+        normed = (
+            plain.normalize(x.reshape(-1, heads.size), norm).reshape(x.shape)
+            for x, norm in zip(parts, (queries, keys), strict=True)
+        )
         return torch.cat([*normed, values], dim=1)
 
     def step(self, layers: Callable[[Tensor, Any], Tensor], x: Tensor, spans: Sequence[Span], angles: Floats) -> Tensor:
@@ -86,7 +89,9 @@ class Differentiable:
             raise KeysStored
         keys, values = torch.cat(cache.keys, dim=2)
         mask = torch.cat(cache.masks, dim=1)[: span.rows]
-        attended = scaled_dot_product_attention(by_head[None, : heads.queries], keys[None], values[None], mask, enable_gqa=True)
+        attended = scaled_dot_product_attention(
+            by_head[None, : heads.queries], keys[None], values[None], mask, enable_gqa=True
+        )
         return attended[0].transpose(0, 1).flatten(1)
 
 

@@ -28,7 +28,9 @@ def train_head(converter: Converter, inputs: Sequence[Path], options: Options, p
     if not find_spec("torch"):
         raise ModelError('training needs torch; run pip install ".[train]" in the pagerush checkout')
     if out.is_file() or (out / "config.json").exists() or ((out / HEAD).exists() and not (out / _TRANSCRIPTS).is_dir()):
-        raise UsageError(f"{out}: it is a file, or holds a model or a head that was not trained here; choose another --out")
+        raise UsageError(
+            f"{out}: it is a file, or holds a model or a head that was not trained here; choose another --out"
+        )
     transcripts, problems = transcribe(converter, inputs, options, out / _TRANSCRIPTS)
     training, validation = split(transcripts, plan)
 
@@ -66,7 +68,9 @@ def split(transcripts: Sequence[Transcript], plan: Plan) -> tuple[list[Transcrip
     """By document, since pages of one document are too alike to test on."""
     documents = sorted({transcript.document for transcript in transcripts})
     if len(documents) < 2:
-        raise InputError(f"{len(documents)} of the documents gave usable text, and one must be held out; give two or more")
+        raise InputError(
+            f"{len(documents)} of the documents gave usable text, and one must be held out; give two or more"
+        )
     count = min(len(documents) - 1, max(1, round(plan.validation * len(documents))))
     held = set(np.random.default_rng(plan.seed).permutation(documents)[:count])
     return [t for t in transcripts if t.document not in held], [t for t in transcripts if t.document in held]
@@ -79,7 +83,12 @@ def _index(body: Path, head: dict[str, NDArray[Any]]) -> dict[str, Any] | None:
     if is_mlx(names) or not any(".linear_attn." in name for name in names):
         return None
     old = head_prefix(names) or "mtp."
-    kept = {name: (path, entry) for path, part in entries.items() for name, entry in part.items() if not name.startswith(old)}
+    kept = {
+        name: (path, entry)
+        for path, part in entries.items()
+        for name, entry in part.items()
+        if not name.startswith(old)
+    }
     size = sum(entry.values().nbytes for _, entry in kept.values()) + sum(values.nbytes for values in head.values())
     homes = {name: path.name for name, (path, _) in kept.items()} | dict.fromkeys(head, HEAD)
     return {"metadata": {"total_size": size}, "weight_map": homes}
@@ -95,4 +104,6 @@ def _write(out: Path, tensors: dict[str, NDArray[Any]], files: dict[str, dict[st
         for name in (*files, HEAD):
             os.replace(out / f"{name}.partial", out / name)
     except OSError as error:
-        raise OutputError(f"{out}: {error.strerror}; free some space and run it again, as the transcripts are kept") from None
+        raise OutputError(
+            f"{out}: {error.strerror}; free some space and run it again, as the transcripts are kept"
+        ) from None

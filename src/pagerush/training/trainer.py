@@ -31,7 +31,9 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Trainer:
-    def __init__(self, model: Model, variant: str, training: Sequence[Transcript], plan: Plan, place: torch.device) -> None:
+    def __init__(
+        self, model: Model, variant: str, training: Sequence[Transcript], plan: Plan, place: torch.device
+    ) -> None:
         self._shape, self._variant, self._training, self._plan = model.head_shape, variant, training, plan
         self._backend, self._random = Differentiable(place), np.random.default_rng(plan.seed)
         self._from_scratch = model.head_tensors is None
@@ -58,7 +60,9 @@ class Trainer:
 
     def _network(self) -> HeadNetwork:
         """Built anew for each update, since building stacks and reorders the parameters."""
-        return HeadNetwork(Loader(cast(Any, self.parameters), cast(Any, self._backend), "bf16"), self._shape, self._variant)
+        return HeadNetwork(
+            Loader(cast(Any, self.parameters), cast(Any, self._backend), "bf16"), self._shape, self._variant
+        )
 
     def unroll(self, arrays: Arrays, first: int, end: int) -> Iterator[tuple[Tensor, slice]]:
         """For anchors from `first` to `end`, at each depth: the head's scores, and the states that they should follow."""
@@ -121,7 +125,9 @@ class Trainer:
         first, end = _windows(arrays, _WINDOW)[window]
         weights = _DECAY ** np.arange(self._plan.depth)
         loss = torch.zeros((), device=self._teacher.device)
-        taught = (self._backend.array(arrays["states"][first : end + self._plan.depth]) @ self._teacher.T).softmax(dim=1)
+        taught = (self._backend.array(arrays["states"][first : end + self._plan.depth]) @ self._teacher.T).softmax(
+            dim=1
+        )
         for weight, (scores, rows) in zip(weights / weights.sum(), self.unroll(arrays, first, end), strict=False):
             loss = loss + weight * cross_entropy(scores, taught[rows.start - first : rows.stop - first])
         if not loss.isfinite():
@@ -148,4 +154,6 @@ def _draft_vocabulary(model: Model, training: Sequence[Transcript], size: int) -
     """The tokens that the model wrote most. A head that knows others already also gets the tokenizer's commonest."""
     counts = np.bincount(np.concatenate([transcript.reply for transcript in training]), minlength=model.vocabulary)
     counts[list(model.end_tokens)] += len(training)
-    return np.sort(np.argsort(-counts, kind="stable")[: size if model.head_tensors else min(size, np.count_nonzero(counts))])
+    return np.sort(
+        np.argsort(-counts, kind="stable")[: size if model.head_tensors else min(size, np.count_nonzero(counts))]
+    )

@@ -37,17 +37,35 @@ class Transcript:
     def load(self) -> dict[str, NDArray[Any]]:
         entries = Container([self.path]).entries
         arrays = {name: entries[f"{self.index}.{name}"].values() for name in _TYPES}
-        return {name: to_float32(values) if _TYPES[name] != "I32" else np.array(values) for name, values in arrays.items()}
+        return {
+            name: to_float32(values) if _TYPES[name] != "I32" else np.array(values) for name, values in arrays.items()
+        }
 
 
-def transcribe(converter: Converter, inputs: Sequence[Path], options: Options, folder: Path) -> tuple[list[Transcript], int]:
+def transcribe(
+    converter: Converter, inputs: Sequence[Path], options: Options, folder: Path
+) -> tuple[list[Transcript], int]:
     """Returns the transcripts, and how many files and pages could not be read. Stored pages are not read again."""
     settings, family = converter.settings, converter.family()
     mode = family.check_mode(options.mode) or family.modes[0]
     checkpoint = find_model(settings.model, settings.revision, "settings")[1].resolve()
-    stamps = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in checkpoint.glob("*.safetensors"))
+    stamps = sorted(
+        (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in checkpoint.glob("*.safetensors")
+    )
     dpi = options.dpi or family.dpi
-    how = repr((FORMAT, str(checkpoint), stamps, settings.weights, settings.ngram_size, mode, dpi, options.prompt, options.max_tokens))
+    how = repr(
+        (
+            FORMAT,
+            str(checkpoint),
+            stamps,
+            settings.weights,
+            settings.ngram_size,
+            mode,
+            dpi,
+            options.prompt,
+            options.max_tokens,
+        )
+    )
     transcripts, problems, seen = [], 0, set()
     for found in find_inputs(inputs, exclude=folder.parent):
         try:
@@ -56,7 +74,9 @@ def transcribe(converter: Converter, inputs: Sequence[Path], options: Options, f
                 numbers = [] if document in seen else options.selection().numbers(source.page_count)
                 seen.add(document)
                 for number in numbers:
-                    path = folder / f"{hashlib.sha256(f'{document} {number} {how}'.encode()).hexdigest()[:32]}.safetensors"
+                    path = (
+                        folder / f"{hashlib.sha256(f'{document} {number} {how}'.encode()).hexdigest()[:32]}.safetensors"
+                    )
                     try:
                         if (stored := _stored(path, document)) is None:
                             requests = _requests(converter, source, source.page(number, dpi), options, mode)
@@ -138,6 +158,7 @@ def _stored(path: Path, document: str) -> list[Transcript] | None:
     except ModelError:  # absent, or cut short
         return None
     replies = (
-        entries[f"{i}.tokens"].values()[entries[f"{i}.prompt"].values()[0] :].copy() for i in range(len(entries) // len(_TYPES))
+        entries[f"{i}.tokens"].values()[entries[f"{i}.prompt"].values()[0] :].copy()
+        for i in range(len(entries) // len(_TYPES))
     )
     return [Transcript(document, path, index, reply) for index, reply in enumerate(replies)]

@@ -153,7 +153,14 @@ class CpuBackend(Backend):
     def grid_attention(self, qkv: Floats, heads: Heads, vertical: Floats, horizontal: Floats) -> Floats:
         return self._device.grid_attention(qkv, _native_heads(heads), vertical, horizontal)
 
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> _Cache:
+    def cache(
+        self,
+        heads: Heads,
+        layers: int,
+        capacity: int,
+        window: Window | None = None,
+        recurrence: Recurrence | None = None,
+    ) -> _Cache:
         keys = _native.Cache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
         return _Cache(keys, (np.zeros(recurrence.shape, np.float32), Slots(recurrence)) if recurrence else None)
 

@@ -44,7 +44,11 @@ class _Rotation:
 
 
 def full_attention(qkv: mx.array, heads: Heads, angles: Floats | None, dtype: mx.Dtype, fuse: bool) -> mx.array:
-    qkv = qkv.astype(dtype) if angles is None else mx.concatenate(list(_Rotation(angles, dtype, fuse)(qkv, heads)), axis=1)
+    qkv = (
+        qkv.astype(dtype)
+        if angles is None
+        else mx.concatenate(list(_Rotation(angles, dtype, fuse)(qkv, heads)), axis=1)
+    )
     queries, keys, values = mx.split(_by_head(qkv, heads.size), [heads.queries, heads.queries + heads.keys], axis=1)
     return _attend(queries, keys, values, None)
 

@@ -197,7 +197,14 @@ class MlxBackend(Backend):
             attended.append(head)
         return mx.concatenate(attended, axis=1)
 
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> Cache:
+    def cache(
+        self,
+        heads: Heads,
+        layers: int,
+        capacity: int,
+        window: Window | None = None,
+        recurrence: Recurrence | None = None,
+    ) -> Cache:
         return Cache(heads, layers, capacity, self._attention_type(heads), window, recurrence)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:

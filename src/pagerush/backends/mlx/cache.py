@@ -23,7 +23,15 @@ class Cache:
     MLX writes into an array in place only if nothing else refers to it, so no view may outlive its step.
     """
 
-    def __init__(self, heads: Heads, layers: int, capacity: int, dtype: mx.Dtype, window: Window | None, recurrence: Recurrence | None) -> None:
+    def __init__(
+        self,
+        heads: Heads,
+        layers: int,
+        capacity: int,
+        dtype: mx.Dtype,
+        window: Window | None,
+        recurrence: Recurrence | None,
+    ) -> None:
         self.heads, self.dtype, self.window = heads, dtype, window
         self.lost = False  # the device failed while it was writing here
         self._layers, self._capacity = layers, capacity

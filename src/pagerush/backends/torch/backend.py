@@ -156,7 +156,9 @@ class TorchBackend(Backend):
 
     @_operation
     def normalize_heads(self, qkv: Tensor, heads: Heads, queries: Norm, keys: Norm) -> Tensor:
-        *parts, values = qkv.split_with_sizes([count * heads.size for count in (heads.queries, heads.keys, heads.keys)], dim=1)
+        *parts, values = qkv.split_with_sizes(
+            [count * heads.size for count in (heads.queries, heads.keys, heads.keys)], dim=1
+        )
         normed = (
             self._kernels.normalize(part.reshape(-1, heads.size).contiguous(), norm).reshape(part.shape)
             for part, norm in zip(parts, (queries, keys), strict=True)
@@ -227,7 +229,14 @@ class TorchBackend(Backend):
         return torch.float32 if heads.exact else self.device.operand
 
     @_operation
-    def cache(self, heads: Heads, layers: int, capacity: int, window: Window | None = None, recurrence: Recurrence | None = None) -> Cache:
+    def cache(
+        self,
+        heads: Heads,
+        layers: int,
+        capacity: int,
+        window: Window | None = None,
+        recurrence: Recurrence | None = None,
+    ) -> Cache:
         shape = (layers, 2, heads.keys, slot_count(capacity, window), heads.size)
         store = torch.empty(shape, dtype=self._attention_type(heads), device=self.device.place)
         recurrent = (store.new_zeros(recurrence.shape, dtype=torch.float32), Slots(recurrence)) if recurrence else None

@@ -107,7 +107,9 @@ def rotate(qkv: Tensor, heads: Heads, cosines: Tensor, sines: Tensor) -> Tensor:
 
 def delta_rule(x: Tensor, net: ChunkedDelta, batch: Batch, layer: int) -> Tensor:
     outputs = []
-    for span, move, rows in zip(batch.spans, batch.moves, x.split_with_sizes([span.rows for span in batch.spans]), strict=True):
+    for span, move, rows in zip(
+        batch.spans, batch.moves, x.split_with_sizes([span.rows for span in batch.spans]), strict=True
+    ):
         store = span.cache.recurrent[0][:, layer]
         output, saved = net(rows, store[move.source], move)
         store[move.target, : len(saved)] = saved

@@ -36,7 +36,9 @@ class _Layer:
         before_attention, after_attention, before_mlp, after_mlp = self._norms
         attended = ops.cached_attention(ops.linear(x, self._qkv, norm=before_attention), batch, self._index)
         x = ops.add(x, ops.normalize(ops.linear(attended, self._out), after_attention))
-        return ops.add(x, ops.normalize(ops.linear(ops.linear(x, self._gate_up, norm=before_mlp), self._down), after_mlp))
+        return ops.add(
+            x, ops.normalize(ops.linear(ops.linear(x, self._gate_up, norm=before_mlp), self._down), after_mlp)
+        )
 
 
 def load_decoder(loader: Loader, config: Config) -> Decoder:

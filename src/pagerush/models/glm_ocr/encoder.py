@@ -23,7 +23,9 @@ class Encoder:
         width, inner, out = config.vision_width, config.vision_mlp_width, config.width
         self._backend = backend = loader.backend
         self._patching, self._square_width = config.patching, width * MERGE**2
-        self._heads = heads = Heads(config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact)
+        self._heads = heads = Heads(
+            config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact
+        )
 
         def layer(name: str) -> EncoderLayer:
             queries, keys = (loader.rms_norm(f"{name}.attn.{part}_norm", heads.size, epsilon) for part in "qk")
@@ -33,7 +35,9 @@ class Encoder:
                 head_norms=(queries, keys),
                 out=loader.tower([f"{name}.attn.proj"], width, width, _EXACT),
                 mlp_norm=loader.rms_norm(f"{name}.norm2", width, epsilon),
-                up=loader.tower([f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"], inner, width, _EXACT, Activation.SWIGLU),
+                up=loader.tower(
+                    [f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"], inner, width, _EXACT, Activation.SWIGLU
+                ),
                 down=loader.tower([f"{name}.mlp.down_proj"], width, inner, _EXACT),
             )
 
@@ -59,5 +63,7 @@ class Encoder:
             x = layer(ops, x, self._heads, angles)
             yield
         downsample, projection, gelu, gate_up, down = self._merger
-        x = ops.linear(ops.linear(ops.reshape(ops.normalize(x, self._norm), self._square_width), downsample), projection)
+        x = ops.linear(
+            ops.linear(ops.reshape(ops.normalize(x, self._norm), self._square_width), downsample), projection
+        )
         return ops.linear(ops.linear(ops.linear(x, gelu, norm=self._merger_norm), gate_up), down)

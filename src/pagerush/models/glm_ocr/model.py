@@ -20,7 +20,16 @@ from pagerush.models.patch_grid.pixels import Pixels
 
 _IMAGE = "<|image|>"
 _ENDS = ("<|user|>", "<|endoftext|>")
-_CONTROLS = (_IMAGE, *_ENDS, "<|assistant|>", "<|system|>", "<|begin_of_image|>", "<|end_of_image|>", "[gMASK]", "<sop>")
+_CONTROLS = (
+    _IMAGE,
+    *_ENDS,
+    "<|assistant|>",
+    "<|system|>",
+    "<|begin_of_image|>",
+    "<|end_of_image|>",
+    "[gMASK]",
+    "<sop>",
+)
 
 
 class GlmOcr(PatchGridModel):

@@ -17,8 +17,8 @@ from pagerush.models.granite_docling.config import Config, read_config
 from pagerush.models.granite_docling.decoder import load_decoder
 from pagerush.models.granite_docling.encoder import Encoder
 from pagerush.models.granite_docling.syntax import DocTagsSyntax
-from pagerush.models.layers import fill_slots
 from pagerush.models.heads import llama_head
+from pagerush.models.layers import fill_slots
 
 _IMAGE, _END = "<image>", "<|end_of_text|>"
 _CONTROLS = (_IMAGE, _END, "<|start_of_role|>", "<|end_of_role|>", "<fake_token_around_image>")

@@ -43,7 +43,10 @@ class MarkdownSyntax(NamedTuple):
             in_table = tail.endswith(b"<table") or (in_table and tail != b"</table>")
             in_pipes = tail.endswith(b"|") if tail[-2:-1] == b"\n" else in_pipes
             in_code ^= tail.endswith(b"\n```")
-            was_tag, in_tag = in_tag, in_table and byte != ord(">") and (in_tag or byte == ord("<") or tail.endswith(b"<table"))
+            was_tag, in_tag = (
+                in_tag,
+                in_table and byte != ord(">") and (in_tag or byte == ord("<") or tail.endswith(b"<table")),
+            )
             if not (was_tag or in_tag or (in_pipes and byte == ord("|"))):
                 text.append(byte)
         return MarkdownSyntax(self.tokenizer, bytes(text), tail, in_tag, in_table, in_pipes, in_code)

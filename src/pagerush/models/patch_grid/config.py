@@ -42,7 +42,10 @@ def parse_config(folder: Path, config: dict[str, Any], *, glm: bool) -> Config:
     head_size = int(text.get("head_dim") or text["hidden_size"] // text["num_attention_heads"])
     check_head_size(head_size)
     check_head_size(vision["hidden_size"] // vision["num_heads"])
-    rotated, sections = int(head_size * float(rope.get("partial_rotary_factor", 1))), tuple(map(int, rope["mrope_section"]))
+    rotated, sections = (
+        int(head_size * float(rope.get("partial_rotary_factor", 1))),
+        tuple(map(int, rope["mrope_section"])),
+    )
     if len(sections) != 3 or 2 * sum(sections) != rotated:
         raise ValueError(f"mrope_section {list(sections)} does not cover {rotated} rotated dimensions")
     return Config(
@@ -69,6 +72,8 @@ def parse_config(folder: Path, config: dict[str, Any], *, glm: bool) -> Config:
 
 def _pixel_settings(folder: Path) -> dict[str, Any]:
     """A fine-tune saved by transformers 5 has them within processor_config.json, which then comes first."""
-    if (path := folder / "processor_config.json").exists() and isinstance(nested := read_json(path).get("image_processor"), dict):
+    if (path := folder / "processor_config.json").exists() and isinstance(
+        nested := read_json(path).get("image_processor"), dict
+    ):
         return nested
     return read_json(folder / "preprocessor_config.json")

@@ -22,7 +22,11 @@ from pagerush.models.patch_grid.pixels import FRAMES, MERGE, Pixels
 
 VISION = "model.visual"
 TEXT = "model.language_model"
-MLX_PREFIXES = [(f"{TEXT}.", "language_model.model."), ("lm_head.", "language_model.lm_head."), (f"{VISION}.", "vision_tower.")]
+MLX_PREFIXES = [
+    (f"{TEXT}.", "language_model.model."),
+    ("lm_head.", "language_model.lm_head."),
+    (f"{VISION}.", "vision_tower."),
+]
 
 
 class _PlacedCache(NamedTuple):
@@ -99,7 +103,9 @@ def patch_matrix(loader: Loader, config: Config) -> Matrix:
     """Both frames hold the same pixels, so their weights are added up."""
     name, width, side = f"{VISION}.patch_embed.proj", config.vision_width, config.patching.patch
     kernel = to_float32(loader.tensors.kernel(f"{name}.weight", width, 3, FRAMES, side, side)).sum(axis=1)
-    return loader.backend.matrix([kernel.reshape(width, -1)], Precision.EXACT, bias=loader.tensors.floats(f"{name}.bias", width))
+    return loader.backend.matrix(
+        [kernel.reshape(width, -1)], Precision.EXACT, bias=loader.tensors.floats(f"{name}.bias", width)
+    )
 
 
 def patch_angles(places: NDArray[np.int64], head_size: int) -> Floats:

@@ -34,7 +34,9 @@ class Patching:
             sides = [int(side * (unit / min(sides))) for side in sides]
         fitted = [round(side / unit) * unit for side in sides]
         if math.prod(fitted) > self.most:
-            fitted = [max(unit, math.floor(side / math.sqrt(math.prod(sides) / self.most) / unit) * unit) for side in sides]
+            fitted = [
+                max(unit, math.floor(side / math.sqrt(math.prod(sides) / self.most) / unit) * unit) for side in sides
+            ]
         elif math.prod(fitted) < self.least:
             fitted = [math.ceil(side * math.sqrt(self.least / math.prod(sides)) / unit) * unit for side in sides]
         return max(unit, fitted[0]), max(unit, fitted[1])

@@ -48,11 +48,15 @@ class Encoder:
     def encode(self, pixels: Pixels) -> Generator[None, None, Array]:
         ops, places = self._backend, self._patching.places(pixels)
         angles = patch_angles(places, self._heads.size)
-        x = ops.linear(ops.array(self._patching.patches(pixels)), self._patches, residual=ops.array(self._positions(places)))
+        x = ops.linear(
+            ops.array(self._patching.patches(pixels)), self._patches, residual=ops.array(self._positions(places))
+        )
         for layer in self._layers:
             x = layer(ops, x, self._heads, angles)
             yield
-        return ops.linear(ops.linear(ops.reshape(ops.normalize(x, self._norm), self._square_width), self._up), self._down)
+        return ops.linear(
+            ops.linear(ops.reshape(ops.normalize(x, self._norm), self._square_width), self._up), self._down
+        )
 
     def _positions(self, places: NDArray[np.int64]) -> Floats:
         """The table stretched over the grid, bilinearly and with its corners on the grid's."""

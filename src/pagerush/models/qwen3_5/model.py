@@ -78,11 +78,15 @@ def _mixers(text: dict[str, Any]) -> tuple[list[bool], DeltaHeads]:
     """Which layers attend, and the shape of the others."""
     require_settings(text, linear_conv_kernel_dim=TAPS, attn_output_gate=True)
     layers, interval = range(1, int(text["num_hidden_layers"]) + 1), int(text.get("full_attention_interval", 4))
-    attends = [kind == "full_attention" for kind in text.get("layer_types") or ()] or [i % interval == 0 for i in layers]
+    attends = [kind == "full_attention" for kind in text.get("layer_types") or ()] or [
+        i % interval == 0 for i in layers
+    ]
     names = ("num_key_heads", "num_value_heads", "key_head_dim", "value_head_dim")
     heads = DeltaHeads(*(int(text[f"linear_{name}"]) for name in names))
     if heads.values % heads.keys or any(size < 16 or size & (size - 1) for size in (heads.key_size, heads.value_size)):
-        raise ValueError("the delta rule's key heads must divide its value heads, and their sizes be powers of 2 from 16")
+        raise ValueError(
+            "the delta rule's key heads must divide its value heads, and their sizes be powers of 2 from 16"
+        )
     if not any(attends):
         raise ValueError("no layer has full attention")
     return attends, heads

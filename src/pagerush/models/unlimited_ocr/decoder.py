@@ -38,7 +38,10 @@ def load_decoder(loader: Loader, config: Config) -> Decoder:
         else _SparseLayer(loader, f"model.layers.{i}", i, heads, config)
         for i in range(config.layers)
     ]
-    norm, frequencies = loader.rms_norm("model.norm", width, config.epsilon), rotary_frequencies(heads.size, config.rope_theta)
+    norm, frequencies = (
+        loader.rms_norm("model.norm", width, config.epsilon),
+        rotary_frequencies(heads.size, config.rope_theta),
+    )
     return Decoder(heads, config.layers, vocabulary, Stack(loader.backend, layers), norm, frequencies)
 
 

@@ -11,8 +11,8 @@ from pagerush.checkpoints import Layout
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Controls
-from pagerush.models.layers import fill_slots
 from pagerush.models.heads import llama_head
+from pagerush.models.layers import fill_slots
 from pagerush.models.unlimited_ocr import grounding, views
 from pagerush.models.unlimited_ocr.config import read_config
 from pagerush.models.unlimited_ocr.decoder import load_decoder, routed_share

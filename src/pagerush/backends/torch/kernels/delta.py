@@ -107,7 +107,9 @@ def _recur(
             change = (value - tl.sum(state * key[:, None], 0)) * tl.sigmoid(tl.load(scalars))
             state += key[:, None] * change[None, :]
             if row >= 0:
-                tl.store(out + (first_row + row) * (VALUES * VALUE_SIZE) + value_dims, tl.sum(state * query[:, None], 0))
+                tl.store(
+                    out + (first_row + row) * (VALUES * VALUE_SIZE) + value_dims, tl.sum(state * query[:, None], 0)
+                )
 
 
 @triton.jit(do_not_specialize=["layer"])
