@@ -1,19 +1,21 @@
 """What `pagerush quantize` at 8, 6 and 4 bits does to granite-docling's fidelity and speed."""
 
 import argparse
+import re
 import statistics
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import corpus
-from fidelity import encoded_once, flips
+from fidelity import convert, encoded_once, flips
 from pagerush.checkpoints.quantizing import Recipe, quantize
 from pagerush.models import find_model
 from pagerush.settings import Settings
 from report import error_rate, heading, machine, row
 
 TIMED_TOKENS = 100
+BOXES = re.compile(r"<loc_\d+>")  # left out of the error rate, as they are of flips
 
 
 def main() -> None:
@@ -33,14 +35,14 @@ def main() -> None:
             features = {}  # the copies' encoders are the same
             for bits, engine in engines.items():
                 with encoded_once(engine.model, reference, features) as request:
-                    reply = engine.generate(replace(request, max_tokens=2600))
+                    page = convert(engine, reference, max_tokens=3000)
                     plain = engine.generate(replace(request, draft="none", max_tokens=TIMED_TOKENS))
                     counts = flips(engine.model, request, reference.tokens)
-                error = error_rate(reply.text, reference.text)
-                results[bits].append((*counts, error, reply.finish == "stop", plain.decode_seconds))
+                error = error_rate(*(BOXES.sub("", text) for text in (page.raw, reference.text)))
+                results[bits].append((*counts, error, page.complete, plain.decode_seconds))
             row(reference.name, *(pages[-1][2] for pages in results.values()))
 
-    heading("Bits", "Flips in 1,000", "Median page's errors, %", "Pages that finish", "Tokens/s without drafts")
+    heading("Bits", "Flips in 1,000", "Median page's errors, %", "Pages that end ok", "Tokens/s without drafts")
     for bits, pages in results.items():
         flipped, judged, errors, finished, seconds = zip(*pages, strict=True)
         speed = round((TIMED_TOKENS - 1) * len(pages) / sum(seconds))

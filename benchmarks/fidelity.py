@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import corpus
 from corpus import Reference
+from pagerush import Converter, PageResult
 from pagerush.backends.base import Span
 from pagerush.conversion import Options
 from pagerush.engine import Engine, Request
@@ -64,6 +65,13 @@ def flips(model: Model, request: Request, tokens: list[int]) -> tuple[int, int]:
     return sum(differing), len(differing)
 
 
+def convert(engine: Engine, reference: Reference, max_tokens: int | None = None) -> PageResult:
+    """As `pagerush convert` does it, which reads a page again if it loops."""
+    converter = Converter()
+    converter._engine = engine
+    return converter.convert(reference.path, max_tokens=max_tokens).pages[0]
+
+
 def exact(settings: Settings, references: list[Reference]) -> bool:
     engine, good = replace(settings, weights="bf16").load(), True
     heading("Exact mode", "Tokens", "Same ids without drafts", "Same ids with drafts")
@@ -78,7 +86,7 @@ def exact(settings: Settings, references: list[Reference]) -> bool:
 
 def quality(engine: Engine, references: list[Reference], twins: dict[str, tuple[Engine, str]]) -> bool:
     """Each of `twins` is an engine and a draft setting that must give the same reply as `engine` with drafts."""
-    heading("Page", "Flips", "Of", "Finish", "Errors, %", "Text layer", "Tokens/step", "Tokens/s", *twins)
+    heading("Page", "Flips", "Of", "Status", "Errors, %", "Text layer", "Tokens/step", "Tokens/s", *twins)
     good, flipped, judged, errors, replies = True, 0, 0, [], {True: [], False: []}
     for reference in references:
         with encoded_once(engine.model, reference) as request:
@@ -87,13 +95,16 @@ def quality(engine: Engine, references: list[Reference], twins: dict[str, tuple[
             same = [
                 twin.generate(replace(request, draft=draft)).tokens == reply.tokens for twin, draft in twins.values()
             ]
+            page = None if reply.finish == "stop" else convert(engine, reference)
+        status = "ok" if page is None else f"{reply.finish}, then {page.status}"
         layer, tokens = bool(request.expected_text.strip()), len(reply.tokens)
-        errors.append(error_rate(reply.text, reference.text))
+        errors.append(error_rate(page.raw if page else reply.text, reference.text))
         speed = tokens / reply.steps, round(tokens / reply.decode_seconds)
-        row(reference.name, count, total, reply.finish, errors[-1], layer, *speed, *same)
-        good &= all(same) and reply.finish == "stop"
+        row(reference.name, count, total, status, errors[-1], layer, *speed, *same)
+        good &= all(same) and status.endswith("ok")
         flipped, judged = flipped + count, judged + total
-        replies[layer].append(reply)
+        if page is None:  # a loop is easy to draft, and must not count
+            replies[layer].append(reply)
 
     print(f"\nFlips in 1,000 text tokens: {1000 * flipped / judged:.2f} ({flipped} of {judged})")
     print(f"Character errors against the reference, median page: {statistics.median(errors):.2f}%")

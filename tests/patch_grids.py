@@ -11,14 +11,17 @@ from pagerush.checkpoints.container import Header, write_tensors
 
 TEXT, VISION = "model.language_model", "model.visual"
 SPECIAL = {
-    "glm": "<|endoftext|> <|user|> <|image|> <|begin_of_image|> <|end_of_image|> <|assistant|> <|system|> [gMASK] <sop>",
+    "glm": "<|endoftext|> <|user|> <|image|> <|begin_of_image|> <|end_of_image|> <|assistant|> <|system|> "
+    "[gMASK] <sop>",
     "qwen": "<|endoftext|> <|im_end|> <|image_pad|> <|vision_start|> <|vision_end|> <|im_start|>",
 }
 TEMPLATES = {
     "glm": "[gMASK]<sop>{% for m in messages %}<|{{ m.role }}|>{% for p in m.content %}"
-    "{{ p.text if p.type == 'text' else '<|begin_of_image|><|image|><|end_of_image|>' }}{% endfor %}{% endfor %}<|assistant|>",
+    "{{ p.text if p.type == 'text' else '<|begin_of_image|><|image|><|end_of_image|>' }}"
+    "{% endfor %}{% endfor %}<|assistant|>",
     "qwen": "{% for m in messages %}<|im_start|>{{ m.role }} {% for p in m.content %}"
-    "{{ p.text if p.type == 'text' else '<|vision_start|><|image_pad|><|vision_end|>' }}{% endfor %}<|im_end|>{% endfor %}"
+    "{{ p.text if p.type == 'text' else '<|vision_start|><|image_pad|><|vision_end|>' }}"
+    "{% endfor %}<|im_end|>{% endfor %}"
     "<|im_start|>assistant {{ '<think></think>' if enable_thinking is false else '<think>' }}",
 }
 FIRST_SPECIAL = 256

@@ -121,7 +121,7 @@ def script(model, reply):
     if not callable(reply):
         tokens = model.tokenizer.encode(reply) if isinstance(reply, str) else list(reply)
         return script(model, lambda so_far: tokens[len(so_far) : len(so_far) + 1])
-    ops, [end] = model.backend, model.end_tokens
+    ops, end = model.backend, min(model.end_tokens)
 
     def embed_prompt(prompt):
         yield
@@ -139,7 +139,7 @@ def script(model, reply):
         return ops.array(np.stack(scores))
 
     model.embed = lambda tokens: ops.array(np.array(tokens, np.float32)[:, None])
-    model.embed_prompt, model.forward = embed_prompt, forward
+    model.embed_prompt, model.forward, model.head = embed_prompt, forward, None
     model.new_cache, model.logits = (lambda capacity, prompt: []), (lambda hidden: hidden)
     return model
 

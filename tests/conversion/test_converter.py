@@ -21,7 +21,7 @@ from conversion.scripted import (
 )
 from pagerush import Converter, InputError, ModelError, UsageError
 from pages.samples import encoded, pdf, text_at
-from tiny import noise, write_checkpoint
+from tiny import noise, script, write_checkpoint
 
 
 @pytest.fixture
@@ -198,3 +198,16 @@ def test_a_dot_leader_is_one_ellipsis_in_markdown_and_whole_elsewhere(converter,
     assert result.markdown == f"Bees … 3\n\nWasps…9\n\nName {'.' * 15}\n\n```\n{'.' * 20}\n```"
     assert [block.text for block in result.blocks[:3]] == lines
     assert result.raw == loader.reply
+
+
+@pytest.mark.parametrize(("loops", "status", "sizes"), [(1, "ok", [400, 440]), (9, "looped", [400, 440, 480])])
+def test_a_page_that_loops_is_read_again_a_little_larger(converter, loader, loops, status, sizes):
+    model, seen = converter.load().model, []
+    clean, stuck = (model.tokenizer.encode(text) for text in (REPLY, "<doctag><text>" + "bee " * 900))
+    script(model, lambda so_far: (stuck if len(seen) <= loops else clean)[len(so_far) :][:1])
+    prompt = model.prompt
+    model.prompt = lambda messages, mode: seen.append(messages[0].parts[0].width) or prompt(messages, mode)
+    [result] = converter.convert(pdf(INK, size=(200, 100))).pages
+    assert (result.status, seen, result.width) == (status, sizes, 400)
+    assert result.markdown == MARKDOWN if status == "ok" else "bee bee" in result.markdown
+    assert result.usage.completion_tokens > 256 * (len(sizes) - 1)

@@ -119,7 +119,7 @@ def test_glm_reads_each_crop_with_its_own_prompt_and_text(tiny_grids, tmp_path):
     converter = Converter(tiny_grids["glm"], devices="cpu", layout=write_detector(tmp_path / "a.onnx", rows))
     engine, asked = converter.load(), []
     script(engine.model, "Hum")
-    submit, engine.model.head = engine.submit, None
+    submit = engine.submit
     engine.submit = lambda request: asked.append(request) or submit(request)
     document = pdf(
         text_at(10, 80, "Big bees", 12) + text_at(10, 20, "Cell", 12) + text_at(120, 20, "Art", 12), size=(200, 100)
@@ -135,7 +135,7 @@ def test_glm_reads_each_crop_with_its_own_prompt_and_text(tiny_grids, tmp_path):
 
 def test_a_page_without_regions_is_read_whole(tiny_grids):
     converter = Converter(tiny_grids["glm"], devices="cpu", layout=lambda image: [])
-    script(converter.load().model, "# Hum").head = None
+    script(converter.load().model, "# Hum")
     assert converter.convert(pdf(INK)).markdown == "# Hum"
 
 

@@ -67,7 +67,9 @@ def mlx_vlm_reply(folder, original, tokens):
 
 
 @pytest.mark.parametrize("bits", [None, 6])
-def test_we_load_mlx_vlms_conversion_and_agree(folder, tmp_path, bits):
+def test_we_load_mlx_vlms_conversion_and_agree(family, tmp_path, bits):
+    # mlx-vlm drops GLM-OCR's head only if it is layer 16.
+    folder = patch_grids.write_checkpoint(tmp_path / "original", family, head=family == "qwen")
     utils = pytest.importorskip("mlx_vlm.utils")
     from mlx_vlm.quant_utils import quantize_model
 
@@ -163,8 +165,10 @@ def test_the_real_templates_give_the_known_prompts(shared, family, folder, tmp_p
     assert (
         model.tokenizer.decode(tokens)
         == {
-            "glm": f"[gMASK]<sop><|user|>\n<|begin_of_image|>{'<|image|>' * 9}<|end_of_image|>Text Recognition:<|assistant|>\n",
-            "qwen": f"<|im_start|>user\n<|vision_start|>{'<|image_pad|>' * 4}<|vision_end|>Sayfayı markdown olarak yaz.<|im_end|>\n"
+            "glm": f"[gMASK]<sop><|user|>\n<|begin_of_image|>{'<|image|>' * 9}<|end_of_image|>"
+            "Text Recognition:<|assistant|>\n",
+            "qwen": f"<|im_start|>user\n<|vision_start|>{'<|image_pad|>' * 4}<|vision_end|>"
+            "Sayfayı markdown olarak yaz.<|im_end|>\n"
             "<|im_start|>assistant\n<think>\n\n</think>\n\n",
         }[family]
     )

@@ -1,6 +1,8 @@
 """GLM-OCR's own clients, against a tiny checkpoint."""
 
 import io
+import sys
+from types import ModuleType
 
 import pytest
 
@@ -12,12 +14,11 @@ from tiny import noise
 
 @pytest.fixture
 def model(tiny_grids):
-    model = load_model(str(tiny_grids["glm"]), CpuBackend(threads=1))
-    model.head = None  # a scripted model has no states for it
-    return model
+    return load_model(str(tiny_grids["glm"]), CpuBackend(threads=1))
 
 
-def test_the_glmocr_client(serve):
+def test_the_glmocr_client(serve, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fitz", ModuleType("fitz"))  # its AGPL PDF library, which images do not need
     config = pytest.importorskip("glmocr.config")
     from glmocr.dataloader import PageLoader
     from glmocr.ocr_client import OCRClient

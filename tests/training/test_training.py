@@ -66,18 +66,20 @@ def test_unrolled_training_sees_what_drafting_does(tiny_grids, documents, tmp_pa
 
 
 def test_a_head_from_scratch_learns_and_then_drafts(tiny_checkpoint, documents, tmp_path):
+    for n in range(4):  # a random model's replies have nothing in common unless the pixels are the same
+        noise(60, 40).save(documents / f"{n}.png", dpi=(70 + n, 70))
     result = train(documents, out := tmp_path / "head", tiny_checkpoint, "--epochs", 25, "--learning-rate", 0.01)
     report = json.loads((out / "training.json").read_text())
     assert result.exit_code == 0 and f"| 1 | {report['before'][0]:.1%} | {report['after'][0]:.1%} |" in result.stdout
     assert (report["training"]["documents"], report["validation"]["documents"]) == (3, 1)
-    assert report["after"][0] > report["before"][0] + 0.05 and report["after"] == sorted(report["after"], reverse=True)
+    assert report["after"][0] > report["before"][0] + 0.8 and report["after"] == sorted(report["after"], reverse=True)
     converter = Converter(tiny_checkpoint, devices="cpu", head=out)
     plain, drafted = (
         [converter.convert(path, max_tokens=60, draft=d).pages[0] for path in sorted(documents.iterdir())]
         for d in ("none", "mtp")
     )
     assert [page.raw for page in plain] == [page.raw for page in drafted]
-    assert sum(page.usage.steps for page in drafted) < 0.7 * sum(page.usage.steps for page in plain)
+    assert sum(page.usage.steps for page in drafted) < 0.4 * sum(page.usage.steps for page in plain)
 
 
 def test_qwens_head_is_exported_for_vllm_and_kept_if_training_does_not_help(tiny_grids, documents, tmp_path):

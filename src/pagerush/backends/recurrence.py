@@ -81,7 +81,7 @@ class _Held(NamedTuple):
 
 
 class Slots:
-    """Which slot holds what. The first starts as zeros. A step never writes over what it reads, so it can be retried."""
+    """Which slot holds what. The first starts as zeros. No step writes over what it reads, so any can be retried."""
 
     def __init__(self, recurrence: Recurrence) -> None:
         self.recurrence = recurrence

@@ -29,6 +29,9 @@ class HeadNames(NamedTuple):
     tables: tuple[str, str] | None = None  # its own embeddings and scores, which a file may hold
 
 
+_QWENS_NAMES = HeadNames()
+
+
 @dataclass(frozen=True)
 class HeadShape:
     """A family's head."""
@@ -37,7 +40,7 @@ class HeadShape:
     width: int
     epsilon: float
     layer: Callable[[Loader, str], Layer]
-    names: HeadNames = HeadNames()
+    names: HeadNames = _QWENS_NAMES
     centred_norms: bool = False  # they multiply by 1 + weight
     sees_images: bool = True  # if not, an image's slots get the placeholder's embedding
     has_variants: bool = (

@@ -58,7 +58,7 @@ def _tidy(text: str) -> str:
 
 
 def _characters(page: Handle, text_page: Handle) -> Iterator[tuple[str | None, tuple[float, float] | None]]:
-    """Each character and its centre, with None for one outside the page. Spaces and line breaks have no reliable position."""
+    """Each character and its centre, with None for one outside the page. White space has no reliable position."""
     shown = raw.FS_RECTF()
     raw.FPDF_GetPageBoundingBox(page, shown)
     x0, x1, y0, y1 = shown.left, shown.right, shown.bottom, shown.top

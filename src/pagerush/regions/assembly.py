@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"[(（]?\s*([\w.\- ]{1,12}?)\s*[)）]?")
 
 
 def assemble(parts: Iterable[tuple[Region, Sequence[Block]]], page_height: int) -> list[Block]:
-    """`parts` are in reading order, with boxes relative to their region. The detector's labels prevail over the model's."""
+    """`parts` are in reading order, with boxes relative to their region. The detector's labels prevail."""
     blocks: list[Block] = []
     numbers = []
     for region, found in parts:

@@ -20,7 +20,7 @@ class KeysStored(Exception):
 
 @dataclass
 class UnrolledCache:
-    """A pass at depth d has a row for each anchor. It sees the first pass's keys up to its anchor, and its own chain."""
+    """A pass at depth d has a row for each anchor. It sees depth 0's keys up to its anchor, and its own chain."""
 
     heads: Heads
     anchors: Tensor

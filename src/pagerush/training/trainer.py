@@ -65,7 +65,7 @@ class Trainer:
         )
 
     def unroll(self, arrays: Arrays, first: int, end: int) -> Iterator[tuple[Tensor, slice]]:
-        """For anchors from `first` to `end`, at each depth: the head's scores, and the states that they should follow."""
+        """For anchors from `first` to `end`, at each depth: the head's scores, and the states that teach them."""
         network, array = self._network(), self._backend.array
         states, embeddings, angles = arrays["states"], arrays["embeddings"], arrays["angles"]
         cache = UnrolledCache(self._shape.heads, torch.arange(first, end, device=self._teacher.device), only_store=True)

@@ -1,8 +1,9 @@
-"""Compiles, for a GPU that need not be here, every kernel that granite-docling launches. Prints a JSON line for each.
+"""Compiles, for a GPU that need not be here, every kernel that a model launches. Prints a JSON line for each.
 
-    python compile_for.py sm_80|sm_90|gfx942 auto|bf16
+    python compile_for.py sm_80|sm_90|gfx942 auto|bf16|others
 
-The model runs at its real widths on a driver that only names the target, so Triton sees the arguments of real launches.
+granite-docling runs with those weights, or else the operations that only other families use. They run at their real
+widths on a driver that only names the target, so Triton sees the arguments of real launches.
 """
 
 import json
@@ -10,15 +11,19 @@ import re
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import torch
 import triton
 from PIL import Image
 from triton.backends.compiler import GPUTarget
 
-from pagerush.backends.base import Span
+from pagerush.backends.affine import Affine
+from pagerush.backends.base import Activation, Heads, Precision, Span, Window
+from pagerush.backends.recurrence import DeltaHeads, DeltaWeights, Recurrence
 from pagerush.backends.torch import TorchBackend, kernels
 from pagerush.backends.torch.device import Device
 from pagerush.models import Message, load_model
@@ -60,14 +65,45 @@ def describe(kernel, scratch):
     }
 
 
+def launch_other_families(ops):
+    def zeros(*shape):
+        return np.zeros(shape, np.float32)
+
+    def affine(outputs, inputs, bits):
+        lines = zeros(outputs, inputs // 64)
+        return Affine(np.zeros((outputs, inputs * bits // 8), np.uint8), lines, lines, bits, 64)
+
+    networks = [[zeros(896, 1280), zeros(896, 1280), zeros(1280, 896)]]
+    networks += [[affine(896, 1280, bits), affine(896, 1280, bits), affine(1280, 896, bits)] for bits in (4, 6, 8)]
+    for network, rows in product(networks, (1, 300)):
+        x = ops.array(zeros(rows, 1280))
+        ops.mixture(x, ops.array(zeros(rows, 8)), ops.experts([network] * 8, Precision.INT8, 6), x)
+    for activation in (Activation.GELU, Activation.QUICK_GELU):
+        ops.linear(x, ops.matrix([np.zeros((3072, 1280), np.uint16)], Precision.FLOAT32, activation=activation))
+    delta = DeltaHeads(16, 16, 128, 128)
+    net = ops.delta_net(DeltaWeights(delta, zeros(4, delta.channels), zeros(16), zeros(16), zeros(128), 1e-6))
+    for heads in (Heads(10, 10, 128, False), Heads(8, 2, 256, False)):
+        cache = ops.cache(heads, 1, 99, Window(9, 128, 64), Recurrence(delta, 1, 9))
+        batch = ops.batch([Span(cache, 0, 2)], zeros(2, heads.size // 2))
+        ops.cached_attention(ops.array(zeros(2, (heads.queries + 2 * heads.keys) * heads.size)), batch, 0)
+        ops.delta_rule(ops.array(zeros(2, delta.width)), net, batch, 0)
+
+
+def launch_granite_docling(backend, weights, scratch):
+    model = load_model(str(write_random_checkpoint(scratch, 512, layers=2)), backend, weights=weights)
+    list(model.embed_prompt(prompt := model.prompt([Message("user", [Image.new("RGB", (64, 64))])])))
+    for rows in (1, 16, 37, 64, 65, 256):
+        model.logits(model.forward(model.embed([0] * rows), [Span(model.new_cache(rows + 9, prompt), 9, rows)]))
+
+
 def main(target, weights):
     compiled = compile_instead_of_launching(target)
     backend = TorchBackend(Device(torch.device("cpu"), target, torch.bfloat16), kernels)
     with tempfile.TemporaryDirectory() as scratch:
-        model = load_model(str(write_random_checkpoint(Path(scratch), 512, layers=2)), backend, weights=weights)
-        list(model.embed_prompt(model.prompt([Message("user", [Image.new("RGB", (64, 64))])])))
-        for rows in (1, 16, 37, 64, 65, 256):
-            model.logits(model.forward(model.embed([0] * rows), [Span(model.new_cache(rows + 9), 9, rows)]))
+        if weights == "others":
+            launch_other_families(backend)
+        else:
+            launch_granite_docling(backend, weights, Path(scratch))
         for kernel in compiled.values():
             print(json.dumps(describe(kernel, Path(scratch))))
 

@@ -13,7 +13,7 @@ SHARED = {"sm_80": 99 * 1024, "sm_90": 227 * 1024, "gfx942": 64 * 1024}
 
 
 @pytest.mark.parametrize("target", SHARED)
-@pytest.mark.parametrize("weights", ["auto", pytest.param("bf16", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("weights", ["auto", *(pytest.param(w, marks=pytest.mark.slow) for w in ("bf16", "others"))])
 def test_every_launch_compiles(target, weights):
     pytest.importorskip("triton")
     # The interpreter cannot be switched off in a process that has it on.
@@ -25,8 +25,11 @@ def test_every_launch_compiles(target, weights):
     )
     assert done.returncode == 0, done.stderr
     kernels = [json.loads(line) for line in done.stdout.splitlines()]
-    assert {kernel["name"] for kernel in kernels} == {"_linear", "_normalize", "_rotate_and_store", "_attend", "_merge"}
-    assert len(kernels) <= 21  # more would mean that a row count or a layer number is being compiled in
+    own = {"_route", "_enlist", "_combine", "_recur", "_save_inputs"} if weights == "others" else {"_normalize"}
+    assert {kernel["name"] for kernel in kernels} == {"_linear", "_rotate_and_store", "_attend", "_merge", *own}
+    assert len(kernels) <= (
+        29 if weights == "others" else 21
+    )  # more would mean that a row count or a layer number is being compiled in
     for kernel in kernels:
         assert kernel["shared"] <= SHARED[target], kernel
         assert kernel["spilt"] <= 64, kernel

@@ -14,7 +14,7 @@ _FIRST_REST = 32
 
 
 class HeadDrafter:
-    """Slot i of the head's cache holds the model's state i and token i + 1. What the head fed itself is written over."""
+    """Slot i of the head's cache holds the model's state i and token i + 1. What it fed itself is written over."""
 
     def __init__(self, model: Model, head: DraftHead, prompt: Prompt, capacity: int) -> None:
         self._model, self._head, self._prompt = model, head, prompt

@@ -2,7 +2,7 @@
 
 x += RMSNorm(attention(RMSNorm(x)));  x += RMSNorm(SwiGLU MLP(RMSNorm(x)))
 
-It rotates neighbouring dimensions. The rows of the query and key weights are reordered so that those lie half a head apart.
+It rotates neighbouring dimensions. The query and key weights are reordered so that those lie half a head apart.
 """
 
 import numpy as np
