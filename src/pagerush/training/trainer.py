@@ -49,7 +49,7 @@ class Trainer:
 
     def _fresh(self, name: str, shape: tuple[int, ...]) -> Tensor:
         if len(shape) > 1:
-            return torch.from_numpy(self._random.standard_normal(shape, np.float32)) * 0.5 / shape[1] ** 0.5
+            return torch.from_numpy(self._random.standard_normal(shape, np.float32)) * 0.5 / math.sqrt(shape[1])
         names = self._shape.names
         if name not in (f"{names.norm}.weight", f"{names.state_norm}.weight"):
             return torch.ones(shape)

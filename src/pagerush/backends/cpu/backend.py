@@ -169,8 +169,12 @@ class CpuBackend(Backend):
 
     def batch(self, spans: Sequence[Span], angles: Floats) -> _Batch:
         attention = _native.Batch([(s.cache.keys, s.cached, s.rows) for s in spans], np.cos(angles), np.sin(angles))
-        recurrent = ((*span.cache.recurrent, span) for span in spans if span.cache.recurrent)
-        return _Batch(attention, [(store, *slots.move(s.cached, s.rows), s.rows) for store, slots, s in recurrent])
+        moves = []
+        for span in spans:
+            if span.cache.recurrent:
+                store, slots = span.cache.recurrent
+                moves.append((store, *slots.move(span.cached, span.rows), span.rows))
+        return _Batch(attention, moves)
 
     def cached_attention(self, qkv: Floats, batch: _Batch, layer: int) -> Floats:
         return self._device.cached_attention(qkv, batch.attention, layer)

@@ -47,11 +47,11 @@ class Cache:
         if positions > self._capacity:
             raise ValueError(f"a cache for {self._capacity} positions cannot hold {positions}")
         if self.slots and not self.recurrent:
-            shape = self.slots.recurrence
-            device.require(shape.bytes)
-            zeros = mx.zeros((shape.heads.slot_floats,))
+            recurrence = self.slots.recurrence
+            device.require(recurrence.bytes)
+            zeros = mx.zeros((recurrence.heads.slot_floats,))
             device.finish(zeros)
-            self.recurrent = [[zeros] * shape.layers for _ in range(SLOTS)]
+            self.recurrent = [[zeros] * recurrence.layers for _ in range(SLOTS)]
         most = min(self._capacity, self.window.prefix + self.window.ring) if self.window else self._capacity
         if min(most, positions) <= self._positions:
             return
