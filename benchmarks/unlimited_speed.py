@@ -80,7 +80,9 @@ def run_llama(options: argparse.Namespace) -> tuple[float, float]:
     # It tiles a larger image, and would then do more than base mode's work.
     image = page().image
     image.thumbnail((640, 640))
-    with servers.serving([*servers.llama_command(options, slots=1), "--ignore-eos"]) as client:
+    with servers.serving(
+        [*servers.llama_command(options, slots=1), "--ignore-eos", "--no-jinja", "--chat-template", "deepseek-ocr"]
+    ) as client:
         reply = servers.read(client, servers.data_url(image), TOKENS, UnlimitedOcr.page_prompt)
     assert reply.tokens == TOKENS
     return reply.arrivals[0] - reply.sent, reply.seconds

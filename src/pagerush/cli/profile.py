@@ -9,7 +9,9 @@ from pagerush.cli import shared
 from pagerush.settings import Settings
 
 
+@shared.with_settings
 def profile(
+    settings: Settings,
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -30,30 +32,14 @@ def profile(
     ] = None,
     pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Send only these pages of each file.")] = None,
     dpi: shared.Dpi = None,
-    password: Annotated[
-        str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
-    ] = None,
+    password: shared.Password = None,
     draft: shared.Draft = "auto",
-    max_tokens: Annotated[
-        int | None, typer.Option(metavar="N", help="The most tokens for a page. [default: all that fit]")
-    ] = None,
+    max_tokens: shared.MaxTokens = None,
     port: Annotated[int, typer.Option(metavar="N", help="The server's port on loopback; 0 picks a free one.")] = 0,
     mode: shared.Mode = None,
     ready_timeout_s: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="How long the server may take to start. [default: no limit]")
     ] = None,
-    model: shared.Model = Settings.model,
-    revision: shared.Revision = None,
-    devices: shared.Devices = Settings.devices,
-    backend: shared.Backend = None,
-    weights: shared.Weights = Settings.weights,
-    max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
-    ngram_size: shared.NgramSize = None,
-    threads: shared.Threads = None,
-    head: shared.Head = None,
-    head_variant: shared.HeadVariant = Settings.head_variant,
-    draft_tokens: shared.DraftTokens = Settings.draft_tokens,
-    trust_remote_code: shared.TrustRemoteCode = False,
 ) -> None:
     """Measure speed, memory and accuracy on this machine.
 
@@ -66,19 +52,6 @@ def profile(
     from pagerush.profiling.plan import Plan
     from pagerush.profiling.run import run
 
-    settings = Settings(
-        model,
-        revision=revision,
-        devices=devices,
-        backend=backend,
-        weights=weights,
-        max_batch_size=max_batch_size,
-        ngram_size=ngram_size,
-        threads=threads,
-        head=head,
-        head_variant=head_variant,
-        draft_tokens=draft_tokens,
-    )
     options = Options(pages=pages, dpi=dpi, password=password, draft=draft, max_tokens=max_tokens, mode=mode)
-    concurrency = max_batch_size if concurrency is None else concurrency
+    concurrency = settings.max_batch_size if concurrency is None else concurrency
     raise typer.Exit(run(Plan(inputs or [], settings, options, concurrency, against, port, ready_timeout_s), out))

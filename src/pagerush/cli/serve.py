@@ -1,5 +1,6 @@
 """`pagerush serve`: its options."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from pagerush.server.config import Limits, ServerConfig
 from pagerush.settings import Settings
 
 
+@shared.with_settings
 def serve(
+    settings: Settings,
     named: Annotated[str | None, typer.Argument(metavar="[MODEL]", help="The same as --model.")] = None,
     host: Annotated[str, typer.Option("--host", metavar="ADDRESS", help="Where to listen.")] = ServerConfig.host,
     port: Annotated[int, typer.Option(metavar="N", help="0 picks a free port.")] = ServerConfig.port,
@@ -48,18 +51,6 @@ def serve(
     shutdown_timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long open requests may take once told to stop.")
     ] = ServerConfig.shutdown_seconds,
-    model: shared.Model = Settings.model,
-    revision: shared.Revision = None,
-    devices: shared.Devices = Settings.devices,
-    backend: shared.Backend = None,
-    weights: shared.Weights = Settings.weights,
-    max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
-    ngram_size: shared.NgramSize = None,
-    threads: shared.Threads = None,
-    head: shared.Head = None,
-    head_variant: shared.HeadVariant = Settings.head_variant,
-    draft_tokens: shared.DraftTokens = Settings.draft_tokens,
-    trust_remote_code: shared.TrustRemoteCode = False,
     # vLLM's recipe passes these. The guard is built in, and there are no such caches to turn off.
     logits_processors: Annotated[
         str | None, typer.Option("--logits_processors", "--logits-processors", hidden=True)
@@ -70,22 +61,9 @@ def serve(
     """Serve the model through OpenAI's chat completions API."""
     from pagerush.server import running
 
-    if named and model not in (Settings.model, named):
-        raise UsageError(f"two models are named, {named} and {model}; give one")
-    model = named or model
-    settings = Settings(
-        model,
-        revision=revision,
-        devices=devices,
-        backend=backend,
-        weights=weights,
-        max_batch_size=max_batch_size,
-        ngram_size=ngram_size,
-        threads=threads,
-        head=head,
-        head_variant=head_variant,
-        draft_tokens=draft_tokens,
-    )
+    if named and settings.model not in (Settings.model, named):
+        raise UsageError(f"two models are named, {named} and {settings.model}; give one")
+    settings = replace(settings, model=named or settings.model)
     limits = Limits(
         max_body_mb=max_body_mb,
         max_queue_mb=max_queue_mb,
@@ -95,7 +73,7 @@ def serve(
         max_pages=max_pages,
     )
     config = ServerConfig(
-        model_name=served_model_name or model,
+        model_name=served_model_name or settings.model,
         host=host,
         port=port,
         api_key=api_key,

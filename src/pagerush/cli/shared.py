@@ -1,8 +1,13 @@
 """The options that choose and run a model, which several commands take."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
+
+from pagerush.settings import Settings
 
 Model = Annotated[str, typer.Option("--model", metavar="NAME", help="An alias, a Hugging Face id or a folder.")]
 Revision = Annotated[
@@ -51,3 +56,43 @@ Layout = Annotated[
     str | None, typer.Option("--layout", metavar="NAME", help="PP-DocLayoutV3's file or Hugging Face id, for regions.")
 ]
 TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code", help="Ignored: a model's own code is never run.")]
+Password = Annotated[
+    str | None, typer.Option("--password", metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
+]
+MaxTokens = Annotated[
+    int | None,
+    typer.Option("--max-tokens", metavar="N", help="The most tokens for a page. [default: the model's limit]"),
+]
+Prompt = Annotated[str | None, typer.Option("--prompt", metavar="TEXT", help="Replace the model's prompt.")]
+
+_SETTINGS: dict[str, object] = {
+    "model": Model,
+    "revision": Revision,
+    "devices": Devices,
+    "backend": Backend,
+    "weights": Weights,
+    "max_batch_size": MaxBatchSize,
+    "ngram_size": NgramSize,
+    "threads": Threads,
+    "head": Head,
+    "head_variant": HeadVariant,
+    "draft_tokens": DraftTokens,
+}
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's first parameter, `settings`, into an option for each of its fields."""
+
+    @wraps(command)
+    def run(*, trust_remote_code: bool, **options: Any) -> None:
+        command(Settings(**{name: options.pop(name) for name in _SETTINGS}), **options)
+
+    _, *own = inspect.signature(command).parameters.values()
+    kinds = _SETTINGS | {"trust_remote_code": TrustRemoteCode}
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Settings, name, False), annotation=kind)
+        for name, kind in kinds.items()
+    ]
+    run.__dict__["__signature__"] = inspect.Signature([*own, *added])
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return run

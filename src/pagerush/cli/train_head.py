@@ -1,5 +1,6 @@
 """`pagerush train-head`: its options."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,9 @@ from pagerush.settings import Settings
 from pagerush.training.plan import Plan
 
 
+@shared.with_settings
 def train_head(
+    settings: Settings,
     inputs: Annotated[
         list[Path],
         typer.Argument(metavar="INPUT...", help="Two or more documents, or folders of them.", readable=False),
@@ -29,25 +32,11 @@ def train_head(
     seed: Annotated[int, typer.Option(metavar="N", help="For the split, the order and a new head.")] = Plan.seed,
     pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Use only these pages of each file.")] = None,
     dpi: shared.Dpi = None,
-    password: Annotated[
-        str | None, typer.Option(metavar="P", envvar="PAGERUSH_PASSWORD", help="For encrypted PDFs.")
-    ] = None,
-    max_tokens: Annotated[int | None, typer.Option(metavar="N", help="The most tokens for a page.")] = None,
-    prompt: Annotated[str | None, typer.Option(metavar="TEXT", help="Replace the model's prompt.")] = None,
+    password: shared.Password = None,
+    max_tokens: shared.MaxTokens = None,
+    prompt: shared.Prompt = None,
     mode: shared.Mode = None,
     layout: shared.Layout = None,
-    model: shared.Model = Settings.model,
-    revision: shared.Revision = None,
-    devices: shared.Devices = Settings.devices,
-    backend: shared.Backend = None,
-    weights: shared.Weights = Settings.weights,
-    max_batch_size: shared.MaxBatchSize = Settings.max_batch_size,
-    ngram_size: shared.NgramSize = None,
-    threads: shared.Threads = None,
-    head: shared.Head = None,
-    head_variant: shared.HeadVariant = Settings.head_variant,
-    draft_tokens: shared.DraftTokens = Settings.draft_tokens,
-    trust_remote_code: shared.TrustRemoteCode = False,
 ) -> None:
     """Train an MTP head on the model's own transcripts of your documents. Run it again to resume.
 
@@ -57,22 +46,9 @@ def train_head(
     from pagerush.regions import DEFAULT_DETECTOR
     from pagerush.training import run
 
-    plan = Plan(epochs, draft_tokens, learning_rate, vocabulary, validation, seed)
+    plan = Plan(epochs, settings.draft_tokens, learning_rate, vocabulary, validation, seed)
     options = Options(pages, dpi, password, max_tokens=max_tokens, prompt=prompt, mode=mode)
-    converter = Converter(
-        model,
-        layout=layout or DEFAULT_DETECTOR,
-        revision=revision,
-        devices=devices,
-        backend=backend,
-        weights=weights,
-        max_batch_size=max_batch_size,
-        ngram_size=ngram_size,
-        threads=threads,
-        head=head,
-        head_variant=head_variant,
-        draft_tokens=draft_tokens,
-    )
+    converter = Converter(layout=layout or DEFAULT_DETECTOR, **asdict(settings))
     report = run.train_head(converter, inputs, options, plan, out)
     print("| Depth | Accepted before | Accepted after |\n|---|---|---|")
     for depth, (before, after) in enumerate(zip(report["before"], report["after"], strict=True), 1):
