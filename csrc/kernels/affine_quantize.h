@@ -1,7 +1,7 @@
 // Quantises weights to scale * level + offset, in the layout of MLX.
 //
 // A group starts from the line through its extremes. Then levels and line are fitted to each other by turns, which
-// takes a tenth off the squared error at 4 bits. Levels are always chosen for the line as it will be stored.
+// takes a tenth off the squared error of normal weights at 4 bits. Levels are chosen for the line as it is stored.
 #pragma once
 
 #include "common.h"
@@ -9,7 +9,7 @@
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kLargestGroup = 128;
-constexpr int kFits = 4;  // further rounds gain under 1%
+constexpr int kFits = 4;
 
 struct Line {
   float scale, offset;

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+import numpy as np
 from PIL.Image import Image
 
 from pagerush.blocks import Box
@@ -11,10 +12,11 @@ from pagerush.conversion.reading import STATUSES, blank_result
 from pagerush.document import PageResult, Usage, crop_figures
 from pagerush.engine import Engine, Request
 from pagerush.models import Message, Model
-from pagerush.pages import Page, is_blank
+from pagerush.pages import Page
 from pagerush.regions import Detector, Region, assemble, select
 
 _WORST_FIRST = ("failed", "looped", "truncated", "ok")
+_LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, and could pass over a crop of one digit.
 
 
 def region_requests(
@@ -25,7 +27,7 @@ def region_requests(
     regions = select(detector(page.image), *size) or [Region("page", (0, 0, *size))]
 
     def request(task: str | None, box: Box, crop: Image) -> Request | None:
-        if task is None or is_blank(crop):
+        if task is None or np.ptp(np.asarray(crop.convert("L"))) < _LEAST_CONTRAST:
             return None
         text = model.region_prompts.get(task, model.page_prompt) if options.prompt is None else options.prompt
         prompt = model.prompt([Message("user", [crop, text])], "regions")

@@ -18,6 +18,7 @@ from pagerush.conversion.region_reading import region_requests
 from pagerush.engine import Engine, Request
 from pagerush.errors import InputError, ModelError, OutputError
 from pagerush.models import find_model
+from pagerush.models.loading import wanted_weights
 from pagerush.pages import Page, Source, find_inputs, is_blank, open_source
 
 FORMAT = 1  # part of a page's name, so that another format is transcribed afresh
@@ -48,7 +49,7 @@ def transcribe(
     """Returns the transcripts, and how many files and pages could not be read. Stored pages are not read again."""
     settings, family = converter.settings, converter.family()
     mode = family.check_mode(options.mode) or family.modes[0]
-    checkpoint = find_model(settings.model, settings.revision, "settings")[1].resolve()
+    checkpoint = find_model(settings.model, settings.revision, wanted_weights(settings.weights))[1].resolve()
     stamps = sorted(
         (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in checkpoint.glob("*.safetensors")
     )
