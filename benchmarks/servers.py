@@ -27,6 +27,7 @@ class Reply:
     sent: float
     arrivals: list[float]  # of each piece of text
     tokens: int
+    prompt_tokens: int
 
     @property
     def seconds(self) -> float:
@@ -80,7 +81,7 @@ def data_url(image: Image) -> str:
 
 def read(client: openai.OpenAI, url: str, max_tokens: int = 2600, prompt: str = GraniteDocling.page_prompt) -> Reply:
     content = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": prompt}]
-    sent, pieces, arrivals, tokens = time.perf_counter(), [], [], 0
+    sent, pieces, arrivals, usage = time.perf_counter(), [], [], None
     for chunk in client.chat.completions.create(
         model="granite-docling",
         messages=[{"role": "user", "content": content}],
@@ -89,8 +90,8 @@ def read(client: openai.OpenAI, url: str, max_tokens: int = 2600, prompt: str = 
         stream=True,
         stream_options={"include_usage": True},
     ):
-        tokens = chunk.usage.completion_tokens if chunk.usage else tokens
+        usage = chunk.usage or usage
         if chunk.choices and (text := chunk.choices[0].delta.content):
             pieces.append(text)
             arrivals.append(time.perf_counter())
-    return Reply("".join(pieces).removesuffix(END), sent, arrivals, tokens)
+    return Reply("".join(pieces).removesuffix(END), sent, arrivals, usage.completion_tokens, usage.prompt_tokens)

@@ -84,7 +84,7 @@ def run_llama(options: argparse.Namespace) -> tuple[float, float]:
         [*servers.llama_command(options, slots=1), "--ignore-eos", "--no-jinja", "--chat-template", "deepseek-ocr"]
     ) as client:
         reply = servers.read(client, servers.data_url(image), TOKENS, UnlimitedOcr.page_prompt)
-    assert reply.tokens == TOKENS
+    assert reply.tokens == TOKENS and reply.prompt_tokens < 300, "it did other work"
     return reply.arrivals[0] - reply.sent, reply.seconds
 
 
