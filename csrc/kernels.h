@@ -15,7 +15,7 @@ constexpr int kPanel = 16;      // output columns packed together: two vectors
 constexpr int kGroup = 64;      // inputs that share a quantisation scale
 constexpr int kBlockKeys = 64;  // positions in one block of an attention cache
 
-enum class Format { kFloat32, kBfloat16, kInt8, kAffine };
+enum class Format { kFloat32, kBfloat16, kInt8, kInt16, kAffine };
 enum class Activation { kNone, kGeluTanh, kSwiglu, kGelu, kQuickGelu };
 
 // A weight matrix as [panel][group]. For kSwiglu, a panel is eight gate columns and then their eight up columns.
@@ -27,7 +27,7 @@ struct Matrix {
   int parts;   // affine only: 2 if each half of a group has a scale and an offset of its own, else 1
   int inputs, outputs, groups, panels;
   std::byte* data;
-  float* scales;  // int8 only: one per packed column
+  float* scales;  // int8 and int16 only: one per packed column
   float* bias;    // one per packed column
 };
 

@@ -26,9 +26,11 @@ class Device {
     require(kernels_, "this processor cannot run that target");
   }
 
-  // Stacks `parts` as one matrix. `passes` is 0 to keep their values, or 1 or 2 for int8.
-  PackedMatrix pack(const std::vector<Weights>& parts, std::optional<Vector> bias, Activation activation, int passes) {
-    require(!parts.empty() && passes >= 0 && passes <= 2, "no weights, or an unknown number of passes");
+  // Stacks `parts` as one matrix. `passes` is 0 to keep their values, or 1 or 2 for integers of `bits`.
+  PackedMatrix pack(const std::vector<Weights>& parts, std::optional<Vector> bias, Activation activation, int passes,
+                    int bits) {
+    require(!parts.empty() && passes >= 0 && passes <= 2 && (bits == 8 || (bits == 16 && passes == 1)),
+            "no weights, or an unknown number of passes or bits");
     const Format source = format_of(parts[0]);
     std::vector<const void*> rows;
     for (const Weights& part : parts) {
@@ -38,9 +40,9 @@ class Device {
       }
     }
     Matrix kind{};
-    kind.format = passes ? Format::kInt8 : source;
+    kind.format = !passes ? source : bits == 8 ? Format::kInt8 : Format::kInt16;
     kind.passes = std::max(passes, 1);
-    kind.bits = passes ? 8 : 8 * static_cast<int>(parts[0].itemsize());
+    kind.bits = passes ? bits : 8 * static_cast<int>(parts[0].itemsize());
     const PackedMatrix packed = lay_out(kind, parts[0].shape(1), rows, bias, activation);
     run(kernels_->pack, packed.matrix, rows.data(), source);
     return packed;
@@ -105,7 +107,7 @@ class Device {
     require(table.shape(0) == size_t(packed.matrix.outputs) && table.shape(1) == x.shape(1),
             "the table has another shape");
     Result out = linear(x, packed, nullptr, std::nullopt);
-    if (packed.matrix.format == Format::kInt8) {
+    if (packed.matrix.scales) {
       run(kernels_->rescore,
           Rescore{x.data(), height(x), width(x), packed.matrix.outputs, table.data(), format_of(table), out.data()});
     }
@@ -221,7 +223,7 @@ class Device {
     const Block storage = arena_.take(weight_bytes + 2 * columns * sizeof(float));
     matrix.data = storage.data();
     matrix.bias = reinterpret_cast<float*>(matrix.data + weight_bytes);
-    if (matrix.format == Format::kInt8) matrix.scales = matrix.bias + columns;
+    if (matrix.format == Format::kInt8 || matrix.format == Format::kInt16) matrix.scales = matrix.bias + columns;
 
     std::vector<Row> ordered(columns);
     std::fill_n(matrix.bias, columns, 0.0f);
@@ -296,7 +298,7 @@ NB_MODULE(_native, module) {
   nb::class_<Batch>(module, "Batch").def(nb::init<const std::vector<std::tuple<Cache, int, int>>&, Rows, Rows>());
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
-      .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a)
+      .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a)
       .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a)
       .def("quantize", &Device::quantize)
       .def("mixture", &Device::mixture)

@@ -155,6 +155,8 @@ inline void linear(Pool& pool, const Linear* ops, int count) {
       return LinearJob<FloatTiles<Format::kBfloat16>>::run(pool, ops, count);
     case Format::kInt8:
       return LinearJob<Int8Tiles>::run(pool, ops, count);
+    case Format::kInt16:
+      return LinearJob<Int16Tiles>::run(pool, ops, count);
     case Format::kAffine:
       if (ops->matrix->parts == 2) return LinearJob<AffineTiles<2>>::run(pool, ops, count);
       return LinearJob<AffineTiles<1>>::run(pool, ops, count);

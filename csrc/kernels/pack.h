@@ -1,9 +1,23 @@
 // Rearranges a checkpoint's weights into the panels that linear.h reads.
 #pragma once
 
+#include "attention_formats.h"
 #include "quantize.h"
 
 namespace pagerush::PAGERUSH_TARGET {
+
+// Stores one column as Int16Tiles reads it, and returns its scale. `levels` is room for the column.
+inline float round_column(const float* weights, int count, int32_t* column, int16_t* levels) {
+  float longest = 0, poison = 0;
+  for (int i = 0; i < count; i += kGroup) {
+    const float square = dot(weights + i, weights + i, kGroup);
+    longest = larger(longest, square);
+    poison += square * 0;  // NaN if any weight is not finite
+  }
+  const float scale = IntegerAttention::convert(weights, count, sqrtf(longest) / 32000 + poison, levels);
+  for (int i = 0; i < count; i += 2, column += kPanel) memcpy(column, levels + i, sizeof *column);
+  return scale;
+}
 
 inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, Format source) {
   constexpr int kTaskPanels = 4;
@@ -24,6 +38,9 @@ inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, F
       if (matrix.format == Format::kInt8) {
         matrix.scales[column] =
             quantize_column(weights, matrix, reinterpret_cast<int32_t*>(panel) + lane, weights + padded);
+      } else if (matrix.format == Format::kInt16) {
+        matrix.scales[column] = round_column(weights, padded, reinterpret_cast<int32_t*>(panel) + lane,
+                                             reinterpret_cast<int16_t*>(weights + padded));
       } else if (matrix.format == Format::kFloat32) {
         for (int k = 0; k < padded; ++k) reinterpret_cast<float*>(panel)[k * kPanel + lane] = weights[k];
       } else {

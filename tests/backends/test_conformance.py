@@ -13,7 +13,13 @@ from pagerush.backends.choice import Choice
 from pagerush.backends.recurrence import DeltaHeads, DeltaWeights, Recurrence
 
 # Root-mean-square error, relative to the result. One 8-bit operand costs up to about 1%.
-TOLERANCES = {Precision.FLOAT32: 1e-5, Precision.EXACT: 1e-5, Precision.INT8: 0.012, Precision.INT8_FAST: 0.025}
+TOLERANCES = {
+    Precision.FLOAT32: 1e-5,
+    Precision.EXACT: 1e-5,
+    Precision.INT16: 2e-4,
+    Precision.INT8: 0.012,
+    Precision.INT8_FAST: 0.025,
+}
 
 
 @pytest.fixture(params=[*BACKENDS, *EMULATED])

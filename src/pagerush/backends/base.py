@@ -40,12 +40,13 @@ class Precision(Enum):
 
     FLOAT32 = auto()  # the checkpoint's weights, and float32 activations on every device
     EXACT = auto()  # the checkpoint's weights; a GPU may round the activations to bfloat16
+    INT16 = auto()  # 16-bit integers, which are finer than bfloat16; only a CPU gains by them
     INT8 = auto()  # 8-bit weights
     INT8_FAST = auto()  # 8-bit weights and 8-bit activations
 
     @property
     def keeps_weights(self) -> bool:
-        return self in (Precision.FLOAT32, Precision.EXACT)
+        return self in (Precision.FLOAT32, Precision.EXACT, Precision.INT16)
 
 
 class Activation(Enum):

@@ -43,6 +43,11 @@ class Entry:
         values = np.frombuffer(self.file, TYPES[self.type], math.prod(self.shape), self.start)
         return np.require(values.reshape(self.shape), None, "A")
 
+    def release(self) -> None:
+        if hasattr(mmap, "MADV_DONTNEED"):
+            before = self.start % mmap.PAGESIZE
+            self.file.madvise(mmap.MADV_DONTNEED, self.start - before, before + Header("", self.type, self.shape).size)
+
 
 class Container:
     """The tensors of one checkpoint's files."""

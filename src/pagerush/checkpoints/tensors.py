@@ -86,8 +86,9 @@ class Tensors:
         """Passes over a tensor that the model never uses, and that some conversions leave out."""
         self._unread.pop(self._stored_name(name), None)
 
-    def release(self) -> None:
-        self._container.release()
+    def release(self, name: str | None = None) -> None:
+        """Gives back the memory of one tensor, or of all. Arrays stay valid, and are read again on use."""
+        (self._container.entries[self._stored_name(name)] if name else self._container).release()
 
     def finish(self) -> None:
         if self._unread:

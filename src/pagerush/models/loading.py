@@ -15,7 +15,8 @@ from pagerush.checkpoints.hub import Want
 WEIGHTS = ("auto", "bf16", "int8", "int6", "int4")
 _FEWER_BITS = {"int6": 6, "int4": 4}
 _GROUP = 64
-# Reading a row of a mapped table makes its neighbours resident too, and in time the whole table.
+# Reading a row of a mapped table makes its neighbours resident too, and in time the whole table. The head's is left so,
+# as every step reads many of its rows.
 _STEPS_BETWEEN_RELEASES = 16
 
 
@@ -119,7 +120,7 @@ class Vocabulary:
     def __init__(self, loader: Loader, table: str, head: str | None, tokens: int, width: int) -> None:
         self._backend = backend = loader.backend
         self._tensors = loader.tensors
-        self._steps = 0
+        self._steps, self._untied_table = 0, f"{table}.weight" if head else None
         rows = loader.tensors.stored(f"{table}.weight", tokens, width)
         scores = loader.tensors.stored(f"{head}.weight", tokens, width) if head else rows
         self.embeddings, self.scores = rows, scores  # as the checkpoint holds them
@@ -140,6 +141,6 @@ class Vocabulary:
 
     def logits(self, x: Array) -> Array:
         self._steps += 1
-        if self._steps % _STEPS_BETWEEN_RELEASES == 0:
-            self._tensors.release()
+        if self._untied_table and self._steps % _STEPS_BETWEEN_RELEASES == 0:
+            self._tensors.release(self._untied_table)
         return self._backend.linear(x, self._head) if self._quantised else self._backend.logits(x, self._head)

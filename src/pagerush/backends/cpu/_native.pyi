@@ -43,7 +43,9 @@ class Batch:
 
 class Device:
     def __init__(self, threads: int, target: str, /) -> None: ...
-    def pack(self, parts: Sequence[Weights], bias: Floats | None, activation: Activation, passes: int) -> Matrix: ...
+    def pack(
+        self, parts: Sequence[Weights], bias: Floats | None, activation: Activation, passes: int, bits: int
+    ) -> Matrix: ...
     def pack_affine(
         self,
         parts: Sequence[tuple[_Bytes, Weights, Weights]],

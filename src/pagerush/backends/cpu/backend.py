@@ -25,7 +25,7 @@ from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 from pagerush.errors import UsageError
 
 MAX_THREADS = 1024
-_PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT8_FAST: 1, Precision.INT8: 2}
+_PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT16: 1, Precision.INT8_FAST: 1, Precision.INT8: 2}
 
 
 @cache
@@ -92,7 +92,7 @@ class CpuBackend(Backend):
             return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes)
         if len({part.dtype for part in joined}) > 1:
             joined = [to_float32(part) for part in joined]
-        return self._device.pack(joined, bias, kind, _PASSES[precision])
+        return self._device.pack(joined, bias, kind, _PASSES[precision], 16 if precision is Precision.INT16 else 8)
 
     def linear(
         self,

@@ -74,7 +74,7 @@ def pack(weights: mx.array | Affine, precision: Precision, bfloat16: bool) -> Ma
         return Matrix([mx.array(weights.levels).view(mx.uint32), *lines], mx.float32, weights.bits, weights.group)
     if precision is Precision.FLOAT32:
         return Matrix([weights], mx.float32)  # widened at each use, which costs little beside an encoder's many rows
-    if precision is Precision.EXACT:
+    if precision.keeps_weights:
         dtype = weights.dtype if bfloat16 else mx.float32
         return Matrix([weights.astype(dtype)], dtype)
     # Plain INT8 is for decoding, which waits on the weights: narrower activations would only add casts.

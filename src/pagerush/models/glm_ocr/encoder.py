@@ -26,19 +26,20 @@ class Encoder:
         self._heads = heads = Heads(
             config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact
         )
+        precision = Precision.EXACT if loader.exact else Precision.INT16
 
         def layer(name: str) -> EncoderLayer:
             queries, keys = (loader.rms_norm(f"{name}.attn.{part}_norm", heads.size, epsilon) for part in "qk")
             return EncoderLayer(
                 attention_norm=loader.rms_norm(f"{name}.norm1", width, epsilon),
-                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, _EXACT),
+                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, precision),
                 head_norms=(queries, keys),
-                out=loader.tower([f"{name}.attn.proj"], width, width, _EXACT),
+                out=loader.tower([f"{name}.attn.proj"], width, width, precision),
                 mlp_norm=loader.rms_norm(f"{name}.norm2", width, epsilon),
                 up=loader.tower(
-                    [f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"], inner, width, _EXACT, Activation.SWIGLU
+                    [f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"], inner, width, precision, Activation.SWIGLU
                 ),
-                down=loader.tower([f"{name}.mlp.down_proj"], width, inner, _EXACT),
+                down=loader.tower([f"{name}.mlp.down_proj"], width, inner, precision),
             )
 
         self._patches = patch_matrix(loader, config)

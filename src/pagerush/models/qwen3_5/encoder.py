@@ -26,15 +26,16 @@ class Encoder:
         self._backend = loader.backend
         self._patching, self._square_width = config.patching, width * MERGE**2
         self._heads = Heads(config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact)
+        precision = Precision.EXACT if loader.exact else Precision.INT16
 
         def layer(name: str) -> EncoderLayer:
             return EncoderLayer(
                 attention_norm=loader.layer_norm(f"{name}.norm1", width, _EPSILON),
-                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, _EXACT),
-                out=loader.tower([f"{name}.attn.proj"], width, width, _EXACT),
+                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, precision),
+                out=loader.tower([f"{name}.attn.proj"], width, width, precision),
                 mlp_norm=loader.layer_norm(f"{name}.norm2", width, _EPSILON),
-                up=loader.tower([f"{name}.mlp.linear_fc1"], inner, width, _EXACT, Activation.GELU_TANH),
-                down=loader.tower([f"{name}.mlp.linear_fc2"], width, inner, _EXACT),
+                up=loader.tower([f"{name}.mlp.linear_fc1"], inner, width, precision, Activation.GELU_TANH),
+                down=loader.tower([f"{name}.mlp.linear_fc2"], width, inner, precision),
             )
 
         self._patches = patch_matrix(loader, config)
