@@ -3,7 +3,7 @@
 Text is plain text, apart from inline LaTeX between dollar signs. A newline in it is a line break on the page.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Box = tuple[int, int, int, int]
@@ -63,3 +63,10 @@ class Block:
     cells: tuple[Cell, ...] = ()  # table: in reading order; rows may differ in length
     runs: tuple[Run, ...] = ()  # `text` in pieces, where the model marked inline code or formulas
     parent: int | None = None  # index on the page of the table, picture or code that this belongs to
+    # For each of `document.words.find(text)`, the probability of its least likely token.
+    scores: tuple[float, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def confidence(self) -> float | None:
+        """The mean score of its words, from 0 to 1."""
+        return round(sum(self.scores) / len(self.scores), 3) if self.scores else None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagerush.backends.affine import Stored
-from pagerush.backends.choice import Choice, choose
+from pagerush.backends.choice import Choice, choose, probability
 from pagerush.backends.floats import Floats as Floats
 from pagerush.backends.floats import Weights as Weights
 from pagerush.backends.floats import to_float32 as to_float32
@@ -191,6 +191,11 @@ class Backend(ABC):
     def choose(self, logits: Array, row: int, choice: Choice) -> int:
         """Picks a token from one row. A back end overrides this to keep the row on its device."""
         return choose(self.to_numpy(self.take(logits, [row]))[0], choice)
+
+    def probabilities(self, logits: Array, first_row: int, tokens: Sequence[int]) -> list[float]:
+        """The probability of each token in its own row, from `first_row` on. A GPU's back end overrides this too."""
+        rows = self.to_numpy(logits)[first_row : first_row + len(tokens)]
+        return [probability(row, token) for row, token in zip(rows, tokens, strict=True)]
 
     @abstractmethod
     def attention(self, qkv: Array, heads: Heads, angles: Floats | None = None) -> Array:

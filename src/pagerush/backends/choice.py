@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SHORTLIST = 256  # nearly always holds the top_p mass, and saves sorting the vocabulary
+_NEGLIGIBLE = 18  # below the highest score. Even 250,000 such tokens would hold under 0.4% of the probability.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ def choose(logits: NDArray[np.float32], choice: Choice) -> int:
     totals = weights[tokens].cumsum()
     totals = totals[: totals.searchsorted(mass) + 1]
     return int(tokens[totals.searchsorted(choice.uniform * totals[-1], side="right")])
+
+
+def probability(logits: NDArray[np.float32], token: int) -> float:
+    top = logits.max()
+    return float(np.exp(logits[token] - top) / np.exp(logits[logits >= top - _NEGLIGIBLE] - top).sum())
 
 
 def highest(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:

@@ -23,13 +23,13 @@ def convert(
             "--out",
             "-o",
             metavar="DIR",
-            help="Write results here. [default: standard output]",
+            help="Write results here, and resume from what is there. [default: standard output]",
             readable=False,
         ),
     ] = None,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="md|json|raw", help="Repeat it for several. [default: md]"),
+        typer.Option("--format", metavar="md|json|html|raw|pdf", help="Repeat it for several. [default: md]"),
     ] = None,
     pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Convert only these pages.")] = None,
     dpi: shared.Dpi = None,
@@ -40,9 +40,16 @@ def convert(
     prompt: shared.Prompt = None,
     mode: shared.Mode = None,
     layout: shared.Layout = None,
+    rotate: Annotated[
+        str, typer.Option(metavar="auto|0|90|180|270", help="Turn pages clockwise first. auto finds the way up.")
+    ] = "auto",
+    render_timeout: shared.RenderTimeout = 120,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: auto, HOST:PORT, or local.")
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Report only problems.")] = False,
 ) -> None:
-    """Convert documents to Markdown, JSON or the model's own text.
+    """Convert documents to Markdown, JSON, HTML, searchable PDF or the model's own text.
 
     Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
     incomplete.
@@ -51,6 +58,8 @@ def convert(
     from pagerush.conversion import Converter, Options
     from pagerush.regions import DEFAULT_DETECTOR
 
-    options = Options(pages, dpi, password, draft, max_tokens, prompt, mode, figures=out is not None)
+    formats = formats or ["md"]
+    figures = out is not None or "html" in formats
+    options = Options(pages, dpi, password, draft, max_tokens, prompt, mode, figures, rotate, render_timeout)
     converter = Converter(layout=layout or DEFAULT_DETECTOR, **asdict(settings))
-    raise typer.Exit(convert_files(converter, inputs, options, out, formats or ["md"], headers, quiet))
+    raise typer.Exit(convert_files(converter, inputs, options, out, formats, headers, quiet, ray))

@@ -48,6 +48,14 @@ def serve(
         int, typer.Option(metavar="N", help="Pixels in one request's images together.")
     ] = Limits.max_pixels,
     max_pages: Annotated[int, typer.Option(metavar="N", help="Pages in one document.")] = Limits.max_pages,
+    max_upload_mb: Annotated[
+        int, typer.Option(metavar="N", help="MiB in all stored uploads together.")
+    ] = Limits.max_upload_mb,
+    upload_seconds: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long an upload is kept.")
+    ] = Limits.upload_seconds,
+    render_timeout: shared.RenderTimeout = Limits.render_timeout,
+    layout: shared.Layout = None,
     shutdown_timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long open requests may take once told to stop.")
     ] = ServerConfig.shutdown_seconds,
@@ -58,7 +66,7 @@ def serve(
     no_enable_prefix_caching: Annotated[bool, typer.Option("--no-enable-prefix-caching", hidden=True)] = False,
     mm_processor_cache_gb: Annotated[float | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Serve the model through OpenAI's chat completions API."""
+    """Serve OpenAI's chat completions API, Mistral's OCR API, and a viewer."""
     from pagerush.server import running
 
     if named and settings.model not in (Settings.model, named):
@@ -71,6 +79,9 @@ def serve(
         max_images=max_images,
         max_pixels=max_pixels,
         max_pages=max_pages,
+        max_upload_mb=max_upload_mb,
+        upload_seconds=upload_seconds,
+        render_timeout=render_timeout,
     )
     config = ServerConfig(
         model_name=served_model_name or settings.model,
@@ -84,5 +95,6 @@ def serve(
         local_folder=allow_local_files,
         limits=limits,
         shutdown_seconds=shutdown_timeout,
+        layout=layout,
     )
     running.serve(settings.load, config)

@@ -63,6 +63,9 @@ MaxTokens = Annotated[
     int | None,
     typer.Option("--max-tokens", metavar="N", help="The most tokens for a page. [default: the model's limit]"),
 ]
+RenderTimeout = Annotated[
+    float, typer.Option("--render-timeout", metavar="SECONDS", help="A PDF page that takes longer to render fails.")
+]
 Prompt = Annotated[str | None, typer.Option("--prompt", metavar="TEXT", help="Replace the model's prompt.")]
 
 _SETTINGS: dict[str, object] = {

@@ -7,7 +7,9 @@ from threading import Lock
 from typing import Any
 
 from pagerush.conversion.options import Options
-from pagerush.conversion.pipeline import File, FileFinished, FileStarted, Pipeline, Progress
+from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
+from pagerush.conversion.pipeline import Pipeline
+from pagerush.conversion.resuming import Store
 from pagerush.document import Document, PageResult
 from pagerush.engine import Engine
 from pagerush.errors import InputError, UsageError
@@ -31,7 +33,8 @@ class Converter:
         layout: str | os.PathLike[str] | Detector = DEFAULT_DETECTOR,
         **settings: Any,
     ) -> None:
-        self._layout = layout
+        self.layout = layout
+        self._detector: Detector | None = None
         self.settings = Settings(os.fspath(model), **settings)
         self._engine: Engine | None = None
         self._family: type[Model] | None = None
@@ -51,9 +54,13 @@ class Converter:
 
     def detector(self) -> Detector:
         with self._loading:
-            if not callable(self._layout):
-                self._layout = DocLayout(os.fspath(self._layout), self.settings.threads)
-            return self._layout
+            layout, threads = self.layout, self.settings.threads
+            self._detector = self._detector or (layout if callable(layout) else DocLayout(os.fspath(layout), threads))
+            return self._detector
+
+    def step(self) -> None:
+        with self._stepping:
+            self.load().step()
 
     def convert(self, file: File, **options: Any) -> Document:
         """Converts a path, or a file's bytes. Raises InputError if it cannot be read."""
@@ -70,22 +77,23 @@ class Converter:
         """Yields a result for each file, in order, batching pages across files. A bad file stops no other."""
         return (result for _, result in self.documents(self.run(files, Options(**options))))
 
-    def run(self, files: Iterable[File], options: Options) -> Iterator[Progress]:
-        """Yields each file's start, pages and end, for callers that show progress."""
+    def run(self, files: Iterable[File | Excerpt], options: Options, store: Store | None = None) -> Iterator[Progress]:
+        """Yields each file's start, pages and end, for callers that show progress. It resumes from `store`."""
         if isinstance(files, str | bytes | os.PathLike):
             raise UsageError("expected a list of files and got a single one; put it in a list, or use convert")
-        return Pipeline(self, self._stepping, options).run(files)
+        return Pipeline(self, options, store).run(files)
 
     def documents(self, events: Iterable[Progress]) -> Iterator[tuple[File, Document | InputError]]:
         """Gathers the events of `run` by file."""
-        document = Document("", self.settings.model, [])
+        name = ""
+        pages: list[PageResult] = []
         for event in events:
             if isinstance(event, FileStarted):
-                document = Document(event.name, self.settings.model, [])
+                name, pages = event.name, []
             elif isinstance(event, PageResult):
-                document.pages.append(event)
-            else:
-                yield event.file, event.error or document
+                pages.append(event)
+            elif isinstance(event, FileFinished):
+                yield event.file, event.error or Document(name, self.settings.model, pages, event.origin, event.password)
 
 
 def _pages(events: Iterable[Progress]) -> Iterator[PageResult]:

@@ -1,94 +1,110 @@
 """Keeps the engine fed with pages, rendering the next while it works, and gives results back in order."""
 
-import os
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from threading import Lock
+from functools import partial
 from typing import Protocol
 
+from pagerush.conversion.attempt import Submitter, blank_result
+from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
 from pagerush.conversion.options import Options
-from pagerush.conversion.reading import Reading, blank_result
-from pagerush.conversion.region_reading import RegionReading
+from pagerush.conversion.reading import GroupReading, Reader, Reading
+from pagerush.conversion.resuming import Store
 from pagerush.document import PageResult, Usage
-from pagerush.engine import Engine
+from pagerush.document.store import PageFolder
 from pagerush.errors import InputError
 from pagerush.models import Model
-from pagerush.pages import Page, Source, is_blank, open_source
+from pagerush.pages import MAX_IMAGE_PIXELS, Page, Source, Watch, is_blank, open_source
 from pagerush.regions import Detector
-
-File = str | os.PathLike[str] | bytes
 
 _MAX_HELD_PIXELS = 16_000_000  # at 144 dpi, eight ordinary pages; a poster goes through alone
 _MAX_HELD_ITEMS = 256  # results that wait behind a slow page
 # Dense pages, at 2,000 tokens each with their images, then fill a context of 32,768.
-_MAX_PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000
+PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000
+_LIVE_SECONDS = 0.2
 
-
-@dataclass(frozen=True)
-class FileStarted:
-    name: str
-    page_count: int  # of the pages that will follow
-
-
-@dataclass(frozen=True)
-class FileFinished:
-    """Every file ends with one of these. One with an error has had no pages."""
-
-    file: File
-    error: InputError | None = None
-
-
-Progress = FileStarted | PageResult | FileFinished
-_Reading = Reading | RegionReading
-_Item = Progress | _Reading
+_Reading = Reading | GroupReading
 
 
 class Parts(Protocol):
     """What a pipeline needs. None of it is asked for until a page needs it."""
 
-    def load(self) -> Engine: ...
+    def load(self) -> Submitter: ...
     def family(self) -> type[Model]: ...
     def detector(self) -> Detector: ...
+    def step(self) -> None:
+        """Lets the engine get on for a moment."""
+
+
+@dataclass(frozen=True)
+class _Running:
+    reading: _Reading
+    folder: PageFolder | None
+
+
+_Item = Progress | _Running
 
 
 class Pipeline:
-    """`lock` guards the engine's steps."""
+    """With a store, each page is kept as soon as it is done, even while an earlier one holds up the results."""
 
-    def __init__(self, parts: Parts, lock: Lock, options: Options) -> None:
-        self._load, self._family, self._detector = parts.load, parts.family, parts.detector
-        self._lock = lock
-        self._options = options
-        self._held: deque[_Item] = deque()
+    def __init__(self, parts: Parts, options: Options, store: Store | None = None, live: bool = False, max_pixels: int = MAX_IMAGE_PIXELS) -> None:
+        self._parts, self._options, self._store, self._live = parts, options, store, live
+        self._watch = Watch(options.render_timeout)
+        self._open = partial(open_source, password=options.password, max_pixels=max_pixels, watch=self._watch)
+        self._held: list[_Item] = []  # the renderer's thread only appends
 
-    def run(self, files: Iterable[File]) -> Iterator[Progress]:
+    def abandon(self) -> None:
+        """Ends any wait for the renderer. Any thread may call it."""
+        self._watch.abandoned.set()
+
+    def run(self, files: Iterable[File | Excerpt]) -> Generator[Progress, None, None]:
         items = self._read(files)
         coming: Future[bool] | None = None
-        more = True
+        more, reported = True, 0.0
+        renderer = ThreadPoolExecutor(1, "pagerush-render")
         try:
-            with ThreadPoolExecutor(1, "pagerush-render") as renderer:
-                while more or self._held:
-                    if coming and (coming.done() or not self._held):
-                        more, coming = coming.result(), None
-                    elif not self._held:
-                        # With nothing to overlap, reading stays on this thread, where Ctrl-C can stop a download.
-                        more = self._hold_next(items)
-                    elif not isinstance(head := self._held[0], _Reading):
-                        self._held.popleft()
-                        yield head
-                    elif all(job.completion for job in head.jobs):
-                        self._held.popleft()
-                        self._held.extendleft(reversed(head.outcome()))
-                    else:
-                        if more and not coming and self._has_room():
-                            coming = renderer.submit(self._hold_next, items)
-                        with self._lock:
-                            self._load().step()
+            while more or self._held:
+                if coming and (coming.done() or not self._held):
+                    more, coming = coming.result(), None
+                elif not self._held:
+                    # With nothing to overlap, reading stays on this thread, where Ctrl-C can stop a download.
+                    more = self._hold_next(items)
+                elif not isinstance(head := self._held[0], _Running):
+                    del self._held[0]
+                    yield head
+                else:
+                    finished = self._finished()
+                    # A page's pixels are shown even if it is done before the next report.
+                    if self._live and (finished or time.monotonic() - reported > _LIVE_SECONDS):
+                        reported = time.monotonic()
+                        yield from [each for reading in self._in_flight() for each in reading.so_far()]
+                    if finished:
+                        self._settle(finished)
+                        continue
+                    if more and not coming and self._has_room():
+                        coming = renderer.submit(self._hold_next, items)
+                    self._parts.step()
+        except KeyboardInterrupt:
+            self._settle(self._finished())
+            raise
         finally:
-            for job in (job for page in self._in_flight() for job in page.jobs):
+            self.abandon()
+            renderer.shutdown()
+            for job in (job for reading in self._in_flight() for job in reading.jobs):
                 job.cancel()
             items.close()
+
+    def _finished(self) -> dict[int, _Running]:
+        """The readings whose jobs are complete, by their places."""
+        running = ((index, item) for index, item in enumerate(list(self._held)) if isinstance(item, _Running))
+        return {index: item for index, item in running if all(job.completion for job in item.reading.jobs)}
+
+    def _settle(self, finished: dict[int, _Running]) -> None:
+        for index, item in reversed(finished.items()):
+            self._held[index : index + 1] = [_kept(each, item.folder) for each in item.reading.outcome()]
 
     def _hold_next(self, items: Iterator[_Item]) -> bool:
         if (item := next(items, None)) is not None:
@@ -96,69 +112,97 @@ class Pipeline:
         return item is not None
 
     def _in_flight(self) -> list[_Reading]:
-        return [item for item in list(self._held) if isinstance(item, _Reading)]
+        return [item.reading for item in list(self._held) if isinstance(item, _Running)]
 
     def _has_room(self) -> bool:
-        pages = self._in_flight()
+        readings = self._in_flight()
+        most_pixels = _MAX_HELD_PIXELS * (self._parts.family().dpi / 144) ** 2
         return (
-            not any(job.waiting for page in pages for job in page.jobs)
+            not any(job.waiting for reading in readings for job in reading.jobs)
             and len(self._held) < _MAX_HELD_ITEMS
-            and (not pages or sum(page.pixels for page in pages) < _MAX_HELD_PIXELS * (self._family().dpi / 144) ** 2)
+            and sum(reading.pixels for reading in readings) < most_pixels
         )
 
-    def _read(self, files: Iterable[File]) -> Generator[_Item, None, None]:
-        for file in files:
+    def _read(self, files: Iterable[File | Excerpt]) -> Generator[_Item, None, None]:
+        password = self._options.password
+        for given in files:
+            part = given if isinstance(given, Excerpt) else Excerpt(given)
             try:
-                with open_source(file, password=self._options.password) as source:
-                    numbers = self._options.selection().numbers(source.page_count)
-                    if not numbers:
-                        raise InputError(
-                            f"{source.name}: its last page is {source.page_count}, so --pages "
-                            f"{self._options.pages} selects none; choose pages that it has"
-                        )
-                    mode = self._family().check_mode(self._options.mode) or self._family().modes[0]
-                    dpi = self._options.dpi or self._family().dpi
-                    # A file whose only page is unreadable is a bad file, and not one with a failed page.
-                    only = [_unless_blank(source.page(1, dpi))] if source.page_count == 1 else []
-                    yield FileStarted(source.name, len(numbers))
-                    items = (only.pop() if only else _read_page(source, n, dpi) for n in numbers)
-                    yield from self._start_regions(source, items) if mode == "regions" else self._start(items)
+                with self._open(part.file, name=part.name) as source:
+                    numbers = part.numbers or selected(source, self._options)
+                    key = self._store.key(source) if self._store else ""
+                    yield from self._read_file(source, numbers, self._store.pages(key) if self._store else None)
+                    finished = FileFinished(part.file, None, source.origin, password, key)
             except InputError as error:
-                yield FileFinished(file, error)
+                finished = FileFinished(part.file, error)
+            yield finished
+
+    def _read_file(self, source: Source, numbers: Sequence[int], folder: PageFolder | None) -> Iterator[_Item]:
+        family = self._parts.family()
+        mode = family.check_mode(self._options.mode) or family.modes[0]
+        dpi = self._options.dpi or family.dpi
+
+        def render(number: int) -> Page | PageResult:
+            try:
+                page = source.page(number, dpi)
+            except InputError as error:
+                # A file whose only page is unreadable is a bad file, and not one with a failed page.
+                if source.page_count == 1 or self._watch.abandoned.is_set():
+                    raise
+                return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
+            if is_blank(page.image):
+                return blank_result(page)
+            page = source.with_words(page)
+            if self._watch.abandoned.is_set():  # its words may be missing
+                raise InputError(f"{source.name}: the run has stopped")
+            return page
+
+        def reader() -> Reader:
+            detector = self._parts.detector() if mode == "regions" else None  # first, as it is the quicker to fail
+            return Reader(self._parts.load(), self._options, detector)
+
+        only = [render(1)] if source.page_count == 1 and not (folder and folder.finished(1)) else []
+        yield FileStarted(source.name, len(numbers))
+        # Pages that are read together are each other's context, so a group is the same however much of it is stored.
+        size = PAGES_TOGETHER if mode == "multi-page" else 1
+        for start in range(0, len(numbers), size):
+            group = numbers[start : start + size]
+            stored = [page for number in group if folder and (page := folder.finished(number))]
+            if len(stored) == len(group):
+                yield from stored
             else:
-                yield FileFinished(file)
-
-    def _start_regions(self, source: Source, items: Iterable[Page | PageResult]) -> Iterator[_Item]:
-        for item in items:
-            if isinstance(item, Page):
-                detector = self._detector()  # first, as it is the quicker to fail
-                yield RegionReading(self._load(), self._options, source.with_words(item), detector)
-            else:
-                yield item
-
-    def _start(self, items: Iterable[Page | PageResult]) -> Iterator[_Item]:
-        most = _MAX_PAGES_TOGETHER if self._options.mode == "multi-page" else 1
-        group: list[Page | PageResult] = []
-        for item in items:
-            if isinstance(item, PageResult) and not group:
-                yield item
-                continue
-            group.append(item)
-            del item  # this frame outlives a page's need for its pixels
-            sizes = [page.image.width * page.image.height for page in group if isinstance(page, Page)]
-            if len(sizes) == most or sum(sizes) > _MAX_PIXELS_TOGETHER:
-                reading, group = Reading(self._load(), self._options, group), []
-                yield reading
-        if group:
-            yield Reading(self._load(), self._options, group)
+                for item in _readings((only.pop() if only else render(number) for number in group), reader):
+                    yield _kept(item, folder)
 
 
-def _read_page(source: Source, number: int, dpi: float) -> Page | PageResult:
-    try:
-        return _unless_blank(source.page(number, dpi))
-    except InputError as error:
-        return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
+def selected(source: Source, options: Options) -> Sequence[int]:
+    if numbers := options.selection().numbers(source.page_count):
+        return numbers
+    problem = f"its last page is {source.page_count}, so --pages {options.pages} selects none"
+    raise InputError(f"{source.name}: {problem}; choose pages that it has")
 
 
-def _unless_blank(page: Page) -> Page | PageResult:
-    return blank_result(page) if is_blank(page.image) else page
+def _kept(item: PageResult | _Reading, folder: PageFolder | None) -> PageResult | _Running:
+    if not isinstance(item, PageResult):
+        return _Running(item, folder)
+    if folder:
+        folder.put(item)
+    return item
+
+
+def _readings(items: Iterable[Page | PageResult], reader: Callable[[], Reader]) -> Iterator[PageResult | _Reading]:
+    """As few as the pages' pixels allow."""
+    group: list[Page | PageResult] = []
+    for item in items:
+        group.append(item)
+        if sum(page.image.width * page.image.height for page in group if isinstance(page, Page)) > _MAX_PIXELS_TOGETHER:
+            yield from _together(group, reader)
+            group = []
+    yield from _together(group, reader)
+
+
+def _together(group: Sequence[Page | PageResult], reader: Callable[[], Reader]) -> Iterator[PageResult | _Reading]:
+    if sum(isinstance(item, Page) for item in group) > 1:
+        yield GroupReading(reader(), group)
+    else:
+        yield from (Reading(reader(), item) if isinstance(item, Page) else item for item in group)

@@ -8,9 +8,10 @@ from PIL.Image import Image
 
 from pagerush.blocks import Box
 from pagerush.conversion.options import Options
-from pagerush.conversion.reading import STATUSES, blank_result
-from pagerush.document import PageResult, Usage, crop_figures
-from pagerush.engine import Engine, Request
+from pagerush.conversion.attempt import STATUSES, Submitter, blank_result, usage_of
+from pagerush.document import PageResult, Usage
+from pagerush.document.confidence import scored
+from pagerush.engine import Request
 from pagerush.models import Message, Model
 from pagerush.pages import Page
 from pagerush.regions import Detector, Region, assemble, select
@@ -31,40 +32,35 @@ def region_requests(
             return None
         text = model.region_prompts.get(task, model.page_prompt) if options.prompt is None else options.prompt
         prompt = model.prompt([Message("user", [crop, text])], "regions")
-        return Request(prompt, options.max_tokens, draft=options.draft, expected_text=page.text_within(box))
+        return options.request_for(prompt, page.text_within(box))
 
     return [(region, request(region.task, region.box, page.image.crop(region.box))) for region in regions]
 
 
-class RegionReading:
-    def __init__(self, engine: Engine, options: Options, page: Page, detector: Detector) -> None:
+class RegionAttempt:
+    def __init__(self, engine: Submitter, options: Options, page: Page, detector: Detector) -> None:
         self._model, self._known, self._start = engine.model, blank_result(page), time.perf_counter()
-        self._image = page.image if options.figures else None
         requests = region_requests(engine.model, options, page, detector)
         self._parts = [(region, request and engine.submit(request)) for region, request in requests]
         self.jobs = [job for _, job in self._parts if job]
-        self.pixels = options.figures * page.image.width * page.image.height
 
-    def outcome(self) -> list[PageResult]:
+    def result(self) -> PageResult:
         """The page is as good as its worst region."""
         parts = []
         for region, job in self._parts:
-            (left, top, right, bottom), raw = region.box, job.completion.text if job and job.completion else ""
-            found = self._model.parse(raw, right - left, bottom - top)
+            left, top, right, bottom = region.box
+            found = self._model.parse(job.text if job else "", right - left, bottom - top)
             parts.append((region, found))
         whole = [region.label for region, _ in parts] == ["page"]
         blocks = parts[0][1] if whole else assemble(parts, self._known.height)
         done = [job.completion for job in self.jobs if job.completion]
-        counts = zip((0, 0, 0), *((each.prompt_tokens, len(each.tokens), each.steps) for each in done), strict=True)
-        prompt_tokens, completion_tokens, steps = map(sum, counts)
-        result = replace(
+        usage = sum(map(usage_of, done), Usage())
+        return replace(
             self._known,
             status=min((STATUSES.get(each.finish, "failed") for each in done), key=_WORST_FIRST.index, default="ok"),
             raw="\n\n".join(each.text for each in done),
-            blocks=blocks,
-            usage=Usage(prompt_tokens, completion_tokens, steps, round(time.perf_counter() - self._start, 3)),
+            blocks=scored(blocks, [score for each in done for score in (*each.scores, (b"", 1.0))]),
+            usage=replace(usage, seconds=round(time.perf_counter() - self._start, 3)),
             error=next((each.error for each in done if each.error), None),
-            figures=crop_figures(self._image, blocks) if self._image else {},
             loops_recovered=sum(each.loops_recovered for each in done),
         )
-        return [result]

@@ -42,7 +42,7 @@ def inline(runs: Sequence[Run]) -> list[str]:
         elif run.kind == "formula":
             parts.append(_formula(run.text))
         else:
-            parts.append(_prose(_LEADER.sub("…", run.text), counts))
+            parts.append(_prose(shorten_leaders(run.text), counts))
     return _join(parts, [run.kind == "formula" for run in runs]).split("\n") if parts else []
 
 
@@ -61,6 +61,10 @@ def paragraph(runs: Sequence[Run]) -> list[str]:
     if lines and lines[0].startswith("[") and any("]:" in line for line in lines):
         lines[0] = "\\" + lines[0]  # a link definition would vanish
     return lines
+
+
+def shorten_leaders(text: str) -> str:
+    return _LEADER.sub("…", text)
 
 
 def starts_block(line: str) -> bool:

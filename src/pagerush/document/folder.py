@@ -1,36 +1,31 @@
 """Writes results into a folder."""
 
 import errno
+import hashlib
 import os
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
+from typing import IO
 
+from pagerush import __version__
+from pagerush.document import store
 from pagerush.document.figures import FILE_NAME, FOLDER_SUFFIX, figure_names
-from pagerush.document.formats import SUFFIXES, check_format, render
+from pagerush.document.formats import SUFFIXES, check_format, write
 from pagerush.document.naming import plan_names
+from pagerush.document.receipts import Receipts
 from pagerush.document.result import Document
-from pagerush.errors import OutputError, UsageError
-
-_NO_PERMISSION = ("permission denied", "Change its permissions")
-_FILE_IN_THE_WAY = ("a file is where a folder is needed", "Move that file")
-_EXPLANATIONS = {
-    errno.EACCES: _NO_PERMISSION,
-    errno.EPERM: _NO_PERMISSION,
-    errno.EEXIST: _FILE_IN_THE_WAY,
-    errno.ENOTDIR: _FILE_IN_THE_WAY,
-    errno.EISDIR: ("a folder has that name", "Move that folder"),
-    errno.ENOSPC: ("the disk is full", "Free some space"),
-    errno.EDQUOT: ("the disk quota is used up", "Free some space"),
-    errno.EROFS: ("the file system is read-only", "Mount it for writing"),
-    errno.ENAMETOOLONG: ("the path is too long", "Shorten it"),
-}
+from pagerush.document.writing import discard, durable, explain, printable
+from pagerush.errors import UsageError
 
 
 class OutputFolder:
     """The destination of one run. `inputs` pairs each input's path with its place in the mirrored tree.
 
     Making one creates the folder and proves that it can be written, so that a mistake costs no model time.
+    With `receipts`, a file that was written from the same stored pages is left alone.
     """
 
     def __init__(
@@ -40,70 +35,106 @@ class OutputFolder:
         formats: Sequence[str],
         *,
         headers: bool = False,
+        receipts: bool = False,
     ) -> None:
         for format in formats:
             check_format(format)
         self.folder = folder
         self._formats = list(dict.fromkeys(formats))
         self._headers = headers
-        probe = _temporary(folder)
+        self._receipts = Receipts(folder) if receipts else None
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            probe.write_bytes(b"\n")
+            with tempfile.TemporaryFile(dir=folder, prefix=".pagerush-", buffering=0) as probe:
+                probe.write(b"\n")
         except OSError as error:
-            raise _explain(folder, error) from error
-        finally:
-            with suppress(OSError):
-                probe.unlink()
+            raise explain(folder, error) from error
         self._stems = plan_names(folder, inputs)
+        self._taken = {str(stem).casefold() for stem in self._stems.values()}
+        self._inputs = {os.path.realpath(path) for path, _ in inputs} if "pdf" in formats else set()
 
-    def write(self, path: Path, document: Document) -> list[Path]:
-        """Write the results for one input, with its figures, and return the file of each format."""
+    def write(self, path: Path, document: Document, key: str = "") -> list[Path]:
+        """Write the results for one input, with its figures, and return the file of each format.
+
+        `key` stands for the input's content.
+        """
         if path not in self._stems:
-            raise UsageError(f"{_show(path)}: not an input of this run. List it when making the OutputFolder.")
+            raise UsageError(f"{printable(str(path))}: not an input of this run. List it when making the OutputFolder.")
         stem = self._stems[path]
+        results = {format: self._name(stem, format) for format in self._formats}
         figure_folder = stem.with_name(stem.name + FOLDER_SUFFIX)
-        figures = {
-            figure_folder / name: page.figures[index]
-            for page in document.pages
-            for index, name in figure_names(page).items()
-            if self._formats != ["raw"]
-        }
-        results = {
-            stem.with_name(stem.name + SUFFIXES[format]): render(
-                document, format, headers=self._headers, figure_folder=figure_folder.name
-            ).encode()
-            for format in self._formats
-        }
-        _write_together(figures | results)
-        if "md" in self._formats:
+        linked = document.pages if {"md", "json"} & results.keys() else ()
+        figures = {figure_folder / name for page in linked for name in figure_names(page).values()}
+        made_from, stale = "", results
+        if receipts := self._receipts:
+            facts = (__version__, key, document.source, document.model, self._headers, store.digest(document.pages))
+            made_from = hashlib.sha256(ascii(facts).encode()).hexdigest()
+            if all(map(os.path.exists, figures)):
+                stale = {format: name for format, name in results.items() if not receipts.is_current(name, made_from)}
+
+        with _Staging() as staging:
+            for page in linked if stale else ():
+                for index, figure in figure_names(page).items():
+                    with staging.file(figure_folder / figure) as file:
+                        file.write(page.figures[index])
+            for format, name in stale.items():
+                with staging.file(name) as file:
+                    write(document, format, file, headers=self._headers, figure_folder=figure_folder.name)
+            if receipts:
+                for name in stale.values():
+                    receipts.issue(name, staging.staged[name], made_from)
+            staging.publish()
+        if "md" in results:
             _remove_old_figures(figure_folder, keep=figures)
-        return list(results)
+        return list(results.values())
+
+    def _name(self, stem: Path, format: str) -> Path:
+        """A PDF may be somebody's original, so only one of our own is ever replaced."""
+        for number in count():
+            other = stem.with_name(stem.name + ["", ".ocr", f".ocr-{number}"][min(number, 2)])
+            name = other.with_name(other.name + SUFFIXES[format])
+            ours = self._receipts and self._receipts.is_ours(name) and os.path.realpath(name) not in self._inputs
+            spoken_for = number and str(other).casefold() in self._taken
+            if format != "pdf" or (not spoken_for and (ours or not os.path.lexists(name))):
+                break
+        return name
 
 
-def _write_together(files: Mapping[Path, bytes]) -> None:
-    """Store every file under a temporary name before any takes its real one, in the order given."""
-    staged: dict[Path, Path] = {}
-    try:
-        for path, content in files.items():
+class _Staging:
+    """Stores every file under a temporary name before any takes its real one, in the order given."""
+
+    def __init__(self) -> None:
+        self.staged: dict[Path, Path] = {}
+
+    def __enter__(self) -> "_Staging":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for temporary in self.staged.values():
+            discard(temporary)
+
+    @contextmanager
+    def file(self, path: Path) -> Iterator[IO[bytes]]:
+        # The name is the same in every run, so the next one clears up after a run that was killed.
+        temporary = path.with_name(f".pagerush-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}.tmp")
+        try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.is_dir():
                 raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-            staged[path] = _temporary(path.parent)
-            # The tempfile module would make a file that only its owner can read.
-            with staged[path].open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path in files:
-            os.replace(staged[path], path)
-            del staged[path]
-    except OSError as error:
-        raise _explain(path, error) from error
-    finally:
-        for temporary in staged.values():
-            with suppress(OSError):
-                temporary.unlink()
+            discard(temporary)
+            self.staged[path] = temporary
+            with durable(temporary) as file:
+                yield file
+        except OSError as error:
+            raise explain(path, error) from error
+
+    def publish(self) -> None:
+        for path in list(self.staged):
+            try:
+                os.replace(self.staged[path], path)
+            except OSError as error:
+                raise explain(path, error) from error
+            del self.staged[path]
 
 
 def _remove_old_figures(folder: Path, keep: Collection[Path]) -> None:
@@ -114,17 +145,3 @@ def _remove_old_figures(folder: Path, keep: Collection[Path]) -> None:
             path.unlink()
         if old and not keep:
             folder.rmdir()
-
-
-def _temporary(folder: Path) -> Path:
-    return folder / f".pagerush-{os.urandom(8).hex()}.tmp"
-
-
-def _explain(path: Path, error: OSError) -> OutputError:
-    cause, remedy = _EXPLANATIONS.get(error.errno or 0, ((error.strerror or str(error)).lower(), "Correct that"))
-    return OutputError(f"{_show(path)}: cannot be written: {cause}. {remedy}, or choose another output folder.")
-
-
-def _show(path: Path) -> str:
-    """The path on one line, whatever bytes its name holds."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(path))

@@ -1,9 +1,13 @@
 """The output formats."""
 
+from collections.abc import Iterable
+from typing import IO
+
+from pagerush.document.html import html_pieces
 from pagerush.document.result import Document, encodable
 from pagerush.errors import UsageError
 
-SUFFIXES = {"md": ".md", "json": ".json", "raw": ".raw.txt"}
+SUFFIXES = {"md": ".md", "json": ".json", "html": ".html", "raw": ".raw.txt", "pdf": ".pdf"}
 FORMATS = tuple(SUFFIXES)
 
 
@@ -13,12 +17,31 @@ def check_format(format: str) -> None:
 
 
 def render(document: Document, format: str, *, headers: bool = False, figure_folder: str | None = None) -> str:
-    """The whole content of a file in this format. Unless it is empty, it ends with a newline."""
-    check_format(format)
-    if format == "md":
-        text = document.to_markdown(headers, figure_folder=figure_folder)
-    elif format == "json":
-        text = document.to_json(headers, figure_folder=figure_folder)
+    """The whole content of a file in a text format. Unless it is empty, it ends with a newline."""
+    return "".join(_pieces(document, format, headers, figure_folder))
+
+
+def write(
+    document: Document, format: str, file: IO[bytes], *, headers: bool = False, figure_folder: str | None = None
+) -> None:
+    """Takes one page at a time, so a book's figures need not fit in memory."""
+    if format == "pdf":
+        from pagerush.document.pdf import write_pdf  # its libraries would slow every start-up
+
+        write_pdf(document, file)
     else:
-        text = document.raw
-    return encodable(text if not text or text.endswith("\n") else text + "\n")
+        file.writelines(piece.encode() for piece in _pieces(document, format, headers, figure_folder))
+
+
+def _pieces(document: Document, format: str, headers: bool, figure_folder: str | None) -> Iterable[str]:
+    check_format(format)
+    if format == "pdf":
+        raise UsageError("a PDF is not text; use Document.to_pdf")
+    if format == "html":
+        yield from map(encodable, html_pieces(document, headers))
+    elif format == "json":
+        yield from document.json_pieces(headers, figure_folder=figure_folder)
+        yield "\n"
+    else:
+        text = document.to_markdown(headers, figure_folder=figure_folder) if format == "md" else document.raw
+        yield encodable(text if not text or text.endswith("\n") else text + "\n")

@@ -17,7 +17,7 @@ _OTHER_MARKER = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class _Marker:
+class Marker:
     number: int | None = None
     sign: str = "-"
 
@@ -29,19 +29,19 @@ class ListWriter:
     """Writes consecutive items. It remembers the latest marker at each depth."""
 
     def __init__(self) -> None:
-        self._open: list[_Marker] = []
+        self._open: list[Marker] = []
 
     def end(self) -> None:
         self._open.clear()
 
     def item(self, block: Block, runs: Sequence[Run]) -> str:
         """The item's Markdown, led by the line breaks that must separate it from what came before."""
-        marker = _Marker()
+        marker = Marker()
         if block.label == "list_item" and runs[0].kind == "text":
-            marker, rest = _split_marker(runs[0].text.strip(), block.number)
+            marker, rest = split_marker(runs[0].text.strip(), block.number)
             runs = [Run("text", rest), *runs[1:]]
         elif block.number is not None:
-            marker = _Marker(block.number, ".")
+            marker = Marker(block.number, ".")
         lines = escaping.paragraph(runs)
         if block.label == "checkbox":
             lines[:1] = [" ".join(["[x]" if block.checked else "[ ]", *lines[:1]])]
@@ -54,7 +54,7 @@ class ListWriter:
         self._open[depth:] = [marker]
         return f"{gap}{indent}{marker}" + f"  \n{indent}{' ' * len(str(marker))}".join(lines)
 
-    def _gap(self, marker: _Marker, depth: int, indent: str) -> str:
+    def _gap(self, marker: Marker, depth: int, indent: str) -> str:
         if depth == len(self._open):
             # Only a bullet or the number 1 may start a list straight after a line of text.
             return "\n" if depth and marker.number in (None, 1) else "\n\n"
@@ -67,16 +67,16 @@ class ListWriter:
         return "\n"
 
 
-def _split_marker(text: str, place: int | None) -> tuple[_Marker, str]:
+def split_marker(text: str, place: int | None) -> tuple[Marker, str]:
     """The marker for an item, and its text without a marker that Markdown will draw again."""
     if bullet := _BULLET.match(text):
-        return _Marker(), text[bullet.end() :]
+        return Marker(), text[bullet.end() :]
     if number := _NUMBER.match(text):
-        return _Marker(int(number[1]), number[2]), text[number.end() :]
+        return Marker(int(number[1]), number[2]), text[number.end() :]
     if place is None or _OTHER_MARKER.match(text):
-        return _Marker(), text
+        return Marker(), text
     # "2 Smith" and "B. Smith" carry their own marker only if they are second in their list.
     letter = chr(ord("A") + (place - 1) % 26)
     if text.startswith((f"{place} ", f"{letter}. ")):
-        return _Marker(), text
-    return _Marker(place, "."), text
+        return Marker(), text
+    return Marker(place, "."), text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pagerush.blocks import Block, Run
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 _ACTIVE_LANGUAGES = frozenset({"math", "mermaid", "geojson", "topojson", "stl"})
 
 
-def write_markdown(pages: Iterable[PageResult], headers: bool = False, figure_folder: str | None = None) -> str:
-    """The pages in order, without a final newline."""
+def write_markdown(pages: Iterable[PageResult], headers: bool = False, figure_folder: str | None = None, replaced: Mapping[int, str] = {}) -> str:
+    """The pages in order, without a final newline. `replaced` has other Markdown for some blocks of a single page."""
     parts = []
     lists = ListWriter()  # shared, since Markdown would join a list to one that ended the page before
     for page in pages:
@@ -31,7 +31,7 @@ def write_markdown(pages: Iterable[PageResult], headers: bool = False, figure_fo
                 continue
             if block.label in ("list_item", "checkbox"):
                 parts.append(lists.item(block, _runs(block)))
-            elif text := _block(block, links.get(index)):
+            elif text := replaced[index] if index in replaced else _block(block, links.get(index)):
                 lists.end()
                 parts.append("\n\n" + text)
         if not page.complete:
@@ -84,10 +84,8 @@ def _code(block: Block) -> str:
 
 
 def _formula(latex: str) -> str:
-    if wrapped := re.fullmatch(r"(\$\$?)([^$]*)\1", latex.strip()):
-        latex = wrapped[2]
     # A leading sign would start a list. `{}` is nothing to LaTeX, and disarms every other start of a block.
-    latex = re.sub(r"^([-+]) ", r"\1", maths.defuse(latex))
+    latex = re.sub(r"^([-+]) ", r"\1", maths.defuse(maths.unwrapped(latex)))
     if escaping.starts_block(latex) or latex.startswith("<"):
         latex = "{}" + latex
     return latex and f"$$\n{latex}\n$$"

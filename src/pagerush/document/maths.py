@@ -50,6 +50,12 @@ def _merge_scripts(scripts: list[str]) -> str:
     return "{}".join(parts)
 
 
+def unwrapped(latex: str) -> str:
+    """A formula without the dollar signs that a model may have put around it."""
+    wrapped = re.fullmatch(r"(\$\$?)([^$]*)\1", latex.strip())
+    return wrapped[2] if wrapped else latex
+
+
 def defuse(latex: str) -> str:
     """The same formula on one line, with nothing that Markdown could take for a tag, a link or code.
 

@@ -12,6 +12,8 @@ from pagerush.document.formats import SUFFIXES
 
 # File systems allow 255 bytes. The rest is room for a counter and the longest suffix.
 _MAX_STEM_BYTES = 230
+# A PDF finds a name of its own, so that `a.pdf` converted into its own folder still gives `a.md`.
+_SUFFIXES = (*(suffix for format, suffix in SUFFIXES.items() if format != "pdf"), FOLDER_SUFFIX)
 
 
 def plan_names(folder: Path, inputs: Sequence[tuple[Path, Path]]) -> dict[Path, Path]:
@@ -55,7 +57,7 @@ class _Names:
         return unicodedata.normalize("NFD", os.path.join(self._real(path.parent), path.name)).casefold()
 
     def claim(self, stem: Path) -> bool:
-        paths = [stem.with_name(stem.name + suffix) for suffix in (*SUFFIXES.values(), FOLDER_SUFFIX)]
+        paths = [stem.with_name(stem.name + suffix) for suffix in _SUFFIXES]
         keys = [self.key(path) for path in paths]
         if not self._taken.isdisjoint(keys) or any(_identity(path) in self._inputs for path in paths):
             return False

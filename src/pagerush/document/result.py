@@ -1,12 +1,15 @@
 """A converted document and its pages."""
 
+import io
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
 from pagerush.blocks import Block
+from pagerush.document.comparison import Comparison
+from pagerush.document.confidence import doubts
 from pagerush.document.figures import figure_links
 from pagerush.document.markdown import write_markdown
 
@@ -26,6 +29,9 @@ class Usage:
     steps: int = 0
     seconds: float = 0.0
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(round(getattr(self, each.name) + getattr(other, each.name), 3) for each in fields(self)))
+
 
 @dataclass(frozen=True, slots=True)
 class PageResult:
@@ -42,6 +48,15 @@ class PageResult:
     dpi: float | None = None
     figures: Mapping[int, bytes] = field(default_factory=dict, repr=False)  # block index to PNG
     loops_recovered: int = 0
+    rotation: int = 0  # clockwise degrees by which it was turned for reading. Boxes refer to the page before that.
+    comparison: Comparison | None = None  # with its text layer, if it has one
+    resumed: bool = field(default=False, compare=False)  # it comes from the store
+
+    @property
+    def confidence(self) -> float | None:
+        """The mean score of its words, from 0 to 1."""
+        scores = [score for block in self.blocks for score in block.scores]
+        return round(sum(scores) / len(scores), 3) if scores else None
 
     @property
     def complete(self) -> bool:
@@ -62,7 +77,10 @@ class Document:
 
     source: str
     model: str
-    pages: list[PageResult]
+    pages: Sequence[PageResult]
+    # The input's path or content, which the PDF format reads again.
+    origin: str | bytes | None = field(default=None, compare=False, repr=False)
+    password: str | None = field(default=None, compare=False, repr=False)
 
     @property
     def complete(self) -> bool:
@@ -91,8 +109,25 @@ class Document:
         }
 
     def to_json(self, headers: bool = False, *, figure_folder: str | None = None) -> str:
-        content = self.to_dict(headers, figure_folder=figure_folder)
-        return encodable(json.dumps(content, ensure_ascii=False))
+        return "".join(self.json_pieces(headers, figure_folder=figure_folder))
+
+    def json_pieces(self, headers: bool = False, *, figure_folder: str | None = None) -> Iterator[str]:
+        yield json.dumps(replace(self, pages=()).to_dict(), ensure_ascii=False).removesuffix("]}")
+        for index, page in enumerate(self.pages):
+            content = json.dumps(_page_dict(page, headers, figure_folder), ensure_ascii=False)
+            yield ", " * (index > 0) + encodable(content)
+        yield "]}"
+
+    def to_html(self, headers: bool = False) -> str:
+        from pagerush.document.formats import render
+
+        return render(self, "html", headers=headers)
+
+    def to_pdf(self) -> bytes:
+        from pagerush.document.formats import write
+
+        write(self, "pdf", file := io.BytesIO())
+        return file.getvalue()
 
 
 def encodable(text: str) -> str:
@@ -112,6 +147,9 @@ def _page_dict(page: PageResult, headers: bool, figure_folder: str | None) -> di
         "status": page.status,
         "error": page.error and encodable(page.error),
         "loops_recovered": page.loops_recovered,
+        "rotation": page.rotation,
+        "confidence": page.confidence,
+        "text_layer": page.comparison and _comparison_dict(page.comparison),
         "markdown": write_markdown([page], headers, figure_folder),
         "raw": page.raw,
         "blocks": blocks,
@@ -119,9 +157,16 @@ def _page_dict(page: PageResult, headers: bool, figure_folder: str | None) -> di
     }
 
 
+def _comparison_dict(check: Comparison) -> dict[str, Any]:
+    differences = [asdict(each) for each in check.differences]
+    return {"agreement": check.agreement, "differences": differences, "skipped": list(check.skipped)}
+
+
 def _block_dict(block: Block) -> dict[str, Any]:
     content = {"label": block.label, "box": block.box and list(block.box), "text": block.text}
     values = {each.name: getattr(block, each.name) for each in fields(block) if each.name not in content}
+    del values["scores"]
+    values |= {"confidence": block.confidence, "doubts": [doubt._asdict() for doubt in doubts(block)] or None}
     return content | {
         name: [asdict(part) for part in value] if isinstance(value, tuple) else value
         for name, value in values.items()

@@ -56,6 +56,7 @@ class Job:
         self._banned: Collection[int] = ()
         self._draft: list[int] = []
         self._pieces: list[str] = []
+        self._scores: list[tuple[bytes, float]] | None = [] if request.scored else None
         self._steps = 0
         self._times: list[float] = []  # when each stage began
         self.tokens: list[int] = []
@@ -77,6 +78,11 @@ class Job:
     @property
     def decoding(self) -> bool:
         return bool(self.tokens)
+
+    @property
+    def text(self) -> str:
+        """The reply so far. Any thread may read it."""
+        return "".join(self._pieces)
 
     def encode(self, deadline: float) -> None:
         """Encodes at least one layer, and goes on until the clock reaches `deadline`."""
@@ -125,16 +131,21 @@ class Job:
             self._times.append(time.perf_counter())
         self._steps += 1
         first_piece, logprobs, finish = len(self._pieces), [], None
+        texts: list[bytes] = []
         try:
             for row, top in enumerate(best):
                 token = self._choose(top, logits, first_row + row)
                 if self._alternatives is not None and token not in self._model.end_tokens:
                     logprobs.append(logprob(self._model.backend, logits, first_row + row, token, self._alternatives))
                 finish = self._accept(token)
+                texts.append(b"" if finish == "stop" else self._syntax.text)
                 if finish or self._banned or self._draft[row : row + 1] != [token]:
                     break
         finally:
             self._send("".join(self._pieces[first_piece:]), logprobs)
+        if self._scores is not None:
+            chances = self._model.backend.probabilities(logits, first_row, self.tokens[-len(texts) :])
+            self._scores += zip(texts, chances, strict=True)
         self._cached = len(self._context) - 1
         lost = (
             self._cached <= span.cached if self._model.recurrent else self._written - self._cached > self._model.slack
@@ -204,7 +215,7 @@ class Job:
         start, encoded, prefilled, end = (self._times + [time.perf_counter()] * 4)[:4]
         self.completion = Completion(
             finish="looped" if self._loops.damaged and finish in ("stop", "length") else finish,
-            text="".join(self._pieces),
+            text=self.text,
             tokens=self.tokens,
             prompt_tokens=self._prompt_length,
             steps=self._steps,
@@ -213,6 +224,7 @@ class Job:
             encode_seconds=encoded - start,
             prefill_seconds=prefilled - encoded,
             decode_seconds=end - prefilled,
+            scores=self._scores or (),
         )
         self._notify(self.completion)
 

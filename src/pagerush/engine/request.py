@@ -51,6 +51,7 @@ class Request:
     skip_special_tokens: bool = False
     logprobs: int | None = None  # report each token's log probability, with this many alternatives
     follower: Follower | None = None  # sees what an MTP head would
+    scored: bool = False  # fill in `Completion.scores`
 
     def __post_init__(self) -> None:
         if self.max_tokens is not None and self.max_tokens < 1:
@@ -97,6 +98,8 @@ class Completion:
     encode_seconds: float
     prefill_seconds: float
     decode_seconds: float
+    # For each token: the bytes of it that are the page's text, none if it is markup, and its probability.
+    scores: Sequence[tuple[bytes, float]] = ()
 
     @property
     def seconds(self) -> float:

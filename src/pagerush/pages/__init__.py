@@ -2,6 +2,7 @@
 
 from pagerush.pages.blank import is_blank
 from pagerush.pages.discovery import InputFile, find_inputs
+from pagerush.pages.isolation import Watch
 from pagerush.pages.limits import MAX_IMAGE_PIXELS
 from pagerush.pages.opening import decode_image, open_source
 from pagerush.pages.selection import PageSelection, parse_pages
@@ -14,6 +15,7 @@ __all__ = [
     "Page",
     "PageSelection",
     "Source",
+    "Watch",
     "decode_image",
     "find_inputs",
     "is_blank",

@@ -10,7 +10,7 @@ import os
 import re
 import struct
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, NamedTuple
 
 from PIL import Image
 from PIL.ExifTags import Base as Tag
@@ -18,7 +18,7 @@ from PIL.ExifTags import Base as Tag
 from pagerush.errors import InputError
 from pagerush.pages.formats import Format
 from pagerush.pages.limits import MAX_DECODED_PIXELS, MAX_PAGE_PIXELS
-from pagerush.pages.pixels import as_shown
+from pagerush.pages.pixels import as_shown, exif_turn
 from pagerush.pages.source import Page, Source, input_error
 from pagerush.pages.tiff import TiffPages
 
@@ -34,14 +34,22 @@ _DECODERS = {
 
 # Pillow allocates an animation's canvas while it opens the file, so these sizes are read beforehand.
 _SIZE_FIELDS = {Format.PNG: struct.Struct(">16xII"), Format.GIF: struct.Struct("<6xHH")}
+_LEAST_TRUE_DPI = 97  # cameras and screenshots claim 72 or 96, which says nothing of the paper
+
+
+class Stored(NamedTuple):
+    inches: float | None  # of the longer side
+    jpeg: bytes | None  # the file, if it is a grey or RGB JPEG. The other fields then describe it.
+    size: tuple[int, int]
+    mode: str
+    turn: Image.Transpose | None
 
 
 class ImageSource(Source):
     """A TIFF has a page for each frame. In other formats, further frames are previews or animation."""
 
     def __init__(self, name: str, resources: ExitStack, stream: IO[bytes], kind: Format, max_pixels: int) -> None:
-        super().__init__(name, resources)
-        self._stream = stream
+        super().__init__(name, resources, stream)
         self._kind = kind
         self._max_pixels = max_pixels
         module, decoder = _DECODERS[kind]
@@ -64,6 +72,21 @@ class ImageSource(Source):
             problem = f"{subject} is damaged, truncated or in an unsupported encoding; copy or export it again"
             raise input_error(self.name, problem) from error
         return Page(number, image, "", None)
+
+    def as_stored(self, number: int) -> "Stored":
+        """What the header says of a page that has been read."""
+        with self._lock:
+            image = self._open(number - 1, "the image")
+            dpi = image.info.get("dpi") or (0, 0)
+            known = all(_LEAST_TRUE_DPI <= value < math.inf for value in dpi)
+            if self._kind is Format.JPEG:  # `_open` may have asked for fewer pixels than it holds
+                self._stream.seek(0)
+                image = self._decoder(self._stream)
+            inches = max(float(side / value) for side, value in zip(image.size, dpi, strict=True)) if known else None
+            plain_jpeg = self._kind is Format.JPEG and image.mode in ("L", "RGB")
+            self._stream.seek(0)
+            jpeg = self._stream.read() if plain_jpeg else None
+            return Stored(inches, jpeg, image.size, image.mode, exif_turn(image) if plain_jpeg else None)
 
     def _open(self, index: int, subject: str) -> Image.Image:
         """The frame with its header read and checked, and its pixels not yet decoded."""

@@ -18,3 +18,6 @@ MAX_PIPE_BYTES = 4 * 2**30
 
 # A TIFF's pages are counted by following a chain, which costs one read for each link.
 MAX_TIFF_FRAMES = 100_000
+
+# For opening a PDF or rendering one page. Dense maps take tens of seconds.
+RENDER_SECONDS = 120.0

@@ -12,6 +12,7 @@ from PIL import Image
 
 from pagerush.pages.formats import FORMAT_NAMES, HEAD_BYTES, Format, recognise
 from pagerush.pages.images import ImageSource
+from pagerush.pages.isolation import IsolatedSource, Watch, can_isolate
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
 from pagerush.pages.source import Source, input_error
 
@@ -22,11 +23,12 @@ def open_source(
     password: str | None = None,
     name: str | None = None,
     max_pixels: int = MAX_IMAGE_PIXELS,
+    watch: Watch | None = None,
 ) -> Source:
     """Open a PDF or an image, given its path or its content, without reading any page yet.
 
     `name` replaces the path in errors. An image above `max_pixels` is refused; a PDF page is rendered at a
-    resolution that fits.
+    resolution that fits. With `watch`, a PDF is read in another process, so that a crash or a hang is an InputError.
     """
     if name is None:
         name = "document" if isinstance(file, bytes) else os.fspath(file)
@@ -36,7 +38,9 @@ def open_source(
             on_failure.push(resources)
             stream, kind = _open_stream(file, name, resources)
             source: Source
-            if kind is Format.PDF:
+            if kind is Format.PDF and watch and can_isolate():
+                source = IsolatedSource(name, resources, stream, password, max_pixels, watch)
+            elif kind is Format.PDF:
                 from pagerush.pages.pdf import PdfSource  # Loading pdfium would slow every start-up.
 
                 source = PdfSource(name, resources, stream, password, max_pixels)

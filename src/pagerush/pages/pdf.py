@@ -14,8 +14,8 @@ from PIL import Image
 
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
-from pagerush.pages.source import Page, Source, input_error
-from pagerush.pages.text_layer import placed_words, visible_text
+from pagerush.pages.source import Page, Source, Word, input_error
+from pagerush.pages.text_layer import placed_words, text_turn, visible_text
 
 POINTS_PER_INCH = 72
 
@@ -31,8 +31,7 @@ class PdfSource(Source):
     def __init__(
         self, name: str, resources: ExitStack, stream: IO[bytes], password: str | None, max_pixels: int
     ) -> None:
-        super().__init__(name, resources)
-        self._stream = stream
+        super().__init__(name, resources, stream)
         self._password = password
         self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
         self._file_bytes = stream.seek(0, os.SEEK_END)
@@ -96,17 +95,21 @@ class PdfSource(Source):
                     size = _pixel_size(width, height, dpi)
                     pixels = _render(page, self._document.forms, *size)
                     text = visible_text(page)
+                    turn = text_turn(page)
         except LoadError as error:
             problem = f"page {number} is damaged; get a new copy of the file or leave that page out"
             raise input_error(self.name, problem) from error
-        return Page(number, Image.frombytes("RGB", size, pixels, "raw", "BGR"), text, float(dpi))
+        return Page(number, Image.frombytes("RGB", size, pixels, "raw", "BGR"), text, float(dpi), text_turn=turn)
 
     def with_words(self, page: Page) -> Page:
+        return replace(page, words=self.words(page.number, page.image.size)) if page.text else page
+
+    def words(self, number: int, size: tuple[int, int]) -> list[Word]:
         with self._lock, suppress(LoadError), locked():
-            if page.text and not self._closed:
-                with self._document.page(page.number - 1) as handle:
-                    return replace(page, words=placed_words(handle, *page.image.size))
-        return page
+            if not self._closed:
+                with self._document.page(number - 1) as handle:
+                    return placed_words(handle, *size)
+        return []
 
     def _check_images(self, page: Handle, number: int) -> None:
         """pdfium decodes an image whole, however small it is drawn."""

@@ -33,7 +33,7 @@ def as_shown(image: Image.Image) -> Image.Image:
     tiff_tags = getattr(image, "tag_v2", {})
     stretch_x, stretch_y = _stretch(tiff_tags)  # Before loading, which turns a TIFF and drops its orientation.
     image.load()
-    turn = _turn(image)
+    turn = exif_turn(image)
     convert = _converter(image, tiff_tags)
 
     factor = 1
@@ -59,7 +59,7 @@ def _bands(image: Image.Image, row_multiple: int = 1) -> Iterator[tuple[int, Ima
         yield top, image.crop((0, top, image.width, min(top + rows, image.height)))
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
+def exif_turn(image: Image.Image) -> Image.Transpose | None:
     try:
         return _UPRIGHT.get(image.getexif().get(Tag.Orientation, 1))
     except Exception:  # Broken metadata is no reason to refuse good pixels.

@@ -1,12 +1,16 @@
 """What every kind of input looks like once it is open."""
 
+import hashlib
+import io
 import math
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import IO, NamedTuple, Self
 
 from PIL import Image
 
@@ -36,6 +40,7 @@ class Page:
     text: str
     dpi: float | None
     words: Sequence[Word] = ()  # only if they were asked for
+    text_turn: int | None = None  # clockwise degrees that would set the text layer upright, if there is enough of it
 
     def text_within(self, box: tuple[int, int, int, int]) -> str:
         left, top, right, bottom = box
@@ -47,8 +52,9 @@ class Source(ABC):
 
     page_count: int
 
-    def __init__(self, name: str, resources: ExitStack) -> None:
+    def __init__(self, name: str, resources: ExitStack, stream: IO[bytes]) -> None:
         self.name = name
+        self._stream = stream
         self._resources = resources
         self._lock = threading.Lock()
         self._closed = False
@@ -68,6 +74,28 @@ class Source(ABC):
     def with_words(self, page: Page) -> Page:
         """A page of this document, with the places of its text layer."""
         return page
+
+    def digest(self) -> str:
+        """The SHA-256 of the file."""
+        digest = hashlib.sha256()
+        with self._lock:
+            self._stream.seek(0)
+            while chunk := self._stream.read(2**20):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+    @cached_property
+    def origin(self) -> str | bytes:
+        """What opens this file again, in any process: its real path, or its content if it has no lasting one."""
+        if isinstance(self._stream, io.BytesIO):
+            return self._stream.getvalue()
+        with suppress(OSError):
+            path = os.path.realpath(self._stream.name)
+            lasting = self._stream.mode == "rb" and not path.startswith("/dev/fd/")  # a pipe's copy is open to write
+            if lasting and os.path.samestat(os.stat(path), os.stat(self._stream.fileno())):
+                return path
+        self._stream.seek(0)
+        return self._stream.read()
 
     def close(self) -> None:
         """Release the file, after any page that is being read. Pages already returned stay valid."""

@@ -1,7 +1,9 @@
 """The text that a PDF page carries, limited to the part of the page that is shown."""
 
 import ctypes
+import math
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +14,7 @@ SOFT_HYPHEN = "\u00ad"
 
 # What pdfium puts in place of a hyphen at a line's end. An unmapped glyph can have these codes too.
 _HYPHEN_CODES = (0x0002, 0xFFFE)
+_LEAST_FOR_A_TURN, _SAMPLES_FOR_A_TURN = 80, 200  # characters; fewer could be a stamp on a scan
 
 
 def visible_text(page: Handle) -> str:
@@ -39,6 +42,22 @@ def placed_words(page: Handle, width: int, height: int) -> list[Word]:
             elif character and words:
                 words[-1] = words[-1]._replace(text=words[-1].text + character)
     return [word._replace(text=_tidy(word.text)) for word in words]
+
+
+def text_turn(page: Handle) -> int | None:
+    """The clockwise degrees that would set the text upright on the rendered page. Mixed directions give 0."""
+    turns: Counter[int] = Counter()
+    matrix = raw.FS_MATRIX()
+    with _text_page(page) as text_page:
+        count = raw.FPDFText_CountChars(text_page) if text_page else 0
+        if count < _LEAST_FOR_A_TURN:
+            return None
+        for index in range(0, count, max(1, count // _SAMPLES_FOR_A_TURN)):
+            if raw.FPDFText_IsGenerated(text_page, index) == 0 and raw.FPDFText_GetMatrix(text_page, index, matrix):
+                angle = math.atan2(matrix.b, matrix.a)
+                quarters = round(angle / (math.pi / 2)) if math.isfinite(angle) else 0
+                turns[(quarters - raw.FPDFPage_GetRotation(page)) % 4 * 90] += 1
+    return next((turn for turn, found in turns.items() if found >= 0.75 * turns.total()), 0)
 
 
 @contextmanager

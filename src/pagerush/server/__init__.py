@@ -1,7 +1,9 @@
-"""The OpenAI-compatible HTTP server.
+"""The HTTP server. A chat request goes through:
 
     guard -> admission -> body (JSON) -> attachments (bytes) -> prompts (one for each page)
           -> dispatch (the engine) -> generation (pages joined in order) -> replies (JSON or events)
+
+Mistral's OCR API and the viewer hand whole files to `documents`.
 
 Only `config` is imported here, so that the command line can show its defaults without loading a web framework.
 """

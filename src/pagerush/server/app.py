@@ -10,20 +10,15 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from pagerush import __version__
+from pagerush.errors import PagerushError
 from pagerush.server.chat import ChatExchange
-from pagerush.server.errors import ApiError, AsciiJSONResponse, as_api_error
+from pagerush.server.errors import AsciiJSONResponse, as_api_error
 from pagerush.server.guard import Guard
-from pagerush.server.schema import ChatRequest
+from pagerush.server.mistral import mistral_routes
+from pagerush.server.mistral.schema import OcrRequest
+from pagerush.server.schema import SCHEMAS, ChatRequest, operation
 from pagerush.server.service import Service
-
-_SCHEMAS = "#/components/schemas/"
-_CHAT_OPERATION = {
-    "requestBody": {"required": True, "content": {"application/json": {"schema": {"$ref": f"{_SCHEMAS}ChatRequest"}}}},
-    "responses": {
-        "200": {"description": "A chat completion, or its chunks.", "content": {"text/event-stream": {}}},
-        "default": {"description": "An error, in OpenAI's shape.", "content": {"application/json": {}}},
-    },
-}
+from pagerush.server.viewer import ASSET_PATHS, viewer_routes
 
 
 def create_app(service: Service) -> FastAPI:
@@ -37,16 +32,19 @@ def create_app(service: Service) -> FastAPI:
 
     # The interactive documentation pages are off because they load scripts from a CDN.
     app = FastAPI(title="pagerush", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
-    routes = _routes(service)
-    app.include_router(routes, prefix="/v1")
-    app.include_router(routes, include_in_schema=False)
-    app.add_middleware(Guard, config=service.config, metrics=service.metrics)
-    for kind in (ApiError, HTTPException, Exception):
+    for routes in (_routes(service), mistral_routes(service)):
+        app.include_router(routes, prefix="/v1")
+        app.include_router(routes, include_in_schema=False)
+    app.include_router(viewer_routes(service))
+    app.add_middleware(Guard, config=service.config, metrics=service.metrics, open_paths=ASSET_PATHS)
+    for kind in (PagerushError, HTTPException, Exception):
         app.add_exception_handler(kind, _error_response)
 
-    # FastAPI does not see the chat body, which is read under limits of our own.
-    body = ChatRequest.model_json_schema(ref_template=_SCHEMAS + "{model}")
-    app.openapi().setdefault("components", {}).setdefault("schemas", {}).update(body.pop("$defs"), ChatRequest=body)
+    # FastAPI does not see these bodies, which are read under limits of our own.
+    schemas = app.openapi().setdefault("components", {}).setdefault("schemas", {})
+    for body in (ChatRequest, OcrRequest):
+        schema = body.model_json_schema(ref_template=SCHEMAS + "{model}")
+        schemas.update(schema.pop("$defs") | {body.__name__: schema})
     return app
 
 
@@ -60,7 +58,7 @@ def _routes(service: Service) -> APIRouter:
         "max_model_len": service.model.context,
     }
 
-    @routes.post("/chat/completions", openapi_extra=_CHAT_OPERATION)
+    @routes.post("/chat/completions", openapi_extra=operation("ChatRequest", "A chat completion, or its chunks.", streams=True))
     async def chat_completions() -> Response:
         return ChatExchange(service)
 

@@ -1,6 +1,7 @@
-"""From the bytes on the wire to a valid `ChatRequest`."""
+"""From the bytes on the wire to a valid request."""
 
 import asyncio
+from typing import TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -9,7 +10,9 @@ from starlette.types import Receive
 
 from pagerush.server.admission import Reserve
 from pagerush.server.errors import ApiError
-from pagerush.server.schema import ChatRequest
+from pagerush.server.schema import Body
+
+B = TypeVar("B", bound=Body)
 
 # Parsed, "[]," takes twenty times its size, and holds up every other request meanwhile.
 _MAX_SEPARATORS = 200_000
@@ -32,7 +35,7 @@ async def read_body(receive: Receive, reserve: Reserve, pause_seconds: float) ->
             return b"".join(chunks)
 
 
-def parse_body(data: bytes) -> ChatRequest:
+def parse_body(data: bytes, kind: type[B]) -> B:
     """The body is JSON whatever its Content-Type says, since curl calls it a form by default."""
     if sum(map(data.count, (b",", b"[", b"{"))) > _MAX_SEPARATORS:
         message = f"the body has more than {_MAX_SEPARATORS:,} commas and brackets; send files as base64"
@@ -45,7 +48,7 @@ def parse_body(data: bytes) -> ChatRequest:
     if not isinstance(content, dict):
         raise ApiError(400, "invalid_json", "the body must be a JSON object")
     try:
-        request = ChatRequest.model_validate(content)
+        request = kind.model_validate(content)
     except ValidationError as error:
         first = error.errors(include_url=False, include_context=False, include_input=False)[0]
         param = _path(first["loc"])
@@ -56,7 +59,9 @@ def parse_body(data: bytes) -> ChatRequest:
 
 
 def _path(location: tuple[int | str, ...]) -> str:
-    """Such as messages[0].content[1].text. After a part's index, pydantic names its type, which is no field."""
+    """Such as messages[0].content[1].text. In a union, pydantic also names the type, which is no field."""
     if location[:1] == ("messages",):
         location = location[:4] + location[5:]
+    elif location[:1] in (("pages",), ("document",)):
+        location = location[: 1 + (location[0] == "document")]
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).removeprefix(".")

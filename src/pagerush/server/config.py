@@ -16,11 +16,14 @@ class Limits:
     max_images: int = 32
     max_pixels: int = 100_000_000  # a request's images together
     max_pages: int = 200
+    max_upload_mb: int = 512  # all stored uploads together
+    upload_seconds: float = 3600
+    render_timeout: float = 120
 
     def __post_init__(self) -> None:
         for name in (limit.name for limit in fields(self)):
             least = 0 if name == "max_queue" else 1
-            if (value := getattr(self, name)) < least:
+            if not least <= (value := getattr(self, name)) < math.inf:
                 raise UsageError(f"--{name.replace('_', '-')} must be {least} or more, not {value}")
         if self.max_queue_mb < self.max_body_mb:
             raise UsageError(f"--max-queue-mb must be at least --max-body-mb, which is {self.max_body_mb}")
@@ -42,6 +45,7 @@ class ServerConfig:
     keep_alive_seconds: float = 5
     upload_pause_seconds: float = 60
     fetch_seconds: float = 30
+    layout: str | None = None  # the detector, where whole documents are read by regions
 
     def __post_init__(self) -> None:
         from pagerush.engine.request import DRAFTS

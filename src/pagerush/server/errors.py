@@ -8,7 +8,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from pagerush.errors import InputError, PagerushError, UsageError
+from pagerush.errors import InputError, ModelError, PagerushError, UsageError
 
 _log = logging.getLogger(__name__)
 
@@ -53,13 +53,15 @@ def model_failure(message: str) -> ApiError:
     return ApiError(500, "model_failure", message, headers={"x-should-retry": "false"})
 
 
-def as_api_error(error: Exception) -> ApiError:
+def as_api_error(error: Exception, file_param: str = "file") -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, InputError):
-        return ApiError(400, "invalid_file", str(error), param="messages")
+        return ApiError(400, "invalid_file", str(error), param=file_param)
     if isinstance(error, UsageError):
         return ApiError(400, "invalid_value", str(error))
+    if isinstance(error, ModelError):
+        return model_failure(str(error))
     if isinstance(error, HTTPException):
         message = f"{error.detail.lower()}; the routes are listed in /openapi.json"
         return ApiError(error.status_code, error.detail.lower().replace(" ", "_"), message, headers=error.headers)

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import ipaddress
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -16,7 +17,8 @@ _OPEN_PATHS = ("/health", "/v1/health")
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, config: ServerConfig, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, config: ServerConfig, metrics: Metrics, open_paths: Collection[str] = ()) -> None:
+        self._open_paths = {*_OPEN_PATHS, *open_paths}
         self._app = app
         self._metrics = metrics
         # Digests are compared, so that the time taken does not give away the key's length either.
@@ -25,7 +27,7 @@ class Guard:
         self._checks_host = is_loopback(config.host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] not in _OPEN_PATHS:
+        if scope["type"] == "http" and scope["path"] not in self._open_paths:
             headers = Headers(scope=scope)
             if error := _check_key(headers, self._key) if self._key else self._check_browser(headers):
                 self._metrics.requests.labels("denied").inc()
@@ -39,7 +41,9 @@ class Guard:
             return None
         if "origin" in headers:
             origin = _host_name(headers["origin"])
-            if not (is_loopback(origin) or origin in self._allowed):
+            # The viewer, opened at an address of this server that no stranger's DNS can stand for.
+            own = headers["origin"].partition("://")[2] == headers.get("host") and not _is_public_name(origin)
+            if not (own or is_loopback(origin) or origin in self._allowed):
                 return _foreign("origin", headers["origin"])
         host = _host_name(f"//{headers.get('host', '')}")
         if self._checks_host and _is_public_name(host) and host not in self._allowed:

@@ -10,7 +10,7 @@ from PIL.Image import Image
 from pagerush.engine import Request
 from pagerush.errors import InputError, UsageError
 from pagerush.models import Message, Model
-from pagerush.pages import Source, is_blank, open_source
+from pagerush.pages import Source, Watch, is_blank, open_source
 from pagerush.server.config import Limits
 from pagerush.server.conversation import Attachment, Conversation
 
@@ -21,9 +21,12 @@ class Prompts:
         self._model = model
         self._limits = limits
         self._sources: list[Source] = []
+        self._watch = Watch(limits.render_timeout)
         try:
             for attachment in conversation.attachments:
-                self._sources.append(open_source(attachment.data, name=attachment.name, max_pixels=limits.max_pixels))
+                self._sources.append(
+                    open_source(attachment.data, name=attachment.name, max_pixels=limits.max_pixels, watch=self._watch)
+                )
             self.count = max((source.page_count for source in self._sources), default=1)
             self._check_pages()
         except BaseException:
@@ -31,6 +34,7 @@ class Prompts:
             raise
 
     def close(self) -> None:
+        self._watch.abandoned.set()
         for source in self._sources:
             source.close()
 

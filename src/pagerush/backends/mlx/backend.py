@@ -180,6 +180,13 @@ class MlxBackend(Backend):
         self._device.finish(token)
         return int(token)
 
+    @_on_device
+    def probabilities(self, logits: mx.array, first_row: int, tokens: Sequence[int]) -> list[float]:
+        rows = mx.softmax(logits[first_row : first_row + len(tokens)].astype(mx.float32), axis=1)
+        chosen = mx.take_along_axis(rows, mx.array(list(tokens))[:, None], axis=1)[:, 0]
+        self._device.finish(chosen)
+        return cast(list[float], chosen.tolist())
+
     def _attention_type(self, heads: Heads) -> mx.Dtype:
         return mx.bfloat16 if self._bfloat16 and not heads.exact else mx.float32
 

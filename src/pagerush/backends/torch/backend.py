@@ -202,6 +202,11 @@ class TorchBackend(Backend):
         return int(choose(logits[row], choice, self.device))
 
     @_operation
+    def probabilities(self, logits: Tensor, first_row: int, tokens: Sequence[int]) -> list[float]:
+        rows = logits[first_row : first_row + len(tokens)].float().softmax(dim=1)
+        return rows.gather(1, torch.tensor(tokens, device=rows.device)[:, None])[:, 0].tolist()
+
+    @_operation
     def attention(self, qkv: Tensor, heads: Heads, angles: Floats | None = None) -> Tensor:
         if angles is not None:
             qkv = rotate(qkv, heads, *rotation(angles, qkv.device))

@@ -1,0 +1,169 @@
+"""What `pagerush convert` says on standard error: a bar on a terminal, lines elsewhere, and a closing summary."""
+
+import logging
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pagerush.conversion.events import FileFinished, FileStarted, Progress
+from pagerush.document import PageResult, review
+from pagerush.document.writing import printable
+from pagerush.errors import PagerushError
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+class Pace:
+    """Pages a minute, and the time left. A file that has not been opened yet is judged by its size."""
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self._sizes, self._start = iter(sizes), time.monotonic()
+        self._unopened_bytes, self._opened_bytes = sum(sizes), 0
+        self._opened_pages = 0
+        self.done = self.resumed = 0
+
+    def open(self, pages: int) -> None:
+        """The next file has this many pages, or none if it cannot be read."""
+        size = next(self._sizes, 0)
+        self._unopened_bytes -= size
+        self._opened_bytes += size if pages else 0
+        self._opened_pages += pages
+
+    @property
+    def total(self) -> int:
+        return round(self._opened_pages * (1 + self._unopened_bytes / max(1, self._opened_bytes)))
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    @property
+    def per_minute(self) -> float:
+        return 60 * (self.done - self.resumed) / max(self.seconds, 1e-3)
+
+    def __str__(self) -> str:
+        if not (rate := self.per_minute):
+            return ""
+        return f"{rate:.1f} pages/min, {_clock(60 * (self.total - self.done) / rate)} left"
+
+
+class Report:
+    """When it is quiet, it says only what failed or is incomplete."""
+
+    def __init__(self, files: Sequence[Path], quiet: bool, resumable: bool) -> None:
+        self._quiet, self._resumable = quiet, resumable
+        self._pace = Pace([os.path.getsize(path) if os.path.isfile(path) else 0 for path in files])
+        self._statuses: Counter[str] = Counter()
+        self._to_look_at: list[str] = []
+        self._bar: rich.progress.Progress | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty() and not self._quiet:
+            self._bar = _start_bar()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
+        self.pause()
+        if self._quiet or not self._pace.done:
+            return
+        pace, count = self._pace, len(self._to_look_at)
+        statuses = ", ".join(f"{number} {status}" for status, number in self._statuses.most_common())
+        earlier = f"; {pace.resumed} from an earlier run" * bool(pace.resumed)
+        speed = f", {pace.per_minute:.1f} pages/min" * (pace.done > pace.resumed)
+        self._say(f"{pace.done} page{'s' * (pace.done > 1)} in {_clock(pace.seconds)}{speed} ({statuses}{earlier})")
+        for line in [f"{count} to look at:"] * bool(count) + self._to_look_at:
+            self._say(line)
+        if kind and self._resumable:
+            self._say("stopped; the same command goes on from here")
+
+    def pause(self) -> None:
+        """Takes the bar off the terminal."""
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+            _log_to_standard_error()
+
+    def follow(self, events: Iterable[Progress]) -> Iterator[Progress]:
+        name, done, total = "", 0, 0
+        for event in events:
+            if isinstance(event, FileStarted):
+                name, done, total = event.name, 0, event.page_count
+                self._pace.open(total)
+                self._note(f"{name}: {total} page{'s' * (total > 1)}")
+            elif isinstance(event, PageResult):
+                done += 1
+                self._page(name, event, f"[{done}/{total}]")
+            elif isinstance(event, FileFinished) and event.error:
+                self._pace.open(0)
+            if bar := self._bar:
+                pace, label = self._pace, printable(os.path.basename(name))[-30:]
+                bar.update(bar.task_ids[0], description=label, completed=pace.done, total=pace.total, pace=pace)
+            yield event
+
+    def wrote(self, files: Sequence[Path]) -> None:
+        self._note(f"wrote {', '.join(map(str, files))}")
+
+    def failed(self, error: PagerushError) -> None:
+        self._say(f"pagerush: {error}")
+        self._to_look_at.append(f"  {error}")
+
+    def _page(self, name: str, page: PageResult, place: str) -> None:
+        self._pace.done += 1
+        self._pace.resumed += page.resumed
+        self._statuses[page.status] += 1
+        if problem := review.problem(page):
+            problem = problem.removeprefix(f"{name}: ")
+            line = f"{name}: {'' if problem.startswith(f'page {page.number} ') else f'page {page.number}: '}{problem}"
+            self._say(f"pagerush: {line}")
+            self._to_look_at.append(f"  {line}")
+            return
+        if concerns := review.concerns(page):
+            self._to_look_at.append(f"  {name}: page {page.number}: {'; '.join(concerns)}")
+        if not page.resumed:
+            turn = f", turned by {page.rotation} degrees" * bool(page.rotation)
+            work = f", {page.usage.completion_tokens} tokens in {page.usage.seconds:.1f} s{turn}; {self._pace}"
+            self._note(f"  {place} page {page.number}: {page.status}{work * (page.status == 'ok')}")
+
+    def _note(self, line: str) -> None:
+        if not (self._quiet or self._bar):
+            self._say(line)
+
+    def _say(self, line: str) -> None:
+        print(printable(line), file=sys.stderr, flush=True)
+
+
+def _start_bar() -> "rich.progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[pace]}", markup=False),
+        console=Console(stderr=True),
+        refresh_per_second=2,
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=None, pace="")
+    bar.start()
+    _log_to_standard_error()
+    return bar
+
+
+def _log_to_standard_error() -> None:
+    """A bar replaces that stream with one that writes above it."""
+    for handler in logging.getLogger("pagerush").handlers:
+        if type(handler) is logging.StreamHandler:
+            handler.setStream(sys.stderr)
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(max(0, seconds))))

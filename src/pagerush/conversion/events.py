@@ -1,0 +1,48 @@
+"""What goes into a pipeline, and what it reports."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pagerush.document import PageResult
+from pagerush.errors import InputError
+from pagerush.pages import Page
+
+File = str | os.PathLike[str] | bytes
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A file with a name for messages, or with page numbers that replace those of the options."""
+
+    file: File
+    name: str | None = None
+    numbers: Sequence[int] | None = None
+
+
+@dataclass(frozen=True)
+class FileStarted:
+    name: str
+    page_count: int  # of the pages that will follow
+
+
+@dataclass(frozen=True)
+class FileFinished:
+    """Every file ends with one of these. One with an error has had no pages."""
+
+    file: File
+    error: InputError | None = None
+    origin: str | bytes | None = field(default=None, repr=False)  # as in a Document
+    password: str | None = field(default=None, repr=False)
+    key: str = ""  # of its pages in the store, if there is one
+
+
+@dataclass(frozen=True)
+class PageSoFar:
+    """What the model has said of a page that it is still reading. Only a live pipeline reports these."""
+
+    page: Page
+    result: PageResult
+
+
+Progress = FileStarted | PageResult | FileFinished | PageSoFar

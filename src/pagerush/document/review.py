@@ -1,0 +1,39 @@
+"""Why a page needs a look."""
+
+from pagerush.document.result import PageResult
+
+_UNSURE = 0.85  # a page's confidence
+_QUOTED_CHARACTERS = 40
+_PROBLEMS = {
+    "truncated": "cut off at the token limit; raise --max-tokens if you set it, or split the page",
+    "looped": "the model repeated itself, so text may be wrong or missing; try another --dpi",
+}
+
+
+def problem(page: PageResult) -> str | None:
+    """Why the page is incomplete, if it is."""
+    return None if page.complete else page.error or _PROBLEMS.get(page.status, page.status)
+
+
+def concerns(page: PageResult) -> list[str]:
+    """What speaks against the text that the page has. None of it proves a mistake."""
+    found = []
+    if page.confidence is not None and page.confidence < _UNSURE:
+        found.append(f"the model is unsure (confidence {page.confidence:.2f})")
+    if (check := page.comparison) is None:
+        return found
+    if not check.related:
+        found.append(f"the text layer has only {check.agreement:.0%} of its words")
+    if count := len(check.differences):
+        # A wrong number is the hardest mistake to notice.
+        shown = max(check.differences, key=lambda each: (bool(each.layer), any(map(str.isdigit, each.layer))))
+        example = f"{_quote(shown.model)} " + (f"for {_quote(shown.layer)}" if shown.layer else "added")
+        found.append(f"{count} difference{'s' * (count > 1)} from the text layer ({example})")
+    if count := sum(len(text.split()) for text in check.skipped):
+        found.append(f"{count} word{'s' * (count > 1)} skipped ({_quote(max(check.skipped, key=len))})")
+    return found
+
+
+def _quote(text: str) -> str:
+    text = " ".join(text.split())
+    return f'"{text[:_QUOTED_CHARACTERS]}{"…" * (len(text) > _QUOTED_CHARACTERS)}"'

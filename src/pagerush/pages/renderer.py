@@ -1,0 +1,77 @@
+"""The child process of `isolation`. It answers calls on standard input, and ends when that closes."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+from pagerush.errors import InputError
+from pagerush.pages.opening import open_source
+from pagerush.pages.pdf import PdfSource
+from pagerush.pages.source import input_error
+
+_Opening = tuple[str | bytes, str, str | None, int]
+
+
+class _Documents:
+    def __init__(self) -> None:
+        self._open: dict[int, PdfSource | InputError] = {}
+
+    def close(self, key: int) -> None:
+        if isinstance(source := self._open.pop(key), PdfSource):
+            source.close()
+
+    def answer(self, method: str, key: int, opening: _Opening | None, *arguments: Any) -> object:
+        if opening:
+            self._open[key] = _open(*opening)
+        if isinstance(source := self._open[key], InputError):
+            return source
+        try:
+            if method == "count":
+                return source.page_count
+            return source.page(*arguments) if method == "page" else source.words(*arguments)
+        except InputError as error:
+            return error
+
+
+def _open(origin: str | bytes, name: str, password: str | None, max_pixels: int) -> PdfSource | InputError:
+    try:
+        source = open_source(origin, name=name, password=password, max_pixels=max_pixels)
+    except InputError as error:
+        return error
+    return source if isinstance(source, PdfSource) else input_error(name, "it changed as it was read; try again")
+
+
+def _listen(calls: SimpleQueue[tuple[Any, ...]]) -> None:
+    """This has a thread, so that a parent which is killed leaves no hung renderer behind."""
+    with suppress(Exception):
+        while True:
+            calls.put(pickle.load(sys.stdin.buffer))
+    os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # nothing that a library prints may come between the replies
+    calls: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+    documents = _Documents()
+    reply: object = "ready"
+    while True:
+        pickle.dump(reply, replies)
+        replies.flush()
+        while (call := calls.get())[0] == "close":
+            documents.close(call[1])
+        reply = documents.answer(*call)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    finally:
+        os._exit(1)  # an ordinary exit would wait for standard input's lock

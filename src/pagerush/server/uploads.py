@@ -1,0 +1,71 @@
+"""Files that clients have sent ahead of converting them. They are held in memory, for a while."""
+
+import asyncio
+import time
+import uuid
+from dataclasses import dataclass, field
+
+from pagerush.document import Document
+from pagerush.server.config import Limits
+from pagerush.server.errors import ApiError
+
+_LEAST_BYTES = 2**16  # what any file counts for, which bounds their number too
+_RETRY_SECONDS = 60
+
+
+@dataclass
+class Upload:
+    name: str
+    data: bytes
+    created: int
+    expires: int
+    # Random, so that only who sent a file can name it.
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    document: Document | None = None  # the viewer's result, for its downloads
+    held: int = 0
+
+
+class Uploads:
+    """Used from the event loop only."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._files: dict[str, tuple[Upload, asyncio.TimerHandle]] = {}
+        self.bytes = 0
+
+    def add(self, name: str, data: bytes) -> Upload:
+        now, life = time.time(), self._limits.upload_seconds
+        upload = Upload(name, data, int(now), int(now + life))
+        self._hold(upload, max(len(data), _LEAST_BYTES))
+        self._files[upload.id] = upload, asyncio.get_running_loop().call_later(life, self.delete, upload.id)
+        return upload
+
+    def get(self, id: str) -> Upload:
+        if id not in self._files:
+            message = f"there is no such file; uploads last {self._limits.upload_seconds:g} s, so send it again"
+            raise ApiError(404, "file_not_found", message, param="file_id")
+        return self._files[id][0]
+
+    def delete(self, id: str) -> None:
+        self.bytes -= self.get(id).held
+        self._files.pop(id)[1].cancel()
+
+    def keep(self, upload: Upload, document: Document) -> None:
+        """Adds a result to its upload, if that is still here, and starts its time afresh."""
+        if upload.id in self._files:
+            results = sum(4 * len(page.raw) + sum(map(len, page.figures.values())) for page in document.pages)
+            self._hold(upload, max(len(upload.data) + results, _LEAST_BYTES))
+            life = self._limits.upload_seconds
+            upload.document, upload.expires = document, int(time.time() + life)
+            self._files[upload.id][1].cancel()
+            self._files[upload.id] = upload, asyncio.get_running_loop().call_later(life, self.delete, upload.id)
+
+    def _hold(self, upload: Upload, size: int) -> None:
+        if size > (limit := self._limits.max_upload_mb) * 2**20:
+            message = f"this file needs more than the {limit} MiB for all uploads; send less, or raise --max-upload-mb"
+            raise ApiError(413, "request_too_large", message)
+        if self.bytes - upload.held + size > limit * 2**20:
+            message = f"uploads hold {self.bytes // 2**20} MiB; delete some, try again later, or raise --max-upload-mb"
+            raise ApiError(429, "uploads_full", message, headers={"Retry-After": str(_RETRY_SECONDS)})
+        self.bytes += size - upload.held
+        upload.held = size

@@ -1,0 +1,57 @@
+"""The page at `/`, and the routes behind it. Those routes are its own, and may change with it."""
+
+import io
+from collections.abc import Awaitable, Callable
+from importlib.resources import files
+
+from fastapi import APIRouter, Response
+
+from pagerush.document.formats import check_format, write
+from pagerush.document.html import text_style
+from pagerush.server.errors import ApiError
+from pagerush.server.service import Service
+from pagerush.server.viewer.stream import ViewExchange
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {"Content-Security-Policy": _POLICY, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"}
+_ASSETS = {
+    "/": ("index.html", "text/html"),
+    "/viewer/viewer.css": ("viewer.css", "text/css"),
+    "/viewer/viewer.js": ("viewer.js", "text/javascript"),
+    "/viewer/pages.js": ("pages.js", "text/javascript"),
+}
+ASSET_PATHS = tuple(_ASSETS)  # they need no key, as a browser cannot send one for a page
+
+
+def viewer_routes(service: Service) -> APIRouter:
+    routes = APIRouter(include_in_schema=False)
+    for path, (name, kind) in _ASSETS.items():
+        routes.get(path)(_asset(name, kind))
+
+    @routes.post("/viewer/files/{file_id}")
+    async def convert(file_id: str) -> Response:
+        return ViewExchange(service, file_id)
+
+    @routes.get("/viewer/files/{file_id}/{format}")
+    async def download(file_id: str, format: str) -> Response:
+        check_format(format)
+        if (document := service.uploads.get(file_id).document) is None:
+            raise ApiError(409, "not_converted", "this file has not been converted; wait for that to end")
+        file = io.BytesIO()
+        await service.dispatcher.off_loop(lambda: write(document, format, file))
+        headers = _HEADERS | {"Content-Disposition": "attachment"}
+        return Response(file.getvalue(), media_type="application/octet-stream", headers=headers)
+
+    return routes
+
+
+def _asset(name: str, kind: str) -> Callable[[], Awaitable[Response]]:
+    content = (text_style() if kind == "text/css" else "") + (files(__name__) / name).read_text(encoding="utf-8")
+
+    async def send() -> Response:
+        return Response(content, media_type=kind, headers=_HEADERS)
+
+    return send
