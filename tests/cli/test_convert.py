@@ -31,42 +31,9 @@ LOCKED = pdf(INK, encryption=pikepdf.Encryption(user="secret", owner="master"))
 PNG = encoded(noise(60, 60), "PNG")
 
 
-class Result(NamedTuple):
-    code: int
-    out: str
-    lines: list[str]  # of standard error
-
-
-@pytest.fixture
-def loader(monkeypatch):
-    return Loader(monkeypatch)
-
-
-@pytest.fixture
-def convert(loader, tiny_checkpoint, tmp_path, monkeypatch, capsys):
-    """Runs the command in a folder that holds a.pdf, of one page, and three.pdf."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "environ", {k: v for k, v in os.environ.items() if k != "PAGERUSH_PASSWORD"})
-    Path("a.pdf").write_bytes(ONE_PAGE)
-    Path("three.pdf").write_bytes(THREE_PAGES)
-    log = logging.getLogger("pagerush")
-    level = log.level
-
-    def convert(*arguments):
-        monkeypatch.setattr(log, "handlers", [])
-        model = ["--model", str(tiny_checkpoint), "--devices", "cpu", "--threads", "1"]
-        monkeypatch.setattr(sys, "argv", ["pagerush", "convert", *model, *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        return Result(ended.value.code, out, err.splitlines())
-
-    yield convert
-    log.setLevel(level)
-
-
 def files_in(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+    paths = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(path.as_posix() for path in paths if path.parts[0] != ".pagerush")
 
 
 def text_of(path):
@@ -76,7 +43,7 @@ def text_of(path):
 def test_one_input_goes_to_standard_output_and_progress_does_not(convert):
     result = convert("a.pdf")
     assert (result.code, result.out) == (0, MARKDOWN + "\n")
-    assert result.lines[0] == "a.pdf: 1 page" and result.lines[-1].startswith("  [1/1] page 1: ok, ")
+    assert result.lines[0] == "a.pdf: 1 page" and result.lines[-4].startswith("  [1/1] page 1: ok, ")
     assert files_in(".") == ["a.pdf", "three.pdf"]
 
 
@@ -140,7 +107,9 @@ def test_figures_are_saved_with_a_folder_and_are_not_inputs_to_the_next_run(conv
 
 def test_a_blank_page_gives_no_text(convert):
     Path("blank.pdf").write_bytes(pdf(BLANK))
-    assert convert("blank.pdf") == (0, "", ["blank.pdf: 1 page", "  [1/1] page 1: blank"])
+    code, out, [*progress, summary] = convert("blank.pdf")
+    assert (code, out, progress) == (0, "", ["blank.pdf: 1 page", "  [1/1] page 1: blank"])
+    assert summary.startswith("1 page in ") and summary.endswith("(1 blank)")
 
 
 def test_a_page_that_is_cut_off_is_kept_and_flagged(convert):
@@ -215,7 +184,8 @@ def test_the_password_comes_from_the_option_or_the_environment(convert):
 def test_control_characters_in_a_name_are_shown_as_text(convert):
     Path("a\n\x1b[2J.pdf").write_bytes(ONE_PAGE)
     lines = convert("a\n\x1b[2J.pdf", "-o", "out").lines
-    assert lines[0] == r"a\n\x1b[2J.pdf: 1 page" and lines[-1] == r"wrote out/a\n\x1b[2J.md"
+    assert lines[0] == r"a\n\x1b[2J.pdf: 1 page" and r"wrote out/a\n\x1b[2J.md" in lines
+    assert all(line.isprintable() for line in lines)
 
 
 def test_a_folder_that_cannot_be_written_fails_before_the_model_loads(convert, loader):

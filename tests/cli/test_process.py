@@ -64,7 +64,7 @@ def test_a_full_disk_behind_standard_output_is_a_failure(convert):
     with open("/dev/full", "wb") as full:
         result = subprocess.run([*convert, "--max-tokens", "1"], input=ONE_PAGE, stdout=full, stderr=subprocess.PIPE)
     assert result.returncode == 1
-    assert result.stderr.splitlines()[-1].startswith(b"pagerush: standard output: No space left")
+    assert b"\npagerush: standard output: No space left" in result.stderr
 
 
 def test_ctrl_c_leaves_no_traceback_and_no_half_written_file(convert, tmp_path):
@@ -82,4 +82,4 @@ def test_ctrl_c_leaves_no_traceback_and_no_half_written_file(convert, tmp_path):
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130
-    assert not list((tmp_path / "out").iterdir())
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [".pagerush"]

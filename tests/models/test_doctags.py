@@ -1,6 +1,7 @@
+import itertools
 import json
 import re
-import time
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -262,13 +263,22 @@ def test_no_text_is_lost_or_doubled(pieces):
         "<ucel><nl>",
     ],
 )
-def test_time_is_linear(unit):
-    def seconds(count):
-        start = time.process_time()
-        blocks("<text>@" + unit * count)
-        return time.process_time() - start
+def test_work_is_linear(unit):
+    def lines_run(count):
+        counter, before = itertools.count(), sys.gettrace()
 
-    assert seconds(8000) < 100 * seconds(250) + 0.15
+        def trace(*event):
+            next(counter)
+            return trace
+
+        sys.settrace(trace)
+        try:
+            blocks("<text>@" + unit * count)
+        finally:
+            sys.settrace(before)
+        return next(counter)
+
+    assert lines_run(2000) < 10 * lines_run(250)
 
 
 def test_reference_pages(shared):

@@ -38,7 +38,7 @@ def convert_files(
     if out is None:
         _check_standard_output(files, formats, ray)
     folder = out and OutputFolder(out, inputs, formats, headers=headers, receipts=True)
-    store = out and Store(out, converter.settings, options, str(converter.layout))
+    store = Store(out, converter.settings, options, str(converter.layout)) if out else None
     if ray is not None and store:
         from pagerush.conversion.cluster import run_on_cluster
 

@@ -1,7 +1,7 @@
 """The Python API: files in, Documents out."""
 
 from pagerush.conversion.converter import Converter, convert
-from pagerush.conversion.options import Options
 from pagerush.conversion.events import FileFinished, FileStarted
+from pagerush.conversion.options import Options
 
 __all__ = ["Converter", "FileFinished", "FileStarted", "Options", "convert"]

@@ -6,8 +6,8 @@ from dataclasses import fields
 from threading import Lock
 from typing import Any
 
-from pagerush.conversion.options import Options
 from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
+from pagerush.conversion.options import Options
 from pagerush.conversion.pipeline import Pipeline
 from pagerush.conversion.resuming import Store
 from pagerush.document import Document, PageResult
@@ -93,7 +93,10 @@ class Converter:
             elif isinstance(event, PageResult):
                 pages.append(event)
             elif isinstance(event, FileFinished):
-                yield event.file, event.error or Document(name, self.settings.model, pages, event.origin, event.password)
+                yield (
+                    event.file,
+                    event.error or Document(name, self.settings.model, pages, event.origin, event.password),
+                )
 
 
 def _pages(events: Iterable[Progress]) -> Iterator[PageResult]:

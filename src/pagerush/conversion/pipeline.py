@@ -50,7 +50,14 @@ _Item = Progress | _Running
 class Pipeline:
     """With a store, each page is kept as soon as it is done, even while an earlier one holds up the results."""
 
-    def __init__(self, parts: Parts, options: Options, store: Store | None = None, live: bool = False, max_pixels: int = MAX_IMAGE_PIXELS) -> None:
+    def __init__(
+        self,
+        parts: Parts,
+        options: Options,
+        store: Store | None = None,
+        live: bool = False,
+        max_pixels: int = MAX_IMAGE_PIXELS,
+    ) -> None:
         self._parts, self._options, self._store, self._live = parts, options, store, live
         self._watch = Watch(options.render_timeout)
         self._open = partial(open_source, password=options.password, max_pixels=max_pixels, watch=self._watch)

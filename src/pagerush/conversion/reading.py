@@ -101,7 +101,9 @@ class GroupReading:
         blocks = iter(scored([block for page in parsed for block in page], done.scores))
         results: list[PageResult] = []
         for page, turn, raw, own in zip(self._upright, self._turns, texts, parsed, strict=True):
-            result = replace(blank_result(page), status="ok", raw=raw, blocks=list(islice(blocks, len(own))), rotation=turn)
+            result = replace(
+                blank_result(page), status="ok", raw=raw, blocks=list(islice(blocks, len(own))), rotation=turn
+            )
             if not results:  # the first page bears the cost of them all
                 result = replace(result, usage=usage_of(done), loops_recovered=done.loops_recovered)
             results.append(_finished(result, page, self._reader.options))

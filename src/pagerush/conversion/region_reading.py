@@ -7,8 +7,8 @@ import numpy as np
 from PIL.Image import Image
 
 from pagerush.blocks import Box
-from pagerush.conversion.options import Options
 from pagerush.conversion.attempt import STATUSES, Submitter, blank_result, usage_of
+from pagerush.conversion.options import Options
 from pagerush.document import PageResult, Usage
 from pagerush.document.confidence import scored
 from pagerush.engine import Request

@@ -10,7 +10,9 @@ from pagerush.document.result import Document
 from pagerush.document.review import problem
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_LAYOUT = "section { max-width: 50em; margin: auto; padding: 1em; } section + section { border-top: 1px solid var(--rule); }"
+_LAYOUT = (
+    "section { max-width: 50em; margin: auto; padding: 1em; } section + section { border-top: 1px solid var(--rule); }"
+)
 
 
 def text_style() -> str:

@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 _ACTIVE_LANGUAGES = frozenset({"math", "mermaid", "geojson", "topojson", "stl"})
 
 
-def write_markdown(pages: Iterable[PageResult], headers: bool = False, figure_folder: str | None = None, replaced: Mapping[int, str] = {}) -> str:
+def write_markdown(
+    pages: Iterable[PageResult],
+    headers: bool = False,
+    figure_folder: str | None = None,
+    replaced: Mapping[int, str] = {},
+) -> str:
     """The pages in order, without a final newline. `replaced` has other Markdown for some blocks of a single page."""
     parts = []
     lists = ListWriter()  # shared, since Markdown would join a list to one that ended the page before

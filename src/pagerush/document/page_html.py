@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 from pagerush.blocks import Block, Cell, Run
@@ -80,7 +80,11 @@ class _Text:
         return "".join([*parts, self.plain(text[position:])]).replace("\n", "<br>")
 
     def runs(self, runs: Sequence[Run]) -> str:
-        writers = {"text": self.prose, "formula": self._formula, "code": lambda code: f"<code>{self.plain(code)}</code>"}
+        writers: dict[str, Callable[[str], str]] = {
+            "text": self.prose,
+            "formula": self._formula,
+            "code": lambda code: f"<code>{self.plain(code)}</code>",
+        }
         return " ".join(writers[run.kind](run.text) for run in runs)
 
     def cell(self, cell: Cell) -> str:

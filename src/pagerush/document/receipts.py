@@ -32,7 +32,9 @@ class Receipts:
     def issue(self, path: Path, staged: Path, made_from: str) -> None:
         """Comes before `staged` takes the name, so that a crash between the two leaves either file known."""
         stamps = [_stamp(staged), *([_stamp(path)] if self.is_ours(path) else [])]
-        replace_file(self._place(path), json.dumps({"format": _FORMAT, "made_from": made_from, "stamps": stamps}).encode())
+        replace_file(
+            self._place(path), json.dumps({"format": _FORMAT, "made_from": made_from, "stamps": stamps}).encode()
+        )
 
     def _read(self, path: Path) -> dict[str, Any]:
         try:

@@ -54,7 +54,9 @@ def discard(path: Path) -> None:
 
 def explain(path: Path, error: OSError) -> OutputError:
     cause, remedy = _EXPLANATIONS.get(error.errno or 0, ((error.strerror or str(error)).lower(), "Correct that"))
-    return OutputError(f"{printable(str(path))}: cannot be written: {cause}. {remedy}, or choose another output folder.")
+    return OutputError(
+        f"{printable(str(path))}: cannot be written: {cause}. {remedy}, or choose another output folder."
+    )
 
 
 def printable(text: str) -> str:

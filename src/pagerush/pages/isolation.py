@@ -46,7 +46,8 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ
+            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
         self.documents: set[int] = set()
@@ -75,7 +76,9 @@ class _Child:
                     if (reply := self._replies.get(timeout=_POLL_SECONDS)) is _GONE:
                         raise _Failure("crashed the renderer; save a new copy of the file from a viewer")
                     return reply
-            raise _Failure(f"kept the renderer for over {watch.seconds:g} s; raise --render-timeout if it is that heavy")
+            raise _Failure(
+                f"kept the renderer for over {watch.seconds:g} s; raise --render-timeout if it is that heavy"
+            )
         except BaseException:  # or the next call would get this one's reply
             self.stop()
             raise
@@ -93,7 +96,7 @@ class _Renderer:
         self.lock = threading.Lock()
         self.closed: list[int] = []  # documents for the child to close, when it is next free
         self._child: _Child | None = None
-        atexit.register(lambda: self._child and self._child.stop())
+        atexit.register(lambda: self._child.stop() if self._child else None)
 
     def child(self) -> _Child:
         """The caller holds the lock."""
@@ -157,7 +160,9 @@ class IsolatedSource(Source):
 
     def _call(self, subject: str, method: str, *arguments: object) -> Any:
         if self._failures >= _MOST_FAILURES:
-            problem = f"{subject} was not tried, as {self._failures} others stopped the renderer; choose it with --pages"
+            problem = (
+                f"{subject} was not tried, as {self._failures} others stopped the renderer; choose it with --pages"
+            )
             raise input_error(self.name, problem)
         while not self._renderer.lock.acquire(timeout=_POLL_SECONDS):
             if self._watch.abandoned.is_set():

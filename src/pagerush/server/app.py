@@ -58,7 +58,9 @@ def _routes(service: Service) -> APIRouter:
         "max_model_len": service.model.context,
     }
 
-    @routes.post("/chat/completions", openapi_extra=operation("ChatRequest", "A chat completion, or its chunks.", streams=True))
+    @routes.post(
+        "/chat/completions", openapi_extra=operation("ChatRequest", "A chat completion, or its chunks.", streams=True)
+    )
     async def chat_completions() -> Response:
         return ChatExchange(service)
 

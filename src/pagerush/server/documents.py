@@ -68,13 +68,15 @@ class Documents:
 
     def __init__(self, worker: Worker, metrics: Metrics, config: ServerConfig) -> None:
         self._config = config
-        self._parts = partial(_Parts, worker, metrics, cache(partial(DocLayout, os.fspath(config.layout or DEFAULT_DETECTOR))))
+        self._parts = partial(
+            _Parts, worker, metrics, cache(partial(DocLayout, os.fspath(config.layout or DEFAULT_DETECTOR)))
+        )
         self._places = asyncio.Semaphore(worker.engine.max_batch_size)
 
     async def convert(
         self, file: Excerpt, present: Callable[[Progress], T], live: bool = False, **options: object
     ) -> AsyncGenerator[T, None]:
-        """Yields what `present` makes of each event, which it does off the event loop. Closing this cancels the rest."""
+        """Yields what `present` makes of each event, which it does off the event loop. Closing it stops the rest."""
         config, parts, loop = self._config, self._parts(), asyncio.get_running_loop()
         shared = {"draft": config.draft, "mode": config.mode, "render_timeout": config.limits.render_timeout}
         pipeline = Pipeline(parts, Options(**shared, **options), live=live, max_pixels=config.limits.max_pixels)  # type: ignore[arg-type]

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+SCHEMAS = "#/components/schemas/"
+
 _Count = Annotated[int, Field(ge=0, lt=2**63)]
 _Positive = Annotated[int, Field(ge=1, lt=2**63)]
 _Stop = Annotated[str, Field(max_length=256)]
@@ -23,6 +25,23 @@ def _as_parts(text: str) -> object:
 class _Fields(BaseModel):
     # Unknown fields are dropped unread. Among them is SGLang's `custom_logit_processor`, which is a pickle.
     model_config = ConfigDict(extra="ignore", allow_inf_nan=False)
+
+
+class Body(_Fields):
+    def unsupported(self) -> str | None:
+        """The first option that would be answered wrongly if it were ignored."""
+        return None
+
+
+def operation(body: str, reply: str, streams: bool = False) -> dict[str, Any]:
+    """The OpenAPI description of a route that reads its body itself."""
+    return {
+        "requestBody": {"required": True, "content": {"application/json": {"schema": {"$ref": SCHEMAS + body}}}},
+        "responses": {
+            "200": {"description": reply, "content": {"text/event-stream": {}} if streams else {}},
+            "default": {"description": "An error, in OpenAI's shape.", "content": {"application/json": {}}},
+        },
+    }
 
 
 class TextPart(_Fields):
@@ -79,7 +98,7 @@ class ResponseFormat(_Fields):
     type: str = "text"
 
 
-class ChatRequest(_Fields):
+class ChatRequest(Body):
     messages: list[ChatMessage] = Field(min_length=1, max_length=1024)
     model: str | None = Field(None, description="Any name gets the one model that is loaded.")
     stream: bool | None = None
@@ -112,7 +131,6 @@ class ChatRequest(_Fields):
     modalities: list[str] | None = None
 
     def unsupported(self) -> str | None:
-        """The first option that would be answered wrongly if it were ignored."""
         used = {
             "n": self.n not in (None, 1),
             "presence_penalty": self.presence_penalty,

@@ -173,7 +173,8 @@ class CpuBackend(Backend):
         for span in spans:
             if span.cache.recurrent:
                 store, slots = span.cache.recurrent
-                moves.append((store, *slots.move(span.cached, span.rows), span.rows))
+                source, target, replay, keep = slots.move(span.cached, span.rows)
+                moves.append((store, source, target, replay, keep, span.rows))
         return _Batch(attention, moves)
 
     def cached_attention(self, qkv: Floats, batch: _Batch, layer: int) -> Floats:

@@ -27,7 +27,8 @@ def _run(ops: TorchBackend) -> Floats:
         return random.standard_normal(shape, np.float32)
 
     width, qkv_width = 128, (_HEADS.queries + 2 * _HEADS.keys) * _HEADS.size
-    weights = normal(2 * qkv_width, width) / np.float32(width**0.5)
+    # Two norms leave a variance of 3. Larger scores than these would let softmax magnify bfloat16's rounding.
+    weights = normal(2 * qkv_width, width) / np.float32((3 * width) ** 0.5)
     matrix = ops.matrix([weights], Precision.INT8, activation=Activation.SWIGLU)
     norm, cache = ops.rms_norm(normal(width), 1e-5), ops.cache(_HEADS, 1, sum(_ROWS))
     outputs, cached = [], 0

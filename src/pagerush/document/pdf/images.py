@@ -3,9 +3,9 @@
 import zlib
 
 import pikepdf
+from pikepdf import Dictionary, Name
 from PIL import Image, ImageChops
 from PIL.Image import Transpose
-from pikepdf import Dictionary, Name
 
 from pagerush.pages.images import Stored
 

@@ -98,7 +98,13 @@ def _show(line: Sequence[Placed], box: Box, height: int, font: InvisibleFont) ->
     for word, following in zip(line, [*line[1:], None], strict=True):
         spaced = following is not None and (following if backwards else word).spaced
         # Readers take a gap for a space, and the lack of one for none.
-        right = word.right if following is None else min(word.right, following.left - 0.15 * size) if spaced else following.left
+        right = (
+            word.right
+            if following is None
+            else min(word.right, following.left - 0.15 * size)
+            if spaced
+            else following.left
+        )
         text = _NUMBER.sub(lambda found: found[0][::-1], word.text)[::-1] if right_to_left(word.text) else word.text
         yield stretched(text, word.left, right)
         if following and spaced:
@@ -106,7 +112,7 @@ def _show(line: Sequence[Placed], box: Box, height: int, font: InvisibleFont) ->
 
 
 def _free_name(page: pikepdf.Page) -> pikepdf.Name:
-    taken = page.resources.get("/Font", {}).keys()
+    taken = page.resources.get("/Font", pikepdf.Dictionary()).keys()
     return pikepdf.Name(next(name for n in range(len(taken) + 1) if (name := f"/Pagerush{n}") not in taken))
 
 

@@ -83,7 +83,9 @@ def _lines(mask: Mask, em: float) -> list[tuple[int, int]]:
     if not bands:
         return []
     # Specks, accents and what the box cut off the next line are thinner than the lines that hold most of the ink.
-    usual = np.average([end - start for start, end in bands], weights=[profile[start:end].sum() for start, end in bands])
+    usual = np.average(
+        [end - start for start, end in bands], weights=[profile[start:end].sum() for start, end in bands]
+    )
     return [(start, end) for start, end in bands if end - start >= 0.5 * usual]
 
 

@@ -47,7 +47,7 @@ class PageWriter:
             extracted[name] = "\n".join(block.text for block in own.values()) or None
             replaced |= dict.fromkeys(own, "")
         markdown = write_markdown([page], headers=True, replaced=replaced)
-        content = {
+        content: dict[str, Any] = {
             "index": page.number - 1,
             "markdown": markdown,
             "images": list(images.values()),

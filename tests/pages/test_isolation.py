@@ -1,0 +1,70 @@
+"""A renderer that crashes or hangs fails one page. Signals to our own child stand in for the PDFs that do that."""
+
+import threading
+
+import psutil
+import pytest
+from pikepdf import Dictionary, Name
+
+from pagerush.errors import InputError
+from pagerush.pages import Watch, open_source
+from pages.samples import first_page, pdf, text_at
+
+BOOK = pdf(*(text_at(20, 50, f"Page {number}") for number in range(1, 6)))
+
+
+def renderer():
+    alive = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
+    [child] = (child for child in alive if "pagerush.pages.renderer" in child.cmdline())
+    return child
+
+
+def test_pages_are_the_same_as_in_this_process():
+    isolated, direct = first_page(BOOK, watch=Watch()), first_page(BOOK)
+    assert isolated.text == direct.text == "Page 1" and isolated.image.tobytes() == direct.image.tobytes()
+
+
+def test_a_crash_fails_its_page_and_no_other_file():
+    with open_source(BOOK, name="a.pdf", watch=Watch()) as source, open_source(BOOK, watch=Watch()) as other:
+        (child := renderer()).suspend()
+        threading.Timer(0.2, child.kill).start()
+        with pytest.raises(InputError, match=r"^a\.pdf: page 2 crashed the renderer; "):
+            source.page(2)
+        assert (source.page(3).text, other.page(2).text) == ("Page 3", "Page 2")
+
+
+def test_a_page_that_takes_for_ever_is_given_up():
+    def nest(document):
+        """Each form draws the one before it ten times."""
+        page, form = document.pages[0], document.make_stream(b"0 0 m 200 100 l S")
+        for _ in range(12):
+            form.Type, form.Subtype, form.BBox = Name.XObject, Name.Form, [0, 0, 200, 100]
+            resources = Dictionary(XObject=Dictionary(X=form))
+            form = document.make_stream(b"/X Do " * 10, Resources=resources)
+        page.Resources = resources
+
+    first_page(BOOK, watch=Watch())  # the child's start is not under the limit
+    with open_source(pdf("/X Do", text_at(20, 50, "Fine"), edit=nest), watch=Watch(1)) as source:
+        with pytest.raises(InputError, match="page 1 kept the renderer for over 1 s; raise --render-timeout"):
+            source.page(1)
+        assert source.page(2).text == "Fine"
+
+
+def test_a_file_that_keeps_hanging_is_not_tried_to_its_end():
+    with open_source(BOOK, watch=Watch(1)) as source:
+        for number in (1, 2, 3):
+            first_page(BOOK, watch=Watch())
+            renderer().suspend()
+            with pytest.raises(InputError, match="kept the renderer"):
+                source.page(number)
+        with pytest.raises(InputError, match="page 4 was not tried"):
+            source.page(4)
+
+
+def test_another_thread_can_end_a_wait():
+    watch = Watch(3600)
+    with open_source(BOOK, watch=watch) as source:
+        renderer().suspend()
+        threading.Timer(0.1, watch.abandoned.set).start()
+        with pytest.raises(InputError):
+            source.page(1)
