@@ -15,6 +15,7 @@ from pagerush.settings import Settings
 from report import error_rate, heading, machine, row
 
 TIMED_TOKENS = 100
+LONGEST = 1.3  # times the reference. A reply that goes on beyond that has left it anyway.
 BOXES = re.compile(r"<loc_\d+>")  # left out of the error rate, as they are of flips
 
 
@@ -35,7 +36,7 @@ def main() -> None:
             features = {}  # the copies' encoders are the same
             for bits, engine in engines.items():
                 with encoded_once(engine.model, reference, features) as request:
-                    page = convert(engine, reference, max_tokens=3000)
+                    page = convert(engine, reference, max_tokens=round(LONGEST * len(reference.tokens)))
                     plain = engine.generate(replace(request, draft="none", max_tokens=TIMED_TOKENS))
                     counts = flips(engine.model, request, reference.tokens)
                 error = error_rate(*(BOXES.sub("", text) for text in (page.raw, reference.text)))

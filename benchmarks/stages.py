@@ -14,26 +14,36 @@ class Work:
     steps: int
 
 
-def _weights(stack: Stack, mlp_matrices: int) -> int:
+def weights_of(stack: Stack, mlp_matrices: int) -> int:
     attention = 2 * (stack.heads + stack.key_heads) * stack.head_size
     return stack.layers * stack.width * (attention + mlp_matrices * stack.mlp_width)
 
 
-def _attention(stack: Stack, queries: float, keys: float) -> float:
+def attention_work(stack: Stack, queries: float, keys: float) -> float:
     return 4 * stack.layers * stack.heads * stack.head_size * queries * keys
+
+
+def step_bytes(config: Config, context: float) -> float:
+    """What a decoding step reads: a byte for each weight, 4 for each 64, and the 16-bit keys and values."""
+    text = config.text
+    weights = weights_of(text, 3) + config.vocabulary * text.width
+    return weights * 17 / 16 + 4 * text.layers * text.key_heads * text.head_size * context
 
 
 def least_seconds(work: Work, config: Config, limits: Limits) -> tuple[float, float, float]:
     """For the encoder, prefill and decoding. Decoding counts only the tokens kept, and so no rejected draft."""
     vision, text, patches = config.vision, config.text, (config.tile // config.patch) ** 2
     floats = 2 * patches * vision.width * (3 * config.patch**2 + text.width)  # the patch embedding and the connector
-    tile = 2 * patches * _weights(vision, 2) / limits.int8 + floats / limits.float32
-    tile += _attention(vision, patches, patches) / limits.int16
+    tile = 2 * patches * weights_of(vision, 2) / limits.int8 + floats / limits.float32
+    tile += attention_work(vision, patches, patches) / limits.int16
 
     # The decoder multiplies twice, the second time by what rounding its inputs to 8 bits left over.
-    weights, head, context = _weights(text, 3), config.vocabulary * text.width, work.prompt + work.tokens / 2
-    prefill = 4 * work.prompt * weights / limits.int8 + _attention(text, work.prompt, work.prompt / 2) / limits.int16
-    arithmetic = work.tokens * ((4 * weights + 2 * head) / limits.int8 + _attention(text, 1, context) / limits.int16)
-    cache = 4 * text.layers * text.key_heads * text.head_size * context
-    reading = work.steps * ((weights + head) * 17 / 16 + cache) / limits.memory
+    weights, head, context = weights_of(text, 3), config.vocabulary * text.width, work.prompt + work.tokens / 2
+    prefill = (
+        4 * work.prompt * weights / limits.int8 + attention_work(text, work.prompt, work.prompt / 2) / limits.int16
+    )
+    arithmetic = work.tokens * (
+        (4 * weights + 2 * head) / limits.int8 + attention_work(text, 1, context) / limits.int16
+    )
+    reading = work.steps * step_bytes(config, context) / limits.memory
     return work.tiles * tile / 1e9, prefill / 1e9, max(arithmetic, reading) / 1e9

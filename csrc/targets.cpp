@@ -3,39 +3,118 @@
 
 #include "kernels.h"
 
-#if defined(PAGERUSH_HAS_AVX2) && defined(_MSC_VER)
+#if defined(_MSC_VER)
 #include <intrin.h>
+#elif defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
+#elif defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 namespace pagerush {
 
-namespace portable {
-extern const Kernels kKernels;
-}
+namespace portable { extern const Kernels kKernels; }
+namespace avx2 { extern const Kernels kKernels; }
+namespace avx_vnni { extern const Kernels kKernels; }
+namespace avx512_vnni { extern const Kernels kKernels; }
+namespace neon_dotprod { extern const Kernels kKernels; }
+namespace neon_i8mm { extern const Kernels kKernels; }
 
-#ifdef PAGERUSH_HAS_AVX2
-namespace avx2 {
-extern const Kernels kKernels;
-}
+namespace {
 
-static bool has_avx2() {
+struct Features {
+  bool avx2, avx_vnni, avx512_vnni, dotprod, i8mm;
+};
+
+[[maybe_unused]] constexpr bool has(uint64_t flags, uint64_t wanted) { return (flags & wanted) == wanted; }
+
+#if defined(__x86_64__) || defined(_M_X64)
+
+struct Leaf {
+  uint32_t a, b, c, d;
+};
+
+Leaf cpuid(int leaf, int part = 0) {
+  Leaf out{};
 #ifdef _MSC_VER
-  int basic[4], extended[4];
-  __cpuid(basic, 1);
-  __cpuidex(extended, 7, 0);
-  const bool fma = basic[2] & (1 << 12), saves_state = basic[2] & (1 << 27);
-  return fma && saves_state && (_xgetbv(0) & 6) == 6 && (extended[1] & (1 << 5));
+  __cpuidex(reinterpret_cast<int*>(&out), leaf, part);
 #else
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  __cpuid_count(leaf, part, out.a, out.b, out.c, out.d);
+#endif
+  return out;
+}
+
+// The registers that the operating system keeps across a switch of threads.
+uint64_t saved_registers() {
+#ifdef _MSC_VER
+  return _xgetbv(0);
+#else
+  uint32_t low, high;
+  asm volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return low;
 #endif
 }
+
+Features features() {
+  constexpr uint32_t kFma = 1 << 12, kXgetbv = 1 << 27, kAvx2 = 1 << 5, kAvxVnni = 1 << 4, kAvx512Vnni = 1 << 11;
+  constexpr uint32_t kAvx512 = 1 << 16 | 1 << 17 | 1 << 30 | 1u << 31;  // F, DQ, BW and VL
+  Features out{};
+  if (cpuid(0).a < 7 || !has(cpuid(1).c, kFma | kXgetbv)) return out;
+  const Leaf extended = cpuid(7);
+  out.avx2 = has(saved_registers(), 0x06) && has(extended.b, kAvx2);
+  out.avx_vnni = out.avx2 && extended.a >= 1 && has(cpuid(7, 1).a, kAvxVnni);
+  out.avx512_vnni = out.avx2 && has(saved_registers(), 0xE0) && has(extended.b, kAvx512) && has(extended.c, kAvx512Vnni);
+#ifdef PAGERUSH_SIMDE
+  out.avx_vnni = out.avx512_vnni = out.avx2;
 #endif
+  return out;
+}
+
+#elif defined(__aarch64__) && defined(__APPLE__)
+
+bool is_set(const char* name) {
+  int value = 0;
+  size_t size = sizeof value;
+  return sysctlbyname(name, &value, &size, nullptr, 0) == 0 && value;
+}
+
+Features features() { return {false, false, false, true, is_set("hw.optional.arm.FEAT_I8MM")}; }
+
+#elif defined(__aarch64__) && defined(__linux__)
+
+Features features() {
+  const bool dotprod = has(getauxval(AT_HWCAP), 1 << 20);
+  return {false, false, false, dotprod, dotprod && has(getauxval(AT_HWCAP2), 1 << 13)};
+}
+
+#else
+
+Features features() { return {}; }
+
+#endif
+
+}  // namespace
 
 const Kernels* const* supported_targets() {
   static const auto targets = [] {
+    [[maybe_unused]] const Features here = features();
     std::vector<const Kernels*> found;
+#ifdef PAGERUSH_HAS_AVX512_VNNI
+    if (here.avx512_vnni) found.push_back(&avx512_vnni::kKernels);
+#endif
+#ifdef PAGERUSH_HAS_AVX_VNNI
+    if (here.avx_vnni) found.push_back(&avx_vnni::kKernels);
+#endif
 #ifdef PAGERUSH_HAS_AVX2
-    if (has_avx2()) found.push_back(&avx2::kKernels);
+    if (here.avx2) found.push_back(&avx2::kKernels);
+#endif
+#ifdef PAGERUSH_HAS_NEON_I8MM
+    if (here.i8mm) found.push_back(&neon_i8mm::kKernels);
+#endif
+#ifdef PAGERUSH_HAS_NEON_DOTPROD
+    if (here.dotprod) found.push_back(&neon_dotprod::kKernels);
 #endif
     found.push_back(&portable::kKernels);
     found.push_back(nullptr);

@@ -1,6 +1,7 @@
 """How to open each back end for the conformance suite. One that cannot run here skips."""
 
 import os
+from functools import partial
 
 import pytest
 
@@ -13,12 +14,6 @@ GPU = find_gpu()
 if GPU is None:
     # Triton reads this when it is first imported, which torch or transformers may do in any test.
     os.environ.setdefault("TRITON_INTERPRET", "1")
-
-
-def cpu(target):
-    if target not in _native.targets():
-        pytest.skip(f"this processor has no {target}")
-    return CpuBackend(2, target)
 
 
 def library(name, devices, vendors=()):
@@ -45,8 +40,7 @@ def triton(monkeypatch):
 # A GPU's arithmetic without the GPU. Too slow for whole models, so only the operations' tests take these.
 EMULATED = {"mlx-bfloat16": mlx_bfloat16, "triton": triton}
 BACKENDS = {
-    "cpu-avx2": lambda: cpu("avx2"),
-    "cpu-portable": lambda: cpu("portable"),
+    **{f"cpu-{target}": partial(CpuBackend, 2, target) for target in _native.targets()},
     "torch-cpu": lambda: library("torch", "cpu"),
     "torch-gpu": lambda: library("torch", "gpu", ["NVIDIA", "AMD"]),
     "mlx": lambda: library("mlx", "cpu"),

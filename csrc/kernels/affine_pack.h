@@ -18,12 +18,15 @@ inline void read_levels(const uint8_t* stream, int bits, int count, uint8_t* out
   }
 }
 
+// Whether levels are stored less the middle of their range. Narrower ones are signed bytes as they are.
+constexpr bool stores_signed(int bits) { return kSignedWeights && bits == 8; }
+
 // Stores a group's words, each of four levels, in `bits` to a level. Returns the place after them.
 inline uint32_t* store_levels(const uint32_t* words, int bits, uint32_t* out) {
   for (int i = 0; i < kGroupWords; i += 4) {
     const uint32_t* four = words + i;
     for (int j = 0; j < bits / 2; ++j, out += kPanel) {
-      *out = bits == 8   ? four[j]
+      *out = bits == 8   ? four[j] ^ (stores_signed(bits) ? 0x80808080 : 0)
              : bits == 6 ? four[j] | (four[3] << (6 - 2 * j) & 0xC0C0C0C0)
                          : four[2 * j] | four[2 * j + 1] << 4;
     }

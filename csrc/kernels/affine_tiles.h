@@ -8,6 +8,7 @@
 // is spread over their bytes' top two bits.
 #pragma once
 
+#include "affine_pack.h"
 #include "tiles.h"
 
 namespace pagerush::PAGERUSH_TARGET {
@@ -33,14 +34,14 @@ struct AffineTiles {
       memcpy(out[pass].words, rounded.words, sizeof rounded.words);
       out[pass].scale = rounded.scale;
       for (int part = 0; part < kParts; ++part) {
-        Words strands = splat(0);
+        PanelWords strands = splat_panel(0);
         for (int word = part * kPartWords; word < (part + 1) * kPartWords; ++word) {
-          strands = add_dot_bytes(strands, splat(0x01010101), splat(rounded.words[word]));
+          strands = add_dot_bytes(strands, splat_panel(0x01010101), splat_panel(rounded.words[word]));
         }
         int32_t lanes[kLanes];
-        store(lanes, strands);
-        const uint32_t both = lanes[0], factor = -middle;
-        out[pass].starts[part] = static_cast<int32_t>((both * factor & 0xFFFF) | ((both >> 16) * factor) << 16);
+        store(lanes, half_of(strands, 0));
+        const uint32_t both = lanes[0], factor = stores_signed(matrix.bits) ? 0 : -middle;
+        out[pass].starts[part] = kWideDots ? int32_t(both * factor) : strand_starts(both * factor, (both >> 16) * factor);
         Floats sum = splat(0.0f);
         for (int i = part * kGroup / kParts; i < (part + 1) * kGroup / kParts; i += kLanes) sum = add(sum, load(x + i));
         out[pass].sums[part] = pass ? 0 : sum_lanes(sum);
@@ -61,17 +62,20 @@ struct AffineTiles {
       stored += kGroupWords * kPanel / 8 * bits;
       PAGERUSH_UNROLL
       for (int part = 0; part < kParts; ++part, stored += 2 * kPanel) {
-        Words sums[kRows][2];
+        PanelWords sums[kRows];
         PAGERUSH_UNROLL
-        for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(inputs[row].starts[part]);
+        for (int row = 0; row < kRows; ++row) sums[row] = splat_panel(kWideDots ? 0 : inputs[row].starts[part]);
         add_products<kPartWords>(sums, inputs, part * kPartWords, levels + part * kPartWords * kPanel);
+        in_rows(sums);
         PAGERUSH_UNROLL
         for (int row = 0; row < kRows; ++row) {
           PAGERUSH_UNROLL
           for (int half = 0; half < 2; ++half) {
             const Floats scales = as_floats(load(stored + half * kLanes));
             const Floats offsets = as_floats(load(stored + kPanel + half * kLanes));
-            const Floats products = mul(to_floats(dot_halves(sums[row][half], splat(0x00010001))), scales);
+            const Words own = half_of(sums[row], half);
+            const Words whole = kWideDots ? add(own, splat(inputs[row].starts[part])) : dot_halves(own, splat(0x00010001));
+            const Floats products = mul(to_floats(whole), scales);
             float* total = out[row] + half * kLanes;
             const Floats shifted = mul_add(offsets, splat(inputs[row].sums[part]), load(total));
             store(total, mul_add(products, splat(inputs[row].scale), shifted));

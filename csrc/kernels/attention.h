@@ -27,7 +27,7 @@ template <class Numbers>
 class AttentionJob {
   using Element = typename Numbers::Element;
   using Word = typename Numbers::Word;
-  using Vector = typename Numbers::Vector;
+  using Panel = typename Numbers::Panel;
   static constexpr int kPerWord = sizeof(Word) / sizeof(Element);
   static constexpr int kBlockWords = kBlockKeys / kPerWord;
   static constexpr int kUsualWords = 64 / kPerWord;  // this head size gets a loop of its own, fully unrolled
@@ -167,26 +167,25 @@ class AttentionJob {
 
   // sums += rows * panel, over kCount words. `ahead` is fetched at the rate that the panel is read.
   template <int kCount, int kRows>
-  static void accumulate(Vector (&sums)[kRows][2], const Element* rows, int row_stride, const Word* panel,
+  static void accumulate(Panel (&sums)[kRows], const Element* rows, int row_stride, const Word* panel,
                          const Word* ahead) {
     PAGERUSH_UNROLL
     for (int word = 0; word < kCount; ++word) {
       prefetch(ahead + word * kPanel);
-      const Vector left = load(panel + word * kPanel), right = load(panel + word * kPanel + kLanes);
+      const Panel line = Numbers::read(panel + word * kPanel);
       PAGERUSH_UNROLL
       for (int row = 0; row < kRows; ++row) {
         Word x;
         memcpy(&x, rows + row * row_stride + word * kPerWord, sizeof x);
-        sums[row][0] = Numbers::accumulate(sums[row][0], left, splat(x));
-        sums[row][1] = Numbers::accumulate(sums[row][1], right, splat(x));
+        sums[row] = Numbers::accumulate(sums[row], line, Numbers::spread(x));
       }
     }
   }
 
   template <int kRows>
-  static void clear(Vector (&sums)[kRows][2]) {
+  static void clear(Panel (&sums)[kRows]) {
     PAGERUSH_UNROLL
-    for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(Word{0});
+    for (int row = 0; row < kRows; ++row) sums[row] = Numbers::spread(0);
   }
 
   // Queries of a span are numbered by row, then by their place among those that share the key head.
@@ -215,7 +214,7 @@ class AttentionJob {
       for (int slot = 0; slot < kBlockKeys; slot += kPanel) {
         prefetch(cache.key_scales + slot);
         prefetch(cache.value_scales + slot);
-        Vector sums[kRows][2];
+        Panel sums[kRows];
         clear(sums);
         const Word *keys = cache.keys + slot * words_, *ahead = next + slot * words_;
         if (words_ == kUsualWords) {
@@ -228,8 +227,8 @@ class AttentionJob {
         PAGERUSH_UNROLL
         for (int i = 0; i < kRows; ++i) {
           float* scores = scratch.scores + i * stride_ + block * kBlockKeys + slot;
-          store(scores, mul(Numbers::widen(sums[i][0]), load(cache.key_scales + slot)));
-          store(scores + kLanes, mul(Numbers::widen(sums[i][1]), load(cache.key_scales + slot + kLanes)));
+          store(scores, mul(Numbers::widen(sums[i], 0), load(cache.key_scales + slot)));
+          store(scores + kLanes, mul(Numbers::widen(sums[i], 1), load(cache.key_scales + slot + kLanes)));
         }
       }
     }
@@ -250,7 +249,7 @@ class AttentionJob {
     }
 
     for (int start = 0; start < size_; start += kPanel) {
-      Vector sums[kRows][2];
+      Panel sums[kRows];
       clear(sums);
       for (int block = 0; block < blocks; ++block) {
         const Word* values = read(block).values + start * kBlockWords;
@@ -259,8 +258,8 @@ class AttentionJob {
       }
       PAGERUSH_UNROLL
       for (int i = 0; i < kRows; ++i) {
-        store(out[i] + start, mul(Numbers::widen(sums[i][0]), splat(scales[i])));
-        store(out[i] + start + kLanes, mul(Numbers::widen(sums[i][1]), splat(scales[i])));
+        store(out[i] + start, mul(Numbers::widen(sums[i], 0), splat(scales[i])));
+        store(out[i] + start + kLanes, mul(Numbers::widen(sums[i], 1), splat(scales[i])));
       }
     }
   }

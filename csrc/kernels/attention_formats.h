@@ -9,11 +9,17 @@ namespace pagerush::PAGERUSH_TARGET {
 struct FloatAttention {
   using Element = float;
   using Word = float;
-  using Vector = Floats;
+  struct Panel {
+    Floats left, right;
+  };
   static constexpr bool kExact = true;
 
-  static Floats accumulate(Floats sum, Floats a, Floats b) { return mul_add(a, b, sum); }
-  static Floats widen(Floats sum) { return sum; }
+  static Panel read(const float* p) { return {load(p), load(p + kLanes)}; }
+  static Panel spread(float x) { return {splat(x), splat(x)}; }
+  static Panel accumulate(Panel sum, Panel a, Panel b) {
+    return {mul_add(a.left, b.left, sum.left), mul_add(a.right, b.right, sum.right)};
+  }
+  static Floats widen(Panel sum, int half) { return half ? sum.right : sum.left; }
 
   // Stores x / step, for a count that is a multiple of kPanel, and returns the step.
   static float convert(const float* x, int count, float /*step*/, float* out) {
@@ -29,12 +35,14 @@ struct FloatAttention {
 struct IntegerAttention {
   using Element = int16_t;
   using Word = int32_t;
-  using Vector = Words;
+  using Panel = PanelWords;
   static constexpr bool kExact = false;
   static constexpr float kValuePeak = 2047;
 
-  static Words accumulate(Words sum, Words a, Words b) { return add_dot_halves(sum, a, b); }
-  static Floats widen(Words sum) { return to_floats(sum); }
+  static Panel read(const int32_t* p) { return load_panel(p); }
+  static Panel spread(int32_t x) { return splat_panel(x); }
+  static Panel accumulate(Panel sum, Panel a, Panel b) { return add_dot_halves(sum, a, b); }
+  static Floats widen(Panel sum, int half) { return to_floats(half_of(sum, half)); }
 
   // Queries and keys get a length of 32,000, so their product is about 2^30 at most.
   static float convert_key(const float* x, int count, int16_t* out) {

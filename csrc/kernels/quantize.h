@@ -5,16 +5,16 @@
 // 5, ... of the group in one lane, and 2, 3, 6, 7, ... in the other. By Cauchy-Schwarz that sum is at most the
 // product of the two strands' lengths, so scales are chosen to bound lengths, and no input can overflow.
 //
-// Weights are stored plus 128, as the instruction wants one unsigned operand. A lane starts at -128 times the
+// Weights are stored plus 128, where the instruction wants one unsigned operand. A lane then starts at -128 times the
 // strand's activations, and may wrap around on the way to its true sum.
 #pragma once
 
-#include "common.h"
+#include "byte_dots.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kGroupVectors = kGroup / kLanes;
-constexpr int kGroupWords = kGroup / 4;
+constexpr int kWeightShift = kSignedWeights ? 0 : 128;
 constexpr float kRoundingLength = 2.84f;  // rounding 32 values moves them by at most sqrt(32) / 2
 
 // With one pass, weights and activations share the 15 bits evenly. A second pass makes the activations nearly
@@ -77,8 +77,8 @@ inline void quantize_activations(const float* x, float length, QuantizedGroup& o
     if (remainder) store(remainder + v * kLanes, sub(load(x + v * kLanes), mul(level, step)));
   }
   int32_t starts[kLanes];
-  store(starts, round(mul(sum_strands(sums), splat(-128.0f))));
-  out.start = static_cast<int32_t>((uint32_t(starts[0]) & 0xFFFF) | uint32_t(starts[2]) << 16);
+  store(starts, round(mul(sum_strands(sums), splat(float(-kWeightShift)))));
+  out.start = strand_starts(starts[0], starts[2]);
 }
 
 // Quantises one column into its place in a panel, and returns its scale. Each strand's step is a 16-bit multiple
@@ -99,7 +99,8 @@ inline float quantize_column(const float* weights, const Matrix& matrix, int32_t
     Words levels[kGroupVectors];
     int32_t words[kGroupWords], lanes[kLanes];
     round_group(weights + group * kGroup, mul(to_floats(multiples), splat(scale)), levels, words);
-    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = words[word] ^ int32_t(0x80808080);
+    part_strands(words);
+    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = words[word] ^ int32_t(0x01010101u * kWeightShift);
     store(lanes, multiples);
     column[kGroupWords * kPanel] = static_cast<int32_t>((uint32_t(lanes[0]) & 0xFFFF) | uint32_t(lanes[2]) << 16);
   }

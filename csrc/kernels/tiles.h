@@ -71,21 +71,6 @@ inline void clear(TileSums& out) {
   }
 }
 
-// Adds the products of kWords words of each input, from `first` on, and as many rows of weights.
-template <int kWords, int kRows, class Group>
-inline void add_products(Words (&sums)[kRows][2], const Group* inputs, int first, const int32_t* weights) {
-  PAGERUSH_UNROLL
-  for (int word = 0; word < kWords; ++word, weights += kPanel) {
-    const Words left = load(weights), right = load(weights + kLanes);
-    PAGERUSH_UNROLL
-    for (int row = 0; row < kRows; ++row) {
-      const Words x = splat(inputs[row].words[first + word]);
-      sums[row][0] = add_dot_bytes(sums[row][0], left, x);
-      sums[row][1] = add_dot_bytes(sums[row][1], right, x);
-    }
-  }
-}
-
 // Half as fast again as float32, and within about 1e-4 of it. As in attention, a group of weights and a group of
 // activations are each at most 32,000 long, so their product fits 32 bits. A panel is [pair of inputs][column].
 struct Int16Tiles {
@@ -105,18 +90,17 @@ struct Int16Tiles {
     const auto* weights = reinterpret_cast<const int32_t*>(panel);
     for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
       ahead.advance();
-      Words sums[kRows][2];
+      PanelWords sums[kRows];
       PAGERUSH_UNROLL
-      for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(0);
+      for (int row = 0; row < kRows; ++row) sums[row] = splat_panel(0);
       PAGERUSH_UNROLL
       for (int word = 0; word < kGroup / 2; ++word, weights += kPanel) {
-        const Words left = load(weights), right = load(weights + kLanes);
+        const PanelWords line = load_panel(weights);
         PAGERUSH_UNROLL
         for (int row = 0; row < kRows; ++row) {
           int32_t pair;
           memcpy(&pair, inputs[row].values + 2 * word, sizeof pair);
-          sums[row][0] = add_dot_halves(sums[row][0], left, splat(pair));
-          sums[row][1] = add_dot_halves(sums[row][1], right, splat(pair));
+          sums[row] = add_dot_halves(sums[row], line, splat_panel(pair));
         }
       }
       PAGERUSH_UNROLL
@@ -124,7 +108,7 @@ struct Int16Tiles {
         PAGERUSH_UNROLL
         for (int half = 0; half < 2; ++half) {
           float* total = out[row] + half * kLanes;
-          store(total, mul_add(to_floats(sums[row][half]), splat(inputs[row].scale), load(total)));
+          store(total, mul_add(to_floats(half_of(sums[row], half)), splat(inputs[row].scale), load(total)));
         }
       }
     }
@@ -136,10 +120,14 @@ struct Int8Tiles {
 
   // The second pass is one more row of the tile.
   static void prepare(const float* x, const Matrix& matrix, Group* out) {
-    if (matrix.passes == 1) return quantize_activations(x, activation_length(1), out[0], nullptr);
-    float remainder[kGroup];
-    quantize_activations(x, activation_length(2), out[0], remainder);
-    quantize_activations(remainder, activation_length(2), out[1], nullptr);
+    if (matrix.passes == 1) {
+      quantize_activations(x, activation_length(1), out[0], nullptr);
+    } else {
+      float remainder[kGroup];
+      quantize_activations(x, activation_length(2), out[0], remainder);
+      quantize_activations(remainder, activation_length(2), out[1], nullptr);
+    }
+    for (int pass = 0; pass < matrix.passes; ++pass) part_strands(out[pass].words);
   }
 
   template <int kRows>
@@ -149,21 +137,13 @@ struct Int8Tiles {
     const auto* weights = reinterpret_cast<const int32_t*>(panel);
     for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
       ahead.advance();
-      Words sums[kRows][2];
-      PAGERUSH_UNROLL
-      for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(inputs[row].start);
-      add_products<kGroupWords>(sums, inputs, 0, weights);
-      weights += kGroupWords * kPanel;
-      PAGERUSH_UNROLL
-      for (int row = 0; row < kRows; ++row) {
-        PAGERUSH_UNROLL
-        for (int half = 0; half < 2; ++half) {
-          const Floats wide = to_floats(dot_halves(sums[row][half], load(weights + half * kLanes)));
-          float* total = out[row] + half * kLanes;
-          store(total, mul_add(wide, splat(inputs[row].scale), load(total)));
-        }
-      }
-      weights += kPanel;
+      const int32_t* multiples = weights + kGroupWords * kPanel;
+      sum_by_strand<kRows>(inputs, weights, [&](int row, int half, Words strands) {
+        const Floats wide = to_floats(dot_halves(strands, load(multiples + half * kLanes)));
+        float* total = out[row] + half * kLanes;
+        store(total, mul_add(wide, splat(inputs[row].scale), load(total)));
+      });
+      weights = multiples + kPanel;
     }
   }
 };

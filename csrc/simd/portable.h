@@ -11,6 +11,7 @@
 namespace pagerush::portable {
 
 constexpr int kLanes = 8;
+constexpr bool kWideDots = false, kSignedWeights = false;  // see add_dot_bytes
 
 struct Floats {
   float lane[kLanes];
@@ -83,6 +84,12 @@ template <int kBits>
 inline Words shift_right(Words a) {
   return each<Words>([&](int i) { return static_cast<int32_t>(static_cast<uint32_t>(a.lane[i]) >> kBits); });
 }
+inline Words add(Words a, Words b) {
+  return each<Words>([&](int i) {
+    return static_cast<int32_t>(static_cast<uint32_t>(a.lane[i]) + static_cast<uint32_t>(b.lane[i]));
+  });
+}
+inline Words bit_xor(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] ^ b.lane[i]; }); }
 inline Words bit_and(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] & b.lane[i]; }); }
 inline Words bit_or(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] | b.lane[i]; }); }
 
@@ -111,14 +118,10 @@ inline Words dot_halves(Words a, Words b) {
                                 static_cast<uint32_t>(x.half[2 * i + 1] * y.half[2 * i + 1]));
   });
 }
-inline Words add_dot_halves(Words sum, Words a, Words b) {
-  const Words dot = dot_halves(a, b);
-  return each<Words>([&](int i) {
-    return static_cast<int32_t>(static_cast<uint32_t>(sum.lane[i]) + static_cast<uint32_t>(dot.lane[i]));
-  });
-}
+inline Words add_dot_halves(Words sum, Words a, Words b) { return add(sum, dot_halves(a, b)); }
 // Per half: adds the products of a's two unsigned bytes and b's two signed bytes, wrapping around.
-// The two products together must fit in a signed half.
+// The two products together must fit in a signed half. On a target with kWideDots it is per word, of four bytes,
+// and on one with kSignedWeights a's bytes are signed too.
 inline Words add_dot_bytes(Words sum, Words a, Words b) {
   auto total = bits_as<Halves<uint16_t>>(sum);
   const auto x = bits_as<Halves<uint16_t>>(a), y = bits_as<Halves<uint16_t>>(b);
@@ -136,3 +139,5 @@ inline void prefetch([[maybe_unused]] const void* p) {
 }
 
 }  // namespace pagerush::portable
+
+#include "two_halves.h"

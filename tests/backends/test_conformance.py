@@ -413,3 +413,11 @@ def test_the_delta_rule_through_chunks_rejected_drafts_a_retry_and_a_fresh_start
             first += len(part)
     with pytest.raises(ValueError, match="cannot return to position 50"):
         backend.batch([Span(caches[0], 50, 1)], angles_at([50], 16))
+
+
+def test_probabilities(backend, normal):
+    logits = 5 * normal(4, 300)
+    weights = np.exp(logits.astype(np.float64))
+    tokens = [int(logits[1].argmax()), 7]
+    expected = weights[[1, 2], tokens] / weights[1:3].sum(axis=1)
+    np.testing.assert_allclose(backend.probabilities(backend.array(logits), 1, tokens), expected, rtol=1e-4)

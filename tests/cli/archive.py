@@ -22,12 +22,12 @@ def write_inputs(folder, pages):
     return pages + 4
 
 
-def start(checkpoint, folder, out, *flags, prefix=(), **options):
+def start(checkpoint, folder, out, *flags, prefix=(), stderr=subprocess.PIPE, **options):
     model = [f"--model={checkpoint}", "--devices=cpu", "--threads=1", "--max-tokens=24"]
     return subprocess.Popen(
         [*prefix, sys.executable, "-m", "pagerush", "convert", "in", "-o", out, *model, *FORMATS, *flags],
         cwd=folder,
-        stderr=subprocess.PIPE,
+        stderr=stderr,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
         **options,

@@ -42,5 +42,3 @@ def convert(loader, tiny_checkpoint, tmp_path, monkeypatch, capsys):
 
     yield convert
     log.setLevel(level)
-
-

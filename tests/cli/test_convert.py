@@ -1,11 +1,8 @@
 """`pagerush convert`, run in this process with a model that says what the test tells it to."""
 
 import json
-import logging
 import os
-import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pikepdf
 import pytest
@@ -17,12 +14,9 @@ from conversion.scripted import (
     ONE_PAGE,
     REPLY,
     SECOND_PAGE_DAMAGED,
-    THREE_PAGES,
-    Loader,
     element,
     page,
 )
-from pagerush.cli import main
 from pagerush.settings import Settings
 from pages.samples import encoded, pdf
 from tiny import noise

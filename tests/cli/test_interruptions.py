@@ -45,7 +45,8 @@ def test_kill_at_random_moments(tiny_checkpoint, archive, tmp_path):
             children = psutil.Process(process.pid).children()
             process.kill()
         until(lambda left=children: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in left))
-        assert before.items() <= (before := stored(tmp_path)).items()
+        assert before.items() <= stored(tmp_path).items()
+        before = stored(tmp_path)
         for name, content in results(tmp_path).items():
             assert name.endswith(".tmp") or content == archive[1][name]
     assert_resumes(tiny_checkpoint, archive, tmp_path)
@@ -86,7 +87,8 @@ def test_a_ray_worker_that_is_killed(tiny_checkpoint, archive, tmp_path):
     environment = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # keeps the cluster on loopback
     with start(tiny_checkpoint, archive[0], tmp_path, "--ray=local", "-q", env=environment) as process:
         until(lambda: count_stored(tmp_path) >= 5 or process.poll() is not None)
-        assert (victims := workers()), process.stderr.read()
+        victims = workers()
+        assert victims, process.stderr.read()
         for victim in victims:
             victim.kill()
         before = stored(tmp_path)

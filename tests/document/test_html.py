@@ -29,7 +29,10 @@ class Parsed(HTMLParser):
 
 
 def html_of(*blocks, source="a.pdf", **fields):
-    page = PageResult(**{"number": 1, "width": 9, "height": 9, "status": "ok", "raw": "", "usage": Usage()} | fields, blocks=list(blocks))
+    page = PageResult(
+        **{"number": 1, "width": 9, "height": 9, "status": "ok", "raw": "", "usage": Usage()} | fields,
+        blocks=list(blocks),
+    )
     return Document(source, "model", [page]).to_html(headers=True)
 
 

@@ -18,7 +18,7 @@ from pagerush.document import Document, PageResult, Usage
 from pagerush.document.comparison import compare
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
-from pagerush.pages.turning import TURNS, turn_box
+from pagerush.pages.turning import TURNS, turn_box, turn_point
 from pages.samples import encoded, first_page, noise, pdf, text_at, tiff
 
 LINES = ["Sphinx of black quartz, judge my vow", "while seven wizards pack their boxes", "with 1,850 liquor jugs"]
@@ -74,7 +74,7 @@ def test_each_word_of_a_scan_lies_on_its_ink(read, turn):
     found = dict(read(searchable(image, block, rotation=-turn % 360)))
     assert sorted(found) == sorted(PARAGRAPH.text.split())
     for word, box in pdfium_words(PRINTED):
-        assert within(middle(found[word]), turn_box(box, (1, 1), turn)), word
+        assert within(turn_point(*middle(found[word]), (1, 1), -turn), box), word
 
 
 @pytest.mark.parametrize("turn", TURNS)
@@ -91,12 +91,16 @@ def test_a_turned_and_cropped_pdf_keeps_its_pixels_and_places(turn):
 
 
 @pytest.mark.parametrize("read", [pdfium_words, poppler_words])
-@pytest.mark.parametrize("text", ["Arılar uçar Ünïcödé", "Съешь же ещё", "今天天气很好𠮷", "שלום", "مرحبا", "नमस्ते दुनिया"])
+@pytest.mark.parametrize(
+    "text", ["Arılar uçar Ünïcödé", "Съешь же ещё", "今天天气很好𠮷", "שלום", "مرحبا", "नमस्ते दुनिया"]
+)
 def test_any_script_can_be_found(read, text):
     data = searchable(encoded(SCAN, "PNG"), Block("text", (76, 74, 560, 108), text))
     letters = "".join(word for word, _ in read(data))
     # Asked for boxes, poppler gives right-to-left words in the order in which they are drawn.
-    assert letters == text.replace(" ", "") or (read is poppler_words and text in ("שלום", "مرحبا") and letters == text[::-1])
+    assert letters == text.replace(" ", "") or (
+        read is poppler_words and text in ("שלום", "مرحبا") and letters == text[::-1]
+    )
 
 
 def test_a_good_layer_is_not_doubled():
@@ -107,7 +111,9 @@ def test_a_good_layer_is_not_doubled():
 
 def test_only_what_the_layer_lacks_is_added():
     result = searchable(PRINTED, PARAGRAPH, Block("text", (76, 300, 300, 340), "Stamped by the post office"))
-    assert sorted(word for word, _ in pdfium_words(result)) == sorted(f"{PARAGRAPH.text} Stamped by the post office".split())
+    assert sorted(word for word, _ in pdfium_words(result)) == sorted(
+        f"{PARAGRAPH.text} Stamped by the post office".split()
+    )
     assert pixels(result) == pixels(PRINTED)
 
 

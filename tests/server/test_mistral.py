@@ -41,7 +41,9 @@ def test_the_sdk_converts_by_upload_with_a_key(serve):
     assert (mistral.files.retrieve(file_id=file.id).filename, file.size_bytes) == ("ça va.pdf", len(THREE_PAGES))
     url = mistral.files.get_signed_url(file_id=file.id).url
     for document in ({"type": "document_url", "document_url": url}, {"type": "file", "file_id": file.id}):
-        assert [MARKDOWN in each.markdown for each in mistral.ocr.process(model="m", document=document).pages] == [True] * 3
+        assert [MARKDOWN in each.markdown for each in mistral.ocr.process(model="m", document=document).pages] == [
+            True
+        ] * 3
     error_of(client.get(f"/v1/files/{file.id}/content"), 401)
     assert mistral.files.delete(file_id=file.id).deleted
     with pytest.raises(Exception, match="no such file"):

@@ -1,6 +1,5 @@
 """The viewer, in Chromium."""
 
-import io
 import shutil
 
 import pikepdf
@@ -44,6 +43,7 @@ def view(browser, serve):
     tab, untoward = browser.new_page(), []
     tab.on("pageerror", untoward.append)
     tab.on("dialog", untoward.append)
+    tab.on("filechooser", lambda chooser: None)  # listening starts too late if it starts with the key press
 
     def view(reply, data, name="a.pdf", **config):
         url = serve(reply, **config).url
@@ -102,7 +102,9 @@ def test_a_box_and_its_text_are_linked_by_mouse_and_by_keyboard(view):
 
 
 def test_words_that_differ_from_the_layer_are_marked(view):
-    tab = finished(view(page(element("text", 0, "The sum is 1,350 in all")), pdf(text_at(9, 50, "The sum is 1,850 in all"))))
+    tab = finished(
+        view(page(element("text", 0, "The sum is 1,350 in all")), pdf(text_at(9, 50, "The sum is 1,850 in all")))
+    )
     mark = tab.locator(".text mark.differs")
     assert (mark.inner_text(), mark.get_attribute("title")) == ("1,350", "The text layer has: 1,850")
     expect(tab.locator("#status")).to_contain_text("1 to look at")
@@ -110,7 +112,9 @@ def test_words_that_differ_from_the_layer_are_marked(view):
 
 def test_a_dropped_file_and_every_download(view):
     tab = finished(view(REPLY, ONE_PAGE))
-    script = "bytes => { const t = new DataTransfer(); t.items.add(new File([new Uint8Array(bytes)], 'b.png')); return t }"
+    script = (
+        "bytes => { const t = new DataTransfer(); t.items.add(new File([new Uint8Array(bytes)], 'b.png')); return t }"
+    )
     tab.dispatch_event("body", "drop", {"dataTransfer": tab.evaluate_handle(script, list(png()))})
     expect(tab.locator("#status")).to_have_text("b.png: 1 page done")
     saved = {}
@@ -134,4 +138,4 @@ def test_it_asks_for_the_key_and_then_the_password(view):
 
 
 def test_a_bad_file_says_why(view):
-    expect(view(REPLY, b"Dear reader,", "a.txt").locator("#error")).to_contain_text("a.txt: this is not a supported")
+    expect(view(REPLY, b"Dear reader,", "a.txt").locator("#error")).to_contain_text("a.txt: the content is not a supported")

@@ -127,4 +127,4 @@ def _block(block: Block, text: _Text, place: str, figure: bytes | None) -> str:
             image = f'<img alt="{name}" src="data:image/png;base64,{data}">' if figure else f"[{name}]"
             return f"<figure{place}>{image}<figcaption>{text.runs(_runs(block))}</figcaption></figure>"
         case label:
-            return f'<p{place} class="{label}" dir="auto">{text.runs(_runs(block))}</p>'
+            return f'<p{place} data-label="{label}" dir="auto">{text.runs(_runs(block))}</p>'

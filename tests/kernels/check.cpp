@@ -1,0 +1,193 @@
+// Runs every kernel of every target that this processor has, on awkward sizes, where Python cannot follow: under an
+// emulator or a sanitiser. Each buffer has exactly its size, so that a stray access shows.
+//
+// Prints a line for each target and case: a digest of the result, and its distance from the portable target's.
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "../../csrc/memory.h"
+#include "../../csrc/mixture.h"
+
+using namespace pagerush;
+using Floats = std::vector<float>;
+
+namespace {
+
+class Bench {
+ public:
+  explicit Bench(const Kernels& kernels) : kernels_(kernels) {}
+
+  Floats linear(Format format, int passes, int bits, int group, Activation activation) {
+    const int inputs = group ? group * 3 : 200;
+    // Rows that equal the weights meet the bound on the integer sums.
+    const Floats weights = noise(42 * inputs), gain = noise(inputs), residual = noise(13 * 42);
+    const Matrix matrix = pack(weights, inputs, format, passes, bits, group, activation);
+    const Norm norm{gain.data(), gain.data(), 1e-5f, true};
+    Floats all;
+    for (const int rows : {1, 2, 3, 4, 5, 13}) {
+      const Floats x(weights.begin(), weights.begin() + rows * inputs);
+      Floats out(rows * matrix.outputs);
+      const Linear op{x.data(), rows, &matrix, rows == 3 ? &norm : nullptr, residual.data(), out.data()};
+      kernels_.linear(pool_, &op, 1);
+      all.insert(all.end(), out.begin(), out.end());
+    }
+    return all;
+  }
+
+  Floats mixture() {
+    std::vector<Matrix> ups, downs;
+    for (int expert = 0; expert < 5; ++expert) {
+      ups.push_back(pack(noise(48 * 70), 70, Format::kInt8, 2, 8, 0, Activation::kSwiglu));
+      downs.push_back(pack(noise(70 * 24), 24, Format::kInt8, 2, 8, 0, Activation::kNone));
+    }
+    const Floats x = noise(7 * 70), scores = noise(7 * 5);
+    Floats hidden(14 * 24), results(14 * 70), out(7 * 70);
+    mix(pool_, kernels_, {x.data(), scores.data(), x.data(), 7, 2, ups, downs, hidden.data(), results.data(), out.data()});
+    return out;
+  }
+
+  // Causal attention goes in steps through a window that wraps around its ring. The other is a square of 9 x 9.
+  Floats attention(bool exact, int size, bool causal) {
+    const Block cache(3 * 2 * head_block_bytes(size, exact));
+    const Floats table = noise(17 * size);
+    Floats all;
+    int cached = 0;
+    for (const int rows : causal ? std::vector<int>{50, 1, 23, 2, 30, 31, 29, 4, 30, 30} : std::vector<int>{81}) {
+      const int heads = causal ? 6 : 2;
+      const Floats qkv = noise(rows * (heads + 4) * size), turns = noise(rows * size / 2);
+      Floats out(rows * heads * size);
+      const Span span{cache.data(), cache.size() / 3, 0, rows, cached, causal ? Window{50, 20, 2} : Window{}};
+      const float* turn = causal ? turns.data() : nullptr;
+      const Grid grid = causal ? Grid{} : Grid{9, table.data(), table.data()};
+      kernels_.attend(pool_, {qkv.data(), heads, 2, size, exact, causal, turn, turn, &span, 1, 0, out.data(), grid});
+      all.insert(all.end(), out.begin(), out.end());
+      cached += rows;
+    }
+    return all;
+  }
+
+  Floats delta_rule() {
+    const Floats gain = noise(16), rates(4, 0.5f), shifts = noise(4);
+    Delta op{nullptr, 2, 4, 32, 16, nullptr, rates.data(), shifts.data(), {gain.data(), nullptr, 1e-5f, false}, nullptr, 1, nullptr};
+    const Floats x = noise(7 * op.width()), taps = noise(kTaps * op.channels());
+    const Floats source = noise(4 * 32 * 16 + (kTaps - 1 + 2) * op.width());
+    Floats target(4 * 32 * 16 + (kTaps - 1 + 3) * op.width()), out(7 * 4 * 16);
+    const DeltaSpan span{source.data(), target.data(), 0, 7, 2, 3};
+    op.x = x.data(), op.taps = taps.data(), op.spans = &span, op.out = out.data();
+    kernels_.delta_rule(pool_, op);
+    out.insert(out.end(), target.begin(), target.end());
+    return out;
+  }
+
+  Floats rows() {
+    const Floats x = noise(70 * 64), gain = noise(67), table = noise(101 * 37);
+    const Norm norm{gain.data(), nullptr, 1e-5f, false};
+    Floats normed(66 * 67), gated(x.size()), heads(x.size()), out = noise(3 * 101);
+    kernels_.normalize(pool_, norm, x.data(), 66, 67, normed.data());
+    kernels_.gate(pool_, x.data(), x.data(), 70, 64, gated.data());
+    kernels_.normalize_heads(pool_, {x.data(), 2, 1, 16, true, false, nullptr, nullptr, nullptr, 0, 0, heads.data(), {}}, norm, norm, 70);
+    kernels_.rescore(pool_, {x.data(), 3, 37, 101, table.data(), Format::kFloat32, out.data()});
+    for (const Floats& part : {normed, gated, heads}) out.insert(out.end(), part.begin(), part.end());
+    return out;
+  }
+
+ private:
+  Floats noise(size_t count) {
+    Floats out(count);
+    for (float& x : out) x = (static_cast<int>(random_() % 2001) - 1000) / 1000.0f;
+    return out;
+  }
+
+  template <class T>
+  T* room(size_t count) {
+    return reinterpret_cast<T*>(blocks_.emplace_back(count * sizeof(T)).data());
+  }
+
+  Matrix pack(const Floats& weights, int inputs, Format format, int passes, int bits, int group, Activation activation) {
+    const int count = static_cast<int>(weights.size()) / inputs, panels = (count + kPanel - 1) / kPanel;
+    const int outputs = activation == Activation::kSwiglu ? count / 2 : count, columns = panels * kPanel;
+    Matrix matrix{format, activation, passes, bits + bits % 2, group == 32 ? 2 : 1, inputs, outputs,
+                  (inputs + kGroup - 1) / kGroup, panels, nullptr, nullptr, room<float>(columns)};
+    matrix.data = room<std::byte>(panels * matrix.groups * group_bytes(matrix));
+    std::memcpy(matrix.bias, noise(columns).data(), columns * sizeof(float));
+    if (format == Format::kInt8 || format == Format::kInt16) matrix.scales = room<float>(columns);
+    if (format == Format::kAffine) {
+      const int groups = inputs / group, bytes = inputs / 8 * bits;
+      const Quantize op{weights.data(), Format::kFloat32, count, inputs, bits, group, true,
+                        room<uint8_t>(count * bytes), room<float>(count * groups), room<float>(count * groups)};
+      kernels_.quantize(pool_, op);
+      std::vector<AffineRow> rows(columns);
+      for (int i = 0; i < count; ++i) rows[i] = {op.levels + i * bytes, op.scales + i * groups, op.offsets + i * groups};
+      kernels_.pack_affine(pool_, matrix, rows.data(), bits, group);
+      return matrix;
+    }
+    // The weights go in as the bfloat16 that most checkpoints have, unless they are to stay float32.
+    const bool wide = format == Format::kFloat32;
+    std::vector<uint16_t> halves(weights.size());
+    for (size_t i = 0; i < halves.size(); ++i) std::memcpy(&halves[i], reinterpret_cast<const char*>(&weights[i]) + 2, 2);
+    std::vector<const void*> rows(columns);
+    for (int i = 0; i < count; ++i) rows[i] = wide ? static_cast<const void*>(&weights[i * inputs]) : &halves[i * inputs];
+    kernels_.pack(pool_, matrix, rows.data(), wide ? format : Format::kBfloat16);
+    return matrix;
+  }
+
+  const Kernels& kernels_;
+  Pool pool_{3};
+  std::mt19937 random_;
+  std::vector<Block> blocks_;
+};
+
+void compare(const std::string& name, const std::function<Floats(Bench)>& run) {
+  std::vector<const Kernels*> targets;
+  for (auto* target = supported_targets(); *target; ++target) targets.push_back(*target);
+  const Floats expected = run(Bench(*targets.back()));
+  for (const Kernels* target : targets) {
+    const Floats actual = run(Bench(*target));
+    uint64_t digest = 0;
+    double errors = 0, squares = 0;
+    for (size_t i = 0; i < actual.size(); ++i) {
+      uint32_t bits;
+      std::memcpy(&bits, &actual[i], sizeof bits);
+      digest = (digest ^ bits) * 0x100000001B3;
+      errors += std::pow(actual[i] - expected[i], 2);
+      squares += std::pow(expected[i], 2);
+    }
+    std::printf("%s %s %llx %g\n", target->name, name.c_str(), static_cast<unsigned long long>(digest), std::sqrt(errors / squares));
+  }
+}
+
+}  // namespace
+
+int main() {
+  using std::to_string;
+  struct Kind {
+    const char* name;
+    Format format;
+    int passes, bits, group;
+  };
+  const Kind kinds[] = {
+      {"float32", Format::kFloat32, 1, 32, 0}, {"bfloat16", Format::kBfloat16, 1, 16, 0}, {"int16", Format::kInt16, 1, 16, 0},
+      {"int8-fast", Format::kInt8, 1, 8, 0},   {"int8", Format::kInt8, 2, 8, 0},          {"affine3", Format::kAffine, 2, 3, 128},
+      {"affine4", Format::kAffine, 3, 4, 32},  {"affine6", Format::kAffine, 2, 6, 64},    {"affine8", Format::kAffine, 6, 8, 64},
+      {"affine8-32", Format::kAffine, 2, 8, 32}};
+  for (const Kind& kind : kinds) {
+    for (int activation = 0; activation <= static_cast<int>(Activation::kQuickGelu); ++activation) {
+      compare(kind.name + ("/" + to_string(activation)), [&](Bench bench) {
+        return bench.linear(kind.format, kind.passes, kind.bits, kind.group, static_cast<Activation>(activation));
+      });
+    }
+  }
+  for (const int size : {16, 64, 80}) {
+    for (int mode = 0; mode < 4; ++mode) {
+      compare("attention" + to_string(size) + "/" + to_string(mode), [&](Bench bench) { return bench.attention(mode & 1, size, mode & 2); });
+    }
+  }
+  compare("mixture", [](Bench bench) { return bench.mixture(); });
+  compare("delta", [](Bench bench) { return bench.delta_rule(); });
+  compare("rows", [](Bench bench) { return bench.rows(); });
+}

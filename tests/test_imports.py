@@ -1,0 +1,54 @@
+"""Imports run one way, as docs/architecture.md lists them."""
+
+import ast
+from pathlib import Path
+
+import pagerush
+
+SOURCE = Path(pagerush.__file__).parent
+# A package may import those on later lines.
+LAYERS = [
+    "__main__",
+    "__init__",
+    "cli",
+    "server profiling training",
+    "conversion samples",
+    "regions settings",
+    "document engine",
+    "models pages",
+    "checkpoints",
+    "backends",
+    "blocks errors",
+]
+RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
+
+
+def imports():
+    """Each file's dotted name, with the name of something in pagerush that it imports, wherever in the file."""
+    for path in SOURCE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{path} has a relative import"
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for top, *name in ((prefix + alias.name).split(".") for alias in node.names):
+                    if top == "pagerush" and name not in ([], ["__version__"]):
+                        yield path.relative_to(SOURCE).with_suffix("").parts, name
+
+
+def test_imports_run_down_the_layers():
+    edges = {(file[0], name[0]) for file, name in imports() if file[0] != name[0]}
+    assert len(edges) > 30
+    assert [(user, used) for user, used in edges if RANKS[user] >= RANKS[used]] == []
+
+
+def test_only_the_registries_name_a_back_end_or_a_family():
+    own = {
+        "backends": {"cpu", "torch", "mlx"},
+        "models": {"granite_docling", "unlimited_ocr", "glm_ocr", "qwen3_5"},
+    }
+    users = {
+        "/".join(file)
+        for file, (package, *rest) in imports()
+        if rest and rest[0] in own.get(package, ()) and file[:2] != (package, rest[0])
+    }
+    assert users == {"backends/__init__", "models/__init__"}
