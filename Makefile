@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/pagerush convert src/pagerush/samples/report.pdf
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: .venv/installed-for-tests
 	$(BIN)/pytest -m slow

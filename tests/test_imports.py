@@ -11,7 +11,8 @@ LAYERS = [
     "__main__",
     "__init__",
     "cli",
-    "server profiling training",
+    "profiling training",
+    "server",
     "conversion samples",
     "regions settings",
     "document engine",
@@ -41,14 +42,15 @@ def test_imports_run_down_the_layers():
     assert [(user, used) for user, used in edges if RANKS[user] >= RANKS[used]] == []
 
 
-def test_only_the_registries_name_a_back_end_or_a_family():
+def test_only_the_registries_and_training_name_a_back_end_or_a_family():
     own = {
         "backends": {"cpu", "torch", "mlx"},
         "models": {"granite_docling", "unlimited_ocr", "glm_ocr", "qwen3_5"},
     }
+    hosts = (["cpu", "cores"], ["cpu", "quantizing"])  # they serve every back end
     users = {
         "/".join(file)
         for file, (package, *rest) in imports()
-        if rest and rest[0] in own.get(package, ()) and file[:2] != (package, rest[0])
+        if rest and rest[0] in own.get(package, ()) and file[:2] != (package, rest[0]) and rest[:2] not in hosts
     }
-    assert users == {"backends/__init__", "models/__init__"}
+    assert users == {"backends/__init__", "models/__init__", "training/differentiable", "training/run"}

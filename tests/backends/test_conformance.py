@@ -315,6 +315,7 @@ def test_grid_attention(backend, normal, check, squares, side):
 
 @pytest.mark.parametrize("exact", [True, False])
 @pytest.mark.parametrize("window", [Window(70, 50, 30), Window(64, 5, 9)], ids=str)
+@pytest.mark.slow_in_triton
 def test_a_window_survives_chunks_rejected_drafts_and_a_fresh_start(backend, normal, check, exact, window):
     heads, qkv, random = Heads(2, 1, 16, exact), normal(300, 64), np.random.default_rng(1)
     keys = np.arange(len(qkv))

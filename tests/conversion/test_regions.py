@@ -154,7 +154,6 @@ def test_granite_docling_reads_a_real_page_by_rapid_layouts_regions(name):
         )
 
     [page] = Converter(layout=detect).pages(SAMPLES[name].path, mode="regions")
-    print(page.markdown, share_read(SAMPLES[name].text, page), page.usage)
     assert page.status == "ok"
     assert share_read(SAMPLES[name].text, page) > 0.9
     assert any(block.cells for block in page.blocks)

@@ -138,4 +138,6 @@ def test_it_asks_for_the_key_and_then_the_password(view):
 
 
 def test_a_bad_file_says_why(view):
-    expect(view(REPLY, b"Dear reader,", "a.txt").locator("#error")).to_contain_text("a.txt: the content is not a supported")
+    expect(view(REPLY, b"Dear reader,", "a.txt").locator("#error")).to_contain_text(
+        "a.txt: the content is not a supported"
+    )

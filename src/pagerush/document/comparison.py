@@ -9,11 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pagerush.blocks import Block
 from pagerush.document import maths, words
-from pagerush.pages.source import Word
+
+if TYPE_CHECKING:
+    from pagerush.pages.source import Word
 
 _ANCHORS = (8, 3)  # lengths of the runs that start a match. Long ones go first, as a short one may occur twice.
 _LEAST_AGREEMENT = 0.5  # below this the layer is garbled, a stamp, or another text, and lists would only be noise
@@ -50,7 +52,7 @@ class _Token(NamedTuple):
     excused: bool  # maths or part of a picture, which the other side is not expected to spell alike
 
 
-def compare(blocks: Sequence[Block], layer: Sequence[Word]) -> Comparison | None:
+def compare(blocks: Sequence[Block], layer: "Sequence[Word]") -> Comparison | None:
     """None if the page has no layer."""
     text = "".join(word.text for word in layer)
     said, known = list(_model_tokens(blocks)), list(_layer_tokens(layer, text, blocks))
@@ -163,7 +165,7 @@ def _model_tokens(blocks: Sequence[Block]) -> Iterator[_Token]:
             yield _Token(key, index, *word.span(), word.start() in latex or block.label == "picture")
 
 
-def _layer_tokens(layer: Sequence[Word], text: str, blocks: Sequence[Block]) -> Iterator[_Token]:
+def _layer_tokens(layer: "Sequence[Word]", text: str, blocks: Sequence[Block]) -> Iterator[_Token]:
     boxes = [block.box for block in blocks if block.box and block.label in ("picture", "formula")]
     inside = []
     for piece, x, y in layer:

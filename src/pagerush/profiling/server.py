@@ -101,7 +101,7 @@ def running_server(settings: Settings, plan: Plan, log: BinaryIO) -> Iterator[Se
     # A new key replaces any that the user has exported, and keeps other clients out of the measurement.
     key = secrets.token_hex(16)
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "pagerush.profiling.tether", "serve", *flags],
+        [sys.executable, "-P", "-m", "pagerush.cli.tether", "serve", *flags],
         stdin=subprocess.PIPE,
         stdout=log,
         stderr=log,

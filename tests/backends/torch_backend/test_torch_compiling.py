@@ -12,7 +12,7 @@ import pytest
 SHARED = {"sm_80": 99 * 1024, "sm_90": 227 * 1024, "gfx942": 64 * 1024}
 
 
-@pytest.mark.parametrize("target", SHARED)
+@pytest.mark.parametrize("target", ["sm_90", *(pytest.param(t, marks=pytest.mark.slow) for t in ("sm_80", "gfx942"))])
 @pytest.mark.parametrize("weights", ["auto", *(pytest.param(w, marks=pytest.mark.slow) for w in ("bf16", "others"))])
 def test_every_launch_compiles(target, weights):
     pytest.importorskip("triton")
