@@ -1,6 +1,7 @@
 """granite-docling's parts alone, against the machine's limits: the encoder's products, its attention, and decoding.
 
-The limits are measured again in each round, so that a machine whose speed drifts treats both sides alike.
+The limits are measured again in each round, so that a machine whose speed drifts treats both sides alike. A limit is
+the best of five runs, and so is the encoder.
 """
 
 import argparse
@@ -58,7 +59,7 @@ def main() -> None:
     rounds = defaultdict(list)
     for _ in range(options.rounds):
         limits = measure_limits(options.threads)
-        products, attention = np.median([encoder_seconds(engine, x) for _ in range(5)], axis=0) * 1e9
+        products, attention = np.min([encoder_seconds(engine, x) for _ in range(5)], axis=0) * 1e9
         rounds["Encoder products, GOP/s"].append((2 * patches * weights_of(config.vision, 2) / products, limits.int8))
         work = attention_work(config.vision, patches, patches)
         rounds["Encoder attention, GOP/s"].append((work / attention, limits.int16))

@@ -36,7 +36,7 @@ struct AffineTiles {
       for (int part = 0; part < kParts; ++part) {
         PanelWords strands = splat_panel(0);
         for (int word = part * kPartWords; word < (part + 1) * kPartWords; ++word) {
-          strands = add_dot_bytes(strands, splat_panel(0x01010101), splat_panel(rounded.words[word]));
+          strands = add_dot_bytes(strands, splat_panel(0x01010101), rounded.words[word]);
         }
         int32_t lanes[kLanes];
         store(lanes, half_of(strands, 0));

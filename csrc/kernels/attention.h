@@ -177,7 +177,7 @@ class AttentionJob {
       for (int row = 0; row < kRows; ++row) {
         Word x;
         memcpy(&x, rows + row * row_stride + word * kPerWord, sizeof x);
-        sums[row] = Numbers::accumulate(sums[row], line, Numbers::spread(x));
+        sums[row] = Numbers::accumulate(sums[row], line, x);
       }
     }
   }

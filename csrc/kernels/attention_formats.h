@@ -16,8 +16,8 @@ struct FloatAttention {
 
   static Panel read(const float* p) { return {load(p), load(p + kLanes)}; }
   static Panel spread(float x) { return {splat(x), splat(x)}; }
-  static Panel accumulate(Panel sum, Panel a, Panel b) {
-    return {mul_add(a.left, b.left, sum.left), mul_add(a.right, b.right, sum.right)};
+  static Panel accumulate(Panel sum, Panel a, float b) {
+    return {mul_add(a.left, splat(b), sum.left), mul_add(a.right, splat(b), sum.right)};
   }
   static Floats widen(Panel sum, int half) { return half ? sum.right : sum.left; }
 
@@ -41,7 +41,7 @@ struct IntegerAttention {
 
   static Panel read(const int32_t* p) { return load_panel(p); }
   static Panel spread(int32_t x) { return splat_panel(x); }
-  static Panel accumulate(Panel sum, Panel a, Panel b) { return add_dot_halves(sum, a, b); }
+  static Panel accumulate(Panel sum, Panel a, int32_t b) { return add_dot_halves(sum, a, b); }
   static Floats widen(Panel sum, int half) { return to_floats(half_of(sum, half)); }
 
   // Queries and keys get a length of 32,000, so their product is about 2^30 at most.

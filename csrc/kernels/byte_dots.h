@@ -31,7 +31,7 @@ inline void add_products(PanelWords (&sums)[kRows], const Group* inputs, int fir
     const PanelWords line = load_panel(weights);
     PAGERUSH_UNROLL
     for (int row = kPaired; row < kRows; ++row) {
-      sums[row] = add_dot_bytes(sums[row], line, splat_panel(inputs[row].words[first + word]));
+      sums[row] = add_dot_bytes(sums[row], line, inputs[row].words[first + word]);
     }
   }
 }

@@ -106,19 +106,6 @@ inline Floats gelu(Floats x) {
   return mul_add(mul(size, splat(-0.5f)), erfc, max(splat(0.0f), x));
 }
 
-inline Floats activate(Activation activation, Floats x) {
-  switch (activation) {
-    case Activation::kGeluTanh:
-      return gelu_tanh(x);
-    case Activation::kGelu:
-      return gelu(x);
-    case Activation::kQuickGelu:
-      return quick_gelu(x);
-    default:
-      return x;
-  }
-}
-
 // Copies `count` float32 or bfloat16 values as float32.
 inline void widen(const void* source, Format format, int count, float* out) {
   if (format == Format::kFloat32) {

@@ -113,30 +113,60 @@ class LinearJob {
   int panel_outputs() const { return matrix_.activation == Activation::kSwiglu ? kLanes : kPanel; }
   size_t offset(int row, int panel) const { return size_t(row) * matrix_.outputs + panel * panel_outputs(); }
 
-  void finish(const TileSums& sums, int first_row, int rows, int panel) const {
-    const int count = smaller(panel_outputs(), matrix_.outputs - panel * panel_outputs());
-    for (int row = 0; row < rows; ++row) {
-      Floats values[2];
-      for (int half = 0; half < 2; ++half) {
-        const int lane = half * kLanes, column = panel * kPanel + lane;
-        Floats sum = load(sums[row * matrix_.passes] + lane);
-        for (int pass = 1; pass < matrix_.passes; ++pass) sum = add(sum, load(sums[row * matrix_.passes + pass] + lane));
-        if (matrix_.scales) sum = mul(sum, load(matrix_.scales + column));
-        values[half] = activate(matrix_.activation, add(sum, load(matrix_.bias + column)));
+  // Each step takes the whole tile, so that its choice is made once and the rows' long chains overlap.
+  void finish(TileSums& sums, int first_row, int rows, int panel) const {
+    const auto each_vector = [&](const auto& body) {
+      for (int row = 0; row < rows; ++row) {
+        store(sums[row], body(row, 0));
+        store(sums[row] + kLanes, body(row, kLanes));
       }
-      if (matrix_.activation == Activation::kSwiglu) values[0] = mul(silu(values[0]), values[1]);
+    };
+    const int passes = matrix_.passes;
+    if (passes > 1) {
+      each_vector([&](int row, int lane) {
+        Floats sum = load(sums[row * passes] + lane);
+        for (int pass = 1; pass < passes; ++pass) sum = add(sum, load(sums[row * passes + pass] + lane));
+        return sum;
+      });
+    }
+    const float *scales = matrix_.scales ? matrix_.scales + panel * kPanel : nullptr, *bias = matrix_.bias + panel * kPanel;
+    const auto biased = [&](int row, int lane) {
+      const Floats sum = load(sums[row] + lane);
+      return add(scales ? mul(sum, load(scales + lane)) : sum, load(bias + lane));
+    };
+    const auto activated = [&](const auto& activation) {
+      each_vector([&](int row, int lane) { return activation(biased(row, lane)); });
+      write(first_row, rows, panel, [&](int row, int lane) { return load(sums[row] + lane); });
+    };
+    switch (matrix_.activation) {
+      case Activation::kNone:
+        return write(first_row, rows, panel, biased);
+      case Activation::kSwiglu:
+        return write(first_row, rows, panel, [&](int row, int) { return mul(silu(biased(row, 0)), biased(row, kLanes)); });
+      case Activation::kGeluTanh:
+        return activated([](Floats x) { return gelu_tanh(x); });
+      case Activation::kGelu:
+        return activated([](Floats x) { return gelu(x); });
+      case Activation::kQuickGelu:
+        return activated([](Floats x) { return quick_gelu(x); });
+    }
+  }
 
-      const size_t start = offset(first_row + row, panel);
-      float* out = op_.out + start;
-      const float* residual = op_.residual ? op_.residual + start : nullptr;
-      if (count % kLanes == 0) {
-        store(out, residual ? add(values[0], load(residual)) : values[0]);
-        if (count == kPanel) store(out + kLanes, residual ? add(values[1], load(residual + kLanes)) : values[1]);
-      } else {
-        float lanes[kPanel];
-        store(lanes, values[0]);
-        store(lanes + kLanes, values[1]);
-        for (int i = 0; i < count; ++i) out[i] = residual ? lanes[i] + residual[i] : lanes[i];
+  template <class Value>
+  void write(int first_row, int rows, int panel, const Value& value) const {
+    const int width = matrix_.outputs, count = smaller(panel_outputs(), width - panel * panel_outputs());
+    for (int lane = 0; lane < count; lane += kLanes) {
+      float* out = op_.out + offset(first_row, panel) + lane;
+      const float* residual = op_.residual ? op_.residual + offset(first_row, panel) + lane : nullptr;
+      for (int row = 0, at = 0; row < rows; ++row, at += width) {
+        const Floats values = value(row, lane);
+        if (lane + kLanes <= count) {
+          store(out + at, residual ? add(values, load(residual + at)) : values);
+          continue;
+        }
+        float lanes[kLanes];
+        store(lanes, values);
+        for (int i = 0; i < count - lane; ++i) out[at + i] = residual ? lanes[i] + residual[at + i] : lanes[i];
       }
     }
   }

@@ -100,7 +100,7 @@ struct Int16Tiles {
         for (int row = 0; row < kRows; ++row) {
           int32_t pair;
           memcpy(&pair, inputs[row].values + 2 * word, sizeof pair);
-          sums[row] = add_dot_halves(sums[row], line, splat_panel(pair));
+          sums[row] = add_dot_halves(sums[row], line, pair);
         }
       }
       PAGERUSH_UNROLL

@@ -2,26 +2,38 @@
 #pragma once
 
 #include "x86.h"
+#include "two_halves.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr bool kWideDots = false, kSignedWeights = false;
 
 #ifdef __GNUC__
-// Left to itself, GCC regroups a chain of integer additions, or copies each sum to another register.
-inline Words add_dot_halves(Words sum, Words a, Words b) {
-  asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(dot_halves(a, b)));
-  return sum;
+// Left to itself, GCC regroups a chain of integer additions, copies each sum to another register, and gathers the
+// prefetches into a burst. Zen 3 also finds more free pipes when both products come before both additions.
+#define PAGERUSH_ADD_DOTS(multiply, add)                                                          \
+  Words product;                                                                                  \
+  asm volatile(multiply " %3, %4, %2; " multiply " %3, %5, %3; " add " %2, %0, %0; " add " %3, %1, %1" \
+               : "+x"(sum.left), "+x"(sum.right), "=&x"(product), "+x"(each)                      \
+               : "x"(a.left), "x"(a.right));                                                      \
+  return sum
+
+inline PanelWords add_dot_halves(PanelWords sum, PanelWords a, int32_t b) {
+  Words each = splat(b);
+  PAGERUSH_ADD_DOTS("vpmaddwd", "vpaddd");
 }
-inline Words add_dot_bytes(Words sum, Words a, Words b) {
-  asm("vpaddw %1, %0, %0" : "+x"(sum) : "x"(_mm256_maddubs_epi16(a, b)));
-  return sum;
+inline PanelWords add_dot_bytes(PanelWords sum, PanelWords a, int32_t b) {
+  Words each = splat(b);
+  PAGERUSH_ADD_DOTS("vpmaddubsw", "vpaddw");
 }
 #else
-inline Words add_dot_halves(Words sum, Words a, Words b) { return _mm256_add_epi32(sum, dot_halves(a, b)); }
-inline Words add_dot_bytes(Words sum, Words a, Words b) { return _mm256_add_epi16(sum, _mm256_maddubs_epi16(a, b)); }
+inline PanelWords add_dot_halves(PanelWords sum, PanelWords a, int32_t b) {
+  return {add(sum.left, dot_halves(a.left, splat(b))), add(sum.right, dot_halves(a.right, splat(b)))};
+}
+inline PanelWords add_dot_bytes(PanelWords sum, PanelWords a, int32_t b) {
+  return {_mm256_add_epi16(sum.left, _mm256_maddubs_epi16(a.left, splat(b))),
+          _mm256_add_epi16(sum.right, _mm256_maddubs_epi16(a.right, splat(b)))};
+}
 #endif
 
 }  // namespace pagerush::PAGERUSH_TARGET
-
-#include "two_halves.h"

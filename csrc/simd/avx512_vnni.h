@@ -23,11 +23,11 @@ inline Words half_of(PanelWords a, int half) {
   return half ? _mm512_extracti64x4_epi64(a.all, 1) : _mm512_castsi512_si256(a.all);
 }
 inline PanelWords to_high_halves(PanelWords a) { return {_mm512_slli_epi32(a.all, 16)}; }
-inline PanelWords add_dot_halves(PanelWords sum, PanelWords a, PanelWords b) {
-  return {_mm512_dpwssd_epi32(sum.all, a.all, b.all)};
+inline PanelWords add_dot_halves(PanelWords sum, PanelWords a, int32_t b) {
+  return {_mm512_dpwssd_epi32(sum.all, a.all, _mm512_set1_epi32(b))};
 }
-inline PanelWords add_dot_bytes(PanelWords sum, PanelWords a, PanelWords b) {
-  return {_mm512_dpbusd_epi32(sum.all, a.all, b.all)};
+inline PanelWords add_dot_bytes(PanelWords sum, PanelWords a, int32_t b) {
+  return {_mm512_dpbusd_epi32(sum.all, a.all, _mm512_set1_epi32(b))};
 }
 
 }  // namespace pagerush::PAGERUSH_TARGET

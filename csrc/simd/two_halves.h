@@ -11,11 +11,5 @@ inline PanelWords load_panel(const int32_t* p) { return {load(p), load(p + kLane
 inline PanelWords splat_panel(int32_t x) { return {splat(x), splat(x)}; }
 inline Words half_of(PanelWords a, int half) { return half ? a.right : a.left; }
 inline PanelWords to_high_halves(PanelWords a) { return {shift_left<16>(a.left), shift_left<16>(a.right)}; }
-inline PanelWords add_dot_halves(PanelWords sum, PanelWords a, PanelWords b) {
-  return {add_dot_halves(sum.left, a.left, b.left), add_dot_halves(sum.right, a.right, b.right)};
-}
-inline PanelWords add_dot_bytes(PanelWords sum, PanelWords a, PanelWords b) {
-  return {add_dot_bytes(sum.left, a.left, b.left), add_dot_bytes(sum.right, a.right, b.right)};
-}
 
 }  // namespace pagerush::PAGERUSH_TARGET

@@ -67,6 +67,11 @@ class Block:
     scores: tuple[float, ...] = field(default=(), compare=False, repr=False)
 
     @property
+    def pieces(self) -> tuple[Run, ...]:
+        """Its runs, or its text as a single one."""
+        return self.runs or (Run("text", self.text),)
+
+    @property
     def confidence(self) -> float | None:
         """The mean score of its words, from 0 to 1."""
         return round(sum(self.scores) / len(self.scores), 3) if self.scores else None

@@ -1,6 +1,5 @@
 """A run that is killed, stopped or out of space loses no stored page, and the next one gives the same files."""
 
-import os
 import random
 import shutil
 import signal
@@ -84,8 +83,7 @@ def test_a_ray_worker_that_is_killed(tiny_checkpoint, archive, tmp_path):
         found = psutil.Process(process.pid).children(recursive=True)
         return [each for each in found if each.is_running() and "_Worker" in " ".join(each.cmdline())]
 
-    environment = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # keeps the cluster on loopback
-    with start(tiny_checkpoint, archive[0], tmp_path, "--ray=local", "-q", env=environment) as process:
+    with start(tiny_checkpoint, archive[0], tmp_path, "--ray=local", "-q") as process:
         until(lambda: count_stored(tmp_path) >= 5 or process.poll() is not None)
         victims = workers()
         assert victims, process.stderr.read()

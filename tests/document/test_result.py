@@ -8,6 +8,7 @@ from PIL import Image
 
 from pagerush.blocks import Block, Cell
 from pagerush.document import FORMATS, Document, PageResult, Usage, crop_figures, render
+from pagerush.document.comparison import Comparison, Difference
 from pagerush.errors import UsageError
 
 
@@ -15,10 +16,12 @@ def test_json():
     blocks = [
         Block("page_header", (1, 2, 3, 4), "Top"),
         Block("checkbox", None, "Ünï", checked=False),
-        Block("list_item", None, "a", depth=0),
+        Block("list_item", None, "a", depth=0, scores=(0.5,)),
         Block("table", None, "b", cells=(Cell("b", 0, 0),)),
     ]
-    page = PageResult(3, 10, 20, "ok", "<raw>", blocks, Usage(1, 2, 3, 0.5), dpi=144.0)
+    check = Comparison(0.9, (Difference("b", "c", 3, 0),), ("d",))
+    page = PageResult(3, 10, 20, "ok", "<raw>", blocks, Usage(1, 2, 3, 0.5), dpi=144.0, comparison=check)
+    doubts = [{"text": "a", "start": 0, "confidence": 0.5}]
     document = Document("a.pdf", "m", [page])
     cell = {"text": "b", "row": 0, "column": 0, "rowspan": 1, "colspan": 1, "header": None}
     expected = {
@@ -29,12 +32,19 @@ def test_json():
         "status": "ok",
         "error": None,
         "loops_recovered": 0,
+        "rotation": 0,
+        "confidence": 0.5,
+        "text_layer": {
+            "agreement": 0.9,
+            "differences": [{"model": "b", "layer": "c", "block": 3, "start": 0}],
+            "skipped": ["d"],
+        },
         "markdown": "- [ ] Ünï\n- a\n\n| b |\n| --- |",
         "raw": "<raw>",
         "blocks": [
             {"label": "page_header", "box": [1, 2, 3, 4], "text": "Top"},
             {"label": "checkbox", "box": None, "text": "Ünï", "checked": False},
-            {"label": "list_item", "box": None, "text": "a", "depth": 0},
+            {"label": "list_item", "box": None, "text": "a", "depth": 0, "confidence": 0.5, "doubts": doubts},
             {"label": "table", "box": None, "text": "b", "cells": [cell]},
         ],
         "usage": {"prompt_tokens": 1, "completion_tokens": 2, "steps": 3, "seconds": 0.5},
@@ -53,7 +63,7 @@ def test_complete(status):
 def test_render():
     pages = [PageResult(n, 1, 1, "ok", f"<{n}>", [Block("text", None, f"p{n}")], Usage()) for n in (1, 2)]
     document = Document("a", "m", pages)
-    assert FORMATS == ("md", "json", "raw")
+    assert FORMATS == ("md", "json", "raw", "html")
     assert render(document, "md") == "p1\n\np2\n"
     assert render(document, "raw") == "<1>\n\n<2>\n"
     assert render(Document("a", "m", []), "md") == ""

@@ -89,6 +89,8 @@ def _plan(path: Path, options: Options, store: Store, batches: list[_Batch]) -> 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address == "local":  # despite its name, this keeps a cluster on loopback on Linux too
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     try:
         import ray
         import ray.data

@@ -7,13 +7,13 @@ from pagerush.document.html import html_pieces
 from pagerush.document.result import Document, encodable
 from pagerush.errors import UsageError
 
-SUFFIXES = {"md": ".md", "json": ".json", "html": ".html", "raw": ".raw.txt", "pdf": ".pdf"}
-FORMATS = tuple(SUFFIXES)
+SUFFIXES = {"md": ".md", "json": ".json", "raw": ".raw.txt", "html": ".html", "pdf": ".pdf"}
+FORMATS = tuple(format for format in SUFFIXES if format != "pdf")  # those that `render` gives as text
 
 
 def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+    if format not in SUFFIXES:
+        raise UsageError(f"There is no format {format!r}. Choose from {', '.join(SUFFIXES)}.")
 
 
 def render(document: Document, format: str, *, headers: bool = False, figure_folder: str | None = None) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pagerush.blocks import Block, Run
@@ -35,7 +35,7 @@ def write_markdown(
             if block.label in ("page_header", "page_footer") and not headers:
                 continue
             if block.label in ("list_item", "checkbox"):
-                parts.append(lists.item(block, _runs(block)))
+                parts.append(lists.item(block, block.pieces))
             elif text := replaced[index] if index in replaced else _block(block, links.get(index)):
                 lists.end()
                 parts.append("\n\n" + text)
@@ -44,10 +44,6 @@ def write_markdown(
             reason = f": {page.error}" if page.error else ""
             parts.append("\n\n" + _comment(f"page {page.number} is incomplete ({page.status}){reason}"))
     return "".join(parts).lstrip("\n")
-
-
-def _runs(block: Block) -> Sequence[Run]:
-    return block.runs or [Run("text", block.text)]
 
 
 def _block(block: Block, link: str | None) -> str:
@@ -74,7 +70,7 @@ def _paragraphs(block: Block) -> str:
 
 
 def _heading(block: Block, level: int) -> str:
-    text = " ".join(escaping.inline(_runs(block)))
+    text = " ".join(escaping.inline(block.pieces))
     # Hashes at the end of a heading would be dropped as decoration.
     text = re.sub(r"(?<![^ \t])#+$", r"\\\g<0>", text)
     return text and f"{'#' * level} {text}"

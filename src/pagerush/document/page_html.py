@@ -95,12 +95,8 @@ class _Text:
         return mathml("{}" + latex if latex.startswith(("_", "^")) else latex)
 
 
-def _runs(block: Block) -> Sequence[Run]:
-    return block.runs or [Run("text", block.text)]
-
-
 def _item(block: Block, text: _Text) -> tuple[int | None, str]:
-    first, *rest = runs = _runs(block)
+    first, *rest = runs = block.pieces
     if block.label == "checkbox":
         return None, f"{'☑' if block.checked else '☐'} {text.runs(runs)}"
     if first.kind != "text":
@@ -114,7 +110,7 @@ def _block(block: Block, text: _Text, place: str, figure: bytes | None) -> str:
     match block.label:
         case "title" | "section_header":
             level = 1 if block.label == "title" else min((block.level or 1) + 1, 6)
-            return f'<h{level}{place} dir="auto">{text.runs(_runs(block))}</h{level}>'
+            return f'<h{level}{place} dir="auto">{text.runs(block.pieces)}</h{level}>'
         case "code":
             return f"<pre{place}><code>{text.plain(block.text)}</code></pre>"
         case "formula":
@@ -125,6 +121,6 @@ def _block(block: Block, text: _Text, place: str, figure: bytes | None) -> str:
             name = escape((block.picture_class or "figure").replace("_", " "))
             data = base64.b64encode(figure or b"").decode()
             image = f'<img alt="{name}" src="data:image/png;base64,{data}">' if figure else f"[{name}]"
-            return f"<figure{place}>{image}<figcaption>{text.runs(_runs(block))}</figcaption></figure>"
+            return f"<figure{place}>{image}<figcaption>{text.runs(block.pieces)}</figcaption></figure>"
         case label:
-            return f'<p{place} data-label="{label}" dir="auto">{text.runs(_runs(block))}</p>'
+            return f'<p{place} data-label="{label}" dir="auto">{text.runs(block.pieces)}</p>'

@@ -43,9 +43,8 @@ class HeadShape:
     names: HeadNames = _QWENS_NAMES
     centred_norms: bool = False  # they multiply by 1 + weight
     sees_images: bool = True  # if not, an image's slots get the placeholder's embedding
-    has_variants: bool = (
-        False  # vLLM feeds back the unnormed result and zeroes the first embedding; SGLang does neither
-    )
+    # vLLM feeds back the unnormed result and zeroes the first embedding; SGLang does neither.
+    has_variants: bool = False
 
 
 def llama_head(heads: Heads, width: int, inner: int, epsilon: float) -> HeadShape:

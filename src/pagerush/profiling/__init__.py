@@ -1,4 +1,4 @@
 """Measuring a model on this machine, as a client of its own server sees it.
 
-    plan -> workload (pages) -> server (a process) -> client (timed replies) -> figures -> report
+plan -> workload (pages) -> server (a process) -> client (timed replies) -> figures -> report
 """

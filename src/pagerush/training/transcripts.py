@@ -19,7 +19,7 @@ from pagerush.engine import Engine, Request
 from pagerush.errors import InputError, ModelError, OutputError
 from pagerush.models import find_model
 from pagerush.models.loading import wanted_weights
-from pagerush.pages import Page, Source, find_inputs, is_blank, open_source
+from pagerush.pages import Page, Source, Watch, find_inputs, is_blank, open_source
 
 FORMAT = 1  # part of a page's name, so that another format is transcribed afresh
 _TYPES = {"tokens": "I32", "prompt": "I32", "states": "BF16", "embeddings": "BF16", "angles": "F32"}
@@ -54,30 +54,18 @@ def transcribe(
         (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in checkpoint.glob("*.safetensors")
     )
     dpi = options.dpi or family.dpi
-    how = repr(
-        (
-            FORMAT,
-            str(checkpoint),
-            stamps,
-            settings.weights,
-            settings.ngram_size,
-            mode,
-            dpi,
-            options.prompt,
-            options.max_tokens,
-        )
-    )
+    model = (str(checkpoint), stamps, settings.weights, settings.ngram_size)
+    how = repr((FORMAT, *model, mode, dpi, options.prompt, options.max_tokens))
     transcripts, problems, seen = [], 0, set()
     for found in find_inputs(inputs, exclude=folder.parent):
         try:
-            with open_source(found.path, password=options.password) as source, found.path.open("rb") as file:
-                document = hashlib.file_digest(file, "sha256").hexdigest()
+            with open_source(found.path, password=options.password, watch=Watch(options.render_timeout)) as source:
+                document = source.digest()
                 numbers = [] if document in seen else options.selection().numbers(source.page_count)
                 seen.add(document)
                 for number in numbers:
-                    path = (
-                        folder / f"{hashlib.sha256(f'{document} {number} {how}'.encode()).hexdigest()[:32]}.safetensors"
-                    )
+                    name = hashlib.sha256(f"{document} {number} {how}".encode()).hexdigest()[:32]
+                    path = folder / f"{name}.safetensors"
                     try:
                         if (stored := _stored(path, document)) is None:
                             requests = _requests(converter, source, source.page(number, dpi), options, mode)

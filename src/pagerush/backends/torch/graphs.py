@@ -76,9 +76,8 @@ class Graphs:
                 return None
             recordings[key] = recording
             recording.x[:rows] = x
-            recording.x[rows:] = (
-                0  # padding reaches no other row and no cache, and so all of it goes to the same experts
-            )
+            # Padding reaches no other row and no cache. As zeros, all of it goes to the same experts.
+            recording.x[rows:] = 0
             recording.batch.fill(spans, angles)
             recording.replay()
             return recording.output[:rows].clone()  # the next replay overwrites it
