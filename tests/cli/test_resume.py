@@ -124,13 +124,16 @@ def test_the_summary_names_every_page_that_needs_a_look(convert, loader):
         assert lines[-2] == '  b.pdf: page 2: 1 difference from the text layer ("1,350" for "1,850")'
 
 
-def test_files_that_are_not_open_yet_are_judged_by_their_size(monkeypatch):
+def test_files_that_are_not_open_yet_are_guessed(monkeypatch):
     monkeypatch.setattr(Pace, "seconds", 60)
-    pace = Pace([100, 50, 200])
+    pace = Pace([100, 50, 100, 60, 40])
     pace.open(10)
     pace.open(0)
     pace.done, pace.resumed = 10, 6
     assert (pace.total, str(pace)) == (30, "4.0 pages/min, 0:05:00 left")
+    scans = Pace([1, 900, 900])
+    scans.open(1)
+    assert scans.total == 3
 
 
 def test_ray_gets_a_worker_for_each_gpu_or_else_for_each_machine():

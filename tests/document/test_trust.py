@@ -7,6 +7,8 @@ import pytest
 from pagerush.blocks import Block
 from pagerush.document.comparison import Difference, compare
 from pagerush.document.confidence import doubts, scored
+from pagerush.document.result import PageResult, Usage
+from pagerush.document.review import concerns
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.source import Word
@@ -70,3 +72,17 @@ def test_the_misspelt_name_on_a_real_page(shared):
     found = compare(GraniteDocling.parse(raw, *page.image.size), page.words)
     assert ("Azerbaiyev", "Azerbayev") in [(each.model, each.layer) for each in found.differences]
     assert found.agreement > 0.97 and len(found.differences) < 10
+
+
+@pytest.mark.parametrize(
+    ("status", "blocks", "expected"),
+    [
+        ("ok", [Block("table", (0, 0, 9, 9))], ["it is not blank, and the model read no text on it"]),
+        ("blank", [], []),
+        ("ok", [Block("text", None, PROSE)] * 2, [f'a passage comes more than once ("{PROSE[:40]}…")']),
+        ("ok", [Block("text", None, "Name")] * 2, []),
+        ("ok", [Block("text", None, "Smudge", scores=(0.4,))], ["the model is unsure (confidence 0.40)"]),
+    ],
+)
+def test_what_speaks_against_a_page_without_a_layer(status, blocks, expected):
+    assert concerns(PageResult(1, 9, 9, status, "", blocks, Usage())) == expected

@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 
 
 class Pace:
-    """Pages a minute, and the time left. A file that has not been opened yet is judged by its size."""
+    """Pages a minute, and the time left. The files that are not open yet are guessed from those that are."""
 
     def __init__(self, sizes: Sequence[int]) -> None:
         self._sizes, self._start = iter(sizes), time.monotonic()
         self._unopened_bytes, self._opened_bytes = sum(sizes), 0
+        self._unopened_files, self._opened_files = len(sizes), 0
         self._opened_pages = 0
         self.done = self.resumed = 0
 
@@ -33,11 +34,17 @@ class Pace:
         size = next(self._sizes, 0)
         self._unopened_bytes -= size
         self._opened_bytes += size if pages else 0
+        self._unopened_files -= 1
+        self._opened_files += bool(pages)
         self._opened_pages += pages
 
     @property
     def total(self) -> int:
-        return round(self._opened_pages * (1 + self._unopened_bytes / max(1, self._opened_bytes)))
+        """One small scan would inflate a guess by size, and one book a guess by count, so it takes the lower."""
+        share = min(
+            self._unopened_bytes / max(1, self._opened_bytes), self._unopened_files / max(1, self._opened_files)
+        )
+        return self._opened_pages + max(self._unopened_files, round(self._opened_pages * share))
 
     @property
     def seconds(self) -> float:

@@ -1,8 +1,11 @@
 """Why a page needs a look."""
 
+from collections import Counter
+
 from pagerush.document.result import PageResult
 
 _UNSURE = 0.85  # a page's confidence
+_LEAST_REPEAT = 80  # characters. A form repeats its labels, and a page seldom a whole line of prose.
 _QUOTED_CHARACTERS = 40
 _PROBLEMS = {
     "truncated": "cut off at the token limit; raise --max-tokens if you set it, or split the page",
@@ -18,6 +21,11 @@ def problem(page: PageResult) -> str | None:
 def concerns(page: PageResult) -> list[str]:
     """What speaks against the text that the page has. None of it proves a mistake."""
     found = []
+    texts = Counter(block.text for block in page.blocks if block.text.strip())
+    if page.status == "ok" and not texts:
+        found.append("it is not blank, and the model read no text on it")
+    if twice := [text for text, count in texts.items() if count > 1 and len(text) >= _LEAST_REPEAT]:
+        found.append(f"a passage comes more than once ({_quote(twice[0])})")
     if page.confidence is not None and page.confidence < _UNSURE:
         found.append(f"the model is unsure (confidence {page.confidence:.2f})")
     if (check := page.comparison) is None:
