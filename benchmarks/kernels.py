@@ -1,12 +1,13 @@
 """granite-docling's parts alone, against the machine's limits: the encoder's products, its attention, and decoding.
 
 The limits are measured again in each round, so that a machine whose speed drifts treats both sides alike. A limit is
-the best of five runs, and so is the encoder.
+the best of five runs, and so is each part.
 """
 
 import argparse
 import statistics
 import time
+import timeit
 from collections import defaultdict
 
 import numpy as np
@@ -15,13 +16,13 @@ from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import find_checkpoint
 from pagerush.engine import Engine, Request
-from pagerush.models import ALIASES, Message
+from pagerush.models import ALIASES, Message, Prompt
 from pagerush.models.granite_docling.config import read_config
 from pagerush.settings import Settings
 from report import heading, machine, row
 from stages import attention_work, step_bytes, weights_of
 
-PROMPT_TOKENS, TOKENS = 900, 300  # the prompt is about as long as a page's
+PROMPT_TOKENS, STEPS = 900, 20  # the prompt is about as long as a page's
 
 
 def encoder_seconds(engine: Engine, x: np.ndarray) -> tuple[float, float]:
@@ -43,10 +44,18 @@ def encoder_seconds(engine: Engine, x: np.ndarray) -> tuple[float, float]:
     return spent["linear"], spent["attention"]
 
 
+def decoding_seconds(engine: Engine, prompt: Prompt) -> list[float]:
+    """For five runs of whole steps of the engine."""
+    job = engine.submit(Request(prompt, 5 * STEPS + 1, draft="none"))
+    while not job.tokens:
+        engine.step()
+    return timeit.repeat(engine.step, number=STEPS, repeat=5)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     engine = Settings(devices="cpu", threads=options.threads).load()
     config, random = read_config(find_checkpoint(ALIASES[Settings.model])), np.random.default_rng(0)
@@ -56,16 +65,14 @@ def main() -> None:
     engine.model.end_tokens = frozenset()
     print(f"{machine()}; {engine.model.backend.description}")
 
-    rounds = defaultdict(list)
+    rounds, read = defaultdict(list), STEPS * step_bytes(config, len(prompt.tokens) + 5 * STEPS / 2)
     for _ in range(options.rounds):
-        limits = measure_limits(options.threads)
+        decoding, limits = decoding_seconds(engine, prompt), measure_limits(options.threads)
         products, attention = np.min([encoder_seconds(engine, x) for _ in range(5)], axis=0) * 1e9
         rounds["Encoder products, GOP/s"].append((2 * patches * weights_of(config.vision, 2) / products, limits.int8))
         work = attention_work(config.vision, patches, patches)
         rounds["Encoder attention, GOP/s"].append((work / attention, limits.int16))
-        done = engine.generate(Request(prompt, TOKENS, draft="none"))
-        read = done.steps * step_bytes(config, done.prompt_tokens + len(done.tokens) / 2)
-        rounds["Decoding without drafts, GB/s"].append((read / done.decode_seconds / 1e9, limits.memory))
+        rounds["Decoding without drafts, GB/s"].append((read / min(decoding) / 1e9, limits.memory))
 
     heading("Part", "Median", "Limit", "Share", "Lowest and highest share")
     for name, pairs in rounds.items():

@@ -35,7 +35,7 @@ def median_seconds(command: list[object], exit_code: int = 0) -> float:
 
 
 def peak_megabytes(command: list[object]) -> int:
-    """Resident memory, mapped files included."""
+    """Resident memory, mapped files included, without the renderer's process."""
     process = subprocess.Popen(list(map(str, command)))
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, "the conversion failed"
