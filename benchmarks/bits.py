@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import corpus
-from fidelity import convert, encoded_once, flips
+from fidelity import encoded_once, flips
 from pagerush.checkpoints.quantizing import Recipe, quantize
 from pagerush.models import find_model
 from pagerush.settings import Settings
@@ -36,11 +36,11 @@ def main() -> None:
             features = {}  # the copies' encoders are the same
             for bits, engine in engines.items():
                 with encoded_once(engine.model, reference, features) as request:
-                    page = convert(engine, reference, max_tokens=round(LONGEST * len(reference.tokens)))
+                    reply = engine.generate(replace(request, max_tokens=round(LONGEST * len(reference.tokens))))
                     plain = engine.generate(replace(request, draft="none", max_tokens=TIMED_TOKENS))
                     counts = flips(engine.model, request, reference.tokens)
-                error = error_rate(*(BOXES.sub("", text) for text in (page.raw, reference.text)))
-                results[bits].append((*counts, error, page.complete, plain.decode_seconds))
+                error = error_rate(*(BOXES.sub("", text) for text in (reply.text, reference.text)))
+                results[bits].append((*counts, error, reply.finish == "stop", plain.decode_seconds))
             row(reference.name, *(pages[-1][2] for pages in results.values()))
 
     heading("Bits", "Flips in 1,000", "Median page's errors, %", "Pages that end ok", "Tokens/s without drafts")

@@ -34,7 +34,7 @@ def run_pagerush(folder: Path, page, threads: int):
     return (done.encode_seconds, done.prefill_seconds, done.decode_seconds), request.prompt.tokens, cache
 
 
-def run_transformers(folder: Path, tokens, image, dtype: str, threads: int):
+def run_transformers(folder: Path, tokens, image, dtype: str, threads: int, count: int):
     import torch
     import transformers
 
@@ -45,8 +45,8 @@ def run_transformers(folder: Path, tokens, image, dtype: str, threads: int):
     times = [time.perf_counter()]
     for module in (model.model.visual, model.lm_head):
         module.register_forward_hook(lambda *_: times.append(time.perf_counter()))
-    model.generate(**inputs, do_sample=False, max_new_tokens=TOKENS, eos_token_id=None, use_cache=True)
-    return times[1] - times[0], times[2] - times[1], times[TOKENS + 1] - times[2]
+    model.generate(**inputs, do_sample=False, max_new_tokens=count, eos_token_id=None, use_cache=True)
+    return times[1] - times[0], times[2] - times[1], (times[count + 1] - times[2]) * (TOKENS - 1) / (count - 1)
 
 
 def weight_bytes(family: str) -> float:
@@ -65,6 +65,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", default=["glm", "qwen"], choices=["glm", "qwen"])
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--dtype", default="float32", help="of transformers")
+    parser.add_argument("--peer-tokens", type=int, default=TOKENS, help="time only these in transformers, and scale up")
     options = parser.parse_args()
     page = corpus.references(options)[0].page()
     for family in options.families:
@@ -77,7 +78,8 @@ def main() -> None:
         ours, tokens, cache = run_pagerush(options.folder / family, page, options.threads)
         least = (TOKENS - 1) * (weight_bytes(family) + cache) / limits.memory / 1e9
         row(family, "pagerush", *ours, sum(ours), "", f"{least / ours[2]:.0%}")
-        theirs = run_transformers(options.folder / family, tokens, page.image, options.dtype, options.threads)
+        peer = options.dtype, options.threads, options.peer_tokens
+        theirs = run_transformers(options.folder / family, tokens, page.image, *peer)
         row(family, f"transformers, {options.dtype}", *theirs, sum(theirs), sum(theirs) / sum(ours), "")
 
 

@@ -75,3 +75,11 @@ class Block:
     def confidence(self) -> float | None:
         """The mean score of its words, from 0 to 1."""
         return round(sum(self.scores) / len(self.scores), 3) if self.scores else None
+
+
+def common(a: Box, b: Box) -> Box:
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+def area(box: Box) -> int:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])

@@ -211,3 +211,9 @@ def test_a_page_that_loops_is_read_again_a_little_larger(converter, loader, loop
     assert (result.status, seen, result.width) == (status, sizes, 400)
     assert result.markdown == MARKDOWN if status == "ok" else "bee bee" in result.markdown
     assert result.usage.completion_tokens > 256 * (len(sizes) - 1)
+
+
+def test_a_block_that_the_model_wrote_twice_is_given_once(converter, loader):
+    loader.reply = page(*[element("text", "Bees fly.")] * 2)
+    [result] = converter.convert(ONE_PAGE).pages
+    assert (result.markdown, result.raw) == ("Bees fly.", loader.reply)

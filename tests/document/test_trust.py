@@ -7,6 +7,7 @@ import pytest
 from pagerush.blocks import Block
 from pagerush.document.comparison import Difference, compare
 from pagerush.document.confidence import doubts, scored
+from pagerush.document.repeats import without_repeats
 from pagerush.document.result import PageResult, Usage
 from pagerush.document.review import concerns
 from pagerush.models.granite_docling import GraniteDocling
@@ -86,3 +87,22 @@ def test_the_misspelt_name_on_a_real_page(shared):
 )
 def test_what_speaks_against_a_page_without_a_layer(status, blocks, expected):
     assert concerns(PageResult(1, 9, 9, status, "", blocks, Usage())) == expected
+
+
+def test_a_block_that_is_read_again_in_the_same_place_is_kept_once():
+    first, table = Block("text", (0, 0, 100, 20), "Once"), Block("table", (0, 30, 100, 60), "a")
+    again = [Block("text", (1, 0, 100, 21), "Once"), table, table, Block("caption", (0, 70, 9, 80), "b", parent=3)]
+    assert without_repeats([first, *again]) == [first, table, Block("caption", (0, 70, 9, 80), "b", parent=1)]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [("Yes", (0, 0, 100, 20)), ("Yes", (0, 10, 100, 30))],
+        [("Yes", None), ("Yes", None)],
+        [("Yes", (0, 0, 9, 9)), ("No", (0, 0, 9, 9)), ("Yes", (0, 0, 9, 9))],
+    ],
+)
+def test_text_that_a_page_may_really_repeat_is_kept(parts):
+    blocks = [Block("text", box, text) for text, box in parts]
+    assert without_repeats(blocks) == blocks

@@ -11,6 +11,7 @@ from pagerush.conversion.region_reading import RegionAttempt
 from pagerush.document import PageResult, Usage, crop_figures
 from pagerush.document.comparison import compare
 from pagerush.document.confidence import scored
+from pagerush.document.repeats import without_repeats
 from pagerush.engine import Job
 from pagerush.errors import UsageError
 from pagerush.pages import Page
@@ -116,6 +117,8 @@ def _merit(result: PageResult) -> tuple[bool, float]:
 
 
 def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
+    if result.complete:  # otherwise its repeats are the evidence
+        result = replace(result, blocks=without_repeats(result.blocks))
     figures = crop_figures(upright.image, result.blocks) if options.figures else {}
     comparison = None if result.status == "failed" else compare(result.blocks, upright.words)
     return _turned_back(replace(result, figures=figures, comparison=comparison))

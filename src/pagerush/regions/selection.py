@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from PIL.Image import Image
 
-from pagerush.blocks import Box
+from pagerush.blocks import Box, area, common
 
 _PICTURES = ("image", "chart", "header_image", "footer_image")
 _KEPT_INSIDE_OTHERS = ("image", "seal", "chart")
@@ -35,33 +35,25 @@ Detector: TypeAlias = Callable[[Image], Sequence[Region]]
 def select(regions: Sequence[Region], width: int, height: int) -> list[Region]:
     """Without duplicates, regions that lie within others, or a picture that is only the page's background."""
     page = (0, 0, width, height)
-    regions = [replace(region, box=box) for region in regions if _area(box := _common(region.box, page))]
+    regions = [replace(region, box=box) for region in regions if area(box := common(region.box, page))]
     best: list[Region] = []
     for region in sorted(regions, key=lambda region: -region.score):
         if not any(_repeats(region, other) for other in best):
             best.append(region)
     regions = sorted(best, key=regions.index)
-    background = (0.82 if width > height else 0.93) * _area(page)
-    regions = [r for r in regions if r.label != "image" or _area(r.box) <= background] or regions
+    background = (0.82 if width > height else 0.93) * area(page)
+    regions = [r for r in regions if r.label != "image" or area(r.box) <= background] or regions
     # A reference is only the frame around its entries, unless none was found.
     regions = [r for r in regions if r.label != "reference" or not any(_within(other, r) for other in regions)]
     return [r for r in regions if r.label in _KEPT_INSIDE_OTHERS or not any(_within(r, other) for other in regions)]
 
 
-def _common(a: Box, b: Box) -> Box:
-    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
-
-
-def _area(box: Box) -> int:
-    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
-
-
 def _repeats(a: Region, b: Region) -> bool:
-    shared, limit = _area(_common(a.box, b.box)), _OVERLAP_WITHIN_CLASS if a.label == b.label else _OVERLAP_ACROSS
-    return shared >= limit * (_area(a.box) + _area(b.box) - shared)
+    shared, limit = area(common(a.box, b.box)), _OVERLAP_WITHIN_CLASS if a.label == b.label else _OVERLAP_ACROSS
+    return shared >= limit * (area(a.box) + area(b.box) - shared)
 
 
 def _within(inner: Region, outer: Region) -> bool:
     """Only the smaller counts as within, or two near twins would drop each other."""
-    is_smaller = (_area(inner.box), inner.score) < (_area(outer.box), outer.score)
-    return is_smaller and _area(_common(inner.box, outer.box)) >= _INSIDE * _area(inner.box)
+    is_smaller = (area(inner.box), inner.score) < (area(outer.box), outer.score)
+    return is_smaller and area(common(inner.box, outer.box)) >= _INSIDE * area(inner.box)

@@ -55,7 +55,7 @@ def decoding_seconds(engine: Engine, prompt: Prompt) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     engine = Settings(devices="cpu", threads=options.threads).load()
     config, random = read_config(find_checkpoint(ALIASES[Settings.model])), np.random.default_rng(0)
