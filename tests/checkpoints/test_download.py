@@ -5,28 +5,13 @@ The hub's client reads its settings when it is imported, so each run is a proces
 
 import json
 import os
-import subprocess
 import sys
-import termios
-from contextlib import suppress
 
 import pytest
 
 from checkpoints.hub import NAME, Hub
+from terminal import run_in_terminal
 from tiny import noise
-
-
-def run_in_terminal(command, **options):
-    """Standard error is a terminal, since the client draws its bars on nothing else."""
-    screen, terminal = os.openpty()
-    termios.tcsetwinsize(terminal, (24, 120))
-    shown = b""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True, **options) as process:
-        os.close(terminal)
-        with open(screen, "rb", buffering=0) as stream, suppress(OSError):  # how Linux ends a terminal
-            while chunk := stream.read(4096):
-                shown += chunk
-        return subprocess.CompletedProcess(command, process.wait(), process.stdout.read(), shown.decode())
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import pytest
 from conversion.scripted import INK, ONE_PAGE
 from pagerush import __version__
 from pages.samples import pdf
+from terminal import run_in_terminal
 
 PAGERUSH = [sys.executable, "-m", "pagerush"]
 HEAVY = {"numpy", "PIL", "pypdfium2", "tokenizers", "jinja2", "huggingface_hub", "pydantic", "fastapi", "rich"}
@@ -83,3 +84,11 @@ def test_ctrl_c_leaves_no_traceback_and_no_half_written_file(convert, tmp_path):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert [path.name for path in (tmp_path / "out").iterdir()] == [".pagerush"]
+
+
+def test_a_terminal_gets_a_bar_in_place_of_lines(convert, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(pdf(*[INK] * 5))
+    with (tmp_path / "a.pdf").open("rb") as file:
+        command = [*convert, "--max-tokens", "2", "-o", tmp_path / "out"]
+        shown = run_in_terminal(command, stdin=file, env=os.environ | {"TERM": "xterm"}).stderr
+    assert "5/5" in shown and "pages/min, 0:00:00 left" in shown and "wrote" not in shown

@@ -71,8 +71,6 @@ class Report:
         self._bar: rich.progress.Progress | None = None
 
     def __enter__(self) -> Self:
-        if sys.stderr.isatty() and not self._quiet:
-            self._bar = _start_bar()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
@@ -106,6 +104,9 @@ class Report:
             elif isinstance(event, PageResult):
                 done += 1
                 self._page(name, event, f"[{done}/{total}]")
+                # Until the model has read a page it may be downloading, with bars of its own.
+                if event.usage.steps and not (self._bar or self._quiet) and sys.stderr.isatty():
+                    self._bar = _start_bar()
             elif isinstance(event, FileFinished) and event.error:
                 self._pace.open(0)
             if bar := self._bar:
