@@ -50,13 +50,12 @@ struct AffineTiles {
   }
 
   template <int kRows>
-  static void multiply(const Group* inputs, const std::byte* panel, const Matrix& matrix, Lookahead& ahead,
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, const Matrix& matrix, Lookahead& ahead,
                        TileSums& out) {
-    clear<kRows>(out);
     const int bits = matrix.bits;
     const auto* stored = reinterpret_cast<const int32_t*>(panel);
     alignas(kLine) int32_t unpacked[kGroupWords * kPanel];
-    for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
+    for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
       const int32_t* levels = bits == 8 ? stored : bits == 6 ? unpack6(stored, unpacked) : unpack4(stored, unpacked);
       stored += kGroupWords * kPanel / 8 * bits;

@@ -11,6 +11,7 @@
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kBlockBytes = 128 << 10;  // a quarter of Zen 3's L2 cache, and half of the smallest in use
+constexpr int kStreams = 4, kAheadBytes = 1024;
 
 template <class Tiles>
 class LinearJob {
@@ -90,6 +91,9 @@ class LinearJob {
   }
 
   void multiply(int first_tile, int end_tile, int first_panel, int end_panel) const {
+    if (tiles_ == 1) {
+      return with_rows(op_.rows * matrix_.passes, [&](auto height) { stream<decltype(height)::value>(first_panel, end_panel); });
+    }
     const size_t panel_bytes = matrix_.groups * group_bytes(matrix_);
     const int lines = ceil_div(static_cast<int>(group_bytes(matrix_)) / kLine, end_tile - first_tile);
     for (int panel = first_panel; panel < end_panel; ++panel) {
@@ -103,10 +107,38 @@ class LinearJob {
         }
         alignas(kLine) TileSums sums;
         with_rows(rows * matrix_.passes, [&](auto height) {
-          Tiles::template multiply<decltype(height)::value>(tile_inputs(tile), weights, matrix_, ahead, sums);
+          constexpr int kRows = decltype(height)::value;
+          clear<kRows>(sums);
+          Tiles::template multiply<kRows>(tile_inputs(tile), weights, matrix_.groups, matrix_, ahead, sums);
         });
         finish(sums, first_row, rows, panel);
       }
+    }
+  }
+
+  // One tile is bound by memory, which serves several distant streams far faster than one. So the range is cut into
+  // streams that take turns, a group at a time, while their next groups are fetched a line of each in turn.
+  template <int kRows>
+  void stream(int first_panel, int end_panel) const {
+    const int length = ceil_div(end_panel - first_panel, kStreams), bytes = static_cast<int>(group_bytes(matrix_));
+    const size_t panel_bytes = size_t(matrix_.groups) * bytes, apart = length * panel_bytes;
+    for (int panel = first_panel; panel < first_panel + length; ++panel) {
+      const int streams = ceil_div(end_panel - panel, length);
+      alignas(kLine) TileSums sums[kStreams];
+      for (int stream = 0; stream < streams; ++stream) clear<kRows>(sums[stream]);
+      const std::byte* weights = matrix_.data + panel * panel_bytes;
+      for (int group = 0; group < matrix_.groups; ++group, weights += bytes) {
+        for (int stream = 0, line = 0, fetching = 0; stream < streams; ++stream) {
+          for (int count = 0; count < bytes / kLine; ++count) {
+            prefetch(weights + kAheadBytes + fetching * apart + line);
+            if (++fetching == streams) fetching = 0, line += kLine;
+          }
+          Lookahead none{nullptr, 0};
+          Tiles::template multiply<kRows>(inputs_ + group * kTileRows, weights + stream * apart, 1, matrix_, none,
+                                          sums[stream]);
+        }
+      }
+      for (int stream = 0; stream < streams; ++stream) finish(sums[stream], 0, op_.rows, panel + stream * length);
     }
   }
 

@@ -1,5 +1,5 @@
 // The innermost loops of a linear layer: up to kTileRows rows of input against one panel of weights.
-// A format says how a group of inputs is prepared, and how a tile of them is multiplied.
+// A format says how a group of inputs is prepared, and adds a tile's products over some groups to its sums.
 #pragma once
 
 #include "attention_formats.h"
@@ -28,13 +28,16 @@ struct FloatTiles {
   static void prepare(const float* x, const Matrix&, Group* out) { memcpy(out, x, sizeof(Group)); }
 
   template <int kRows>
-  static void multiply(const Group* inputs, const std::byte* panel, const Matrix& matrix, Lookahead& ahead,
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, const Matrix&, Lookahead& ahead,
                        TileSums& out) {
     constexpr int kRowBytes = kPanel * (kFormat == Format::kFloat32 ? 4 : 2);
     Floats sums[kRows][2];
     PAGERUSH_UNROLL
-    for (int row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = splat(0.0f);
-    for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
+    for (int row = 0; row < kRows; ++row) {
+      sums[row][0] = load(out[row]);
+      sums[row][1] = load(out[row] + kLanes);
+    }
+    for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
       for (int k = 0; k < kGroup; ++k, panel += kRowBytes) {
         Floats left, right;
@@ -84,11 +87,10 @@ struct Int16Tiles {
   }
 
   template <int kRows>
-  static void multiply(const Group* inputs, const std::byte* panel, const Matrix& matrix, Lookahead& ahead,
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, const Matrix&, Lookahead& ahead,
                        TileSums& out) {
-    clear<kRows>(out);
     const auto* weights = reinterpret_cast<const int32_t*>(panel);
-    for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
+    for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
       PanelWords sums[kRows];
       PAGERUSH_UNROLL
@@ -131,11 +133,10 @@ struct Int8Tiles {
   }
 
   template <int kRows>
-  static void multiply(const Group* inputs, const std::byte* panel, const Matrix& matrix, Lookahead& ahead,
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, const Matrix&, Lookahead& ahead,
                        TileSums& out) {
-    clear<kRows>(out);
     const auto* weights = reinterpret_cast<const int32_t*>(panel);
-    for (int group = matrix.groups; group > 0; --group, inputs += kTileRows) {
+    for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
       const int32_t* multiples = weights + kGroupWords * kPanel;
       sum_by_strand<kRows>(inputs, weights, [&](int row, int half, Words strands) {
