@@ -83,3 +83,9 @@ def common(a: Box, b: Box) -> Box:
 
 def area(box: Box) -> int:
     return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+
+
+def overlap(a: Box, b: Box) -> float:
+    """Of two boxes' union, the part that they share."""
+    shared = area(common(a, b))
+    return shared and shared / (area(a) + area(b) - shared)

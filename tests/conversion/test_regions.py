@@ -7,10 +7,11 @@ from PIL import Image
 from conversion.scripted import INK
 from pagerush import Converter, ModelError
 from pagerush.blocks import Block
+from pagerush.models.granite_docling.tiles import on_sheet
 from pagerush.regions import DocLayout, Region, assemble, select
 from pagerush.regions.detector import stretch
 from pagerush.samples import SAMPLES
-from pages.samples import pdf, text_at
+from pages.samples import encoded, pdf, text_at
 from test_real_model import share_read
 from tiny import noise, script
 
@@ -133,10 +134,35 @@ def test_glm_reads_each_crop_with_its_own_prompt_and_text(tiny_grids, tmp_path):
     assert converter.convert(document, max_tokens=2).pages[0].status == "truncated"
 
 
+def test_a_reply_that_runs_away_from_a_speck_is_cut_off(tiny_grids):
+    converter = Converter(tiny_grids["glm"], devices="cpu", layout=lambda image: [Region("text", (30, 30, 50, 50))])
+    script(converter.load().model, " ".join(map(str, range(200))))
+    [page] = converter.convert(encoded(noise(200, 200), "PNG")).pages
+    assert (page.status, page.usage.completion_tokens) == ("truncated", 114)
+
+
 def test_a_page_without_regions_is_read_whole(tiny_grids):
     converter = Converter(tiny_grids["glm"], devices="cpu", layout=lambda image: [])
     script(converter.load().model, "# Hum")
     assert converter.convert(pdf(INK)).markdown == "# Hum"
+
+
+def test_granite_docling_reads_one_element_of_a_crop_and_all_of_a_page(tiny_checkpoint):
+    for regions, markdown in ([Region("text", (0, 0, 100, 40))], "Hum"), ([], "Hum\n\nInvented"):
+        converter = Converter(tiny_checkpoint, devices="cpu", layout=lambda image, regions=regions: regions)
+        script(converter.load().model, "Hum</text>\n<text>Invented</text>")
+        assert converter.convert(pdf(text_at(5, 90, "Bees", 12), size=(200, 100)), mode="regions").markdown == markdown
+
+
+@pytest.mark.parametrize(
+    ("size", "sheet_size"), [((477, 80), (1024, 512)), ((10, 10), (1024, 512)), ((1000, 3), (1536, 512))]
+)
+def test_a_crop_keeps_its_pixels_on_a_sheet_of_its_own_paper(size, sheet_size):
+    crop = Image.new("RGB", size, (250, 240, 200))
+    crop.putpixel((2, 1), (0, 0, 0))
+    sheet, box = on_sheet(crop, 512)
+    assert (sheet.size, sheet.getpixel((0, 0))) == (sheet_size, (250, 240, 200))
+    assert sheet.crop(box).tobytes() == crop.tobytes()
 
 
 @pytest.mark.slow
@@ -156,4 +182,5 @@ def test_granite_docling_reads_a_real_page_by_rapid_layouts_regions(name):
     [page] = Converter(layout=detect).pages(SAMPLES[name].path, mode="regions")
     assert page.status == "ok"
     assert share_read(SAMPLES[name].text, page) > 0.9
+    assert sum(len(block.text.split()) for block in page.blocks) < 1.1 * len(SAMPLES[name].text.split())
     assert any(block.cells for block in page.blocks)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL.Image import Image
 
-from pagerush.blocks import Box
+from pagerush.blocks import Box, area
 from pagerush.conversion.attempt import STATUSES, Submitter, blank_result, usage_of
 from pagerush.conversion.options import Options
 from pagerush.document import PageResult, Usage
@@ -18,6 +18,8 @@ from pagerush.regions import Detector, Region, assemble, select
 
 _WORST_FIRST = ("failed", "looped", "truncated", "ok")
 _LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, and could pass over a crop of one digit.
+# No legible crop needs more tokens than this allows, so a reply that runs away from a speck is soon cut off.
+_SPARE_TOKENS, _PIXELS_PER_TOKEN = 64, 8
 
 
 def region_requests(
@@ -30,9 +32,13 @@ def region_requests(
     def request(task: str | None, box: Box, crop: Image) -> Request | None:
         if task is None or np.ptp(np.asarray(crop.convert("L"))) < _LEAST_CONTRAST:
             return None
-        text = model.region_prompts.get(task, model.page_prompt) if options.prompt is None else options.prompt
-        prompt = model.prompt([Message("user", [crop, text])], "regions")
-        return options.request_for(prompt, page.text_within(box))
+        if options.prompt is None:
+            prompt = model.region_prompt(crop, task)
+        else:
+            prompt = model.prompt([Message("user", [crop, options.prompt])], "regions")
+        room = _SPARE_TOKENS + area(box) // _PIXELS_PER_TOKEN
+        limit = min(room, options.max_tokens or model.reply_tokens or room)
+        return replace(options.request_for(prompt, page.text_within(box)), max_tokens=limit)
 
     return [(region, request(region.task, region.box, page.image.crop(region.box))) for region in regions]
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, area, common
+from pagerush.blocks import Block, Box, overlap
 
-_SAME_PLACE = 0.8  # of two boxes' union, the part that they share
+_SAME_PLACE = 0.8
 
 
 def without_repeats(blocks: Sequence[Block]) -> list[Block]:
@@ -27,7 +27,4 @@ def without_repeats(blocks: Sequence[Block]) -> list[Block]:
 
 
 def _coincide(a: Box | None, b: Box | None) -> bool:
-    if a is None or b is None:
-        return False
-    shared = area(common(a, b))
-    return shared > _SAME_PLACE * (area(a) + area(b) - shared)
+    return a is not None and b is not None and overlap(a, b) > _SAME_PLACE

@@ -42,7 +42,7 @@ class Job:
         self._alternatives = request.logprobs
         self._expected_text = request.expected_text
         self._sampler = Sampler(request.sampling, request.prompt, model.ngram_size)
-        self._detokenizer = Detokenizer(request.stop)
+        self._detokenizer = Detokenizer([*request.stop, *request.prompt.stop])
         self._loops = LoopGuard(model.tokenizer)
         self._syntax = model.syntax
         # The generator holds the only reference to the pixels, so they are freed once they are encoded.

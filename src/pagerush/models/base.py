@@ -33,6 +33,7 @@ class Prompt:
     images: Sequence[Any] = ()  # as the family prepares them
     ngram_window: int = 128  # for the no-repeat guard, unless the request names another
     positions: NDArray[np.int64] | None = None  # [tokens, axes], if they do not simply count up
+    stop: Sequence[str] = ()  # where a reply that these tokens have already begun is to end
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,10 @@ class Model(ABC):
     @abstractmethod
     def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
         """Raises UsageError, before any heavy work, if the prompt leaves no room for a reply. Thread-safe."""
+
+    def region_prompt(self, crop: Image, task: str) -> Prompt:
+        """Asks for one region of a page, which is "text", a "table", a "formula" or the whole "page"."""
+        return self.prompt([Message("user", [crop, self.region_prompts.get(task, self.page_prompt)])], "regions")
 
     @abstractmethod
     def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:

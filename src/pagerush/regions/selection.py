@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from PIL.Image import Image
 
-from pagerush.blocks import Box, area, common
+from pagerush.blocks import Box, area, common, overlap
 
 _PICTURES = ("image", "chart", "header_image", "footer_image")
 _KEPT_INSIDE_OTHERS = ("image", "seal", "chart")
@@ -16,7 +16,7 @@ _OVERLAP_WITHIN_CLASS, _OVERLAP_ACROSS, _INSIDE = 0.6, 0.98, 0.8
 
 @dataclass(frozen=True)
 class Region:
-    label: str  # one of PP-DocLayoutV3's. Any other counts as text.
+    label: str  # one of PP-DocLayoutV3's, or "page" for a whole one. Any other counts as text.
     box: Box
     score: float = 1.0
 
@@ -25,7 +25,7 @@ class Region:
         """What the model is asked to read it as, or None for a picture."""
         if self.label in _PICTURES:
             return None
-        return "formula" if self.label in _FORMULAS else "table" if self.label == "table" else "text"
+        return "formula" if self.label in _FORMULAS else self.label if self.label in ("table", "page") else "text"
 
 
 # Finds a page's regions, in reading order. They may overlap.
@@ -49,8 +49,7 @@ def select(regions: Sequence[Region], width: int, height: int) -> list[Region]:
 
 
 def _repeats(a: Region, b: Region) -> bool:
-    shared, limit = area(common(a.box, b.box)), _OVERLAP_WITHIN_CLASS if a.label == b.label else _OVERLAP_ACROSS
-    return shared >= limit * (area(a.box) + area(b.box) - shared)
+    return overlap(a.box, b.box) >= (_OVERLAP_WITHIN_CLASS if a.label == b.label else _OVERLAP_ACROSS)
 
 
 def _within(inner: Region, outer: Region) -> bool:

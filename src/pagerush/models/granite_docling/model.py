@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from PIL.Image import Image
+
 from pagerush.backends.base import Array, Backend
 from pagerush.blocks import Block
 from pagerush.checkpoints import ChatTemplate, Layout
@@ -72,6 +74,22 @@ class GraniteDocling(Model):
         tokens = self._chat.encode(first + "".join(map(str.__add__, places, rest)))
         self.check_prompt_length(len(tokens))
         return Prompt(tokens, [tile for cut in map(tiles.cut, images, configs) for tile in cut])
+
+    def region_prompt(self, crop: Image, task: str) -> Prompt:
+        """The model knows text only on pages, and invents the rest of one that is nearly empty.
+
+        So the crop lies on a blank sheet, its element is opened for the model, and the reply ends with that element.
+        """
+        if task != "text":
+            return super().region_prompt(crop, task)
+        sheet, box = tiles.on_sheet(crop, self._config.tile)
+        prompt = super().region_prompt(sheet, task)
+        place = "".join(
+            f"<loc_{round(doctags.GRID * edge / side)}>" for edge, side in zip(box, 2 * sheet.size, strict=True)
+        )
+        return replace(
+            prompt, tokens=[*prompt.tokens, *self.tokenizer.encode(f"<doctag><text>{place}")], stop=["</text>"]
+        )
 
     def _for_crop(self, longest: int) -> Config:
         """A crop gets the tiles that its own pixels fill, and is not blown up to the size of a page."""

@@ -4,12 +4,16 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ImageStat
 from PIL.Image import Image
+from PIL.Image import new as new_image
 
 from pagerush.backends.base import Floats
+from pagerush.blocks import Box
 from pagerush.models.granite_docling.config import Config
 
 Tile = NDArray[np.uint8]  # [side, side, 3]
+_MARGIN = 24  # pixels around a crop on its sheet
 
 
 def _fitted(size: tuple[int, int], config: Config) -> tuple[int, int]:
@@ -40,6 +44,19 @@ def cut(image: Image, config: Config) -> list[Tile]:
         return [overview]
     corners = [(column * side, row * side) for row in range(rows) for column in range(columns)]
     return [*(np.asarray(image.crop((x, y, x + side, y + side))) for x, y in corners), overview]
+
+
+def on_sheet(crop: Image, tile: int) -> tuple[Image, Box]:
+    """The crop on whole tiles of its own paper's colour, which `cut` need not stretch, and its place there.
+
+    There are at least two, since the model misreads text that it sees only in the overview.
+    """
+    width, height = (math.ceil((side + 2 * _MARGIN) / tile) * tile for side in crop.size)
+    width = max(width, 2 * tile)
+    sheet = new_image("RGB", (width, height), tuple(ImageStat.Stat(crop).median))
+    left, top = _MARGIN, (height - crop.height) // 2
+    sheet.paste(crop, (left, top))
+    return sheet, (left, top, left + crop.width, top + crop.height)
 
 
 def placeholder(size: tuple[int, int], config: Config) -> str:
