@@ -4,6 +4,9 @@
 // scored against every visible key, so softmax sees a whole row and sums it in position order. A rejected draft
 // needs no cleaning up: positions past a row's own get a weight of exactly zero, and are later overwritten. So do
 // positions that have left a window, and whole blocks of those are skipped.
+//
+// A large image's keys would not stay in the L2 cache. There a task's tiles take the keys a stretch at a time, and
+// the stretches' results are blended by their sums of weights.
 #pragma once
 
 #include "attention_formats.h"
@@ -31,7 +34,8 @@ class AttentionJob {
   static constexpr int kPerWord = sizeof(Word) / sizeof(Element);
   static constexpr int kBlockWords = kBlockKeys / kPerWord;
   static constexpr int kUsualWords = 64 / kPerWord;  // this head size gets a loop of its own, fully unrolled
-  static constexpr int kTaskQueries = 8 * kTileRows;
+  static constexpr int kTaskQueries = 16 * kTileRows;
+  static constexpr int kStretchBlocks = 16;
 
   // One head's part of one block of a cache.
   struct HeadBlock {
@@ -41,11 +45,17 @@ class AttentionJob {
   };
 
   // The blocks that a tile reads: all that it can see, less a gap between a window's prefix and its latest part.
+  // A stretch has its gap at the start.
   struct View {
     int blocks, gap_at, gap;
 
     int block(int index) const { return index < gap_at ? index : index + gap; }
     int place(int position) const { return position - gap * kBlockKeys; }  // among the scores, if past the gap
+  };
+
+  // A query's highest score so far, and the sum of its weights where that score's is 1.
+  struct Mass {
+    float top, total;
   };
 
   // One thread's working memory.
@@ -62,7 +72,7 @@ class AttentionJob {
       : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.key_heads) {
     for (int i = 0; i < op.span_count; ++i) {
       const Span& span = op.spans[i];
-      const int stored = prefix_blocks(span) + span.window.ring_blocks;
+      const int stored = in_stretches() ? kStretchBlocks : prefix_blocks(span) + span.window.ring_blocks;
       // The odd panel keeps the rows of scores out of each other's cache sets.
       stride_ = larger(stride_, smaller(stored, ceil_div(span.cached + span.rows, kBlockKeys)) * kBlockKeys + kPanel);
     }
@@ -78,14 +88,20 @@ class AttentionJob {
         });
     // Few queries are shared out a tile at a time. The last see the most keys, so they go first.
     const auto piece_size = [&](const Span& span) {
-      return span.rows * sharing_ > 4 * kTaskQueries ? kTaskQueries : kTileRows;
+      return span.rows * sharing_ > 2 * kTaskQueries ? kTaskQueries : kTileRows;
     };
     const auto pieces = [&](const Span& span) { return ceil_div(span.rows * sharing_, piece_size(span)); };
     for_pieces(pool, pieces, [&](const Span& span, int head, int piece, const Scratch& scratch) {
       const int start = (pieces(span) - 1 - piece) * piece_size(span);
       const int end = smaller(span.rows * sharing_, start + piece_size(span));
-      for (int query = start; query < end; query += kTileRows) {
-        with_rows(end - query, [&](auto rows) { attend_tile<decltype(rows)::value>(span, head, query, scratch); });
+      const int stretches = in_stretches() ? ceil_div(span.cached + span.rows, kStretchBlocks * kBlockKeys) : 1;
+      Mass masses[kTaskQueries];
+      for (int stretch = 0; stretch < stretches; ++stretch) {
+        for (int query = start; query < end; query += kTileRows) {
+          with_rows(end - query, [&](auto rows) {
+            attend_tile<decltype(rows)::value>(span, head, query, stretch, masses + (query - start), scratch);
+          });
+        }
       }
     });
   }
@@ -107,6 +123,7 @@ class AttentionJob {
     });
   }
 
+  bool in_stretches() const { return !op_.causal && !op_.grid.side; }
   static int prefix_blocks(const Span& span) { return ceil_div(span.window.prefix, kBlockKeys); }
 
   HeadBlock head_block(const Span& span, int head, int block) const {
@@ -190,14 +207,16 @@ class AttentionJob {
 
   // Queries of a span are numbered by row, then by their place among those that share the key head.
   template <int kRows>
-  void attend_tile(const Span& span, int head, int first_query, const Scratch& scratch) const {
+  void attend_tile(const Span& span, int head, int first_query, int stretch, Mass* masses, const Scratch& scratch) const {
     const auto visible = [&](int query) { return span.cached + (op_.causal ? query / sharing_ + 1 : span.rows); };
     const auto oldest = [&](int query) { return visible(query) - span.window.size; };  // of the window's latest part
-    const int gap_at = prefix_blocks(span), gap = larger(0, oldest(first_query) / kBlockKeys - gap_at);
-    const int blocks = ceil_div(visible(first_query + kRows - 1), kBlockKeys) - gap;
+    const int gap_at = in_stretches() ? 0 : prefix_blocks(span);
+    const int gap = in_stretches() ? stretch * kStretchBlocks : larger(0, oldest(first_query) / kBlockKeys - gap_at);
+    const int unread = ceil_div(visible(first_query + kRows - 1), kBlockKeys) - gap;
+    const int blocks = in_stretches() ? smaller(unread, kStretchBlocks) : unread;
     const View view{blocks, gap_at, gap};
     const auto read = [&](int index) { return head_block(span, head, view.block(index)); };
-    float scales[kRows];
+    float scales[kRows], kept[kRows];
     float* out[kRows];
     for (int i = 0; i < kRows; ++i) {
       const int row = span.first_row + (first_query + i) / sharing_;
@@ -244,8 +263,19 @@ class AttentionJob {
       }
       for (int key = span.window.prefix; key < view.place(oldest(query)); ++key) scores[key] = -INFINITY;
       for (int key = view.place(visible(query)); key < blocks * kBlockKeys; ++key) scores[key] = -INFINITY;
-      scales[i] = softmax(span, head, view, scales[i] * kLog2e / sqrtf(float(size_)), scores,
-                          scratch.weights + i * kBlockKeys);
+      const float rate = scales[i] * kLog2e / sqrtf(float(size_));
+      Mass mass;
+      scales[i] = softmax(span, head, view, rate, scores, scratch.weights + i * kBlockKeys, mass);
+      kept[i] = 0;
+      if (stretch) {
+        const float top = larger(masses[i].top, mass.top);
+        const auto total = [&](Mass part) { return part.total * first(power_of_two<true>(splat((part.top - top) * rate))); };
+        const float earlier = total(masses[i]), latest = total(mass);
+        mass = {top, earlier + latest};
+        kept[i] = earlier / mass.total;
+        scales[i] *= latest / mass.total;
+      }
+      masses[i] = mass;
     }
 
     for (int start = 0; start < size_; start += kPanel) {
@@ -258,14 +288,19 @@ class AttentionJob {
       }
       PAGERUSH_UNROLL
       for (int i = 0; i < kRows; ++i) {
-        store(out[i] + start, mul(Numbers::widen(sums[i], 0), splat(scales[i])));
-        store(out[i] + start + kLanes, mul(Numbers::widen(sums[i], 1), splat(scales[i])));
+        PAGERUSH_UNROLL
+        for (int half = 0; half < 2; ++half) {
+          float* result = out[i] + start + half * kLanes;
+          const Floats latest = mul(Numbers::widen(sums[i], half), splat(scales[i]));
+          store(result, stretch ? mul_add(load(result), splat(kept[i]), latest) : latest);
+        }
       }
     }
   }
 
   // Turns one row of scores into weights for the stored values, and returns the scale of their weighted sum.
-  float softmax(const Span& span, int head, const View& view, float scale, float* scores, Element* weights) const {
+  float softmax(const Span& span, int head, const View& view, float scale, float* scores, Element* weights,
+                Mass& mass) const {
     const int blocks = view.blocks, padded = blocks * kBlockKeys;
     Floats tops[4] = {load(scores), load(scores), load(scores), load(scores)};
     for (int i = 0; i < padded; i += 4 * kLanes) {
@@ -291,7 +326,8 @@ class AttentionJob {
     for (int block = 0; block < blocks; ++block) {
       Numbers::convert(scores + block * kBlockKeys, kBlockKeys, step, weights + block * kTileRows * kBlockKeys);
     }
-    return step / sum_lanes(total);
+    mass = {first(top), sum_lanes(total)};
+    return step / mass.total;
   }
 
   const Attention op_;

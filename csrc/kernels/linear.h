@@ -58,7 +58,7 @@ class LinearJob {
     const int block_tiles = larger<int>(4, kBlockBytes / (tile_groups * sizeof(Group)));
     const bool is_short = count > 1 || all_tiles * shape.groups * shape.panels < 8192;
     const auto blocks = [&](const Linear& op) { return ceil_div(tiles(op), block_tiles); };
-    const auto ranges = [&](int blocks) { return smaller(shape.panels, ceil_div((is_short ? 1 : 16) * threads, blocks)); };
+    const auto ranges = [&](int blocks) { return smaller(shape.panels, ceil_div((is_short ? 1 : 48) * threads, blocks)); };
     for_pieces([&](const Linear& op) { return blocks(op) * ranges(blocks(op)); },
                [&](const LinearJob& job, int piece, int) {
                  const int down = blocks(job.op_), across = ranges(down), block = piece / across, range = piece % across;

@@ -115,16 +115,4 @@ inline void prefetch(const void* p) { __builtin_prefetch(p); }
 
 }  // namespace pagerush::PAGERUSH_TARGET
 
-#include "two_halves.h"
-
-namespace pagerush::PAGERUSH_TARGET {
-
-// The same for a panel, with one word for every column.
-inline PanelWords add_dot_halves(PanelWords sum, PanelWords a, int32_t b) {
-  return {add_dot_halves(sum.left, a.left, splat(b)), add_dot_halves(sum.right, a.right, splat(b))};
-}
-inline PanelWords add_dot_bytes(PanelWords sum, PanelWords a, int32_t b) {
-  return {add_dot_bytes(sum.left, a.left, splat(b)), add_dot_bytes(sum.right, a.right, splat(b))};
-}
-
-}  // namespace pagerush::PAGERUSH_TARGET
+#include "panel_dots.h"

@@ -19,7 +19,7 @@ def normal(*shape):
 
 @pytest.mark.parametrize("precision", Precision)
 def test_a_row_depends_on_neither_its_neighbours_nor_the_threads(target, precision):
-    x, weights, results = normal(41, 200), normal(150, 200), []
+    x, weights, results = normal(41, 200), normal(310, 200), []
     for threads, chunk in [(1, 41), (2, 1), (3, 5), (2, 16)]:
         ops = CpuBackend(threads, target)
         matrix = ops.matrix([weights], precision, activation=Activation.SWIGLU)
@@ -54,6 +54,19 @@ def test_inputs_parallel_to_the_weights_do_not_overflow(target, precision):
 def test_even_attention_over_a_long_sequence_does_not_overflow(target):
     qkv = np.ones((4000, 48), np.float32)
     np.testing.assert_allclose(CpuBackend(2, target).attention(qkv, Heads(1, 1, 16, False)), 1, rtol=0.01)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("rows", [1025, 2300])
+def test_attention_over_several_stretches_of_keys(target, exact, rows):
+    """Some queries have nearly all their weight in the first stretch, and others in the last."""
+    qkv = normal(rows, 48)
+    qkv[:, 16] += np.linspace(-60, 60, rows, dtype=np.float32)
+    queries, keys, values = np.hsplit(qkv.astype(np.float64), 3)
+    weights = np.exp(queries @ keys.T / 4)
+    one, three = (CpuBackend(threads, target).attention(qkv, Heads(1, 1, 16, exact)) for threads in (1, 3))
+    assert one.tobytes() == three.tobytes()
+    np.testing.assert_allclose(one, weights @ values / weights.sum(1, keepdims=True), atol=1e-4 if exact else 5e-3)
 
 
 @pytest.mark.parametrize("precision", Precision)

@@ -71,6 +71,16 @@ class Bench {
     return all;
   }
 
+  Floats stretches() {
+    const int rows = 1030, size = 16;
+    const Block cache(17 * head_block_bytes(size, false));
+    const Floats qkv = noise(rows * 3 * size);
+    Floats out(rows * size);
+    const Span span{cache.data(), cache.size() / 17, 0, rows, 0};
+    kernels_.attend(pool_, {qkv.data(), 1, 1, size, false, false, nullptr, nullptr, &span, 1, 0, out.data(), {}});
+    return out;
+  }
+
   Floats delta_rule() {
     const Floats gain = noise(16), rates(4, 0.5f), shifts = noise(4);
     Delta op{nullptr, 2, 4, 32, 16, nullptr, rates.data(), shifts.data(), {gain.data(), nullptr, 1e-5f, false}, nullptr, 1, nullptr};
@@ -187,6 +197,7 @@ int main() {
       compare("attention" + to_string(size) + "/" + to_string(mode), [&](Bench bench) { return bench.attention(mode & 1, size, mode & 2); });
     }
   }
+  compare("stretches", [](Bench bench) { return bench.stretches(); });
   compare("mixture", [](Bench bench) { return bench.mixture(); });
   compare("delta", [](Bench bench) { return bench.delta_rule(); });
   compare("rows", [](Bench bench) { return bench.rows(); });

@@ -19,7 +19,7 @@ pytestmark = [
     pytest.mark.skipif(platform.system() != "Linux" or "avx2" not in _native.targets(), reason="needs Linux with AVX2"),
 ]
 ROOT = Path(__file__).resolve().parents[2]
-CASES = 65
+CASES = 66
 
 
 def need(*programs):
