@@ -43,19 +43,26 @@ double arithmetic(int threads, int products, const Step& step) {
   });
 }
 
+// Each thread reads kStreams distant ranges at once. Four are much faster than one, and more add nothing.
+template <int kStreams>
 double bandwidth(int threads) {
   auto* data = static_cast<char*>(std::aligned_alloc(2 << 20, kBytes));
 #ifdef MADV_HUGEPAGE
   madvise(data, kBytes, MADV_HUGEPAGE);
 #endif
   std::memset(data, 1, kBytes);
-  const size_t share = kBytes / threads / 128 * 128;
-  return rate(threads, share * threads, [&](int thread) {
-    for (const char *at = data + thread * share, *end = at + share; at < end; at += 128) {
-      const auto* line = reinterpret_cast<const __m256i*>(at);
-      asm volatile("" ::"x"(line[0]), "x"(line[1]), "x"(line[2]), "x"(line[3]));
+  const size_t length = kBytes / threads / kStreams / 64 * 64 - 64 * 17;  // so that streams fall in different cache sets
+  const double best = rate(threads, length * kStreams * threads, [&](int thread) {
+    for (const char *at = data + thread * kStreams * length, *end = at + length; at < end; at += 64) {
+#pragma GCC unroll 4
+      for (int stream = 0; stream < kStreams; ++stream) {
+        const auto* line = reinterpret_cast<const __m256i*>(at + stream * length);
+        asm volatile("" ::"x"(line[0]), "x"(line[1]));
+      }
     }
   });
+  std::free(data);
+  return best;
 }
 
 }  // namespace
@@ -73,6 +80,6 @@ int main(int count, char** arguments) {
     __m256i product;
     asm volatile("vpmaddubsw %2, %2, %1; vpaddw %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x));
   });
-  std::printf("{\"float32\": %.1f, \"int16\": %.1f, \"int8\": %.1f, \"memory\": %.1f}\n", float32, int16, int8,
-              bandwidth(threads));
+  std::printf("{\"float32\": %.1f, \"int16\": %.1f, \"int8\": %.1f, \"memory\": %.1f, \"one_stream\": %.1f}\n",
+              float32, int16, int8, bandwidth<4>(threads), bandwidth<1>(threads));
 }

@@ -15,11 +15,12 @@ class Limits:
     int16: float
     int8: float
     memory: float
+    one_stream: float  # from memory, if each thread reads a single range
 
     def __str__(self) -> str:
         return (
             f"Limits: float32 {self.float32:.0f} GFLOP/s, int16 {self.int16:.0f} GOP/s, int8 {self.int8:.0f} GOP/s, "
-            f"memory {self.memory:.1f} GB/s"
+            f"memory {self.memory:.1f} GB/s ({self.one_stream:.1f} in one stream a thread)"
         )
 
 
