@@ -1,47 +1,38 @@
 """granite-docling's parts alone, against the machine's limits: the encoder's products, its attention, and decoding.
 
 The limits are measured again in each round, so that a machine whose speed drifts treats both sides alike. A limit is
-the best of five runs, and so is each part.
+the best of five runs, and so is each part. All these runs take about 40 ms, so a busy neighbour is as likely to
+spoil the one as the other.
 """
 
 import argparse
-import statistics
-import time
 import timeit
 from collections import defaultdict
 
 import numpy as np
 
 from limits import measure_limits
+from operations import Timed
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import find_checkpoint
 from pagerush.engine import Engine, Request
-from pagerush.models import ALIASES, Message, Prompt
+from pagerush.models import ALIASES, Message, Model, Prompt, load_model
 from pagerush.models.granite_docling.config import read_config
 from pagerush.settings import Settings
 from report import heading, machine, row
 from stages import attention_work, step_bytes, weights_of
 
-PROMPT_TOKENS, STEPS = 900, 20  # the prompt is about as long as a page's
+PROMPT_TOKENS, STEPS = 900, 4  # the prompt is about as long as a page's
 
 
-def encoder_seconds(engine: Engine, x: np.ndarray) -> tuple[float, float]:
-    """In the products, with their norms, rounding, GELU and residuals; and in attention."""
-    ops, encoder, spent = engine.model.backend, engine.model._encoder, defaultdict(float)
-
-    class Timed:
-        def __getattr__(self, name):
-            def call(*arguments, **keywords):
-                start = time.perf_counter()
-                result = getattr(ops, name)(*arguments, **keywords)
-                spent[name] += time.perf_counter() - start
-                return result
-
-            return call
-
-    for layer in encoder._layers:
-        x = layer(Timed(), x, encoder._heads)
-    return spent["linear"], spent["attention"]
+def encoder_seconds(model: Model, x: np.ndarray) -> np.ndarray:
+    """For five layers: in the products, with their norms, rounding, GELU and residuals; and in attention."""
+    ops, encoder, times = model.backend, model._encoder, []
+    for layer in encoder._layers[:5]:
+        ops.spent.clear()
+        x = layer(ops, x, encoder._heads)
+        times.append([ops.spent[ops.stage, name][0] for name in ("linear", "attention")])
+    return np.transpose(times)
 
 
 def decoding_seconds(engine: Engine, prompt: Prompt) -> list[float]:
@@ -55,9 +46,10 @@ def decoding_seconds(engine: Engine, prompt: Prompt) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     engine = Settings(devices="cpu", threads=options.threads).load()
+    timed = load_model(Settings.model, Timed(options.threads, measure_limits(options.threads)))
     config, random = read_config(find_checkpoint(ALIASES[Settings.model])), np.random.default_rng(0)
     patches = (config.tile // config.patch) ** 2
     x = random.standard_normal((patches, config.vision.width), np.float32)
@@ -68,16 +60,20 @@ def main() -> None:
     rounds, read = defaultdict(list), STEPS * step_bytes(config, len(prompt.tokens) + 5 * STEPS / 2)
     for _ in range(options.rounds):
         decoding, limits = decoding_seconds(engine, prompt), measure_limits(options.threads)
-        products, attention = np.min([encoder_seconds(engine, x) for _ in range(5)], axis=0) * 1e9
-        rounds["Encoder products, GOP/s"].append((2 * patches * weights_of(config.vision, 2) / products, limits.int8))
-        work = attention_work(config.vision, patches, patches)
-        rounds["Encoder attention, GOP/s"].append((work / attention, limits.int16))
-        rounds["Decoding without drafts, GB/s"].append((read / min(decoding) / 1e9, limits.memory))
+        products, attention = encoder_seconds(timed, x) * config.vision.layers
+        for name, work, seconds, limit in [
+            ("Encoder products, GOP/s", 2 * patches * weights_of(config.vision, 2), products, limits.int8),
+            ("Encoder attention, GOP/s", attention_work(config.vision, patches, patches), attention, limits.int16),
+            ("Decoding without drafts, GB/s", read, decoding, limits.memory),
+            ("The same, against one stream a thread", read, decoding, limits.one_stream),
+        ]:
+            rounds[name].append((work / min(seconds) / 1e9, limit, work / np.mean(seconds) / 1e9))
 
-    heading("Part", "Median", "Limit", "Share", "Lowest and highest share")
-    for name, pairs in rounds.items():
-        shares = sorted(rate / limit for rate, limit in pairs)
-        row(name, *np.median(pairs, axis=0), f"{statistics.median(shares):.0%}", f"{shares[0]:.0%}, {shares[-1]:.0%}")
+    heading("Part", "Median", "Limit", "Share", "Lowest and highest", "Share of the mean run")
+    for name, figures in rounds.items():
+        best, limit, mean = np.transpose(figures)
+        low, middle, high = (f"{share:.0%}" for share in np.percentile(best / limit, [0, 50, 100]))
+        row(name, np.median(best), np.median(limit), middle, f"{low}, {high}", f"{np.median(mean / limit):.0%}")
 
 
 if __name__ == "__main__":

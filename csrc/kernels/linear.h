@@ -11,7 +11,7 @@
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kBlockBytes = 128 << 10;  // a quarter of Zen 3's L2 cache, and half of the smallest in use
-constexpr int kStreams = 4, kAheadBytes = 1024;
+constexpr int kStreams = 4, kAheadBytes = 512;
 
 template <class Tiles>
 class LinearJob {
@@ -126,12 +126,14 @@ class LinearJob {
       const int streams = ceil_div(end_panel - panel, length);
       alignas(kLine) TileSums sums[kStreams];
       for (int stream = 0; stream < streams; ++stream) clear<kRows>(sums[stream]);
+      size_t aheads[kStreams];  // a stream that has ended repeats the one before
+      for (int stream = 0; stream < kStreams; ++stream) aheads[stream] = smaller(stream, streams - 1) * apart + kAheadBytes;
+      const int turn = ceil_div(bytes / kLine, streams) * kLine;
       const std::byte* weights = matrix_.data + panel * panel_bytes;
       for (int group = 0; group < matrix_.groups; ++group, weights += bytes) {
-        for (int stream = 0, line = 0, fetching = 0; stream < streams; ++stream) {
-          for (int count = 0; count < bytes / kLine; ++count) {
-            prefetch(weights + kAheadBytes + fetching * apart + line);
-            if (++fetching == streams) fetching = 0, line += kLine;
+        for (int stream = 0; stream < streams; ++stream) {
+          for (int line = stream * turn; line < smaller(bytes, (stream + 1) * turn); line += kLine) {
+            for (const size_t ahead : aheads) prefetch(weights + ahead + line);
           }
           Lookahead none{nullptr, 0};
           Tiles::template multiply<kRows>(inputs_ + group * kTileRows, weights + stream * apart, 1, matrix_, none,
