@@ -3,6 +3,7 @@
 Text is plain text, apart from inline LaTeX between dollar signs. A newline in it is a line break on the page.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -89,3 +90,9 @@ def overlap(a: Box, b: Box) -> float:
     """Of two boxes' union, the part that they share."""
     shared = area(common(a, b))
     return shared and shared / (area(a) + area(b) - shared)
+
+
+def heading_level(text: str) -> int:
+    """By its number, for a model that marks no levels: 2.1 and A.1 lie below 2."""
+    number = re.match(r"(?:[0-9]{1,2}|[A-Z])((?:\.[0-9]{1,2})*)\.?\s", text)
+    return 1 + (number[1].count(".") if number else 0)

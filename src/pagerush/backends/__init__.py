@@ -3,7 +3,7 @@
 import logging
 from importlib import import_module
 
-from pagerush.backends.base import Backend
+from pagerush.backends.base import Backend, check_threads
 from pagerush.backends.devices import UnavailableError, find_gpu
 from pagerush.errors import UsageError
 
@@ -12,7 +12,6 @@ __all__ = ["BACKENDS", "DEVICES", "Backend", "open_backend"]
 BACKENDS = ("cpu", "torch", "mlx")
 DEVICES = ("auto", "cpu", "gpu")
 _INSTALL = {"torch": 'pip install ".[gpu]" in the pagerush checkout', "mlx": 'pip install "mlx[cpu]"'}
-_MAX_THREADS = 1024
 
 
 def open_backend(name: str | None = None, devices: str = "auto", threads: int | None = None) -> Backend:
@@ -23,8 +22,7 @@ def open_backend(name: str | None = None, devices: str = "auto", threads: int | 
         raise UsageError(f"devices must be one of {', '.join(DEVICES)}, not {devices!r}")
     if name == "cpu" and devices == "gpu":
         raise UsageError("the cpu back end cannot run on a GPU; leave out --backend or --devices")
-    if threads is not None and not 1 <= threads <= _MAX_THREADS:
-        raise UsageError(f"threads must be from 1 to {_MAX_THREADS}, not {threads}")
+    check_threads(threads)
     if name == "cpu" or devices == "cpu":
         return _open(name or "cpu", False, threads)
 

@@ -18,6 +18,7 @@ from pagerush.backends.floats import Floats as Floats
 from pagerush.backends.floats import Weights as Weights
 from pagerush.backends.floats import to_float32 as to_float32
 from pagerush.backends.recurrence import DeltaWeights, Recurrence
+from pagerush.errors import UsageError
 
 Array: TypeAlias = Any
 Matrix: TypeAlias = Any
@@ -30,6 +31,14 @@ Cache: TypeAlias = Any
 Batch: TypeAlias = Any
 
 Indices: TypeAlias = Sequence[int] | NDArray[np.integer[Any]]
+
+MAX_THREADS = 1024
+SHORTLIST = 16  # the scores that a quantised head recomputes: far more tokens than rounding can move past the best
+
+
+def check_threads(threads: int | None) -> None:
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
 
 
 class Precision(Enum):

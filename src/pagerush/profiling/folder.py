@@ -1,13 +1,13 @@
 """The folder for one run's results. It starts empty and every file is created anew, so nothing is written over."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from pagerush.checkpoints.files import check_new_folder
 from pagerush.document.result import encodable
-from pagerush.errors import OutputError, UsageError
+from pagerush.errors import OutputError
 
 
 class ResultFolder:
@@ -15,9 +15,7 @@ class ResultFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._explained():
-            if os.path.lexists(path) and (not path.is_dir() or any(path.iterdir())):
-                raise UsageError(f"{path} exists and is not an empty folder; name a new one with --out")
+        check_new_folder(path)
 
     def create(self, name: str) -> BinaryIO:
         with self._explained():

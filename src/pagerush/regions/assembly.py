@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Label
+from pagerush.blocks import Block, Box, Label, heading_level
 from pagerush.regions.selection import Region
 
 _LABELS: dict[str, Label] = {
@@ -17,7 +17,6 @@ _LABELS: dict[str, Label] = {
     "footer": "page_footer",
 }
 _PROSE = ("text", "list_item", *_LABELS.values())
-_SECTION = re.compile(r"[0-9]{1,2}((?:\.[0-9]{1,2})*)\.?\s")
 _FENCED = re.compile(r"\$\$?(.*?)\$\$?", re.DOTALL)
 _NUMBER = re.compile(r"[(（]?\s*([\w.\- ]{1,12}?)\s*[)）]?")
 
@@ -56,8 +55,7 @@ def _labelled(block: Block, region: Region, page_height: int) -> Block:
         label = "page_header" if region.box[3] < page_height / 2 else "page_footer"
     if label == "list_item":
         return block
-    section = _SECTION.match(block.text)
-    level = 1 + (section[1].count(".") if section else 0) if label == "section_header" else None
+    level = heading_level(block.text) if label == "section_header" else None
     return replace(block, label=label, level=level, depth=None, number=None)
 
 

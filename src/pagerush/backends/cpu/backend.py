@@ -17,14 +17,13 @@ from pagerush.backends.base import (
     Span,
     Weights,
     Window,
+    check_threads,
     to_float32,
 )
 from pagerush.backends.cpu import _native
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
-from pagerush.errors import UsageError
 
-MAX_THREADS = 1024
 _PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT16: 1, Precision.INT8_FAST: 1, Precision.INT8: 2}
 
 
@@ -51,8 +50,7 @@ class CpuBackend(Backend):
     name = "cpu"
 
     def __init__(self, threads: int | None = None, target: str | None = None) -> None:
-        if threads is not None and not 1 <= threads <= MAX_THREADS:
-            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+        check_threads(threads)
         self.threads = threads or usable_cores()
         self.target = target or _native.targets()[0]
         self.description = f"cpu ({self.target}, {self.threads} thread{'s' * (self.threads > 1)})"

@@ -7,11 +7,10 @@ import mlx.core as mx
 import numpy as np
 
 from pagerush.backends.affine import Affine
-from pagerush.backends.base import Activation, Floats, Precision, Weights
+from pagerush.backends.base import SHORTLIST, Activation, Floats, Precision, Weights
 from pagerush.backends.mlx.fusion import epilogue, fused
 
 _BITS, _GROUP = 8, 64
-_RESCORED = 16  # far more tokens than rounding can move past the best
 
 
 def upload(weights: Weights) -> mx.array:
@@ -136,7 +135,7 @@ class Head:
         logits = self.matrix(x).astype(mx.float32)
         if not self.matrix.quantised and self.matrix.dtype == mx.float32:
             return logits
-        count = min(_RESCORED, logits.shape[1])
+        count = min(SHORTLIST, logits.shape[1])
         tokens = mx.argpartition(logits, -count, axis=1)[:, -count:]
         # Not a matrix product, which MLX may run at less than float32's precision on a GPU.
         exact = (self.table[tokens].astype(mx.float32) * x[:, None]).sum(axis=2)

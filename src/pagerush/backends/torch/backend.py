@@ -10,7 +10,19 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from pagerush.backends.affine import Affine, Stored, join
-from pagerush.backends.base import Activation, Backend, Batch, Floats, Heads, Indices, Precision, Span, Weights, Window
+from pagerush.backends.base import (
+    SHORTLIST,
+    Activation,
+    Backend,
+    Batch,
+    Floats,
+    Heads,
+    Indices,
+    Precision,
+    Span,
+    Weights,
+    Window,
+)
 from pagerush.backends.choice import Choice
 from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
@@ -23,7 +35,6 @@ from pagerush.backends.torch.weights import Experts, Head, Matrix, Norm, from_af
 if TYPE_CHECKING:
     from pagerush.backends.torch.graphs import Graphs
 
-_SHORTLIST = 16  # the scores that a quantised head recomputes
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -187,7 +198,7 @@ class TorchBackend(Backend):
         scores = self.linear(x, head.matrix)
         if head.exact is None:
             return scores
-        tokens = scores.topk(min(_SHORTLIST, scores.shape[1]), dim=1, sorted=False).indices
+        tokens = scores.topk(min(SHORTLIST, scores.shape[1]), dim=1, sorted=False).indices
         # In float64, the order of the sum, which torch chooses by the number of rows, does not reach the result.
         exact = (head.exact[tokens] * x[:, None]).sum(dim=2, dtype=torch.float64)
         return scores.scatter_(1, tokens, exact.float())

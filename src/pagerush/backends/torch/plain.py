@@ -73,7 +73,6 @@ def mixture(x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Te
 def batch(spans: Sequence[Span], angles: Floats) -> Batch:
     layout = check_spans(spans, angles)
     place = spans[0].cache.store.device
-
     sharing = layout.heads.queries // layout.heads.keys
 
     def mask(span: Span) -> Tensor | None:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Label
+from pagerush.blocks import Block, Box, Label, heading_level
 from pagerush.models.markup.html_table import read_tables
 from pagerush.models.markup.latex import prose_block, split_display
 from pagerush.models.markup.markdown import read_markdown
@@ -23,7 +23,6 @@ _MARKER = re.compile(
     re.DOTALL,
 )
 _STRAY = re.compile(r"<\|/?(?:det|ref|grounding)\|>")
-_SECTION = re.compile(r"(?:[0-9]{1,2}|[A-Z])((?:\.[0-9]{1,2})*)\.?\s")
 _BULLET = re.compile(r"^(?=[-•] +\S)", re.MULTILINE)
 _LABELS: dict[str, Label] = {
     "header": "page_header",
@@ -91,8 +90,7 @@ def _blocks(label: str, box: Box | None, content: str, height: int) -> Iterator[
 def _prose(label: str, box: Box | None, text: str, height: int) -> Iterator[Block]:
     if label in ("title", "sub_title"):
         text = re.sub(r"^#{1,6} +", "", text)
-        numbered = _SECTION.match(text)
-        yield replace(prose_block("section_header", box, text), level=1 + (numbered[1].count(".") if numbered else 0))
+        yield replace(prose_block("section_header", box, text), level=heading_level(text))
     elif label == "page_number":
         yield prose_block("page_header" if box and box[3] < height / 2 else "page_footer", box, text)
     elif kind := _LABELS.get(label.rpartition("_")[2]):
