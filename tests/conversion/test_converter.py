@@ -1,6 +1,8 @@
 """The Python API."""
 
 import io
+import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -217,3 +219,15 @@ def test_a_block_that_the_model_wrote_twice_is_given_once(converter, loader):
     loader.reply = page(*[element("text", "Bees fly.")] * 2)
     [result] = converter.convert(ONE_PAGE).pages
     assert (result.markdown, result.raw) == ("Bees fly.", loader.reply)
+
+
+def test_a_page_that_holds_up_the_results_is_named(loader, converter, monkeypatch, caplog):
+    def until_the_others_are_done(so_far):
+        time.sleep(0.01)
+        return [] if so_far and "2 later" in caplog.text else [40 + len(so_far) % 50]
+
+    loader.reply = until_the_others_are_done
+    monkeypatch.setattr("pagerush.conversion.pipeline._REMINDER_SECONDS", 0)
+    with caplog.at_level("INFO", "pagerush"):
+        converter.convert(pdf(INK, BLANK, BLANK))
+    assert re.fullmatch(r"  still reading page 1, [1-9]\d* tokens so far; 2 later pages are done", caplog.messages[-1])

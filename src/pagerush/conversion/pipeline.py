@@ -1,5 +1,6 @@
 """Keeps the engine fed with pages, rendering the next while it works, and gives results back in order."""
 
+import logging
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,6 +25,7 @@ _MAX_HELD_ITEMS = 256  # results that wait behind a slow page
 # Dense pages, at 2,000 tokens each with their images, then fill a context of 32,768.
 PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000
 _LIVE_SECONDS = 0.2
+_REMINDER_SECONDS = 60
 
 _Reading = Reading | GroupReading
 
@@ -70,7 +72,7 @@ class Pipeline:
     def run(self, files: Iterable[File | Excerpt]) -> Generator[Progress, None, None]:
         items = self._read(files)
         coming: Future[bool] | None = None
-        more, reported = True, 0.0
+        more, reported, heard = True, 0.0, time.monotonic()
         renderer = ThreadPoolExecutor(1, "pagerush-render")
         try:
             while more or self._held:
@@ -82,12 +84,16 @@ class Pipeline:
                 elif not isinstance(head := self._held[0], _Running):
                     del self._held[0]
                     yield head
+                    heard = time.monotonic()
                 else:
                     finished = self._finished()
                     # A page's pixels are shown even if it is done before the next report.
                     if self._live and (finished or time.monotonic() - reported > _LIVE_SECONDS):
                         reported = time.monotonic()
                         yield from [each for reading in self._in_flight() for each in reading.so_far()]
+                    if time.monotonic() - heard > _REMINDER_SECONDS:
+                        heard = time.monotonic()
+                        self._remind(head.reading)
                     if finished:
                         self._settle(finished)
                         continue
@@ -103,6 +109,13 @@ class Pipeline:
             for job in (job for reading in self._in_flight() for job in reading.jobs):
                 job.cancel()
             items.close()
+
+    def _remind(self, reading: _Reading) -> None:
+        """Results come in order, so one slow page would look like a hang."""
+        tokens = sum(len(job.tokens) for job in reading.jobs)
+        done = sum(isinstance(item, PageResult) for item in list(self._held))
+        later = f"; {done} later {'pages are' if done > 1 else 'page is'} done" * bool(done)
+        logging.getLogger(__name__).info("  still reading page %d, %d tokens so far%s", reading.number, tokens, later)
 
     def _finished(self) -> dict[int, _Running]:
         """The readings whose jobs are complete, by their places."""

@@ -39,7 +39,7 @@ class Reading:
         self._scales = [] if reader.detector else list(_RETRY_SCALES)
         self._best: PageResult | None = None
         self._spent = Usage()
-        self.pixels = page.image.width * page.image.height
+        self.number, self.pixels = page.number, page.image.width * page.image.height
         self._start(self._turns.pop(0))
 
     @property
@@ -85,6 +85,7 @@ class GroupReading:
         pages = [item for item in items if isinstance(item, Page)]
         self._turns = [reader.options.turns(page)[0] for page in pages]
         self._upright = list(map(turned, pages, self._turns))
+        self.number = pages[0].number
         self.pixels = sum(page.image.width * page.image.height for page in pages)
         self.jobs = [reader.engine.submit(reader.options.request(reader.engine.model, *self._upright))]
 
