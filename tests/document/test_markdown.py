@@ -210,6 +210,7 @@ def test_inline_runs():
     ("items", "expected"),
     [
         ([item("· a"), item("- b"), item("•c"), item("\uf0b7 d"), item("-5")], "- a\n- b\n- c\n- d\n- -5"),
+        ([item("▸ a"), item("➔b"), item("✓ c")], "- a\n- b\n- ✓ c"),
         ([item("a", number=1), item("b", number=2)], "1. a\n2. b"),
         ([item("7. a", number=1), item("8. b")], "7. a\n8. b"),
         ([item("1) a"), item("3) b")], "1) a\n\n<!-- -->\n\n3) b"),
@@ -277,3 +278,8 @@ def test_reference_pages_keep_their_words(shared):
         _, words = shown(Document("a.pdf", "m", [page(*blocks)]).to_markdown(headers=True))
         letters = [c for block in blocks for c in block.text if c.isalpha()]
         assert [c for c in "".join(words) if c.isalpha()] == letters, path.name
+
+
+@pytest.mark.parametrize(("colspan", "cell"), [(1, "| Bees … |"), (2, ">Bees …<")])
+def test_a_dot_leader_is_shortened_in_either_kind_of_table(colspan, cell):
+    assert cell in markdown(text("", "table", cells=(Cell("Bees" + " ." * 40, 0, 0, colspan=colspan),)))

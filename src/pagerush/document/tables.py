@@ -23,7 +23,7 @@ def write_table(cells: Sequence[Cell]) -> str:
 
 def _escaped(cell: Cell) -> str:
     # An empty line would end the HTML block, and Markdown would resume in the middle of the table.
-    return "<br>".join(html.escape(cell.text, quote=False).splitlines())
+    return "<br>".join(html.escape(escaping.shorten_leaders(cell.text), quote=False).splitlines())
 
 
 def html_table(cells: Sequence[Cell], content: Callable[[Cell], str] = _escaped) -> str:
