@@ -17,7 +17,9 @@ from pagerush.backends.torch.kernels import plan as columns
 from pagerush.backends.torch.kernels.plan import Batch, tile_queries
 
 _SHARES = 16  # one stream with three key heads then occupies 48 multiprocessors, each with a few blocks
-_BLOCK_BYTES = 16384  # of keys, and as many of values: together half of AMD's shared memory
+# In a block of keys, and as many in one of values. In bfloat16 the two take half of AMD's shared memory. float32
+# products use no tensor cores, and a larger block would spill NVIDIA's registers.
+_BLOCK_NUMBERS = {torch.bfloat16: 8192, torch.float32: 2048}
 _TYPES = {torch.float32: tl.float32, torch.bfloat16: tl.bfloat16}
 
 _ADDRESS = tl.constexpr(columns.ADDRESS)
@@ -33,7 +35,7 @@ _FIELDS = tl.constexpr(columns.FIELDS)
 def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
     heads, dtype, rows = batch.layout.heads, batch.layout.dtype, batch.rows
     padded = max(16, triton.next_power_of_2(heads.size))
-    block = max(16, min(64, _BLOCK_BYTES // (padded * dtype.itemsize)))
+    block = max(16, min(64, _BLOCK_NUMBERS[dtype] // padded))
     queries = qkv.new_empty((rows, heads.queries, heads.size), dtype=dtype)
     sums = qkv.new_empty((rows, heads.queries, _SHARES, heads.size))
     softmax = qkv.new_empty((rows, heads.queries, _SHARES, 2))  # the highest score, and the total weight
