@@ -8,6 +8,7 @@ from conversion.scripted import INK
 from pagerush import Converter, ModelError
 from pagerush.blocks import Block
 from pagerush.models.granite_docling.tiles import on_sheet
+from pagerush.profiling.scoring import body_text, score
 from pagerush.regions import DocLayout, Region, assemble, select
 from pagerush.regions.detector import stretch
 from pagerush.samples import SAMPLES
@@ -182,5 +183,6 @@ def test_granite_docling_reads_a_real_page_by_rapid_layouts_regions(name):
     [page] = Converter(layout=detect).pages(SAMPLES[name].path, mode="regions")
     assert page.status == "ok"
     assert share_read(SAMPLES[name].text, page) > 0.9
-    assert sum(len(block.text.split()) for block in page.blocks) < 1.1 * len(SAMPLES[name].text.split())
+    wrong = score(body_text(page.blocks), SAMPLES[name].text)  # which counts invented text too
+    assert wrong.errors < 0.1 * wrong.characters
     assert any(block.cells for block in page.blocks)
