@@ -54,7 +54,8 @@ def _launch(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | Non
         tile_rows, tile_columns, stages = 16, 32, 4 if tensor_cores else 2
     else:
         # Two stages fit AMD's 64 KiB of shared memory. A gate, three pieces or offsets take registers from the columns.
-        tile_rows, tile_columns, stages = 64, 64 if gated or split or matrix.offsets is not None else 128, 2
+        tile_columns = 32 if gated and split else 64 if gated or split or matrix.offsets is not None else 128
+        tile_rows, stages = 64, 2
     out = x.new_empty((results, outputs))
     _linear[(triton.cdiv(rows, tile_rows), triton.cdiv(outputs, tile_columns), experts)](
         x,
