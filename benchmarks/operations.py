@@ -6,6 +6,7 @@ An operation's least time is that of its arithmetic or of reading its weights an
 import argparse
 import time
 from collections import defaultdict
+from dataclasses import astuple
 from itertools import chain
 
 import corpus
@@ -100,7 +101,8 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=100, help="to decode, without drafts")
     parser.add_argument("--threads", type=int, default=usable_cores())
     options = parser.parse_args()
-    ops = Timed(options.threads, measure_limits(options.threads))
+    # One measurement can fall in a busy spell, and would then be no limit for a whole page.
+    ops = Timed(options.threads, Limits(*map(max, *(astuple(measure_limits(options.threads)) for _ in range(5)))))
     print(f"{machine()}; {ops.description}\n{ops.limits}")
     engine, page = Engine(load_model(options.model, ops)), corpus.references(options)[0].page()
     job = engine.submit(Options(draft="none", max_tokens=options.tokens, mode=options.mode).request(engine.model, page))

@@ -54,6 +54,10 @@ def convert(
     Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
     incomplete.
     """
+    from pagerush.pages.isolation import start_renderer
+
+    if inputs[0].suffix.lower() == ".pdf":
+        start_renderer()
     from pagerush.cli.converting import convert_files
     from pagerush.conversion import Converter, Options
     from pagerush.regions import DEFAULT_DETECTOR

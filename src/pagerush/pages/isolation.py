@@ -135,6 +135,11 @@ def can_isolate() -> bool:
     return False
 
 
+def start_renderer() -> None:
+    """Lets the child load while this process does, instead of when the first PDF is opened."""
+    threading.Thread(target=can_isolate, name="pagerush-renderer-start", daemon=True).start()
+
+
 class IsolatedSource(Source):
     _keys = count()
 
