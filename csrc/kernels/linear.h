@@ -11,7 +11,7 @@
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kBlockBytes = 128 << 10;  // a quarter of Zen 3's L2 cache, and half of the smallest in use
-constexpr int kStreams = 4, kAheadBytes = 512;
+constexpr int kStreams = 4, kAheadBytes = 512;  // on Zen 3, more streams or a longer reach gain nothing
 
 template <class Tiles>
 class LinearJob {
