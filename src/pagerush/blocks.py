@@ -1,11 +1,13 @@
-"""What a model found on a page, in terms that belong to no one model.
+"""What was found on a page, in terms that belong to no one model.
 
 Text is plain text, apart from inline LaTeX between dollar signs. A newline in it is a line break on the page.
 """
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Literal, TypeVar
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the rendered page."""
@@ -29,6 +31,19 @@ Label = Literal[
 
 
 @dataclass(frozen=True, slots=True)
+class Run:
+    """A stretch of text in one style. A space comes before it, unless it is `attached` to the run before."""
+
+    kind: Literal["text", "code", "formula"]
+    text: str
+    bold: bool = False
+    italic: bool = False
+    struck: bool = False
+    link: str | None = None
+    attached: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Cell:
     """A table cell, placed by its top left corner. Rows and columns count from 0."""
 
@@ -38,19 +53,22 @@ class Cell:
     rowspan: int = 1
     colspan: int = 1
     header: Literal["column", "row", "section"] | None = None
+    runs: tuple[Run, ...] = ()
+
+    @property
+    def pieces(self) -> tuple[Run, ...]:
+        return self.runs or (Run("text", self.text),)
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
-    """A stretch of a line that mixes prose with code or formulas. Spaces separate runs."""
-
-    kind: Literal["text", "code", "formula"]
-    text: str
+_Part = TypeVar("_Part", Run, Cell)
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """One element of a page. `text` holds all of its words; the later fields add structure."""
+    """One element of a page. `text` is canonical: its runs and cells are slices of it, and `edited` changes them all.
+
+    A block that is made from runs or cells alone spells its text from them.
+    """
 
     label: Label
     box: Box | None = None
@@ -62,10 +80,17 @@ class Block:
     language: str | None = None  # code
     picture_class: str | None = None  # picture: "logo", "bar_chart", "qr_code"...
     cells: tuple[Cell, ...] = ()  # table: in reading order; rows may differ in length
-    runs: tuple[Run, ...] = ()  # `text` in pieces, where the model marked inline code or formulas
+    runs: tuple[Run, ...] = ()  # where the text has more than one style
     parent: int | None = None  # index on the page of the table, picture or code that this belongs to
     # For each of `document.words.find(text)`, the probability of its least likely token.
     scores: tuple[float, ...] = field(default=(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.cells and _starts(self.text, self.cells) is None:
+            rows = ([_flat(cell.text) for cell in row] for _, row in groupby(self.cells, lambda cell: cell.row))
+            object.__setattr__(self, "text", "\n".join(map("\t".join, rows)))
+        elif not self.cells and _starts(self.text, self.runs) is None:
+            object.__setattr__(self, "text", spelt(self.runs))
 
     @property
     def pieces(self) -> tuple[Run, ...]:
@@ -76,6 +101,48 @@ class Block:
     def confidence(self) -> float | None:
         """The mean score of its words, from 0 to 1."""
         return round(sum(self.scores) / len(self.scores), 3) if self.scores else None
+
+    def edited(self, start: int, end: int, new: str) -> "Block":
+        """With `new` for `text[start:end]`. It goes to the run and the cell in which that stretch begins.
+
+        The scores are dropped, as they belong to the old words.
+        """
+        cells, runs = _edited(self.text, self.cells, start, end, new), _edited(self.text, self.runs, start, end, new)
+        return replace(self, text=self.text[:start] + new + self.text[end:], cells=cells, runs=runs, scores=())
+
+
+def spelt(runs: Sequence[Run]) -> str:
+    """The text that runs make together."""
+    texts = (f"${run.text}$" if run.kind == "formula" else run.text for run in runs)
+    return "".join(" " * (n > 0 and not runs[n].attached) + text for n, text in enumerate(texts))
+
+
+def _flat(text: str) -> str:
+    return text.replace("\n", " ")
+
+
+def _starts(text: str, parts: Sequence[_Part]) -> list[int] | None:
+    """Where each part begins, or None if the text does not hold them in order. A separator precedes each later cell."""
+    starts: list[int] = []
+    text, position = _flat(text), 0
+    for part in parts:
+        if (start := text.find(_flat(part.text), position)) < 0:
+            return None
+        starts.append(start)
+        position = start + len(part.text) + isinstance(part, Cell)
+    return starts
+
+
+def _edited(text: str, parts: Sequence[_Part], start: int, end: int, new: str) -> tuple[_Part, ...]:
+    changed = list(parts)
+    for index, (part, first) in enumerate(zip(parts, _starts(text, parts) or (), strict=False)):
+        if first <= end and start <= first + len(part.text):
+            own_start, own_end = max(start - first, 0), end - first
+            if isinstance(part, Cell):
+                part = replace(part, runs=_edited(part.text, part.runs, own_start, own_end, new))
+            changed[index] = replace(part, text=part.text[:own_start] + new + part.text[own_end:])
+            new = ""
+    return tuple(changed)
 
 
 def common(a: Box, b: Box) -> Box:
