@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from cli.archive import start, write_inputs
 from report import heading, machine, row
-from tiny import write_checkpoint
+from support.archive import start, write_inputs
+from support.tiny import write_checkpoint
 
 
 def resident(process: psutil.Process) -> int:

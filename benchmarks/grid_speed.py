@@ -11,13 +11,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import corpus
-import oracles
-import patch_grids
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.conversion import Options
 from pagerush.settings import Settings
 from report import heading, machine, row
+from support import oracles, patch_grids
 
 TOKENS = 1000
 

@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from tiny import tensor_shapes, write_checkpoint
+from support.tiny import tensor_shapes, write_checkpoint
 
 VISION = {
     "hidden_size": 768,

@@ -14,9 +14,7 @@ from pathlib import Path
 import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-import oracles
 import servers
-import unlimited
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints.quantizing import Recipe, quantize
@@ -27,6 +25,7 @@ from pagerush.pages import Page, open_source
 from pagerush.samples import SAMPLES
 from pagerush.settings import Settings
 from report import heading, machine, row
+from support import oracles, unlimited
 
 TOKENS, LONG, STRETCH = 1000, 5000, 200
 COPIES = {"6-bit": Recipe(6), "int8-experts": Recipe(8, layout="int8-experts")}

@@ -3,11 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import patch_grids
-import unlimited
-from backend_list import BACKENDS
 from pagerush import Converter
-from tiny import write_checkpoint
+from support import patch_grids, unlimited
+from support.backend_list import BACKENDS
+from support.tiny import write_checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import strip
+from support import strip
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-import strip
 from pagerush import Converter
 from pagerush.samples import SAMPLES
-from pages.samples import encoded, first_page
+from support import strip
+from support.samples import encoded, first_page
 
 
 def words(text):

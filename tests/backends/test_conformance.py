@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from backend_list import BACKENDS, EMULATED
 from pagerush.backends.affine import BITS, Affine, pack_levels
 from pagerush.backends.base import Activation, Heads, Precision, Span, Window, to_float32
 from pagerush.backends.choice import Choice
 from pagerush.backends.recurrence import DeltaHeads, DeltaWeights, Recurrence
+from support.backend_list import BACKENDS, EMULATED
 
 # Root-mean-square error, relative to the result. One 8-bit operand costs up to about 1%.
 TOLERANCES = {

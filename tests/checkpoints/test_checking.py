@@ -8,7 +8,6 @@ import pytest
 from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
-import oracles
 from pagerush import UsageError
 from pagerush.backends import open_backend
 from pagerush.backends.cpu.quantizing import Quantizer
@@ -16,7 +15,8 @@ from pagerush.checkpoints import quantizing
 from pagerush.cli import app
 from pagerush.models import Message, load_model
 from pagerush.models.unlimited_ocr import UnlimitedOcr
-from tiny import noise
+from support import oracles
+from support.tiny import noise
 
 TEXT = "<|det|>text [1, 22, 333, 4]<|/det|>Two  words, çığ\n<td>表格</td>"
 TOWER = "vision_model.transformer.layers.0.self_attn.out_proj"

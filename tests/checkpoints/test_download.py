@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
-from checkpoints.hub import NAME, Hub
-from terminal import run_in_terminal
-from tiny import noise
+from support.hub import NAME, Hub
+from support.terminal import run_in_terminal
+from support.tiny import noise
 
 
 @pytest.fixture

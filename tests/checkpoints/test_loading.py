@@ -12,7 +12,7 @@ from pagerush.backends import open_backend
 from pagerush.checkpoints import Tensors, Tokenizer
 from pagerush.engine import Engine
 from pagerush.models import load_model
-from tiny import ask, noise
+from support.tiny import ask, noise
 
 NORM = "model.text_model.norm.weight"
 INDEX = "model.safetensors.index.json"

@@ -9,8 +9,6 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
-import oracles
-import unlimited
 from pagerush import ModelError, OutputError, UsageError
 from pagerush.backends import open_backend
 from pagerush.backends.affine import BITS, GROUPS
@@ -19,7 +17,8 @@ from pagerush.checkpoints import quantizing
 from pagerush.checkpoints.container import Container
 from pagerush.cli import app
 from pagerush.models import Message, load_model
-from tiny import noise
+from support import oracles, unlimited
+from support.tiny import noise
 
 EXPERT = "model.layers.1.mlp.experts.0.up_proj.weight"
 

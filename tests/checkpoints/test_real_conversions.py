@@ -6,12 +6,11 @@ import shutil
 import numpy as np
 import pytest
 
-import oracles
-import strip
 from pagerush.backends import open_backend
 from pagerush.checkpoints.quantizing import Recipe, quantize
 from pagerush.models import Message, find_model, load_model
-from pages.samples import first_page
+from support import oracles, strip
+from support.samples import first_page
 
 pytestmark = pytest.mark.slow
 TOKENS = 40

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
-from conversion.scripted import ONE_PAGE, THREE_PAGES, Loader
 from pagerush.cli import main
+from support.scripted import ONE_PAGE, THREE_PAGES, Loader
 
 
 class Result(NamedTuple):

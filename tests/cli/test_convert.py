@@ -7,7 +7,9 @@ from pathlib import Path
 import pikepdf
 import pytest
 
-from conversion.scripted import (
+from pagerush.settings import Settings
+from support.samples import encoded, pdf
+from support.scripted import (
     BLANK,
     INK,
     MARKDOWN,
@@ -17,9 +19,7 @@ from conversion.scripted import (
     element,
     page,
 )
-from pagerush.settings import Settings
-from pages.samples import encoded, pdf
-from tiny import noise
+from support.tiny import noise
 
 LOCKED = pdf(INK, encryption=pikepdf.Encryption(user="secret", owner="master"))
 PNG = encoded(noise(60, 60), "PNG")

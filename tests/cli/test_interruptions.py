@@ -9,8 +9,8 @@ import time
 import psutil
 import pytest
 
-from cli.archive import count_stored, finish, results, start, stored, write_inputs
-from server.harness import until
+from support.archive import count_stored, finish, results, start, stored, write_inputs
+from support.harness import until
 
 PAGES = 90
 

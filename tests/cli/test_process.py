@@ -9,10 +9,10 @@ import sys
 
 import pytest
 
-from conversion.scripted import INK, ONE_PAGE
 from pagerush import __version__
-from pages.samples import pdf
-from terminal import run_in_terminal
+from support.samples import pdf
+from support.scripted import INK, ONE_PAGE
+from support.terminal import run_in_terminal
 
 PAGERUSH = [sys.executable, "-m", "pagerush"]
 HEAVY = {"numpy", "PIL", "pypdfium2", "tokenizers", "jinja2", "huggingface_hub", "pydantic", "fastapi", "rich"}

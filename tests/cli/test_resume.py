@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from cli.archive import results, stored
-from conversion.scripted import INK, MARKDOWN, SECOND_PAGE_DAMAGED, element, page
 from pagerush.cli.reporting import Pace
 from pagerush.conversion.cluster import worker_shape
 from pagerush.errors import UsageError
 from pagerush.settings import Settings
-from pages.samples import pdf, text_at
+from support.archive import results, stored
+from support.samples import pdf, text_at
+from support.scripted import INK, MARKDOWN, SECOND_PAGE_DAMAGED, element, page
 
 OUT = Path("out")
 

@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 
 import pagerush
-from conversion.scripted import (
+from pagerush import Converter, InputError, ModelError, UsageError
+from support.samples import encoded, pdf, text_at
+from support.scripted import (
     BLANK,
     INK,
     MARKDOWN,
@@ -21,9 +23,7 @@ from conversion.scripted import (
     element,
     page,
 )
-from pagerush import Converter, InputError, ModelError, UsageError
-from pages.samples import encoded, pdf, text_at
-from tiny import noise, script, write_checkpoint
+from support.tiny import noise, script, write_checkpoint
 
 
 @pytest.fixture

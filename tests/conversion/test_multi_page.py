@@ -2,10 +2,10 @@
 
 import pytest
 
-from conversion.scripted import BLANK, INK
 from pagerush import Converter
-from pages.samples import pdf
-from tiny import script
+from support.samples import pdf
+from support.scripted import BLANK, INK
+from support.tiny import script
 
 FOUR_PAGES = pdf(INK, BLANK, INK, INK)
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from conversion.scripted import INK
 from pagerush import Converter, ModelError
 from pagerush.blocks import Block
 from pagerush.models.granite_docling.tiles import on_sheet
@@ -12,9 +11,10 @@ from pagerush.profiling.scoring import body_text, score
 from pagerush.regions import DocLayout, Region, assemble, select
 from pagerush.regions.detector import stretch
 from pagerush.samples import SAMPLES
-from pages.samples import encoded, pdf, text_at
+from support.samples import encoded, pdf, text_at
+from support.scripted import INK
+from support.tiny import noise, script
 from test_real_model import share_read
-from tiny import noise, script
 
 
 def write_detector(path, rows, names=("image", "im_shape", "scale_factor")):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from conversion.scripted import ONE_PAGE, REPLY, Loader
 from pagerush import Converter
 from pagerush.conversion.options import Options
 from pagerush.engine import Engine
-from tiny import script
+from support.scripted import ONE_PAGE, REPLY, Loader
+from support.tiny import script
 
 
 @pytest.fixture

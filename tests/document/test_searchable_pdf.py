@@ -19,7 +19,7 @@ from pagerush.document.comparison import compare
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.turning import TURNS, turn_box, turn_point
-from pages.samples import encoded, first_page, noise, pdf, text_at, tiff
+from support.samples import encoded, first_page, noise, pdf, text_at, tiff
 
 LINES = ["Sphinx of black quartz, judge my vow", "while seven wizards pack their boxes", "with 1,850 liquor jugs"]
 PRINTED = pdf("".join(text_at(40, 150 - 20 * n, line, 14) for n, line in enumerate(LINES)), size=(320, 200))

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-import oracles
-import patch_grids
 from pagerush import ModelError, UsageError
 from pagerush.backends import open_backend
 from pagerush.backends.base import Span
 from pagerush.engine import Engine, Request, Sampling
 from pagerush.engine.drafting.head import HeadDrafter
 from pagerush.models import Message, Prompt, load_model
-from tiny import noise
+from support import oracles, patch_grids
+from support.tiny import noise
 
 ROWS = 9
 

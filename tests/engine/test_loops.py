@@ -7,7 +7,7 @@ import pytest
 
 from pagerush.engine import Engine
 from pagerush.engine.loops import LoopGuard
-from tiny import ask, script
+from support.tiny import ask, script
 
 
 def box(*coordinates):

@@ -8,7 +8,7 @@ import pytest
 from pagerush.engine import Completion, Engine, Sampling
 from pagerush.errors import UsageError
 from pagerush.models import load_model
-from tiny import ask, noise, script
+from support.tiny import ask, noise, script
 
 
 def run(engine, requests):

@@ -14,7 +14,7 @@ from pagerush.errors import UsageError
 from pagerush.models import Message, load_model
 from pagerush.models.granite_docling import tiles
 from pagerush.models.granite_docling.config import read_config
-from tiny import ask, noise, write_checkpoint
+from support.tiny import ask, noise, write_checkpoint
 
 CONTROLS = ["<image>", "<|end_of_text|>", "<|start_of_role|>", "<|end_of_role|>", "<fake_token_around_image>"]
 PARTS = (noise(50, 70), "Compare it with", noise(90, 20), "in 12 words.")

@@ -6,8 +6,6 @@ import shutil
 import numpy as np
 import pytest
 
-import oracles
-import patch_grids
 from pagerush.backends import open_backend
 from pagerush.checkpoints import ChatTemplate, read_json
 from pagerush.checkpoints.quantizing import Recipe, quantize
@@ -15,7 +13,8 @@ from pagerush.engine import Engine, Request, loops
 from pagerush.errors import UsageError
 from pagerush.models import Message, load_model
 from pagerush.models.patch_grid.config import parse_config
-from tiny import noise
+from support import oracles, patch_grids
+from support.tiny import noise
 
 IMAGES = [noise(150, 90), noise(60, 130)]
 PARTS = [IMAGES[0], "Compare it with", IMAGES[1], "in 12 words."]

@@ -9,15 +9,14 @@ from itertools import product
 import numpy as np
 import pytest
 
-import oracles
-import unlimited
 from pagerush import ModelError
 from pagerush.backends import open_backend
 from pagerush.checkpoints.container import Container
 from pagerush.engine import Engine, Request, Sampling, loops
 from pagerush.models import Message, load_model
 from pagerush.models.unlimited_ocr.config import read_config
-from tiny import noise
+from support import oracles, unlimited
+from support.tiny import noise
 
 TOKENS = 300  # the window of 128 wraps twice
 # The mode, the images, and each one's columns and rows of tiles.

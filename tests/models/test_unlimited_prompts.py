@@ -7,8 +7,8 @@ from pagerush import UsageError
 from pagerush.backends import open_backend
 from pagerush.models import Message, load_model
 from pagerush.models.unlimited_ocr import views
-from tiny import noise
-from unlimited import BEGIN, END
+from support.tiny import noise
+from support.unlimited import BEGIN, END
 
 IMAGE = noise(30, 40)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pagerush.errors import InputError
 from pagerush.pages import open_source, opening
-from pages.samples import encoded, first_page, noise, pdf, refusal, text_at, tiff
+from support.samples import encoded, first_page, noise, pdf, refusal, text_at, tiff
 
 # Pillow warns about damaged metadata before it succeeds or fails.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL")

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from pagerush.pages import decode_image, is_blank
-from pages.samples import encoded, first_page, noise, pdf, text_at
+from support.samples import encoded, first_page, noise, pdf, text_at
 
 SIZE = (850, 1100)
 

@@ -3,7 +3,7 @@ import pypdfium2
 import pytest
 
 from pagerush.pages import find_inputs, is_blank
-from pages.samples import first_page
+from support.samples import first_page
 
 
 def test_every_file_opens_and_only_the_blank_ones_are_blank(shared):

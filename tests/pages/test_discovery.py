@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pagerush.pages import InputFile, find_inputs
-from pages.samples import encoded, noise, refusal
+from support.samples import encoded, noise, refusal
 
 PNG = encoded(noise(), "PNG")
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, TiffImagePlugin
 
 from pagerush.errors import InputError
 from pagerush.pages import decode_image, images, open_source, pixels
-from pages.samples import BLACK, WHITE, encoded, first_page, noise, pdf, refusal, tiff
+from support.samples import BLACK, WHITE, encoded, first_page, noise, pdf, refusal, tiff
 
 
 def greys(data):

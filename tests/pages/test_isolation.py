@@ -8,7 +8,7 @@ from pikepdf import Dictionary, Name
 
 from pagerush.errors import InputError
 from pagerush.pages import Watch, open_source
-from pages.samples import first_page, pdf, text_at
+from support.samples import first_page, pdf, text_at
 
 BOOK = pdf(*(text_at(20, 50, f"Page {number}") for number in range(1, 6)))
 

@@ -11,7 +11,7 @@ from pikepdf import Dictionary, Name
 from pagerush.errors import InputError, UsageError
 from pagerush.pages import open_source, pdfium
 from pagerush.pages import pdf as pdf_module
-from pages.samples import BLACK, WHITE, first_page, pdf, refusal, text_at
+from support.samples import BLACK, WHITE, first_page, pdf, refusal, text_at
 
 HELLO = text_at(20, 50, "Hello")
 SQUARE_AT_ORIGIN = "0 0 20 20 re f "

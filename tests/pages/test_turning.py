@@ -7,7 +7,7 @@ from PIL import Image
 
 from pagerush.pages.turning import TURNS, likely_turns, turn_box, turned
 from pagerush.samples import __file__ as samples
-from pages.samples import first_page, pdf, text_at
+from support.samples import first_page, pdf, text_at
 
 SAMPLES = samples.removesuffix("__init__.py")
 

@@ -137,7 +137,7 @@ def test_the_text_layer_is_drafted_from_and_a_right_answer_scores_zero(start, ti
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\n"
         "if 'serve' in sys.orig_argv:\n"
-        "    import tiny\n"
+        "    from support import tiny\n"
         "    from pagerush import models\n"
         "    load = models.load_model\n"
         f"    reply = {'<doctag><text>' + page.text + '</text></doctag>'!r}\n"

@@ -5,8 +5,8 @@ import pytest
 from pagerush.backends.cpu import CpuBackend
 from pagerush.engine import Engine
 from pagerush.models import load_model
-from server.harness import Hold, in_thread
-from tiny import script
+from support.harness import Hold, in_thread
+from support.tiny import script
 
 
 @pytest.fixture(autouse=True)

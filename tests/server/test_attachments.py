@@ -9,9 +9,9 @@ from PIL import Image
 
 from pagerush.engine import Engine
 from pagerush.server import Limits
-from pages.samples import encoded, first_page, pdf, text_at, tiff
-from server.harness import content, data_url, error_of, events, file, image, joined, png
-from tiny import ask, noise
+from support.harness import content, data_url, error_of, events, file, image, joined, png
+from support.samples import encoded, first_page, pdf, text_at, tiff
+from support.tiny import ask, noise
 
 SHORT = {"max_tokens": 12}
 PAGES = [text_at(10, 80 - 20 * n, f"Page number {n}", 20) for n in range(3)]

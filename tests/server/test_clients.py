@@ -7,10 +7,10 @@ import openai
 import pytest
 from PIL import Image
 
-import strip
 from pagerush import Converter
-from pages.samples import encoded, first_page, pdf, text_at
-from server.harness import PATIENCE, body, content, file, image, in_thread
+from support import strip
+from support.harness import PATIENCE, body, content, file, image, in_thread
+from support.samples import encoded, first_page, pdf, text_at
 
 PROMPT = "Convert this page to docling."
 

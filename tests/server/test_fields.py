@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from pagerush.engine import Sampling
-from server.harness import CHAT, body, content, error_of, image, joined, png
+from support.harness import CHAT, body, content, error_of, image, joined, png
 
 PROSE = "The garden collects rain from three roofs and stores it in two covered tanks beside the shed."
 

@@ -8,8 +8,8 @@ import pytest
 
 from pagerush.backends.cpu import CpuBackend
 from pagerush.models import load_model
-from server.harness import CHAT, PATIENCE, image, joined, png
-from tiny import noise
+from support.harness import CHAT, PATIENCE, image, joined, png
+from support.tiny import noise
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from pages.samples import pdf, text_at
-from server.harness import body, content, error_of, events, file, image, joined, png, read_to, until
+from support.harness import body, content, error_of, events, file, image, joined, png, read_to, until
+from support.samples import pdf, text_at
 
 SIZES = [(20, 20), (200, 30), (31, 170), (64, 64), (300, 200), (1, 90)]
 

@@ -3,8 +3,8 @@
 import pytest
 
 from pagerush.server import Limits
-from pages.samples import pdf, text_at
-from server.harness import CHAT, body, error_of, file, image, png, read_to
+from support.harness import CHAT, body, error_of, file, image, png, read_to
+from support.samples import pdf, text_at
 
 MIB = 2**20
 

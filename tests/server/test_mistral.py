@@ -6,9 +6,9 @@ import io
 import pytest
 from PIL import Image
 
-from conversion.scripted import MARKDOWN, ONE_PAGE, REPLY, SECOND_PAGE_DAMAGED, THREE_PAGES, element, page
 from pagerush.server.config import Limits
-from server.harness import data_url, error_of, png, until
+from support.harness import data_url, error_of, png, until
+from support.scripted import MARKDOWN, ONE_PAGE, REPLY, SECOND_PAGE_DAMAGED, THREE_PAGES, element, page
 
 RICH = page(element("page_header", "Hives"), element("picture"), element("otsl", "<fcel>a<fcel>b<nl>"))
 

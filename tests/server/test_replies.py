@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from server.harness import CHAT, body, content, error_of, events, image, joined, png
-from tiny import ask
+from support.harness import CHAT, body, content, error_of, events, image, joined, png
+from support.tiny import ask
 
 TAGGED = "<doctag><text>Çay\u2028茶 🍵</text><otsl><fcel>1<nl></otsl></doctag>"
 

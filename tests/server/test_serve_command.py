@@ -9,7 +9,7 @@ import pytest
 from pagerush.errors import UsageError
 from pagerush.server import Limits, ServerConfig
 from pagerush.server.running import listen
-from server.harness import PATIENCE, body, command, error_of, image, in_process, png, read_to, until
+from support.harness import PATIENCE, body, command, error_of, image, in_process, png, read_to, until
 
 
 def test_options_take_effect(tiny_checkpoint, tmp_path):

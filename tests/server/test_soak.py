@@ -6,9 +6,9 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from pages.samples import pdf, text_at
-from server.harness import CHAT, body, content, error_of, events, file, image, in_process, joined, png, read_to
-from tiny import write_checkpoint
+from support.harness import CHAT, body, content, error_of, events, file, image, in_process, joined, png, read_to
+from support.samples import pdf, text_at
+from support.tiny import write_checkpoint
 
 MEMORY = "process_resident_memory_bytes"
 BATCH = 4

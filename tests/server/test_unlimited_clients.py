@@ -7,7 +7,7 @@ import pytest
 
 from pagerush.backends.cpu import CpuBackend
 from pagerush.models import load_model
-from server.harness import CHAT, PATIENCE, body, content, error_of, events, image, in_process, joined, png
+from support.harness import CHAT, PATIENCE, body, content, error_of, events, image, in_process, joined, png
 
 REPLY = (
     "<|det|>title [100, 50, 600, 90]<|/det|>Bees\n"

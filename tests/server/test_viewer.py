@@ -5,9 +5,9 @@ import shutil
 import pikepdf
 import pytest
 
-from conversion.scripted import INK, ONE_PAGE, REPLY, page
-from pages.samples import first_page, pdf, text_at
-from server.harness import Hold, png
+from support.harness import Hold, png
+from support.samples import first_page, pdf, text_at
+from support.scripted import INK, ONE_PAGE, REPLY, page
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

@@ -15,7 +15,7 @@ from pagerush.engine import Engine
 from pagerush.engine.drafting.head import HeadDrafter
 from pagerush.training import run, transcripts
 from pagerush.training.plan import Plan
-from tiny import noise
+from support.tiny import noise
 
 torch = pytest.importorskip("torch")
 

@@ -3,7 +3,7 @@ import importlib.util
 import numpy as np
 import pytest
 
-from backends.torch_backend.triton_device import triton_device
+from support.triton_device import triton_device
 
 collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["test_*.py"]
 

@@ -19,7 +19,7 @@ from pagerush.errors import ModelError
 from pagerush.models import load_model
 from pagerush.pages import open_source
 from pagerush.settings import Settings
-from tiny import ask, noise
+from support.tiny import ask, noise
 
 
 @pytest.fixture

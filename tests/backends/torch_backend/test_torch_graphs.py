@@ -12,7 +12,7 @@ from pagerush.backends.base import Heads, Precision, Span
 from pagerush.backends.torch import TorchBackend
 from pagerush.engine import Engine, Request
 from pagerush.models import Prompt, load_model
-from tiny import ask, noise
+from support.tiny import ask, noise
 
 HEADS = Heads(2, 1, 16, True)
 

@@ -16,8 +16,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from pagerush.server import ServerConfig
 from pagerush.server.running import Server, listen
-from pages.samples import encoded
-from tiny import noise
+from support.samples import encoded
+from support.tiny import noise
 
 CHAT = "/v1/chat/completions"
 PATIENCE = 120  # seconds; it only keeps a broken test from hanging

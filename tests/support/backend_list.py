@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 
-from backends.torch_backend.triton_device import triton_device
 from pagerush.backends import open_backend
 from pagerush.backends.cpu import CpuBackend, _native
 from pagerush.backends.devices import find_gpu
+from support.triton_device import triton_device
 
 GPU = find_gpu()
 if GPU is None:

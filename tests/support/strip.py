@@ -1,6 +1,6 @@
 """A wide, short page: one row of tiles, which the real model reads in a third of a whole page's time."""
 
-from pages.samples import pdf, text_at
+from support.samples import pdf, text_at
 
 LINES = (
     "The garden collects rain from three roofs and stores it in two covered tanks. In its first full year the",

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import sys
 
-from pages.samples import encoded, pdf, text_at
-from tiny import noise
+from support.samples import encoded, pdf, text_at
+from support.tiny import noise
 
 FORMATS = [f"--format={name}" for name in ("md", "json", "html", "raw", "pdf")]
 

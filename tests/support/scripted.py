@@ -1,8 +1,8 @@
 """Small inputs, and the tiny model with its reply set by the test."""
 
 from pagerush.settings import Settings
-from pages.samples import pdf, text_at
-from tiny import script
+from support.samples import pdf, text_at
+from support.tiny import script
 
 INK, BLANK = text_at(20, 50, "Some words", 20), ""
 ONE_PAGE, THREE_PAGES = pdf(INK), pdf(INK, INK, INK)
