@@ -1,6 +1,8 @@
 """Imports run one way, as docs/architecture.md lists them."""
 
 import ast
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pagerush
@@ -14,12 +16,16 @@ LAYERS = [
     "profiling training",
     "server",
     "conversion samples",
-    "regions settings",
+    "store",
+    "results",
+    "export",
+    "verify",
+    "regions settings options",
     "document engine",
     "models pages",
     "checkpoints",
     "backends",
-    "blocks errors",
+    "blocks declaring errors lazy",
 ]
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 
@@ -40,6 +46,17 @@ def test_imports_run_down_the_layers():
     edges = {(file[0], name[0]) for file, name in imports() if file[0] != name[0]}
     assert len(edges) > 30
     assert [(user, used) for user, used in edges if RANKS[user] >= RANKS[used]] == []
+
+
+def test_no_file_imports_itself_by_way_of_others():
+    """Imports within functions and for type checking count too."""
+    files = {path.relative_to(SOURCE).with_suffix("").parts for path in SOURCE.rglob("*.py")}
+    graph = defaultdict(set)
+    for file, name in imports():
+        places = [tuple(name), (*name, "__init__"), tuple(name[:-1]), (*name[:-1], "__init__")]
+        graph[file] |= {next((place for place in places if place in files), None)}
+    assert len(graph) > 100
+    TopologicalSorter(graph).prepare()  # raises CycleError, which names the files
 
 
 def test_only_the_registries_and_training_name_a_back_end_or_a_family():

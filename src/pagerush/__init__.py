@@ -4,15 +4,15 @@
 >>> print(pagerush.convert("paper.pdf").markdown)
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pagerush.errors import InputError, ModelError, OutputError, PagerushError, UsageError
+from pagerush.lazy import forwarder
 
 if TYPE_CHECKING:
     from pagerush.blocks import Block
     from pagerush.conversion import Converter, convert
-    from pagerush.document import Document, PageResult
+    from pagerush.results import Document, PageResult
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,19 +29,9 @@ __all__ = [
 ]
 
 # Imported on first use, so that `pagerush --help` does not wait for numpy.
-_HOMES = {
-    "Block": "blocks",
-    "Converter": "conversion",
-    "Document": "document",
-    "PageResult": "document",
-    "convert": "conversion",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'pagerush' has no attribute {name!r}")
-    return getattr(import_module(f"pagerush.{_HOMES[name]}"), name)
+__getattr__ = forwarder(
+    __name__, {"blocks": ("Block",), "conversion": ("Converter", "convert"), "results": ("Document", "PageResult")}
+)
 
 
 def __dir__() -> list[str]:

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from pagerush.declaring import option
 from pagerush.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,17 +17,19 @@ _MOST_DRAFT_TOKENS = 16
 
 @dataclass(frozen=True)
 class Settings:
-    model: str = "granite-docling"  # an alias, a Hugging Face id or a folder
-    revision: str | None = None
-    devices: str = "auto"
-    backend: str | None = None
-    weights: str = "auto"
-    max_batch_size: int = 4
-    ngram_size: int | None = None  # for requests that name none; None is the model's default
-    threads: int | None = None
-    head: str | None = None  # an MTP head's folder or Hugging Face id; None is the model's own, if it has one
-    head_variant: str = "vllm"
-    draft_tokens: int = 3  # the most that a head guesses in a step
+    model: str = option("granite-docling", "NAME", "An alias, a Hugging Face id or a folder.")
+    revision: str | None = option(None, "R", "A branch, tag or commit of a Hugging Face model.")
+    devices: str = option("auto", "auto|cpu|gpu", "Where the model runs.")
+    backend: str | None = option(None, "cpu|torch|mlx", "What runs it. [default: the device's own]")
+    weights: str = option(
+        "auto", "auto|bf16|int8|int6|int4", "auto is the fastest that meets the fidelity bar; bf16 is exact."
+    )
+    max_batch_size: int = option(4, "N", "Pages or requests in progress at once.")
+    ngram_size: int | None = option(None, "N", "Forbid repeating any N tokens; 0 is off. [default: the model's]")
+    threads: int | None = option(None, "N", "CPU threads. [default: the usable cores]")
+    head: str | None = option(None, "NAME", "An MTP head's folder or Hugging Face id. [default: the model's]")
+    head_variant: str = option("vllm", "vllm|sglang", "Whose reading of GLM-OCR's MTP head to follow.")
+    draft_tokens: int = option(3, "N", "The most that an MTP head guesses in a step.")
 
     def __post_init__(self) -> None:
         if self.max_batch_size < 1:

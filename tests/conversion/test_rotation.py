@@ -3,8 +3,8 @@
 import pytest
 
 from pagerush import Converter
-from pagerush.conversion.options import Options
 from pagerush.engine import Engine
+from pagerush.options import Options
 from support.scripted import ONE_PAGE, REPLY, Loader
 from support.tiny import script
 

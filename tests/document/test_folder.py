@@ -9,8 +9,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pagerush.blocks import Block
-from pagerush.document import Document, OutputFolder, PageResult, Usage, is_figure_folder
+from pagerush.document import Usage
 from pagerush.errors import OutputError, UsageError
+from pagerush.export.figures import is_figure_folder
+from pagerush.results import Document, PageResult
+from pagerush.store.folder import OutputFolder
 
 
 def document(text="é", figures=0):

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagerush.blocks import Block, Cell
-from pagerush.document import Document, PageResult, Usage
-from pagerush.document.comparison import Comparison, Difference
-from pagerush.document.mathml import mathml
+from pagerush.document import Comparison, Difference, Usage
+from pagerush.export.mathml import mathml
+from pagerush.results import Document, PageResult
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="alert(2)"> **bold** [a](b) &amp; # x'
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pagerush.blocks import Block, Cell, Run
-from pagerush.document import Document, PageResult, Usage
+from pagerush.document import Usage
 from pagerush.models.granite_docling.doctags import parse
+from pagerush.results import Document, PageResult
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -7,9 +7,11 @@ import pytest
 from PIL import Image
 
 from pagerush.blocks import Block, Cell
-from pagerush.document import FORMATS, Document, PageResult, Usage, crop_figures, render
-from pagerush.document.comparison import Comparison, Difference
+from pagerush.document import Comparison, Difference, Usage
 from pagerush.errors import UsageError
+from pagerush.export.figures import crop_figures
+from pagerush.export.formats import FORMATS, render
+from pagerush.results import Document, PageResult
 
 
 def test_json():

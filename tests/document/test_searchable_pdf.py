@@ -14,11 +14,12 @@ import pytest
 from PIL import Image
 
 from pagerush.blocks import Block
-from pagerush.document import Document, PageResult, Usage
-from pagerush.document.comparison import compare
+from pagerush.document import Usage
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.turning import TURNS, turn_box, turn_point
+from pagerush.results import Document, PageResult
+from pagerush.verify.comparison import compare
 from support.samples import encoded, first_page, noise, pdf, text_at, tiff
 
 LINES = ["Sphinx of black quartz, judge my vow", "while seven wizards pack their boxes", "with 1,850 liquor jugs"]

@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 
 from pagerush.blocks import Block, Cell, Run
-from pagerush.conversion import Options, resuming
-from pagerush.document import PageResult, Usage
-from pagerush.document.comparison import Comparison, Difference
-from pagerush.document.store import PageFolder
+from pagerush.conversion import Options
+from pagerush.document import Comparison, Difference, Usage
 from pagerush.pages import open_source
+from pagerush.results import PageResult
 from pagerush.settings import Settings
+from pagerush.store import keys
+from pagerush.store.pages import PageFolder
 
 PAGE = PageResult(
     number=7,
@@ -49,8 +50,8 @@ def test_a_page_comes_back_as_it_was_put(tmp_path):
 
 
 def test_a_key_stays_the_same(monkeypatch, tiny_checkpoint, tmp_path):
-    monkeypatch.setattr(resuming, "_model_identity", lambda settings: "a commit")
-    store = resuming.Store(tmp_path, Settings(str(tiny_checkpoint)), Options(), "a detector")
+    monkeypatch.setattr(keys, "_model_identity", lambda settings: "a commit")
+    store = keys.Store(tmp_path, Settings(str(tiny_checkpoint)), Options(), "a detector")
     gif = b"GIF87a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
     with open_source(gif) as source:
         assert store.key(source) == "b0486b21188d161b49e98ab43e427e80"

@@ -5,14 +5,15 @@ import json
 import pytest
 
 from pagerush.blocks import Block
-from pagerush.document.comparison import Difference, compare
-from pagerush.document.confidence import doubts, scored
-from pagerush.document.repeats import without_repeats
-from pagerush.document.result import PageResult, Usage
-from pagerush.document.review import concerns
+from pagerush.document import Difference, Usage
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.source import Word
+from pagerush.results import PageResult
+from pagerush.verify.comparison import compare
+from pagerush.verify.confidence import doubts, scored
+from pagerush.verify.repeats import without_repeats
+from pagerush.verify.review import concerns
 
 PROSE = "The quick brown fox jumps over the lazy dog while seven wizards pack my box with five dozen jugs"
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from pagerush.blocks import Cell
 from pagerush.checkpoints import Tokenizer
-from pagerush.document import PageResult, Usage
+from pagerush.document import Usage
 from pagerush.models.unlimited_ocr.grounding import parse, split_pages
 from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
+from pagerush.results import PageResult
 
 
 def block(label, text="", box=(0, 0, 999, 999)):

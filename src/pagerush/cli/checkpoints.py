@@ -8,7 +8,9 @@ import typer
 
 from pagerush.cli import shared
 from pagerush.errors import UsageError
+from pagerush.settings import Settings
 
+_Revision = shared.flag(Settings, "revision")
 Source = Annotated[str, typer.Argument(metavar="MODEL", help="An alias, a Hugging Face id or a folder.")]
 _OUT = typer.Option("--out", "-o", metavar="DIR", help="A new or empty folder.", readable=False)
 
@@ -21,7 +23,7 @@ def quantize(
         int | None, typer.Option(metavar="G", help="32, 64 or 128. [default: 64; for int8-experts, 128]")
     ] = None,
     layout: Annotated[str, typer.Option(metavar="mlx|int8-experts", help="The format to write.")] = "mlx",
-    revision: shared.Revision = None,
+    revision: _Revision = None,  # type: ignore[valid-type]
 ) -> None:
     """Write a copy of a model whose language stack is quantised."""
     from pagerush.checkpoints import files, quantizing
@@ -46,7 +48,7 @@ def check(
         str | None,
         typer.Option(metavar="MODEL", help="The model that was converted, to take lost towers or tokens from."),
     ] = None,
-    revision: shared.Revision = None,
+    revision: _Revision = None,  # type: ignore[valid-type]
 ) -> None:
     """Look for the damage that conversions do to a model.
 

@@ -1,18 +1,21 @@
 """`pagerush convert`: its options."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pagerush.cli import shared
+from pagerush.options import Options
 from pagerush.settings import Settings
 
 
-@shared.with_settings
+@shared.with_flags("settings", Settings)
+@shared.with_flags("options", Options)
 def convert(
     settings: Settings,
+    options: Options,
     inputs: Annotated[
         list[Path],
         typer.Argument(metavar="INPUT...", help="PDFs, images, or folders of them.", readable=False),
@@ -31,19 +34,8 @@ def convert(
         list[str] | None,
         typer.Option("--format", metavar="md|json|html|raw|pdf", help="Repeat it for several. [default: md]"),
     ] = None,
-    pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Convert only these pages.")] = None,
-    dpi: shared.Dpi = None,
-    password: shared.Password = None,
     headers: Annotated[bool, typer.Option("--headers", help="Keep running headers and footers in Markdown.")] = False,
-    draft: shared.Draft = "auto",
-    max_tokens: shared.MaxTokens = None,
-    prompt: shared.Prompt = None,
-    mode: shared.Mode = None,
     layout: shared.Layout = None,
-    rotate: Annotated[
-        str, typer.Option(metavar="auto|0|90|180|270", help="Turn pages clockwise first. auto finds the way up.")
-    ] = "auto",
-    render_timeout: shared.RenderTimeout = 120,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: auto, HOST:PORT, or local.")
     ] = None,
@@ -59,11 +51,9 @@ def convert(
     if inputs[0].suffix.lower() == ".pdf":
         start_renderer()
     from pagerush.cli.converting import convert_files
-    from pagerush.conversion import Converter, Options
-    from pagerush.regions import DEFAULT_DETECTOR
+    from pagerush.conversion import Converter
 
     formats = formats or ["md"]
-    figures = out is not None or "html" in formats
-    options = Options(pages, dpi, password, draft, max_tokens, prompt, mode, figures, rotate, render_timeout)
-    converter = Converter(layout=layout or DEFAULT_DETECTOR, **asdict(settings))
+    options = replace(options, figures=out is not None or "html" in formats)
+    converter = Converter(layout=layout, **asdict(settings))
     raise typer.Exit(convert_files(converter, inputs, options, out, formats, headers, quiet, ray))

@@ -9,13 +9,15 @@ from pathlib import Path
 from pagerush.cli.reporting import Report
 from pagerush.conversion import Converter, FileFinished, FileStarted, Options
 from pagerush.conversion.events import Progress
-from pagerush.conversion.resuming import Store
-from pagerush.document import Document, OutputFolder, PageResult, is_figure_folder
-from pagerush.document.formats import check_format, write
-from pagerush.document.receipts import Receipts
-from pagerush.document.store import StoredPages
 from pagerush.errors import InputError, OutputError, UsageError
+from pagerush.export.figures import is_figure_folder
+from pagerush.export.formats import check_format, write
 from pagerush.pages import find_inputs
+from pagerush.results import Document, PageResult
+from pagerush.store.folder import OutputFolder
+from pagerush.store.keys import Store
+from pagerush.store.pages import StoredPages
+from pagerush.store.receipts import Receipts
 
 
 def convert_files(

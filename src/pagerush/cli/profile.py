@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from pagerush.cli import shared
+from pagerush.options import Options
 from pagerush.settings import Settings
 
 
-@shared.with_settings
+@shared.with_flags("settings", Settings)
+@shared.with_flags("options", Options, "pages", "dpi", "password", "draft", "max_tokens", "mode")
 def profile(
     settings: Settings,
+    options: Options,
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -30,13 +33,7 @@ def profile(
     against: Annotated[
         str | None, typer.Option(metavar="bf16", help="Also compare the output with that of unquantised weights.")
     ] = None,
-    pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Send only these pages of each file.")] = None,
-    dpi: shared.Dpi = None,
-    password: shared.Password = None,
-    draft: shared.Draft = "auto",
-    max_tokens: shared.MaxTokens = None,
     port: Annotated[int, typer.Option(metavar="N", help="The server's port on loopback; 0 picks a free one.")] = 0,
-    mode: shared.Mode = None,
     ready_timeout_s: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="How long the server may take to start. [default: no limit]")
     ] = None,
@@ -48,10 +45,8 @@ def profile(
     Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
     incomplete.
     """
-    from pagerush.conversion import Options
     from pagerush.profiling.plan import Plan
     from pagerush.profiling.run import run
 
-    options = Options(pages=pages, dpi=dpi, password=password, draft=draft, max_tokens=max_tokens, mode=mode)
     concurrency = settings.max_batch_size if concurrency is None else concurrency
     raise typer.Exit(run(Plan(inputs or [], settings, options, concurrency, against, port, ready_timeout_s), out))

@@ -2,6 +2,6 @@
 
 from pagerush.conversion.converter import Converter, convert
 from pagerush.conversion.events import FileFinished, FileStarted
-from pagerush.conversion.options import Options
+from pagerush.options import Options
 
 __all__ = ["Converter", "FileFinished", "FileStarted", "Options", "convert"]

@@ -15,13 +15,14 @@ from typing import Any
 
 from pagerush.conversion.converter import Converter
 from pagerush.conversion.events import Excerpt, FileFinished, FileStarted, Progress
-from pagerush.conversion.options import Options
 from pagerush.conversion.pipeline import PAGES_TOGETHER, selected
-from pagerush.conversion.resuming import Store
-from pagerush.document import PageResult, Usage
+from pagerush.conversion.rendering import Rendering
+from pagerush.document import Usage
 from pagerush.errors import InputError, OutputError, PagerushError, UsageError
-from pagerush.pages import Watch, open_source
+from pagerush.options import Options
+from pagerush.results import PageResult
 from pagerush.settings import Settings
+from pagerush.store.keys import Store
 
 _RETRIES = 5  # of a batch whose worker died. A page that kills every worker must not do so for ever.
 _log = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ def run_on_cluster(
 def _plan(path: Path, options: Options, store: Store, batches: list[_Batch]) -> _File:
     """Adds what the file lacks to `batches`. Its pages go in the groups that a local run would read together."""
     try:
-        with open_source(path, password=options.password, watch=Watch(options.render_timeout)) as source:
+        with Rendering(options).open(path) as source:
             numbers, key, origin = selected(source, options), store.key(source), source.origin
             if isinstance(origin, bytes):
                 raise InputError(f"{source.name}: workers cannot read a pipe; save it to a file")

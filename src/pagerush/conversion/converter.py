@@ -7,15 +7,15 @@ from threading import Lock
 from typing import Any
 
 from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
-from pagerush.conversion.options import Options
 from pagerush.conversion.pipeline import Pipeline
-from pagerush.conversion.resuming import Store
-from pagerush.document import Document, PageResult
 from pagerush.engine import Engine
 from pagerush.errors import InputError, UsageError
 from pagerush.models import Model, find_family
+from pagerush.options import Options
 from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
+from pagerush.results import Document, PageResult
 from pagerush.settings import Settings
+from pagerush.store.keys import Store
 
 
 class Converter:
@@ -30,10 +30,10 @@ class Converter:
         self,
         model: str | os.PathLike[str] = Settings.model,
         *,
-        layout: str | os.PathLike[str] | Detector = DEFAULT_DETECTOR,
+        layout: str | os.PathLike[str] | Detector | None = DEFAULT_DETECTOR,
         **settings: Any,
     ) -> None:
-        self.layout = layout
+        self.layout = layout or DEFAULT_DETECTOR
         self._detector: Detector | None = None
         self.settings = Settings(os.fspath(model), **settings)
         self._engine: Engine | None = None
@@ -64,7 +64,7 @@ class Converter:
 
     def convert(self, file: File, **options: Any) -> Document:
         """Converts a path, or a file's bytes. Raises InputError if it cannot be read."""
-        [result] = self.convert_all([file], **options)
+        [(_, result)] = self.documents(self.run([file], Options(**options)))
         if isinstance(result, InputError):
             raise result
         return result

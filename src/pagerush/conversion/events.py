@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pagerush.document import PageResult
 from pagerush.errors import InputError
 from pagerush.pages import Page
+from pagerush.results import PageResult
 
 File = str | os.PathLike[str] | bytes
 

@@ -1,134 +1,110 @@
-"""Pages that the model is reading, with as many tries as they need."""
+"""The story of a page. `read_page` tells it, and every front drives that one generator."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from pagerush.conversion.attempt import Attempt, PageAttempt, Submitter, blank_result, usage_of
-from pagerush.conversion.events import PageSoFar
-from pagerush.conversion.options import Options
-from pagerush.conversion.region_reading import RegionAttempt
-from pagerush.document import PageResult, Usage, crop_figures
-from pagerush.document.comparison import compare
-from pagerush.document.confidence import scored
-from pagerush.document.repeats import without_repeats
-from pagerush.engine import Job
+import numpy as np
+
+from pagerush.blocks import Block
+from pagerush.conversion.queries import Asking, Query, Reply
+from pagerush.document import Usage
 from pagerush.errors import UsageError
-from pagerush.pages import Page
+from pagerush.export.figures import crop_figures
+from pagerush.options import Options
+from pagerush.pages import Page, is_blank
 from pagerush.pages.turning import turn_box, turned
-from pagerush.regions import Detector
+from pagerush.regions import Detector, Region, assemble, select
+from pagerush.results import PageResult
+from pagerush.verify.comparison import compare
+from pagerush.verify.confidence import scored
+from pagerush.verify.repeats import without_repeats
 
-# A loop usually hangs on one near tie, which any small change to the pixels tosses again. Enlarging loses nothing.
+# A loop usually starts from a near tie between two tokens, which a small change to the pixels can decide otherwise.
 _RETRY_SCALES = (1.1, 1.2)
 _CONVINCING = 0.95  # a confidence at which no other way up is tried
+_LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, and could pass over a crop of one digit.
+_WORST_FIRST = ("failed", "looped", "truncated", "ok")
 
 
-@dataclass(frozen=True)
-class Reader:
-    engine: Submitter
-    options: Options
-    detector: Detector | None = None  # for reading by regions
+def read_page(page: Page, options: Options, detector: Callable[[], Detector] | None = None) -> Asking[PageResult]:
+    """With a `detector`, the model reads the page region by region."""
+    if is_blank(page.image):
+        return blank_result(page)
+
+    # Try each likely way up, until one convinces.
+    tries: list[PageResult] = []
+    for turn in options.turns(page):
+        query = Query(turned(page, turn), turn)
+        tries.append((yield from _read_regions(query, detector()) if detector else _read_whole(query)))
+        best = max(tries, key=_merit)
+        if best.status == "failed" or _merit(best) >= (True, _CONVINCING):
+            break
+    upright = turned(page, best.rotation)
+
+    # After a loop, read it again a little larger. Only a clean reading replaces the first.
+    for scale in () if detector else _RETRY_SCALES:
+        if not best.status == tries[-1].status == "looped":
+            break
+        try:
+            tries.append((yield from _read_whole(Query(upright, best.rotation, scale=scale))))
+        except UsageError:  # the larger image does not fit the context
+            break
+        best = tries[-1] if tries[-1].complete else best
+
+    # Check it against the text layer. An incomplete page keeps its repeats, as the evidence.
+    blocks = without_repeats(best.blocks) if best.complete else best.blocks
+    comparison = None if best.status == "failed" else compare(blocks, upright.words)
+    figures = crop_figures(upright.image, blocks) if options.figures else {}
+    usage = sum((each.usage for each in tries), Usage())
+    return turned_back(replace(best, blocks=blocks, comparison=comparison, figures=figures, usage=usage))
 
 
-class Reading:
-    """Tries each likely way up until one convinces, and keeps the best. If that looped, it is read again, larger."""
-
-    def __init__(self, reader: Reader, page: Page) -> None:
-        self._reader, self._page = reader, page
-        self._turns = list(reader.options.turns(page))
-        self._scales = [] if reader.detector else list(_RETRY_SCALES)
-        self._best: PageResult | None = None
-        self._spent = Usage()
-        self.number, self.pixels = page.number, page.image.width * page.image.height
-        self._start(self._turns.pop(0))
-
-    @property
-    def jobs(self) -> Sequence[Job]:
-        return self._attempt.jobs
-
-    def so_far(self) -> list[PageSoFar]:
-        return [PageSoFar(self._page, _turned_back(replace(self._attempt.result(), rotation=self._turn)))]
-
-    def outcome(self) -> "list[PageResult | Reading]":
-        result = replace(self._attempt.result(), rotation=self._turn)
-        self._spent += result.usage
-        if self._best is None or (result.complete if self._enlarged else _merit(result) > _merit(self._best)):
-            self._best = result
-        best = self._best
-        if self._turns and best.status != "failed" and _merit(best) < (True, _CONVINCING):
-            self._start(self._turns.pop(0))
-            return [self]
-        self._turns.clear()
-        if self._scales and best.status == result.status == "looped":
-            try:
-                self._start(best.rotation, self._scales.pop(0))
-                return [self]
-            except UsageError:  # the larger image does not fit the context
-                pass
-        return [_finished(replace(best, usage=self._spent), turned(self._page, best.rotation), self._reader.options)]
-
-    def _start(self, turn: int, scale: float = 1) -> None:
-        reader, page = self._reader, turned(self._page, turn)
-        self._turn, self._enlarged = turn, scale != 1
-        self._attempt: Attempt = (
-            RegionAttempt(reader.engine, reader.options, page, reader.detector)
-            if reader.detector
-            else PageAttempt(reader.engine, reader.options, page, scale)
-        )
+def _read_whole(query: Query) -> Asking[PageResult]:
+    [reply] = yield [query]
+    return _result(query, [reply], reply.blocks)
 
 
-class GroupReading:
-    """Several pages in one request. `items` are in document order, and those that are results only keep their place."""
+def _read_regions(whole: Query, detector: Detector) -> Asking[PageResult]:
+    """Pictures and blank crops need no query. A page on which nothing is found is read as one region."""
+    image, start = whole.page.image, time.perf_counter()
+    regions = select(detector(image), *image.size) or [Region("page", (0, 0, *image.size))]
+    queries = {region: replace(whole, task=region.task, box=region.box) for region in regions if region.task}
+    inked = [region for region, query in queries.items() if np.ptp(query.image().convert("L")) >= _LEAST_CONTRAST]
+    replies = yield [queries[region] for region in inked]
+    found = {region: reply.blocks for region, reply in zip(inked, replies, strict=True)}
+    parts = [(region, found.get(region, [])) for region in regions]
+    result = _result(whole, replies, parts[0][1] if regions[0].label == "page" else assemble(parts, image.height))
+    return replace(result, usage=replace(result.usage, seconds=round(time.perf_counter() - start, 3)))
 
-    def __init__(self, reader: Reader, items: Sequence[Page | PageResult]) -> None:
-        self._reader, self._items = reader, items
-        pages = [item for item in items if isinstance(item, Page)]
-        self._turns = [reader.options.turns(page)[0] for page in pages]
-        self._upright = list(map(turned, pages, self._turns))
-        self.number = pages[0].number
-        self.pixels = sum(page.image.width * page.image.height for page in pages)
-        self.jobs = [reader.engine.submit(reader.options.request(reader.engine.model, *self._upright))]
 
-    def so_far(self) -> list[PageSoFar]:
-        return [PageSoFar(page, blank_result(page)) for page in self._items if isinstance(page, Page)]
-
-    def outcome(self) -> list[PageResult | Reading]:
-        """Pages that were not read cleanly together are read again one by one."""
-        model, done = self._reader.engine.model, self.jobs[0].completion
-        assert done
-        texts = model.split_pages(done.text, len(self._upright)) if done.finish == "stop" else None
-        if texts is None:
-            return [Reading(self._reader, item) if isinstance(item, Page) else item for item in self._items]
-        parsed = [model.parse(raw, *page.image.size) for raw, page in zip(texts, self._upright, strict=True)]
-        blocks = iter(scored([block for page in parsed for block in page], done.scores))
-        results: list[PageResult] = []
-        for page, turn, raw, own in zip(self._upright, self._turns, texts, parsed, strict=True):
-            result = replace(
-                blank_result(page), status="ok", raw=raw, blocks=list(islice(blocks, len(own))), rotation=turn
-            )
-            if not results:  # the first page bears the cost of them all
-                result = replace(result, usage=usage_of(done), loops_recovered=done.loops_recovered)
-            results.append(_finished(result, page, self._reader.options))
-        return [results.pop(0) if isinstance(item, Page) else item for item in self._items]
+def _result(query: Query, replies: Sequence[Reply], blocks: Sequence[Block]) -> PageResult:
+    """A page is as good as its worst reply."""
+    done = [reply.completion for reply in replies]
+    return replace(
+        blank_result(query.page),
+        status=min((reply.status for reply in replies), key=_WORST_FIRST.index, default="ok"),
+        raw="\n\n".join(each.text for each in done),
+        blocks=scored(blocks, [score for each in done for score in (*each.scores, (b"", 1.0))]),
+        usage=sum((reply.usage for reply in replies), Usage()),
+        error=next((each.error for each in done if each.error), None),
+        loops_recovered=sum(each.loops_recovered for each in done),
+        rotation=query.turn,
+    )
 
 
 def _merit(result: PageResult) -> tuple[bool, float]:
-    """A loop is as sure of itself as can be, and so is a reply that is cut off in one."""
+    """Ranks readings. Any without a loop comes first, because repeated tokens have a very high confidence."""
     return result.status in ("ok", "truncated") and not result.loops_recovered, result.confidence or 0
 
 
-def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
-    if result.complete:  # otherwise its repeats are the evidence
-        result = replace(result, blocks=without_repeats(result.blocks))
-    figures = crop_figures(upright.image, result.blocks) if options.figures else {}
-    comparison = None if result.status == "failed" else compare(result.blocks, upright.words)
-    return _turned_back(replace(result, figures=figures, comparison=comparison))
+def blank_result(page: Page) -> PageResult:
+    return PageResult(page.number, *page.image.size, "blank", "", [], Usage(), dpi=page.dpi)
 
 
-def _turned_back(result: PageResult) -> PageResult:
-    if not result.rotation:
-        return result
+def turned_back(result: PageResult) -> PageResult:
+    """With its boxes on the page as the file has it."""
     size = result.width, result.height
     blocks = [replace(b, box=b.box and turn_box(b.box, size, -result.rotation)) for b in result.blocks]
-    width, height = size if result.rotation == 180 else size[::-1]
+    width, height = size[::-1] if result.rotation % 180 else size
     return replace(result, width=width, height=height, blocks=blocks)

@@ -1,5 +1,7 @@
 """Bounds on what one input may cost. Pillow holds a colour pixel in four bytes."""
 
+from pagerush.declaring import RENDER_SECONDS as RENDER_SECONDS
+
 # The size that a file may declare. Phone cameras reach 200 megapixels.
 MAX_IMAGE_PIXELS = 250_000_000
 
@@ -18,6 +20,3 @@ MAX_PIPE_BYTES = 4 * 2**30
 
 # A TIFF's pages are counted by following a chain, which costs one read for each link.
 MAX_TIFF_FRAMES = 100_000
-
-# For opening a PDF or rendering one page. Dense maps take tens of seconds.
-RENDER_SECONDS = 120.0

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pagerush.checkpoints.files import check_new_folder
-from pagerush.document.result import encodable
 from pagerush.errors import OutputError
+from pagerush.export.json import encodable
 
 
 class ResultFolder:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from pagerush.blocks import Block
-from pagerush.document import PageResult, Status, Usage
+from pagerush.document import Status, Usage
+from pagerush.results import PageResult
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import FrameType
 
-from pagerush.document.result import encodable
+from pagerush.export.json import encodable
 from pagerush.models import find_family, find_model
 from pagerush.models.loading import wanted_weights
 from pagerush.profiling.folder import ResultFolder

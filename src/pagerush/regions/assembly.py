@@ -30,7 +30,7 @@ def assemble(parts: Iterable[tuple[Region, Sequence[Block]]], page_height: int) 
         if region.task is None:
             blocks.append(Block("picture", region.box, picture_class="chart" if region.label == "chart" else None))
         for block in found:
-            box = region.box if block.box is None or len(found) == 1 else _moved(block.box, region.box)
+            box = region.box if len(found) == 1 else moved(block.box, region.box)
             parent = None if block.parent is None else first + block.parent
             blocks.append(_labelled(replace(block, box=box, parent=parent), region, page_height))
         if region.label == "formula_number" and len(found) == 1:
@@ -40,8 +40,9 @@ def assemble(parts: Iterable[tuple[Region, Sequence[Block]]], page_height: int) 
     return blocks
 
 
-def _moved(box: Box, origin: Box) -> Box:
-    return box[0] + origin[0], box[1] + origin[1], box[2] + origin[0], box[3] + origin[1]
+def moved(box: Box | None, crop: Box) -> Box:
+    """A box within a crop, on the page. None stands for all of the crop."""
+    return (box[0] + crop[0], box[1] + crop[1], box[2] + crop[0], box[3] + crop[1]) if box else crop
 
 
 def _labelled(block: Block, region: Region, page_height: int) -> Block:

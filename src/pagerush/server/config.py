@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
+from pagerush.declaring import option
 from pagerush.errors import UsageError
+from pagerush.options import Options
+from pagerush.settings import Settings
 
 
 @dataclass(frozen=True)
 class Limits:
-    max_body_mb: int = 64  # one request, with all that its URLs name
-    max_queue_mb: int = 1024  # all open requests together
-    max_queue: int = 256  # open requests beyond the batch
-    max_images: int = 32
-    max_pixels: int = 100_000_000  # a request's images together
-    max_pages: int = 200
-    max_upload_mb: int = 512  # all stored uploads together
-    upload_seconds: float = 3600
-    render_timeout: float = 120
+    max_body_mb: int = option(64, "N", "MiB in one request, with the files that it names.")
+    max_queue_mb: int = option(1024, "N", "MiB in all open requests together.")
+    max_queue: int = option(256, "N", "Open requests beyond the batch.")
+    max_images: int = option(32, "N", "Images in one request.")
+    max_pixels: int = option(100_000_000, "N", "Pixels in one request's images together.")
+    max_pages: int = option(200, "N", "Pages in one document.")
+    max_upload_mb: int = option(512, "N", "MiB in all stored uploads together.")
+    upload_seconds: float = option(3600, "SECONDS", "How long an upload is kept.")
+    render_timeout: float = Options.render_timeout
 
     def __post_init__(self) -> None:
         for name in (limit.name for limit in fields(self)):
@@ -31,27 +34,32 @@ class Limits:
 
 @dataclass(frozen=True)
 class ServerConfig:
-    model_name: str = "granite-docling"
-    host: str = "127.0.0.1"
-    port: int = 8010
-    api_key: str | None = field(default=None, repr=False)
-    draft: str = "auto"  # for requests that name none
-    mode: str | None = None  # likewise
+    model_name: str = Settings.model
+    host: str = option("127.0.0.1", "ADDRESS", "Where to listen.")
+    port: int = option(8010, "N", "0 picks a free port.")
+    api_key: str | None = option(None, "K", "Require this bearer key.", secret=True, envvar="PAGERUSH_API_KEY")
+    draft: str = Options.draft  # for requests that name none
+    mode: str | None = Options.mode  # likewise
     allowed_hosts: Sequence[str] = ()
-    allow_remote_urls: bool = False
-    local_folder: Path | None = None
+    allow_remote_urls: bool = option(False, None, "Fetch the http and https URLs that requests name.")
+    local_folder: Path | None = option(None, "DIR", "Read file URLs within this folder.", name="--allow-local-files")
     limits: Limits = Limits()
-    shutdown_seconds: float = 20  # within the 30 s that Kubernetes allows
+    # The default is within the 30 s that Kubernetes allows.
+    shutdown_seconds: float = option(
+        20, "SECONDS", "How long open requests may take once told to stop.", name="--shutdown-timeout"
+    )
     keep_alive_seconds: float = 5
     upload_pause_seconds: float = 60
     fetch_seconds: float = 30
     layout: str | None = None  # the detector, where whole documents are read by regions
 
-    def __post_init__(self) -> None:
-        from pagerush.engine.request import DRAFTS
+    @property
+    def options(self) -> Options:
+        """For documents, unless a request says otherwise."""
+        return Options(draft=self.draft, mode=self.mode, render_timeout=self.limits.render_timeout)
 
-        if self.draft not in DRAFTS:
-            raise UsageError(f"--draft must be one of {', '.join(DRAFTS)}, not {self.draft!r}")
+    def __post_init__(self) -> None:
+        _ = self.options  # which checks them
         if not 0 <= self.port <= 65535:
             raise UsageError(f"--port must be from 0 to 65535, not {self.port}")
         # An unset shell variable gives an empty key, which must not quietly mean an open server.

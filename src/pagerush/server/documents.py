@@ -10,14 +10,14 @@ from functools import cache, partial
 from typing import TypeVar
 
 from pagerush.conversion.events import Excerpt, FileFinished, FileStarted, Progress
-from pagerush.conversion.options import Options
 from pagerush.conversion.pipeline import Pipeline
-from pagerush.document import PageResult
 from pagerush.engine import Completion, Event, Job, Request
 from pagerush.engine.worker import Worker
 from pagerush.errors import InputError
 from pagerush.models import Model
+from pagerush.options import Options
 from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
+from pagerush.results import PageResult
 from pagerush.server.config import ServerConfig
 from pagerush.server.metrics import Metrics
 
@@ -74,12 +74,11 @@ class Documents:
         self._places = asyncio.Semaphore(worker.engine.max_batch_size)
 
     async def convert(
-        self, file: Excerpt, present: Callable[[Progress], T], live: bool = False, **options: object
+        self, file: Excerpt, options: Options, present: Callable[[Progress], T], live: bool = False
     ) -> AsyncGenerator[T, None]:
         """Yields what `present` makes of each event, which it does off the event loop. Closing it stops the rest."""
         config, parts, loop = self._config, self._parts(), asyncio.get_running_loop()
-        shared = {"draft": config.draft, "mode": config.mode, "render_timeout": config.limits.render_timeout}
-        pipeline = Pipeline(parts, Options(**shared, **options), live=live, max_pixels=config.limits.max_pixels)  # type: ignore[arg-type]
+        pipeline = Pipeline(parts, options, live=live, max_pixels=config.limits.max_pixels)
         results = _presented(pipeline.run([file]), present, config.limits.max_pages)
         async with self._places:
             thread = ThreadPoolExecutor(1, "pagerush-document")

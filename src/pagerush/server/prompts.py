@@ -7,10 +7,12 @@ from dataclasses import replace
 
 from PIL.Image import Image
 
+from pagerush.conversion.rendering import Rendering
 from pagerush.engine import Request
 from pagerush.errors import InputError, UsageError
 from pagerush.models import Message, Model
-from pagerush.pages import Source, Watch, is_blank, open_source
+from pagerush.options import Options
+from pagerush.pages import Source, is_blank
 from pagerush.server.config import Limits
 from pagerush.server.conversation import Attachment, Conversation
 
@@ -21,12 +23,10 @@ class Prompts:
         self._model = model
         self._limits = limits
         self._sources: list[Source] = []
-        self._watch = Watch(limits.render_timeout)
+        self._rendering = Rendering(Options(render_timeout=limits.render_timeout), limits.max_pixels)
         try:
             for attachment in conversation.attachments:
-                self._sources.append(
-                    open_source(attachment.data, name=attachment.name, max_pixels=limits.max_pixels, watch=self._watch)
-                )
+                self._sources.append(self._rendering.open(attachment.data, attachment.name))
             self.count = max((source.page_count for source in self._sources), default=1)
             self._check_pages()
         except BaseException:
@@ -34,7 +34,7 @@ class Prompts:
             raise
 
     def close(self) -> None:
-        self._watch.abandoned.set()
+        self._rendering.abandoned.set()
         for source in self._sources:
             source.close()
 
@@ -43,7 +43,7 @@ class Prompts:
         images: list[Image] = []
         layers = []
         for source in self._sources:
-            page = source.page(number, self._model.dpi)
+            page = self._rendering.page(source, number, self._model.dpi, words=False)
             images.append(page.image)
             layers.append(page.text)
             if sum(image.width * image.height for image in images) > self._limits.max_pixels:

@@ -5,7 +5,7 @@ import time
 import uuid
 from dataclasses import dataclass, field
 
-from pagerush.document import Document
+from pagerush.results import Document
 from pagerush.server.config import Limits
 from pagerush.server.errors import ApiError
 

@@ -3,20 +3,21 @@
 import math
 from dataclasses import dataclass
 
+from pagerush.declaring import option
 from pagerush.errors import UsageError
 
 
 @dataclass(frozen=True)
 class Plan:
-    epochs: int = 3
+    epochs: int = option(3, "N", "0 only reduces the vocabulary.")
     depth: int = 3  # unrolled steps
-    learning_rate: float | None = None  # None suits the start: an existing head, or scratch
-    vocabulary: int = 32768  # the most tokens that the head scores
-    validation: float = 0.1  # of the documents
-    seed: int = 0
+    learning_rate: float | None = option(None, "R", "Its peak. [default: 5e-5 from a head, 1e-3 from scratch]")
+    vocabulary: int = option(32768, "N", "The most tokens that the head scores.")
+    validation: float = option(0.1, "SHARE", "Of the documents, held out.")
+    seed: int = option(0, "N", "For the split, the order and a new head.")
 
     def __post_init__(self) -> None:
-        for option, valid, expected in [
+        for flag, valid, expected in [
             ("epochs", self.epochs >= 0, "0 or more"),
             ("draft-tokens", self.depth >= 1, "1 or more"),
             ("learning-rate", self.learning_rate is None or 0 < self.learning_rate < math.inf, "more than 0"),
@@ -25,4 +26,4 @@ class Plan:
             ("seed", self.seed >= 0, "0 or more"),
         ]:
             if not valid:
-                raise UsageError(f"--{option} must be {expected}")
+                raise UsageError(f"--{flag} must be {expected}")

@@ -14,15 +14,18 @@ from numpy.typing import NDArray
 from pagerush.backends.base import Array, Floats, to_float32
 from pagerush.checkpoints.container import Container, Header, write_tensors
 from pagerush.conversion import Converter, Options
-from pagerush.conversion.region_reading import region_requests
-from pagerush.engine import Engine, Request
+from pagerush.conversion.driver import Reading
+from pagerush.conversion.reading import read_page
+from pagerush.conversion.rendering import Rendering
+from pagerush.engine import Engine, Job, Request
 from pagerush.errors import InputError, ModelError, OutputError
-from pagerush.models import find_model
+from pagerush.models import Prompt, find_model
 from pagerush.models.loading import wanted_weights
-from pagerush.pages import Page, Source, Watch, find_inputs, is_blank, open_source
+from pagerush.pages import Page, find_inputs
 
 FORMAT = 1  # part of a page's name, so that another format is transcribed afresh
 _TYPES = {"tokens": "I32", "prompt": "I32", "states": "BF16", "embeddings": "BF16", "angles": "F32"}
+_LEAST_TOKENS = 3  # a reply no longer than the default draft has nothing to predict
 _log = logging.getLogger(__name__)
 
 
@@ -56,10 +59,10 @@ def transcribe(
     dpi = options.dpi or family.dpi
     model = (str(checkpoint), stamps, settings.weights, settings.ngram_size)
     how = repr((FORMAT, *model, mode, dpi, options.prompt, options.max_tokens))
-    transcripts, problems, seen = [], 0, set()
+    transcripts, problems, seen, rendering = [], 0, set(), Rendering(options)
     for found in find_inputs(inputs, exclude=folder.parent):
         try:
-            with open_source(found.path, password=options.password, watch=Watch(options.render_timeout)) as source:
+            with rendering.open(found.path) as source:
                 document = source.digest()
                 numbers = [] if document in seen else options.selection().numbers(source.page_count)
                 seen.add(document)
@@ -68,8 +71,7 @@ def transcribe(
                     path = folder / f"{name}.safetensors"
                     try:
                         if (stored := _stored(path, document)) is None:
-                            requests = _requests(converter, source, source.page(number, dpi), options, mode)
-                            _store(path, list(_run(converter.load(), requests)))
+                            _store(path, list(_read(converter, rendering.page(source, number, dpi), options, mode)))
                             stored = _stored(path, document) or []
                             _log.info("%s, page %d: %d tokens", source.name, number, sum(len(t.reply) for t in stored))
                         transcripts += stored
@@ -82,47 +84,47 @@ def transcribe(
     return transcripts, problems
 
 
-def _requests(converter: Converter, source: Source, page: Page, options: Options, mode: str) -> list[Request]:
-    if is_blank(page.image):
-        return []
-    model = converter.load().model
-    if mode != "regions":
-        return [options.request(model, page)]
-    regions = region_requests(model, options, source.with_words(page), converter.detector())
-    return [request for _, request in regions if request]
-
-
 class _Recorder:
-    def __init__(self, engine: Engine, request: Request) -> None:
-        self._model, self._prompt = engine.model, request.prompt
-        self._rows: list[list[Floats]] = []
-        self.job = engine.submit(replace(request, follower=self._follow))
+    """Stands between a page's reading and the engine, and keeps what an MTP head would see of each request."""
 
-    def _follow(self, start: int, rows: int, states: Array, embeddings: Array) -> None:
-        self._rows.append([np.array(self._model.backend.to_numpy(x)) for x in (states, embeddings)])
+    def __init__(self, engine: Engine) -> None:
+        self.model, self._engine = engine.model, engine
+        self.requests: list[tuple[Prompt, Job, list[list[Floats]]]] = []
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        states, embeddings = (_to_bfloat16(np.vstack(parts)) for parts in zip(*self._rows, strict=True))
-        return {
-            "tokens": np.array([*self._prompt.tokens, *self.job.tokens][: len(states) + 1], np.int32),
-            "prompt": np.array([len(self._prompt.tokens)], np.int32),
-            "states": states,
-            "embeddings": embeddings,
-            "angles": self._model.angles(self._prompt, 0, len(states)),
-        }
+    def submit(self, request: Request) -> Job:
+        rows: list[list[Floats]] = []
+
+        def follow(start: int, count: int, states: Array, embeddings: Array) -> None:
+            rows.append([np.array(self.model.backend.to_numpy(x)) for x in (states, embeddings)])
+
+        self.requests.append((request.prompt, job := self._engine.submit(replace(request, follower=follow)), rows))
+        return job
 
 
-def _run(engine: Engine, requests: Sequence[Request]) -> Iterator[dict[str, NDArray[Any]]]:
-    """Leaves out a reply that has looped, which would teach nothing worth learning."""
-    recorders = [_Recorder(engine, request) for request in requests]
-    while engine.busy:
-        engine.step()
-    for recorder in recorders:
-        done = recorder.job.completion
-        if done and done.error:
-            raise ModelError(done.error)
-        if done and done.finish != "looped" and not done.loops_recovered and len(done.tokens) > 3:
-            yield recorder.arrays()
+def _read(converter: Converter, page: Page, options: Options, mode: str) -> Iterator[dict[str, NDArray[Any]]]:
+    """Leaves out the tries that the page did not keep, and replies that looped: they teach nothing worth learning."""
+    recorder, detector = _Recorder(converter.load()), converter.detector if mode == "regions" else None
+    reading = Reading(page, read_page(page, options, detector), converter.family())
+    while not (result := reading.result):
+        if not reading.jobs:
+            reading.submit(recorder, options)
+        elif reading.answered:
+            reading.advance()
+        else:
+            converter.step()
+    if result.error:
+        raise ModelError(result.error)
+    for prompt, job, rows in recorder.requests:
+        done = job.completion if len(job.tokens) > _LEAST_TOKENS else None
+        if done and done.text in result.raw and done.finish != "looped" and not done.loops_recovered:
+            states, embeddings = (_to_bfloat16(np.vstack(parts)) for parts in zip(*rows, strict=True))
+            yield {
+                "tokens": np.array([*prompt.tokens, *done.tokens][: len(states) + 1], np.int32),
+                "prompt": np.array([len(prompt.tokens)], np.int32),
+                "states": states,
+                "embeddings": embeddings,
+                "angles": recorder.model.angles(prompt, 0, len(states)),
+            }
 
 
 def _to_bfloat16(values: Floats) -> NDArray[np.uint16]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
-from pagerush.blocks import Block, Box, Label, Run
+from pagerush.blocks import Block, Box, Label, Run, spelt
 from pagerush.models.granite_docling import otsl, tagtree
 from pagerush.models.granite_docling.tagtree import LEAVES, LISTS, PICTURES, TABLES, Element
 
@@ -80,7 +80,7 @@ class _Page:
         if all(run.kind == "text" for run in runs) or block.label == "formula":
             text, runs = " ".join(run.text for run in runs), ()
         else:
-            text = " ".join(f"${run.text}$" if run.kind == "formula" else run.text for run in runs)
+            text = spelt(runs)
         # Replies to "find all..." prompts are boxes without text, and a checkbox needs no label.
         wrapper = any(isinstance(child, Element) for child in element.children)
         keep = bool(text) or (not wrapper and (box is not None or block.label == "checkbox"))
@@ -99,10 +99,8 @@ class _Page:
     def _add_table(self, element: Element, block: Block) -> None:
         squares = (c for c in element.children if isinstance(c, Element) and c.name in otsl.TAGS)
         cells = otsl.cells((square.name, _all_text(square)) for square in squares)
-        rows = groupby(cells, key=lambda cell: cell.row)
-        text = "\n".join("\t".join(cell.text.replace("\n", " ") for cell in row) for _, row in rows)
         if cells or block.box:
-            self.blocks.append(replace(block, text=text, cells=cells))
+            self.blocks.append(replace(block, cells=cells))
 
     def _box(self, element: Element) -> Box | None:
         if len(element.locations) < 4:

@@ -44,16 +44,9 @@ def read_tables(text: str, box: Box | None = None) -> Iterator[Block]:
             if words := _text(outside):
                 yield Block("text", box, words)
             if any(rows):
-                yield table_block(_placed(rows), box)
+                yield Block("table", box, cells=tuple(_placed(rows)))
             rows.clear()
             outside.clear()
-
-
-def table_block(cells: list[Cell], box: Box | None) -> Block:
-    lines: dict[int, list[str]] = {}
-    for cell in cells:
-        lines.setdefault(cell.row, []).append(" ".join(cell.text.split()))
-    return Block("table", box, "\n".join(map("\t".join, lines.values())), cells=tuple(cells))
 
 
 def _text(pieces: list[str]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pagerush.blocks import Block, Box, Cell
-from pagerush.models.markup.html_table import read_tables, table_block
+from pagerush.models.markup.html_table import read_tables
 from pagerush.models.markup.latex import prose_block, with_dollars
 
 _STRUCTURE = re.compile(
@@ -72,4 +72,4 @@ def _pipe_table(text: str, box: Box | None) -> Block:
         for column, cell in enumerate(re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line.strip()))):
             words = re.sub(r"<br ?/?>", "\n", _BOLD.sub(r"\1", cell).replace("\\|", "|"))
             cells.append(Cell(with_dollars(words).strip(), row, column, header=None if row else "column"))
-    return table_block(cells, box)
+    return Block("table", box, cells=tuple(cells))

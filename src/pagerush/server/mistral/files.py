@@ -6,7 +6,7 @@ from typing import Any
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from pagerush.document.result import encodable
+from pagerush.export.json import encodable
 from pagerush.server.admission import Reserve
 from pagerush.server.errors import ApiError, AsciiJSONResponse
 from pagerush.server.exchange import Exchange

@@ -2,11 +2,12 @@
 
 import re
 from contextlib import aclosing
+from dataclasses import replace
 
 from pagerush.conversion.events import Excerpt, Progress
-from pagerush.document import PageResult
 from pagerush.errors import UsageError
 from pagerush.pages import parse_pages
+from pagerush.results import PageResult
 from pagerush.server import attachments
 from pagerush.server.admission import Reserve
 from pagerush.server.body import parse_body
@@ -35,8 +36,9 @@ class OcrExchange(Exchange):
             results.append(event)
             return writer.page(event)
 
-        options = {"pages": _counted_from_one(request.pages), "figures": bool(request.include_image_base64)}
-        async with aclosing(service.documents.convert(Excerpt(data, "document"), present, False, **options)) as events:
+        wanted, figures = _counted_from_one(request.pages), bool(request.include_image_base64)
+        options = replace(service.config.options, pages=wanted, figures=figures)
+        async with aclosing(service.documents.convert(Excerpt(data, "document"), options, present)) as events:
             pages = [page async for page in events if page]
         if all(result.status == "failed" for result in results):
             error = results[0].error or "every page failed"

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from pagerush.blocks import Block
-from pagerush.document import PageResult, words
-from pagerush.document.markdown import write_markdown
-from pagerush.document.tables import html_table, write_table
+from pagerush.document import words
+from pagerush.export.markdown import write_markdown
+from pagerush.export.tables import html_table, write_table
 from pagerush.pages import DEFAULT_DPI
+from pagerush.results import PageResult
 from pagerush.server.mistral.schema import OcrRequest
 
 _CORNERS = ("top_left_x", "top_left_y", "bottom_right_x", "bottom_right_y")

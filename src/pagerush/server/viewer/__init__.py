@@ -6,8 +6,8 @@ from importlib.resources import files
 
 from fastapi import APIRouter, Response
 
-from pagerush.document.formats import check_format, write
-from pagerush.document.html import text_style
+from pagerush.export.formats import check_format, write
+from pagerush.export.html import text_style
 from pagerush.server.errors import ApiError
 from pagerush.server.service import Service
 from pagerush.server.viewer.stream import ViewExchange

@@ -9,21 +9,23 @@ from typing import Any
 from PIL.Image import Image
 
 from pagerush.conversion.events import Excerpt, FileStarted, PageSoFar, Progress
-from pagerush.document import Document, PageResult, Usage, review
-from pagerush.document.page_html import page_html
+from pagerush.document import Usage
+from pagerush.export.page_html import page_html
+from pagerush.results import Document, PageResult
 from pagerush.server.admission import Reserve
 from pagerush.server.body import parse_body
 from pagerush.server.documents import outcome
 from pagerush.server.exchange import Exchange
 from pagerush.server.schema import Body
 from pagerush.server.service import Service
+from pagerush.verify import review
 
 _PREVIEW_SIDE = 1600
 
 
 class ViewRequest(Body):
     password: str | None = None
-    rotate: str = "auto"
+    rotate: str | None = None
     pages: str | None = None
 
 
@@ -39,7 +41,8 @@ class ViewExchange(Exchange):
         request = parse_body(await self._body(reserve), ViewRequest)
         upload = service.uploads.get(self._file_id)
         reserve(len(upload.data))
-        events = service.documents.convert(Excerpt(upload.data, upload.name), self._present, True, **dict(request))
+        options = replace(service.config.options, **request.model_dump(exclude_none=True))
+        events = service.documents.convert(Excerpt(upload.data, upload.name), options, self._present, live=True)
         await stream.start()
         with stream.kept_alive(service.config.keep_alive_seconds):
             async with aclosing(events):

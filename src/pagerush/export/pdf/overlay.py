@@ -7,10 +7,9 @@ from dataclasses import replace
 import pikepdf
 
 from pagerush.blocks import Block, Box
-from pagerush.document import maths, words
-from pagerush.document.pdf.font import DESCENT, WIDTH, InvisibleFont
-from pagerush.document.pdf.placement import Placed, place, right_to_left
-from pagerush.document.result import PageResult
+from pagerush.document import PageContent, maths, words
+from pagerush.export.pdf.font import DESCENT, WIDTH, InvisibleFont
+from pagerush.export.pdf.placement import Placed, place, right_to_left
 from pagerush.pages import Page
 from pagerush.pages.turning import turn_box, turn_point, turned
 
@@ -20,14 +19,14 @@ _GRAM = 4
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*|[A-Za-z]+")  # these keep their direction within right-to-left text
 
 
-def needs_text(result: PageResult) -> bool:
+def needs_text(result: PageContent) -> bool:
     """False is known without the page: it has no words, or its layer has nearly all of them."""
     check = result.comparison
     agreed = check and check.agreement > 0.98 and not any(len(each.model) > 20 for each in check.differences)
     return not agreed and any(map(_wording, result.blocks))
 
 
-def add_text(target: pikepdf.Page, result: PageResult, page: Page, font: InvisibleFont) -> None:
+def add_text(target: pikepdf.Page, result: PageContent, page: Page, font: InvisibleFont) -> None:
     """`page` is the same page at any resolution."""
     upright = turned(page, result.rotation)
     layer = _grams(page.text)
@@ -68,7 +67,7 @@ def _grams(text: str) -> set[str]:
     return {letters[start : start + _GRAM] for start in range(len(letters) - _GRAM + 1)}
 
 
-def _with_boxes(result: PageResult, size: tuple[int, int]) -> Iterator[Block]:
+def _with_boxes(result: PageContent, size: tuple[int, int]) -> Iterator[Block]:
     """The blocks on a page of this size. Those without a box become one, which has the whole page."""
     across, down = size[0] / result.width, size[1] / result.height
     for block in result.blocks:

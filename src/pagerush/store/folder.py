@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import IO
 
 from pagerush import __version__
-from pagerush.document import store
-from pagerush.document.figures import FILE_NAME, FOLDER_SUFFIX, figure_names
-from pagerush.document.formats import SUFFIXES, check_format, write
-from pagerush.document.naming import plan_names
-from pagerush.document.receipts import Receipts
-from pagerush.document.result import Document
-from pagerush.document.writing import discard, durable, explain, printable
 from pagerush.errors import UsageError
+from pagerush.export.figures import FILE_NAME, FOLDER_SUFFIX, figure_names
+from pagerush.export.formats import SUFFIXES, check_format, write
+from pagerush.export.naming import plan_names
+from pagerush.results import Document
+from pagerush.store.pages import digest
+from pagerush.store.receipts import Receipts
+from pagerush.store.writing import discard, durable, explain, printable
 
 
 class OutputFolder:
@@ -67,7 +67,7 @@ class OutputFolder:
         figures = {figure_folder / name for page in linked for name in figure_names(page).values()}
         made_from, stale = "", results
         if receipts := self._receipts:
-            facts = (__version__, key, document.source, document.model, self._headers, store.digest(document.pages))
+            facts = (__version__, key, document.source, document.model, self._headers, digest(document.pages))
             made_from = hashlib.sha256(ascii(facts).encode()).hexdigest()
             if all(map(os.path.exists, figures)):
                 stale = {format: name for format, name in results.items() if not receipts.is_current(name, made_from)}

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from typing import IO
 
-from pagerush.document.html import html_pieces
-from pagerush.document.result import Document, encodable
+from pagerush.document import DocumentContent
 from pagerush.errors import UsageError
+from pagerush.export.html import html_pieces
+from pagerush.export.json import encodable, json_pieces
+from pagerush.export.markdown import write_markdown
 
 SUFFIXES = {"md": ".md", "json": ".json", "raw": ".raw.txt", "html": ".html", "pdf": ".pdf"}
 FORMATS = tuple(format for format in SUFFIXES if format != "pdf")  # those that `render` gives as text
@@ -16,32 +18,32 @@ def check_format(format: str) -> None:
         raise UsageError(f"There is no format {format!r}. Choose from {', '.join(SUFFIXES)}.")
 
 
-def render(document: Document, format: str, *, headers: bool = False, figure_folder: str | None = None) -> str:
+def render(document: DocumentContent, format: str, *, headers: bool = False, figure_folder: str | None = None) -> str:
     """The whole content of a file in a text format. Unless it is empty, it ends with a newline."""
     return "".join(_pieces(document, format, headers, figure_folder))
 
 
 def write(
-    document: Document, format: str, file: IO[bytes], *, headers: bool = False, figure_folder: str | None = None
+    document: DocumentContent, format: str, file: IO[bytes], *, headers: bool = False, figure_folder: str | None = None
 ) -> None:
     """Takes one page at a time, so a book's figures need not fit in memory."""
     if format == "pdf":
-        from pagerush.document.pdf import write_pdf  # its libraries would slow every start-up
+        from pagerush.export.pdf import write_pdf  # its libraries would slow every start-up
 
         write_pdf(document, file)
     else:
         file.writelines(piece.encode() for piece in _pieces(document, format, headers, figure_folder))
 
 
-def _pieces(document: Document, format: str, headers: bool, figure_folder: str | None) -> Iterable[str]:
+def _pieces(document: DocumentContent, format: str, headers: bool, figure_folder: str | None) -> Iterable[str]:
     check_format(format)
     if format == "pdf":
         raise UsageError("a PDF is not text; use Document.to_pdf")
     if format == "html":
         yield from map(encodable, html_pieces(document, headers))
     elif format == "json":
-        yield from document.json_pieces(headers, figure_folder=figure_folder)
+        yield from json_pieces(document, headers, figure_folder)
         yield "\n"
     else:
-        text = document.to_markdown(headers, figure_folder=figure_folder) if format == "md" else document.raw
+        text = write_markdown(document.pages, headers, figure_folder) if format == "md" else document.raw
         yield encodable(text if not text or text.endswith("\n") else text + "\n")

@@ -1,27 +1,22 @@
 """Pages as Markdown."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from pagerush.blocks import Block, Run
-from pagerush.document import escaping, maths
-from pagerush.document.figures import figure_links
-from pagerush.document.lists import ListWriter
-from pagerush.document.tables import write_table
-
-if TYPE_CHECKING:
-    from pagerush.document.result import PageResult
+from pagerush.document import PageContent, maths
+from pagerush.export import escaping
+from pagerush.export.figures import figure_links
+from pagerush.export.lists import ListWriter
+from pagerush.export.tables import write_table
 
 # Renderers run or draw what a fence with one of these names holds, and would not show it as code.
 _ACTIVE_LANGUAGES = frozenset({"math", "mermaid", "geojson", "topojson", "stl"})
 
 
 def write_markdown(
-    pages: Iterable[PageResult],
+    pages: Iterable[PageContent],
     headers: bool = False,
     figure_folder: str | None = None,
     replaced: Mapping[int, str] = {},

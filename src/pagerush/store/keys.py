@@ -6,12 +6,12 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from pagerush.conversion.options import Options
-from pagerush.document.store import PageFolder
 from pagerush.errors import ModelError
 from pagerush.models import find_family, find_model
+from pagerush.options import Options
 from pagerush.pages import Source
 from pagerush.settings import Settings
+from pagerush.store.pages import PageFolder
 
 _MODEL_FILES = (".safetensors", ".json", ".jinja")
 

@@ -11,8 +11,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pagerush.document.store import FOLDER
-from pagerush.document.writing import replace_file
+from pagerush.store.pages import FOLDER
+from pagerush.store.writing import replace_file
 
 _FORMAT = 1
 

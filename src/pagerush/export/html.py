@@ -5,9 +5,9 @@ from html import escape
 from importlib.resources import files
 from pathlib import PurePath
 
-from pagerush.document.page_html import page_html
-from pagerush.document.result import Document
-from pagerush.document.review import problem
+from pagerush.document import DocumentContent
+from pagerush.export.page_html import page_html
+from pagerush.verify.review import problem
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LAYOUT = (
@@ -16,10 +16,10 @@ _LAYOUT = (
 
 
 def text_style() -> str:
-    return (files("pagerush.document") / "text.css").read_text(encoding="utf-8")
+    return (files("pagerush.export") / "text.css").read_text(encoding="utf-8")
 
 
-def html_pieces(document: Document, headers: bool = False) -> Iterator[str]:
+def html_pieces(document: DocumentContent, headers: bool = False) -> Iterator[str]:
     yield (
         '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pagerush.blocks import Block, Run
-from pagerush.document import escaping
+from pagerush.export import escaping
 
 # Bullets from symbol fonts arrive as control codes or in the private-use range.
 _BULLET = re.compile(r"(?:[•·∙◦▪▫‣⁃■●○◆◇❖►▶▷▸▹◀➔➢➣➤❏❐❑❒\x7f-\x9f\uf020-\uf0ff]\s*|[-–—*]\s+)(?=\S)")

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from pagerush.document.figures import FOLDER_SUFFIX
-from pagerush.document.formats import SUFFIXES
+from pagerush.export.figures import FOLDER_SUFFIX
+from pagerush.export.formats import SUFFIXES
 
 # File systems allow 255 bytes. The rest is room for a counter and the longest suffix.
 _MAX_STEM_BYTES = 230

@@ -6,11 +6,11 @@ from typing import IO
 
 import pikepdf
 
-from pagerush.document.pdf.font import InvisibleFont
-from pagerush.document.pdf.images import add_image_page
-from pagerush.document.pdf.overlay import add_text, needs_text
-from pagerush.document.result import Document
+from pagerush.document import DocumentContent
 from pagerush.errors import InputError, UsageError
+from pagerush.export.pdf.font import InvisibleFont
+from pagerush.export.pdf.images import add_image_page
+from pagerush.export.pdf.overlay import add_text, needs_text
 from pagerush.pages import DEFAULT_DPI, Source, Watch, open_source
 from pagerush.pages.images import ImageSource
 from pagerush.pages.source import input_error
@@ -19,7 +19,7 @@ from pagerush.pages.source import input_error
 _ENLARGEMENT = 1.5
 
 
-def write_pdf(document: Document, file: IO[bytes]) -> None:
+def write_pdf(document: DocumentContent, file: IO[bytes]) -> None:
     """Every page of the input is kept, whether or not it was converted."""
     if document.origin is None:
         raise UsageError("a PDF needs the input's own pages; set the Document's origin to its path or its bytes")
@@ -36,7 +36,7 @@ def write_pdf(document: Document, file: IO[bytes]) -> None:
         shutil.copyfileobj(whole, file)
 
 
-def _base(source: Source, document: Document) -> pikepdf.Pdf:
+def _base(source: Source, document: DocumentContent) -> pikepdf.Pdf:
     if isinstance(source, ImageSource):
         pdf, failed = pikepdf.new(), {page.number for page in document.pages if page.status == "failed"}
         for number in range(1, source.page_count + 1):
@@ -62,7 +62,7 @@ def _base(source: Source, document: Document) -> pikepdf.Pdf:
     return pdf
 
 
-def _add_text(pdf: pikepdf.Pdf, source: Source, document: Document) -> bool:
+def _add_text(pdf: pikepdf.Pdf, source: Source, document: DocumentContent) -> bool:
     font = InvisibleFont(pdf)
     for result in filter(needs_text, document.pages):
         page = source.with_words(source.page(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT))

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 
 from pagerush.blocks import Cell, Run
-from pagerush.document import escaping
+from pagerush.export import escaping
 
 
 def write_table(cells: Sequence[Cell]) -> str:

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from pagerush.blocks import Block
+from pagerush.blocks import Block, area, common
+from pagerush.document import PageContent
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-    from pagerush.document.result import PageResult
 
 FOLDER_SUFFIX = "_figures"
 FILE_NAME = re.compile(r"page[0-9]+-figure[0-9]+\.png")
@@ -25,17 +24,8 @@ def crop_figures(image: Image, blocks: Sequence[Block]) -> dict[int, bytes]:
     """A PNG of each picture that has an area on the page, by its index in `blocks`."""
     figures = {}
     for index, block in enumerate(blocks):
-        if block.label != "picture" or block.box is None:
-            continue
-        left, top, right, bottom = block.box
-        left, top, right, bottom = (
-            max(left, 0),
-            max(top, 0),
-            min(right, image.width),
-            min(bottom, image.height),
-        )
-        if left < right and top < bottom:
-            crop = image.crop((left, top, right, bottom))
+        if block.label == "picture" and block.box and area(box := common(block.box, (0, 0, *image.size))):
+            crop = image.crop(box)
             if crop.mode not in ("1", "L", "RGB", "RGBA"):
                 crop = crop.convert("RGB")
             buffer = io.BytesIO()
@@ -45,12 +35,12 @@ def crop_figures(image: Image, blocks: Sequence[Block]) -> dict[int, bytes]:
     return figures
 
 
-def figure_names(page: PageResult) -> dict[int, str]:
+def figure_names(page: PageContent) -> dict[int, str]:
     """The file name of each of a page's figures, by block index."""
     return {index: f"page{page.number}-figure{n}.png" for n, index in enumerate(sorted(page.figures), 1)}
 
 
-def figure_links(page: PageResult, folder: str | None) -> dict[int, str]:
+def figure_links(page: PageContent, folder: str | None) -> dict[int, str]:
     """The relative URL of each of a page's figures, by block index."""
     if folder is None:
         return {}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pagerush.document.result import PageResult
+from pagerush.document import PageContent
 
 _UNSURE = 0.85  # a page's confidence
 _LEAST_REPEAT = 80  # characters. A form repeats its labels, and a page seldom a whole line of prose.
@@ -13,12 +13,12 @@ _PROBLEMS = {
 }
 
 
-def problem(page: PageResult) -> str | None:
+def problem(page: PageContent) -> str | None:
     """Why the page is incomplete, if it is."""
     return None if page.complete else page.error or _PROBLEMS.get(page.status, page.status)
 
 
-def concerns(page: PageResult) -> list[str]:
+def concerns(page: PageContent) -> list[str]:
     """What speaks against the text that the page has. None of it proves a mistake."""
     found = []
     texts = Counter(block.text for block in page.blocks if block.text.strip())

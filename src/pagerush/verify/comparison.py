@@ -7,41 +7,18 @@ left of each is then paired by its matched neighbours.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from pagerush.blocks import Block
-from pagerush.document import maths, words
+from pagerush.document import Comparison, Difference, maths, words
 
 if TYPE_CHECKING:
     from pagerush.pages.source import Word
 
 _ANCHORS = (8, 3)  # lengths of the runs that start a match. Long ones go first, as a short one may occur twice.
-_LEAST_AGREEMENT = 0.5  # below this the layer is garbled, a stamp, or another text, and lists would only be noise
 _MOST_PAIRED = 6  # words of the layer beyond the model's; more than that was skipped, and not misread
 _COMMAND = re.compile(r"\\[A-Za-z]+")
-
-
-@dataclass(frozen=True, slots=True)
-class Difference:
-    """The model wrote `model` at `start` in the text of a block, where the layer has `layer`, which may be empty."""
-
-    model: str
-    layer: str
-    block: int
-    start: int
-
-
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    agreement: float  # the share of the model's words that the layer has
-    differences: tuple[Difference, ...] = ()
-    skipped: tuple[str, ...] = ()  # text of the layer that the model left out
-
-    @property
-    def related(self) -> bool:
-        return self.agreement >= _LEAST_AGREEMENT
 
 
 class _Token(NamedTuple):
@@ -61,7 +38,7 @@ def compare(blocks: Sequence[Block], layer: "Sequence[Word]") -> Comparison | No
     match = _Matching([token.key for token in said], [token.key for token in known])
     judged = [partner is not None for token, partner in zip(said, match.partners, strict=True) if not token.excused]
     agreement = round(sum(judged) / len(judged), 3) if judged else 1.0
-    if agreement < _LEAST_AGREEMENT:
+    if not Comparison(agreement).related:
         return Comparison(agreement)
 
     def quoted(places: Sequence[int]) -> str:
@@ -168,7 +145,7 @@ def _model_tokens(blocks: Sequence[Block]) -> Iterator[_Token]:
 def _layer_tokens(layer: "Sequence[Word]", text: str, blocks: Sequence[Block]) -> Iterator[_Token]:
     boxes = [block.box for block in blocks if block.box and block.label in ("picture", "formula")]
     inside = []
-    for piece, x, y in layer:
+    for piece, x, y, *_ in layer:
         inside += [any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in boxes)] * len(piece)
     for word in words.find(text):
         yield _Token(words.folded(word[0]), 0, *word.span(), inside[word.start()])

@@ -6,16 +6,15 @@ from collections.abc import Callable, Sequence
 from html import escape
 
 from pagerush.blocks import Block, Cell, Run
-from pagerush.document import maths, words
-from pagerush.document.confidence import doubts
-from pagerush.document.escaping import shorten_leaders
-from pagerush.document.lists import split_marker
-from pagerush.document.mathml import mathml
-from pagerush.document.result import PageResult
-from pagerush.document.tables import html_table
+from pagerush.document import PageContent, maths, words
+from pagerush.export.escaping import shorten_leaders
+from pagerush.export.lists import split_marker
+from pagerush.export.mathml import mathml
+from pagerush.export.tables import html_table
+from pagerush.verify.confidence import doubts
 
 
-def page_html(page: PageResult, headers: bool = False) -> str:
+def page_html(page: PageContent, headers: bool = False) -> str:
     parts: list[str] = []
     lists: list[str] = []  # the tags of those that are open, each with an open item
 
@@ -45,7 +44,7 @@ def page_html(page: PageResult, headers: bool = False) -> str:
 class _Text:
     """Writes the pieces of a block's text in order. A word is known by its spelling and how often that has come."""
 
-    def __init__(self, page: PageResult, index: int) -> None:
+    def __init__(self, page: PageContent, index: int) -> None:
         block = page.blocks[index]
         notes = {doubt.start: ("doubt", f"Confidence {doubt.confidence:.0%}") for doubt in doubts(block)}
         for each in page.comparison.differences if page.comparison else ():

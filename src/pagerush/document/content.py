@@ -1,0 +1,94 @@
+"""What was read from a document and its pages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+from pagerush.blocks import Block
+
+Status = Literal["ok", "blank", "truncated", "looped", "failed"]
+
+_LEAST_AGREEMENT = 0.5  # below this the text layer is garbled, a stamp, or another text, and lists would only be noise
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """The model wrote `model` at `start` in the text of a block, where the layer has `layer`, which may be empty."""
+
+    model: str
+    layer: str
+    block: int
+    start: int
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    agreement: float  # the share of the model's words that the layer has
+    differences: tuple[Difference, ...] = ()
+    skipped: tuple[str, ...] = ()  # text of the layer that the model left out
+
+    @property
+    def related(self) -> bool:
+        return self.agreement >= _LEAST_AGREEMENT
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What a page cost. `steps` counts the main model's decoding passes."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    steps: int = 0
+    seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(round(getattr(self, each.name) + getattr(other, each.name), 3) for each in fields(self)))
+
+
+@dataclass(frozen=True, slots=True)
+class PageContent:
+    """`number` counts from 1; `width` and `height` are the pixels that boxes refer to."""
+
+    number: int
+    width: int
+    height: int
+    status: Status
+    raw: str
+    blocks: list[Block]
+    usage: Usage
+    error: str | None = None
+    dpi: float | None = None
+    figures: Mapping[int, bytes] = field(default_factory=dict, repr=False)  # block index to PNG
+    loops_recovered: int = 0
+    rotation: int = 0  # clockwise degrees by which it was turned for reading. Boxes refer to the page before that.
+    comparison: Comparison | None = None  # with its text layer, if it has one
+    resumed: bool = field(default=False, compare=False)  # it comes from the store
+
+    @property
+    def confidence(self) -> float | None:
+        """The mean score of its words, from 0 to 1."""
+        scores = [score for block in self.blocks for score in block.scores]
+        return round(sum(scores) / len(scores), 3) if scores else None
+
+    @property
+    def complete(self) -> bool:
+        return self.status in ("ok", "blank")
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentContent:
+    source: str
+    model: str
+    pages: Sequence[PageContent]
+    # The input's path or content, which the PDF format reads again.
+    origin: str | bytes | None = field(default=None, compare=False, repr=False)
+    password: str | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def complete(self) -> bool:
+        return all(page.complete for page in self.pages)
+
+    @property
+    def raw(self) -> str:
+        """The model's own text, with an empty line between pages."""
+        return "\n\n".join(page.raw for page in self.pages)

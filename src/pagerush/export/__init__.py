@@ -1,0 +1,1 @@
+"""One writer for each output format, and the names of their files."""

@@ -1,0 +1,80 @@
+"""A document as JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from pagerush.blocks import Block, Cell, Run
+from pagerush.document import DocumentContent, PageContent
+from pagerush.export.figures import figure_links
+from pagerush.export.markdown import write_markdown
+from pagerush.verify.confidence import doubts
+
+FORMAT = 1
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def document_dict(document: DocumentContent, headers: bool, figure_folder: str | None) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "source": encodable(document.source),
+        "model": encodable(document.model),
+        "pages": [_page_dict(page, headers, figure_folder) for page in document.pages],
+    }
+
+
+def json_pieces(document: DocumentContent, headers: bool, figure_folder: str | None) -> Iterator[str]:
+    yield json.dumps(document_dict(replace(document, pages=()), headers, None), ensure_ascii=False).removesuffix("]}")
+    for index, page in enumerate(document.pages):
+        yield ", " * (index > 0) + encodable(json.dumps(_page_dict(page, headers, figure_folder), ensure_ascii=False))
+    yield "]}"
+
+
+def encodable(text: str) -> str:
+    """Replace the lone surrogates that stand for a file name's invalid bytes, which UTF-8 cannot carry."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> dict[str, Any]:
+    blocks, check = [_block_dict(block) for block in page.blocks], page.comparison
+    for index, link in figure_links(page, figure_folder).items():
+        blocks[index]["figure"] = link
+    return {
+        "number": page.number,
+        "width": page.width,
+        "height": page.height,
+        "dpi": page.dpi,
+        "status": page.status,
+        "error": page.error and encodable(page.error),
+        "loops_recovered": page.loops_recovered,
+        "rotation": page.rotation,
+        "confidence": page.confidence,
+        "text_layer": check and {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(check).items()},
+        "markdown": write_markdown([page], headers, figure_folder),
+        "raw": page.raw,
+        "blocks": blocks,
+        "usage": asdict(page.usage),
+    }
+
+
+def _block_dict(block: Block) -> dict[str, Any]:
+    values = {each.name: getattr(block, each.name) for each in fields(block) if each.name != "scores"} | {
+        "box": block.box and list(block.box),
+        "cells": list(map(_cell_dict, block.cells)),
+        "runs": list(map(_run_dict, block.runs)),
+        "confidence": block.confidence,
+        "doubts": [doubt._asdict() for doubt in doubts(block)],
+    }
+    return {name: value for name, value in values.items() if name == "box" or value not in (None, [])}
+
+
+def _cell_dict(cell: Cell) -> dict[str, Any]:
+    values = asdict(cell) | {"runs": list(map(_run_dict, cell.runs))}
+    return {name: value for name, value in values.items() if value != []}
+
+
+def _run_dict(run: Run) -> dict[str, Any]:
+    return {name: value for name, value in asdict(run).items() if value not in (None, False)}

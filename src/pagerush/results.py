@@ -1,0 +1,55 @@
+"""What the API returns: the content of pages and documents, with their writers as methods."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pagerush.document import DocumentContent, PageContent
+from pagerush.export import formats, json
+from pagerush.export.markdown import write_markdown
+
+
+@dataclass(frozen=True, slots=True)
+class PageResult(PageContent):
+    """One page."""
+
+    @property
+    def markdown(self) -> str:
+        return write_markdown([self])
+
+
+@dataclass(frozen=True, slots=True)
+class Document(DocumentContent):
+    """The pages of one file.
+
+    Where a method takes `figure_folder`, it is the name of the folder beside the result in which the figures
+    are saved. Without it, nothing links to them.
+    """
+
+    pages: Sequence[PageResult]
+
+    @property
+    def markdown(self) -> str:
+        return self.to_markdown()
+
+    def to_markdown(self, headers: bool = False, *, figure_folder: str | None = None) -> str:
+        """`headers` includes running headers and footers."""
+        return write_markdown(self.pages, headers, figure_folder)
+
+    def to_dict(self, headers: bool = False, *, figure_folder: str | None = None) -> dict[str, Any]:
+        """Every block is included; `headers` affects only each page's `markdown`."""
+        return json.document_dict(self, headers, figure_folder)
+
+    def to_json(self, headers: bool = False, *, figure_folder: str | None = None) -> str:
+        return "".join(self.json_pieces(headers, figure_folder=figure_folder))
+
+    def json_pieces(self, headers: bool = False, *, figure_folder: str | None = None) -> Iterator[str]:
+        return json.json_pieces(self, headers, figure_folder)
+
+    def to_html(self, headers: bool = False) -> str:
+        return formats.render(self, "html", headers=headers)
+
+    def to_pdf(self) -> bytes:
+        formats.write(self, "pdf", file := io.BytesIO())
+        return file.getvalue()

@@ -1,0 +1,133 @@
+"""Finished pages on disk, from which a run resumes and its results are written.
+
+    DIR/.pagerush/pages/KE/KEY/NUMBER.json
+
+KEY is a digest of the file's content and of all that decides how it is read. A file holds one `Record`.
+"""
+
+import base64
+import hashlib
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from pagerush.engine import Completion
+from pagerush.errors import OutputError
+from pagerush.results import PageResult
+from pagerush.store.writing import printable, replace_file
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+FOLDER = ".pagerush"
+FORMAT = 2  # Format 1 has the page alone. Every later release must read both.
+# Raise this when parsing, layout or repair gets better. Stored pages are then made again from their completions.
+READER = 1
+_MOST_TRACKS = 100_000  # rows or columns. Writers make a list of that length.
+
+
+@dataclass(frozen=True)
+class Record:
+    page: PageResult
+    completions: Mapping[str, Completion] = field(default_factory=dict)  # by the keys of their queries
+    reader: int | None = None  # the READER that made the page. Without its completions, it is final.
+
+    def __post_init__(self) -> None:
+        blocks = self.page.blocks
+        if not all(0 <= index < len(blocks) for index in self.page.figures):
+            raise ValueError("a figure belongs to no block")
+        tracks = (each for b in blocks for c in b.cells for each in ((c.row, c.rowspan), (c.column, c.colspan)))
+        if not all(0 <= start < start + span <= _MOST_TRACKS for start, span in tracks):
+            raise ValueError("a cell lies outside its table")
+
+    @property
+    def outdated(self) -> bool:
+        return self.reader is not None and self.reader < READER
+
+
+class PageFolder:
+    """The stored pages of one file, read one way."""
+
+    def __init__(self, out: Path, key: str) -> None:
+        self.folder = out / FOLDER / "pages" / key[:2] / key
+
+    def put(self, page: PageResult, completions: Mapping[str, Completion] = {}) -> None:
+        kept = {key: asdict(each) for key, each in completions.items() if each.finish != "failed"}
+        content = {"format": FORMAT, "page": _content(page), "completions": kept, "reader": READER}
+        replace_file(self.path(page.number), _encoded(content))
+
+    def record(self, number: int) -> Record | None:
+        """None if it is absent or damaged, and so has to be read again."""
+        path = printable(str(self.path(number)))
+        try:
+            content = json.loads(self.path(number).read_bytes())
+            if content["format"] > FORMAT:
+                problem = "a later release of pagerush stored this page; upgrade, or choose another output folder"
+                raise OutputError(f"{path}: {problem}")
+            record = _decoder().validate_python(content)
+            return replace(record, page=replace(record.page, number=number, resumed=True))
+        except OSError:
+            return None
+        except (ValueError, LookupError, TypeError) as error:
+            cause = printable(" ".join(str(error).split("[type=")[0].split()))
+            logging.getLogger(__name__).warning("%s is damaged, so its page is read again (%s)", path, cause)
+            return None
+
+    def get(self, number: int) -> PageResult | None:
+        return record.page if (record := self.record(number)) else None
+
+    def finished(self, number: int) -> PageResult | None:
+        """Only a failure, or a better reader, might make it otherwise the next time."""
+        record = self.record(number)
+        return record.page if record and record.page.status != "failed" and not record.outdated else None
+
+    def path(self, number: int) -> Path:
+        return self.folder / f"{number}.json"
+
+
+class StoredPages(Sequence[PageResult]):
+    """A document's pages, each loaded when it is used."""
+
+    def __init__(self, folder: PageFolder, numbers: Sequence[int]) -> None:
+        self._folder, self._numbers = folder, numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> PageResult: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[PageResult]: ...
+    def __getitem__(self, index: int | slice) -> PageResult | Sequence[PageResult]:
+        if isinstance(index, slice):
+            return StoredPages(self._folder, self._numbers[index])
+        if page := self._folder.get(number := self._numbers[index]):
+            return page
+        raise OutputError(f"{printable(str(self._folder.path(number)))}: it has gone; run the command again")
+
+
+def digest(pages: Sequence[PageResult]) -> str:
+    total = hashlib.sha256()
+    for page in pages:
+        total.update(_encoded(_content(page)))
+    return total.hexdigest()
+
+
+def _content(page: PageResult) -> dict[str, Any]:
+    return {name: value for name, value in asdict(page).items() if name != "resumed"}
+
+
+def _encoded(content: object) -> bytes:
+    """pydantic's own writer refuses the lone surrogates that a file's name can put in an error."""
+    return json.dumps(content, default=lambda data: base64.b64encode(data).decode()).encode()
+
+
+@cache
+def _decoder() -> "TypeAdapter[Record]":
+    from pydantic import ConfigDict, TypeAdapter, with_config  # it would slow a run that stores nothing
+
+    return TypeAdapter(with_config(ConfigDict(val_json_bytes="base64", allow_inf_nan=False))(Record))
