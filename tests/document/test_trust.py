@@ -8,7 +8,7 @@ from pagerush.blocks import Block
 from pagerush.document import Difference, Usage
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
-from pagerush.pages.source import Word
+from pagerush.pages.layer import Word
 from pagerush.results import PageResult
 from pagerush.verify.comparison import compare
 from pagerush.verify.confidence import doubts, scored

@@ -12,9 +12,10 @@ from typing import IO
 
 from PIL import Image
 
+from pagerush.pages.layer import Word
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
-from pagerush.pages.source import Page, Source, Word, input_error
+from pagerush.pages.source import Page, Source, input_error
 from pagerush.pages.text_layer import placed_words, text_turn, visible_text
 
 POINTS_PER_INCH = 72

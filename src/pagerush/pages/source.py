@@ -10,21 +10,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, NamedTuple, Self
+from typing import IO, Self
 
 from PIL import Image
 
 from pagerush.errors import InputError, UsageError
+from pagerush.pages.layer import Word
 
 DEFAULT_DPI = 144
-
-
-class Word(NamedTuple):
-    """A piece of the text layer, with the space after it, and where it starts on the rendered page."""
-
-    text: str
-    x: float
-    y: float
 
 
 @dataclass(frozen=True)

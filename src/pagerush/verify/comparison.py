@@ -14,7 +14,7 @@ from pagerush.blocks import Block
 from pagerush.document import Comparison, Difference, maths, words
 
 if TYPE_CHECKING:
-    from pagerush.pages.source import Word
+    from pagerush.pages.layer import Word
 
 _ANCHORS = (8, 3)  # lengths of the runs that start a match. Long ones go first, as a short one may occur twice.
 _MOST_PAIRED = 6  # words of the layer beyond the model's; more than that was skipped, and not misread
