@@ -50,7 +50,7 @@ def test_imports_run_down_the_layers():
 
 def test_no_file_imports_itself_by_way_of_others():
     """Imports within functions and for type checking count too."""
-    files = {path.relative_to(SOURCE).with_suffix("").parts for path in SOURCE.rglob("*.py")}
+    files = {path.relative_to(SOURCE).with_suffix("").parts for path in SOURCE.rglob("*.py*") if path.suffix != ".pyc"}
     graph = defaultdict(set)
     for file, name in imports():
         places = [tuple(name), (*name, "__init__"), tuple(name[:-1]), (*name[:-1], "__init__")]

@@ -12,7 +12,9 @@ import pytest
 from pagerush.cli.reporting import Pace
 from pagerush.conversion.cluster import worker_shape
 from pagerush.errors import UsageError
+from pagerush.models.granite_docling import GraniteDocling
 from pagerush.settings import Settings
+from pagerush.store import pages
 from support.archive import results, stored
 from support.samples import pdf, text_at
 from support.scripted import INK, MARKDOWN, SECOND_PAGE_DAMAGED, element, page
@@ -77,7 +79,7 @@ def test_a_result_that_was_deleted_or_edited_comes_back(convert, loader):
 def test_a_page_from_a_later_release_is_not_written_over(convert):
     convert("a.pdf", "-o", "out")
     [path] = stored(OUT)
-    (OUT / path).write_text(json.dumps({"format": 2, "page": "new"}))
+    (OUT / path).write_text(json.dumps({"format": 3, "page": "new"}))
     code, _, [line] = convert("a.pdf", "-o", "out", "-q")
     assert code == 1 and "a later release" in line and "new" in (OUT / path).read_text()
 
@@ -149,3 +151,36 @@ def test_ray_gets_a_worker_for_each_gpu_or_else_for_each_machine():
 def test_ray_needs_an_output_folder(convert):
     code, _, lines = convert("a.pdf", "--ray", "local")
     assert code == 2 and "add -o DIR" in lines[-1]
+
+
+def test_a_better_parser_reaches_stored_pages_without_the_model(convert, loader, monkeypatch):
+    convert("three.pdf", "-o", "out")
+    parse = GraniteDocling.parse
+    monkeypatch.setattr(GraniteDocling, "parse", staticmethod(lambda raw, *size: parse(raw.replace("ee", "at"), *size)))
+    convert("three.pdf", "-o", "out")
+    assert "Bats" not in Path("out/three.md").read_text(encoding="utf-8")
+    monkeypatch.setattr(pages, "READER", pages.READER + 1)
+    code, _, lines = convert("three.pdf", "-o", "out", "--format", "md", "--format", "json")
+    assert Path("out/three.md").read_text(encoding="utf-8").count("# Bats") == 3
+    assert (code, len(loader.loaded)) == (0, 1) and any("3 from an earlier run" in line for line in lines)
+    assert json.loads(Path("out/three.json").read_bytes())["pages"][0]["confidence"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("text", None, "blocks.0.text"),
+        ("box", [1, 2, 3], "blocks.0.box"),
+        ("label", "poem", "blocks.0.label"),
+        ("cells", [{"text": "a", "row": -1, "column": 0}], "a cell lies outside its table"),
+        ("cells", [{"text": "a", "row": 0, "column": 0, "rowspan": 10**12}], "a cell lies outside its table"),
+    ],
+)
+def test_a_page_that_was_edited_wrongly_is_named_and_read_again(convert, field, value, cause):
+    convert("a.pdf", "-o", "out")
+    expected, [path] = results(OUT), stored(OUT)
+    record = json.loads((OUT / path).read_bytes())
+    record["page"]["blocks"][0][field] = value
+    (OUT / path).write_text(json.dumps(record))
+    code, _, [line] = convert("a.pdf", "-o", "out", "-q")
+    assert code == 0 and "1.json is damaged" in line and cause in line and results(OUT) == expected

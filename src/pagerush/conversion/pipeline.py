@@ -18,7 +18,7 @@ from pagerush.pages import MAX_IMAGE_PIXELS, Source
 from pagerush.regions import Detector
 from pagerush.results import PageResult
 from pagerush.store.keys import Store
-from pagerush.store.pages import PageFolder
+from pagerush.store.pages import PageFolder, Record
 
 _MAX_HELD_PIXELS = 16_000_000  # at 144 dpi, eight ordinary pages; a poster goes through alone
 _MAX_HELD_ITEMS = 256  # results that wait behind a slow page
@@ -154,7 +154,7 @@ class Pipeline:
 
         detector = self._parts.detector if mode == "regions" else None
 
-        def begin(number: int, replay: bool = True) -> Reading | PageResult:
+        def begin(number: int, record: Record | None) -> Reading | PageResult:
             try:
                 page = self._rendering.page(source, number, dpi)
             except InputError as error:
@@ -162,22 +162,21 @@ class Pipeline:
                 if source.page_count == 1 or self._rendering.abandoned.is_set():
                     raise
                 return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
-            record = folder.record(number) if folder and replay else None
             return Reading(page, read_page(page, self._options, detector), family, record.completions if record else {})
 
-        only = [begin(1)] if source.page_count == 1 and not (folder and folder.finished(1)) else []
-        yield FileStarted(source.name, len(numbers))
+        started = FileStarted(source.name, len(numbers))
+        yield from [started] * (source.page_count > 1)
         # Pages that are read together are each other's context, so a group is the same however much of it is stored.
         size = PAGES_TOGETHER if mode == "multi-page" else 1
         for start in range(0, len(numbers), size):
             together = numbers[start : start + size]
-            stored = [page for number in together if folder and (page := folder.finished(number))]
-            if len(stored) == len(together):
-                yield from stored
-                continue
-            group = Group(folder)
+            records = {number: record for number in together if folder and (record := folder.record(number))}
+            records = records if len(records) == len(together) else {}
+            done = records and all(record.final for record in records.values())
+            group = Group(None if done else folder)
             for number in together:
-                group.pages.append(only.pop() if only else begin(number, replay=not stored))
+                group.pages.append(records[number].page if done else begin(number, records.get(number)))
+                yield from [started] * (source.page_count == 1)  # once that page has proved readable
                 if group.pixels > _MAX_PIXELS_TOGETHER or number == together[-1]:
                     yield from group.start(self._parts.load, self._options)
                     group = Group(folder)

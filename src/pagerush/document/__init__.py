@@ -3,15 +3,13 @@
 from pagerush.document.content import Comparison, Difference, DocumentContent, PageContent, Status, Usage
 from pagerush.lazy import forwarder
 
+# Programs import these from here, and nothing in pagerush does.
+_MOVED = {
+    "results": ("Document", "PageResult"),
+    "store.folder": ("OutputFolder",),
+    "export.figures": ("crop_figures", "is_figure_folder"),
+    "export.formats": ("FORMATS", "render"),
+}
+__getattr__ = forwarder(__name__, _MOVED)
 __all__ = ["Comparison", "Difference", "DocumentContent", "PageContent", "Status", "Usage"]
-
-# Programs import these from here. Nothing in pagerush does.
-__getattr__ = forwarder(
-    __name__,
-    {
-        "results": ("Document", "PageResult"),
-        "store.folder": ("OutputFolder",),
-        "export.figures": ("crop_figures", "is_figure_folder"),
-        "export.formats": ("FORMATS", "render"),
-    },
-)
+__all__ += [name for names in _MOVED.values() for name in names]

@@ -59,7 +59,10 @@ class ServerConfig:
         return Options(draft=self.draft, mode=self.mode, render_timeout=self.limits.render_timeout)
 
     def __post_init__(self) -> None:
-        _ = self.options  # which checks them
+        try:
+            _ = self.options
+        except UsageError as error:  # it begins with the option's name
+            raise UsageError(f"--{error}") from None
         if not 0 <= self.port <= 65535:
             raise UsageError(f"--port must be from 0 to 65535, not {self.port}")
         # An unset shell variable gives an empty key, which must not quietly mean an open server.

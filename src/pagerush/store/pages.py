@@ -34,7 +34,7 @@ _MOST_TRACKS = 100_000  # rows or columns. Writers make a list of that length.
 class Record:
     page: PageResult
     completions: Mapping[str, Completion] = field(default_factory=dict)  # by the keys of their queries
-    reader: int | None = None  # the READER that made the page. Without its completions, it is final.
+    reader: int | None = None  # the READER that made the page. Format 1 has none, and so stays as it is.
 
     def __post_init__(self) -> None:
         blocks = self.page.blocks
@@ -45,8 +45,9 @@ class Record:
             raise ValueError("a cell lies outside its table")
 
     @property
-    def outdated(self) -> bool:
-        return self.reader is not None and self.reader < READER
+    def final(self) -> bool:
+        """Only a failure, or a better reader, might make it otherwise the next time."""
+        return self.page.status != "failed" and (self.reader is None or self.reader >= READER)
 
 
 class PageFolder:
@@ -81,9 +82,7 @@ class PageFolder:
         return record.page if (record := self.record(number)) else None
 
     def finished(self, number: int) -> PageResult | None:
-        """Only a failure, or a better reader, might make it otherwise the next time."""
-        record = self.record(number)
-        return record.page if record and record.page.status != "failed" and not record.outdated else None
+        return record.page if (record := self.record(number)) and record.final else None
 
     def path(self, number: int) -> Path:
         return self.folder / f"{number}.json"

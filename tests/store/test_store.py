@@ -1,11 +1,13 @@
 """What one release stores, every later one must find and read. Never change the expected values here."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from pagerush.blocks import Block, Cell, Run
 from pagerush.conversion import Options
 from pagerush.document import Comparison, Difference, Usage
+from pagerush.engine import Completion
 from pagerush.pages import open_source
 from pagerush.results import PageResult
 from pagerush.settings import Settings
@@ -55,3 +57,11 @@ def test_a_key_stays_the_same(monkeypatch, tiny_checkpoint, tmp_path):
     gif = b"GIF87a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
     with open_source(gif) as source:
         assert store.key(source) == "b0486b21188d161b49e98ab43e427e80"
+
+
+def test_completions_and_any_file_name_come_back_whole(tmp_path):
+    page = replace(PAGE, error="caf\udce9.pdf: cut off", figures={3: bytes(range(256))})
+    done = Completion("stop", "ç", [5, 6], 9, 2, 0, None, 1.0, 2.0, 3.0, [(b"\xc3", 0.5), (b"\xa7", 0.25)])
+    PageFolder(tmp_path, "abcd").put(page, {"page": done, "table": replace(done, finish="failed")})
+    record = PageFolder(tmp_path, "abcd").record(7)
+    assert (record.page, record.completions) == (page, {"page": done})
