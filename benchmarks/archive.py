@@ -1,7 +1,6 @@
 """How the command's time and memory grow from 200 pages to 2,000, with a tiny model, and how soon Ctrl-C stops it."""
 
 import signal
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -9,10 +8,9 @@ from pathlib import Path
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from report import heading, machine, row
-from support.archive import start, write_inputs
-from support.tiny import write_checkpoint
+from synthetic.archive_run import start, write_inputs
+from synthetic.granite import write_checkpoint
 
 
 def resident(process: psutil.Process) -> int:

@@ -12,6 +12,11 @@ REFERENCE_DPI = 144
 # llama.cpp loops or diverges on the other reference pages, and that must not count as our speed.
 TIMING_PAGES = ("table-paper", "table-financial", "formulas", "slide", "invoice", "code-listing")
 FINISHED_PAGES = (*TIMING_PAGES, "old-book-scan", "turkish", "scan-brochure")
+_DATA_HELP = (
+    "a folder with corpus/pages/NAME.*, a one-page PDF or image for each of --pages, and reference/NAME.json, what "
+    f"transformers' granite-docling writes for it in float32, greedily, at {REFERENCE_DPI} dpi: the number of "
+    '"tiles", and the reply as token "ids" and as "text", both with the end token'
+)
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,7 @@ class Reference:
 
 
 def add_arguments(parser: argparse.ArgumentParser, pages: tuple[str, ...]) -> None:
-    beside = Path(__file__).resolve().parents[2] / "shared"
-    parser.add_argument("--data", type=Path, default=beside, help="holds corpus/pages/NAME.* and reference/NAME.json")
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help=_DATA_HELP)
     parser.add_argument("--pages", nargs="+", default=pages, metavar="NAME")
 
 

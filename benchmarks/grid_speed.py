@@ -5,18 +5,16 @@ It writes 7 GB of checkpoints into FOLDER unless they are there.
 
 import argparse
 import math
-import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import corpus
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.conversion import Options
 from pagerush.settings import Settings
 from report import heading, machine, row
-from support import oracles, patch_grids
+from synthetic import in_transformers, patch_grids
 
 TOKENS = 1000
 
@@ -40,7 +38,7 @@ def run_transformers(folder: Path, tokens, image, dtype: str, threads: int, coun
     torch.set_num_threads(threads)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model, inputs = oracles.grid_in_transformers(folder, dtype), oracles.grid_inputs(folder, tokens, [image])
+    model, inputs = in_transformers.grid_model(folder, dtype), in_transformers.grid_inputs(folder, tokens, [image])
     times = [time.perf_counter()]
     for module in (model.model.visual, model.lm_head):
         module.register_forward_hook(lambda *_: times.append(time.perf_counter()))

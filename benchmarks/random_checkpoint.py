@@ -10,10 +10,8 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
-from tokenizers import Tokenizer
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support.tiny import tensor_shapes, write_checkpoint
+from synthetic.granite import SPECIAL, tensor_shapes, write_checkpoint, write_tokenizer
 
 VISION = {
     "hidden_size": 768,
@@ -35,7 +33,7 @@ TEXT = {
 
 
 def write_random_checkpoint(folder: Path, longest_edge: int = 2048, layers: int | None = None) -> Path:
-    """The tests' tiny checkpoint, enlarged. `layers` shortens both stacks."""
+    """The tiny checkpoint, enlarged. `layers` shortens both stacks."""
     write_checkpoint(folder, context=8192)
     config, pixels = (json.loads((folder / name).read_text()) for name in ("config.json", "preprocessor_config.json"))
     depth = {"num_hidden_layers": layers} if layers else {}
@@ -47,9 +45,7 @@ def write_random_checkpoint(folder: Path, longest_edge: int = 2048, layers: int 
     (folder / "preprocessor_config.json").write_text(json.dumps(pixels))
 
     # A token for each tile's place, so that a prompt is as long as a real one.
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.add_special_tokens([f"<row_{row}_col_{column}>" for row in range(1, 7) for column in range(1, 7)])
-    tokenizer.save(str(folder / "tokenizer.json"))
+    write_tokenizer(folder, [*SPECIAL, *(f"<row_{row}_col_{column}>" for row in range(1, 7) for column in range(1, 7))])
 
     random, tensors = torch.Generator().manual_seed(0), {}
     for name, shape in tensor_shapes(config).items():

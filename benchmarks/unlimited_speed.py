@@ -13,7 +13,6 @@ from pathlib import Path
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import servers
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
@@ -25,7 +24,7 @@ from pagerush.pages import Page, open_source
 from pagerush.samples import SAMPLES
 from pagerush.settings import Settings
 from report import heading, machine, row
-from support import oracles, unlimited
+from synthetic import in_transformers, unlimited
 
 TOKENS, LONG, STRETCH = 1000, 5000, 200
 COPIES = {"6-bit": Recipe(6), "int8-experts": Recipe(8, layout="int8-experts")}
@@ -66,8 +65,8 @@ def run_transformers(folder: Path, dtype: str, prompt, threads: int) -> tuple[fl
     torch.set_num_threads(threads)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model, times = oracles.unlimited_in_transformers(folder, dtype), []
-    inputs = oracles.unlimited_inputs_for_transformers(prompt, [(1, 1)])
+    model, times = in_transformers.unlimited_model(folder, dtype), []
+    inputs = in_transformers.unlimited_inputs(prompt, [(1, 1)])
     inputs["pixel_values"] = inputs["pixel_values"].to(model.dtype)
     model.lm_head.register_forward_hook(lambda *_: times.append(time.perf_counter()))
     start = time.perf_counter()

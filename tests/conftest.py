@@ -4,9 +4,9 @@ import pytest
 from hypothesis import settings
 
 from pagerush import Converter
-from support import patch_grids, unlimited
 from support.backend_list import BACKENDS
 from support.tiny import write_checkpoint
+from synthetic import patch_grids, unlimited
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

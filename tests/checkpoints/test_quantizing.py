@@ -17,8 +17,9 @@ from pagerush.checkpoints import quantizing
 from pagerush.checkpoints.container import Container
 from pagerush.cli import app
 from pagerush.models import Message, load_model
-from support import oracles, unlimited
+from support import oracles
 from support.tiny import noise
+from synthetic import unlimited
 
 EXPERT = "model.layers.1.mlp.experts.0.up_proj.weight"
 

@@ -9,8 +9,9 @@ import time
 import psutil
 import pytest
 
-from support.archive import count_stored, finish, results, start, stored, write_inputs
+from support.archive import count_stored, finish, results, stored
 from support.harness import until
+from synthetic.archive_run import start, write_inputs
 
 PAGES = 90
 

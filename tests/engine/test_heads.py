@@ -13,8 +13,8 @@ from pagerush.backends.base import Span
 from pagerush.engine import Engine, Request, Sampling
 from pagerush.engine.drafting.head import HeadDrafter
 from pagerush.models import Message, Prompt, load_model
-from support import oracles, patch_grids
 from support.tiny import noise
+from synthetic import in_transformers, patch_grids
 
 ROWS = 9
 
@@ -38,7 +38,8 @@ def transformers_head(folder, family):
     import torch
     from transformers.modeling_layers import MtpLayer
 
-    body = oracles.grid_in_transformers(folder).model.language_model
+    pytest.importorskip("transformers")
+    body = in_transformers.grid_model(folder).model.language_model
     layer_index = len(body.layers) - 1  # in both, the last layer attends
     head = MtpLayer(body.config, type(body.layers[-1]), type(body.norm), layer_index).eval()
     prefix = "mtp." if family == "qwen" else f"{patch_grids.TEXT}.layers.2."

@@ -13,8 +13,9 @@ from pagerush.engine import Engine, Request, loops
 from pagerush.errors import UsageError
 from pagerush.models import Message, load_model
 from pagerush.models.patch_grid.config import parse_config
-from support import oracles, patch_grids
+from support import oracles
 from support.tiny import noise
+from synthetic import in_transformers, patch_grids
 
 IMAGES = [noise(150, 90), noise(60, 130)]
 PARTS = [IMAGES[0], "Compare it with", IMAGES[1], "in 12 words."]
@@ -42,8 +43,9 @@ def folder(tiny_grids, family):
 
 @pytest.fixture(scope="module")
 def reference(folder):
-    inputs = oracles.grid_inputs(folder, prompt_of(load(folder)).tokens, IMAGES)
-    return oracles.transformers_reply(oracles.grid_in_transformers(folder), TOKENS, **inputs)
+    pytest.importorskip("transformers")
+    inputs = in_transformers.grid_inputs(folder, prompt_of(load(folder)).tokens, IMAGES)
+    return oracles.transformers_reply(in_transformers.grid_model(folder), TOKENS, **inputs)
 
 
 @pytest.mark.parametrize("draft", ["none", "text", "mtp"])
@@ -61,7 +63,8 @@ def test_int8_stays_near(folder, backend, reference):
 def mlx_vlm_reply(folder, original, tokens):
     import mlx.core as mx
 
-    pixels = {name: mx.array(values.numpy()) for name, values in oracles.grid_pixels(original, IMAGES).items()}
+    pytest.importorskip("transformers")
+    pixels = {name: mx.array(values.numpy()) for name, values in in_transformers.grid_pixels(original, IMAGES).items()}
     return oracles.mlx_vlm_reply(oracles.mlx_vlm_model(folder), TOKENS, tokens, **pixels)
 
 
@@ -144,8 +147,9 @@ def test_real_limits_give_the_known_grids(shared, family, size, glm, qwen):
 
 @pytest.mark.parametrize("size", [(477, 80), (10, 10), (1000, 10), (42, 70), (900, 700), (27, 300)], ids=str)
 def test_patches_are_transformers(folder, size):
+    pytest.importorskip("transformers")
     patching, image = load(folder)._config.patching, noise(*size)
-    theirs = oracles.grid_pixels(folder, [image])["pixel_values"].numpy().reshape(-1, 3, 2, patching.patch**2)
+    theirs = in_transformers.grid_pixels(folder, [image])["pixel_values"].numpy().reshape(-1, 3, 2, patching.patch**2)
     ours = patching.patches(patching.resize(image))
     np.testing.assert_allclose(ours, theirs[:, :, 0].swapaxes(1, 2).reshape(len(theirs), -1), atol=1e-5)
 

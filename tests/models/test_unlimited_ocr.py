@@ -15,8 +15,9 @@ from pagerush.checkpoints.container import Container
 from pagerush.engine import Engine, Request, Sampling, loops
 from pagerush.models import Message, load_model
 from pagerush.models.unlimited_ocr.config import read_config
-from support import oracles, unlimited
+from support import oracles
 from support.tiny import noise
+from synthetic import in_transformers, unlimited
 
 TOKENS = 300  # the window of 128 wraps twice
 # The mode, the images, and each one's columns and rows of tiles.
@@ -45,11 +46,12 @@ def model(tiny_unlimited):
 
 @pytest.fixture(scope="module")
 def reference(tiny_unlimited, model):
-    theirs = oracles.unlimited_in_transformers(tiny_unlimited)
+    pytest.importorskip("transformers")
+    theirs = in_transformers.unlimited_model(tiny_unlimited)
 
     @functools.cache
     def reply(case):
-        inputs = oracles.unlimited_inputs_for_transformers(prompt_of(model, case), CASES[case][2])
+        inputs = in_transformers.unlimited_inputs(prompt_of(model, case), CASES[case][2])
         return oracles.transformers_reply(theirs, TOKENS, **inputs)
 
     return reply
@@ -173,8 +175,9 @@ def test_at_full_size_it_matches_transformers(shared, tmp_path):
         prompt = prompt_of(model, "base")
         actual = oracles.ours(model, prompt, 12)
         del model
-        inputs = oracles.unlimited_inputs_for_transformers(prompt, [(1, 1)])
-        expected = oracles.transformers_reply(oracles.unlimited_in_transformers(folder), 12, **inputs)
+        pytest.importorskip("transformers")
+        inputs = in_transformers.unlimited_inputs(prompt, [(1, 1)])
+        expected = oracles.transformers_reply(in_transformers.unlimited_model(folder), 12, **inputs)
         oracles.assert_same(actual, expected)
         print(f"largest difference in log probability: {np.abs(actual.logprobs - expected.logprobs).max():.1e}")
     finally:

@@ -8,7 +8,7 @@ from pagerush.backends import open_backend
 from pagerush.models import Message, load_model
 from pagerush.models.unlimited_ocr import views
 from support.tiny import noise
-from support.unlimited import BEGIN, END
+from synthetic.unlimited import BEGIN, END
 
 IMAGE = noise(30, 40)
 

@@ -1,7 +1,6 @@
 """Greedy replies from pagerush, transformers and mlx-vlm, with every step's log probabilities."""
 
 import functools
-import json
 from contextlib import contextmanager
 from typing import NamedTuple
 from unittest import mock
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 
 from pagerush.engine import Delta, Engine, Request, Sampling
+from synthetic.in_transformers import view_pixels
 
 
 class Reply(NamedTuple):
@@ -88,67 +88,15 @@ def mlx_vlm_model(folder):
     return model
 
 
-def _pixels(views):
-    return np.stack(views).transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1
-
-
-def unlimited_in_transformers(folder, dtype="float32"):
-    transformers = pytest.importorskip("transformers")
-    config = transformers.UnlimitedOcrConfig.from_dict(
-        json.loads((folder / "config.json").read_text()) | {"model_type": "unlimited_ocr"}
-    )
-    load = transformers.UnlimitedOcrForConditionalGeneration.from_pretrained
-    model, loading = load(folder, config=config, dtype=dtype, output_loading_info=True)
-    assert not loading["missing_keys"] and not loading["mismatched_keys"], loading
-    return model
-
-
-def unlimited_inputs_for_transformers(prompt, grids):
-    """`grids` are each page's columns and rows of tiles."""
-    import torch
-
-    tiles = [tile for page in prompt.images for tile in page.views[:-1]]
-    return {
-        "input_ids": torch.tensor([prompt.tokens]),
-        "pixel_values": torch.from_numpy(_pixels([page.views[-1] for page in prompt.images])),
-        "pixel_values_local": torch.from_numpy(_pixels(tiles)) if tiles else None,
-        "num_local_patches": [len(page.views) - 1 for page in prompt.images],
-        "patches_grid": grids,
-    }
-
-
 def unlimited_reply_of_mlx_vlm(model, prompt, grids, count, image_token):
     import mlx.core as mx
 
     tiles = [tile for page in prompt.images for tile in page.views[:-1]]
-    pixels = [mx.array(_pixels(tiles)) if tiles else None, mx.array(_pixels([p.views[-1] for p in prompt.images]))]
+    pixels = [
+        mx.array(view_pixels(tiles)) if tiles else None,
+        mx.array(view_pixels([p.views[-1] for p in prompt.images])),
+    ]
     slots = mx.array([[token == image_token for token in prompt.tokens]])
     return mlx_vlm_reply(
         model, count, prompt.tokens, pixel_values=pixels, images_spatial_crop=mx.array(grids), images_seq_mask=slots
     )
-
-
-def grid_in_transformers(folder, dtype="float32"):
-    transformers = pytest.importorskip("transformers")
-    model, loading = transformers.AutoModelForImageTextToText.from_pretrained(
-        folder, dtype=dtype, output_loading_info=True
-    )
-    assert not loading["missing_keys"] and not loading["mismatched_keys"], loading
-    return model
-
-
-def grid_pixels(folder, images, **changes):
-    """From transformers' own image processor."""
-    transformers = pytest.importorskip("transformers")
-    settings = json.loads((folder / "preprocessor_config.json").read_text()) | changes
-    kind = (
-        transformers.Glm46VImageProcessorPil if settings["patch_size"] == 14 else transformers.Qwen2VLImageProcessorPil
-    )
-    return dict(kind(**settings)(images, return_tensors="pt"))
-
-
-def grid_inputs(folder, tokens, images):
-    import torch
-
-    ids, slot = torch.tensor([tokens]), json.loads((folder / "config.json").read_text())["image_token_id"]
-    return {"input_ids": ids, "mm_token_type_ids": (ids == slot).int(), **grid_pixels(folder, images)}

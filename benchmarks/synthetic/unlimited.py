@@ -5,10 +5,10 @@ import math
 import zlib
 
 import numpy as np
-from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 
 from pagerush.checkpoints.container import Header, write_tensors
 from pagerush.models.unlimited_ocr import UnlimitedOcr
+from synthetic.byte_level import ALPHABET, write_tokenizer_json
 
 BEGIN, END = "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
 SPECIAL = ["<｜▁pad▁｜>", *UnlimitedOcr.layout.markup, "<|User|>", "<|Assistant|>"]
@@ -57,20 +57,15 @@ SIZES = {
 def write_tokenizer(folder, size):
     """The two end marks, every byte, the numbers up to 999 that fit, and the markup. Returns the id of <image>."""
     merges = [("Ġ", "["), ('"', ">"), *((str(n)[:-1], str(n)[-1]) for n in range(10, 900))]
-    pieces = [BEGIN, END, *sorted(pre_tokenizers.ByteLevel.alphabet()), *map("".join, merges)]
+    pieces = [BEGIN, END, *ALPHABET, *map("".join, merges)]
     # In the real vocabulary <image> is 128,815.
     pieces += [f"Ġw{n}" for n in range((128814 if size == "full" else 0) - len(pieces))]
-    tokenizer = Tokenizer(models.BPE({piece: token for token, piece in enumerate(pieces)}, merges))
-    splits = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in UnlimitedOcr.layout.splits]
-    by_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Sequence([*splits, by_bytes]), decoders.ByteLevel()
-    tokenizer.add_special_tokens([BEGIN, END, *SPECIAL])
-    tokenizer.save(str(folder / "tokenizer.json"))
-    added = json.loads((folder / "tokenizer.json").read_text())["added_tokens"]
+    added = write_tokenizer_json(folder, pieces, merges, [BEGIN, END, *SPECIAL], UnlimitedOcr.layout.splits)
+    image = next(entry["id"] for entry in added if entry["content"] == "<image>")
     settings = {"tokenizer_class": "LlamaTokenizerFast", "bos_token": BEGIN, "eos_token": END, "pad_token": SPECIAL[0]}
     settings["added_tokens_decoder"] = {str(entry.pop("id")): entry for entry in added}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
-    return tokenizer.token_to_id("<image>")
+    return image
 
 
 def tensor_shapes(text, vision):

@@ -5,9 +5,9 @@ import math
 import zlib
 
 import numpy as np
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from pagerush.checkpoints.container import Header, write_tensors
+from synthetic.byte_level import ALPHABET, write_tokenizer_json
 
 TEXT, VISION = "model.language_model", "model.visual"
 SPECIAL = {
@@ -240,11 +240,8 @@ def write_checkpoint(folder, family, full=False, head=True):
     folder.mkdir(parents=True, exist_ok=True)
     config, glm = sizes(family, full), family == "glm"
     fillers = [f"Ġw{n}" for n in range(config["text_config"]["vocab_size"] - 256 - len(SPECIAL[family].split()))]
-    pieces = [*sorted(pre_tokenizers.ByteLevel.alphabet()), *SPECIAL[family].split(), *fillers]
-    tokenizer = Tokenizer(models.BPE({piece: token for token, piece in enumerate(pieces)}, []))
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    tokenizer.add_special_tokens(SPECIAL[family].split())
-    tokenizer.save(str(folder / "tokenizer.json"))
+    pieces = [*ALPHABET, *SPECIAL[family].split(), *fillers]
+    write_tokenizer_json(folder, pieces, [], SPECIAL[family].split())
     limits = ((12544, 9633792) if glm else (65536, 16777216)) if full else (12544 if glm else 4096, 200000)
     pixels = {
         "size": dict(zip(("shortest_edge", "longest_edge"), limits, strict=True)),
