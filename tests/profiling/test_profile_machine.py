@@ -1,11 +1,11 @@
-"""Memory, CPU load and GPUs. The GPU tools are stand-ins that print what the real ones do."""
+"""Memory, CPU load and GPUs. The GPUs' drivers are stand-ins."""
 
-import json
 import os
 import subprocess
 import sys
 import time
 from collections import namedtuple
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -14,28 +14,9 @@ from pagerush.errors import PagerushError
 from pagerush.profiling import gpus, load, memory
 from pagerush.settings import Settings
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-ins are shell scripts")
-
 GPU = Settings(devices="gpu")
-CARDS = "0, GPU-aaa, 0, H100\n1, GPU-bbb, 0, H100\n2, GPU-ccc, 97, H100"
-
-
-@pytest.fixture
-def tool(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    for name in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
-        monkeypatch.delenv(name, raising=False)
-
-    def install(name, answers):
-        cases = "".join(f"{argument}*) echo '{output}';;\n" for argument, output in answers.items())
-        (tmp_path / name).write_text(f'#!/bin/sh\ncase "$1" in\n{cases}*) exit 9;;\nesac\n')
-        (tmp_path / name).chmod(0o755)
-
-    return install
-
-
-def nvidia(tool, cards=CARDS):
-    tool("nvidia-smi", {"--query-gpu": cards, "--query-compute-apps": "GPU-aaa, 4242, train, v2"})
+NO_SUCH_PID = 99999999
+Card = namedtuple("Card", "pids percent")
 
 
 def verdict(settings=GPU):
@@ -45,40 +26,62 @@ def verdict(settings=GPU):
         return str(error).partition(";")[0]
 
 
+@pytest.fixture
+def nvidia(monkeypatch):
+    """Cards behind the real pynvml's names. Returns a function that makes one of them CUDA's first."""
+    pynvml = pytest.importorskip("pynvml")
+    cards = {
+        "GPU-taken": Card([os.getpid(), NO_SUCH_PID], 0),
+        "GPU-idle": Card([], 5),
+        "GPU-working": Card([], 97),
+        "GPU-silent": Card([], None),
+    }
+
+    def find(uuid):
+        if uuid not in cards:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
+        return cards[uuid]
+
+    def utilization(card):
+        if card.percent is None:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+        return pynvml.c_nvmlUtilization_t(gpu=card.percent)
+
+    def processes(card):
+        return [pynvml.c_nvmlProcessInfo_t(pid=pid) for pid in card.pids]
+
+    monkeypatch.setattr(gpus, "find_gpu", lambda: "NVIDIA")
+    monkeypatch.setattr(pynvml, "nvmlInit", lambda: None)
+    monkeypatch.setattr(pynvml, "nvmlShutdown", lambda: None)
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetHandleByUUID", find)
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetUtilizationRates", utilization)
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetComputeRunningProcesses", processes)
+    return lambda uuid: monkeypatch.setattr(gpus, "_FIRST_CUDA_UUID", f"print({uuid!r})")
+
+
 @pytest.mark.parametrize(
-    ("visible", "expected"),
+    ("uuid", "expected"),
     [
-        (None, "GPU 0 is in use by process 4242 (train, v2)"),
-        ("GPU-aa", "GPU 0 is in use by process 4242 (train, v2)"),
-        ("1,0", "free"),
-        ("GPU-bbb", "free"),
-        ("2", "GPU 2 is in use by a process that is not listed (97% busy)"),
-        ("", "no NVIDIA or AMD GPU is visible"),
-        ("-1", "no NVIDIA or AMD GPU is visible"),
+        ("taken", "the GPU is in use by {this_process}, process 99999999"),
+        ("idle", "free"),
+        ("silent", "free"),
+        ("working", "the GPU is in use by a process that is not listed (97% busy)"),
+        ("unknown", "failed: Not Found"),
     ],
 )
-def test_nvidia(tool, monkeypatch, visible, expected):
-    nvidia(tool)
-    if visible is not None:
-        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    assert verdict() == expected
+def test_nvidia(nvidia, uuid, expected):
+    nvidia(uuid)
+    assert verdict() == expected.format(this_process=f"process {os.getpid()} ({psutil.Process().name()})")
 
 
-def test_an_index_is_not_trusted_among_unlike_cards(tool, monkeypatch):
-    nvidia(tool, "0, GPU-aaa, 0, T4\n1, GPU-bbb, [N/A], H100")
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
-    assert verdict().startswith("GPU 0 is in use")
-    monkeypatch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
-    assert verdict() == "free"
-
-
-def test_a_busy_gpu_matters_only_to_a_run_that_would_use_it(tool, monkeypatch):
-    nvidia(tool)
+def test_a_busy_gpu_matters_only_to_a_run_that_would_use_it(nvidia, monkeypatch):
+    nvidia("taken")
     assert verdict(Settings(devices="cpu")) == verdict(Settings(backend="cpu")) == "not needed"
-    monkeypatch.setattr(gpus, "_DESCRIBE_BACKEND", "print('cpu (avx2, 2 threads)')")
-    assert verdict(Settings()) == "not needed"
+    for code in ("print('cpu (avx2, 2 threads)')", "raise SystemExit(1)"):
+        monkeypatch.setattr(gpus, "_DESCRIBE_BACKEND", code)
+        assert verdict(Settings()) == "not needed"
     monkeypatch.setattr(gpus, "_DESCRIBE_BACKEND", "print('torch on NVIDIA H100')")
-    assert verdict(Settings()).startswith("GPU 0 is in use")
+    assert verdict(Settings()).startswith("the GPU is in use")
 
 
 def test_the_back_ends_can_be_asked_what_they_would_use():
@@ -86,26 +89,40 @@ def test_the_back_ends_can_be_asked_what_they_would_use():
     assert subprocess.check_output(command).startswith(b"cpu ")
 
 
-@pytest.mark.parametrize("name", ["amd-smi", "rocm-smi"])
-def test_amd(tool, monkeypatch, name):
-    listed = [
-        {"gpu": 0, "process_list": [{"process_info": "No running processes detected"}]},
-        {"gpu": 1, "process_list": [{"process_info": {"name": "python3", "pid": 77}}]},
-    ]
-    users = "PID 76 is using 0 DRM device(s)\nPID 77 is using 1 DRM device(s):\n1 \n====="
-    tool(name, {"process": json.dumps(listed), "--showpidgpus": users, "--showid": "GPU[0] : 0x1\nGPU[1] : 0x1"})
-    assert verdict() == "free"
-    monkeypatch.setenv("ROCR_VISIBLE_DEVICES", "1,0")
-    assert verdict().startswith("GPU 1 is in use by process 77")
-    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "1")
-    assert verdict() == "free"
+@pytest.mark.parametrize(
+    ("pids", "expected"),
+    [
+        ([], "free"),
+        ([NO_SUCH_PID], "the GPU is in use by process 99999999"),
+        (None, "failed: amdsmi module not found, please install amdsmi"),
+    ],
+)
+def test_amd(monkeypatch, pids, expected):
+    """The sentences are those of the real torch, over a stand-in for amdsmi."""
+    torch = pytest.importorskip("torch")
+    amdsmi = SimpleNamespace(
+        amdsmi_init=lambda: None,
+        amdsmi_get_processor_handles=lambda: ["card"],
+        amdsmi_get_gpu_process_list=lambda card: [{"pid": pid, "memory_usage": {"vram_mem": 1}} for pid in pids],
+    )
+    monkeypatch.setitem(sys.modules, "amdsmi", None if pids is None else amdsmi)
+    monkeypatch.setattr(torch.version, "hip", "7.0")
+    monkeypatch.setattr(torch.cuda.memory, "_get_amdsmi_device_index", lambda device: device)
+    monkeypatch.setattr(gpus, "find_gpu", lambda: "AMD")
+    monkeypatch.setattr(gpus, "_LIST_AMD_PROCESSES", f"print({torch.cuda.list_gpu_processes(0)!r})")
+    assert verdict() == expected
 
 
-def test_a_broken_tool_is_a_warning(tool, caplog):
+def test_a_missing_library_is_a_warning(monkeypatch, caplog):
+    monkeypatch.setattr(gpus, "find_gpu", lambda: None)
     assert verdict() == "no NVIDIA or AMD GPU is visible"
-    tool("nvidia-smi", {})
-    assert verdict() == "failed: nvidia-smi exited with code 9"
-    assert "cannot tell whether the GPU is free" in caplog.text
+    monkeypatch.setattr(gpus, "find_gpu", lambda: "AMD")
+    monkeypatch.setattr(gpus, "_LIST_AMD_PROCESSES", "import absent")
+    assert verdict() == "failed: ModuleNotFoundError: No module named 'absent'"
+    monkeypatch.setattr(gpus, "find_gpu", lambda: "NVIDIA")
+    monkeypatch.setitem(sys.modules, "pynvml", None)
+    assert verdict().startswith("failed: import of pynvml")
+    assert caplog.text.count("cannot tell whether the GPU is free") == 2
 
 
 @pytest.fixture
