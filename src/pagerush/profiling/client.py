@@ -67,7 +67,7 @@ class Client:
         finished, raw = time.perf_counter() - start, "".join(pieces)
         if problem or not counts:
             return Reply(page.name, "failed", sent, first_token, finished, raw, error=problem or "no usage was sent")
-        usage = Usage(counts["prompt_tokens"], counts["completion_tokens"], counts["steps"], finished - sent)
+        usage = Usage(counts["prompt_tokens"], counts["completion_tokens"], counts["steps"])
         status = status_of(finish, usage, max_tokens, self._context)
         return Reply(page.name, status, sent, first_token, finished, raw, usage)
 
@@ -92,11 +92,8 @@ def status_of(finish: str | None, usage: Usage, max_tokens: int | None, context:
     """The API calls a loop "length" too. A reply that ends so with room to spare has looped."""
     if finish == "stop":
         return "ok"
-    return (
-        "truncated"
-        if usage.completion_tokens >= min(max_tokens or context, context - usage.prompt_tokens)
-        else "looped"
-    )
+    room = min(max_tokens or context, context - usage.prompt_tokens)
+    return "truncated" if usage.completion_tokens >= room else "looped"
 
 
 def _body(page: InputPage, max_tokens: int | None) -> bytes:

@@ -1,13 +1,11 @@
 """The folder for one run's results. It starts empty and every file is created anew, so nothing is written over."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from pagerush.checkpoints.files import check_new_folder
-from pagerush.errors import OutputError
 from pagerush.export.json import encodable
+from pagerush.store.writing import explain
 
 
 class ResultFolder:
@@ -18,18 +16,16 @@ class ResultFolder:
         check_new_folder(path)
 
     def create(self, name: str) -> BinaryIO:
-        with self._explained():
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            return (self.path / name).open("xb")
+        path = self.path / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            return path.open("xb")
+        except OSError as error:
+            raise explain(path, error) from None
 
     def write(self, name: str, text: str) -> None:
-        with self._explained(), self.create(name) as file:
-            file.write(encodable(text + "\n").encode())
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with self.create(name) as file:
+                file.write(encodable(text + "\n").encode())
         except OSError as error:
-            place = error.filename or self.path
-            raise OutputError(f"{place}: cannot be written ({error.strerror}); choose another --out") from None
+            raise explain(self.path / name, error) from None

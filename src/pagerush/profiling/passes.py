@@ -84,10 +84,10 @@ class Passes:
 
     @contextmanager
     def _server(self, weights: str, log_name: str) -> Iterator[Server]:
-        plan = self._plan
+        plan = replace(self._plan, settings=replace(self._plan.settings, weights=weights), against=None)
         with self._folder.create(log_name) as log:
             _log.info("starting a server with %s weights", weights)
-            with running_server(replace(plan.settings, weights=weights), plan, log) as server:
+            with running_server(plan, log) as server:
                 yield server
 
     def _keep(self, replies: Sequence[Reply], subfolder: str) -> list[Reply]:

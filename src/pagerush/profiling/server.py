@@ -17,7 +17,6 @@ from typing import BinaryIO
 from pagerush.errors import ModelError, UsageError
 from pagerush.pages.limits import MAX_PAGE_PIXELS
 from pagerush.profiling.plan import Plan
-from pagerush.settings import Settings
 
 HOST = "127.0.0.1"
 
@@ -32,24 +31,17 @@ _PAGE_MB = 4 * MAX_PAGE_PIXELS // 2**20 + 16  # three bytes a pixel, in base64
 class Server:
     """A server that is ready for requests."""
 
-    def __init__(
-        self,
-        process: subprocess.Popen[bytes],
-        command: list[str],
-        key: str,
-        log: Path,
-        model: str,
-        patience: float | None,
-    ) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], command: list[str], key: str, log: Path, plan: Plan) -> None:
         self._process = process
         self._log = log
         self.command = command
         self.key = key
         self.pid = process.pid
         start = time.perf_counter()
-        self.port = self._wait(patience)
+        self.port = self._wait(start, plan.ready_seconds)
         self.ready_seconds = time.perf_counter() - start
-        loaded = re.search(rf"^{re.escape(model)} on (.+), (\S+) weights$", self._read_log(), re.MULTILINE)
+        model = re.escape(plan.settings.model)
+        loaded = re.search(rf"^{model} on (.+), (\S+) weights$", self._read_log(), re.MULTILINE)
         self.device: str | None = loaded[1] if loaded else None
         self.weights: str | None = loaded[2] if loaded else None  # what `auto` came to
 
@@ -65,19 +57,18 @@ class Server:
         last = self._read_log().strip().rpartition("\n")[2]
         return last.removeprefix("pagerush: ") if code and last else f"it exited with code {code}"
 
-    def _wait(self, patience: float | None) -> int:
+    def _wait(self, start: float, patience: float | None) -> int:
         """By default there is no deadline: loading takes minutes on some disks, and a server that fails exits."""
-        start = time.monotonic()
-        reminder = time.monotonic() + _REMINDER_SECONDS
+        reminder = start + _REMINDER_SECONDS
         while not (listening := _LISTENING.search(self._read_log())):
             if cause := self.death(patience=0.02):
                 kind = UsageError if self._process.returncode == UsageError.exit_code else ModelError
                 raise kind(f"the server did not start: {cause} (log: {self._log})")
-            if patience and time.monotonic() > start + patience:
+            if patience and time.perf_counter() > start + patience:
                 raise ModelError(
                     f"the server was not ready in {patience:g} s; raise --ready-timeout-s (log: {self._log})"
                 )
-            if time.monotonic() > reminder:
+            if time.perf_counter() > reminder:
                 _log.info("the server is still starting; its log is %s", self._log)
                 reminder += _REMINDER_SECONDS
         return int(listening[1])
@@ -87,14 +78,14 @@ class Server:
 
 
 @contextmanager
-def running_server(settings: Settings, plan: Plan, log: BinaryIO) -> Iterator[Server]:
-    options = asdict(settings) | {
+def running_server(plan: Plan, log: BinaryIO) -> Iterator[Server]:
+    options = asdict(plan.settings) | {
         "draft": plan.options.draft,
         "mode": plan.options.mode,
         "host": HOST,
         "port": plan.port,
         "max_body_mb": _PAGE_MB,
-        "max_queue_mb": _PAGE_MB * (settings.max_batch_size + 1),
+        "max_queue_mb": _PAGE_MB * (plan.settings.max_batch_size + 1),
         "shutdown_timeout": 0,
     }
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
@@ -108,9 +99,7 @@ def running_server(settings: Settings, plan: Plan, log: BinaryIO) -> Iterator[Se
         env=os.environ | {"PAGERUSH_API_KEY": key, "PYTHONIOENCODING": "utf-8"},
     ) as process:
         try:
-            yield Server(
-                process, ["pagerush", "serve", *flags], key, Path(log.name), settings.model, plan.ready_seconds
-            )
+            yield Server(process, ["pagerush", "serve", *flags], key, Path(log.name), plan)
         finally:
             process.terminate()
             try:
