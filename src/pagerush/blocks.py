@@ -29,6 +29,11 @@ Label = Literal[
     "page_footer",
 ]
 
+Source = Literal["text_layer", "ocr", "model"]
+
+Reason = Literal["formula", "inline_formula", "table", "picture_of_text", "outlined_text", "garbled_text", "scan"]
+"""Why the text layer cannot give a block or a page."""
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -84,6 +89,8 @@ class Block:
     parent: int | None = None  # index on the page of the table, picture or code that this belongs to
     # For each of `document.words.find(text)`, the probability of its least likely token.
     scores: tuple[float, ...] = field(default=(), compare=False, repr=False)
+    source: Source = "model"
+    reason: Reason | None = None  # why it needs the model. Unless that is its `source`, it is only the best guess.
 
     def __post_init__(self) -> None:
         if self.cells and _starts(self.text, self.cells) is None:

@@ -10,21 +10,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, NamedTuple, Self
+from typing import IO, Self
 
 from PIL import Image
 
 from pagerush.errors import InputError, UsageError
+from pagerush.pages.layer import Graphics, Word
 
 DEFAULT_DPI = 144
-
-
-class Word(NamedTuple):
-    """A piece of the text layer, with the space after it, and where it starts on the rendered page."""
-
-    text: str
-    x: float
-    y: float
 
 
 @dataclass(frozen=True)
@@ -41,6 +34,8 @@ class Page:
     dpi: float | None
     words: Sequence[Word] = ()  # only if they were asked for
     text_turn: int | None = None  # clockwise degrees that would set the text layer upright, if there is enough of it
+    graphics: Graphics = Graphics()  # with the words
+    running: Sequence[str] = ()  # the lines in the top and bottom margins of the pages nearby
 
     def text_within(self, box: tuple[int, int, int, int]) -> str:
         left, top, right, bottom = box

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pagerush.pages.pdfium import Handle, raw
-from pagerush.pages.source import Word
+from pagerush.pages.layer import Word
 
 SOFT_HYPHEN = "\u00ad"
 

@@ -1,0 +1,55 @@
+"""What a PDF page holds besides its pixels. Places and sizes are in pixels of the rendered page."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Rect = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+
+Visibility = Literal["visible", "hidden", "ocr"]
+"""`ocr` is an invisible word that lies on the ink of a picture: a witness to that ink, and not the truth."""
+
+
+class Word(NamedTuple):
+    """A piece of the text layer in one style, with the white space after it. `x` and `y` lie in its first character."""
+
+    text: str
+    x: float
+    y: float
+    box: Rect = (0, 0, 0, 0)  # from the font's ascent to its descent, so it is as tall as its neighbours
+    font: str = ""  # without a subset's prefix
+    size: float = 0
+    visibility: Visibility = "visible"
+    baseline: float = 0
+    angle: float = 0  # clockwise degrees from upright, from 0 to below 360
+    bold: bool = False
+    italic: bool = False
+    monospace: bool = False
+    colour: int = 0  # 0xRRGGBB
+    struck: bool = False
+    garbled: bool = False  # its characters are not those that the page shows
+    tags: tuple[tuple[str, int], ...] = ()  # in a tagged PDF, the type and number of each element that it is in
+
+
+class Field(NamedTuple):
+    """A form's widget."""
+
+    kind: Literal["text", "choice", "tick"]
+    box: Rect
+    value: str = ""
+    checked: bool = False
+
+
+class Shape(NamedTuple):
+    """A drawn path that is not a rule."""
+
+    box: Rect
+    rectangular: bool
+    filled: bool
+
+
+class Graphics(NamedTuple):
+    rules: Sequence[Rect] = ()  # straight horizontal and vertical strokes, thin bars, and the sides of frames
+    shapes: Sequence[Shape] = ()
+    images: Sequence[Rect] = ()
+    fields: Sequence[Field] = ()
