@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pagerush.pages.pdfium import Handle, raw
 from pagerush.pages.layer import Word
+from pagerush.pages.pdfium import Handle, raw
 
 SOFT_HYPHEN = "\u00ad"
 
@@ -23,25 +23,42 @@ def visible_text(page: Handle) -> str:
     pdfium's own bounded extraction infers line breaks afresh and loses some, so characters are filtered here.
     """
     with _text_page(page) as text_page:
-        return _tidy(_join(character for character, _ in _characters(page, text_page)))
+        return _tidy(_join(character for _, character in _characters(page, text_page)))
 
 
 def placed_words(page: Handle, width: int, height: int) -> list[Word]:
-    """The same text word by word, each at the centre of its first character on a page rendered at this size."""
-    words: list[Word] = []
-    x, y = ctypes.c_int(), ctypes.c_int()
+    """The same text word by word, on a page rendered at this size."""
+    spans: list[list[int]] = []
+    texts: list[str] = []
     with _text_page(page) as text_page:
-        for character, centre in _characters(page, text_page):
-            if (
-                character
-                and centre
-                and (not words or words[-1].text[-1].isspace() or words[-1].text[-1] == SOFT_HYPHEN)
-            ):
-                raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, *centre, x, y)
-                words.append(Word(character, x.value, y.value))
-            elif character and words:
-                words[-1] = words[-1]._replace(text=words[-1].text + character)
-    return [word._replace(text=_tidy(word.text)) for word in words]
+        for index, character in _characters(page, text_page):
+            if character and not character.isspace():
+                if not texts or texts[-1][-1].isspace() or texts[-1][-1] == SOFT_HYPHEN:
+                    texts.append("")
+                    spans.append([index, index])
+                spans[-1][1] = index
+            if character and texts:
+                texts[-1] += character
+        return [_word(page, text_page, (width, height), _tidy(t), *span) for t, span in zip(texts, spans, strict=True)]
+
+
+def _word(page: Handle, text_page: Handle, pixels: tuple[int, int], text: str, first: int, last: int) -> Word:
+    rect, matrix, name = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.create_string_buffer(256)
+    x, y, corners = ctypes.c_int(), ctypes.c_int(), []
+    for index in (first, last):
+        raw.FPDFText_GetLooseCharBox(text_page, index, rect)
+        for corner in ((rect.left, rect.top), (rect.right, rect.bottom)):
+            raw.FPDF_PageToDevice(page, 0, 0, *pixels, 0, *corner, x, y)
+            corners.append((x.value, y.value))
+    xs, ys = zip(*corners, strict=True)
+    raw.FPDFText_GetMatrix(text_page, first, matrix)
+    raw.FPDFText_GetFontInfo(text_page, first, name, len(name), None)
+    scale = math.hypot(matrix.c, matrix.d) * pixels[0] / raw.FPDF_GetPageWidthF(page)
+    mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text_page, first))
+    box, font = (min(xs), min(ys), max(xs), max(ys)), name.value.decode(errors="replace").rpartition("+")[2]
+    size = abs(raw.FPDFText_GetFontSize(text_page, first)) * scale
+    visible = mode not in (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+    return Word(text, sum(xs[:2]) / 2, sum(ys[:2]) / 2, box, font, size, "visible" if visible else "hidden")
 
 
 def text_turn(page: Handle) -> int | None:
@@ -76,8 +93,8 @@ def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace(SOFT_HYPHEN + "\n", SOFT_HYPHEN)
 
 
-def _characters(page: Handle, text_page: Handle) -> Iterator[tuple[str | None, tuple[float, float] | None]]:
-    """Each character and its centre, with None for one outside the page. White space has no reliable position."""
+def _characters(page: Handle, text_page: Handle) -> Iterator[tuple[int, str | None]]:
+    """Each index and its character, with None for one outside the page. White space has no reliable position."""
     shown = raw.FS_RECTF()
     raw.FPDF_GetPageBoundingBox(page, shown)
     x0, x1, y0, y1 = shown.left, shown.right, shown.bottom, shown.top
@@ -90,11 +107,11 @@ def _characters(page: Handle, text_page: Handle) -> Iterator[tuple[str | None, t
             continue
         character = chr(code)
         if character.isspace():
-            yield character, None
+            yield index, character
         else:
             raw.FPDFText_GetCharBox(text_page, index, left, right, bottom, top)
             inside = right.value >= x0 and left.value <= x1 and top.value >= y0 and bottom.value <= y1
-            yield character if inside else None, ((left.value + right.value) / 2, (bottom.value + top.value) / 2)
+            yield index, character if inside else None
 
 
 def _join(characters: Iterator[str | None]) -> str:

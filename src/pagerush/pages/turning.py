@@ -8,6 +8,7 @@ from PIL import Image
 
 from pagerush.blocks import Box
 from pagerush.pages.ink import Mask, ink, runs
+from pagerush.pages.layer import Rect
 from pagerush.pages.source import Page
 
 TURNS = (0, 90, 180, 270)
@@ -28,8 +29,10 @@ class _Lines(NamedTuple):
 def turned(page: Page, degrees: int) -> Page:
     if not degrees:
         return page
-    places = (turn_point(word.x, word.y, page.image.size, degrees) for word in page.words)
-    words = [word._replace(x=x, y=y) for word, (x, y) in zip(page.words, places, strict=True)]
+    words = []
+    for word in page.words:
+        x, y = turn_point(word.x, word.y, page.image.size, degrees)
+        words.append(word._replace(x=x, y=y, box=turn_box(word.box, page.image.size, degrees)))
     return replace(page, image=page.image.transpose(_TRANSPOSES[degrees]), words=words)
 
 
@@ -39,7 +42,7 @@ def turn_point(x: float, y: float, size: tuple[float, float], degrees: int) -> t
     return {0: (x, y), 90: (height - y, x), 180: (width - x, height - y), 270: (y, width - x)}[degrees % 360]
 
 
-def turn_box(box: Box, size: tuple[int, int], degrees: int) -> Box:
+def turn_box(box: Rect, size: tuple[int, int], degrees: int) -> Box:
     xs, ys = zip(turn_point(*box[:2], size, degrees), turn_point(*box[2:], size, degrees), strict=True)
     return int(min(xs)), int(min(ys)), int(max(xs)), int(max(ys))
 
