@@ -1,0 +1,1 @@
+"""The text layer to blocks, and what it cannot give."""

@@ -1,0 +1,138 @@
+"""Lines to text: spaces, scripts, struck words, the order of right-to-left text, and the joins between lines."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from pagerush.blocks import Run, spelt
+from pagerush.layout.hyphens import HYPHENS, joint
+from pagerush.layout.lines import Line, lines_of
+from pagerush.pages.layer import Word
+
+_SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
+_SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
+_RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
+# Chinese, Japanese and Thai put no space between words. Korean does.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
+_ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/._=?&%#-]$")
+_NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
+
+
+class Spelling(NamedTuple):
+    text: str
+    runs: tuple[Run, ...]  # empty unless something is struck out
+
+
+class _Token(NamedTuple):
+    space: str  # before it
+    text: str
+    script: Literal["", "^", "_"]
+    struck: bool
+
+
+def spell_words(words: Iterable[Word], known: frozenset[str] = frozenset()) -> Spelling:
+    """The words of one cell or paragraph as running text."""
+    return spell(lines_of(words), known)
+
+
+def spell(lines: Sequence[Line], known: frozenset[str] = frozenset(), breaks: bool = False) -> Spelling:
+    """Lines as running text, or with their `breaks`. `known` is the page's `vocabulary`, which settles hyphens."""
+    tokens: list[_Token] = []
+    backwards = is_right_to_left(word for line in lines for word in line.words)
+    for line in lines:
+        following = _tokens(line, backwards)
+        if tokens and following:
+            ending, space = (tokens[-1].text, "\n") if breaks else _join(tokens[-1].text, following[0].text, known)
+            tokens[-1], following[0] = tokens[-1]._replace(text=ending), following[0]._replace(space=space)
+        tokens += following
+    if not any(token.struck for token in tokens):
+        return Spelling(_written(tokens), ())
+    groups = [list(group) for _, group in groupby(tokens, lambda token: token.struck)]
+    runs = tuple(
+        Run("text", _written(group), struck=group[0].struck, attached=n > 0 and not group[0].space)
+        for n, group in enumerate(groups)
+    )
+    return Spelling(spelt(runs), runs)
+
+
+def plain(line: Line) -> str:
+    """A line's characters from left to right without markup, to test against patterns."""
+    parts, right = [], line.left
+    for word in line.words:
+        parts += [" " * (word.box[0] - right > _SPACE * line.size), word.text]
+        right = word.box[2]
+    return " ".join("".join(parts).split())
+
+
+def is_right_to_left(words: Iterable[Word]) -> bool:
+    text = "".join(word.text for word in words)
+    return bool(_RIGHT_TO_LEFT.search(text)) and len(_RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text))
+
+
+def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
+    if word.size > _SCRIPT_SIZE * line.size or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
+        return ""
+    rise = (line.baseline - word.baseline) / line.size
+    return "^" if rise > _RAISED else "_" if rise < -_LOWERED else ""
+
+
+def _tokens(line: Line, backwards: bool) -> list[_Token]:
+    mixed = backwards or any(_RIGHT_TO_LEFT.search(word.text) for word in line.words)
+    tokens: list[_Token] = []
+    previous: Word | None = None
+    for word in _logical_order(line.words, backwards) if mixed else line.words:
+        if text := word.text.strip().translate(_LIGATURES):
+            space = " " if previous and _spaced(previous, word, line.size) else ""
+            tokens.append(_Token(space, text, script_of(word, line), word.struck))
+            previous = word
+    return tokens
+
+
+def _spaced(before: Word, after: Word, em: float) -> bool:
+    gap = max(after.box[0] - before.box[2], before.box[0] - after.box[2]) / em
+    if _UNSPACED.match(after.text) and _UNSPACED.match(before.text[-1]):
+        return gap > 0.5
+    # pdfium takes the step to or from a script's baseline for a new line.
+    return gap > _SPACE or (before.text[-1].isspace() and "\n" not in before.text and gap > 0.03)
+
+
+def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
+    """From visual order. Digits and signs between two words of the other direction go with those words."""
+    ordered = words[::-1] if backwards else list(words)
+    own, other = (_RIGHT_TO_LEFT, _LEFT_TO_RIGHT) if backwards else (_LEFT_TO_RIGHT, _RIGHT_TO_LEFT)
+    start = end = None
+    for index, word in enumerate([*ordered, None]):
+        if word is None or own.search(word.text):
+            if start is not None and end is not None:
+                ordered[start : end + 1] = ordered[start : end + 1][::-1]
+            start = end = None
+        elif other.search(word.text):
+            start, end = index if start is None else start, index
+    return ordered
+
+
+def _join(before: str, after: str, known: frozenset[str]) -> tuple[str, str]:
+    """How a line's last word ends, and the space between it and the next line."""
+    if len(before) > 1 and before[-1] in HYPHENS:
+        between = joint(before[:-1], after, known)
+        return before[:-1] + between.strip(), " " * between.endswith(" ")
+    closed = (
+        (_UNSPACED.match(before[-1]) and _UNSPACED.match(after))
+        or (len(before) > 1 and before[-1] in "–—/" and before[-2].isalnum())
+        or (_ADDRESS.search(before[-256:]) and (before[-1] != "." or after[0].islower()))
+    )
+    return before, "" if closed else " "
+
+
+def _written(tokens: Sequence[_Token]) -> str:
+    parts = []
+    for script, group in groupby(tokens, lambda token: token.script):
+        first, *rest = group
+        text = first.text + "".join(token.space + token.text for token in rest)
+        parts += [first.space, f"${script}{{{text}}}$" if script else text]
+    return "".join(parts[1:]).replace("\u00ad", "-")
