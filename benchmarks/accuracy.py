@@ -1,0 +1,210 @@
+"""Accuracy and seconds a page, for each way to read and for the peers.
+
+Documents are read one at a time, from the file to the Markdown, by a converter that is already warm. Loading the
+model is timed apart, and added once to a mean if any of its pages used the model. Scoring is not timed.
+
+DP-Bench and the old books are scored with headers and without figures; checks and cases with the default options.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from measures.olmocr import KINDS
+from measures.sets import SETS, Item, Score
+from readers import PEERS, WAYS, Pagerush, Reader, Reading
+from report import heading, machine, row
+
+DATA_HELP = """\
+--data holds these, for the sets that are chosen:
+  truth/dp-bench/NAME.pdf and NAME.truth.md
+      Upstage's DP-Bench: pdfs/ and ground-truth/markdown/ in github.com/opendataloader-project/opendataloader-bench
+  truth/dp-bench-leader.json (optional)
+      An object from NAME to the Markdown that the same repository publishes for opendataloader's hybrid mode
+  truth/old-books/NAME.tiff and NAME.truth.txt
+      Scans and their texts from github.com/PedroBarcha/old-books-dataset
+  corpus/pages/NAME.pdf and NAME.truth.jsonl
+      A page and its lines of dataset.jsonl, from olmocr/bench/sample_data/ in github.com/allenai/olmocr
+  cases/NAME.pdf or NAME.png, and NAME.expect.json
+      Your own: lists of strings under "present", "absent" and "order", a count of "tables", and optionally
+      "pages" and another "file" under --data
+"""
+# Each check or case stands for a fault of its own, so a subsample says nothing of the rest.
+SAMPLED_SETS = ("dp-bench", "old-books")
+
+
+@dataclass
+class Run:
+    """One reader on one set."""
+
+    reader: str
+    set: str
+    machine: str
+    load_seconds: float = 0.0
+    pages_a_second: float | None = None
+    readings: dict[str, Reading] = field(default_factory=dict)
+    scores: dict[str, Score] = field(default_factory=dict)
+
+    def save(self, out: Path, name: str) -> None:
+        """Writes READER/SET.json, which has everything, and one document's READER/SET/NAME.md, which is to look at."""
+        (folder := out / self.reader / self.set).mkdir(parents=True, exist_ok=True)
+        (folder / f"{name}.md").write_text(self.readings[name].markdown, "utf-8", "replace")
+        (partial := folder.with_suffix(".part")).write_text(json.dumps(asdict(self), indent=1))
+        partial.replace(folder.with_suffix(".json"))
+
+    def mean_seconds(self, names: Sequence[str]) -> float | None:
+        readings = [self.readings[name] for name in names]
+        if any(each.seconds is None for each in readings):
+            return None
+        load = self.load_seconds if any(each.model_pages for each in readings) else 0
+        return (load + sum(each.seconds for each in readings)) / sum(each.pages for each in readings)
+
+
+def open_readers(options: argparse.Namespace) -> Iterator[tuple[str, Reader]]:
+    for name, peer in PEERS.items() if options.peers else ():
+        try:
+            reader = peer(options.data)
+        except (ImportError, FileNotFoundError) as error:
+            print(f"{name} is skipped: {error}")
+        else:
+            yield name, reader
+    for way in options.read:
+        yield way, Pagerush(way, options.threads)
+
+
+def read(sets: dict[str, list[Item]], options: argparse.Namespace) -> Iterator[Run]:
+    for name, reader in open_readers(options):
+        for set_name, items in sets.items():
+            step = options.every if name in options.sampled and set_name in SAMPLED_SETS else 1
+            if not (chosen := list(filter(reader.takes, items[::step]))):
+                continue
+            print(f"{name} reads {len(chosen)} of {set_name}", file=sys.stderr)
+            run = Run(name, set_name, machine(), reader.load_seconds)
+            if set_name == "dp-bench":
+                run.pages_a_second = reader.pages_a_second(chosen)
+            for item in chosen:
+                run.readings[item.name] = reading = reader.timed(item)
+                run.scores[item.name] = item.score(reading.markdown)
+                if options.out:
+                    run.save(options.out, item.name)
+            yield run
+
+
+def rescore(sets: dict[str, list[Item]], out: Path) -> Iterator[Run]:
+    for set_name, items in sets.items():
+        for file in sorted(out.glob(f"*/{set_name}.json")):
+            saved = json.loads(file.read_bytes())
+            run = Run(**saved | {"readings": {}, "scores": {}})
+            for item in items:
+                if item.name in saved["readings"]:
+                    run.readings[item.name] = reading = Reading(**saved["readings"][item.name])
+                    run.scores[item.name] = item.score(reading.markdown)
+            if run.readings:
+                yield run
+
+
+def accuracy(run: Run, names: Sequence[str]) -> dict[str, str]:
+    figures = [run.scores[name].figures for name in names]
+
+    def total(*keys: str) -> float:
+        return sum(each.get(key, 0) for each in figures for key in keys)
+
+    def mean(key: str) -> str:
+        values = [each[key] for each in figures if key in each]
+        return f"{statistics.fmean(values):.3f}" if values else ""
+
+    def passed(*kinds: str) -> str:
+        return f"{total(*(f'{kind}_passed' for kind in kinds))}/{total(*(f'{kind}_checks' for kind in kinds))}"
+
+    if run.set == "cases":
+        return {"Passed": f"{total('passed')}/{len(names)}"}
+    if run.set == "olmocr":
+        return {"Passed": passed(*KINDS)} | {kind.capitalize(): passed(kind) for kind in KINDS}
+    means = {key: mean(key.lower()) for key in ("Overall", "NID", "TEDS", "MHS") if run.set == "dp-bench"}
+    return means | {"Word errors, %": f"{100 * total('word_edits') / max(total('true_words'), 1):.1f}"}
+
+
+def speed(run: Run, names: Sequence[str], model_seconds: float | None) -> dict[str, str]:
+    if (mean := run.mean_seconds(names)) is None:
+        return {}
+    readings = [run.readings[name] for name in names]
+    median = statistics.median(each.seconds / each.pages for each in readings for _ in range(each.pages))
+    cells = {"Mean, s a page": f"{mean:.3f}", "Median, s": f"{median:.3f}"}
+    if model_seconds:
+        cells["Times as fast as model"] = f"{model_seconds / mean:.1f}"
+    if run.reader in WAYS:
+        used = sum(each.model_pages or 0 for each in readings)
+        cells["Pages with the model"] = f"{used}/{sum(each.pages for each in readings)}"
+    return cells
+
+
+def notes(run: Run) -> Iterator[str]:
+    if run.pages_a_second:
+        yield f"{run.pages_a_second:.1f} pages a second with the whole set in one call"
+    if any(each.model_pages for each in run.readings.values()):
+        yield f"the model loaded in {run.load_seconds:.2f} s"
+    if reasons := sum((Counter(each.reasons) for each in run.readings.values()), Counter()):
+        yield "blocks that needed the model: " + ", ".join(f"{n} {reason}" for reason, n in reasons.most_common())
+    for name, reading in run.readings.items():
+        if faults := [*filter(None, [reading.error]), *run.scores[name].faults]:
+            yield f"{name}: {'; '.join(faults)}"
+
+
+def show(set_name: str, runs: Sequence[Run], total: int) -> None:
+    """A table for each subsample that some reader had, with every reader that read all of it."""
+    for names in sorted(dict.fromkeys(tuple(run.readings) for run in runs), key=len, reverse=True):
+        covering = [run for run in runs if run.readings.keys() >= set(names)]
+        model = next((run.mean_seconds(names) for run in covering if run.reader == "model"), None)
+        rows = [{"Reader": run.reader} | accuracy(run, names) | speed(run, names, model) for run in covering]
+        columns = list(max(rows, key=len))
+        print(f"\n## {set_name}, {len(names)} of {total} documents")
+        heading(*columns)
+        for cells in rows:
+            row(*(cells.get(column, "") for column in columns))
+    print()
+    for run in runs:
+        for note in notes(run):
+            print(f"- {run.reader}, {note}")
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=DATA_HELP, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--data", type=Path, required=True, metavar="FOLDER", help="the documents and their truth: see below")
+    add("--sets", nargs="+", choices=SETS, default=["dp-bench"], help="default: dp-bench")
+    add("--read", nargs="*", choices=WAYS, default=["auto"], help="default: auto; give none for the peers alone")
+    add("--peers", action="store_true", help="also liteparse, pdf-inspector and the leader's stored output")
+    add("--every", type=int, default=1, metavar="N", help="only every Nth page of dp-bench and old-books")
+    add("--sampled", nargs="+", choices=[*WAYS, *PEERS], default=["model"], help="whom --every is for; default: model")
+    add("--threads", type=int, help="for pagerush; default: every core")
+    add("--out", type=Path, metavar="FOLDER", help="save each reader's Markdown, scores and times")
+    add("--rescore", type=Path, metavar="FOLDER", help="read nothing, and score every reader that --out saved there")
+    options = parser.parse_args(arguments)
+    if options.every < 1:
+        parser.error("--every must be 1 or more")
+    return options
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = parse(arguments)
+    try:
+        sets = {name: list(SETS[name](options.data)) for name in options.sets}
+    except FileNotFoundError as error:
+        raise SystemExit(f"{error}; --help says what --data must hold") from None
+    runs = list(rescore(sets, options.rescore) if options.rescore else read(sets, options))
+    if not runs:
+        raise SystemExit("there is nothing to score; check --sets, and --read, --peers or --rescore")
+    print(runs[0].machine)
+    for name, items in sets.items():
+        show(name, [run for run in runs if run.set == name], len(items))
+
+
+if __name__ == "__main__":
+    main()

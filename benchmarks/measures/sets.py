@@ -1,0 +1,89 @@
+"""The sets of documents with ground truth, and how each is scored."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from measures import cases, dp_bench, olmocr
+from measures.markup import without_figures
+from measures.words import word_errors
+
+_INPUT_SUFFIXES = (".pdf", ".png", ".jpg", ".tif", ".tiff")
+
+
+@dataclass(frozen=True)
+class Score:
+    figures: dict[str, float]
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Item:
+    """A document to read, and the way to score its Markdown."""
+
+    name: str
+    path: Path
+    score: Callable[[str], Score]
+    pages: str | None = None
+    headers: bool = False  # whether its truth has running headers and footers
+
+
+def _dp_bench(data: Path) -> Iterator[Item]:
+    def score(truth: str, markdown: str) -> Score:
+        return Score(dp_bench.scores(without_figures(markdown), truth) | word_errors(markdown, truth))
+
+    for name, file in _named(data / "truth/dp-bench", ".truth.md"):
+        yield Item(name, _input(file, name), partial(score, file.read_text("utf-8")), headers=True)
+
+
+def _old_books(data: Path) -> Iterator[Item]:
+    def score(truth: str, markdown: str) -> Score:
+        return Score(word_errors(markdown, truth))
+
+    for name, file in _named(data / "truth/old-books", ".truth.txt"):
+        yield Item(name, _input(file, name), partial(score, file.read_text("utf-8")), headers=True)
+
+
+def _olmocr(data: Path) -> Iterator[Item]:
+    def score(checks: list[olmocr.Check], markdown: str) -> Score:
+        figures, faults = Counter[str](), []
+        for check in checks:
+            passed = olmocr.passes(markdown, check)
+            figures.update({f"{check['type']}_checks": 1, f"{check['type']}_passed": int(passed)})
+            faults += [] if passed else [olmocr.described(check)]
+        return Score(dict(figures), faults)
+
+    for name, file in _named(data / "corpus/pages", ".truth.jsonl"):
+        checks = [json.loads(line) for line in file.read_text("utf-8").split("\n") if line.strip()]
+        yield Item(name, _input(file, name), partial(score, checks))
+
+
+def _cases(data: Path) -> Iterator[Item]:
+    def score(expected: dict[str, object], markdown: str) -> Score:
+        faults = cases.faults(markdown, expected)
+        return Score({"passed": int(not faults)}, faults)
+
+    for name, file in _named(data / "cases", ".expect.json"):
+        expected = json.loads(file.read_text("utf-8"))
+        path = data / expected["file"] if "file" in expected else _input(file, name)
+        yield Item(name, path, partial(score, expected), expected.get("pages"))
+
+
+SETS = {"dp-bench": _dp_bench, "old-books": _old_books, "olmocr": _olmocr, "cases": _cases}
+"""Each takes the data's folder, and yields its items in order of name."""
+
+
+def _named(folder: Path, suffix: str) -> list[tuple[str, Path]]:
+    if not (files := sorted(folder.glob(f"*{suffix}"))):
+        raise FileNotFoundError(f"{folder} holds no NAME{suffix}")
+    return [(file.name.removesuffix(suffix), file) for file in files]
+
+
+def _input(truth: Path, name: str) -> Path:
+    for suffix in _INPUT_SUFFIXES:
+        if (path := truth.with_name(name + suffix)).exists():
+            return path
+    raise FileNotFoundError(f"{truth} has no PDF or image beside it")

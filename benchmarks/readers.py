@@ -1,0 +1,132 @@
+"""pagerush's ways to read and its peers, behind one interface."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pagerush
+from measures.sets import Item
+from pagerush.pages import parse_pages
+from pagerush.samples import SAMPLES
+
+
+@dataclass
+class Reading:
+    markdown: str
+    pages: int = 1
+    seconds: float | None = None
+    model_pages: int | None = None  # those on which pagerush ran its model
+    reasons: dict[str, int] = field(default_factory=dict)  # how many blocks needed the model for each
+    error: str | None = None
+
+
+class Reader:
+    load_seconds = 0.0
+
+    def takes(self, item: Item) -> bool:
+        return item.path.suffix == ".pdf"
+
+    def read(self, item: Item) -> Reading:
+        raise NotImplementedError
+
+    def timed(self, item: Item) -> Reading:
+        """A document that cannot be read is scored as empty."""
+        began = time.perf_counter()
+        try:
+            reading = self.read(item)
+        except Exception as error:  # the peers' errors have no common base
+            reading = Reading("", error=f"{type(error).__name__}: {error}")
+        reading.seconds = time.perf_counter() - began
+        return reading
+
+    def pages_a_second(self, items: Sequence[Item]) -> float | None:
+        """With all the documents handed over at once."""
+        return None
+
+
+class Pagerush(Reader):
+    def __init__(self, way: str, threads: int | None) -> None:
+        self.way = way
+        self.converter = pagerush.Converter(threads=threads)
+        self.converter.convert(SAMPLES["prose"].path, read="text")  # imports, and the renderer's processes
+        if way != "text":
+            began = time.perf_counter()
+            self.converter.load()
+            self.load_seconds = time.perf_counter() - began
+
+    def takes(self, item: Item) -> bool:
+        return True
+
+    def read(self, item: Item) -> Reading:
+        document = self.converter.convert(item.path, read=self.way, pages=item.pages)
+        pages = document.pages
+        return Reading(
+            document.to_markdown(item.headers),
+            len(pages),
+            model_pages=sum(page.usage.prompt_tokens > 0 for page in pages),
+            reasons=dict(Counter(block.reason for page in pages for block in page.blocks if block.reason)),
+            error=next((f"page {page.number} is {page.status}" for page in pages if not page.complete), None),
+        )
+
+    def pages_a_second(self, items: Sequence[Item]) -> float | None:
+        if self.way != "text":
+            return None
+        began, pages = time.perf_counter(), 0
+        for result in self.converter.convert_all([item.path for item in items], read=self.way):
+            if isinstance(result, pagerush.Document):
+                result.to_markdown()
+                pages += len(result.pages)
+        return pages / (time.perf_counter() - began)
+
+
+class Liteparse(Reader):
+    """Without OCR. Where the truth has headers, it keeps them and writes no links, which is its best setting."""
+
+    def __init__(self, data: Path) -> None:
+        from liteparse import LiteParse
+
+        self.parser = LiteParse
+
+    def read(self, item: Item) -> Reading:
+        result = self.parser(
+            ocr_enabled=False,
+            output_format="markdown",
+            quiet=True,
+            target_pages=item.pages,
+            keep_headers_footers=item.headers,
+            extract_links=not item.headers,
+        ).parse(item.path)
+        return Reading(result.text, len(result.pages))
+
+
+class PdfInspector(Reader):
+    def __init__(self, data: Path) -> None:
+        from pdf_inspector import detect_pdf, process_pdf
+
+        self.detect, self.process = detect_pdf, process_pdf
+
+    def read(self, item: Item) -> Reading:
+        path = str(item.path)
+        pages = parse_pages(item.pages).numbers(self.detect(path).page_count) if item.pages else None
+        result = self.process(path, pages)
+        return Reading(result.markdown or "", len(pages) if pages else result.page_count)
+
+
+class Leader(Reader):
+    """What opendataloader's hybrid mode, DP-Bench's published leader, wrote. It is stored, so it has no times."""
+
+    def __init__(self, data: Path) -> None:
+        self.written = json.loads((data / "truth/dp-bench-leader.json").read_bytes())
+
+    def takes(self, item: Item) -> bool:
+        return item.name in self.written
+
+    def timed(self, item: Item) -> Reading:
+        return Reading(self.written[item.name])
+
+
+WAYS = ("auto", "text", "hybrid", "model")
+PEERS = {"liteparse": Liteparse, "pdf-inspector": PdfInspector, "leader": Leader}
