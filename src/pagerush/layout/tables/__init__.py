@@ -1,0 +1,5 @@
+"""Tables in the text layer."""
+
+from pagerush.layout.tables.finding import find_tables
+
+__all__ = ["find_tables"]

@@ -1,0 +1,170 @@
+"""Telling tables from the other things that have rules or columns."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+from pagerush.layout.geometry import area, holds_centre, shared_area
+from pagerush.layout.tables.grid import Grid
+from pagerush.layout.tables.phrases import Phrase, lines_of
+from pagerush.layout.tables.spans import Area
+from pagerush.pages.source import Page
+
+_MARKER = re.compile(
+    r"\W{1,2}|o|[(\[]?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*|\[.{1,12}\]"
+)
+_PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
+_MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)
+_RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
+_TALLEST_CELL = 30  # lines. More is a column of the page.
+
+
+def is_table(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> bool:
+    return impostor(page, grid, areas, evidence) is None
+
+
+def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> str | None:
+    """What else it is, if not a table."""
+    cells = [cell for cell in areas if cell.phrases]
+    height, width = len(grid.rows) + 1, len(grid.columns) + 1
+    rows: list[list[Area]] = [[] for _ in range(height)]
+    for cell in cells:
+        rows[cell.top].append(cell)
+    full = [row for row in rows if len(row) > 1]
+    walled = any(divider.rules for divider in grid.columns)
+    floors = sum(bool(divider.rules) for divider in grid.rows)
+    lattice = walled and floors > 0
+    if width < 2 or not full or (height < 2 and not (walled and len(cells) >= 3)):
+        return "a frame"
+    if _is_chart(page, grid, areas, rows):
+        return "a chart"
+    if _is_prose(grid, cells, lattice):
+        return "prose"
+    if lattice or evidence == "tags":
+        if len(cells) < 3:
+            return "a frame"
+        if lattice:
+            return None
+    if _is_contents(grid, full):
+        return "contents"
+    if width == 2 and sum(bool(_MARKER.fullmatch(row[0].text)) and len(row[1].text) > 12 for row in full) > 0.8 * len(
+        full
+    ):
+        return "a list"
+    if evidence == "tags":
+        return None
+    if evidence == "rules" and floors:
+        return "code" if _is_code(grid) and floors < 1 else None if len(full) > 1 or height > 2 else "a heading"
+    if _is_code(grid):
+        return "code"
+    if _is_maths(grid, full):
+        return "maths"
+    return None if _is_regular(grid, rows, evidence == "rules" or walled) else "scattered text"
+
+
+def _is_chart(page: Page, grid: Grid, areas: Sequence[Area], rows: Sequence[Sequence[Area]]) -> bool:
+    """Grid lines and bars make slots that are mostly empty, and curves cross them."""
+    box, em = grid.box, grid.em
+    tallest = max(b - a for a, b in pairwise(grid.ys))
+    curves = [
+        shape.box
+        for shape in page.graphics.shapes
+        if not shape.rectangular and holds_centre(box, shape.box) and area(shape.box) < 0.85 * area(box)
+    ]
+    tall = [curve for curve in curves if curve[3] - curve[1] > max(2.5 * em, min(tallest, 6 * em))]
+    filled = sum(map(len, rows)) / len(areas)
+    if filled < 0.75 and (tall or len(curves) > 3 * len(areas) + 20):
+        return True
+    written_rows = sum(map(bool, rows)) / len(rows)
+    columns = {column for row in rows for cell in row for column in range(cell.left, cell.right + 1)}
+    written_columns = len(columns) / (len(grid.columns) + 1)
+    headed = len(rows[0]) >= max(2, 0.7 * sum(cell.top == 0 for cell in areas))
+    struck = sum(_is_struck(grid, phrase) for phrase in grid.spans)
+    if struck > 0.15 * len(grid.spans):
+        return True
+    return not headed and (written_rows < 0.7 or written_columns < 0.7 or filled < 0.25)
+
+
+def _is_struck(grid: Grid, phrase: Phrase) -> bool:
+    """Whether a rule runs through it."""
+    row, margin = grid.row_of(phrase), 0.25 * phrase.size
+    floors = grid.rows[max(0, row - 1) : row + 1]
+    return any(abs(floor.at - phrase.y) < margin and floor.passes(phrase.x) for floor in floors) or any(
+        phrase.left + margin < wall.at < phrase.right - margin and wall.passes(phrase.y) for wall in grid.columns
+    )
+
+
+def _is_prose(grid: Grid, cells: Sequence[Area], lattice: bool) -> bool:
+    heights = [len(lines_of(cell.phrases)) for cell in cells]
+    if max(heights) > _TALLEST_CELL and len(grid.rows) < 3 and len(grid.columns) < 3 and len(cells) < 6:
+        return True
+    if lattice:
+        return False
+    columns: dict[int, list[Phrase]] = {}
+    for phrase, (first, _) in sorted(grid.spans.items(), key=lambda item: item[0].y):
+        columns.setdefault(first, []).append(phrase)
+    wordy = [median(len(phrase.text) for phrase in column) > 24 for column in columns.values() if len(column) > 2]
+    floors = sum(bool(divider.rules) for divider in grid.rows)
+    return bool(wordy) and sum(wordy) > 0.6 * len(wordy) and (floors == 0 or max(heights) > _TALLEST_CELL / 2)
+
+
+def _is_contents(grid: Grid, full: Sequence[Sequence[Area]]) -> bool:
+    """Titles, and page numbers that never fall."""
+    ends = [row[-1].text.strip(". ") for row in full]
+    numbers = [int(end) for end in ends if end.isdecimal() and len(end) < 5]
+    if sum(bool(_PAGE_NUMBER.fullmatch(end)) for end in ends) < 0.8 * len(ends) or len(grid.columns) > 3:
+        return False
+    titles = sum(not row[-2].phrases[0].is_value and len(row[-2].text) > 5 for row in full)
+    rising = sum(a <= b for a, b in pairwise(numbers))
+    headed = bool(grid.header_rows) and not _PAGE_NUMBER.fullmatch(ends[0]) and "page" not in ends[0].lower()
+    return titles > 0.7 * len(full) and rising >= 0.9 * (len(numbers) - 1) and not headed
+
+
+def _is_code(grid: Grid) -> bool:
+    words = [word for phrase in grid.spans for word in phrase.words]
+    return sum(word.monospace for word in words) > 0.8 * len(words)
+
+
+def _is_maths(grid: Grid, full: Sequence[Sequence[Area]]) -> bool:
+    words = [word for phrase in grid.spans for word in phrase.words]
+    relations = sum(any(_RELATION.search(cell.text) for cell in row) for row in full)
+    maths = sum(word.garbled or bool(_MATHS_FONT.search(word.font)) for word in words)
+    return relations > 0.4 * len(full) or maths > 0.3 * len(words)
+
+
+def _is_regular(grid: Grid, rows: Sequence[Sequence[Area]], framed: bool) -> bool:
+    """With nothing but white space to go by, the cells must be many, and line up."""
+    width = len(grid.columns) + 1
+    full = [row for row in rows if len(row) >= max(2, 0.6 * width)]
+    if len(full) < max(2 if framed else 3, 0.55 * len(rows)):
+        return False
+    columns: dict[int, list[Phrase]] = {}
+    for row in rows[1:]:
+        for cell in row:
+            if cell.left == cell.right:
+                columns.setdefault(cell.left, []).append(cell.phrases[0])
+    if sum(_is_aligned(column, grid.em) for column in columns.values()) < 0.75 * width:
+        return False
+    numeric = sum(sum(p.is_value for p in column) > 0.7 * len(column) for n, column in columns.items() if n)
+    first = [phrase for cell in rows[0] for phrase in cell.phrases]
+    headed = len(rows[0]) >= width - 1 and all(p.bold for p in first) and not all(c.phrases[0].bold for c in full[-1])
+    if any("@" in phrase.text for phrase in grid.spans) and not headed and len(rows) < 8:
+        return False
+    if framed or headed:
+        return True
+    labels = sum(row[0].text.endswith(":") or row[1].text.startswith(":") for row in full)
+    return labels < len(full) / 2 and len(full) >= (3 if width > 2 and numeric else 4) and (width > 2 or numeric > 0)
+
+
+def _is_aligned(column: Sequence[Phrase], em: float) -> bool:
+    """Flush left, flush right or centred, but for indents; or numbers, which may be aligned on their points."""
+    if len(column) < 2:
+        return False
+    for places in ([p.left for p in column], [p.right for p in column], [p.x for p in column]):
+        places.sort()
+        near = [b - a < 0.25 * em for a, b in pairwise(places)]
+        if sum(a or b for a, b in pairwise([False, *near, False])) >= 0.75 * len(column):
+            return True
+    values = [phrase for phrase in column if phrase.is_value]
+    return len(values) > 0.7 * len(column) and max(p.left for p in values) < min(p.right for p in values)

@@ -1,0 +1,178 @@
+"""Which lines of text make one row, where no rule says. Distances are in ems."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import median
+
+from pagerush.layout.tables.columns import Span
+from pagerush.layout.tables.phrases import Line, Phrase, tag
+
+Row = list[Line]
+
+_OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row
+_WIDEST_LEADING = 1.75  # of the lines within a cell
+_PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
+_OPEN_ENDING = re.compile(r"(?:[-,/&(\u00ad]|\b(?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
+
+
+class RowFinder:
+    """Knows a table's columns, and how its lines are spaced."""
+
+    def __init__(self, bands: Sequence[Sequence[Line]], spans: Mapping[Phrase, Span], em: float) -> None:
+        self._spans, self._em = spans, em
+        self._extents: dict[int, tuple[float, float]] = {}
+        for phrase, (first, last) in spans.items():
+            if first == last:
+                left, right = self._extents.get(first, (phrase.left, phrase.right))
+                self._extents[first] = min(left, phrase.left), max(right, phrase.right)
+        self._stub = min(self._extents, default=0)
+        self._leading = self._leading_within_cells(bands)
+        self.guesses = 0  # lines that could as well have gone the other way
+
+    def split(self, lines: Sequence[Line]) -> list[Row]:
+        rows: list[Row] = []
+        cells: dict[int, list[Phrase]] = {}
+        for index, line in enumerate(lines):
+            if not rows or not self._continues(cells, rows[-1][-1], line, lines[index + 1 : index + 2]):
+                rows.append([])
+                cells = {}
+            rows[-1].append(line)
+            for phrase in line:
+                cells.setdefault(self._spans[phrase][0], []).append(phrase)
+        return rows
+
+    def split_header(self, lines: Sequence[Line]) -> list[Row]:
+        """A header's lines make one row, but for headings over several columns."""
+        rows: list[Row] = []
+        for line in lines:
+            above = {self._spans[phrase] for each in (rows[-1] if rows else ()) for phrase in each}
+            spans = [self._spans[phrase] for phrase in line]
+            under = (
+                sum(first <= a and b <= last and (a, b) != (first, last) for a, b in spans) for first, last in above
+            )
+            if not rows or max(under) > 1:
+                rows.append([])
+            rows[-1].append(line)
+        return rows
+
+    def filled(self, row: Row) -> set[int]:
+        return {self._spans[phrase][0] for line in row for phrase in line}
+
+    def wraps(self, above: Phrase, below: Phrase) -> bool:
+        """Whether the first word below would not have fitted above."""
+        first, last = self._spans[above]
+        left, right = self._extents.get(first, (above.left,))[0], self._extents.get(last, (0, above.right))[1]
+        word = below.words[0].box
+        is_sentence = above.bold == below.bold and not above.text.endswith(":") and not above.leader
+        return is_sentence and above.right - above.left + word[2] - word[0] + 1.5 * self._em > right - left
+
+    def _leading_within_cells(self, bands: Sequence[Sequence[Line]]) -> float | None:
+        """In a table whose rows are padded, the step between two lines below which they are in one row."""
+        steps = []
+        for lines in bands:
+            for above, below in pairwise(lines):
+                if (step := (below[0].y - above[0].y) / self._em) >= _OVERLAP:
+                    steps.append((step, above, below))
+            if len(lines) > 2 and min(b[0].y - a[0].y for a, b in pairwise(lines)) < _OVERLAP * self._em:
+                steps += [
+                    ((c[0].y - a[0].y) / self._em, a, c)
+                    for a, b, c in zip(lines, lines[1:], lines[2:], strict=False)
+                    if max(b[0].y - a[0].y, c[0].y - b[0].y) < _OVERLAP * self._em
+                ]
+        if not steps:
+            return None
+        tightest = min(step for step, _, _ in steps)
+        tight = [(above, below) for step, above, below in steps if step < tightest + _PADDING]
+        if tightest > _WIDEST_LEADING or len(tight) == len(steps):
+            return None
+        rows = sum(self._looks_like_a_row({self._spans[p][0]: [p] for p in above}, below) for above, below in tight)
+        return tightest + _PADDING if rows <= 0.25 * len(tight) else None
+
+    def _looks_like_a_row(self, cells: Mapping[int, Sequence[Phrase]], line: Line) -> bool:
+        pairs = self._pairs(cells, line)
+        unwrapped = sum(not self.wraps(cell[-1], phrase) and not phrase.is_bulleted for cell, phrase in pairs)
+        return _has_values(pairs) or (unwrapped == len(pairs) and len(line) > 1 and unwrapped > 1)
+
+    def _pairs(self, cells: Mapping[int, Sequence[Phrase]], line: Line) -> list[tuple[Sequence[Phrase], Phrase]]:
+        """The first phrase in each column of the line, with the cell above it."""
+        firsts = {self._spans[phrase][0]: phrase for phrase in reversed(line)}
+        return [(cells[column], phrase) for column, phrase in firsts.items() if column in cells]
+
+    def _continues(self, cells: Mapping[int, Sequence[Phrase]], above: Line, line: Line, after: Sequence[Line]) -> bool:
+        tagged = tag(above[0].words[0], "TR"), tag(line[0].words[0], "TR")
+        step, pairs = (line[0].y - above[0].y) / self._em, self._pairs(cells, line)
+        if None not in tagged and step >= _OVERLAP:
+            return tagged[0] == tagged[1]
+        if step < _OVERLAP:
+            return not _has_values(pairs) and not (len(pairs) > 1 and self._is_full(cells, line, pairs))
+        if self._leading is not None:
+            if step < self._leading:
+                return not _has_values(pairs)
+            return (
+                step < _WIDEST_LEADING + 0.5
+                and all(phrase.is_bulleted for phrase in line)
+                and len(pairs) > 0
+                and (self._stub not in self.filled([line]))
+            )
+        if step > _WIDEST_LEADING or _has_values(pairs):
+            return False
+        return self._reads_on(cells, line, pairs, after)
+
+    def _is_full(
+        self, cells: Mapping[int, Sequence[Phrase]], line: Line, pairs: Sequence[tuple[Sequence[Phrase], Phrase]]
+    ) -> bool:
+        return len(pairs) >= len(cells) - 1 and not all(self.wraps(cell[-1], phrase) for cell, phrase in pairs)
+
+    def _reads_on(
+        self,
+        cells: Mapping[int, Sequence[Phrase]],
+        line: Line,
+        pairs: Sequence[tuple[Sequence[Phrase], Phrase]],
+        after: Sequence[Line],
+    ) -> bool:
+        """Where all lines are evenly spaced, only the words tell."""
+        columns = self.filled([line])
+        if not pairs:
+            return set(cells) == {self._stub}
+        cues = sum(_is_cue(cell, phrase) for cell, phrase in pairs)
+        wrapped = all(self.wraps(cell[-1], phrase) or phrase.is_bulleted for cell, phrase in pairs)
+        if set(cells) == {self._stub} and len(columns) > 1:  # a label that wraps, with its figures on its last line
+            return wrapped and cues > 0
+        if columns - set(cells):
+            return False
+        if self._stub not in columns:
+            is_subset = len(columns) < len(set(cells) - {self._stub})
+            self.guesses += not cues and wrapped != is_subset
+            return (
+                cues > 0
+                or (wrapped and (is_subset or any(" " in cell[-1].text for cell, _ in pairs)))
+                or (is_subset and not any(phrase.is_value for phrase in line))
+            )
+        if len(columns) == len(cells) > 1:
+            return wrapped and cues == len(pairs)
+        if cues or not wrapped:
+            return cues == len(pairs) or (wrapped and cues > 0)
+        self.guesses += 1
+        indented = any(after and after[0][0].left > line[0].left + self._em / 3 for _ in after)
+        return not indented and all(" " in cell[-1].text for cell, _ in pairs)
+
+
+def _has_values(pairs: Sequence[tuple[Sequence[Phrase], Phrase]]) -> bool:
+    """Whether numbers stand under numbers, other than as their standard errors or ranges."""
+    values = [
+        phrase for cell, phrase in pairs if phrase.is_value and cell[-1].is_value and cell[-1].text[-1] not in ",/"
+    ]
+    asides = all(phrase.text[0] in "([±" for phrase in values) and len(values) == len(pairs)
+    return bool(values) and not asides
+
+
+def _is_cue(cell: Sequence[Phrase], phrase: Phrase) -> bool:
+    """Whether the words show that a phrase goes on from the cell above it."""
+    first = phrase.text[0]
+    lower = first.islower() and not cell[0].text[0].islower() and " " in cell[-1].text + " " * (len(cell) > 1)
+    return lower or (first in "([" and cell[0].text[0] != first) or bool(_OPEN_ENDING.search(cell[-1].text[1:]))
+
+
+def usual_step(lines: Sequence[Line]) -> float:
+    return median([below[0].y - above[0].y for above, below in pairwise(lines)] or [0])
