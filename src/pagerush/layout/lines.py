@@ -1,6 +1,6 @@
 """Words to lines. Distances are in ems, that is in multiples of the font's size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +12,7 @@ _SCRIPT_SHIFT = 0.62  # a superscript rises by half an em at most, and the next 
 _SAME_BASELINE = 0.35
 _BACKSTEP = 1.0  # an accent, or a subscript under a superscript, starts before the end of what precedes it
 _WORD_GAP = 1.0  # wider than any space but a few in loosely justified text
-_DROP_CAP = 1.9  # a letter this many times the size of its neighbour spans lines
+DROP_CAP = 1.9  # a letter this many times the size of its neighbour spans lines
 
 
 @dataclass(slots=True, eq=False)
@@ -24,12 +24,25 @@ class Line:
     right: float
     baseline: float
     size: float
+    position: int = 0  # in the content, among the pieces of the page
 
     @classmethod
-    def of(cls, words: Iterable[Word]) -> Self:
+    def of(cls, words: Iterable[Word], position: int = 0) -> Self:
         placed = sorted(words, key=lambda word: word.box[0])
         main = _main_word(placed)
-        return cls(placed, placed[0].box[0], max(word.box[2] for word in placed), main.baseline, main.size or 1)
+        right = max(word.box[2] for word in placed)
+        return cls(placed, placed[0].box[0], right, main.baseline, main.size or 1, position)
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        if len(pieces) == 1:
+            return pieces[0]
+        longest = max(pieces, key=lambda piece: piece.width)
+        return cls.of((word for piece in pieces for word in piece.words), longest.position)
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
 
     @property
     def top(self) -> float:
@@ -52,12 +65,12 @@ class Line:
 
 def lines_of(words: Iterable[Word]) -> list[Line]:
     """The lines of one column, cell or label, from the top. Give the words in content order, which places scripts."""
-    return [Line.of(word for piece in row for word in piece.words) for row in rows_of(pieces_of(words))]
+    return [Line.joined(row) for row in rows_of(pieces_of(words))]
 
 
 def pieces_of(words: Iterable[Word]) -> list[Line]:
     """Stretches of words that follow each other closely, both in the content and on the page."""
-    return [Line.of(chain) for chain in _chains(words)]
+    return [Line.of(chain, position) for position, chain in enumerate(_chains(words))]
 
 
 def rows_of(pieces: Iterable[Line]) -> list[list[Line]]:
@@ -88,7 +101,7 @@ def _chains(words: Iterable[Word]) -> Iterator[list[Word]]:
         shift = _SCRIPT_SHIFT if min(size, word.size) < 0.9 * em else _SAME_BASELINE
         follows = -_BACKSTEP * em <= word.box[0] - right <= _WORD_GAP * em
         precedes = -0.3 * em <= left - word.box[2] <= _WORD_GAP * em  # right-to-left text
-        drop_cap = len(chain) == 1 and size > _DROP_CAP * word.size and len(chain[0].text.strip()) <= 2
+        drop_cap = len(chain) == 1 and size > DROP_CAP * word.size and len(chain[0].text.strip()) <= 2
         if chain and (follows or precedes) and abs(word.baseline - baseline) <= shift * em and not drop_cap:
             chain.append(word)
             left, right = min(left, word.box[0]), max(right, word.box[2])
@@ -114,4 +127,4 @@ def _main_word(words: list[Word]) -> Word:
             break
     largest = by_size[0]
     is_script = word.size < 0.85 * largest.size and abs(word.baseline - largest.baseline) > 0.12 * largest.size
-    return largest if is_script and largest.size < _DROP_CAP * word.size and largest.text[:1].isalnum() else word
+    return largest if is_script and largest.size < DROP_CAP * word.size and largest.text[:1].isalnum() else word

@@ -1,7 +1,7 @@
 """Lines to text: spaces, scripts, struck words, the order of right-to-left text, and the joins between lines."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -18,7 +18,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufd
 _LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
 # Chinese, Japanese and Thai put no space between words. Korean does.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
+LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/._=?&%#-]$")
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 
@@ -40,14 +40,17 @@ def spell_words(words: Iterable[Word], known: frozenset[str] = frozenset()) -> S
     return spell(lines_of(words), known)
 
 
-def spell(lines: Sequence[Line], known: frozenset[str] = frozenset(), breaks: bool = False) -> Spelling:
-    """Lines as running text, or with their `breaks`. `known` is the page's `vocabulary`, which settles hyphens."""
+def spell(
+    lines: Sequence[Line], known: frozenset[str] = frozenset(), breaks: bool | Container[int] = False
+) -> Spelling:
+    """Lines as running text, with `breaks` before all or some. `known` is the page's `vocabulary`, for hyphens."""
     tokens: list[_Token] = []
     backwards = is_right_to_left(word for line in lines for word in line.words)
-    for line in lines:
+    for index, line in enumerate(lines):
+        broken = breaks if isinstance(breaks, bool) else index in breaks
         following = _tokens(line, backwards)
         if tokens and following:
-            ending, space = (tokens[-1].text, "\n") if breaks else _join(tokens[-1].text, following[0].text, known)
+            ending, space = (tokens[-1].text, "\n") if broken else _join(tokens[-1].text, following[0].text, known)
             tokens[-1], following[0] = tokens[-1]._replace(text=ending), following[0]._replace(space=space)
         tokens += following
     if not any(token.struck for token in tokens):
@@ -86,7 +89,7 @@ def _tokens(line: Line, backwards: bool) -> list[_Token]:
     tokens: list[_Token] = []
     previous: Word | None = None
     for word in _logical_order(line.words, backwards) if mixed else line.words:
-        if text := word.text.strip().translate(_LIGATURES):
+        if text := word.text.strip().translate(LIGATURES):
             space = " " if previous and _spaced(previous, word, line.size) else ""
             tokens.append(_Token(space, text, script_of(word, line), word.struck))
             previous = word

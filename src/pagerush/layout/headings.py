@@ -1,0 +1,88 @@
+"""Which short paragraphs are headings, by how their type stands out from the text around them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from pagerush.blocks import heading_level
+from pagerush.layout import markers
+from pagerush.layout.parts import Part, Style, style_of
+
+_MOST_LINES, _MOST_CHARACTERS = 3, 160
+_LARGER, _MUCH_LARGER, _SMALLER = 1.08, 1.28, 0.88  # than the body: 12 on 11 points, 14 on 11, 9 on 11
+_ENOUGH = 2  # points of evidence
+_BODY_SHARE = 0.3  # of the commonest size's text: footnotes can outweigh the body of their page
+_DIVISION = re.compile(r"(?:chapter|part|section|appendix|annex|article|unit|lesson) (?:[0-9]+|[A-Z]|[IVX]+)\b", re.I)
+_NOT_A_HEADING = re.compile(r"https?:|www\.|\S@\S|[,;]$|(?:\. ?){4}|^[(“\"].*[)”\"]$")
+
+
+def body_style(parts: Sequence[Part]) -> Style | None:
+    """That of the running text."""
+    texts = [part for part in parts if part.lines]
+    prose = [part for part in texts if part.is_prose and len(part.lines) > 1 and not part.style.bold] or texts
+    amounts: Counter[float] = Counter()
+    for part in prose:
+        amounts[round(part.style.size)] += len(part.text)
+    if not amounts:
+        return None
+    most = max(amounts.values())
+    size = max(size for size, amount in amounts.items() if amount == most or amount >= max(_BODY_SHARE * most, 200))
+    alike = [part for part in prose if round(part.style.size) == size]
+    return style_of([line for part in alike[:20] for line in part.lines[:4]])
+
+
+def mark_headings(parts: Sequence[Part], body: Style, first_page: bool) -> None:
+    """The parts are in reading order."""
+    for part, following in zip(parts, [*parts[1:], None], strict=True):
+        if part.label == "text" and part.flows and _has_the_shape(part) and _evidence(part, following, body) >= _ENOUGH:
+            part.label, part.level = "section_header", heading_level(part.text)
+    headings = [part for part in parts if part.label == "section_header"]
+    if first_page and headings:
+        title = max(headings[:3], key=lambda part: part.style.size)
+        others = max((part.style.size for part in headings if part is not title), default=body.size)
+        stands_out = title.style.size > max(_LARGER * others, _MUCH_LARGER * body.size)
+        if stands_out and not markers.SECTION_NUMBER.match(title.text):
+            title.label, title.level = "title", None
+
+
+def _has_the_shape(part: Part) -> bool:
+    text = part.text
+    letters = sum(map(str.isalpha, text))
+    return (
+        len(part.lines) <= _MOST_LINES
+        and len(text) <= _MOST_CHARACTERS
+        and letters >= max(2, 0.4 * len(text))
+        and not (markers.BULLET.match(text) or markers.TICK.match(text) or markers.CREDIT.match(text))
+        and not _NOT_A_HEADING.search(text)
+    )
+
+
+def _evidence(part: Part, following: Part | None, body: Style) -> float:
+    style, text = part.style, part.text
+    scale = style.size / body.size
+    number = markers.SECTION_NUMBER.match(text)
+    bold = style.bold and not body.bold
+    italic = style.italic and not body.italic
+    points = 3.0 if scale >= _MUCH_LARGER else 1.5 if scale >= _LARGER else -1.0 if scale < _SMALLER else 0.0
+    points += 2 if bold else 1 if italic else 1 * (style.uniform and style.font != body.font and not style.monospace)
+    points += 1 * (style.capitals and not body.capitals) + 1 * (style.uniform and _differs(style.colour, body.colour))
+    if _DIVISION.match(text) or (number and "." in number[0].rstrip(".")):
+        points += 1
+    elif number and (bold or italic):
+        points += 0.5
+    if markers.SENTENCE_END.search(text) and text[-1] == ".":
+        points -= 1 if len(text) < 60 else 2
+    points -= 1.5 * text[0].islower() + 0.5 * (len(part.lines) == _MOST_LINES) + 1 * (len(part.breaks) > 1)
+    if following is None or following.label in ("page_footer", "footnote"):
+        return points - 1
+    if following.lines and following.label != "picture":
+        if following.style[:-1] == style[:-1] and not number:
+            points -= 1
+        elif following.is_prose and scale >= _SMALLER:
+            points += 0.5
+    return points
+
+
+def _differs(colour: int, other: int) -> bool:
+    """By more than two blacks do."""
+    return any(abs((colour >> shift & 255) - (other >> shift & 255)) > 60 for shift in (0, 8, 16))

@@ -1,0 +1,45 @@
+"""The items of lists, and how deeply each is nested."""
+
+from collections.abc import Sequence
+
+from pagerush.layout import markers
+from pagerush.layout.geometry import shared_width
+from pagerush.layout.parts import Part
+from pagerush.layout.text import is_right_to_left
+
+_INDENT = 0.7  # ems: numbers that are set flush right differ by a digit, which is less
+
+
+def mark_items(parts: Sequence[Part]) -> None:
+    """The parts are in reading order."""
+    indents: list[float] = []
+    previous: Part | None = None
+    for part in parts:
+        if part.label == "text" and part.flows and _is_item(part):
+            part.label = "list_item"
+        if part.label not in ("list_item", "checkbox"):
+            indents.clear()
+            continue
+        first = part.lines[0]
+        indent = -first.right if is_right_to_left(part.words) else first.left
+        if (
+            previous
+            and indents
+            and (
+                part.rect[1] < previous.rect[3] - first.size or shared_width(part.rect, previous.rect) < -4 * first.size
+            )
+        ):
+            indents = [indent]  # in a new column
+        while indents and indent < indents[-1] - _INDENT * first.size:
+            indents.pop()
+        if not indents or indent > indents[-1] + _INDENT * first.size:
+            indents.append(indent)
+        part.level, previous = len(indents) - 1, part
+
+
+def _is_item(part: Part) -> bool:
+    text = part.lines[0].words[-1].text + part.text if is_right_to_left(part.words) else part.text
+    if bullet := markers.BULLET.match(text):
+        return len(text) > bullet.end()
+    number = markers.ENUMERATOR.match(text)
+    return number is not None and len(text) > number.end()

@@ -1,0 +1,76 @@
+"""The lines of a whole page: which gaps on a baseline are wide spaces or tabs, and which divide columns."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pagerush.layout import markers
+from pagerush.layout.lines import Line, pieces_of, rows_of
+from pagerush.layout.ornaments import with_drop_caps
+from pagerush.layout.text import plain
+from pagerush.pages.layer import Word
+
+# In ems.
+_SPACE = 0.6  # no gutter is as narrow
+_TAB = 4.5  # half an inch at 8 points: the widest after a bullet or a number, or in a loosely justified line
+_NEARBY = 5.0  # rows above and below that show whether a gap is a gutter
+_COLUMN = 9.0  # narrower text is a label, and not a column of prose
+_ROWS_NEARBY = 6
+_PAGE_NUMBER = re.compile(r"[0-9]{1,4}|[ivxlc]{1,6}")
+
+
+def page_lines(words: Sequence[Word]) -> list[Line]:
+    """From the top. The words are upright and in content order."""
+    rows = rows_of(with_drop_caps(pieces_of(words)))
+    lines = []
+    for index, row in enumerate(rows):
+        nearby = rows[max(0, index - _ROWS_NEARBY) : index] + rows[index + 1 : index + 1 + _ROWS_NEARBY]
+        groups = [[row[0]]]
+        for before, after in pairwise(row):
+            if _continues(before, after, len(groups[-1]) == 1, nearby):
+                groups[-1].append(after)
+            else:
+                groups.append([after])
+        lines += map(Line.joined, groups)
+    return lines
+
+
+def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[list[Line]]) -> bool:
+    em = max(before.size, after.size)
+    gap = (after.left - before.right) / em
+    in_order = abs(after.position - before.position) == 1
+    if gap < -1 and not in_order:
+        return min(before.width, after.width) < 2 * em  # an accent or a script, unlike a stamp over the text
+    if gap <= _SPACE:
+        return True
+    text = plain(before)
+    if starts_line and gap <= _TAB and markers.is_marker(text):
+        return in_order or (gap <= _TAB / 2 and not text.isalnum())
+    if not in_order:
+        return False
+    if after.words[0].font == markers.FIELD_FONT and after.position > before.position:
+        return True
+    if before.words[-1].monospace and after.words[0].monospace and before.width < _COLUMN * em:
+        return True
+    sides = _across_gutter(before, after, nearby)
+    columns = [min(left.width, right.width) > _COLUMN * em for left, right in [(before, after), *sides]]
+    if len(sides) >= 2 and 2 * sum(columns) > len(columns):
+        return False
+    if abs(before.size - after.size) > 0.2 * em:
+        return gap <= 1.5
+    is_pair = text.endswith(":") or bool(sides and _PAGE_NUMBER.fullmatch(plain(after)))
+    return gap <= _TAB or is_pair or any(abs(left.position - right.position) == 1 for left, right in sides)
+
+
+def _across_gutter(before: Line, after: Line, nearby: Sequence[list[Line]]) -> list[tuple[Line, Line]]:
+    """The pieces on either side of the same gap in the rows nearby."""
+    sides = []
+    for row in nearby:
+        if abs(row[0].baseline - before.baseline) <= _NEARBY * before.size:
+            index = bisect_left(row, after.left - _SPACE * before.size, key=lambda piece: piece.right)
+            if 0 < index < len(row):
+                left, right = row[index - 1], row[index]
+                if min(right.left, after.left) - max(left.right, before.right) > _SPACE * before.size:
+                    sides.append((left, right))
+    return sides

@@ -1,0 +1,69 @@
+"""The numbers down the margin of a manuscript, a bill or a pleading."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from pagerush.pages.layer import Word
+
+_LEAST = 5
+_STEPS = (1, 5, 10)
+_MARGIN = 0.25  # of the page's width
+_CONTINUING = 0.3  # of the lines: in prose most begin in lower case, and in a numbered list or a table few do
+_PROSE_WORDS = 6
+
+
+def without_line_numbers(words: list[Word], width: float) -> list[Word]:
+    numbers = [word for word in words if len(word.text) < 8 and word.text.strip().isdecimal()]
+    columns = [
+        column
+        for side in (
+            [w for w in numbers if w.box[2] < _MARGIN * width],
+            [w for w in numbers if w.box[0] > (1 - _MARGIN) * width],
+        )
+        for column in _counting_columns(side)
+    ]
+    if not columns:
+        return words
+    by_baseline = sorted(words, key=lambda word: word.baseline)
+    dropped = {id(word) for column in columns if _numbers_prose(column, by_baseline) for word in column}
+    return [word for word in words if id(word) not in dropped]
+
+
+def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
+    """Numbers that lie one under another and count up evenly."""
+    columns: list[list[Word]] = []
+    for word in sorted(numbers, key=lambda word: word.box[0]):
+        if not columns or word.box[0] > columns[-1][0].box[0] + 1.3 * word.size:
+            columns.append([])
+        columns[-1].append(word)
+    for column in columns:
+        column.sort(key=lambda word: word.baseline)
+        for step in _STEPS:
+            pairs = [pair for pair in pairwise(column) if int(pair[1].text) - int(pair[0].text) == step]
+            if len(pairs) >= max(_LEAST - 1, 0.7 * len(column)):
+                yield list({id(word): word for pair in pairs for word in pair}.values())
+
+
+def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
+    """Whether they stand outside lines of running text."""
+    rows = []
+    for number in column:
+        first = bisect_left(by_baseline, number.baseline - 0.6 * number.size, key=lambda word: word.baseline)
+        last = bisect_right(by_baseline, number.baseline + 0.6 * number.size, key=lambda word: word.baseline)
+        row = sorted(by_baseline[first : min(last, first + 100)], key=lambda word: word.box[0])
+        if len(row) > 1:
+            rows.append([word for word in row if word is not number] if number in (row[0], row[-1]) else [])
+    prose = [row for row in rows if len(row) >= _PROSE_WORDS and _is_continuous(row)]
+    continuing = sum(row[0].text[0].islower() for row in prose)
+    return 2 * len(prose) > len(rows) and continuing >= _CONTINUING * len(prose)
+
+
+def _is_continuous(row: Sequence[Word]) -> bool:
+    """One gutter at most, and no leader, unlike a row of a table or of the contents."""
+    gaps = sum(after.box[0] - before.box[2] > before.size for before, after in pairwise(row))
+    return (
+        gaps <= (len(row) > 2 * _PROSE_WORDS)
+        and not row[-1].text.rstrip().endswith("..")
+        and row[-1].text.strip() != "."
+    )

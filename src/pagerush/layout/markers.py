@@ -1,0 +1,40 @@
+"""What a line can begin with that says what it is: a bullet, a number, a tick box, "Figure 3"."""
+
+import re
+
+TICKED, UNTICKED = "☒", "☐"
+FIELD_FONT, DRAWN_FONT = "(field)", "(drawn)"  # of the words that stand for a form's values and for drawn bullets
+
+_BULLETS = "•·∙◦▪▫‣⁃■●○◆◇❖►▶▷▸▹◀➔➢➣➤❏❐❑❒\x7f-\x9f\uf020-\uf0ff"
+_ORDINAL = r"(?:[0-9]{1,3}|[A-Za-z]|[ivx]{2,5}|[IVX]{2,5})"
+
+TICK = re.compile(rf"[{TICKED}{UNTICKED}]")
+BULLET = re.compile(rf"[{_BULLETS}✓✔➜→※□◻]|[-–—*o](?=\s|$)")
+ENUMERATOR = re.compile(
+    rf"(?:\({_ORDINAL}\)|{_ORDINAL}[.)]|\[[0-9]{{1,3}}\]|[0-9]{{1,2}}(?:\.[0-9]{{1,2}})+\.)(?=\s|$)|[①-⒛]"
+)
+SECTION_NUMBER = re.compile(r"(?:(?:[0-9]{1,2}|[A-Z])(?:\.[0-9]{1,2})+\.?|[0-9]{1,2}\.?|[A-Z]\.|[IVX]{1,5}\.)(?=\s|$)")
+NOTE_MARK = re.compile(r"[0-9]{1,3}[.)]?(?![0-9,.%])|[*∗†‡§¶]+")
+CAPTION = re.compile(
+    r"[\[<]?(?:(?P<table>tab(?:le|elle|leau|la|ela|ella|lo|el)?|таблица|表|표)"
+    r"|(?P<code>listing|algorithm)"
+    r"|fig(?:ure|ura|uur)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate|map|scheme|photo|şekil|рис(?:унок)?|图|図|그림)"
+    r"(?:\.? ?(?:[A-Z][.-]?)?[0-9]+(?:[.\-–][0-9]+)*[a-z]?|\.? [IVX]+\b|(?=:))",
+    re.IGNORECASE,
+)
+CREDIT = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|kaynak|자료|출처|来源|出典) ?[:：]", re.IGNORECASE)
+SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)\]]*[0-9,]{0,5}$")
+
+
+def is_marker(text: str) -> bool:
+    """Whether the text is nothing but the label of what follows it on the line."""
+    patterns = (TICK, BULLET, ENUMERATOR, SECTION_NUMBER, NOTE_MARK, CAPTION)
+    return any(pattern.fullmatch(text) or pattern.fullmatch(text.rstrip(".:")) for pattern in patterns) or (
+        len(text) == 1 and text.isupper()
+    )
+
+
+def is_caption(text: str) -> bool:
+    """Unlike a sentence that begins "Figure 3 shows"."""
+    number = CAPTION.match(text)
+    return number is not None and not re.match(r"[,;)]| [a-z]| \([a-z]+\) [a-z]", text[number.end() :])

@@ -1,0 +1,132 @@
+"""Reading order by recursive XY-cut. Columns come before rows, except where the content runs across them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from pagerush.layout.geometry import union
+from pagerush.layout.parts import Part
+from pagerush.pages.layer import Rect
+
+_Span = tuple[float, float]
+
+_DEEPEST = 12  # cuts within cuts: a magazine's page needs five
+_MOST_COLUMNS = 64
+_TRIM = 3  # pixels off each side, so that boxes that only touch can be cut apart
+
+
+class _Item(NamedTuple):
+    """A part, or a figure with its captions."""
+
+    rect: Rect
+    parts: list[Part]
+    position: int | None  # in the content, which says little about figures and tables
+    is_prose: bool
+
+
+def in_reading_order(parts: Sequence[Part], right_to_left: bool = False) -> list[Part]:
+    families: dict[Part, list[Part]] = {}
+    for part in parts:
+        families.setdefault(part.parent or part, []).append(part)
+    items = [_item(head, members, right_to_left) for head, members in families.items()]
+    return [part for item in _ordered(items, 0) for part in item.parts]
+
+
+def _item(head: Part, members: list[Part], right_to_left: bool) -> _Item:
+    left, top, right, bottom = union(member.rect for member in members)
+    if right_to_left:
+        left, right = -right, -left
+    across, down = min(_TRIM, (right - left) / 4), min(_TRIM, (bottom - top) / 4)
+    flows = head.flows and bool(head.lines) and head.label != "picture"
+    return _Item(
+        (left + across, top + down, right - across, bottom - down),
+        sorted(members, key=lambda member: member.rect[1] + member.rect[3]),
+        head.lines[0].position if flows else None,
+        flows and len(head.lines) > 2 and head.is_prose,
+    )
+
+
+def _ordered(items: list[_Item], depth: int) -> list[_Item]:
+    if len(items) > 1 and depth < _DEEPEST:
+        groups = [section for run in _sharing_gutters(_cut(items, 1)) for section in _sections(run)]
+        if len(groups) == 1:
+            groups = _cut(items, 0)
+        if len(groups) > 1:
+            return [item for group in groups for item in _ordered(group, depth + 1)]
+        # Text flows around a figure, or a box lies across a gutter: order the rest, and then put that back.
+        obstacle = max(items, key=lambda item: (item.position is None, item.rect[2] - item.rect[0]))
+        rest = _ordered([item for item in items if item is not obstacle], depth + 1)
+        return _inserted(obstacle, rest)
+    return sorted(items, key=lambda item: (item.rect[1], item.rect[0]))
+
+
+def _inserted(item: _Item, ordered: list[_Item]) -> list[_Item]:
+    """Before the first that begins lower and shares some of its width."""
+    left, top, right, _ = item.rect
+    lower = (
+        n for n, other in enumerate(ordered) if other.rect[1] > top and other.rect[0] < right and other.rect[2] > left
+    )
+    index = next(lower, len(ordered))
+    return [*ordered[:index], item, *ordered[index:]]
+
+
+def _cut(items: Iterable[_Item], axis: int) -> list[list[_Item]]:
+    """At every gap: into columns on axis 0, and into bands on axis 1."""
+    groups: list[list[_Item]] = []
+    reach = -math.inf
+    for item in sorted(items, key=lambda item: item.rect[axis]):
+        if item.rect[axis] > reach:
+            groups.append([])
+        groups[-1].append(item)
+        reach = max(reach, item.rect[axis + 2])
+    return groups
+
+
+def _sharing_gutters(bands: list[list[_Item]]) -> list[list[list[_Item]]]:
+    """Runs of bands through which a gutter passes."""
+    runs: list[list[list[_Item]]] = []
+    covered: list[_Span] = []
+    for band in bands:
+        own = _merged((item.rect[0], item.rect[2]) for item in band)
+        both = _merged(covered + own)
+        if runs and 1 < len(both) <= _MOST_COLUMNS:
+            runs[-1].append(band)
+            covered = both
+        else:
+            runs.append([band])
+            covered = own
+    return runs
+
+
+def _merged(spans: Iterable[_Span]) -> list[_Span]:
+    merged: list[_Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _sections(bands: list[list[_Item]]) -> list[list[_Item]]:
+    """Divides bands that share a gutter wherever the content finishes all the columns above before it goes on."""
+    gutter = _merged((item.rect[0], item.rect[2]) for band in bands for item in band)[0][1]
+    firsts = [min((item.position for item in band if item.position is not None), default=math.inf) for band in bands]
+    first_below = list(accumulate(reversed(firsts), min))[::-1]
+    sections: list[list[_Item]] = [[]]
+    last, beyond_gutter = -1, False
+    for index, band in enumerate(bands):
+        if beyond_gutter and last < first_below[index] and not _flows_on(bands[index - 1], band, gutter):
+            sections.append([])
+            last, beyond_gutter = -1, False
+        sections[-1] += band
+        for item in band:
+            if item.position is not None:
+                last, beyond_gutter = max(last, item.position), beyond_gutter or item.rect[0] > gutter
+    return sections
+
+
+def _flows_on(upper: list[_Item], lower: list[_Item], gutter: float) -> bool:
+    """Columns of prose, which some programs write straight across."""
+    return all({item.rect[0] > gutter for item in band if item.is_prose} == {False, True} for band in (upper, lower))

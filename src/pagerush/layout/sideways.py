@@ -1,0 +1,63 @@
+"""Text that does not run across the page: the labels of axes, stamps in the margin, and watermarks."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pagerush.layout.geometry import union
+from pagerush.layout.joining import page_lines
+from pagerush.layout.lines import ASCENT, DESCENT, Line
+from pagerush.layout.paragraphs import paragraphs_of
+from pagerush.layout.parts import Part
+from pagerush.layout.stacks import stacks_of
+from pagerush.layout.text import spell
+from pagerush.pages.layer import Word
+
+_SKEW = 8  # degrees by which a scan's lines may slant
+_WATERMARK = 1.6  # times the size of the page's text; slanted labels of a chart are smaller than it
+
+
+def split_sideways(words: Sequence[Word], em: float) -> tuple[list[Word], list[Word]]:
+    """The upright words and the others. Large diagonal ones are a watermark, and are in neither."""
+    upright, sideways = [], []
+    for word in words:
+        if min(word.angle, 360 - word.angle) <= _SKEW:
+            upright.append(word)
+        elif min(word.angle % 90, -word.angle % 90) <= _SKEW or word.size < _WATERMARK * em:
+            sideways.append(word)
+    return upright, sideways
+
+
+def sideways_parts(words: Sequence[Word], known: frozenset[str]) -> list[Part]:
+    by_angle: defaultdict[int, list[Word]] = defaultdict(list)
+    for word in words:
+        by_angle[round(word.angle / 5) * 5 % 360].append(word)
+    return [part for angle, turned in by_angle.items() for part in _parts(turned, angle, known)]
+
+
+def _parts(words: list[Word], angle: int, known: frozenset[str]) -> list[Part]:
+    """Each holds its whole text as one word, since lines have no meaning in the page's own directions."""
+    level = [_levelled(word, math.radians(angle)) for word in words]
+    originals = {id(new): old for new, old in zip(level, words, strict=True)}
+    parts = []
+    for paragraph in paragraphs_of(stacks_of(page_lines(level), ())):
+        own = [originals[id(word)] for word in paragraph.words]
+        rect = union(word.box for word in own)
+        text = spell(paragraph.lines, known, paragraph.breaks).text
+        word = own[0]._replace(text=text, box=rect, baseline=(rect[1] + rect[3]) / 2, struck=all(w.struck for w in own))
+        parts.append(Part("text", rect, [Line.of([word])], flows=False))
+    return parts
+
+
+def _levelled(word: Word, angle: float) -> Word:
+    """As it would lie if the page were turned to read it."""
+    left, top, right, bottom = word.box
+    cos, sin = math.cos(angle), math.sin(angle)
+    x, y = (left + right) / 2, (top + bottom) / 2
+    x, y = x * cos + y * sin, y * cos - x * sin
+    if abs(cos) > abs(sin):
+        length = (right - left - word.size * abs(sin)) / abs(cos)
+    else:
+        length = (bottom - top - word.size * abs(cos)) / abs(sin)
+    box = x - abs(length) / 2, y - word.size / 2, x + abs(length) / 2, y + word.size / 2
+    return word._replace(box=box, baseline=y + word.size * (ASCENT - DESCENT) / 2, angle=0)
