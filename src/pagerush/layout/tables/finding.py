@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pagerush.blocks import Block, Cell
-from pagerush.layout.geometry import holds_centre, shared_area, whole_pixels
+from pagerush.layout.geometry import shared_area, whole_pixels
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.tables.grid import Grid, read_grid
 from pagerush.layout.tables.impostors import impostor
-from pagerush.layout.tables.phrases import Phrase, phrases_of, within
+from pagerush.layout.tables.phrases import Phrase, is_sideways, phrases_of, within
+from pagerush.layout.tables.pictured import pictured_rules
 from pagerush.layout.tables.ruled import Region, region_at, ruled_regions
 from pagerush.layout.tables.rulings import Rulings, is_finite, point, rulings_of
 from pagerush.layout.tables.spans import Area, areas_of
+from pagerush.layout.tables.spelling import spell_cell
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
-from pagerush.layout.text import spell_words
 from pagerush.pages.layer import Word
 from pagerush.pages.source import Page
 
@@ -25,7 +26,8 @@ def find_tables(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Wor
     words = [w for w in words if w.text.strip() and 0 < w.size < 1e6 and is_finite(w.box) and abs(w.baseline) < 1e9]
     if not 2 < len(words) <= _MOST_WORDS:
         return []
-    rulings = rulings_of(page)
+    rulings = rulings_of(page, pictured_rules(page, words))
+    sideways = phrases_of(w for w in page.words if is_sideways(w) and w.visibility != "hidden" and w.text.strip())
     free = phrases_of(words, rulings.vertical)
     tables: list[tuple[Block, list[Word]]] = []
     boxes = []
@@ -33,6 +35,7 @@ def find_tables(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Wor
         inside = within(free, region.box)
         if len(inside) < 3 or any(shared_area(box, region.box) > 0.1 * shared_area(box, box) for box in boxes):
             continue
+        inside += within(sideways, region.box) if region.rulings.vertical else ()
         grid = read_grid(region.box, inside, region.rulings)
         if grid and not impostor(page, grid, areas := areas_of(grid), evidence):
             tables.append(_table(grid, areas, words))
@@ -53,7 +56,7 @@ def _table(grid: Grid, areas: Sequence[Area], words: Sequence[Word]) -> tuple[Bl
     known, cells, taken = vocabulary(words), [], []
     for area in areas:
         own = [word for phrase in area.phrases for word in phrase.words]
-        text, runs = spell_words(own, known)
+        text, runs = spell_cell(area.phrases, known)
         header: Literal["column"] | None = "column" if area.top < grid.header_rows else None
         cells.append(
             Cell(text, area.top, area.left, area.bottom - area.top + 1, area.right - area.left + 1, header, runs)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from pagerush.layout.geometry import area, holds_centre, shared_area
+from pagerush.layout.geometry import area, holds_centre
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, lines_of
 from pagerush.layout.tables.spans import Area

@@ -42,7 +42,7 @@ class Phrase:
     def of(cls, words: list[Word]) -> Self:
         main = max(words, key=lambda word: (round(word.size), len(word.text)))
         left, top, right, bottom = union(word.box for word in words)
-        if 45 < main.angle % 180 < 135:
+        if is_sideways(main):
             return cls(words, left, right, top, bottom, main.size, _text(words))
         top, bottom = main.baseline - ASCENT * main.size, main.baseline + DESCENT * main.size
         return cls(words, left, right, top, bottom, main.size, _text(words))
@@ -104,6 +104,10 @@ def within(phrases: Sequence[Phrase], box: Rect) -> list[Phrase]:
     return [phrase for phrase in level if box[0] <= phrase.x <= box[2]]
 
 
+def is_sideways(word: Word) -> bool:
+    return abs(word.angle % 180 - 90) < 5
+
+
 def em_of(phrases: Iterable[Phrase]) -> float:
     return median(phrase.size for phrase in phrases)
 
@@ -126,6 +130,9 @@ def _text(words: Sequence[Word]) -> str:
 
 
 def _follows(last: Word, word: Word, verticals: Sequence[Segment]) -> bool:
+    if (word.angle and is_sideways(word)) or (last.angle and is_sideways(last)):
+        gap = max(word.box[1] - last.box[3], last.box[1] - word.box[3])
+        return word.angle == last.angle and abs(word.box[0] - last.box[0]) < word.size / 2 > gap
     em = max(last.size, word.size)
     shift = _SCRIPT_SHIFT if min(last.size, word.size) < 0.9 * em else _SAME_LINE
     if abs(word.baseline - last.baseline) > shift * em:

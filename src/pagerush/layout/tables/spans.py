@@ -161,7 +161,7 @@ class _Slots:
             if written == 1 or (written and (one_text or ruled) and not values and (walled or ruled)):
                 yield top, bottom
         elif ruled and walled:
-            if written < len(stack) or not values and self._is_closed(stack):
+            if written < len(stack) or (not values and self._is_closed(stack)):
                 yield top, bottom
         elif written:
             yield from self._centred_labels(stack)

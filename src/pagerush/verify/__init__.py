@@ -1,0 +1,1 @@
+"""Checks of a reading against the text layer and the ink."""
