@@ -31,8 +31,13 @@ Label = Literal[
 
 Source = Literal["text_layer", "ocr", "model"]
 
-Reason = Literal["formula", "inline_formula", "table", "picture_of_text", "outlined_text", "garbled_text", "scan"]
+Reason = Literal[
+    "formula", "inline_formula", "table", "picture_of_text", "outlined_text", "garbled_text", "scan", "layout_failed"
+]
 """Why the text layer cannot give a block or a page."""
+
+# For these reasons the text is only in the pixels, and the layer has no guess.
+PIXELS_ONLY: tuple[Reason, ...] = ("picture_of_text", "outlined_text", "garbled_text", "scan", "layout_failed")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,10 @@ T = TypeVar("T")
 RENDER_SECONDS = 120.0  # for opening a PDF or rendering one page. Dense maps take tens of seconds.
 
 
+class Unnamed(str):
+    """A default, as opposed to the same value named by the caller."""
+
+
 def option(default: T, metavar: str | None, help: str, *, secret: bool = False, **flag: Any) -> T:
     """`flag` may give the command line's `name` and `type`, where they are not the field's, and an `envvar`."""
     return field(default=default, repr=not secret, metadata={"metavar": metavar, "help": help, **flag})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pagerush.declaring import RENDER_SECONDS, option
@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from pagerush.models import Model, Prompt
     from pagerush.pages import Page, PageSelection
 
-_CHOICES = {"draft": ("auto", "none", "text", "mtp"), "rotate": ("auto", "0", "90", "180", "270")}
+_CHOICES = {
+    "read": ("auto", "text", "hybrid", "model"),
+    "draft": ("auto", "none", "text", "mtp"),
+    "rotate": ("auto", "0", "90", "180", "270"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class Options:
         "auto", "|".join(_CHOICES["rotate"]), "Turn pages clockwise first. auto finds the way up.", type=str
     )
     render_timeout: float = option(RENDER_SECONDS, "SECONDS", "A PDF page that takes longer to render fails.")
+    read: str = option(
+        "auto",
+        "|".join(_CHOICES["read"]),
+        "The text layer alone; it first and the model for the rest; or the model for all. "
+        "auto is hybrid, unless a model, weights, a mode, a prompt, a head or the raw format is named.",
+    )
 
     def __post_init__(self) -> None:
         # Everything is checked here, so that a mistake does not wait for the model to load.
@@ -47,6 +57,11 @@ class Options:
             raise UsageError(f"dpi must be more than 0, not {self.dpi}")
         if not self.render_timeout > 0:
             raise UsageError(f"render_timeout must be more than 0, not {self.render_timeout}")
+
+    def resolved(self, model_is_named: bool) -> "Options":
+        """With a way to read in place of `auto`."""
+        for_model = model_is_named or self.mode is not None or self.prompt is not None
+        return replace(self, read="model" if for_model else "hybrid") if self.read == "auto" else self
 
     def turns(self, page: "Page") -> tuple[int, ...]:
         """The ways up in which to try a page, the likeliest first."""

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pagerush.declaring import option
+from pagerush.declaring import Unnamed, option
 from pagerush.errors import UsageError
 
 if TYPE_CHECKING:
@@ -17,12 +17,12 @@ _MOST_DRAFT_TOKENS = 16
 
 @dataclass(frozen=True)
 class Settings:
-    model: str = option("granite-docling", "NAME", "An alias, a Hugging Face id or a folder.")
+    model: str = option(Unnamed("granite-docling"), "NAME", "An alias, a Hugging Face id or a folder.")
     revision: str | None = option(None, "R", "A branch, tag or commit of a Hugging Face model.")
     devices: str = option("auto", "auto|cpu|gpu", "Where the model runs.")
     backend: str | None = option(None, "cpu|torch|mlx", "What runs it. [default: the device's own]")
     weights: str = option(
-        "auto", "auto|bf16|int8|int6|int4", "auto is the fastest that meets the fidelity bar; bf16 is exact."
+        Unnamed("auto"), "auto|bf16|int8|int6|int4", "auto is the fastest that meets the fidelity bar; bf16 is exact."
     )
     max_batch_size: int = option(4, "N", "Pages or requests in progress at once.")
     ngram_size: int | None = option(None, "N", "Forbid repeating any N tokens; 0 is off. [default: the model's]")
@@ -36,8 +36,16 @@ class Settings:
             raise UsageError(f"max_batch_size must be 1 or more, not {self.max_batch_size}")
         if not 1 <= self.draft_tokens <= _MOST_DRAFT_TOKENS:
             raise UsageError(f"draft_tokens must be from 1 to {_MOST_DRAFT_TOKENS}, not {self.draft_tokens}")
+        if self.threads is not None and self.threads < 1:
+            raise UsageError(f"threads must be 1 or more, not {self.threads}")
         if self.ngram_size is not None and self.ngram_size < 0:
             raise UsageError(f"ngram_size must be 0 or more, not {self.ngram_size}")
+
+    @property
+    def names_a_model(self) -> bool:
+        return bool(self.revision or self.head) or not (
+            isinstance(self.model, Unnamed) and isinstance(self.weights, Unnamed)
+        )
 
     def load(self) -> "Engine":
         from pagerush.backends import open_backend

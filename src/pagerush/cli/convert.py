@@ -55,5 +55,6 @@ def convert(
 
     formats = formats or ["md"]
     options = replace(options, figures=out is not None or "html" in formats)
+    options = options.resolved(True) if "raw" in formats else options
     converter = Converter(layout=layout, **asdict(settings))
     raise typer.Exit(convert_files(converter, inputs, options, out, formats, headers, quiet, ray))

@@ -136,7 +136,8 @@ class Report:
             self._to_look_at.append(f"  {name}: page {page.number}: {'; '.join(concerns)}")
         if not page.resumed:
             turn = f", turned by {page.rotation} degrees" * bool(page.rotation)
-            work = f", {page.usage.completion_tokens} tokens in {page.usage.seconds:.1f} s{turn}; {self._pace}"
+            cost = f"{page.usage.completion_tokens} tokens in {page.usage.seconds:.1f} s"
+            work = f", {cost if page.usage.completion_tokens else 'from its text layer'}{turn}; {self._pace}"
             self._note(f"  {place} page {page.number}: {page.status}{work * (page.status == 'ok')}")
 
     def _note(self, line: str) -> None:

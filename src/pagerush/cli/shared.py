@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from pagerush.declaring import Unnamed
 from pagerush.settings import Settings
 
 Layout = Annotated[
@@ -22,6 +23,8 @@ def flag(group: Any, name: str) -> Any:
     [field] = (each for each in fields(group) if each.name == name)
     facts = dict(field.metadata)
     kind, spelling = facts.pop("type", field.type), facts.pop("name", "--" + name.replace("_", "-"))
+    if isinstance(field.default, Unnamed):
+        facts["parser"] = lambda text: text  # typer would make a plain string of it
     return Annotated[kind, typer.Option(spelling, **facts)]
 
 

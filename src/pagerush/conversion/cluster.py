@@ -13,9 +13,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pagerush.conversion.batches import PAGES_TOGETHER, selected
 from pagerush.conversion.converter import Converter
 from pagerush.conversion.events import Excerpt, FileFinished, FileStarted, Progress
-from pagerush.conversion.pipeline import PAGES_TOGETHER, selected
 from pagerush.conversion.rendering import Rendering
 from pagerush.document import Usage
 from pagerush.errors import InputError, OutputError, PagerushError, UsageError
@@ -43,6 +43,7 @@ def run_on_cluster(
 ) -> Iterator[Progress]:
     """The events of `Converter.run`. No weights are loaded here."""
     converter.family().check_mode(options.mode)
+    options = options.resolved(converter.settings.names_a_model)
     with _connected(address) as ray:
         batches: list[_Batch] = []
         files = [_plan(path, options, store, batches) for path in paths]

@@ -81,7 +81,9 @@ class Converter:
         """Yields each file's start, pages and end, for callers that show progress. It resumes from `store`."""
         if isinstance(files, str | bytes | os.PathLike):
             raise UsageError("expected a list of files and got a single one; put it in a list, or use convert")
-        return Pipeline(self, options, store).run(files)
+        return Pipeline(self, options.resolved(self.settings.names_a_model), store, threads=self.settings.threads).run(
+            files
+        )
 
     def documents(self, events: Iterable[Progress]) -> Iterator[tuple[File, Document | InputError]]:
         """Gathers the events of `run` by file."""

@@ -106,21 +106,27 @@ class Group:
         return bool(self._shared.completion) if self._shared else any(each.answered for each in self.readings)
 
     def start(self, load: Callable[[], Submitter], options: Options) -> "Sequence[Group | PageResult]":
-        if len(self.readings) < 2:
+        if len(whole := self._whole_pages()) < 2:
             return self.advance(load, options)
-        self._shared = load().submit(options.request(load().model, *(each.queries[0].page for each in self.readings)))
+        self._shared = load().submit(options.request(load().model, *(each.queries[0].page for each in whole)))
         return [self]
 
+    def _whole_pages(self) -> list[Reading]:
+        return [each for each in self.readings if each.queries[0].box is None]
+
     def advance(self, load: Callable[[], Submitter], options: Options) -> "Sequence[Group | PageResult]":
-        """Returns itself, or its results once they are all done and stored."""
         if self._shared and self._shared.completion:
-            _share_out(self._shared.completion, self.readings)
+            _share_out(self._shared.completion, self._whole_pages())
             self._shared = None
         for reading in self.readings:
             if reading.answered:
                 reading.advance()
             while not (reading.result or reading.jobs):
                 reading.submit(load(), options)
+        return self.outcome()
+
+    def outcome(self) -> "Sequence[Group | PageResult]":
+        """Itself, or its results once they are all done and stored."""
         if self.readings:
             return [self]
         done = [(page.result, page.completions) if isinstance(page, Reading) else (page, {}) for page in self.pages]

@@ -1,44 +1,36 @@
-"""Keeps the engine fed with pages, rendering the next while it works, and gives results back in order."""
+"""Keeps the renderers and the engine fed with pages, and gives the results back in order.
+
+The caller's thread steps the engine. A feeder thread opens files, and a thread for each core sees pages through the
+renderer, which is all that most of them need.
+"""
 
 import logging
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from pagerush.conversion.driver import Group, Reading, Submitter
-from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
-from pagerush.conversion.reading import read_page
+from pagerush.backends.cpu.cores import usable_cores
+from pagerush.conversion.batches import Batch, Batches, Item, Parts
+from pagerush.conversion.driver import Group, Submitter
+from pagerush.conversion.events import Excerpt, File, PageSoFar, Progress
 from pagerush.conversion.rendering import Rendering
-from pagerush.document import Usage
-from pagerush.errors import InputError
-from pagerush.models import Model
+from pagerush.errors import ModelError
 from pagerush.options import Options
-from pagerush.pages import MAX_IMAGE_PIXELS, Source
-from pagerush.regions import Detector
+from pagerush.pages import MAX_IMAGE_PIXELS
 from pagerush.results import PageResult
 from pagerush.store.keys import Store
-from pagerush.store.pages import PageFolder, Record
+
+T = TypeVar("T")
 
 _MAX_HELD_PIXELS = 16_000_000  # at 144 dpi, eight ordinary pages; a poster goes through alone
 _MAX_HELD_ITEMS = 256  # results that wait behind a slow page
-# Dense pages, at 2,000 tokens each with their images, then fill a context of 32,768.
-PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000
-_LIVE_SECONDS = 0.2
-_REMINDER_SECONDS = 60
-
-
-class Parts(Protocol):
-    """What a pipeline needs. None of it is asked for until a page needs it."""
-
-    def load(self) -> Submitter: ...
-    def family(self) -> type[Model]: ...
-    def detector(self) -> Detector: ...
-    def step(self) -> None:
-        """Lets the engine get on for a moment."""
-
-
-_Item = Progress | Group
+_PAGES_PER_THREAD = 2  # queued, so that no renderer waits for the feeder
+# Looking past pages that wait for the model means rendering them twice, which does not pay in a scanned book.
+_MOST_IN_A_ROW = 8
+_MOST_SET_ASIDE = 32  # each may keep a file open
+_POLL_SECONDS, _LIVE_SECONDS, _REMINDER_SECONDS = 0.05, 0.2, 60
 
 
 class Pipeline:
@@ -51,139 +43,171 @@ class Pipeline:
         store: Store | None = None,
         live: bool = False,
         max_pixels: int = MAX_IMAGE_PIXELS,
+        threads: int | None = None,
     ) -> None:
-        self._parts, self._options, self._store, self._live = parts, options, store, live
-        self._rendering = Rendering(options, max_pixels)
-        self._held: list[_Item] = []  # the renderer's thread only appends
+        self._parts, self._options, self._live = parts, options, live
+        self._threads = 1 if options.read == "model" else threads or usable_cores()
+        self._rendering = Rendering(options, max_pixels, self._threads)
+        self._batches = Batches(parts, options, self._rendering, store, live)
+        self._workers = ThreadPoolExecutor(self._threads, "pagerush-page")
+        self._held: list[Item | Future[list[Item]]] = []  # in document order. The feeder only appends.
+        self._engine: Submitter | None = None
+        self._taken_up: Future[list[Item]] | None = None  # the latest batch that had been set aside
+        self._in_a_row = 0  # how many of the latest pages needed the model
 
     def abandon(self) -> None:
         """Ends any wait for the renderer. Any thread may call it."""
         self._rendering.abandoned.set()
 
     def run(self, files: Iterable[File | Excerpt]) -> Generator[Progress, None, None]:
-        items = self._read(files)
-        coming: Future[bool] | None = None
+        items = self._batches.of(files)
+        feeder = ThreadPoolExecutor(1, "pagerush-feeder")
+        feeding: Future[bool] | None = None
         more, reported, heard = True, 0.0, time.monotonic()
-        renderer = ThreadPoolExecutor(1, "pagerush-render")
         try:
             while more or self._held:
-                if coming and (coming.done() or not self._held):
-                    more, coming = coming.result(), None
-                elif not self._held:
-                    # With nothing to overlap, reading stays on this thread, where Ctrl-C can stop a download.
-                    more = self._hold_next(items)
-                elif not isinstance(head := self._held[0], Group):
+                self._collect()
+                if feeding and feeding.done():
+                    more, feeding = feeding.result(), None
+                elif more and not (self._held or feeding):
+                    # With nothing to overlap, it stays on this thread, where Ctrl-C can stop a download or a pipe.
+                    more = self._hold_next(items, here=self._options.read == "model")
+                elif self._held and not isinstance(head := self._held[0], Future | Group | Batch):
                     del self._held[0]
                     yield head
                     heard = time.monotonic()
                 else:
-                    finished = self._answered()
+                    if more and not feeding and self._has_room():
+                        feeding = feeder.submit(self._feed, items)
                     # A page's pixels are shown even if it is done before the next report.
-                    if self._live and (finished or time.monotonic() - reported > _LIVE_SECONDS):
+                    answered = self._answered()
+                    if self._live and (answered or time.monotonic() - reported > _LIVE_SECONDS):
                         reported = time.monotonic()
-                        yield from [each.so_far() for group in self._in_flight() for each in group.readings]
+                        yield from self._so_far()
                     if time.monotonic() - heard > _REMINDER_SECONDS:
                         heard = time.monotonic()
-                        self._remind(head)
-                    if finished:
-                        self._settle(finished)
-                        continue
-                    if more and not coming and self._has_room():
-                        coming = renderer.submit(self._hold_next, items)
-                    self._parts.step()
+                        self._remind()
+                    self._work(answered, feeding)
         except KeyboardInterrupt:
-            self._settle(self._answered())
+            self._advance(self._answered())
             raise
         finally:
             self.abandon()
-            renderer.shutdown()
-            for job in (job for group in self._in_flight() for job in group.jobs):
+            feeder.shutdown()
+            self._workers.shutdown(cancel_futures=True)
+            for job in (job for group in self._all(Group) for job in group.jobs):
                 job.cancel()
             items.close()
+            self._batches.close()
 
-    def _remind(self, group: Group) -> None:
-        """Results come in order, so one slow page would look like a hang."""
-        number, tokens = group.readings[0].page.number, sum(len(job.tokens) for job in group.jobs)
-        done = sum(isinstance(item, PageResult) for item in list(self._held))
-        later = f"; {done} later {'pages are' if done > 1 else 'page is'} done" * bool(done)
-        logging.getLogger(__name__).info("  still reading page %d, %d tokens so far%s", number, tokens, later)
+    def _hold_next(self, items: Iterator[Item], here: bool = False) -> bool:
+        """False at the end of the input."""
+        if isinstance(item := next(items, None), Batch):
+            self._held += self._render(item) if here else [self._workers.submit(self._render, item)]
+        elif item:
+            self._held.append(item)
+        return item is not None
+
+    def _feed(self, items: Iterator[Item]) -> bool:
+        while self._has_room() and not self._rendering.abandoned.is_set():
+            if len(rendering := self._unfinished()) >= _PAGES_PER_THREAD * self._threads:
+                wait(rendering, _POLL_SECONDS, FIRST_COMPLETED)
+            elif not self._hold_next(items):
+                return False
+        return True
+
+    def _render(self, batch: Batch, first_time: bool = True) -> list[Item]:
+        """Pages that need the model while it has no room are set aside, which frees their pixels."""
+        items = self._batches.begin(batch)
+        groups = [item for item in items if isinstance(item, Group)]
+        if first_time:
+            self._in_a_row = self._in_a_row + 1 if groups else 0
+            if groups and self._options.read != "model" and (self._all(Batch) or self._holds_enough_pixels()):
+                return [batch.ends[0], replace(batch, ends=None), batch.ends[1]] if batch.ends else [batch]
+        self._batches.release(batch.source, batch.numbers[0])
+        if self._engine and len(groups) == 1 and not self._model_has_a_queue():
+            index = items.index(groups[0])  # its prompt is made here, while the engine works
+            items[index : index + 1] = groups[0].start(self._load, self._options)
+        return items
+
+    def _collect(self) -> None:
+        for index, item in reversed(list(enumerate(list(self._held)))):
+            if isinstance(item, Future) and item.done():
+                self._held[index : index + 1] = item.result()
+
+    def _work(self, answered: dict[int, Group], feeding: Future[bool] | None) -> None:
+        """Does the first of these that it can: take replies, ask the model, take up a page, step the engine, wait."""
+        held = list(self._held)
+        groups = [item for item in held if isinstance(item, Group)]
+        unasked = next((group for group in groups if not group.jobs), None)
+        aside = next((item for item in held if isinstance(item, Batch)), None)
+        if answered:
+            self._advance(answered)
+        elif unasked and not any(job.waiting for group in groups for job in group.jobs):
+            index = held.index(unasked)
+            self._held[index : index + 1] = unasked.start(self._load, self._options)
+        elif aside and self._taken_up not in held and not self._holds_enough_pixels():
+            self._held[held.index(aside)] = self._taken_up = self._workers.submit(self._render, aside, False)
+        elif groups:
+            self._parts.step()
+        else:
+            awaited: list[Future[Any]] = [item for item in [*held, feeding] if isinstance(item, Future)]
+            wait(awaited, _POLL_SECONDS, FIRST_COMPLETED)
+
+    def _load(self) -> Submitter:
+        try:
+            self._engine = self._engine or self._parts.load()
+        except ModelError as error:
+            if self._options.read == "hybrid":
+                raise ModelError(f"{error}; a page needs the model, which --read text does without") from error
+            raise
+        return self._engine
 
     def _answered(self) -> dict[int, Group]:
         """The groups that can go on, by their places."""
         return {index: item for index, item in enumerate(list(self._held)) if isinstance(item, Group) and item.answered}
 
-    def _settle(self, answered: dict[int, Group]) -> None:
+    def _advance(self, answered: dict[int, Group]) -> None:
         for index, group in reversed(answered.items()):
-            self._held[index : index + 1] = group.advance(self._parts.load, self._options)
+            self._held[index : index + 1] = group.advance(self._load, self._options)
 
-    def _hold_next(self, items: Iterator[_Item]) -> bool:
-        if (item := next(items, None)) is not None:
-            self._held.append(item)
-        return item is not None
+    def _so_far(self) -> list[PageSoFar]:
+        """Finished pages are shown out of turn, since they have pixels to free."""
+        held = list(self._held)
+        self._held[: len(held)] = [item for item in held if not isinstance(item, PageSoFar)]
+        reading = [each.so_far() for group in held if isinstance(group, Group) for each in group.readings]
+        return reading + [item for item in held if isinstance(item, PageSoFar)]
 
-    def _in_flight(self) -> list[Group]:
-        return [item for item in list(self._held) if isinstance(item, Group)]
+    def _remind(self) -> None:
+        """Results come in order, so one slow page would look like a hang."""
+        if self._held and isinstance(group := self._held[0], Group):
+            number, tokens = group.readings[0].page.number, sum(len(job.tokens) for job in group.jobs)
+            done = len(self._all(PageResult))
+            later = f"; {done} later {'pages are' if done > 1 else 'page is'} done" * bool(done)
+            logging.getLogger(__name__).info("  still reading page %d, %d tokens so far%s", number, tokens, later)
+
+    def _all(self, kind: type[T]) -> list[T]:
+        """What is held of this kind, with what has been rendered and not yet collected."""
+        found: list[object] = []
+        for item in list(self._held):
+            ready = isinstance(item, Future) and item.done() and not (item.cancelled() or item.exception())
+            found += item.result() if ready and isinstance(item, Future) else [item]
+        return [item for item in found if isinstance(item, kind)]
+
+    def _unfinished(self) -> list[Future[list[Item]]]:
+        return [item for item in list(self._held) if isinstance(item, Future) and not item.done()]
+
+    def _holds_enough_pixels(self) -> bool:
+        pixels = sum(group.pixels for group in self._all(Group))
+        return pixels > 0 and pixels >= _MAX_HELD_PIXELS * (self._parts.family().dpi / 144) ** 2
+
+    def _model_has_a_queue(self) -> bool:
+        return any(not group.jobs or any(job.waiting for job in group.jobs) for group in self._all(Group))
 
     def _has_room(self) -> bool:
-        groups = self._in_flight()
-        most_pixels = _MAX_HELD_PIXELS * (self._parts.family().dpi / 144) ** 2
-        return (
-            not any(job.waiting for group in groups for job in group.jobs)
-            and len(self._held) < _MAX_HELD_ITEMS
-            and sum(group.pixels for group in groups) < most_pixels
-        )
-
-    def _read(self, files: Iterable[File | Excerpt]) -> Generator[_Item, None, None]:
-        password = self._options.password
-        for given in files:
-            part = given if isinstance(given, Excerpt) else Excerpt(given)
-            try:
-                with self._rendering.open(part.file, part.name) as source:
-                    numbers = part.numbers or selected(source, self._options)
-                    key = self._store.key(source) if self._store else ""
-                    yield from self._read_file(source, numbers, self._store.pages(key) if self._store else None)
-                    finished = FileFinished(part.file, None, source.origin, password, key)
-            except InputError as error:
-                finished = FileFinished(part.file, error)
-            yield finished
-
-    def _read_file(self, source: Source, numbers: Sequence[int], folder: PageFolder | None) -> Iterator[_Item]:
-        family = self._parts.family()
-        mode = family.check_mode(self._options.mode) or family.modes[0]
-        dpi = self._options.dpi or family.dpi
-
-        detector = self._parts.detector if mode == "regions" else None
-
-        def begin(number: int, record: Record | None) -> Reading | PageResult:
-            try:
-                page = self._rendering.page(source, number, dpi)
-            except InputError as error:
-                # A file whose only page is unreadable is a bad file, and not one with a failed page.
-                if source.page_count == 1 or self._rendering.abandoned.is_set():
-                    raise
-                return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
-            return Reading(page, read_page(page, self._options, detector), family, record.completions if record else {})
-
-        started = FileStarted(source.name, len(numbers))
-        yield from [started] * (source.page_count > 1)
-        # Pages that are read together are each other's context, so a group is the same however much of it is stored.
-        size = PAGES_TOGETHER if mode == "multi-page" else 1
-        for start in range(0, len(numbers), size):
-            together = numbers[start : start + size]
-            records = {number: record for number in together if folder and (record := folder.record(number))}
-            records = records if len(records) == len(together) else {}
-            done = records and all(record.final for record in records.values())
-            group = Group(None if done else folder)
-            for number in together:
-                group.pages.append(records[number].page if done else begin(number, records.get(number)))
-                yield from [started] * (source.page_count == 1)  # once that page has proved readable
-                if group.pixels > _MAX_PIXELS_TOGETHER or number == together[-1]:
-                    yield from group.start(self._parts.load, self._options)
-                    group = Group(folder)
-
-
-def selected(source: Source, options: Options) -> Sequence[int]:
-    if numbers := options.selection().numbers(source.page_count):
-        return numbers
-    problem = f"its last page is {source.page_count}, so --pages {options.pages} selects none"
-    raise InputError(f"{source.name}: {problem}; choose pages that it has")
+        """Whether to look at another page."""
+        if len(self._held) >= _MAX_HELD_ITEMS or len(self._all(PageSoFar)) >= _PAGES_PER_THREAD * self._threads:
+            return False
+        if self._options.read != "model" and self._in_a_row < _MOST_IN_A_ROW:
+            return len(self._all(Batch)) < _MOST_SET_ASIDE
+        return not (self._unfinished() or self._all(Batch) or self._model_has_a_queue() or self._holds_enough_pixels())

@@ -3,14 +3,20 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from pagerush.blocks import Block
-from pagerush.conversion.queries import Asking, Query, Reply
-from pagerush.document import Usage
-from pagerush.errors import UsageError
+from pagerush.conversion.gaps import fill_gaps
+from pagerush.conversion.queries import Asking, Query, Reply, T
+from pagerush.document import Comparison, Review, Usage, words
+from pagerush.errors import Comparison, Review, Usage
 from pagerush.export.figures import crop_figures
+from pagerush.export.markdown import write_markdown
+from pagerush.layout import Layout
+from pagerush.layout.upright import layer_turn
+from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages import Page, is_blank
 from pagerush.pages.turning import turn_box, turned
@@ -27,12 +33,23 @@ _LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, a
 _WORST_FIRST = ("failed", "looped", "truncated", "ok")
 
 
-def read_page(page: Page, options: Options, detector: Callable[[], Detector] | None = None) -> Asking[PageResult]:
-    """With a `detector`, the model reads the page region by region."""
-    if is_blank(page.image):
+def read_page(
+    page: Page,
+    layout: Layout | None,
+    options: Options,
+    family: type[Model],
+    detector: Callable[[], Detector] | None = None,
+) -> Asking[PageResult]:
+    """`layout` is that of the text layer, made beside the renderer. Without one, the model reads the whole page."""
+    if not any(word.visibility == "visible" for word in page.words) and is_blank(page.image):
         return blank_result(page)
 
-    # Try each likely way up, until one convinces.
+    # Take what the text layer gives, and ask the model about the regions that it cannot.
+    if layout and (options.read == "text" or not layout.reason):
+        query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
+        return _finished((yield from _read_layer(query, layout, family, options.read != "text")), query.page, options)
+
+    # Else the model reads it all, whole or by a detector's regions. Try each likely way up, until one convinces.
     tries: list[PageResult] = []
     for turn in options.turns(page):
         query = Query(turned(page, turn), turn)
@@ -54,10 +71,52 @@ def read_page(page: Page, options: Options, detector: Callable[[], Detector] | N
 
     # Check it against the text layer. An incomplete page keeps its repeats, as the evidence.
     blocks = without_repeats(best.blocks) if best.complete else best.blocks
-    comparison = None if best.status == "failed" else compare(blocks, upright.words)
-    figures = crop_figures(upright.image, blocks) if options.figures else {}
+    blocks = [replace(block, reason=layout.reason) for block in blocks] if layout else blocks
+    witness = [word for word in upright.words if word.visibility != "hidden"]
+    comparison = None if best.status == "failed" else compare(blocks, witness)
     usage = sum((each.usage for each in tries), Usage())
-    return turned_back(replace(best, blocks=blocks, comparison=comparison, figures=figures, usage=usage))
+    return _finished(replace(best, blocks=blocks, comparison=comparison, usage=usage), upright, options)
+
+
+def _read_layer(whole: Query, layout: Layout, family: type[Model], ask: bool) -> Asking[PageResult]:
+    """What needed the model and still has the layer's guess is marked for review."""
+    page, replies = whole.page, list[Reply]()
+    blocks = (yield from _noting(replies, whole.turn, fill_gaps(page, layout.blocks))) if ask else layout.blocks
+    result = _result(whole, replies, blocks)
+    if result.status == "failed":  # so that the next run tries again
+        return result
+    guesses = [Review(b.reason, b.box) for b in blocks if b.reason and b.box and b.source != "model"]
+    result = replace(
+        result,
+        status="ok",
+        blocks=[_scored_by_source(block) for block in result.blocks],
+        comparison=Comparison(1.0) if any(block.text and block.source != "model" for block in blocks) else None,
+        review=(Review(layout.reason, (0, 0, *page.image.size)),) if layout.reason else tuple(guesses),
+    )
+    raw = family.write(result.blocks, *page.image.size)
+    return replace(result, raw=write_markdown([result], headers=True) if raw is None else raw)
+
+
+def _noting(replies: list[Reply], turn: int, story: Asking[T]) -> Asking[T]:
+    """Passes a part of the story on, keeping its replies."""
+    try:
+        queries = next(story)
+        while True:
+            answers = (yield [replace(query, turn=turn) for query in queries]) if queries else []
+            replies += answers
+            queries = story.send(answers)
+    except StopIteration as end:
+        return cast(T, end.value)
+
+
+def _scored_by_source(block: Block) -> Block:
+    """The file's own words are certain. A hidden OCR layer does not say how sure it was."""
+    certain = (1.0,) * len(words.find(block.text)) if block.source == "text_layer" else ()
+    return block if block.source == "model" else replace(block, scores=certain)
+
+
+def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
+    return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
 
 
 def _read_whole(query: Query) -> Asking[PageResult]:
@@ -106,5 +165,6 @@ def turned_back(result: PageResult) -> PageResult:
     """With its boxes on the page as the file has it."""
     size = result.width, result.height
     blocks = [replace(b, box=b.box and turn_box(b.box, size, -result.rotation)) for b in result.blocks]
+    review = tuple(replace(each, box=turn_box(each.box, size, -result.rotation)) for each in result.review)
     width, height = size[::-1] if result.rotation % 180 else size
-    return replace(result, width=width, height=height, blocks=blocks)
+    return replace(result, width=width, height=height, blocks=blocks, review=review)

@@ -1,22 +1,30 @@
 """Opening files under a run's limits, in a way that any thread can cancel."""
 
+from functools import partial
+
 from pagerush.conversion.events import File
 from pagerush.errors import InputError
+from pagerush.layout import Layout
+from pagerush.layout.upright import lay_out_upright
 from pagerush.options import Options
 from pagerush.pages import MAX_IMAGE_PIXELS, Page, Source, Watch, open_source
 
 
 class Rendering:
-    def __init__(self, options: Options, max_pixels: int = MAX_IMAGE_PIXELS) -> None:
-        self._password, self._max_pixels, self._watch = options.password, max_pixels, Watch(options.render_timeout)
+    def __init__(self, options: Options, max_pixels: int = MAX_IMAGE_PIXELS, processes: int = 1) -> None:
+        self._options, self._max_pixels = options, max_pixels
+        self._watch = Watch(options.render_timeout, processes=processes)
         self.abandoned = self._watch.abandoned  # setting it ends any wait for the renderer
 
     def open(self, file: File, name: str | None = None) -> Source:
-        return open_source(file, name=name, password=self._password, max_pixels=self._max_pixels, watch=self._watch)
+        password = self._options.password
+        return open_source(file, name=name, password=password, max_pixels=self._max_pixels, watch=self._watch)
 
-    def page(self, source: Source, number: int, dpi: float, words: bool = True) -> Page:
-        page = source.page(number, dpi)
-        page = source.with_words(page) if words else page
+    def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout | None]:
+        """With the layout of its text layer, unless the model is to read every page."""
+        wanted = self._options.read in ("text", "hybrid")
+        study = partial(lay_out_upright, rotate=self._options.rotate) if wanted else None
+        page, layout = source.studied(number, dpi, study)
         if self.abandoned.is_set():  # its words may be missing
             raise InputError(f"{source.name}: the run has stopped")
-        return page
+        return page, (layout or Layout([], "layout_failed")) if wanted else None

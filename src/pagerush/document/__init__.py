@@ -1,6 +1,6 @@
 """The types of what was read, and what counts as a word or as maths in its text."""
 
-from pagerush.document.content import Comparison, Difference, DocumentContent, PageContent, Status, Usage
+from pagerush.document.content import Comparison, Difference, DocumentContent, PageContent, Review, Status, Usage
 from pagerush.lazy import forwarder
 
 # Programs import these from here, and nothing in pagerush does.
@@ -11,5 +11,5 @@ _MOVED = {
     "export.formats": ("FORMATS", "render"),
 }
 __getattr__ = forwarder(__name__, _MOVED)
-__all__ = ["Comparison", "Difference", "DocumentContent", "PageContent", "Status", "Usage"]
+__all__ = ["Comparison", "Difference", "DocumentContent", "PageContent", "Review", "Status", "Usage"]
 __all__ += [name for names in _MOVED.values() for name in names]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from pagerush.blocks import Block
+from pagerush.blocks import Block, Box, Reason
 
 Status = Literal["ok", "blank", "truncated", "looped", "failed"]
 
@@ -30,6 +30,14 @@ class Comparison:
     @property
     def related(self) -> bool:
         return self.agreement >= _LEAST_AGREEMENT
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """A place that needed the model, and has at most the text layer's guess."""
+
+    reason: Reason
+    box: Box
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +71,7 @@ class PageContent:
     rotation: int = 0  # clockwise degrees by which it was turned for reading. Boxes refer to the page before that.
     comparison: Comparison | None = None  # with its text layer, if it has one
     resumed: bool = field(default=False, compare=False)  # it comes from the store
+    review: tuple[Review, ...] = ()
 
     @property
     def confidence(self) -> float | None:

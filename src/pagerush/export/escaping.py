@@ -7,10 +7,13 @@ A character is escaped only where it could mean something, so `snake_case`, `2 *
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
 
 from pagerush.blocks import Run
 from pagerush.document import maths
+
+# A field of `Run`, with its mark in Markdown and its tag in HTML.
+STYLES = (("italic", "*", "em"), ("bold", "**", "strong"), ("struck", "~~", "del"))
 
 _SPECIAL = re.compile(r"\*+|_+|~+|[\\`<&\]$]")
 _DELIMITER = re.compile(r"\*+|_+|~+|\$")
@@ -32,27 +35,47 @@ _NUMBER = re.compile(r"[0-9]{1,9}(?=[.)](?:[ \t]|$))")
 
 def inline(runs: Sequence[Run]) -> list[str]:
     """The lines of a heading, cell or paragraph. They are never empty, and have no space at their ends."""
-    runs = [Run(run.kind, text) for run in runs if (text := _tidy(run.text))]
+    runs = _tidied(runs)
     counts = Counter(found[0] for run in runs for found in _DELIMITER.findall(run.text))
     counts["$"] += sum(run.kind == "formula" for run in runs)
-    parts = []
-    for run in runs:
-        if run.kind == "code":
-            parts.append(_code_span(run.text))
-        elif run.kind == "formula":
-            parts.append(_formula(run.text))
+    counts["*"] += 2 * any(run.bold or run.italic for run in runs)
+    counts["~"] += 2 * any(run.struck for run in runs)
+    text = ""
+    for before, run, after in zip([None, *runs], runs, [*runs[1:], None], strict=False):
+        if run.kind == "text":
+            part = _prose(shorten_leaders(run.text), counts)
         else:
-            parts.append(_prose(shorten_leaders(run.text), counts))
-    return _join(parts, [run.kind == "formula" for run in runs]).split("\n") if parts else []
+            part = _code_span(run.text) if run.kind == "code" else _formula(run.text)
+        # A formula keeps the punctuation that belongs to it.
+        close = (before and before.kind == "formula" and part[0] in ",.;:?)") or (
+            run.kind == "formula" and text.endswith(" (")
+        )
+        crowded = run.attached or bool(after and after.attached and after.text[0] not in ",.;:?!)")
+        text += ("" if close or run.attached or not before else " ") + _styled(part, run, crowded)
+    return text.split("\n") if runs else []
 
 
-def _join(parts: Sequence[str], are_formulas: Sequence[bool]) -> str:
-    """With spaces, except between a formula and the punctuation that belongs to it."""
-    text = parts[0]
-    for part, (after_formula, is_formula) in zip(parts[1:], pairwise(are_formulas), strict=True):
-        close = (after_formula and part[0] in ",.;:?)") or (is_formula and text.endswith(" ("))
-        text += part if close else " " + part
-    return text
+def _tidied(runs: Sequence[Run]) -> list[Run]:
+    """Without space at their ends. Attached runs of one style are joined, as syntax could straddle them."""
+    joined: list[Run] = []
+    for run in runs:
+        if joined and run.attached and replace(run, text="") == replace(joined[-1], text="", attached=True):
+            joined[-1] = replace(joined[-1], text=joined[-1].text + run.text)
+        else:
+            joined.append(
+                replace(run, attached=False)
+                if run.text[:1].isspace() or not joined or joined[-1].text[-1:].isspace()
+                else run
+            )
+    return [replace(run, text=text) for run in joined if (text := _tidy(run.text))]
+
+
+def _styled(markdown: str, run: Run, crowded: bool) -> str:
+    """Markdown's marks may not open or close in the middle of a word, so there it takes HTML's."""
+    for style, mark, tag in STYLES:
+        if getattr(run, style):
+            markdown = f"<{tag}>{markdown}</{tag}>" if crowded else mark + markdown + mark
+    return markdown
 
 
 def paragraph(runs: Sequence[Run]) -> list[str]:

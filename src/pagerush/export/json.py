@@ -53,6 +53,7 @@ def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> d
         "rotation": page.rotation,
         "confidence": page.confidence,
         "text_layer": check and {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(check).items()},
+        "review": [{"reason": each.reason, "box": list(each.box)} for each in page.review],
         "markdown": write_markdown([page], headers, figure_folder),
         "raw": page.raw,
         "blocks": blocks,

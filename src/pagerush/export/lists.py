@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pagerush.blocks import Block, Run
 from pagerush.export import escaping
@@ -39,7 +39,7 @@ class ListWriter:
         marker = Marker()
         if block.label == "list_item" and runs[0].kind == "text":
             marker, rest = split_marker(runs[0].text.strip(), block.number)
-            runs = [Run("text", rest), *runs[1:]]
+            runs = [replace(runs[0], text=rest), *runs[1:]]
         elif block.number is not None:
             marker = Marker(block.number, ".")
         lines = escaping.paragraph(runs)

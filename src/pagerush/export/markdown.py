@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Mapping
 
-from pagerush.blocks import Block, Run
+from pagerush.blocks import PIXELS_ONLY, Block, Run
 from pagerush.document import PageContent, maths
 from pagerush.export import escaping
 from pagerush.export.figures import figure_links
@@ -34,6 +34,9 @@ def write_markdown(
             elif text := replaced[index] if index in replaced else _block(block, links.get(index)):
                 lists.end()
                 parts.append("\n\n" + text)
+        if unread := sorted({each.reason.replace("_", " ") for each in page.review if each.reason in PIXELS_ONLY}):
+            lists.end()
+            parts.append("\n\n" + _comment(f"page {page.number} needs the model ({', '.join(unread)})"))
         if not page.complete:
             lists.end()
             reason = f": {page.error}" if page.error else ""

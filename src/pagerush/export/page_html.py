@@ -3,6 +3,7 @@
 import base64
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from html import escape
 
 from pagerush.blocks import Block, Cell, Run
@@ -10,7 +11,7 @@ from pagerush.document import PageContent, maths, words
 from pagerush.export.escaping import shorten_leaders
 from pagerush.export.lists import split_marker
 from pagerush.export.mathml import mathml
-from pagerush.export.tables import html_table
+from pagerush.export.tables import html_table, styled_html
 from pagerush.verify.confidence import doubts
 
 
@@ -84,10 +85,10 @@ class _Text:
             "formula": self._formula,
             "code": lambda code: f"<code>{self.plain(code)}</code>",
         }
-        return " ".join(writers[run.kind](run.text) for run in runs)
+        return styled_html(runs, lambda run: writers[run.kind](run.text))
 
     def cell(self, cell: Cell) -> str:
-        return self.prose(cell.text)
+        return self.runs(cell.pieces)
 
     def _formula(self, latex: str) -> str:
         self.skip(latex)
@@ -102,7 +103,7 @@ def _item(block: Block, text: _Text) -> tuple[int | None, str]:
         return block.number, text.runs(runs)
     marker, content = split_marker(first.text.strip(), block.number)
     text.skip(first.text.strip().removesuffix(content))
-    return marker.number, text.runs([Run("text", content), *rest])
+    return marker.number, text.runs([replace(first, text=content), *rest])
 
 
 def _block(block: Block, text: _Text, place: str, figure: bytes | None) -> str:

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable, Sequence
 
-from pagerush.blocks import Cell, Run
+from pagerush.blocks import Cell, Run, spelt
 from pagerush.export import escaping
 
 
@@ -23,7 +23,20 @@ def write_table(cells: Sequence[Cell]) -> str:
 
 def _escaped(cell: Cell) -> str:
     # An empty line would end the HTML block, and Markdown would resume in the middle of the table.
-    return "<br>".join(html.escape(escaping.shorten_leaders(cell.text), quote=False).splitlines())
+    return "<br>".join(
+        styled_html(
+            cell.pieces, lambda run: html.escape(escaping.shorten_leaders(spelt([run])), quote=False)
+        ).splitlines()
+    )
+
+
+def styled_html(runs: Sequence[Run], content: Callable[[Run], str]) -> str:
+    parts = []
+    for index, run in enumerate(runs):
+        tags = [tag for style, _, tag in escaping.STYLES if getattr(run, style)]
+        parts += [" " * (index > 0 and not run.attached), *(f"<{tag}>" for tag in tags), content(run)]
+        parts += [f"</{tag}>" for tag in reversed(tags)]
+    return "".join(parts)
 
 
 def html_table(cells: Sequence[Cell], content: Callable[[Cell], str] = _escaped) -> str:
@@ -44,4 +57,4 @@ def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
 
 
 def _pipe_cell(cell: Cell) -> str:
-    return "<br>".join(escaping.inline([Run("text", cell.text)])).replace("|", "\\|")
+    return "<br>".join(escaping.inline(cell.pieces)).replace("|", "\\|")

@@ -177,6 +177,11 @@ class Model(ABC):
         """Reads the model's reply about a page of this size."""
 
     @staticmethod
+    def write(blocks: Sequence[Block], width: int, height: int) -> str | None:
+        """The reply that would give these blocks, or None if the family writes Markdown."""
+        return None
+
+    @staticmethod
     def split_pages(raw: str, count: int) -> list[str] | None:
         """Each page's part of a reply about several, or None if that cannot be told."""
         return None

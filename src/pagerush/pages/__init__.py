@@ -1,8 +1,8 @@
 """PDFs and images to `Page`: pixels as a viewer shows them, and the text layer where there is one."""
 
 from pagerush.pages.blank import is_blank
+from pagerush.pages.children import Watch
 from pagerush.pages.discovery import InputFile, find_inputs
-from pagerush.pages.isolation import Watch
 from pagerush.pages.limits import MAX_IMAGE_PIXELS
 from pagerush.pages.opening import decode_image, open_source
 from pagerush.pages.selection import PageSelection, parse_pages

@@ -10,9 +10,10 @@ from typing import IO
 
 from PIL import Image
 
+from pagerush.pages.children import Watch
 from pagerush.pages.formats import FORMAT_NAMES, HEAD_BYTES, Format, recognise
 from pagerush.pages.images import ImageSource
-from pagerush.pages.isolation import IsolatedSource, Watch, can_isolate
+from pagerush.pages.isolation import IsolatedSource, can_isolate
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
 from pagerush.pages.source import Source, input_error
 

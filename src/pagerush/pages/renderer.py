@@ -5,6 +5,7 @@ import pickle
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from pagerush.errors import InputError
 from pagerush.pages.opening import open_source
 from pagerush.pages.pdf import PdfSource
-from pagerush.pages.source import input_error
+from pagerush.pages.source import Page, fault, input_error
 
 _Opening = tuple[str | bytes, str, str | None, int]
 
@@ -20,6 +21,7 @@ _Opening = tuple[str | bytes, str, str | None, int]
 class _Documents:
     def __init__(self) -> None:
         self._open: dict[int, PdfSource | InputError] = {}
+        self._latest: Page | None = None  # which "study" goes on with
 
     def close(self, key: int) -> None:
         if isinstance(source := self._open.pop(key), PdfSource):
@@ -30,12 +32,26 @@ class _Documents:
             self._open[key] = _open(*opening)
         if isinstance(source := self._open[key], InputError):
             return source
+        if method == "count":
+            return source.page_count
+        if method == "study":
+            return self._study(source, *arguments)
         try:
-            if method == "count":
-                return source.page_count
-            return source.page(*arguments) if method == "page" else source.words(*arguments)
+            self._latest = source.page(*arguments)
         except InputError as error:
             return error
+        return self._latest
+
+    def _study(self, source: PdfSource, study: Callable[[Page], object] | None) -> object:
+        """The page's fields but for its pixels, which the parent has, and the study's result."""
+        assert self._latest
+        try:
+            page = source.with_words(self._latest)
+            return {name: value for name, value in vars(page).items() if name != "image"}, study and study(page)
+        except Exception as error:
+            return InputError(fault(error))
+        finally:
+            self._latest = None
 
 
 def _open(origin: str | bytes, name: str, password: str | None, max_pixels: int) -> PdfSource | InputError:

@@ -2,20 +2,23 @@
 
 import hashlib
 import io
+import logging
 import math
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, Self
+from typing import IO, Self, TypeVar
 
 from PIL import Image
 
 from pagerush.errors import InputError, UsageError
 from pagerush.pages.layer import Graphics, Word
+
+T = TypeVar("T")
 
 DEFAULT_DPI = 144
 
@@ -56,15 +59,19 @@ class Source(ABC):
 
     def page(self, number: int, dpi: float = DEFAULT_DPI) -> Page:
         """Read one page. An `InputError` concerns that page only; the others may still be readable."""
-        if not 0 < dpi < math.inf:
-            raise UsageError(f"{dpi} dpi is not a resolution; give a positive number such as {DEFAULT_DPI}")
-        if not 1 <= number <= self.page_count:
-            choice = "page 1, the only one" if self.page_count == 1 else f"from pages 1-{self.page_count}"
-            raise input_error(self.name, f"there is no page {number}; choose {choice}")
         with self._lock:
-            if self._closed:
-                raise input_error(self.name, "the document has been closed; open it again")
+            self._check(number, dpi)
             return self._read(number, dpi)
+
+    def studied(self, number: int, dpi: float, study: Callable[[Page], T] | None = None) -> tuple[Page, T | None]:
+        """A page with its words, and what `study` makes of it. If that fails, the page still has its pixels."""
+        page = self.page(number, dpi)
+        try:
+            page = self.with_words(page)
+            return page, study(page) if study else None
+        except Exception as error:
+            self._do_without_layer(number, fault(error))
+            return page, None
 
     def with_words(self, page: Page) -> Page:
         """A page of this document, with the places of its text layer."""
@@ -104,8 +111,25 @@ class Source(ABC):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _check(self, number: int, dpi: float) -> None:
+        if not 0 < dpi < math.inf:
+            raise UsageError(f"{dpi} dpi is not a resolution; give a positive number such as {DEFAULT_DPI}")
+        if not 1 <= number <= self.page_count:
+            choice = "page 1, the only one" if self.page_count == 1 else f"from pages 1-{self.page_count}"
+            raise input_error(self.name, f"there is no page {number}; choose {choice}")
+        if self._closed:
+            raise input_error(self.name, "the document has been closed; open it again")
+
+    def _do_without_layer(self, number: int, cause: str) -> None:
+        warning = input_error(self.name, f"page {number} is read without its text layer, which {cause}")
+        logging.getLogger(__name__).warning("%s", warning)
+
     @abstractmethod
     def _read(self, number: int, dpi: float) -> Page: ...
+
+
+def fault(error: Exception) -> str:
+    return f"met an internal error ({type(error).__name__}: {error}); please report it"
 
 
 def input_error(name: str, problem: str) -> InputError:

@@ -43,7 +43,7 @@ class Prompts:
         images: list[Image] = []
         layers = []
         for source in self._sources:
-            page = self._rendering.page(source, number, self._model.dpi, words=False)
+            page = source.page(number, self._model.dpi)
             images.append(page.image)
             layers.append(page.text)
             if sum(image.width * image.height for image in images) > self._limits.max_pixels:

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+import logging
 import os
 from functools import cached_property
 from pathlib import Path
 
 from pagerush.errors import ModelError
-from pagerush.models import find_family, find_model
+from pagerush.models import ALIASES, find_family, find_model
 from pagerush.options import Options
 from pagerush.pages import Source
 from pagerush.settings import Settings
-from pagerush.store.pages import PageFolder
+from pagerush.store.pages import PageFolder, holds_format_1
 
 _MODEL_FILES = (".safetensors", ".json", ".jinja")
 
@@ -24,33 +25,52 @@ class Store:
 
     def __init__(self, out: Path, settings: Settings, options: Options, layout: str) -> None:
         self.out = out
-        self._settings, self._options, self._layout = settings, options, layout
+        self._settings, self._options, self._layout = settings, options.resolved(settings.names_a_model), layout
+        self._format_1_keys: dict[str, str] = {}
 
     def key(self, source: Source) -> str:
-        return hashlib.sha256(f"{source.digest()} {self.recipe}".encode()).hexdigest()[:32]
+        content = source.digest()
+        key = _key(content, self.recipe)
+        if self._format_1_recipe:
+            self._format_1_keys[key] = _key(content, self._format_1_recipe)
+        return key
 
     def pages(self, key: str) -> PageFolder:
-        return PageFolder(self.out, key)
+        return PageFolder(self.out, key, self._format_1_keys.get(key))
 
     def moved(self) -> "Store":
         """The same store for a process in another folder, or on another machine."""
         store = Store(self.out.absolute(), self._settings, self._options, self._layout)
-        store.recipe = self.recipe
+        store.recipe, store._format_1_recipe = self.recipe, self._format_1_recipe
         return store
 
     def check_model(self, settings: Settings) -> None:
         """Each machine has its own cache of hub models, which may hold another commit."""
-        if json.dumps(_model_identity(settings)) != json.dumps(json.loads(self.recipe)["model"]):
+        if json.dumps(_identity(settings, self._options.read)) != json.dumps(json.loads(self.recipe)["model"]):
             raise ModelError(f"it has another copy of {settings.model}; give a commit as --revision, or share a folder")
 
     @cached_property
     def recipe(self) -> str:
-        """Stored pages outlive releases, so a new setting may enter this only where it is not at its default."""
+        return self._recipe(self._options.read)
+
+    @cached_property
+    def _format_1_recipe(self) -> str | None:
+        """The model read every page of format 1, which serves for hybrid reading too."""
+        if self._options.read != "hybrid" or not holds_format_1(self.out):
+            return None
+        try:
+            return self._recipe("model")
+        except ModelError as error:
+            logging.getLogger(__name__).warning("the pages that an earlier release stored cannot be found: %s", error)
+            return None
+
+    def _recipe(self, read: str) -> str:
+        """Stored pages outlive releases, so a new setting may enter this only where it changes how they are read."""
         settings, options = self._settings, self._options
         family = find_family(settings.model, settings.revision)
         mode = options.mode or family.modes[0]
         facts = {
-            "model": _model_identity(settings),
+            "model": _identity(settings, read),
             "weights": settings.weights,
             "ngram_size": settings.ngram_size,
             "mode": mode,
@@ -62,7 +82,18 @@ class Store:
             "layout": self._layout if mode == "regions" else None,
             "pages": options.pages if mode == "multi-page" else None,  # they are each other's context
         }
-        return json.dumps(facts, sort_keys=True)
+        return json.dumps(facts | ({} if read == "model" else {"read": read}), sort_keys=True)
+
+
+def _key(content: str, recipe: str) -> str:
+    return hashlib.sha256(f"{content} {recipe}".encode()).hexdigest()[:32]
+
+
+def _identity(settings: Settings, read: str) -> object:
+    """Where no page may need a hub model, it goes by its name, as finding its commit can take the network."""
+    if read == "model" or os.path.isdir(os.path.expanduser(settings.model)):
+        return _model_identity(settings)
+    return ALIASES.get(settings.model, settings.model), settings.revision
 
 
 def _model_identity(settings: Settings) -> object:

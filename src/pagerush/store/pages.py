@@ -10,6 +10,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,7 @@ FOLDER = ".pagerush"
 FORMAT = 2  # Format 1 has the page alone. Every later release must read both.
 # Raise this when parsing, layout or repair gets better. Stored pages are then made again from their completions.
 READER = 1
+_FORMAT_1_START = b'{"format": 1,'
 _MOST_TRACKS = 100_000  # rows or columns. Writers make a list of that length.
 
 
@@ -51,9 +53,10 @@ class Record:
 
 
 class PageFolder:
-    """The stored pages of one file, read one way."""
+    """The stored pages of one file, read one way. For one that is absent, a page in format 1 under `older` serves."""
 
-    def __init__(self, out: Path, key: str) -> None:
+    def __init__(self, out: Path, key: str, older: str | None = None) -> None:
+        self._older = PageFolder(out, older) if older else None
         self.folder = out / FOLDER / "pages" / key[:2] / key
 
     def put(self, page: PageResult, completions: Mapping[str, Completion] = {}) -> None:
@@ -72,7 +75,8 @@ class PageFolder:
             record = _decoder().validate_python(content)
             return replace(record, page=replace(record.page, number=number, resumed=True))
         except OSError:
-            return None
+            older = self._older.record(number) if self._older else None
+            return older if older and older.reader is None and older.final else None
         except (ValueError, LookupError, TypeError) as error:
             cause = printable(" ".join(str(error).split("[type=")[0].split()))
             logging.getLogger(__name__).warning("%s is damaged, so its page is read again (%s)", path, cause)
@@ -107,6 +111,14 @@ class StoredPages(Sequence[PageResult]):
         if page := self._folder.get(number := self._numbers[index]):
             return page
         raise OutputError(f"{printable(str(self._folder.path(number)))}: it has gone; run the command again")
+
+
+def holds_format_1(out: Path) -> bool:
+    for path in (out / FOLDER / "pages").glob("*/*/*.json"):
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(len(_FORMAT_1_START)) == _FORMAT_1_START:
+                return True
+    return False
 
 
 def digest(pages: Sequence[PageResult]) -> str:

@@ -59,7 +59,7 @@ def transcribe(
     dpi = options.dpi or family.dpi
     model = (str(checkpoint), stamps, settings.weights, settings.ngram_size)
     how = repr((FORMAT, *model, mode, dpi, options.prompt, options.max_tokens))
-    transcripts, problems, seen, rendering = [], 0, set(), Rendering(options)
+    transcripts, problems, seen, rendering = [], 0, set(), Rendering(options.resolved(True))
     for found in find_inputs(inputs, exclude=folder.parent):
         try:
             with rendering.open(found.path) as source:
@@ -71,7 +71,7 @@ def transcribe(
                     path = folder / f"{name}.safetensors"
                     try:
                         if (stored := _stored(path, document)) is None:
-                            _store(path, list(_read(converter, rendering.page(source, number, dpi), options, mode)))
+                            _store(path, list(_read(converter, rendering.page(source, number, dpi)[0], options, mode)))
                             stored = _stored(path, document) or []
                             _log.info("%s, page %d: %d tokens", source.name, number, sum(len(t.reply) for t in stored))
                         transcripts += stored
@@ -104,7 +104,7 @@ class _Recorder:
 def _read(converter: Converter, page: Page, options: Options, mode: str) -> Iterator[dict[str, NDArray[Any]]]:
     """Leaves out the tries that the page did not keep, and replies that looped: they teach nothing worth learning."""
     recorder, detector = _Recorder(converter.load()), converter.detector if mode == "regions" else None
-    reading = Reading(page, read_page(page, options, detector), converter.family())
+    reading = Reading(page, read_page(page, None, options, converter.family(), detector), converter.family())
     while not (result := reading.result):
         if not reading.jobs:
             reading.submit(recorder, options)

@@ -21,9 +21,12 @@ def problem(page: PageContent) -> str | None:
 def concerns(page: PageContent) -> list[str]:
     """What speaks against the text that the page has. None of it proves a mistake."""
     found = []
-    texts = Counter(block.text for block in page.blocks if block.text.strip())
-    if page.status == "ok" and not texts:
+    if reasons := Counter(each.reason.replace("_", " ") for each in page.review):
+        places = ", ".join(reason + f" x{count}" * (count > 1) for reason, count in reasons.items())
+        found.append(f"the model did not read what needs it ({places})")
+    elif page.status == "ok" and not any(block.text.strip() or block.source != "model" for block in page.blocks):
         found.append("it is not blank, and the model read no text on it")
+    texts = Counter(block.text for block in page.blocks if block.source == "model")
     if twice := [text for text, count in texts.items() if count > 1 and len(text) >= _LEAST_REPEAT]:
         found.append(f"a passage comes more than once ({_quote(twice[0])})")
     if page.confidence is not None and page.confidence < _UNSURE:

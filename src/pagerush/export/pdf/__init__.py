@@ -65,7 +65,7 @@ def _base(source: Source, document: DocumentContent) -> pikepdf.Pdf:
 def _add_text(pdf: pikepdf.Pdf, source: Source, document: DocumentContent) -> bool:
     font = InvisibleFont(pdf)
     for result in filter(needs_text, document.pages):
-        page = source.with_words(source.page(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT))
+        page = source.studied(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT)[0]
         add_text(pdf.pages[result.number - 1], result, page, font)
     return font.finish()
 

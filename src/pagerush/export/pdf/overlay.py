@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pikepdf
 
-from pagerush.blocks import Block, Box
+from pagerush.blocks import PIXELS_ONLY, Block, Box
 from pagerush.document import PageContent, maths, words
 from pagerush.export.pdf.font import DESCENT, WIDTH, InvisibleFont
 from pagerush.export.pdf.placement import Placed, place, right_to_left
@@ -23,7 +23,12 @@ def needs_text(result: PageContent) -> bool:
     """False is known without the page: it has no words, or its layer has nearly all of them."""
     check = result.comparison
     agreed = check and check.agreement > 0.98 and not any(len(each.model) > 20 for each in check.differences)
-    return not agreed and any(map(_wording, result.blocks))
+    unlayered = set(PIXELS_ONLY) - {"scan"}  # a scan that agrees has a hidden layer
+    return any(_wording(block) for block in _read_by_model(result) if not agreed or block.reason in unlayered)
+
+
+def _read_by_model(result: PageContent) -> list[Block]:
+    return [block for block in result.blocks if block.source == "model"]
 
 
 def add_text(target: pikepdf.Page, result: PageContent, page: Page, font: InvisibleFont) -> None:
@@ -32,14 +37,18 @@ def add_text(target: pikepdf.Page, result: PageContent, page: Page, font: Invisi
     layer = _grams(page.text)
     trusted = result.comparison is not None and result.comparison.related
     lines = []
-    for block in _with_boxes(result, page.image.size):
+    for block in _with_boxes(replace(result, blocks=_read_by_model(result)), page.image.size):
         assert block.box
         box, text = _padded(turn_box(block.box, page.image.size, result.rotation), upright.image.size), _wording(block)
         if not text or box[0] >= box[2] or box[1] >= box[3]:
             continue
         if upright.text_within(box):
             own = _grams(text)
-            if trusted or (block.confidence or 1) < _SURE_ENOUGH or 2 * len(own & layer) >= len(own):
+            if (
+                (trusted and block.reason != "garbled_text")
+                or (block.confidence or 1) < _SURE_ENOUGH
+                or 2 * len(own & layer) >= len(own)
+            ):
                 continue
         for line in place(text, upright.image.crop(box)):
             lines.append("\n".join(_show(line, box, upright.image.height, font)))

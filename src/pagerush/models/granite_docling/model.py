@@ -14,7 +14,7 @@ from pagerush.checkpoints import ChatTemplate, Layout
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat
-from pagerush.models.granite_docling import doctags, tiles
+from pagerush.models.granite_docling import doctags, tiles, writing
 from pagerush.models.granite_docling.config import Config, read_config
 from pagerush.models.granite_docling.decoder import load_decoder
 from pagerush.models.granite_docling.encoder import Encoder
@@ -119,6 +119,10 @@ class GraniteDocling(Model):
     @staticmethod
     def parse(raw: str, width: int, height: int) -> list[Block]:
         return doctags.parse(raw, width, height)
+
+    @staticmethod
+    def write(blocks: Sequence[Block], width: int, height: int) -> str:
+        return writing.write(blocks, width, height)
 
     def respell(self, text: str) -> str:
         return text.translate(_PLAIN)

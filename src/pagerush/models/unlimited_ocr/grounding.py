@@ -15,7 +15,7 @@ from pagerush.models.markup.latex import prose_block, split_display
 from pagerush.models.markup.markdown import read_markdown
 
 PAGE = "<PAGE>"
-_SCALE = 999
+SCALE = 999
 # The first form is DeepSeek-OCR's, which the model can still write. A reply may end within a marker.
 _MARKER = re.compile(
     r"(?:<\|ref\|>(?P<ref>(?:(?!<\|).)*)<\|/ref\|>\s*)?<\|det\|>(?P<label>[^\[<\n]*)(?P<box>[-\[\]0-9., ]*)"
@@ -60,10 +60,10 @@ def split_pages(raw: str, count: int) -> list[str] | None:
 
 def _box(text: str, width: int, height: int) -> Box | None:
     """The box around all that are listed."""
-    numbers = [min(_SCALE, max(0.0, float(number))) for number in re.findall(r"-?[0-9]+(?:\.[0-9]+)?", text)]
+    numbers = [min(SCALE, max(0.0, float(number))) for number in re.findall(r"-?[0-9]+(?:\.[0-9]+)?", text)]
     if not numbers or len(numbers) % 4:
         return None
-    xs, ys = ([int(n / _SCALE * side) for n in numbers[axis::2]] for axis, side in enumerate((width, height)))
+    xs, ys = ([int(n / SCALE * side) for n in numbers[axis::2]] for axis, side in enumerate((width, height)))
     return min(xs), min(ys), max(xs), max(ys)
 
 

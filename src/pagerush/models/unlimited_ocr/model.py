@@ -13,7 +13,7 @@ from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Controls
 from pagerush.models.heads import llama_head
 from pagerush.models.layers import fill_slots
-from pagerush.models.unlimited_ocr import grounding, views
+from pagerush.models.unlimited_ocr import grounding, views, writing
 from pagerush.models.unlimited_ocr.config import read_config
 from pagerush.models.unlimited_ocr.decoder import load_decoder, routed_share
 from pagerush.models.unlimited_ocr.encoder import Encoder
@@ -123,6 +123,10 @@ class UnlimitedOcr(Model):
     @staticmethod
     def parse(raw: str, width: int, height: int) -> list[Block]:
         return grounding.parse(raw, width, height)
+
+    @staticmethod
+    def write(blocks: Sequence[Block], width: int, height: int) -> str:
+        return writing.write(blocks, width, height)
 
     @staticmethod
     def split_pages(raw: str, count: int) -> list[str] | None:

@@ -1,0 +1,15 @@
+"""Laying out a page whichever way up its file has it."""
+
+from pagerush.layout.page import Layout, lay_out
+from pagerush.pages.source import Page
+from pagerush.pages.turning import turned
+
+
+def layer_turn(page: Page, rotate: str | int) -> int:
+    """The clockwise degrees at which the text layer is laid out. `rotate` is the option of that name."""
+    return page.text_turn or 0 if rotate == "auto" else int(rotate)
+
+
+def lay_out_upright(page: Page, rotate: str | int) -> Layout:
+    """The boxes refer to the turned page."""
+    return lay_out(turned(page, layer_turn(page, rotate))) if page.dpi else Layout([], "scan")
