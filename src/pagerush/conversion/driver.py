@@ -6,8 +6,9 @@ from itertools import islice
 from typing import Protocol
 
 from pagerush.conversion.events import PageSoFar
+from pagerush.conversion.model_reading import blank_result
 from pagerush.conversion.queries import Asking, Query, Reply
-from pagerush.conversion.reading import blank_result, turned_back
+from pagerush.conversion.reading import turned_back
 from pagerush.document import words
 from pagerush.engine import Completion, Job, Request
 from pagerush.errors import UsageError

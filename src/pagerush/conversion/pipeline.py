@@ -122,7 +122,7 @@ class Pipeline:
         groups = [item for item in items if isinstance(item, Group)]
         if first_time:
             self._in_a_row = self._in_a_row + 1 if groups else 0
-            if groups and self._options.read != "model" and (self._all(Batch) or self._holds_enough_pixels()):
+            if groups and self._options.read != "model" and (self._set_aside() or self._holds_enough_pixels()):
                 return [batch.ends[0], replace(batch, ends=None), batch.ends[1]] if batch.ends else [batch]
         self._batches.release(batch.source, batch.numbers[0])
         if self._engine and len(groups) == 1 and not self._model_has_a_queue():
@@ -194,6 +194,9 @@ class Pipeline:
             found += item.result() if ready and isinstance(item, Future) else [item]
         return [item for item in found if isinstance(item, kind)]
 
+    def _set_aside(self) -> int:
+        return len(self._all(Batch))
+
     def _unfinished(self) -> list[Future[list[Item]]]:
         return [item for item in list(self._held) if isinstance(item, Future) and not item.done()]
 
@@ -209,5 +212,5 @@ class Pipeline:
         if len(self._held) >= _MAX_HELD_ITEMS or len(self._all(PageSoFar)) >= _PAGES_PER_THREAD * self._threads:
             return False
         if self._options.read != "model" and self._in_a_row < _MOST_IN_A_ROW:
-            return len(self._all(Batch)) < _MOST_SET_ASIDE
-        return not (self._unfinished() or self._all(Batch) or self._model_has_a_queue() or self._holds_enough_pixels())
+            return self._set_aside() < _MOST_SET_ASIDE
+        return not (self._unfinished() or self._set_aside() or self._model_has_a_queue() or self._holds_enough_pixels())

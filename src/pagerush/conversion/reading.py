@@ -1,36 +1,28 @@
 """The story of a page. `read_page` tells it, and every front drives that one generator."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
 
-import numpy as np
-
-from pagerush.blocks import Block
-from pagerush.conversion.gaps import fill_gaps
-from pagerush.conversion.queries import Asking, Query, Reply, T
-from pagerush.document import Comparison, Review, Usage, words
-from pagerush.errors import Comparison, Review, Usage
+from pagerush.conversion.layer_reading import read_layer
+from pagerush.conversion.model_reading import blank_result, read_regions, read_whole
+from pagerush.conversion.queries import Asking, Query
+from pagerush.document import Usage
+from pagerush.errors import UsageError
 from pagerush.export.figures import crop_figures
-from pagerush.export.markdown import write_markdown
 from pagerush.layout import Layout
 from pagerush.layout.upright import layer_turn
 from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages import Page, is_blank
 from pagerush.pages.turning import turn_box, turned
-from pagerush.regions import Detector, Region, assemble, select
+from pagerush.regions import Detector
 from pagerush.results import PageResult
 from pagerush.verify.comparison import compare
-from pagerush.verify.confidence import scored
 from pagerush.verify.repeats import without_repeats
 
 # A loop usually starts from a near tie between two tokens, which a small change to the pixels can decide otherwise.
 _RETRY_SCALES = (1.1, 1.2)
 _CONVINCING = 0.95  # a confidence at which no other way up is tried
-_LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, and could pass over a crop of one digit.
-_WORST_FIRST = ("failed", "looped", "truncated", "ok")
 
 
 def read_page(
@@ -47,13 +39,13 @@ def read_page(
     # Take what the text layer gives, and ask the model about the regions that it cannot.
     if layout and (options.read == "text" or not layout.reason):
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
-        return _finished((yield from _read_layer(query, layout, family, options.read != "text")), query.page, options)
+        return _finished((yield from read_layer(query, layout, family, options.read != "text")), query.page, options)
 
     # Else the model reads it all, whole or by a detector's regions. Try each likely way up, until one convinces.
     tries: list[PageResult] = []
     for turn in options.turns(page):
         query = Query(turned(page, turn), turn)
-        tries.append((yield from _read_regions(query, detector()) if detector else _read_whole(query)))
+        tries.append((yield from read_regions(query, detector()) if detector else read_whole(query)))
         best = max(tries, key=_merit)
         if best.status == "failed" or _merit(best) >= (True, _CONVINCING):
             break
@@ -64,7 +56,7 @@ def read_page(
         if not best.status == tries[-1].status == "looped":
             break
         try:
-            tries.append((yield from _read_whole(Query(upright, best.rotation, scale=scale))))
+            tries.append((yield from read_whole(Query(upright, best.rotation, scale=scale))))
         except UsageError:  # the larger image does not fit the context
             break
         best = tries[-1] if tries[-1].complete else best
@@ -78,87 +70,13 @@ def read_page(
     return _finished(replace(best, blocks=blocks, comparison=comparison, usage=usage), upright, options)
 
 
-def _read_layer(whole: Query, layout: Layout, family: type[Model], ask: bool) -> Asking[PageResult]:
-    """What needed the model and still has the layer's guess is marked for review."""
-    page, replies = whole.page, list[Reply]()
-    blocks = (yield from _noting(replies, whole.turn, fill_gaps(page, layout.blocks))) if ask else layout.blocks
-    result = _result(whole, replies, blocks)
-    if result.status == "failed":  # so that the next run tries again
-        return result
-    guesses = [Review(b.reason, b.box) for b in blocks if b.reason and b.box and b.source != "model"]
-    result = replace(
-        result,
-        status="ok",
-        blocks=[_scored_by_source(block) for block in result.blocks],
-        comparison=Comparison(1.0) if any(block.text and block.source != "model" for block in blocks) else None,
-        review=(Review(layout.reason, (0, 0, *page.image.size)),) if layout.reason else tuple(guesses),
-    )
-    raw = family.write(result.blocks, *page.image.size)
-    return replace(result, raw=write_markdown([result], headers=True) if raw is None else raw)
-
-
-def _noting(replies: list[Reply], turn: int, story: Asking[T]) -> Asking[T]:
-    """Passes a part of the story on, keeping its replies."""
-    try:
-        queries = next(story)
-        while True:
-            answers = (yield [replace(query, turn=turn) for query in queries]) if queries else []
-            replies += answers
-            queries = story.send(answers)
-    except StopIteration as end:
-        return cast(T, end.value)
-
-
-def _scored_by_source(block: Block) -> Block:
-    """The file's own words are certain. A hidden OCR layer does not say how sure it was."""
-    certain = (1.0,) * len(words.find(block.text)) if block.source == "text_layer" else ()
-    return block if block.source == "model" else replace(block, scores=certain)
-
-
 def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
-
-
-def _read_whole(query: Query) -> Asking[PageResult]:
-    [reply] = yield [query]
-    return _result(query, [reply], reply.blocks)
-
-
-def _read_regions(whole: Query, detector: Detector) -> Asking[PageResult]:
-    """Pictures and blank crops need no query. A page on which nothing is found is read as one region."""
-    image, start = whole.page.image, time.perf_counter()
-    regions = select(detector(image), *image.size) or [Region("page", (0, 0, *image.size))]
-    queries = {region: replace(whole, task=region.task, box=region.box) for region in regions if region.task}
-    inked = [region for region, query in queries.items() if np.ptp(query.image().convert("L")) >= _LEAST_CONTRAST]
-    replies = yield [queries[region] for region in inked]
-    found = {region: reply.blocks for region, reply in zip(inked, replies, strict=True)}
-    parts = [(region, found.get(region, [])) for region in regions]
-    result = _result(whole, replies, parts[0][1] if regions[0].label == "page" else assemble(parts, image.height))
-    return replace(result, usage=replace(result.usage, seconds=round(time.perf_counter() - start, 3)))
-
-
-def _result(query: Query, replies: Sequence[Reply], blocks: Sequence[Block]) -> PageResult:
-    """A page is as good as its worst reply."""
-    done = [reply.completion for reply in replies]
-    return replace(
-        blank_result(query.page),
-        status=min((reply.status for reply in replies), key=_WORST_FIRST.index, default="ok"),
-        raw="\n\n".join(each.text for each in done),
-        blocks=scored(blocks, [score for each in done for score in (*each.scores, (b"", 1.0))]),
-        usage=sum((reply.usage for reply in replies), Usage()),
-        error=next((each.error for each in done if each.error), None),
-        loops_recovered=sum(each.loops_recovered for each in done),
-        rotation=query.turn,
-    )
 
 
 def _merit(result: PageResult) -> tuple[bool, float]:
     """Ranks readings. Any without a loop comes first, because repeated tokens have a very high confidence."""
     return result.status in ("ok", "truncated") and not result.loops_recovered, result.confidence or 0
-
-
-def blank_result(page: Page) -> PageResult:
-    return PageResult(page.number, *page.image.size, "blank", "", [], Usage(), dpi=page.dpi)
 
 
 def turned_back(result: PageResult) -> PageResult:

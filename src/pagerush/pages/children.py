@@ -95,7 +95,7 @@ class Pool:
         self._changed = threading.Condition()
         self._idle: list[Child] = []
         self._busy = 0
-        atexit.register(lambda: [child.stop() for child in self._idle])
+        atexit.register(self._stop)
 
     @contextmanager
     def lease(self, watch: Watch) -> Iterator[Child]:
@@ -116,6 +116,10 @@ class Pool:
                 self._idle += [child] if child and child.alive else []
                 self._changed.notify()
             self.close()
+
+    def _stop(self) -> None:
+        for child in self._idle:
+            child.stop()
 
     def close(self, *keys: int) -> None:
         """Busy children close these documents when they are done."""

@@ -1,0 +1,60 @@
+"""One try of the model at a whole page: in one query, or region by region."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL.Image import Image
+
+from pagerush.blocks import Block
+from pagerush.conversion.queries import Asking, Query, Reply
+from pagerush.document import Usage
+from pagerush.pages import Page
+from pagerush.regions import Detector, Region, assemble, select
+from pagerush.results import PageResult
+from pagerush.verify.confidence import scored
+
+_LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, and could pass over a crop of one digit.
+_WORST_FIRST = ("failed", "looped", "truncated", "ok")
+
+
+def read_whole(query: Query) -> Asking[PageResult]:
+    [reply] = yield [query]
+    return result_of(query, [reply], reply.blocks)
+
+
+def read_regions(whole: Query, detector: Detector) -> Asking[PageResult]:
+    """Pictures and blank crops need no query. A page on which nothing is found is read as one region."""
+    image, start = whole.page.image, time.perf_counter()
+    regions = select(detector(image), *image.size) or [Region("page", (0, 0, *image.size))]
+    queries = {region: replace(whole, task=region.task, box=region.box) for region in regions if region.task}
+    inked = [region for region, query in queries.items() if _contrast(query.image()) >= _LEAST_CONTRAST]
+    replies = yield [queries[region] for region in inked]
+    found = {region: reply.blocks for region, reply in zip(inked, replies, strict=True)}
+    parts = [(region, found.get(region, [])) for region in regions]
+    result = result_of(whole, replies, parts[0][1] if regions[0].label == "page" else assemble(parts, image.height))
+    return replace(result, usage=replace(result.usage, seconds=round(time.perf_counter() - start, 3)))
+
+
+def _contrast(image: Image) -> int:
+    return int(np.ptp(np.asarray(image.convert("L"))))
+
+
+def result_of(query: Query, replies: Sequence[Reply], blocks: Sequence[Block]) -> PageResult:
+    """A page is as good as its worst reply."""
+    done = [reply.completion for reply in replies]
+    return replace(
+        blank_result(query.page),
+        status=min((reply.status for reply in replies), key=_WORST_FIRST.index, default="ok"),
+        raw="\n\n".join(each.text for each in done),
+        blocks=scored(blocks, [score for each in done for score in (*each.scores, (b"", 1.0))]),
+        usage=sum((reply.usage for reply in replies), Usage()),
+        error=next((each.error for each in done if each.error), None),
+        loops_recovered=sum(each.loops_recovered for each in done),
+        rotation=query.turn,
+    )
+
+
+def blank_result(page: Page) -> PageResult:
+    return PageResult(page.number, *page.image.size, "blank", "", [], Usage(), dpi=page.dpi)
