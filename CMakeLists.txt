@@ -10,7 +10,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-set(sources csrc/memory.cpp csrc/mixture.cpp csrc/pool.cpp csrc/targets.cpp)
+set(sources csrc/memory.cpp csrc/moe.cpp csrc/pool.cpp csrc/targets.cpp)
 if(PAGERUSH_CHECK)
   add_executable(_native tests/kernels/check.cpp ${sources})
   target_compile_options(_native PRIVATE -ffp-contract=off)

@@ -29,7 +29,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         engines, results = {}, {bits: [] for bits in options.bits}
         for bits in options.bits:
-            quantize(folder, family.layout, out := Path(scratch) / str(bits), Recipe(bits))
+            quantize(folder, family.checkpoint_format, out := Path(scratch) / str(bits), Recipe(bits))
             engines[bits] = Settings(str(out), devices="cpu").load()
         heading("Page", *(f"{bits} bits: errors, %" for bits in engines))
         for reference in corpus.references(options):

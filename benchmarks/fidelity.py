@@ -56,7 +56,7 @@ def flips(model: Model, request: Request, tokens: list[int]) -> tuple[int, int]:
     model.forward(ops.take(rows, range(cached)), [Span(cache, 0, cached)])
     for start in range(cached, cached + len(tokens), FORCED_ROWS):
         part = range(start, min(start + FORCED_ROWS, cached + len(tokens)))
-        choices += ops.best(model.logits(model.forward(ops.take(rows, part), [Span(cache, start, len(part))])))
+        choices += ops.argmax(model.logits(model.forward(ops.take(rows, part), [Span(cache, start, len(part))])))
     syntax, differing = model.syntax, []
     for token, choice in zip(tokens, choices, strict=True):
         if not syntax.at_coordinate:

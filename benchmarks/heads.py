@@ -16,12 +16,13 @@ def main() -> None:
     parser.add_argument("--draft-tokens", type=int, default=Settings.draft_tokens)
     options = parser.parse_args()
     engine = Settings(devices="cpu", head=options.head, draft_tokens=options.draft_tokens).load()
-    model, head, replies = engine.model, engine.model.head, {"No drafts": [], "Look-up": [], "The head": [], "Both": []}
+    model, head = engine.model, engine.model.mtp_head
+    replies = {"No drafts": [], "Look-up": [], "The head": [], "Both": []}
     print(machine())
     for reference in corpus.references(options):
         with encoded_once(model, reference) as request:
             for name, draft in zip(replies, ("none", "auto", "mtp", "auto"), strict=True):
-                model.head = None if name == "Look-up" else head
+                model.mtp_head = None if name == "Look-up" else head
                 replies[name].append(engine.generate(replace(request, draft=draft)))
 
     heading("Drafts", "Tokens/step", "Tokens/s", "Times as fast", "Same tokens")

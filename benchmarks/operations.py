@@ -28,7 +28,7 @@ class Timed(CpuBackend):
     def __init__(self, threads: int, limits: Limits) -> None:
         super().__init__(threads)
         self.limits, self.stage, self.spent, self.shapes = limits, "", defaultdict(lambda: [0.0, 0.0]), {}
-        for name in ("linear", "logits", "mixture", "attention", "grid_attention", "cached_attention", *OTHERS):
+        for name in ("linear", "logits", "moe", "attention", "grid_attention", "cached_attention", *OTHERS):
             setattr(self, name, self.timed(name, getattr(self, name)))
 
     def timed(self, name, operation):
@@ -55,9 +55,9 @@ class Timed(CpuBackend):
         self.shapes[id(packed)] = chosen * sum(part.size for part in first), precision, first[0].itemsize
         return packed
 
-    def cache(self, heads, *arguments, **keywords):
+    def kv_cache(self, heads, *arguments, **keywords):
         self.heads = heads
-        return super().cache(heads, *arguments, **keywords)
+        return super().kv_cache(heads, *arguments, **keywords)
 
     def batch(self, spans, angles):
         self.spans = spans
@@ -75,7 +75,7 @@ class Timed(CpuBackend):
     def least_logits(self, x, head):
         return self.least_linear(x, head[0])
 
-    def least_mixture(self, x, scores, experts, residual):
+    def least_moe(self, x, scores, experts, residual):
         return self.least_linear(x, experts)
 
     def least_pairs(self, heads, pairs):

@@ -52,9 +52,9 @@ def main() -> None:
     timed = load_model(Settings.model, Timed(options.threads, measure_limits(options.threads)))
     config, random = read_config(find_checkpoint(ALIASES[Settings.model])), np.random.default_rng(0)
     patches = (config.tile // config.patch) ** 2
-    x = random.standard_normal((patches, config.vision.width), np.float32)
+    x = random.standard_normal((patches, config.vision.hidden_size), np.float32)
     prompt = engine.model.prompt([Message("user", [" ".join(map(str, range(PROMPT_TOKENS // 2)))])])
-    engine.model.end_tokens = frozenset()
+    engine.model.eos_tokens = frozenset()
     print(f"{machine()}; {engine.model.backend.description}")
 
     rounds, read = defaultdict(list), STEPS * step_bytes(config, len(prompt.tokens) + 5 * STEPS / 2)
@@ -62,7 +62,7 @@ def main() -> None:
         decoding, limits = decoding_seconds(engine, prompt), measure_limits(options.threads)
         products, attention = encoder_seconds(timed, x) * config.vision.layers
         for name, work, seconds, limit in [
-            ("Encoder products, GOP/s", 2 * patches * weights_of(config.vision, 2), products, limits.int8),
+            ("Encoder matmuls, GOP/s", 2 * patches * weights_of(config.vision, 2), products, limits.int8),
             ("Encoder attention, GOP/s", attention_work(config.vision, patches, patches), attention, limits.int16),
             ("Decoding without drafts, GB/s", read, decoding, limits.memory),
             ("The same, against one stream a thread", read, decoding, limits.one_stream),

@@ -18,8 +18,8 @@ UNTIL_FIRST_PAGE = """
 import os
 from pagerush.cli import main
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-from pagerush.engine import Job
-Job.encode = lambda *_: os._exit(42)
+from pagerush.engine.runner import ModelRunner
+ModelRunner.encode = lambda *_: os._exit(42)
 main()
 """
 

@@ -90,10 +90,11 @@ def run_llama(options: argparse.Namespace) -> tuple[float, float]:
 
 def step_bytes(config: Config) -> float:
     """What one token reads at int8: a byte for each weight, 4 for each 64 of them, and a 16-bit cache."""
-    sparse = config.layers - config.dense_layers
-    mlps = config.dense_layers * config.mlp_width + sparse * (config.shared_width + config.chosen * config.expert_width)
-    weights = config.width * (4 * config.layers * config.width + 3 * mlps + config.vocabulary)
-    return weights * 17 / 16 + 4 * config.layers * config.width * (277 + config.window)
+    text, sparse = config.text, config.text.layers - config.dense_layers
+    moe = config.shared_intermediate_size + config.top_k * config.moe_intermediate_size
+    mlps = config.dense_layers * text.intermediate_size + sparse * moe
+    weights = text.hidden_size * (4 * text.layers * text.hidden_size + 3 * mlps + text.vocab_size)
+    return weights * 17 / 16 + 4 * text.layers * text.hidden_size * (277 + config.window)
 
 
 def main() -> None:
@@ -107,7 +108,7 @@ def main() -> None:
         unlimited.write_checkpoint(original, "full", "BF16")
     for name, recipe in COPIES.items():
         if not (options.folder / name).exists():
-            alone(quantize, original, UnlimitedOcr.layout, options.folder / name, recipe)
+            alone(quantize, original, UnlimitedOcr.checkpoint_format, options.folder / name, recipe)
     print(f"{machine()}; {options.threads} threads")
     print(limits := measure_limits(options.threads))
 

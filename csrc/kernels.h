@@ -13,7 +13,7 @@ namespace pagerush {
 
 constexpr int kPanel = 16;      // output columns packed together: two vectors
 constexpr int kGroup = 64;      // inputs that share a quantisation scale
-constexpr int kBlockKeys = 64;  // positions in one block of an attention cache
+constexpr int kBlockKeys = 64;  // positions in one block of a KV cache
 
 enum class Format { kFloat32, kBfloat16, kInt8, kInt16, kAffine };
 enum class Activation { kNone, kGeluTanh, kSwiglu, kGelu, kQuickGelu };
@@ -22,9 +22,9 @@ enum class Activation { kNone, kGeluTanh, kSwiglu, kGelu, kQuickGelu };
 struct Matrix {
   Format format;
   Activation activation;
-  int passes;  // integer formats: each after the first multiplies what rounding the activations left over
+  int passes;  // integer formats: each pass after the first multiplies the activations' remaining rounding error
   int bits;    // of a stored weight; 4, 6 or 8 if affine
-  int parts;   // affine only: 2 if each half of a group has a scale and an offset of its own, else 1
+  int parts;   // affine only: 2 if each half of a group has a scale and a bias of its own, else 1
   int inputs, outputs, groups, panels;
   std::byte* data;
   float* scales;  // int8 and int16 only: one per packed column
@@ -37,21 +37,21 @@ constexpr size_t group_bytes(const Matrix& matrix) {
   return size_t{kPanel} * (kGroup * matrix.bits / 8 + 4 * scale_rows);
 }
 
-// One output's weights as a checkpoint holds them: weight k is scale * level + offset, with the level at bit
-// k * bits of a little-endian stream, and a scale and an offset for each run of `group` weights.
+// One output's weights as a checkpoint holds them: weight k is scale * q + bias, with the quantised value q at bit
+// k * bits of a little-endian stream, and a scale and a bias for each run of `group` weights.
 struct AffineRow {
-  const uint8_t* levels;
-  const float *scales, *offsets;
+  const uint8_t* qvalues;
+  const float *scales, *biases;
 };
 
-// Makes such rows.
+// Quantises weights into AffineRows.
 struct Quantize {
   const void* weights;  // [rows, inputs]
   Format format;
   int rows, inputs, bits, group;
-  bool narrow_scales;  // scales and offsets must be exact in bfloat16
-  uint8_t* levels;
-  float *scales, *offsets;
+  bool narrow_scales;  // scales and biases must be exact in bfloat16
+  uint8_t* qvalues;
+  float *scales, *biases;
 };
 
 struct Norm {
@@ -72,7 +72,7 @@ struct Linear {
   const int* sources = nullptr;  // if not null, the row of x that each row reads
 };
 
-// The bytes of one head's keys, values and their scales in one block of a cache.
+// The bytes of one head's keys, values and their scales in one block of a KV cache.
 constexpr size_t head_block_bytes(int head_size, bool exact) {
   return size_t{kBlockKeys} * (2 * head_size * (exact ? 4 : 2) + 2 * sizeof(float));
 }
@@ -83,7 +83,7 @@ struct Window {
   int prefix = 1 << 30, size = 0, ring_blocks = 0;  // by default, the prefix is everything
 };
 
-// The rows of one sequence in a ragged batch. Its cache is [block][layer][key head].
+// The rows of one sequence in a ragged batch. Its KV cache is [block][layer][KV head].
 struct Span {
   std::byte* cache;
   size_t block_stride;
@@ -99,10 +99,10 @@ struct Grid {
   const float *vertical = nullptr, *horizontal = nullptr;  // [2 * side - 1, head size]
 };
 
-// Stores each row's key and value in its span's cache, then attends.
+// Stores each row's key and value in its span's KV cache, then attends.
 struct Attention {
-  const float* qkv;  // [rows, (heads + 2 * key_heads) * head_size]
-  int heads, key_heads, head_size;
+  const float* qkv;  // [rows, (heads + 2 * kv_heads) * head_size]
+  int heads, kv_heads, head_size;
   bool exact;  // float32 throughout; otherwise 16-bit integers with float32 softmax
   bool causal;
   const float *cos, *sin;  // [rows, head_size / 2], or null for no rotation
@@ -149,7 +149,7 @@ struct Kernels {
   void (*pack)(Pool&, const Matrix&, const void* const* columns, Format source);
   void (*pack_affine)(Pool&, const Matrix&, const AffineRow* columns, int bits, int group);
   void (*quantize)(Pool&, const Quantize&);
-  // Several at once, whose matrices differ only in their values.
+  // Runs several matmuls at once. Their matrices must have the same shape and format.
   void (*linear)(Pool&, const Linear* ops, int count);
   void (*normalize)(Pool&, const Norm&, const float* x, int rows, int width, float* out);
   void (*attend)(Pool&, const Attention&);

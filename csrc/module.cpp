@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "mixture.h"
+#include "moe.h"
 #include "objects.h"
 
 using namespace nanobind::literals;
@@ -48,16 +48,16 @@ class Device {
     return packed;
   }
 
-  // The same for quantised parts, which are levels, scales and offsets. Their values are kept.
+  // The same for quantised parts, each given as its values, scales and biases. Their values are kept.
   PackedMatrix pack_affine(const std::vector<std::tuple<Bytes, Rows, Rows>>& parts, int bits, int group,
                            std::optional<Vector> bias, Activation activation, int passes) {
     require(!parts.empty() && passes >= 1 && 6 % passes == 0, "no weights, or an unknown number of passes");
     const size_t groups = std::get<1>(parts[0]).shape(1);
     std::vector<AffineRow> rows;
-    for (const auto& [levels, scales, offsets] : parts) {
-      check_affine(levels.shape(0), groups * group, bits, group, levels, scales, offsets);
-      for (size_t row = 0; row < levels.shape(0); ++row) {
-        rows.push_back({&levels(row, 0), &scales(row, 0), &offsets(row, 0)});
+    for (const auto& [qvalues, scales, biases] : parts) {
+      check_affine(qvalues.shape(0), groups * group, bits, group, qvalues, scales, biases);
+      for (size_t row = 0; row < qvalues.shape(0); ++row) {
+        rows.push_back({&qvalues(row, 0), &scales(row, 0), &biases(row, 0)});
       }
     }
     Matrix kind{};
@@ -70,11 +70,11 @@ class Device {
     return packed;
   }
 
-  void quantize(Weights weights, int bits, int group, Room<uint8_t> levels, Room<float> scales, Room<float> offsets) {
-    check_affine(weights.shape(0), weights.shape(1), bits, group, levels, scales, offsets);
+  void quantize(Weights weights, int bits, int group, Room<uint8_t> qvalues, Room<float> scales, Room<float> biases) {
+    check_affine(weights.shape(0), weights.shape(1), bits, group, qvalues, scales, biases);
     const Format format = format_of(weights);
     run(kernels_->quantize, Quantize{weights.data(), format, int(weights.shape(0)), int(weights.shape(1)), bits, group,
-                                     format == Format::kBfloat16, levels.data(), scales.data(), offsets.data()});
+                                     format == Format::kBfloat16, qvalues.data(), scales.data(), biases.data()});
   }
 
   Result linear(Rows x, const PackedMatrix& packed, const NormWeights* norm, std::optional<Rows> residual) {
@@ -89,17 +89,17 @@ class Device {
     return out;
   }
 
-  Result mixture(Rows x, Rows scores, const Experts& experts, Rows residual) {
-    const int rows = height(x), inner = experts.down[0].inputs;
+  Result moe(Rows x, Rows router_logits, const Experts& experts, Rows residual) {
+    const int rows = height(x), intermediate_size = experts.down[0].inputs;
     require(width(x) == experts.down[0].outputs && height(residual) == rows && width(residual) == width(x) &&
-                height(scores) == rows && scores.shape(1) == experts.down.size(),
-            "the rows, the scores or the residual do not match the experts");
+                height(router_logits) == rows && router_logits.shape(1) == experts.down.size(),
+            "the rows, the router logits or the residual do not match the experts");
     Result out = result(rows, width(x));
-    const size_t choices = size_t(rows) * experts.chosen;
-    const Block room = recycler_.take(choices * (inner + width(x)) * sizeof(float));
+    const size_t choices = size_t(rows) * experts.top_k;
+    const Block room = recycler_.take(choices * (intermediate_size + width(x)) * sizeof(float));
     auto* hidden = reinterpret_cast<float*>(room.data());
-    run(mix, *kernels_, Mixture{x.data(), scores.data(), residual.data(), rows, experts.chosen, experts.gate_up,
-                                experts.down, hidden, hidden + choices * inner, out.data()});
+    run(run_moe, *kernels_, Moe{x.data(), router_logits.data(), residual.data(), rows, experts.top_k, experts.gate_up,
+                                experts.down, hidden, hidden + choices * intermediate_size, out.data()});
     return out;
   }
 
@@ -135,7 +135,7 @@ class Device {
     return out;
   }
 
-  // A move is a span's store of [slot, layer, floats], its source and target slots, and its replay, keep and rows.
+  // A move is one span's recurrent state as [slot, layer, floats], the fields of recurrence.py's Move, and its rows.
   using Store = nb::ndarray<float, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
   Result delta_rule(Rows x, const DeltaNet& net, const std::vector<std::tuple<Store, size_t, size_t, int, int, int>>& moves,
                     size_t layer) {
@@ -193,13 +193,13 @@ class Device {
   }
 
  private:
-  template <class Levels, class Scales>
-  static void check_affine(size_t rows, size_t inputs, int bits, int group, const Levels& levels, const Scales& scales,
-                           const Scales& offsets) {
+  template <class QValues, class Scales>
+  static void check_affine(size_t rows, size_t inputs, int bits, int group, const QValues& qvalues,
+                           const Scales& scales, const Scales& biases) {
     require(bits >= 2 && bits <= 8 && (group == 32 || group == 64 || group == 128) && inputs % group == 0,
             "the bits or the group size are not supported");
-    require(levels.shape(0) == rows && levels.shape(1) == inputs / 8 * bits, "the levels have another shape");
-    for (const Scales& part : {scales, offsets}) {
+    require(qvalues.shape(0) == rows && qvalues.shape(1) == inputs / 8 * bits, "the values have another shape");
+    for (const Scales& part : {scales, biases}) {
       require(part.shape(0) == rows && part.shape(1) == inputs / group, "the scales have another shape");
     }
   }
@@ -293,15 +293,15 @@ NB_MODULE(_native, module) {
   nb::class_<Heads>(module, "Heads")
       .def(nb::init<int, int, int, bool>())
       .def("cache_bytes", &cache_bytes, "layers"_a, "capacity"_a, "window"_a.none());
-  nb::class_<Cache>(module, "Cache")
+  nb::class_<KVCache>(module, "KVCache")
       .def(nb::init<const Heads&, int, int, const WindowSizes&>(), "heads"_a, "layers"_a, "capacity"_a, "window"_a.none());
-  nb::class_<Batch>(module, "Batch").def(nb::init<const std::vector<std::tuple<Cache, int, int>>&, Rows, Rows>());
+  nb::class_<Batch>(module, "Batch").def(nb::init<const std::vector<std::tuple<KVCache, int, int>>&, Rows, Rows>());
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
       .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a)
       .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a)
       .def("quantize", &Device::quantize)
-      .def("mixture", &Device::mixture)
+      .def("moe", &Device::moe)
       .def("grid_attention", &Device::grid_attention)
       .def("linear", &Device::linear, "x"_a, "matrix"_a, "norm"_a.none(), "residual"_a.none())
       .def("logits", &Device::logits)

@@ -1,4 +1,4 @@
-// What Python holds between calls: arrays, packed weights, caches and batches. Each checks its own shapes.
+// What Python holds between calls: arrays, packed weights, KV caches and batches. Each checks its own shapes.
 #pragma once
 
 #include <nanobind/ndarray.h>
@@ -46,10 +46,10 @@ struct PackedMatrix {
 struct Experts {
   std::vector<Matrix> gate_up, down;
   std::vector<Block> storage;
-  int chosen;
+  int top_k;
 
-  Experts(const std::vector<std::tuple<PackedMatrix, PackedMatrix>>& networks, int chosen) : chosen(chosen) {
-    require(chosen > 0 && size_t(chosen) <= networks.size(), "a row must choose from one expert to all");
+  Experts(const std::vector<std::tuple<PackedMatrix, PackedMatrix>>& networks, int top_k) : top_k(top_k) {
+    require(top_k > 0 && size_t(top_k) <= networks.size(), "a row must choose from one expert to all");
     const auto shape = [](const Matrix& m) {
       return std::tuple(m.format, m.activation, m.passes, m.bits, m.parts, m.inputs, m.outputs);
     };
@@ -113,7 +113,8 @@ inline Window window_of(const WindowSizes& sizes) {
   if (!sizes) return {};
   const auto [prefix, size, slack] = *sizes;
   require(prefix >= 0 && size > 0 && slack > 0, "a window needs a size and some slack");
-  // Entering a block clears it, so the ring holds every block that so many positions in a row can touch.
+  // Writing a block's first position clears the block, so the ring must hold every block that the window and its
+  // slack can overlap.
   return {prefix, size, blocks_for(size + slack - 2) + 1};
 }
 
@@ -122,13 +123,13 @@ inline size_t cache_bytes(const Heads& heads, int layers, int capacity, const Wi
   return std::min(blocks_for(capacity), blocks_for(window.prefix) + window.ring_blocks) * heads.block_bytes(layers);
 }
 
-struct Cache {
+struct KVCache {
   Heads heads;
   int layers, capacity, slack;
   Window window;
   Block storage;
 
-  Cache(const Heads& heads, int layers, int capacity, const WindowSizes& sizes)
+  KVCache(const Heads& heads, int layers, int capacity, const WindowSizes& sizes)
       : heads(heads), layers(layers), capacity(capacity), slack(sizes ? std::get<2>(*sizes) : 0), window(window_of(sizes)) {
     require(layers > 0 && capacity > 0, "a cache needs layers and positions");
     storage = Block(cache_bytes(heads, layers, capacity, sizes));
@@ -137,14 +138,14 @@ struct Cache {
 
 // One step's sequences, checked once and then used by every layer.
 struct Batch {
-  std::vector<Cache> caches;
+  std::vector<KVCache> caches;
   std::vector<Span> spans;
   Rows cos, sin;
   int rows = 0;
 
-  Batch(const std::vector<std::tuple<Cache, int, int>>& parts, Rows cos, Rows sin) : cos(cos), sin(sin) {
+  Batch(const std::vector<std::tuple<KVCache, int, int>>& parts, Rows cos, Rows sin) : cos(cos), sin(sin) {
     require(!parts.empty(), "a batch needs a sequence");
-    const Cache& model = std::get<0>(parts[0]);
+    const KVCache& model = std::get<0>(parts[0]);
     for (const auto& [cache, cached, count] : parts) {
       require(cached >= 0 && count > 0 && count <= cache.capacity - cached, "the rows do not fit their cache");
       require(cached + count - std::max(cached, cache.window.prefix) <= cache.slack, "the rows exceed the window's slack");

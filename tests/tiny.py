@@ -121,7 +121,7 @@ def script(model, reply):
     if not callable(reply):
         tokens = model.tokenizer.encode(reply) if isinstance(reply, str) else list(reply)
         return script(model, lambda so_far: tokens[len(so_far) : len(so_far) + 1])
-    ops, end = model.backend, min(model.end_tokens)
+    ops, end = model.backend, min(model.eos_tokens)
 
     def embed_prompt(prompt):
         yield
@@ -133,13 +133,13 @@ def script(model, reply):
             del span.cache[span.cached :]
             for _ in range(span.rows):
                 span.cache.append(next(rows))
-                scores.append(np.full(model.vocabulary, -30, np.float32))
+                scores.append(np.full(model.vocab_size, -30, np.float32))
                 for rank, token in enumerate(reply([token for token in span.cache if token >= 0]) or [end]):
                     scores[-1][token] = -rank
         return ops.array(np.stack(scores))
 
     model.embed = lambda tokens: ops.array(np.array(tokens, np.float32)[:, None])
-    model.embed_prompt, model.forward, model.head = embed_prompt, forward, None
+    model.embed_prompt, model.forward, model.mtp_head = embed_prompt, forward, None
     model.new_cache, model.logits = (lambda capacity, prompt: []), (lambda hidden: hidden)
     return model
 

@@ -11,7 +11,7 @@ from pagerush.checkpoints.container import Header, write_tensors
 from pagerush.models.unlimited_ocr import UnlimitedOcr
 
 BEGIN, END = "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
-SPECIAL = ["<｜▁pad▁｜>", *UnlimitedOcr.layout.markup, "<|User|>", "<|Assistant|>"]
+SPECIAL = ["<｜▁pad▁｜>", *UnlimitedOcr.checkpoint_format.markup, "<|User|>", "<|Assistant|>"]
 WEIGHTS = "model-00001-of-000001.safetensors"
 TINY_TEXT = {
     "hidden_size": 128,
@@ -61,7 +61,7 @@ def write_tokenizer(folder, size):
     # In the real vocabulary <image> is 128,815.
     pieces += [f"Ġw{n}" for n in range((128814 if size == "full" else 0) - len(pieces))]
     tokenizer = Tokenizer(models.BPE({piece: token for token, piece in enumerate(pieces)}, merges))
-    splits = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in UnlimitedOcr.layout.splits]
+    splits = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in UnlimitedOcr.checkpoint_format.splits]
     by_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Sequence([*splits, by_bytes]), decoders.ByteLevel()
     tokenizer.add_special_tokens([BEGIN, END, *SPECIAL])

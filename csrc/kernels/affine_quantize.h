@@ -1,7 +1,7 @@
-// Quantises weights to scale * level + offset, in the layout of MLX.
+// Quantises weights to scale * q + bias, in MLX's checkpoint format.
 //
-// A group starts from the line through its extremes. Then levels and line are fitted to each other by turns, which
-// takes a tenth off the squared error of normal weights at 4 bits. Levels are chosen for the line as it is stored.
+// A group's scale and bias start from its minimum and maximum. Rounding and a least-squares fit then alternate, which
+// takes a tenth off the squared error of normal weights at 4 bits. The final q suit the scale and bias as stored.
 #pragma once
 
 #include "common.h"
@@ -12,7 +12,7 @@ constexpr int kLargestGroup = 128;
 constexpr int kFits = 4;
 
 struct Line {
-  float scale, offset;
+  float scale, bias;
 };
 
 inline float nearest_bfloat16(float x) {
@@ -23,9 +23,9 @@ inline float nearest_bfloat16(float x) {
   return x;
 }
 
-inline Words nearest_levels(Floats x, const Line& line, float top) {
-  const Floats level = mul(sub(x, splat(line.offset)), splat(line.scale > kTiny ? 1 / line.scale : 0));
-  return round(min(max(level, splat(0.0f)), splat(top)));
+inline Words nearest_qvalues(Floats x, const Line& line, float top) {
+  const Floats q = mul(sub(x, splat(line.bias)), splat(line.scale > kTiny ? 1 / line.scale : 0));
+  return round(min(max(q, splat(0.0f)), splat(top)));
 }
 
 inline Line fit_line(const float* x, int count, float top, bool narrow) {
@@ -40,26 +40,26 @@ inline Line fit_line(const float* x, int count, float top, bool narrow) {
   Line line{(max_lanes(highs) - low) / top, low}, best{};
   float least = INFINITY;
   for (int fit = 0; fit < kFits; ++fit) {
-    if (narrow) line = {nearest_bfloat16(line.scale), nearest_bfloat16(line.offset)};
-    Floats levels = splat(0.0f), squares = levels, errors = levels, products = levels, squared_errors = levels;
+    if (narrow) line = {nearest_bfloat16(line.scale), nearest_bfloat16(line.bias)};
+    Floats qvalues = splat(0.0f), squares = qvalues, errors = qvalues, products = qvalues, squared_errors = qvalues;
     for (int i = 0; i < count; i += kLanes) {
-      const Floats level = to_floats(nearest_levels(load(x + i), line, top));
-      const Floats error = sub(load(x + i), mul_add(level, splat(line.scale), splat(line.offset)));
-      levels = add(levels, level);
-      squares = mul_add(level, level, squares);
+      const Floats q = to_floats(nearest_qvalues(load(x + i), line, top));
+      const Floats error = sub(load(x + i), mul_add(q, splat(line.scale), splat(line.bias)));
+      qvalues = add(qvalues, q);
+      squares = mul_add(q, q, squares);
       errors = add(errors, error);
-      products = mul_add(level, error, products);
+      products = mul_add(q, error, products);
       squared_errors = mul_add(error, error, squared_errors);
     }
     const float squared_error = sum_lanes(squared_errors);
     if (fit > 0 && !(squared_error < least)) break;
     least = squared_error;
     best = line;
-    // Least squares of the errors on the levels gives the correction.
-    const float sum = sum_lanes(levels), error = sum_lanes(errors), spread = sum_lanes(squares) - sum * sum / count;
+    // Regressing the errors on q gives the correction to the scale and the bias.
+    const float sum = sum_lanes(qvalues), error = sum_lanes(errors), spread = sum_lanes(squares) - sum * sum / count;
     if (spread < 0.5f) break;
     const float slope = (sum_lanes(products) - sum * error / count) / spread;
-    line = {line.scale + slope, line.offset + (error - slope * sum) / count};
+    line = {line.scale + slope, line.bias + (error - slope * sum) / count};
   }
   return best;
 }
@@ -75,13 +75,13 @@ inline void quantize(Pool& pool, const Quantize& op) {
       widen(static_cast<const std::byte*>(op.weights) + group * group_source, op.format, op.group, x);
       const Line line = fit_line(x, op.group, top, op.narrow_scales);
       op.scales[group] = line.scale;
-      op.offsets[group] = line.offset;
-      uint8_t* out = op.levels + group * (op.group / 8 * op.bits);
+      op.biases[group] = line.bias;
+      uint8_t* out = op.qvalues + group * (op.group / 8 * op.bits);
       for (int i = 0; i < op.group; i += kLanes) {
-        int32_t levels[kLanes];
-        store(levels, nearest_levels(load(x + i), line, top));
+        int32_t qvalues[kLanes];
+        store(qvalues, nearest_qvalues(load(x + i), line, top));
         uint64_t eight = 0;
-        for (int j = 0; j < kLanes; ++j) eight |= uint64_t(levels[j]) << j * op.bits;
+        for (int j = 0; j < kLanes; ++j) eight |= uint64_t(qvalues[j]) << j * op.bits;
         for (int byte = 0; byte < op.bits; ++byte) *out++ = static_cast<uint8_t>(eight >> 8 * byte);
       }
     }

@@ -1,10 +1,10 @@
-// Multiplies by a checkpoint's own quantised weights, scale * level + offset, without changing any of them.
+// The GEMM microkernel for a checkpoint's own quantised weights, scale * q + bias, which it leaves unchanged.
 //
-// As in quantize.h, a strand's products are summed in 16 bits. Levels are taken about the middle of their range,
-// where a strand of them is at most 2^(bits - 1) * sqrt(32) long, and the activations get the length that is left.
+// As in quantize.h, a strand's products are summed in 16 bits. The values q are centred on zero,
+// so a strand of them is at most 2^(bits - 1) * sqrt(32) long, and the activations get the length that is left.
 //
-// A panel's group is [word][column], and then a row of scales and a row of offsets for each part. At 4 bits a word
-// holds two words of levels, in the low and high halves of its bytes. At 6 bits three words hold four: the fourth
+// A panel's group is [word][column], and then a row of scales and a row of biases for each part. At 4 bits a word
+// holds two words of values, in the low and high halves of its bytes. At 6 bits three words hold four: the fourth
 // is spread over their bytes' top two bits.
 #pragma once
 
@@ -21,7 +21,7 @@ struct AffineTiles {
     int32_t words[kGroupWords];
     int32_t starts[kParts];
     float scale;
-    float sums[kParts];  // of the activations, for the offsets; zero in the later passes
+    float sums[kParts];  // of the activations, for the biases; zero in the later passes
   };
 
   static void prepare(const float* x, const Matrix& matrix, Group* out) {
@@ -57,26 +57,26 @@ struct AffineTiles {
     alignas(kLine) int32_t unpacked[kGroupWords * kPanel];
     for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
-      const int32_t* levels = bits == 8 ? stored : bits == 6 ? unpack6(stored, unpacked) : unpack4(stored, unpacked);
+      const int32_t* qvalues = bits == 8 ? stored : bits == 6 ? unpack6(stored, unpacked) : unpack4(stored, unpacked);
       stored += kGroupWords * kPanel / 8 * bits;
       PAGERUSH_UNROLL
       for (int part = 0; part < kParts; ++part, stored += 2 * kPanel) {
         PanelWords sums[kRows];
         PAGERUSH_UNROLL
         for (int row = 0; row < kRows; ++row) sums[row] = splat_panel(kWideDots ? 0 : inputs[row].starts[part]);
-        add_products<kPartWords>(sums, inputs, part * kPartWords, levels + part * kPartWords * kPanel);
+        add_products<kPartWords>(sums, inputs, part * kPartWords, qvalues + part * kPartWords * kPanel);
         in_rows(sums);
         PAGERUSH_UNROLL
         for (int row = 0; row < kRows; ++row) {
           PAGERUSH_UNROLL
           for (int half = 0; half < 2; ++half) {
             const Floats scales = as_floats(load(stored + half * kLanes));
-            const Floats offsets = as_floats(load(stored + kPanel + half * kLanes));
+            const Floats biases = as_floats(load(stored + kPanel + half * kLanes));
             const Words own = half_of(sums[row], half);
             const Words whole = kWideDots ? add(own, splat(inputs[row].starts[part])) : dot_halves(own, splat(0x00010001));
             const Floats products = mul(to_floats(whole), scales);
             float* total = out[row] + half * kLanes;
-            const Floats shifted = mul_add(offsets, splat(inputs[row].sums[part]), load(total));
+            const Floats shifted = mul_add(biases, splat(inputs[row].sums[part]), load(total));
             store(total, mul_add(products, splat(inputs[row].scale), shifted));
           }
         }

@@ -1,12 +1,12 @@
 // Attention over a ragged batch, for encoders and decoders alike.
 //
-// First each new key and value goes into its cache. Then tiles of kTileRows queries that share a key head are
+// First each new key and value goes into its KV cache. Then tiles of kTileRows queries that share a KV head are
 // scored against every visible key, so softmax sees a whole row and sums it in position order. A rejected draft
 // needs no cleaning up: positions past a row's own get a weight of exactly zero, and are later overwritten. So do
 // positions that have left a window, and whole blocks of those are skipped.
 //
 // A large image's keys would not stay in the L2 cache. There a task's tiles take the keys a stretch at a time, and
-// the stretches' results are blended by their sums of weights.
+// the stretches' results are merged with an online softmax, as in FlashAttention.
 #pragma once
 
 #include "attention_formats.h"
@@ -37,7 +37,7 @@ class AttentionJob {
   static constexpr int kTaskQueries = 16 * kTileRows;
   static constexpr int kStretchBlocks = 16;
 
-  // One head's part of one block of a cache.
+  // One KV head's part of one block of a KV cache.
   struct HeadBlock {
     Word* keys;    // [panel of 16 positions][word of the head][position]
     Word* values;  // [panel of 16 dimensions][word of positions][dimension]
@@ -53,7 +53,7 @@ class AttentionJob {
     int place(int position) const { return position - gap * kBlockKeys; }  // among the scores, if past the gap
   };
 
-  // A query's highest score so far, and the sum of its weights where that score's is 1.
+  // The online softmax's state for a query: its highest score so far, and the sum of exp(score - highest).
   struct Mass {
     float top, total;
   };
@@ -69,11 +69,11 @@ class AttentionJob {
 
  public:
   explicit AttentionJob(const Attention& op)
-      : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.key_heads) {
+      : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.kv_heads) {
     for (int i = 0; i < op.span_count; ++i) {
       const Span& span = op.spans[i];
       const int stored = in_stretches() ? kStretchBlocks : prefix_blocks(span) + span.window.ring_blocks;
-      // The odd panel keeps the rows of scores out of each other's cache sets.
+      // One extra panel in the stride keeps the rows of scores from mapping to the same CPU cache sets.
       stride_ = larger(stride_, smaller(stored, ceil_div(span.cached + span.rows, kBlockKeys)) * kBlockKeys + kPanel);
     }
   }
@@ -107,14 +107,14 @@ class AttentionJob {
   }
 
  private:
-  // Runs body(span, key head, piece, scratch) for count(span) pieces of every span and key head.
+  // Runs body(span, KV head, piece, scratch) for count(span) pieces of every span and KV head.
   template <class Count, class Body>
   void for_pieces(Pool& pool, const Count& count, const Body& body) const {
     int tasks = 0;
-    for (int i = 0; i < op_.span_count; ++i) tasks += op_.key_heads * count(op_.spans[i]);
+    for (int i = 0; i < op_.span_count; ++i) tasks += op_.kv_heads * count(op_.spans[i]);
     pool.run(tasks, [&](int task, int thread) {
       const Span* span = op_.spans;
-      for (; task >= op_.key_heads * count(*span); ++span) task -= op_.key_heads * count(*span);
+      for (; task >= op_.kv_heads * count(*span); ++span) task -= op_.kv_heads * count(*span);
       float* head = scratch_ + thread * scratch_floats_;
       float* scores = head + (1 + kTileRows) * size_;
       const Scratch scratch{head, reinterpret_cast<Element*>(head + size_), scores,
@@ -128,7 +128,7 @@ class AttentionJob {
 
   HeadBlock head_block(const Span& span, int head, int block) const {
     if (const int fixed = prefix_blocks(span); block >= fixed) block = fixed + (block - fixed) % span.window.ring_blocks;
-    const size_t offset = (size_t(op_.layer) * op_.key_heads + head) * head_block_bytes(size_, Numbers::kExact);
+    const size_t offset = (size_t(op_.layer) * op_.kv_heads + head) * head_block_bytes(size_, Numbers::kExact);
     auto* keys = reinterpret_cast<Word*>(span.cache + block * span.block_stride + offset);
     auto* scales = reinterpret_cast<float*>(keys + 2 * kBlockKeys * words_);
     return {keys, keys + kBlockKeys * words_, scales, scales + kBlockKeys};
@@ -136,10 +136,10 @@ class AttentionJob {
 
   // Heads are numbered across the row: queries, then keys, then values.
   const float* input(int row, int head) const {
-    return op_.qkv + (size_t(row) * (op_.heads + 2 * op_.key_heads) + head) * size_;
+    return op_.qkv + (size_t(row) * (op_.heads + 2 * op_.kv_heads) + head) * size_;
   }
 
-  // A head's rows lie too far apart for the processor to see them coming.
+  // A head's rows lie too far apart for the hardware prefetcher.
   void prefetch_head(const float* x) const {
     for (int i = 0; i < size_; i += kLine / sizeof(float)) prefetch(x + i);
   }
@@ -168,13 +168,13 @@ class AttentionJob {
       const int row = span.first_row + position - span.cached, slot = position % kBlockKeys;
       if (position + 4 < end) {
         prefetch_head(input(row + 4, op_.heads + head));
-        prefetch_head(input(row + 4, op_.heads + op_.key_heads + head));
+        prefetch_head(input(row + 4, op_.heads + op_.kv_heads + head));
       }
       cache.key_scales[slot] = Numbers::convert_key(rotated(row, op_.heads + head, scratch.head), size_, converted);
       Word* key = cache.keys + slot / kPanel * words_ * kPanel + slot % kPanel;
       for (int word = 0; word < words_; ++word) memcpy(key + word * kPanel, converted + word * kPerWord, sizeof(Word));
 
-      cache.value_scales[slot] = Numbers::convert_value(input(row, op_.heads + op_.key_heads + head), size_, converted);
+      cache.value_scales[slot] = Numbers::convert_value(input(row, op_.heads + op_.kv_heads + head), size_, converted);
       Element* value = reinterpret_cast<Element*>(cache.values + slot / kPerWord * kPanel) + slot % kPerWord;
       for (int start = 0; start < size_; start += kPanel, value += kBlockKeys * kPanel) {
         for (int i = 0; i < kPanel; ++i) value[i * kPerWord] = converted[start + i];
@@ -205,7 +205,7 @@ class AttentionJob {
     for (int row = 0; row < kRows; ++row) sums[row] = Numbers::spread(0);
   }
 
-  // Queries of a span are numbered by row, then by their place among those that share the key head.
+  // Queries of a span are numbered by row, then by their place among those that share the KV head.
   template <int kRows>
   void attend_tile(const Span& span, int head, int first_query, int stretch, Mass* masses, const Scratch& scratch) const {
     const auto visible = [&](int query) { return span.cached + (op_.causal ? query / sharing_ + 1 : span.rows); };

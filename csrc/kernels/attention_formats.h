@@ -1,4 +1,4 @@
-// The two number formats of attention. Each packs one or two elements in a 32-bit word, so that both products
+// The two number formats of attention. Each packs one or two elements in a 32-bit word, so that both matmuls
 // (queries by keys, weights by values) are the same loop: broadcast a word, multiply a vector of words, add.
 #pragma once
 
@@ -44,7 +44,7 @@ struct IntegerAttention {
   static Panel accumulate(Panel sum, Panel a, int32_t b) { return add_dot_halves(sum, a, b); }
   static Floats widen(Panel sum, int half) { return to_floats(half_of(sum, half)); }
 
-  // Queries and keys get a length of 32,000, so their product is about 2^30 at most.
+  // Queries and keys are scaled to a Euclidean norm of 32,000, so their dot product is about 2^30 at most.
   static float convert_key(const float* x, int count, int16_t* out) {
     return convert(x, count, sqrtf(dot(x, x, count)) / 32000, out);
   }

@@ -1,4 +1,4 @@
-// Sums of the products of bytes. Targets differ in how many they add at once, and all arrive at the same integers.
+// int8 dot products. Targets differ in how many bytes they sum at once, and all arrive at the same integers.
 #pragma once
 
 #include "common.h"
@@ -47,7 +47,8 @@ inline void in_rows([[maybe_unused]] PanelWords (&sums)[kRows]) {
 #endif
 }
 
-// Wide dots would add the two strands together, so those targets give each its own words, the second strand first.
+// A wide dot product sums all four bytes of a word, which would mix the two strands (see quantize.h). On those
+// targets this moves the second strand into the group's first eight words, and the first strand into the rest.
 inline void part_strands([[maybe_unused]] int32_t* words) {
   if constexpr (kWideDots) {
     const Words a = load(words), b = load(words + kLanes), low = splat(0xFFFF);
@@ -56,10 +57,11 @@ inline void part_strands([[maybe_unused]] int32_t* words) {
   }
 }
 
-// With wide dots the first strand's sum is added below the second's. This keeps it positive, so that it borrows nothing.
+// With wide dots, the first strand is summed in a word's low half while its high half holds the second strand's sum.
+// This bias keeps the low half positive, so that it never borrows from the high half.
 constexpr int32_t kNoBorrow = kWideDots ? 0x8000 : 0;
 
-// The word that adds these to the sums of the two strands.
+// Packs the starting values of the two strands' sums into one word.
 inline int32_t strand_starts(int32_t first, int32_t second) {
   return static_cast<int32_t>((kWideDots ? uint32_t(first) + kNoBorrow : uint32_t(first) & 0xFFFF) + (uint32_t(second) << 16));
 }

@@ -1,8 +1,8 @@
-// A linear layer with its norm before it and its bias, activation and residual after it.
+// The GEMM driver: a matmul, fused with the norm before it and the bias, activation and residual after it.
 //
 // Inputs are first laid out as [tile][group][row]. Then each task takes a block of tiles, which stays in the L2
 // cache, through a range of panels. A decoding step is the case of one block, where every weight is read once.
-// Routed experts are many such layers, each with a few rows, which share the pool's two rounds.
+// An MoE layer is many such matmuls of a few rows each. One pool job prepares all their inputs, and one multiplies.
 #pragma once
 
 #include "affine_tiles.h"
@@ -10,8 +10,9 @@
 
 namespace pagerush::PAGERUSH_TARGET {
 
-constexpr int kBlockBytes = 128 << 10;  // a quarter of Zen 3's L2 cache, and half of the smallest in use
-constexpr int kStreams = 4, kAheadBytes = 512;  // on Zen 3, more streams or a longer reach gain nothing
+// A quarter of Zen 3's L2 cache, and half of the smallest in use. On Zen 3, 64 and 256 KB are within 1% of it.
+constexpr int kBlockBytes = 128 << 10;
+constexpr int kStreams = 4, kAheadBytes = 512;  // on Zen 3, more streams or other prefetch distances gain nothing
 
 template <class Tiles>
 class LinearJob {
@@ -116,8 +117,9 @@ class LinearJob {
     }
   }
 
-  // One tile is bound by memory, which serves several distant streams far faster than one. So the range is cut into
-  // streams that take turns, a group at a time, while their next groups are fetched a line of each in turn.
+  // A step of one tile is memory-bound, and memory serves several distant streams faster than one. So the panels are
+  // cut into kStreams ranges that are multiplied in turn, a group at a time, with their prefetches interleaved.
+  // A step of more than one tile gains nothing from this.
   template <int kRows>
   void stream(int first_panel, int end_panel) const {
     const int length = ceil_div(end_panel - first_panel, kStreams), bytes = static_cast<int>(group_bytes(matrix_));
@@ -147,7 +149,7 @@ class LinearJob {
   int panel_outputs() const { return matrix_.activation == Activation::kSwiglu ? kLanes : kPanel; }
   size_t offset(int row, int panel) const { return size_t(row) * matrix_.outputs + panel * panel_outputs(); }
 
-  // Each step takes the whole tile, so that its choice is made once and the rows' long chains overlap.
+  // The epilogue. Each stage covers the whole tile, so it branches once and the rows' dependency chains overlap.
   void finish(TileSums& sums, int first_row, int rows, int panel) const {
     const auto each_vector = [&](const auto& body) {
       for (int row = 0; row < rows; ++row) {

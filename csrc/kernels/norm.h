@@ -34,15 +34,15 @@ inline void normalize(Pool& pool, const Norm& norm, const float* x, int rows, in
 
 inline void normalize_heads(Pool& pool, const Attention& op, const Norm& queries, const Norm& keys, int rows) {
   constexpr int kTaskRows = 16;
-  const size_t size = op.head_size, normed = op.heads + op.key_heads, width = (normed + op.key_heads) * size;
+  const size_t size = op.head_size, normed = op.heads + op.kv_heads, width = (normed + op.kv_heads) * size;
   pool.run(ceil_div(rows, kTaskRows), [&](int task, int) {
     for (int row = task * kTaskRows; row < smaller(rows, (task + 1) * kTaskRows); ++row) {
       const float* x = op.qkv + row * width;
       float* out = op.out + row * width;
-      for (int head = 0; head < op.heads + op.key_heads; ++head) {
+      for (int head = 0; head < op.heads + op.kv_heads; ++head) {
         normalize_row(head < op.heads ? queries : keys, x + head * size, op.head_size, out + head * size);
       }
-      memcpy(out + normed * size, x + normed * size, op.key_heads * size * sizeof(float));
+      memcpy(out + normed * size, x + normed * size, op.kv_heads * size * sizeof(float));
     }
   });
 }

@@ -6,16 +6,16 @@
 
 namespace pagerush::PAGERUSH_TARGET {
 
-// Stores one column as Int16Tiles reads it, and returns its scale. `levels` is room for the column.
-inline float round_column(const float* weights, int count, int32_t* column, int16_t* levels) {
+// Stores one column as Int16Tiles reads it, and returns its scale. `qvalues` is room for the column.
+inline float round_column(const float* weights, int count, int32_t* column, int16_t* qvalues) {
   float longest = 0, poison = 0;
   for (int i = 0; i < count; i += kGroup) {
     const float square = dot(weights + i, weights + i, kGroup);
     longest = larger(longest, square);
     poison += square * 0;  // NaN if any weight is not finite
   }
-  const float scale = IntegerAttention::convert(weights, count, sqrtf(longest) / 32000 + poison, levels);
-  for (int i = 0; i < count; i += 2, column += kPanel) memcpy(column, levels + i, sizeof *column);
+  const float scale = IntegerAttention::convert(weights, count, sqrtf(longest) / 32000 + poison, qvalues);
+  for (int i = 0; i < count; i += 2, column += kPanel) memcpy(column, qvalues + i, sizeof *column);
   return scale;
 }
 

@@ -3,7 +3,7 @@
 // AVX2 multiplies bytes twice as fast as 16-bit integers, but leaves 16-bit sums, and widening each one gives the
 // gain back. So we widen once per group of 64. Each 16-bit lane then sums a strand of 32 products: inputs 0, 1, 4,
 // 5, ... of the group in one lane, and 2, 3, 6, 7, ... in the other. By Cauchy-Schwarz that sum is at most the
-// product of the two strands' lengths, so scales are chosen to bound lengths, and no input can overflow.
+// product of the two strands' lengths (Euclidean norms). Scales are chosen to bound those, so no input can overflow.
 //
 // Weights are stored plus 128, where the instruction wants one unsigned operand. A lane then starts at -128 times the
 // strand's activations, and may wrap around on the way to its true sum.
@@ -17,8 +17,8 @@ constexpr int kGroupVectors = kGroup / kLanes;
 constexpr int kWeightShift = kSignedWeights ? 0 : 128;
 constexpr float kRoundingLength = 2.84f;  // rounding 32 values moves them by at most sqrt(32) / 2
 
-// With one pass, weights and activations share the 15 bits evenly. A second pass makes the activations nearly
-// exact, so the weights take a length at which their 8 bits are the limit.
+// The two lengths must multiply to at most 32,767. With one pass, weights and activations share that evenly. A second
+// pass makes the activations nearly exact, so the weights then get enough length to use all of their 8 bits.
 constexpr float weight_length(int passes) { return passes == 1 ? 181.0f : 400.0f; }
 constexpr float activation_length(int passes) { return 32767.0f / weight_length(passes); }
 
@@ -38,8 +38,8 @@ inline Floats max_strands(Floats a) {
   return max(a, swap<1>(a));
 }
 
-// The smallest step for each strand that keeps its length and its values in range. With kPairs, so are the
-// sums of neighbours, which the instruction would saturate.
+// The smallest quantisation step for each strand that keeps its length and its values in range. kPairs also keeps
+// the sum of each two neighbours in range, since the multiply-add instruction saturates there.
 template <bool kPairs>
 inline Floats strand_steps(const float* x, float length) {
   Floats squares = splat(0.0f), peak = splat(0.0f);
@@ -53,28 +53,29 @@ inline Floats strand_steps(const float* x, float length) {
   return max(by_peak, mul(sqrt(sum_strands(squares)), splat(1 / (length - kRoundingLength))));
 }
 
-inline void round_group(const float* x, Floats steps, Words (&levels)[kGroupVectors], int32_t* words) {
+inline void round_group(const float* x, Floats steps, Words (&qvalues)[kGroupVectors], int32_t* words) {
   const Floats inverse = div(splat(1.0f), steps);
-  for (int v = 0; v < kGroupVectors; ++v) levels[v] = round(mul(load(x + v * kLanes), inverse));
+  for (int v = 0; v < kGroupVectors; ++v) qvalues[v] = round(mul(load(x + v * kLanes), inverse));
   auto* bytes = reinterpret_cast<int8_t*>(words);
-  store_narrow(bytes, levels[0], levels[1], levels[2], levels[3]);
-  store_narrow(bytes + 4 * kLanes, levels[4], levels[5], levels[6], levels[7]);
+  store_narrow(bytes, qvalues[0], qvalues[1], qvalues[2], qvalues[3]);
+  store_narrow(bytes + 4 * kLanes, qvalues[4], qvalues[5], qvalues[6], qvalues[7]);
 }
 
 // Quantises one group of activations. If `remainder` is not null, it receives what rounding left over.
+// Overlapping the rounding of several groups gains under 1% on Zen 3.
 inline void quantize_activations(const float* x, float length, QuantizedGroup& out, float* remainder) {
   const Floats both = strand_steps<true>(x, length);
   const Floats step = max(both, swap<2>(both));
   // Where one strand is NaN, max gives it to the other's lanes only. The sum carries it into the scale.
   out.scale = first(mul_add(both, splat(0.0f), step));
-  Words levels[kGroupVectors];
-  round_group(x, step, levels, out.words);
+  Words qvalues[kGroupVectors];
+  round_group(x, step, qvalues, out.words);
 
   Floats sums = splat(0.0f);
   for (int v = 0; v < kGroupVectors; ++v) {
-    const Floats level = to_floats(levels[v]);
-    sums = add(sums, level);
-    if (remainder) store(remainder + v * kLanes, sub(load(x + v * kLanes), mul(level, step)));
+    const Floats q = to_floats(qvalues[v]);
+    sums = add(sums, q);
+    if (remainder) store(remainder + v * kLanes, sub(load(x + v * kLanes), mul(q, step)));
   }
   int32_t starts[kLanes];
   store(starts, round(mul(sum_strands(sums), splat(float(-kWeightShift)))));
@@ -96,9 +97,9 @@ inline float quantize_column(const float* weights, const Matrix& matrix, int32_t
   for (int group = 0; group < matrix.groups; ++group, column += (kGroupWords + 1) * kPanel) {
     // Adding one before rounding keeps the step from shrinking below its bound.
     const Words multiples = round(add(div(load(steps + group * kLanes), splat(scale)), splat(1.0f)));
-    Words levels[kGroupVectors];
+    Words qvalues[kGroupVectors];
     int32_t words[kGroupWords], lanes[kLanes];
-    round_group(weights + group * kGroup, mul(to_floats(multiples), splat(scale)), levels, words);
+    round_group(weights + group * kGroup, mul(to_floats(multiples), splat(scale)), qvalues, words);
     part_strands(words);
     for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = words[word] ^ int32_t(0x01010101u * kWeightShift);
     store(lanes, multiples);

@@ -1,4 +1,4 @@
-// Makes a quantised output head choose as the exact one does, by recomputing the few logits that can win.
+// Gives a quantised lm_head the argmax of the exact one, by recomputing the few logits that can win.
 #pragma once
 
 #include "common.h"
@@ -7,8 +7,8 @@ namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kShortlist = 16;
 
-// Writes the positions of the highest logits, best first, and returns how many there are.
-inline int shortlist(const float* logits, int count, int (&best)[kShortlist]) {
+// Writes the positions of the highest logits, in descending order, and returns how many there are.
+inline int shortlist(const float* logits, int count, int (&top)[kShortlist]) {
   int found = 0;
   float bar = -INFINITY;
   for (int start = 0; start < count; start += kLanes) {
@@ -16,9 +16,9 @@ inline int shortlist(const float* logits, int count, int (&best)[kShortlist]) {
     for (int i = start; i < smaller(count, start + kLanes); ++i) {
       if (!(logits[i] > bar)) continue;
       int place = found < kShortlist ? found++ : kShortlist - 1;
-      for (; place > 0 && logits[best[place - 1]] < logits[i]; --place) best[place] = best[place - 1];
-      best[place] = i;
-      if (found == kShortlist) bar = logits[best[kShortlist - 1]];
+      for (; place > 0 && logits[top[place - 1]] < logits[i]; --place) top[place] = top[place - 1];
+      top[place] = i;
+      if (found == kShortlist) bar = logits[top[kShortlist - 1]];
     }
   }
   return found;
@@ -31,11 +31,11 @@ inline void rescore(Pool& pool, const Rescore& op) {
   pool.run(op.rows, [&](int row, int thread) {
     float* logits = op.logits + size_t(row) * op.outputs;
     float* weights = scratch + thread * padded;
-    int best[kShortlist];
-    const int found = shortlist(logits, op.outputs, best);
+    int top[kShortlist];
+    const int found = shortlist(logits, op.outputs, top);
     for (int i = 0; i < found; ++i) {
-      widen(static_cast<const std::byte*>(op.table) + best[i] * row_bytes, op.table_format, op.inputs, weights);
-      logits[best[i]] = dot(op.x + size_t(row) * op.inputs, weights, op.inputs);
+      widen(static_cast<const std::byte*>(op.table) + top[i] * row_bytes, op.table_format, op.inputs, weights);
+      logits[top[i]] = dot(op.x + size_t(row) * op.inputs, weights, op.inputs);
     }
   });
 }

@@ -1,5 +1,6 @@
-// The innermost loops of a linear layer: up to kTileRows rows of input against one panel of weights.
-// A format says how a group of inputs is prepared, and adds a tile's products over some groups to its sums.
+// The GEMM microkernels: a tile of up to kTileRows rows of input times one panel of kPanel weight columns.
+// Each weight format has `prepare`, which converts one group of activations, and `multiply`, which adds the tile's
+// product over some groups to its sums.
 #pragma once
 
 #include "attention_formats.h"
@@ -74,8 +75,9 @@ inline void clear(TileSums& out) {
   }
 }
 
-// Half as fast again as float32, and within about 1e-4 of it. As in attention, a group of weights and a group of
-// activations are each at most 32,000 long, so their product fits 32 bits. A panel is [pair of inputs][column].
+// int16 GEMM: 1.5 times as fast as float32, with a relative error of about 1e-4. Each group of weights and each group
+// of activations is scaled to a Euclidean norm of at most 32,000, so by Cauchy-Schwarz their dot product fits in an
+// int32. A panel is stored as [pair of inputs][column].
 struct Int16Tiles {
   struct Group {
     int16_t values[kGroup];
@@ -120,7 +122,7 @@ struct Int16Tiles {
 struct Int8Tiles {
   using Group = QuantizedGroup;
 
-  // The second pass is one more row of the tile.
+  // With two passes, the rounding error of the first is quantised too, and multiplied as an extra row of the tile.
   static void prepare(const float* x, const Matrix& matrix, Group* out) {
     if (matrix.passes == 1) {
       quantize_activations(x, activation_length(1), out[0], nullptr);
@@ -139,6 +141,7 @@ struct Int8Tiles {
     for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
       const int32_t* multiples = weights + kGroupWords * kPanel;
+      // Scaling one group's sums among the next group's multiplications takes assembly, and gains only 3% of this loop.
       sum_by_strand<kRows>(inputs, weights, [&](int row, int half, Words strands) {
         const Floats wide = to_floats(dot_halves(strands, load(multiples + half * kLanes)));
         float* total = out[row] + half * kLanes;

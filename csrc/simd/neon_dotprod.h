@@ -45,7 +45,7 @@ inline Floats mul_add(Floats a, Floats b, Floats c) {
 }
 inline Floats abs(Floats a) { return {vabsq_f32(a.low), vabsq_f32(a.high)}; }
 inline Floats sqrt(Floats a) { return {vsqrtq_f32(a.low), vsqrtq_f32(a.high)}; }
-// Arm's own maximum and minimum treat a NaN otherwise.
+// Arm's own maximum and minimum treat a NaN differently from portable.h's.
 inline Floats max(Floats a, Floats b) {
   return {vbslq_f32(vcgtq_f32(a.low, b.low), a.low, b.low), vbslq_f32(vcgtq_f32(a.high, b.high), a.high, b.high)};
 }

@@ -1,4 +1,4 @@
-// Products with a panel, made from a target's products of vectors. One word serves every column.
+// Dot products of one word of activations with every column of a panel, built from a target's vector operations.
 #pragma once
 
 #include "two_halves.h"

@@ -1,4 +1,4 @@
-// A word for each column of a panel, on the targets whose vectors hold half as many.
+// PanelWords, a word for each of a panel's 16 columns, as two vectors on the targets whose vectors hold 8.
 #pragma once
 
 namespace pagerush::PAGERUSH_TARGET {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from backend_list import BACKENDS, EMULATED
-from pagerush.backends.affine import BITS, Affine, pack_levels
+from pagerush.backends.affine import BITS, Affine, pack_qvalues
 from pagerush.backends.base import Activation, Heads, Precision, Span, Window, to_float32
 from pagerush.backends.choice import Choice
 from pagerush.backends.recurrence import DeltaHeads, DeltaWeights, Recurrence
@@ -145,17 +145,17 @@ def test_embeddings_are_the_tables_own_rows(backend, normal):
 def test_the_highest_logits_are_exact(backend, normal, check, precision):
     weights, x = bfloat16(normal(1003, 96)), to_float32(bfloat16(normal(9, 96)))
     expected = x.astype(np.float64) @ to_float32(weights).T
-    logits = backend.logits(backend.array(x), backend.head(backend.table(weights), precision))
+    logits = backend.logits(backend.array(x), backend.lm_head(backend.table(weights), precision))
     check(logits, expected, TOLERANCES[precision])
     top = np.argsort(-expected, axis=1)[:, :3]
     highest = np.take_along_axis(backend.to_numpy(logits), top, 1)
     check(backend.array(highest), np.take_along_axis(expected, top, 1), 1e-5)
-    assert backend.best(logits) == top[:, 0].tolist()
+    assert backend.argmax(logits) == top[:, 0].tolist()
 
 
 def test_best_reports_scores_that_are_not_finite(backend):
     rows = [[0, 2, 1], [5, np.nan, 1], [0, np.inf, 1], [-np.inf, 0, 3], [-np.inf] * 3]
-    assert backend.best(backend.array(np.array(rows, np.float32))) == [1, None, None, 2, None]
+    assert backend.argmax(backend.array(np.array(rows, np.float32))) == [1, None, None, 2, None]
 
 
 @pytest.mark.parametrize("precision", Precision)
@@ -211,7 +211,7 @@ def test_ragged_steps_with_rejected_drafts_equal_one_full_pass(backend, normal, 
     inputs = [normal(140, width), normal(80, width)]
     # The second layer attends over other numbers, so layers that shared a cache would show.
     expected = [np.hstack([plain_attention(x * scale, heads, True) for scale in (1, -1)]) for x in inputs]
-    caches, cached = [backend.cache(heads, 2, len(x)) for x in inputs], [0, 0]
+    caches, cached = [backend.kv_cache(heads, 2, len(x)) for x in inputs], [0, 0]
 
     def layers(x, batch):
         scaled = [backend.linear(x, matrix) for matrix in signs]
@@ -248,7 +248,7 @@ def affine(normal, outputs, inputs, bits, group):
     scales = normal(outputs, inputs // group) / np.float32(2**bits * inputs**0.5 / 4)
     offsets = normal(*scales.shape) / 50 - scales * 2 ** (bits - 1)
     weights = levels * scales.astype(np.float64).repeat(group, 1) + offsets.repeat(group, 1)
-    return Affine(pack_levels(levels, bits), scales, offsets, bits, group), weights
+    return Affine(pack_qvalues(levels, bits), scales, offsets, bits, group), weights
 
 
 @pytest.mark.parametrize("precision", [Precision.EXACT, Precision.INT8])
@@ -271,7 +271,7 @@ def test_parts_may_be_stored_differently(backend, normal, check):
 
 @pytest.mark.parametrize("kind", ["exact", "int8", "affine"])
 @pytest.mark.parametrize("rows", [1, 5, 90])
-def test_mixture(backend, normal, check, kind, rows):
+def test_moe(backend, normal, check, kind, rows):
     def weights(outputs, inputs):
         stored, values = affine(normal, outputs, inputs, 6, 64)
         return stored if kind == "affine" else values.astype(np.float32), values
@@ -281,7 +281,7 @@ def test_mixture(backend, normal, check, kind, rows):
     scores[:, 3] = -9  # no row takes this one
     precision = Precision.EXACT if kind == "exact" else Precision.INT8
     experts = backend.experts(([stored for stored, _ in network] for network in networks), precision, 2)
-    actual = backend.mixture(backend.array(x), backend.array(scores), experts, backend.array(expected.copy()))
+    actual = backend.moe(backend.array(x), backend.array(scores), experts, backend.array(expected.copy()))
     for row, shares in enumerate(np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)):
         for expert in np.argsort(-shares)[:2]:
             gate, up, down = (values for _, values in networks[expert])
@@ -294,7 +294,7 @@ def test_a_nan_in_the_routing_spoils_its_own_row_only(backend, normal):
     experts = backend.experts([[normal(64, 64)] * 3] * 4, Precision.INT8, 2)
     x, scores = backend.array(normal(3, 64)), normal(3, 4)
     scores[1, :3] = np.nan
-    actual = backend.to_numpy(backend.mixture(x, backend.array(scores), experts, x))
+    actual = backend.to_numpy(backend.moe(x, backend.array(scores), experts, x))
     assert np.isnan(actual).any(axis=1).tolist() == [False, True, False]
 
 
@@ -322,7 +322,7 @@ def test_a_window_survives_chunks_rejected_drafts_and_a_fresh_start(backend, nor
     expected = plain_attention(
         qkv, heads, True, np.where((keys < window.prefix) | (keys > keys[:, None] - window.size), 0, -np.inf)
     )
-    cache = backend.cache(heads, 1, 10**6, window)
+    cache = backend.kv_cache(heads, 1, 10**6, window)
 
     def run(cached, good, bad):
         x, span = np.vstack([qkv[cached : cached + good], normal(bad, 64) * 50]), Span(cache, cached, good + bad)
@@ -344,7 +344,7 @@ def test_a_window_survives_chunks_rejected_drafts_and_a_fresh_start(backend, nor
 @pytest.mark.slow_in_triton
 def test_keys_far_behind_a_window_are_skipped(backend, normal, check):
     heads, window, qkv = Heads(1, 1, 16, True), Window(3, 20, 200), normal(1403, 48)
-    keys, cache = np.arange(len(qkv)), backend.cache(heads, 1, len(qkv), window)
+    keys, cache = np.arange(len(qkv)), backend.kv_cache(heads, 1, len(qkv), window)
     for start, end in pairwise([0, *range(203, 1404, 200)]):
         batch = backend.batch([Span(cache, start, end - start)], angles_at(range(start, end), 16))
         actual = backend.cached_attention(backend.array(qkv[start:end]), batch, 0)
@@ -392,7 +392,9 @@ def test_the_delta_rule_through_chunks_rejected_drafts_a_retry_and_a_fresh_start
     inputs = [normal(130, heads.width), normal(20, heads.width)]
     inputs[0][10:90] = inputs[0][10]  # a blank margin gives equal keys
     net, expected = backend.delta_net(weights), [plain_delta_rule(x, weights) for x in inputs]
-    caches = [backend.cache(Heads(1, 1, 16, True), 1, 200, None, Recurrence(heads, 2, prefix)) for prefix in (105, 1)]
+    caches = [
+        backend.kv_cache(Heads(1, 1, 16, True), 1, 200, None, Recurrence(heads, 2, prefix)) for prefix in (105, 1)
+    ]
     # For each sequence in a step: where it starts, the rows that are right, and the wrong ones after them.
     steps = [
         {0: (0, 103, 0)},

@@ -33,7 +33,7 @@ def test_attention_does_not_depend_on_chunks_or_threads(target, exact):
     qkv, angles, results = normal(150, 5 * 32), normal(150, 16), []
     for threads, chunk in [(1, 150), (2, 1), (3, 7), (2, 65)]:
         ops = CpuBackend(threads, target)
-        cache, parts = ops.cache(Heads(3, 1, 32, exact), 1, 150), []
+        cache, parts = ops.kv_cache(Heads(3, 1, 32, exact), 1, 150), []
         for i in range(0, 150, chunk):
             rows = qkv[i : i + chunk]
             parts.append(ops.cached_attention(rows, ops.batch([Span(cache, i, len(rows))], angles[i : i + chunk]), 0))
@@ -84,7 +84,7 @@ def test_wrong_shapes_are_refused(target):
     with pytest.raises(ValueError, match="another width"):
         ops.linear(normal(2, 63), ops.matrix([normal(8, 64)], Precision.INT8))
     with pytest.raises(ValueError, match="do not fit"):
-        ops.batch([Span(ops.cache(Heads(1, 1, 16, True), 1, 10), 9, 2)], normal(2, 8))
+        ops.batch([Span(ops.kv_cache(Heads(1, 1, 16, True), 1, 10), 9, 2)], normal(2, 8))
     with pytest.raises(UsageError, match="threads"):
         CpuBackend(0, target)
 

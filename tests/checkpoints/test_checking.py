@@ -44,7 +44,7 @@ def reply(folder):
 @pytest.fixture(scope="module")
 def sound(tiny_unlimited, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sound")
-    quantizing.quantize(tiny_unlimited, UnlimitedOcr.layout, folder, quantizing.Recipe(6))
+    quantizing.quantize(tiny_unlimited, UnlimitedOcr.checkpoint_format, folder, quantizing.Recipe(6))
     return folder
 
 
@@ -103,7 +103,7 @@ def test_damage_is_found_run_past_and_mended(sound, folder, tmp_path, kind):
 def quantise_a_tower(folder):
     tensors = load_file(folder / "model.safetensors")
     packed = Quantizer(4, 64)(tensors[f"{TOWER}.weight"])
-    arrays = {"weight": packed.levels.view(np.uint32), "scales": packed.scales, "biases": packed.offsets}
+    arrays = {"weight": packed.qvalues.view(np.uint32), "scales": packed.scales, "biases": packed.biases}
     save_file(tensors | {f"{TOWER}.{part}": values for part, values in arrays.items()}, folder / "model.safetensors")
 
 

@@ -50,7 +50,7 @@ def test_mlx_reads_our_levels_and_its_own_are_no_closer(bits, group):
     mx = pytest.importorskip("mlx.core")
     weights = np.random.default_rng(0).standard_normal((40, 256), np.float32)
     ours = Quantizer(bits, group)(weights)
-    arrays = map(mx.array, (ours.levels.view(np.uint32), ours.scales, ours.offsets))
+    arrays = map(mx.array, (ours.qvalues.view(np.uint32), ours.scales, ours.biases))
     np.testing.assert_allclose(np.array(mx.dequantize(*arrays, group, bits)), ours.dequantize(), atol=1e-6)
     theirs = np.array(mx.dequantize(*mx.quantize(mx.array(weights), group, bits), group, bits))
     assert (ours.dequantize() - weights).std() <= (theirs - weights).std()
@@ -91,7 +91,7 @@ def test_a_full_size_conversion_would_have_mlx_vlms_tensors(shared):
     source = {
         name: SimpleNamespace(type=kind, shape=shape) for name, (kind, shape) in listed_tensors(specs / "tensors.tsv")
     }
-    items = quantizing._for_mlx(SimpleNamespace(entries=source), UnlimitedOcr.layout, quantizing.Recipe(6))
+    items = quantizing._for_mlx(SimpleNamespace(entries=source), UnlimitedOcr.checkpoint_format, quantizing.Recipe(6))
     ours = {header.name: (header.type, header.shape) for item in items for header in item.headers}
     theirs = dict(listed_tensors(specs / "tensors-mlx-6bit.tsv"))
     assert {name for name in ours | theirs if ours.get(name) != theirs.get(name)} == {
@@ -107,7 +107,7 @@ def test_every_back_end_runs_the_stored_values(tiny_unlimited, backend, tmp_path
 
     # The same values, unpacked into a checkpoint of floats.
     dense = shutil.copytree(tiny_unlimited, tmp_path / "dense")
-    tensors, packed = load_file(dense / unlimited.WEIGHTS), Tensors(tmp_path / "out", UnlimitedOcr.layout)
+    tensors, packed = load_file(dense / unlimited.WEIGHTS), Tensors(tmp_path / "out", UnlimitedOcr.checkpoint_format)
     for name, values in tensors.items():
         if ".experts.0." in name:
             block, part = name.removesuffix(".weight").split(".experts.0.")

@@ -34,7 +34,7 @@ def assert_agrees_with_mlx_vlm(folder):
 
 def test_mlx_vlm_loads_ours(tmp_path):
     family, folder = find_model("granite-docling", None, "copy")
-    quantize(folder, family.layout, tmp_path / "out", Recipe(6))
+    quantize(folder, family.checkpoint_format, tmp_path / "out", Recipe(6))
     assert_agrees_with_mlx_vlm(tmp_path / "out")
 
 

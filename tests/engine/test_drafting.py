@@ -57,7 +57,7 @@ def test_any_layer_and_any_tokens_give_a_valid_draft(cpu_model, layer, tokens):
         drafter.observe(token)
         draft = drafter.draft(0.001, limit=5)
         assert len(draft) <= 5
-        assert all(0 <= drafted < cpu_model.vocabulary for drafted in draft)
+        assert all(0 <= drafted < cpu_model.vocab_size for drafted in draft)
 
 
 @pytest.mark.parametrize(("per_row", "streams", "expected"), [(1, 1, 1 / 11), (5, 1, 1 / 3), (5, 4, 2 / 3)])

@@ -13,7 +13,7 @@ from pagerush import ModelError, UsageError
 from pagerush.backends import open_backend
 from pagerush.backends.base import Span
 from pagerush.engine import Engine, Request, Sampling
-from pagerush.engine.drafting.head import HeadDrafter
+from pagerush.engine.drafting.mtp import MtpDrafter
 from pagerush.models import Message, Prompt, load_model
 from tiny import noise
 
@@ -30,8 +30,8 @@ def inputs():
 
 def run_head(model):
     ops, prompt = model.backend, Prompt([0], positions=np.zeros((1, 3), np.int64))
-    span, angles = Span(model.head.new_cache(ROWS), 0, ROWS), model.angles(prompt, 0, ROWS)
-    return [ops.to_numpy(x) for x in model.head.network(*map(ops.array, inputs()), span, angles)]
+    span, angles = Span(model.mtp_head.new_cache(ROWS), 0, ROWS), model.angles(prompt, 0, ROWS)
+    return [ops.to_numpy(x) for x in model.mtp_head.network(*map(ops.array, inputs()), span, angles)]
 
 
 def transformers_head(folder, family):
@@ -128,7 +128,7 @@ def test_a_reduced_vocabulary_limits_the_guesses(tiny_grids, tmp_path):
     model = load(folder)
     for row in inputs()[0]:
         [scores] = model.decoder.vocabulary.logits(row[None])
-        assert model.head.guess(row[None])[0] == tokens[scores[tokens].argmax()]
+        assert model.mtp_head.guess(row[None])[0] == tokens[scores[tokens].argmax()]
 
 
 @pytest.mark.parametrize("family", ["glm", "qwen"])
@@ -143,7 +143,7 @@ def test_no_accepted_length_changes_a_byte_in_a_mixed_batch_with_a_penalty(tiny_
         tuple(prompt.tokens): (right, reply.tokens)
         for right, (prompt, reply) in enumerate(zip(prompts, plain, strict=True))
     }
-    guess = HeadDrafter.guess
+    guess = MtpDrafter.guess
 
     def steered(self, draft):
         if guess(self, draft) is None:
@@ -153,7 +153,7 @@ def test_no_accepted_length_changes_a_byte_in_a_mixed_batch_with_a_penalty(tiny_
         true = tokens[self._known + 1 - len(self._prompt.tokens) + len(draft)]
         return true if len(draft) < right else (true + 1) % 256, 0.9
 
-    monkeypatch.setattr(HeadDrafter, "guess", steered)
+    monkeypatch.setattr(MtpDrafter, "guess", steered)
     engine = Engine(model, 4)
     jobs = [engine.submit(Request(prompt, 61, sampling, draft="mtp")) for prompt in prompts]
     while engine.busy:
@@ -164,7 +164,7 @@ def test_no_accepted_length_changes_a_byte_in_a_mixed_batch_with_a_penalty(tiny_
 
 def watch_guesses(monkeypatch, truth=None):
     """Counts the head's guesses, and with `truth` makes them right."""
-    asked, guess = [], HeadDrafter.guess
+    asked, guess = [], MtpDrafter.guess
 
     def watched(self, draft):
         if heard := guess(self, draft):
@@ -172,7 +172,7 @@ def watch_guesses(monkeypatch, truth=None):
             return (truth[self._known + 1 - len(self._prompt.tokens) + len(draft)], 0.9) if truth else heard
         return None
 
-    monkeypatch.setattr(HeadDrafter, "guess", watched)
+    monkeypatch.setattr(MtpDrafter, "guess", watched)
     return asked
 
 
@@ -182,7 +182,7 @@ def test_auto_uses_a_good_head_and_rests_a_useless_one(tiny_grids, monkeypatch):
     plain = Engine(model).generate(Request(prompt, 300, draft="none")).tokens
     # A clock on which a guess takes a tenth of a step, whatever the machine.
     ticks = iter(range(10**6))
-    monkeypatch.setattr("pagerush.engine.drafting.head.time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
+    monkeypatch.setattr("pagerush.engine.drafting.mtp.time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
     monkeypatch.setattr("pagerush.engine.drafting.StepCost.step_seconds", lambda *_: 10.0)
     monkeypatch.setattr("pagerush.engine.drafting.StepCost.row_cost", lambda *_: 0.1)
     with monkeypatch.context() as patch:
@@ -202,10 +202,10 @@ def test_the_heads_cache_holds_only_true_states(tiny_grids, family, monkeypatch)
     reply = Engine(model).generate(Request(prompt, 12, draft="mtp", follower=lambda *rows: seen.append(rows)))
     states, embeddings = (np.vstack([rows[part] for rows in seen]) for part in (2, 3))
     slots = np.array(prompt.tokens[1:]) == model._image_token
-    placeholders = (embeddings[: len(slots)][slots] == model.head.embed([model._image_token])).all()
+    placeholders = (embeddings[: len(slots)][slots] == model.mtp_head.embed([model._image_token])).all()
     assert placeholders == (family == "glm")
-    span = Span(model.head.new_cache(len(states)), 0, len(states))
-    _, scored = model.head.network(embeddings, states, span, model.angles(prompt, 0, len(states)))
+    span = Span(model.mtp_head.new_cache(len(states)), 0, len(states))
+    _, scored = model.mtp_head.network(embeddings, states, span, model.angles(prompt, 0, len(states)))
     assert reply.steps == 12
-    expected = [model.head.guess(row[None]) for row in scored[len(prompt.tokens) - 1 :]]
+    expected = [model.mtp_head.guess(row[None]) for row in scored[len(prompt.tokens) - 1 :]]
     assert asked[:24:3] == expected[:8]

@@ -1,5 +1,7 @@
 """Batching, drafts and failures, on every back end."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -130,6 +132,23 @@ def test_cancelling_frees_the_slot(model):
     engine.step()
     assert [job.completion.finish for job in (first, second)] == ["cancelled"] * 2
     assert (third.decoding, engine.running, engine.waiting) == (True, 1, 0)
+
+
+def test_pixels_are_freed_once_encoded_and_the_engine_keeps_no_finished_sequence(cpu_model):
+    engine = Engine(cpu_model)
+    requests = [ask(cpu_model, noise(50, 70), max_tokens=9, draft="none") for _ in range(2)]
+    pixels = [weakref.ref(request.prompt.images[0]) for request in requests]
+    running, waiting = map(engine.submit, requests)
+    del requests
+    waiting.cancel()
+    while not running.decoding:
+        engine.step()
+    assert not running.completion and [tile() for tile in pixels] == [None, None]
+    run(engine, [])
+    sequences = [weakref.ref(running), weakref.ref(waiting)]
+    del running, waiting
+    gc.collect()
+    assert [sequence() for sequence in sequences] == [None, None]
 
 
 def test_a_request_that_breaks_a_step_harms_no_other(model):

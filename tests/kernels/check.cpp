@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "../../csrc/memory.h"
-#include "../../csrc/mixture.h"
+#include "../../csrc/moe.h"
 
 using namespace pagerush;
 using Floats = std::vector<float>;
@@ -39,7 +39,7 @@ class Bench {
     return all;
   }
 
-  Floats mixture() {
+  Floats moe() {
     std::vector<Matrix> ups, downs;
     for (int expert = 0; expert < 5; ++expert) {
       ups.push_back(pack(noise(48 * 70), 70, Format::kInt8, 2, 8, 0, Activation::kSwiglu));
@@ -47,7 +47,7 @@ class Bench {
     }
     const Floats x = noise(7 * 70), scores = noise(7 * 5);
     Floats hidden(14 * 24), results(14 * 70), out(7 * 70);
-    mix(pool_, kernels_, {x.data(), scores.data(), x.data(), 7, 2, ups, downs, hidden.data(), results.data(), out.data()});
+    run_moe(pool_, kernels_, {x.data(), scores.data(), x.data(), 7, 2, ups, downs, hidden.data(), results.data(), out.data()});
     return out;
   }
 
@@ -132,7 +132,7 @@ class Bench {
                         room<uint8_t>(count * bytes), room<float>(count * groups), room<float>(count * groups)};
       kernels_.quantize(pool_, op);
       std::vector<AffineRow> rows(columns);
-      for (int i = 0; i < count; ++i) rows[i] = {op.levels + i * bytes, op.scales + i * groups, op.offsets + i * groups};
+      for (int i = 0; i < count; ++i) rows[i] = {op.qvalues + i * bytes, op.scales + i * groups, op.biases + i * groups};
       kernels_.pack_affine(pool_, matrix, rows.data(), bits, group);
       return matrix;
     }
@@ -198,7 +198,7 @@ int main() {
     }
   }
   compare("stretches", [](Bench bench) { return bench.stretches(); });
-  compare("mixture", [](Bench bench) { return bench.mixture(); });
+  compare("moe", [](Bench bench) { return bench.moe(); });
   compare("delta", [](Bench bench) { return bench.delta_rule(); });
   compare("rows", [](Bench bench) { return bench.rows(); });
 }

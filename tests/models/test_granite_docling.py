@@ -71,7 +71,7 @@ def logits_of(model, prompt):
             next(encoding)
     rows = len(prompt.tokens)
     hidden = model.forward(done.value.value, [Span(model.new_cache(rows, prompt), 0, rows)])
-    return model.backend.to_numpy(model.logits(hidden))[:, : model.vocabulary]
+    return model.backend.to_numpy(model.logits(hidden))[:, : model.vocab_size]
 
 
 def test_the_prompt_has_the_reference_tokens(model, reference):

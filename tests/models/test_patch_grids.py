@@ -82,14 +82,14 @@ def test_we_load_mlx_vlms_conversion_and_agree(family, tmp_path, bits):
     utils.save_weights(out, theirs)
     (out / "config.json").write_text(json.dumps(config))
     model = load(out)
-    assert (model.weights, model.head) == ("int6" if bits else "bf16", None)
+    assert (model.weights, model.mtp_head) == ("int6" if bits else "bf16", None)
     oracles.assert_same(
         oracles.ours(model, prompt_of(model), TOKENS), mlx_vlm_reply(out, folder, prompt_of(model).tokens)
     )
 
 
 def test_mlx_vlm_loads_our_conversion_which_keeps_the_head(folder, tmp_path):
-    quantize(folder, load(folder).layout, tmp_path / "out", Recipe(6))
+    quantize(folder, load(folder).checkpoint_format, tmp_path / "out", Recipe(6))
     model = load(tmp_path / "out")
     expected = mlx_vlm_reply(tmp_path / "out", folder, prompt_of(model).tokens)
     oracles.assert_same(oracles.ours(model, prompt_of(model), TOKENS, draft="mtp"), expected)
@@ -172,7 +172,7 @@ def test_the_real_templates_give_the_known_prompts(shared, family, folder, tmp_p
             "<|im_start|>assistant\n<think>\n\n</think>\n\n",
         }[family]
     )
-    assert model.end_tokens == {patch_grids.FIRST_SPECIAL, patch_grids.FIRST_SPECIAL + 1}
+    assert model.eos_tokens == {patch_grids.FIRST_SPECIAL, patch_grids.FIRST_SPECIAL + 1}
 
 
 def test_a_templates_refusal_is_a_usage_error(shared):

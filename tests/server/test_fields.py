@@ -61,7 +61,7 @@ def test_the_servers_draft_setting_is_only_a_default(serve):
 def cycling(serve, model):
     """The model would rather go round XYZ for ever, and its second choice is to end."""
     cycle = model.tokenizer.encode("XYZ")
-    return serve(lambda so_far: [cycle[len(so_far) % 3], *model.end_tokens])
+    return serve(lambda so_far: [cycle[len(so_far) % 3], *model.eos_tokens])
 
 
 @pytest.mark.parametrize("name", ["vllm_xargs", "custom_params"])

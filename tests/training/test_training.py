@@ -12,7 +12,7 @@ from pagerush.checkpoints.container import Container
 from pagerush.cli import app
 from pagerush.conversion import Options
 from pagerush.engine import Engine
-from pagerush.engine.drafting.head import HeadDrafter
+from pagerush.engine.drafting.mtp import MtpDrafter
 from pagerush.training import run, transcripts
 from pagerush.training.plan import Plan
 from tiny import noise
@@ -58,7 +58,7 @@ def test_unrolled_training_sees_what_drafting_does(tiny_grids, documents, tmp_pa
     unrolled = [scores[3].detach().softmax(0) for scores, _ in trainer.unroll(arrays, anchor - 3, anchor + 5)]
 
     prompt = Options(mode="page").request(model, type("Page", (), {"image": noise(60, 40), "text": ""})).prompt
-    drafter = HeadDrafter(model, model.head, prompt, 999)
+    drafter = MtpDrafter(model, model.mtp_head, prompt, 999)
     drafter.follow(0, anchor + 1, arrays["states"][: anchor + 1], arrays["embeddings"][: anchor + 1])
     for depth, chances in enumerate(unrolled):
         token, chance = drafter.guess(arrays["tokens"][anchor + 2 : anchor + 2 + depth].tolist())

@@ -1,4 +1,4 @@
-"""Weights that a checkpoint holds quantised, as scale * level + offset."""
+"""Weights that a checkpoint holds quantised, as scale * q + bias: MLX's affine quantisation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ GROUPS = (32, 64, 128)
 
 @dataclass(frozen=True)
 class Affine:
-    """A row of `levels` is one little-endian stream, with level k at bit k * bits. This is MLX's layout."""
+    """`qvalues` are the quantised values. Each row is one little-endian stream, with value k at bit k * bits."""
 
-    levels: NDArray[np.uint8]  # [outputs, inputs * bits / 8]
+    qvalues: NDArray[np.uint8]  # [outputs, inputs * bits / 8]
     scales: Weights  # [outputs, inputs / group]
-    offsets: Weights
+    biases: Weights
     bits: int
     group: int
 
@@ -29,47 +29,47 @@ class Affine:
 
     @property
     def nbytes(self) -> int:
-        return self.levels.nbytes + self.scales.nbytes + self.offsets.nbytes
+        return self.qvalues.nbytes + self.scales.nbytes + self.biases.nbytes
 
     def __len__(self) -> int:
-        return len(self.levels)
+        return len(self.qvalues)
 
     def __getitem__(self, rows: Any) -> Self:
-        return replace(self, levels=self.levels[rows], scales=self.scales[rows], offsets=self.offsets[rows])
+        return replace(self, qvalues=self.qvalues[rows], scales=self.scales[rows], biases=self.biases[rows])
 
     def unpacked(self) -> NDArray[np.uint8]:
-        """The levels, a byte for each."""
+        """The quantised values, a byte for each."""
         if self.bits == 8:
-            return self.levels
-        eights = self.levels.reshape(-1, self.bits)  # eight levels are always a whole number of bytes
-        levels = np.empty((len(eights), 8), np.uint8)
+            return self.qvalues
+        eights = self.qvalues.reshape(-1, self.bits)  # eight values are always a whole number of bytes
+        qvalues = np.empty((len(eights), 8), np.uint8)
         for index in range(8):
             byte, shift = divmod(index * self.bits, 8)
-            level = eights[:, byte] >> shift
+            q = eights[:, byte] >> shift
             if shift + self.bits > 8:
-                level |= eights[:, byte + 1] << (8 - shift)
-            levels[:, index] = level & (2**self.bits - 1)
-        return levels.reshape(self.shape)
+                q |= eights[:, byte + 1] << (8 - shift)
+            qvalues[:, index] = q & (2**self.bits - 1)
+        return qvalues.reshape(self.shape)
 
     def dequantize(self) -> Floats:
         groups = self.unpacked().reshape(*self.scales.shape, self.group)
-        values: Floats = groups * to_float32(self.scales)[..., None] + to_float32(self.offsets)[..., None]
+        values: Floats = groups * to_float32(self.scales)[..., None] + to_float32(self.biases)[..., None]
         return values.reshape(self.shape)
 
     def widen(self, bits: int, group: int) -> "Affine":
         """The same weights with as many bits or more, and in groups as small or smaller."""
-        scales, offsets = (to_float32(x).repeat(self.group // group, axis=-1) for x in (self.scales, self.offsets))
+        scales, biases = (to_float32(x).repeat(self.group // group, axis=-1) for x in (self.scales, self.biases))
         return Affine(
-            self.levels if bits == self.bits else pack_levels(self.unpacked(), bits), scales, offsets, bits, group
+            self.qvalues if bits == self.bits else pack_qvalues(self.unpacked(), bits), scales, biases, bits, group
         )
 
 
 Stored: TypeAlias = Weights | Affine
 
 
-def pack_levels(levels: NDArray[np.uint8], bits: int) -> NDArray[np.uint8]:
-    digits = np.unpackbits(levels[..., None], axis=-1, count=bits, bitorder="little")
-    return np.packbits(digits.reshape(*levels.shape[:-1], -1), axis=-1, bitorder="little")
+def pack_qvalues(qvalues: NDArray[np.uint8], bits: int) -> NDArray[np.uint8]:
+    digits = np.unpackbits(qvalues[..., None], axis=-1, count=bits, bitorder="little")
+    return np.packbits(digits.reshape(*qvalues.shape[:-1], -1), axis=-1, bitorder="little")
 
 
 def as_weights(stored: Stored) -> Weights:
@@ -85,7 +85,7 @@ def join(parts: Sequence[Stored]) -> Affine | list[Weights]:
     affine = [part.widen(bits, group) for part in affine]
     if len(affine) == 1:
         return affine[0]
-    levels, scales, offsets = (
-        np.concatenate([getattr(part, field) for part in affine]) for field in ("levels", "scales", "offsets")
+    qvalues, scales, biases = (
+        np.concatenate([getattr(part, field) for part in affine]) for field in ("qvalues", "scales", "biases")
     )
-    return Affine(levels, scales, offsets, bits, group)
+    return Affine(qvalues, scales, biases, bits, group)

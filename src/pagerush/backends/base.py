@@ -26,14 +26,14 @@ Experts: TypeAlias = Any
 DeltaNet: TypeAlias = Any
 Norm: TypeAlias = Any
 Table: TypeAlias = Any
-Head: TypeAlias = Any
-Cache: TypeAlias = Any
+LmHead: TypeAlias = Any
+KVCache: TypeAlias = Any
 Batch: TypeAlias = Any
 
 Indices: TypeAlias = Sequence[int] | NDArray[np.integer[Any]]
 
 MAX_THREADS = 1024
-SHORTLIST = 16  # the scores that a quantised head recomputes: far more tokens than rounding can move past the best
+SHORTLIST = 16  # the logits that a quantised lm_head recomputes: far more than rounding can lift above the argmax
 
 
 def check_threads(threads: int | None) -> None:
@@ -44,7 +44,7 @@ def check_threads(threads: int | None) -> None:
 class Precision(Enum):
     """The least precision that a model accepts for a matrix. A back end may give more.
 
-    Weights that come quantised keep their values, and then this speaks only for the activations.
+    Weights that come quantised keep their values, and then this applies only to the activations.
     """
 
     FLOAT32 = auto()  # the checkpoint's weights, and float32 activations on every device
@@ -68,20 +68,21 @@ class Activation(Enum):
 
 @dataclass(frozen=True)
 class Heads:
-    """The shape of attention, whose input rows hold all queries, then all keys, then all values."""
+    """A layer's attention heads. An input row holds all queries, then all keys, then all values."""
 
     queries: int
     keys: int
     size: int
-    exact: bool  # if false, 16 bits are enough for keys, values and their products
+    exact: bool  # if false, 16 bits are enough for keys, values and their matmuls
 
 
 @dataclass(frozen=True)
 class Window:
-    """A query sees the first `prefix` positions and the latest `size`, itself included.
+    """Sliding-window attention: a query sees the first `prefix` positions and the latest `size`, itself included.
 
-    The cache holds `slack` positions more. Past the prefix, a span may have that many rows, and may start that far
-    before the end of what has been written. Starting again at the end of the prefix is always allowed.
+    The KV cache holds `slack` more positions, so that a rejected draft overwrites no key that is still needed. Past the
+    prefix, a span may have up to `slack` rows, and may start up to `slack` positions before the end of what has been
+    written. It may also always start again at the end of the prefix.
     """
 
     prefix: int
@@ -99,7 +100,7 @@ class Window:
     def visible(self, cached: int, rows: int) -> NDArray[np.bool_]:
         """For such a cache, once it holds a span's rows: [rows, slots in use], true where the row sees the slot."""
         end = cached + rows
-        slots, queries = np.arange(min(end, self.prefix + self.ring)), np.arange(cached, end)[:, None]
+        slots, queries = np.arange(slot_count(end, self)), np.arange(cached, end)[:, None]
         keys = np.where(slots < self.prefix, slots, slots + (end - 1 - slots) // self.ring * self.ring)
         return (keys <= queries) & ((keys < self.prefix) | (keys > queries - self.size))
 
@@ -108,11 +109,16 @@ class Window:
             raise ValueError("the rows exceed the window's slack")
 
 
+def slot_count(positions: int, window: Window | None) -> int:
+    """How many of so many positions a KV cache has to hold."""
+    return min(positions, window.prefix + window.ring) if window else positions
+
+
 @dataclass(frozen=True)
 class Span:
-    """One sequence's rows in a step. They follow `cached` positions, and replace whatever came after those."""
+    """One sequence's rows in a step. They go into its KV cache after `cached` positions, replacing any there."""
 
-    cache: Cache
+    cache: KVCache
     cached: int
     rows: int
 
@@ -133,11 +139,11 @@ class Backend(ABC):
     @abstractmethod
     def concatenate(self, parts: Sequence[Array]) -> Array: ...
 
-    @abstractmethod
-    def reshape(self, x: Array, width: int) -> Array: ...
+    def reshape(self, x: Array, width: int) -> Array:
+        return x.reshape(-1, width)
 
-    @abstractmethod
-    def add(self, x: Array, y: Array) -> Array: ...
+    def add(self, x: Array, y: Array) -> Array:
+        return x + y
 
     @abstractmethod
     def matrix(
@@ -155,12 +161,12 @@ class Backend(ABC):
         """activation(norm(x) @ weights.T + bias) + residual"""
 
     @abstractmethod
-    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> Experts:
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, top_k: int) -> Experts:
         """Packs SwiGLU networks of one shape and type, each given as its gate, up and down weights."""
 
     @abstractmethod
-    def mixture(self, x: Array, scores: Array, experts: Experts, residual: Array) -> Array:
-        """Adds to `residual` each row's highest-scoring experts, weighted by the softmax of all its scores."""
+    def moe(self, x: Array, router_logits: Array, experts: Experts, residual: Array) -> Array:
+        """Adds to `residual` each row's top-k experts, weighted by the softmax of all its router logits."""
 
     @abstractmethod
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm: ...
@@ -173,7 +179,7 @@ class Backend(ABC):
 
     @abstractmethod
     def normalize_heads(self, qkv: Array, heads: Heads, queries: Norm, keys: Norm) -> Array:
-        """Takes each query head and each key head through its norm, and leaves the values."""
+        """Takes each query head and each KV head through its norm, and leaves the values."""
 
     @abstractmethod
     def gate(self, x: Array, gates: Array) -> Array:
@@ -181,21 +187,21 @@ class Backend(ABC):
 
     @abstractmethod
     def table(self, weights: Weights) -> Table:
-        """Prepares [vocabulary, width] embeddings. The back end may keep `weights`."""
+        """Prepares [vocab_size, hidden_size] embeddings. The back end may keep `weights`."""
 
     @abstractmethod
     def embed(self, table: Table, tokens: Indices) -> Array: ...
 
     @abstractmethod
-    def head(self, table: Table, precision: Precision) -> Head: ...
+    def lm_head(self, table: Table, precision: Precision) -> LmHead: ...
 
     @abstractmethod
-    def logits(self, x: Array, head: Head) -> Array:
-        """Scores every token. However the head is quantised, the highest few scores of a row are exact."""
+    def logits(self, x: Array, lm_head: LmHead) -> Array:
+        """However the lm_head is quantised, the highest few logits of a row are exact."""
 
     @abstractmethod
-    def best(self, logits: Array) -> list[int | None]:
-        """Each row's highest-scoring token, or None where the row holds a NaN or that score is infinite."""
+    def argmax(self, logits: Array) -> list[int | None]:
+        """Each row's argmax, or None where the row holds a NaN or its highest logit is infinite."""
 
     def choose(self, logits: Array, row: int, choice: Choice) -> int:
         """Picks a token from one row. A back end overrides this to keep the row on its device."""
@@ -212,22 +218,22 @@ class Backend(ABC):
 
     @abstractmethod
     def grid_attention(self, qkv: Array, heads: Heads, vertical: Array, horizontal: Array) -> Array:
-        """Attention within each of several squares of side x side rows, with as many key heads as query heads.
+        """Attention within each of several squares of side x side rows, with as many KV heads as query heads.
 
         The tables are [2 * side - 1, head size]. A score gains the unscaled query's product with row
         `query - key + side - 1` of each, counted along that table's axis.
         """
 
     @abstractmethod
-    def cache(
+    def kv_cache(
         self,
         heads: Heads,
         layers: int,
         capacity: int,
         window: Window | None = None,
         recurrence: Recurrence | None = None,
-    ) -> Cache:
-        """Room for one sequence's keys and values, up to position `capacity`, and for its recurrent state."""
+    ) -> KVCache:
+        """One sequence's KV cache, up to position `capacity`, with its recurrent state if it has any."""
 
     @abstractmethod
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int: ...

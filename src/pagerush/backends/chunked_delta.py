@@ -1,4 +1,4 @@
-"""The gated delta rule in matrix products, a chunk of rows at a time. `xp` is torch or mlx.core, which agree here."""
+"""The gated delta rule in matmuls, a chunk of rows at a time. `xp` is torch or mlx.core, which agree here."""
 
 from collections.abc import Callable
 from itertools import pairwise

@@ -1,7 +1,8 @@
 """The gated delta rule's state, which must be able to drop rejected drafts.
 
-A step saves the state from before its last rows, and those rows' inputs. The next step runs the accepted ones again and
-goes on from there. A slot, for each layer, is that state followed by those inputs and the three before them.
+A recurrent state cannot be truncated as a KV cache can. So a step saves the state from before its last SLACK rows, with
+those rows' inputs, and the next step first replays the ones that were accepted. For each layer, a slot holds that
+state, the three inputs that the convolution needs from before it, and the saved inputs.
 """
 
 from dataclasses import dataclass
@@ -51,7 +52,7 @@ class DeltaWeights(NamedTuple):
 
 @dataclass(frozen=True)
 class Recurrence:
-    """A span may start within the last one's final SLACK rows or at its end, where the last one did, or at `prefix`."""
+    """A span may start up to SLACK rows before the previous span's end, at that span's start, or at `prefix`."""
 
     heads: DeltaHeads
     layers: int
@@ -70,7 +71,7 @@ class Move(NamedTuple):
     source: int
     target: int
     replay: int  # saved rows to run again first
-    keep: int  # the span's last rows, which the target's state comes before
+    keep: int  # the span's last rows, which are saved as inputs and left out of the target's state
 
 
 class _Held(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from pagerush.checkpoints.container import Container
 from pagerush.checkpoints.files import INDEX, SINGLE, new_folder, read_json, side_files, weight_files, write_json
-from pagerush.checkpoints.layout import Layout, is_mlx
+from pagerush.checkpoints.formats import CheckpointFormat, is_mlx
 from pagerush.checkpoints.mending import is_byte_level, mended_tokenizer, tokenizer_settings
-from pagerush.checkpoints.quantizing import copied, copy_head, write_items
+from pagerush.checkpoints.quantizing import copied, copy_mtp_head, write_items
 from pagerush.checkpoints.tokenizer import Tokenizer
 from pagerush.errors import ModelError
 
@@ -23,23 +23,23 @@ class Finding(NamedTuple):
     detail: str
 
 
-def check(folder: Path, layout: Layout) -> list[Finding]:
-    findings = list(_tokenizer_findings(folder, layout))
-    if not layout.has_template and (places := _templates(folder)):
+def check(folder: Path, fmt: CheckpointFormat) -> list[Finding]:
+    findings = list(_tokenizer_findings(folder, fmt))
+    if not fmt.has_template and (places := _templates(folder)):
         detail = f"{' and '.join(places)} would wrap the prompt in roles that the model never saw"
         findings.append(Finding("spurious chat template", detail))
-    if modules := _quantised_towers(Container(weight_files(folder)), layout):
+    if modules := _quantised_towers(Container(weight_files(folder)), fmt):
         detail = f"{len(modules)} of their matrices have lost precision, such as {modules[0]}"
         findings.append(Finding("quantised vision towers", detail))
     return findings
 
 
-def _tokenizer_findings(folder: Path, layout: Layout) -> Iterator[Finding]:
-    broken = Tokenizer(folder).broken(layout)
+def _tokenizer_findings(folder: Path, fmt: CheckpointFormat) -> Iterator[Finding]:
+    broken = Tokenizer(folder).broken(fmt)
     content, settings = read_json(folder / "tokenizer.json"), tokenizer_settings(folder)
     listed = settings.get("added_tokens_decoder") or {}
     unlisted = [entry for entry in content.get("added_tokens") or () if str(entry["id"]) not in listed]
-    if layout.lists_added_tokens and unlisted:
+    if fmt.lists_added_tokens and unlisted:
         yield Finding("stripped tokenizer_config.json", f"it lacks {len(unlisted)} added tokens of tokenizer.json")
     if broken:
         yield Finding("broken markup tokens", f"{' '.join(broken)} do not become one token and come back")
@@ -56,39 +56,39 @@ def _templates(folder: Path) -> list[str]:
     return [*(name for name in _TEMPLATES if (folder / name).exists()), *inside]
 
 
-def _quantised_towers(weights: Container, layout: Layout) -> list[str]:
-    scales = (name for name in weights.entries if name.startswith(layout.towers) and name.endswith(".scales"))
+def _quantised_towers(weights: Container, fmt: CheckpointFormat) -> list[str]:
+    scales = (name for name in weights.entries if name.startswith(fmt.towers) and name.endswith(".scales"))
     return sorted(name.removesuffix(".scales") for name in scales)
 
 
-def repair(folder: Path, layout: Layout, out: Path, original: Path | None = None) -> None:
+def repair(folder: Path, fmt: CheckpointFormat, out: Path, original: Path | None = None) -> None:
     """Only the `original` can give back quantised towers, or tokens that are gone from every file."""
     with new_folder(out) as made:
         for path in side_files(folder):
             shutil.copyfile(path, made / path.name)
-        if original and any(_tokenizer_findings(made, layout)):
+        if original and any(_tokenizer_findings(made, fmt)):
             for path in side_files(original):
                 if path.name in _TOKENIZER_FILES:
                     shutil.copyfile(path, made / path.name)
-        if any(_tokenizer_findings(made, layout)):
-            _mend_tokenizer(made, layout)
-        for name in [] if layout.has_template else _templates(made):
+        if any(_tokenizer_findings(made, fmt)):
+            _mend_tokenizer(made, fmt)
+        for name in [] if fmt.has_template else _templates(made):
             if name in _TEMPLATES:
                 (made / name).unlink()
             else:
                 write_json(made / name, {k: v for k, v in read_json(made / name).items() if k != "chat_template"})
 
-        copy_head(folder, made)
+        copy_mtp_head(folder, made)
         weights = Container(weight_files(folder))
-        if original and (modules := _quantised_towers(weights, layout)):
-            _restore_towers(made, weights, modules, original, layout)
+        if original and (modules := _quantised_towers(weights, fmt)):
+            _restore_towers(made, weights, modules, original, fmt)
         else:
             for path in {*weight_files(folder), *weight_files(folder, int8=True), *folder.glob(INDEX)}:
                 shutil.copyfile(path, made / path.name)
 
 
-def _mend_tokenizer(folder: Path, layout: Layout) -> None:
-    content, settings = mended_tokenizer(folder, layout), tokenizer_settings(folder)
+def _mend_tokenizer(folder: Path, fmt: CheckpointFormat) -> None:
+    content, settings = mended_tokenizer(folder, fmt), tokenizer_settings(folder)
     if content != read_json(folder / "tokenizer.json"):
         write_json(folder / "tokenizer.json", content)
     added = {str(entry["id"]): {k: v for k, v in entry.items() if k != "id"} for entry in content["added_tokens"]}
@@ -97,9 +97,9 @@ def _mend_tokenizer(folder: Path, layout: Layout) -> None:
     write_json(folder / "tokenizer_config.json", settings)
 
 
-def _restore_towers(made: Path, weights: Container, modules: list[str], original: Path, layout: Layout) -> None:
+def _restore_towers(made: Path, weights: Container, modules: list[str], original: Path, fmt: CheckpointFormat) -> None:
     whole = Container(weight_files(original)).entries
-    whole = whole if is_mlx(list(whole)) else {layout.mlx_name(name): entry for name, entry in whole.items()}
+    whole = whole if is_mlx(list(whole)) else {fmt.mlx_name(name): entry for name, entry in whole.items()}
     entries = dict(weights.entries)
     for module in modules:
         name, scales = f"{module}.weight", entries.pop(f"{module}.scales")

@@ -36,6 +36,8 @@ _FOR_COPIES = [
 Want = Literal["settings", "bf16", "int8", "copy"]
 # Given a folder with a config, returns patterns for the other files that its model needs, or refuses the model.
 Needs = Callable[[Path], Sequence[str]]
+# Picks the files to use: of the names that the hub lists, or with None, of those in the folder.
+Choose = Callable[[Path, list[str] | None], Sequence[Path]]
 
 
 def find_checkpoint(name: str, revision: str | None = None, want: Want = "bf16", needs: Needs = lambda _: ()) -> Path:
@@ -54,10 +56,8 @@ def find_checkpoint(name: str, revision: str | None = None, want: Want = "bf16",
         raise
 
 
-def find_files(
-    name: str, choose: Callable[[Path, list[str] | None], Sequence[Path]], revision: str | None = None
-) -> Path:
-    """The folder of a Hugging Face id, with the files that `choose` picks of its own or of those that are listed."""
+def find_files(name: str, choose: Choose, revision: str | None = None) -> Path:
+    """The folder of a Hugging Face id, with the files that `choose` picks."""
     _check_name(name)
     folder = _snapshot(name, revision)
     if all(file.exists() for file in choose(folder, None)):
@@ -102,9 +102,7 @@ def _download(name: str, revision: str | None, want: Want, needs: Needs) -> Path
     return _fetch(name, revision, _SETTINGS + _FOR_COPIES * (want == "copy"), choose)
 
 
-def _fetch(
-    name: str, revision: str | None, settings: list[str], choose: Callable[[Path, list[str] | None], Sequence[Path]]
-) -> Path:
+def _fetch(name: str, revision: str | None, settings: list[str], choose: Choose) -> Path:
     from huggingface_hub import hf_hub_download, list_repo_files, snapshot_download
 
     try:

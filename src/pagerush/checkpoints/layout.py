@@ -1,34 +1,6 @@
-"""What a family's checkpoints look like, in the original and as MLX converts them."""
+"""The first release's names for what is now in `formats`."""
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from pagerush.checkpoints.formats import is_mlx as is_mlx
+from pagerush.checkpoints.formats import mtp_prefix
 
-LANGUAGE = "language_model."  # where MLX puts every family's language stack
-EXPERT = re.compile(r"(.*)\.experts\.(\d+)\.(\w+)\.weight")
-
-
-@dataclass(frozen=True)
-class Layout:
-    mlx_prefixes: Sequence[tuple[str, str]] = ()  # the original's and MLX's; the first that matches counts
-    towers: tuple[str, ...] = ()  # the prefixes of the vision towers, in MLX
-    markup: Sequence[str] = ()  # strings that must be one token each
-    splits: Sequence[str] = ()  # the tokenizer's patterns for cutting text, unless it has GPT-2's
-    needs: Sequence[str] = ()  # patterns for the files that it cannot do without, beyond config, tokenizer and weights
-    has_template: bool = True
-    lists_added_tokens: bool = True  # in tokenizer_config.json
-    mlx_head: tuple[str, str] | None = None  # the embedding table and the head, if MLX wants a tied head stored
-    mlx_adds_one: tuple[str, ...] = ()  # the endings of language norms that multiply by 1 + weight
-
-    def mlx_name(self, name: str) -> str:
-        return next((new + name.removeprefix(old) for old, new in self.mlx_prefixes if name.startswith(old)), name)
-
-
-def is_mlx(names: Sequence[str]) -> bool:
-    return any(name.startswith(LANGUAGE) for name in names)
-
-
-def head_prefix(names: Collection[str]) -> str | None:
-    """What the names of an MTP head's tensors start with, if there is one among these."""
-    endings = ("pre_fc_norm_hidden.weight", "hnorm.weight")
-    return next((name.removesuffix(ending) for name in names for ending in endings if name.endswith(ending)), None)
+head_prefix = mtp_prefix

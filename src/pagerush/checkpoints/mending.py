@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pagerush.checkpoints.files import read_json
-from pagerush.checkpoints.layout import Layout
+from pagerush.checkpoints.formats import CheckpointFormat
 
 _FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
 
@@ -23,14 +23,14 @@ def tokenizer_settings(folder: Path) -> dict[str, Any]:
     return read_json(path) if path.exists() else {}
 
 
-def mended_tokenizer(folder: Path, layout: Layout) -> dict[str, Any]:
+def mended_tokenizer(folder: Path, fmt: CheckpointFormat) -> dict[str, Any]:
     """The content of tokenizer.json, with all that the folder and the family can restore."""
     content = read_json(folder / "tokenizer.json")
-    by_bytes = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": not layout.splits}
+    by_bytes = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": not fmt.splits}
     if not is_byte_level(content.get("pre_tokenizer")):
         splits = [
             {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-            for pattern in layout.splits
+            for pattern in fmt.splits
         ]
         content |= {"normalizer": None, "pre_tokenizer": {"type": "Sequence", "pretokenizers": [*splits, by_bytes]}}
         content["model"] |= {"byte_fallback": False, "fuse_unk": False}
@@ -38,7 +38,7 @@ def mended_tokenizer(folder: Path, layout: Layout) -> dict[str, Any]:
         content["decoder"] = by_bytes
 
     vocabulary = content["model"]["vocab"]
-    added = {vocabulary[text]: {"content": text} for text in layout.markup if text in vocabulary}
+    added = {vocabulary[text]: {"content": text} for text in fmt.markup if text in vocabulary}
     added |= {
         int(token): entry for token, entry in (tokenizer_settings(folder).get("added_tokens_decoder") or {}).items()
     }

@@ -27,7 +27,7 @@ from pagerush.checkpoints.files import (
     weight_files,
     write_json,
 )
-from pagerush.checkpoints.layout import EXPERT, LANGUAGE, Layout, head_prefix, is_mlx
+from pagerush.checkpoints.formats import EXPERT, LANGUAGE, CheckpointFormat, is_mlx, mtp_prefix
 from pagerush.errors import ModelError, UsageError
 
 _DEFAULT_GROUPS = {"mlx": 64, "int8-experts": 128}
@@ -69,7 +69,7 @@ class Item(NamedTuple):
     make: Callable[[], Iterable[NDArray[Any]]]
 
 
-def quantize(folder: Path, layout: Layout, out: Path, recipe: Recipe) -> Sizes:
+def quantize(folder: Path, fmt: CheckpointFormat, out: Path, recipe: Recipe) -> Sizes:
     source = Container(weight_files(folder))
     for name, entry in source.entries.items():
         if entry.type not in FLOATS:
@@ -77,9 +77,9 @@ def quantize(folder: Path, layout: Layout, out: Path, recipe: Recipe) -> Sizes:
     config = read_json(folder / "config.json")
     head: list[Item] = []
     if recipe.layout == "mlx":
-        if prefix := head_prefix(source.entries):
+        if prefix := mtp_prefix(source.entries):
             head = [copied(name, source.entries.pop(name)) for name in list(source.entries) if name.startswith(prefix)]
-        items, file, metadata = list(_for_mlx(source, layout, recipe)), SINGLE, {"format": "mlx"}
+        items, file, metadata = list(_for_mlx(source, fmt, recipe)), SINGLE, {"format": "mlx"}
         settings = {"group_size": recipe.group, "bits": recipe.bits, "mode": "affine"}
         config |= {"quantization": settings, "quantization_config": settings}
     else:
@@ -102,11 +102,11 @@ def quantize(folder: Path, layout: Layout, out: Path, recipe: Recipe) -> Sizes:
             (made / HEAD_FOLDER).mkdir()
             write_items(made / HEAD_FOLDER / HEAD, head, source, {"format": "pt"})
         else:
-            copy_head(folder, made)
+            copy_mtp_head(folder, made)
     return Sizes(*_totals(items + head), *_totals(quantised))
 
 
-def copy_head(folder: Path, made: Path) -> None:
+def copy_mtp_head(folder: Path, made: Path) -> None:
     if (folder / HEAD_FOLDER / HEAD).exists():
         (made / HEAD_FOLDER).mkdir()
         shutil.copyfile(folder / HEAD_FOLDER / HEAD, made / HEAD_FOLDER / HEAD)
@@ -141,11 +141,11 @@ def _weights(name: str, entry: Entry) -> Weights:
     return values
 
 
-def _for_mlx(source: Container, layout: Layout, recipe: Recipe) -> Iterator[Item]:
+def _for_mlx(source: Container, fmt: CheckpointFormat, recipe: Recipe) -> Iterator[Item]:
     original = not is_mlx(list(source.entries))
-    entries = {layout.mlx_name(name) if original else name: entry for name, entry in source.entries.items()}
-    if layout.mlx_head and layout.mlx_head[0] in entries:
-        entries.setdefault(layout.mlx_head[1], entries[layout.mlx_head[0]])
+    entries = {fmt.mlx_name(name) if original else name: entry for name, entry in source.entries.items()}
+    if fmt.mlx_lm_head and fmt.mlx_lm_head[0] in entries:
+        entries.setdefault(fmt.mlx_lm_head[1], entries[fmt.mlx_lm_head[0]])
     quantizer = Quantizer(recipe.bits, recipe.group)
     stacks: dict[str, dict[int, Entry]] = defaultdict(dict)
     for name, entry in entries.items():
@@ -154,7 +154,7 @@ def _for_mlx(source: Container, layout: Layout, recipe: Recipe) -> Iterator[Item
             stacks[f"{expert[1]}.switch_mlp.{expert[3]}.weight"][int(expert[2])] = entry
         elif name.startswith(LANGUAGE) and name.endswith(".weight") and is_matrix and not name.endswith(_ROUTER):
             yield _affine(name, [entry], entry.shape, quantizer)
-        elif original and name.startswith(LANGUAGE) and name.endswith(layout.mlx_adds_one):
+        elif original and name.startswith(LANGUAGE) and name.endswith(fmt.mlx_adds_one):
             yield Item([Header(name, "F32", entry.shape)], entry.shape[0], partial(_plus_one, name, entry))
         else:
             yield copied(name, entry, original)
@@ -178,9 +178,9 @@ def _affine(name: str, parts: Sequence[Entry], shape: tuple[int, ...], quantizer
 
     def make() -> Iterator[NDArray[Any]]:
         made = [quantizer(_weights(name, part)) for part in parts]
-        yield np.stack([each.levels for each in made]).reshape(*outer, -1).view(np.uint32)
+        yield np.stack([each.qvalues for each in made]).reshape(*outer, -1).view(np.uint32)
         yield np.stack([each.scales for each in made]).reshape(*outer, -1)
-        yield np.stack([each.offsets for each in made]).reshape(*outer, -1)
+        yield np.stack([each.biases for each in made]).reshape(*outer, -1)
 
     lines = "BF16" if kind == "BF16" else "F32", (*outer, inputs // quantizer.group)
     words = Header(name, "U32", (*outer, inputs * quantizer.bits // 32))

@@ -1,4 +1,4 @@
-"""Reads a checkpoint's tensors strictly, by their original names, whichever layout it has."""
+"""Reads a checkpoint's tensors strictly, by their original names, in any of its formats."""
 
 import copy
 from collections.abc import Collection, Iterator, Sequence
@@ -12,7 +12,7 @@ from pagerush.backends.affine import BITS, GROUPS, Affine, Stored, as_weights
 from pagerush.backends.base import Floats, Weights, to_float32
 from pagerush.checkpoints.container import FLOATS, Container, Entry
 from pagerush.checkpoints.files import read_json, weight_files
-from pagerush.checkpoints.layout import LANGUAGE, Layout, head_prefix, is_mlx
+from pagerush.checkpoints.formats import LANGUAGE, CheckpointFormat, is_mlx, mtp_prefix
 from pagerush.errors import ModelError
 
 
@@ -20,7 +20,11 @@ class Tensors:
     """A missing, misshapen or leftover tensor is an error that names it. `int8` prefers a file of int8 experts."""
 
     def __init__(
-        self, folder: Path, layout: Layout | None = None, int8: bool = False, files: Sequence[Path] | None = None
+        self,
+        folder: Path,
+        layout: CheckpointFormat | None = None,
+        int8: bool = False,
+        files: Sequence[Path] | None = None,
     ) -> None:
         self.folder = folder
         self.files = files or weight_files(folder, int8)
@@ -39,13 +43,13 @@ class Tensors:
             if isinstance(each, dict) and (mode := each.get("mode", "affine")) != "affine":
                 raise ModelError(f"{self.folder}: it is quantised as {mode}; use an affine conversion or the original")
 
-    def split_head(self) -> "Tensors | None":
+    def split_mtp_head(self) -> "Tensors | None":
         """Takes out an MTP head's tensors, which are then known by their names less their common prefix."""
-        if (prefix := head_prefix(self._unread)) is None:
+        if (prefix := mtp_prefix(self._unread)) is None:
             return None
         head = copy.copy(self)
         head._unread = {name: self._unread.pop(name) for name in list(self._unread) if name.startswith(prefix)}
-        # MLX's drafter folders have no prefix. Each file speaks for itself, since heads and bodies get mixed.
+        # MLX's drafter folders have no prefix. Decided per file, as a head may come from another conversion.
         head._prefix, head._mlx, head.one_added = prefix, None, not prefix or prefix.startswith(LANGUAGE)
         return head
 
@@ -115,9 +119,9 @@ class Tensors:
         bits = next((bits for bits in BITS if words == (inputs * bits // 32,)), None)
         if bits is None:
             raise self._error(f"tensor {module}.weight does not hold {inputs} weights a row at 2 to 8 bits")
-        levels = self._take(f"{module}.weight", ["U32"], (*outer, *words)).view(np.uint8)
-        scales, offsets = (self._floats(f"{module}.{part}", (*outer, inputs // group)) for part in ("scales", "biases"))
-        return Affine(levels, scales, offsets, bits, group)
+        qvalues = self._take(f"{module}.weight", ["U32"], (*outer, *words)).view(np.uint8)
+        scales, biases = (self._floats(f"{module}.{part}", (*outer, inputs // group)) for part in ("scales", "biases"))
+        return Affine(qvalues, scales, biases, bits, group)
 
     def _symmetric(self, name: str, shape: Sequence[int]) -> Affine:
         *outer, inputs = shape

@@ -7,7 +7,7 @@ from typing import Any
 
 import tokenizers
 
-from pagerush.checkpoints.layout import Layout
+from pagerush.checkpoints.formats import CheckpointFormat
 from pagerush.checkpoints.mending import mended_tokenizer
 from pagerush.errors import ModelError
 
@@ -35,7 +35,7 @@ def _prepare(tokenizer: Any) -> tuple[Any, dict[int, Any]]:
 class Tokenizer:
     """With the family's `layout`, a file that a conversion has damaged is mended in memory."""
 
-    def __init__(self, folder: Path, layout: Layout | None = None) -> None:
+    def __init__(self, folder: Path, layout: CheckpointFormat | None = None) -> None:
         path = folder / "tokenizer.json"
         try:
             self._use(tokenizers.Tokenizer.from_file(str(path)))
@@ -44,7 +44,7 @@ class Tokenizer:
         except Exception as error:  # the library raises nothing more specific
             raise ModelError(f"{path}: cannot be read ({error}); download the model again") from None
 
-    def broken(self, layout: Layout) -> list[str]:
+    def broken(self, layout: CheckpointFormat) -> list[str]:
         """The family's markup that does not become one token and come back."""
         return [text for text in layout.markup if list(map(self.bytes_of, self.encode(text))) != [text.encode()]]
 

@@ -1,7 +1,9 @@
-"""Runs requests through a model: scheduling, drafting, sampling, guards and detokenising."""
+"""Runs requests through a model: scheduling, speculative decoding, sampling, guards and detokenising."""
 
-from pagerush.engine.job import Job
-from pagerush.engine.request import Completion, Delta, Event, Logprob, Request, Sampling
+from pagerush.engine.request import Completion, Delta, Event, Logprob, Request, Sampling, check_draft
 from pagerush.engine.scheduler import Engine
+from pagerush.engine.sequence import Sequence
 
-__all__ = ["Completion", "Delta", "Engine", "Event", "Job", "Logprob", "Request", "Sampling"]
+Job = Sequence  # its name in the first release
+
+__all__ = ["Completion", "Delta", "Engine", "Event", "Job", "Logprob", "Request", "Sampling", "Sequence", "check_draft"]

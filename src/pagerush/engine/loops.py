@@ -13,7 +13,7 @@ from pagerush.checkpoints import Tokenizer
 from pagerush.models.base import Syntax
 
 MAX_PERIOD = 1024
-MAX_STRIKES = 4  # loops of words, or loops at a place that has had one, before giving up
+MAX_STRIKES = 4  # loops of words, or second loops at one position, that are allowed before giving up
 MAX_RECOVERIES = 200  # more than the lines of a table of contents
 _COORDINATE, _NUMBER, _NOTHING = -1, -2, -3
 _PERIODS = np.arange(1, MAX_PERIOD + 1)
@@ -24,14 +24,16 @@ def _limits(*rules: tuple[int, int]) -> NDArray[np.int64]:
     return np.asarray(np.min([np.maximum(tokens, repeats * _PERIODS) for tokens, repeats in rules], axis=0))
 
 
-# A looping token is cheap, as drafts predict it, and a false alarm loses text. So every limit lies beyond what
+# A false alarm loses text, while a looping token costs little, as drafts predict it. So every limit exceeds what
 # fits on a page: about 200 dots on a line, 100 rows in a table or 100 blocks down a column.
-# The rows compare tokens as they are, then without coordinates (boxes that drift), then without any numbers
-# (counting).
+# Each table has a row for each of three views: tokens as they are, with coordinates masked (for a box that drifts
+# down the page), and with all numbers masked (for counting).
 _DRIFTING, _COUNTING = _limits((1024, 100)), _limits((2048, 512))
 _IN_PROSE = np.stack([_limits((256, 64), (1024, 4)), _DRIFTING, _COUNTING])
 _IN_TABLES = np.stack([_limits((256, 128), (3072, 4)), _DRIFTING, _COUNTING])
-_RELAPSE = 16  # repeats of a rule that has already looped on this page; cutting one short loses no words
+# A rule is a repeat without letters or digits, such as a dot leader. Cutting one short loses no words, so one that has
+# already looped on this page is cut after this many repeats.
+_RELAPSE = 16
 
 
 class Recovery(NamedTuple):
@@ -40,16 +42,17 @@ class Recovery(NamedTuple):
 
 
 class LoopGuard:
-    """A model that sees its own loop goes on with it, or loses its place on the page.
+    """Recovers from a loop by removing it from the model's context and banning the token that began it.
 
-    So recovery returns the model to where the loop began and forbids that turning, and it takes its next best.
+    The model then takes its next most likely token. Left in the context, a loop would go on, or make the model lose
+    its place on the page.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._recent = np.full((3, MAX_PERIOD), _NOTHING)  # in each of the three views, latest first
         self._runs = np.zeros((3, MAX_PERIOD), np.int64)  # tokens in a row that equal the one a period earlier
-        self._turnings: dict[int, frozenset[int]] = {}  # the tokens that led to a loop, by place in the context
+        self._loop_starts: dict[int, frozenset[int]] = {}  # the tokens that began a loop, by position in the context
         self._rules: dict[int, int] = {}  # the tokens of rules that have looped, and their periods
         self._strikes = 0
         self.recoveries = 0
@@ -79,13 +82,13 @@ class LoopGuard:
         is_rule = not any(character.isalnum() for character in self._tokenizer.decode(unit))
         if is_rule:
             self._rules |= dict.fromkeys(unit, period)
-        forget = repeated + period * is_rule  # words keep their first reading
+        forget = repeated + period * is_rule  # of repeated words, the first copy stays
         place = len(context) - forget
-        earlier = self._turnings.get(place, frozenset())
-        self._turnings[place] = earlier | {context[place]}
+        earlier = self._loop_starts.get(place, frozenset())
+        self._loop_starts[place] = earlier | {context[place]}
         self._recent[:], self._runs[:] = _NOTHING, 0
         self._strikes += not is_rule or bool(earlier)
         self.damaged |= not is_rule
         self.hopeless = self._strikes > MAX_STRIKES or self.recoveries == MAX_RECOVERIES
         self.recoveries += not self.hopeless
-        return Recovery(forget, self._turnings[place])
+        return Recovery(forget, self._loop_starts[place])

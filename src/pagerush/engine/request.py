@@ -7,11 +7,11 @@ from typing import Literal
 
 from pagerush.backends.base import Array
 from pagerush.errors import UsageError
-from pagerush.models import Prompt
+from pagerush.models import Model, Prompt
 
 DRAFTS = ("auto", "none", "text", "mtp")
 
-# Gets a position, a count, that many of the model's states from there, and the embedding of the token after each.
+# Called after each step with (first position, rows, their hidden states, the embedding of the token after each).
 Follower = Callable[[int, int, Array, Array], None]
 
 
@@ -25,7 +25,7 @@ class Sampling:
     seed: int | None = None
     repetition_penalty: float = 1.0
     ngram_size: int | None = None  # no n-gram of this size repeats; 0 is off, None is the model's default
-    ngram_window: int | None = None  # the latest tokens, of prompt and reply, in which it looks; None is the prompt's
+    ngram_window: int | None = None  # how many of the latest tokens that guard searches; None is the prompt's default
 
     def __post_init__(self) -> None:
         for name, valid, expected in [
@@ -50,7 +50,7 @@ class Request:
     expected_text: str = ""  # such as a PDF's text layer. It changes the speed, never the reply.
     skip_special_tokens: bool = False
     logprobs: int | None = None  # report each token's log probability, with this many alternatives
-    follower: Follower | None = None  # sees what an MTP head would
+    follower: Follower | None = None  # gets an MTP head's inputs, for training one
     scored: bool = False  # fill in `Completion.scores`
 
     def __post_init__(self) -> None:
@@ -60,6 +60,11 @@ class Request:
             raise UsageError(f"draft must be one of {', '.join(DRAFTS)}, not {self.draft!r}")
         if self.logprobs is not None and self.logprobs < 0:
             raise UsageError(f"logprobs must be 0 or more, not {self.logprobs}")
+
+
+def check_draft(model: Model, draft: str) -> None:
+    if draft == "mtp" and not model.mtp_head:
+        raise UsageError("draft mtp needs an MTP head, and this model has none; give --head, or see train-head")
 
 
 @dataclass(frozen=True)
@@ -88,17 +93,17 @@ class Completion:
     """A request's last event."""
 
     finish: Finish
-    text: str  # without the end token or a stop string
-    tokens: Sequence[int]  # with them
-    prompt_tokens: int
-    steps: int  # passes of the model that gave this request a token
-    loops_recovered: int
-    error: str | None
+    text: str = ""  # without the EOS token or a stop string
+    tokens: Sequence[int] = ()  # with them
+    prompt_tokens: int = 0
+    steps: int = 0  # forward passes that gave this request a token
+    loops_recovered: int = 0
+    error: str | None = None
     # Time on the clock in each stage, which includes other requests' turns.
-    encode_seconds: float
-    prefill_seconds: float
-    decode_seconds: float
-    # For each token: the bytes of it that are the page's text, none if it is markup, and its probability.
+    encode_seconds: float = 0
+    prefill_seconds: float = 0
+    decode_seconds: float = 0
+    # For each token: (its bytes that are the page's text, which are empty for markup; its probability).
     scores: Sequence[tuple[bytes, float]] = ()
 
     @property
@@ -107,3 +112,4 @@ class Completion:
 
 
 Event = Delta | Completion
+Listener = Callable[[Event], None]

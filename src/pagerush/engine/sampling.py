@@ -12,9 +12,9 @@ from pagerush.models import Prompt
 
 
 class Sampler:
-    """Each token takes one random number, in order, and a draft is accepted only where it equals that choice.
+    """Each token uses exactly one random number, and a draft token is accepted only if it equals the sampled one.
 
-    So drafts change neither the distribution nor what a seed gives.
+    So speculative decoding changes neither the distribution nor what a seed gives.
     """
 
     def __init__(self, settings: Sampling, prompt: Prompt, default_ngram_size: int) -> None:
@@ -31,14 +31,14 @@ class Sampler:
         self._tokens.append(token)
         self._seen.add(token)
 
-    def choice(self, best: int, banned: Collection[int] = ()) -> Choice | None:
-        """How to choose the next token, or None if it is simply `best`, the one with the highest logit."""
+    def choice(self, argmax: int, banned: Collection[int] = ()) -> Choice | None:
+        """How to choose the next token, or None if it is simply `argmax`."""
         settings = self._settings
         if self._ngram_size:
             banned = {*banned, *repeating_tokens(self._tokens, self._ngram_size, self._ngram_window)}
         penalised = () if settings.repetition_penalty == 1 else list(self._seen)
         if self._random is None:
-            plain = not penalised and best not in banned
+            plain = not penalised and argmax not in banned
             return None if plain else Choice(penalised, settings.repetition_penalty, list(banned))
         return Choice(
             penalised,
@@ -52,8 +52,8 @@ class Sampler:
 
 
 def logprob(backend: Backend, logits: Array, row: int, token: int, alternatives: int) -> Logprob:
-    [scores] = backend.to_numpy(backend.take(logits, [row]))
-    shifted = scores - scores.max()
+    [row_logits] = backend.to_numpy(backend.take(logits, [row]))
+    shifted = row_logits - row_logits.max()
     values = shifted - np.log(np.exp(shifted).sum())
     top = highest(values, alternatives).tolist() if alternatives else []
     return Logprob(token, float(values[token]), [(other, float(values[other])) for other in top])

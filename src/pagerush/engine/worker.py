@@ -3,13 +3,12 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from functools import partial
 from itertools import count
 
-from pagerush.engine.job import Job
-from pagerush.engine.request import Completion, Event, Request
+from pagerush.engine.request import Completion, Event, Listener, Request
 from pagerush.engine.scheduler import Engine
+from pagerush.engine.sequence import Sequence
 
 _log = logging.getLogger(__name__)
 _PAUSE_AFTER_FAILURE = 0.25  # seconds; a step that fails every time must not spin
@@ -20,7 +19,7 @@ class Worker:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self._open: dict[int, tuple[Job, Callable[[Event], None]]] = {}
+        self._open: dict[int, tuple[Sequence, Listener]] = {}
         self._numbers = count()
         self._changed = threading.Condition()
         self._stopping = False
@@ -37,31 +36,31 @@ class Worker:
         """Cancels what is left, and waits for the step in progress."""
         with self._changed:
             self._stopping = True
-            for job, _ in self._open.values():
-                job.cancel()
+            for sequence, _ in self._open.values():
+                sequence.cancel()
             self._changed.notify()
         self._thread.join(timeout)
 
-    def submit(self, request: Request, listener: Callable[[Event], None]) -> Job:
+    def submit(self, request: Request, listener: Listener) -> Sequence:
         """As `Engine.submit`. `listener` is called on the worker's thread, so it must not block."""
         with self._changed:
             number = next(self._numbers)
-            job = self.engine.submit(request, partial(self._relay, number))
-            self._open[number] = job, listener
+            sequence = self.engine.submit(request, partial(self._relay, number))
+            self._open[number] = sequence, listener
             self._changed.notify()
-        return job
+        return sequence
 
     def _relay(self, number: int, event: Event) -> None:
         with self._changed:
             entry = self._open.pop(number, None) if isinstance(event, Completion) else self._open.get(number)
         if entry is None:
             return
-        job, listener = entry
+        sequence, listener = entry
         try:
             listener(event)
         except Exception:
             _log.exception("a listener failed, so its request is cancelled")
-            job.cancel()
+            sequence.cancel()
 
     def _run(self) -> None:
         while self._wait_for_work():
@@ -78,22 +77,10 @@ class Worker:
             return bool(self._open) or not self._stopping
 
     def _fail(self, error: str) -> None:
-        """Ends the jobs that the step was working on, or else all of them, without relying on their state."""
+        """Ends the sequences that the step was working on, or else all of them, without relying on their state."""
         with self._changed:
-            jobs = {number: job for number, (job, _) in self._open.items()}
-        started = {number: job for number, job in jobs.items() if not job.waiting}
-        for number, job in (started or jobs).items():
-            job.cancel()
-            failure = Completion(
-                finish="failed",
-                text="",
-                tokens=(),
-                prompt_tokens=0,
-                steps=0,
-                loops_recovered=0,
-                error=error,
-                encode_seconds=0,
-                prefill_seconds=0,
-                decode_seconds=0,
-            )
-            self._relay(number, failure)
+            sequences = {number: sequence for number, (sequence, _) in self._open.items()}
+        started = {number: sequence for number, sequence in sequences.items() if not sequence.waiting}
+        for number, sequence in (started or sequences).items():
+            sequence.cancel()
+            self._relay(number, Completion("failed", error=error))

@@ -7,14 +7,14 @@ from pagerush.backends import Backend
 from pagerush.blocks import Block
 from pagerush.checkpoints import find_checkpoint, read_json
 from pagerush.checkpoints.files import HEAD, HEAD_FOLDER
-from pagerush.checkpoints.heads import draft_vocabulary, open_head
 from pagerush.checkpoints.hub import Want
+from pagerush.checkpoints.mtp import draft_vocabulary, open_mtp_head
 from pagerush.errors import ModelError, UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.glm_ocr import GlmOcr
 from pagerush.models.granite_docling import GraniteDocling
-from pagerush.models.heads import VARIANTS, DraftHead
 from pagerush.models.loading import WEIGHTS, Loader, wanted_weights
+from pagerush.models.mtp import VARIANTS, MtpHead
 from pagerush.models.qwen3_5 import Qwen
 from pagerush.models.unlimited_ocr import UnlimitedOcr
 
@@ -39,13 +39,15 @@ def load_model(
     if weights not in WEIGHTS:
         raise UsageError(f"weights must be one of {', '.join(WEIGHTS)}, not {weights!r}")
     family, folder = find_model(name, revision, wanted_weights(weights))
-    other = open_head(head) if head else open_head(str(folder)) if (folder / HEAD_FOLDER / HEAD).exists() else None
+    other = (
+        open_mtp_head(head) if head else open_mtp_head(str(folder)) if (folder / HEAD_FOLDER / HEAD).exists() else None
+    )
     model = family(folder, backend, weights)
-    model.head_tensors = other or model.head_tensors
-    if model.head_tensors:
-        tokens = draft_vocabulary(model.head_tensors.folder, model.vocabulary)
-        loader = Loader(model.head_tensors.fresh(), backend, weights)
-        model.head = DraftHead(loader, model.head_shape, model.decoder.vocabulary, tokens, head_variant)
+    model.mtp_tensors = other or model.mtp_tensors
+    if model.mtp_tensors:
+        tokens = draft_vocabulary(model.mtp_tensors.folder, model.vocab_size)
+        loader = Loader(model.mtp_tensors.fresh(), backend, weights)
+        model.mtp_head = MtpHead(loader, model.mtp_config, model.decoder.vocabulary, tokens, head_variant)
     return model
 
 
@@ -76,5 +78,7 @@ def find_model(name: str, revision: str | None, want: Want) -> tuple[type[Model]
         kind = str(config.get("model_type"))
         raise ModelError(f"{name}: models of type {kind!r} are not supported; try {', '.join(ALIASES)}")
 
-    folder = find_checkpoint(ALIASES.get(name, name), revision, want, lambda folder: family_in(folder).layout.needs)
+    folder = find_checkpoint(
+        ALIASES.get(name, name), revision, want, lambda folder: family_in(folder).checkpoint_format.needs
+    )
     return family_in(folder), folder

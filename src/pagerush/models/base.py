@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from pagerush.backends.base import Array, Backend, Cache, Floats, Span
+from pagerush.backends.base import Array, Backend, Floats, KVCache, Span
 from pagerush.blocks import Block
-from pagerush.checkpoints import Layout, Tensors, Tokenizer
+from pagerush.checkpoints import CheckpointFormat, Tensors, Tokenizer
 from pagerush.errors import UsageError
-from pagerush.models.heads import DraftHead, HeadShape
 from pagerush.models.layers import Decoder
 from pagerush.models.loading import Loader, wanted_weights
+from pagerush.models.mtp import MtpConfig, MtpHead
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Prompt:
     images: Sequence[Any] = ()  # as the family prepares them
     ngram_window: int = 128  # for the no-repeat guard, unless the request names another
     positions: NDArray[np.int64] | None = None  # [tokens, axes], if they do not simply count up
-    stop: Sequence[str] = ()  # where a reply that these tokens have already begun is to end
+    stop: Sequence[str] = ()  # stop strings, for a prompt whose last tokens have already begun the reply
 
 
 @dataclass(frozen=True)
@@ -77,52 +77,73 @@ class Syntax(Protocol):
     def guess(self) -> Guess | None: ...
 
 
+class ImageEncoder(Protocol):
+    def encode(self, image: Any, /) -> Generator[None, None, Array]: ...
+
+
 class Model(ABC):
     aliases: ClassVar[Mapping[str, str]]  # to Hugging Face ids
-    layout: ClassVar[Layout]
+    model_type: ClassVar[str]  # in config.json
+    checkpoint_format: ClassVar[CheckpointFormat]
+    layout: ClassVar[CheckpointFormat]  # the same, under its name in the first release
     page_prompt: str
     pages_prompt: str | None = None  # for several pages at once, if the family has one
     region_prompts: ClassVar[Mapping[str, str]] = {}  # for a "table" or a "formula", if they have their own
     modes: tuple[str, ...] = ("page",)  # the first is the default for a page
-    reply_tokens: int | None = None  # the default limit, where a cache for the whole context would be too large
+    reply_tokens: int | None = None  # the default limit, where a KV cache for the whole context would be too large
     modes_by_name: ClassVar[Mapping[str, str]] = {}  # the mode that a client means by a model's name
     dpi: float = 144  # at which the family's makers render a PDF
     ngram_size: int = 0  # the family's default for the no-repeat guard; 0 is off
-    slack: int = 0  # that of its cache's Window, or 0 if the cache keeps everything
-    recurrent: bool = False  # its cache cannot go back before the last step, however near
-    routed_share: float = 0.0  # of a one-row step's weights, how much more the experts of a second row read
+    slack: int = 0  # how many positions its KV cache can go back, or 0 if the cache keeps everything
+    recurrent: bool = False  # its cache can go back only within the last step
+    routed_share: float = 0.0  # in an MoE: the weights that a second row's experts add, over a one-row step's
 
     backend: Backend
     tokenizer: Tokenizer
     weights: str  # what `auto` came to, or the setting that was asked for
     context: int  # positions, for prompt and output together
-    vocabulary: int
-    end_tokens: frozenset[int]
+    vocab_size: int
+    eos_tokens: frozenset[int]
     syntax: Syntax  # at the start of a reply
+    _encoder: ImageEncoder
     decoder: Decoder
-    head_shape: HeadShape
-    head_tensors: Tensors | None  # those of its head
-    head: DraftHead | None = None
-    draft_tokens: int = 3  # the most that the head guesses in a step
+    mtp_config: MtpConfig
+    mtp_tensors: Tensors | None
+    mtp_head: MtpHead | None = None
+    draft_tokens: int = 3  # the most that the MTP head guesses in a step
+    _image_token: int  # the placeholder in a prompt
+
+    def __init_subclass__(cls) -> None:
+        if "checkpoint_format" in vars(cls):
+            cls.layout = cls.checkpoint_format
+        elif "layout" in vars(cls):
+            cls.checkpoint_format = cls.layout
 
     @abstractmethod
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None: ...
 
     @contextmanager
     def _loading(self, folder: Path, backend: Backend, weights: str) -> Iterator[Loader]:
-        """Surrounds the loading of a family's parts. Afterwards the back end, the weights and the tokenizer are set."""
+        """Surrounds the loading of a family's parts. It sets the back end, the weights, the tokenizer and the sizes."""
         self.backend = backend
         with ThreadPoolExecutor(1) as beside:
-            tokenizer = beside.submit(Tokenizer, folder, self.layout)
-            loader = Loader(Tensors(folder, self.layout, int8=wanted_weights(weights) == "int8"), backend, weights)
-            self.head_tensors = loader.tensors.split_head()
+            tokenizer = beside.submit(Tokenizer, folder, self.checkpoint_format)
+            tensors = Tensors(folder, self.checkpoint_format, int8=wanted_weights(weights) == "int8")
+            self.mtp_tensors = tensors.split_mtp_head()
+            loader = Loader(tensors, backend, weights)
             yield loader
             self.weights = loader.finish()
         self.tokenizer = tokenizer.result()
+        self.context, self.vocab_size = self.decoder.config.context, self.decoder.config.vocab_size
 
-    @staticmethod
-    @abstractmethod
-    def recognises(config: Mapping[str, Any]) -> bool: ...
+    @property
+    def head_shape(self) -> MtpConfig:
+        """`mtp_config`, under its name in the first release."""
+        return self.mtp_config
+
+    @classmethod
+    def recognises(cls, config: Mapping[str, Any]) -> bool:
+        return config.get("model_type") == cls.model_type
 
     @staticmethod
     def refusal(name: str, config: Mapping[str, Any] | None = None) -> str | None:
@@ -143,19 +164,29 @@ class Model(ABC):
         """Asks for one region of a page, which is "text", a "table", a "formula" or the whole "page"."""
         return self.prompt([Message("user", [crop, self.region_prompts.get(task, self.page_prompt)])], "regions")
 
-    @abstractmethod
     def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
-        """Encodes the images and returns a row per token. It pauses between layers, so others can run."""
+        """Returns a row per token, with the images' features in place of their placeholders."""
+        features = yield from self._encode_images(prompt.images)
+        rows, placeholders = np.arange(len(prompt.tokens)), np.asarray(prompt.tokens) == self._image_token
+        rows[placeholders] = len(rows) + np.arange(placeholders.sum())
+        return self.backend.take(self.backend.concatenate([self.embed(prompt.tokens), *features]), rows)
+
+    def _encode_images(self, images: Sequence[Any]) -> Generator[None, None, list[Array]]:
+        """Yields between the encoder's layers, so that other requests can run."""
+        features = []
+        for image in images:
+            features.append((yield from self._encoder.encode(image)))
+        return features
 
     def embed(self, tokens: Sequence[int]) -> Array:
         return self.decoder.vocabulary.embed(tokens)
 
-    def new_cache(self, capacity: int, prompt: Prompt) -> Cache:
-        return self.backend.cache(self.decoder.heads, self.decoder.cached_layers, capacity)
+    def new_cache(self, capacity: int, prompt: Prompt) -> KVCache:
+        return self.backend.kv_cache(self.decoder.heads, self.decoder.cached_layers, capacity)
 
     def cache_bytes(self, capacity: int) -> int:
-        """The most that such a cache and the head's can take, whatever the prompt."""
-        return self.backend.cache_bytes(self.decoder.heads, self.decoder.cached_layers + bool(self.head), capacity)
+        """The most that such a KV cache and the MTP head's can take, whatever the prompt."""
+        return self.backend.cache_bytes(self.decoder.heads, self.decoder.cached_layers + bool(self.mtp_head), capacity)
 
     def angles(self, prompt: Prompt, start: int, count: int) -> Floats:
         """The rotation of `count` positions from `start`, in a sequence that begins with this prompt."""

@@ -12,7 +12,7 @@ _UNENCODABLE = re.compile(f"[{_BREAK}\ud800-\udfff]")
 
 
 class Controls:
-    """The tokens that only the model's own prompt may hold. In a message they are spelt out as text."""
+    """Control tokens, which only the template may produce. In a user's message they are tokenised as plain text."""
 
     def __init__(self, tokenizer: Tokenizer, controls: Iterable[str]) -> None:
         self._tokenizer = tokenizer

@@ -1,12 +1,14 @@
 """The pieces of network that families share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pagerush.backends.base import Array, Backend, Batch, Floats, Heads, Matrix, Norm, Span
+from pagerush.backends.base import Activation, Array, Backend, Batch, Floats, Heads, Matrix, Norm, Precision, Span
+from pagerush.models.configs import TextConfig, TransformerConfig
 from pagerush.models.loading import Loader, Vocabulary
 
 Layer: TypeAlias = Callable[[Backend, Array, Batch], Array]
@@ -20,53 +22,68 @@ class EncoderLayer:
     mlp_norm: Norm
     up: Matrix
     down: Matrix
-    head_norms: tuple[Norm, Norm] | None = None
+    qk_norms: tuple[Norm, Norm] | None = None
 
     def __call__(self, ops: Backend, x: Array, heads: Heads, angles: Floats | None = None) -> Array:
         qkv = ops.linear(x, self.qkv, norm=self.attention_norm)
-        if self.head_norms:
-            qkv = ops.normalize_heads(qkv, heads, *self.head_norms)
+        if self.qk_norms:
+            qkv = ops.normalize_heads(qkv, heads, *self.qk_norms)
         x = ops.linear(ops.attention(qkv, heads, angles), self.out, residual=x)
         return ops.linear(ops.linear(x, self.up, norm=self.mlp_norm), self.down, residual=x)
 
 
-class LlamaAttention:
-    """The first half of a decoder layer: RMSNorm, attention with layer `index` of the cache, and the residual."""
+class Vit(NamedTuple):
+    """A vision transformer of LayerNorm, attention, LayerNorm and MLP: its modules' names within a layer."""
 
-    def __init__(self, loader: Loader, layer: str, index: int, heads: Heads, width: int, epsilon: float) -> None:
-        queries, keys, block = heads.queries * heads.size, heads.keys * heads.size, f"{layer}.self_attn"
-        self._index = index
-        self._norm = loader.rms_norm(f"{layer}.input_layernorm", width, epsilon)
-        self._qkv = loader.language(
-            {f"{block}.q_proj": queries, f"{block}.k_proj": keys, f"{block}.v_proj": keys}, width
+    norms: tuple[str, str]
+    qkv: tuple[str, ...]  # one module, or three
+    out: str
+    mlp: tuple[str, str]
+    activation: Activation
+
+    def layer(self, loader: Loader, name: str, config: TransformerConfig, precision: Precision) -> EncoderLayer:
+        hidden, intermediate = config.hidden_size, config.intermediate_size
+        return EncoderLayer(
+            attention_norm=loader.layer_norm(f"{name}.{self.norms[0]}", hidden, config.epsilon),
+            qkv=loader.tower([f"{name}.{part}" for part in self.qkv], 3 * hidden // len(self.qkv), hidden, precision),
+            out=loader.tower([f"{name}.{self.out}"], hidden, hidden, precision),
+            mlp_norm=loader.layer_norm(f"{name}.{self.norms[1]}", hidden, config.epsilon),
+            up=loader.tower([f"{name}.{self.mlp[0]}"], intermediate, hidden, precision, self.activation),
+            down=loader.tower([f"{name}.{self.mlp[1]}"], hidden, intermediate, precision),
         )
-        self._out = loader.language({f"{block}.o_proj": width}, queries)
+
+
+class LlamaAttention:
+    """The first half of a decoder layer: RMSNorm, attention with layer `index` of the KV cache, and the residual."""
+
+    def __init__(self, loader: Loader, layer: str, index: int, text: TextConfig) -> None:
+        queries, keys, block = text.heads * text.head_size, text.kv_heads * text.head_size, f"{layer}.self_attn"
+        self._index = index
+        self._norm = loader.rms_norm(f"{layer}.input_layernorm", text.hidden_size, text.epsilon)
+        outputs = {f"{block}.q_proj": queries, f"{block}.k_proj": keys, f"{block}.v_proj": keys}
+        self._qkv = loader.language(outputs, text.hidden_size)
+        self._out = loader.language({f"{block}.o_proj": text.hidden_size}, queries)
 
     def __call__(self, ops: Backend, x: Array, batch: Batch) -> Array:
         attended = ops.cached_attention(ops.linear(x, self._qkv, norm=self._norm), batch, self._index)
         return ops.linear(attended, self._out, residual=x)
 
 
-@dataclass(frozen=True)
 class DenseLayer:
     """Any first half of a layer, and then RMSNorm, a SwiGLU MLP and the residual."""
 
-    mixer: Layer
-    norm: Norm
-    gate_up: Matrix
-    down: Matrix
+    def __init__(self, loader: Loader, name: str, mixer: Layer, text: TextConfig, centred: bool = False) -> None:
+        self.mixer = mixer
+        self.norm = loader.rms_norm(f"{name}.post_attention_layernorm", text.hidden_size, text.epsilon, centred)
+        self.gate_up, self.down = loader.swiglu(f"{name}.mlp", text.hidden_size, text.intermediate_size)
 
     def __call__(self, ops: Backend, x: Array, batch: Batch) -> Array:
         x = self.mixer(ops, x, batch)
         return ops.linear(ops.linear(x, self.gate_up, norm=self.norm), self.down, residual=x)
 
 
-def llama_layer(loader: Loader, name: str, index: int, heads: Heads, width: int, inner: int, epsilon: float) -> Layer:
-    return DenseLayer(
-        LlamaAttention(loader, name, index, heads, width, epsilon),
-        loader.rms_norm(f"{name}.post_attention_layernorm", width, epsilon),
-        *loader.swiglu(f"{name}.mlp", width, inner),
-    )
+def llama_layer(loader: Loader, name: str, index: int, text: TextConfig) -> Layer:
+    return DenseLayer(loader, name, LlamaAttention(loader, name, index, text), text)
 
 
 class Stack:
@@ -84,25 +101,35 @@ class Stack:
         return x
 
 
-@dataclass(frozen=True)
 class Decoder:
-    heads: Heads
-    cached_layers: int
-    vocabulary: Vocabulary
-    stack: Stack
-    norm: Norm
-    frequencies: Floats  # the angle of each pair of dimensions for one position
+    """A language model. If `layers` is a generator, the large embeddings and lm_head are packed before them."""
+
+    def __init__(
+        self, loader: Loader, prefix: str, text: TextConfig, layers: Iterable[Layer], centred: bool = False
+    ) -> None:
+        self.config, self.heads = text, text.attention_heads(loader.exact)
+        self.cached_layers = text.layers  # those that have keys and values
+        self.vocabulary = Vocabulary(loader, f"{prefix}.embed_tokens", text)
+        self.stack = Stack(loader.backend, list(layers))
+        self.norm = loader.rms_norm(f"{prefix}.norm", text.hidden_size, text.epsilon, centred)
+        self.frequencies = rotary_frequencies(text.head_size, text.rope_theta)  # each pair's angle at position 1
 
 
 def rotary_frequencies(size: int, theta: float) -> Floats:
     return np.asarray(1 / theta ** (np.arange(0, size, 2, dtype=np.float32) / size), np.float32)
 
 
-def fill_slots(ops: Backend, embeddings: Array, features: Sequence[Array], slots: Sequence[bool]) -> Array:
-    """Replaces the rows of `embeddings` that are slots with the rows of `features`, in order."""
-    rows, filled = np.arange(len(slots)), np.asarray(slots, bool)
-    rows[filled] = len(rows) + np.arange(filled.sum())
-    return ops.take(ops.concatenate([embeddings, *features]), rows)
+def encode_each(
+    images: Iterable[NDArray[np.uint8]], encode: Callable[[NDArray[np.uint8]], Generator[None, None, Array]]
+) -> Generator[None, None, list[Array]]:
+    """Encodes each tile, and equal ones, such as those of a margin, only once."""
+    features = []
+    encoded: dict[tuple[object, bytes], Array] = {}
+    for image in images:
+        if (key := (image.shape, image.tobytes())) not in encoded:
+            encoded[key] = yield from encode(image)
+        features.append(encoded[key])
+    return features
 
 
 def side_by_side(ops: Backend, left: Array, right: Array, rows: int, width: int) -> Array:

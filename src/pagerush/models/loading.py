@@ -11,12 +11,13 @@ from pagerush.backends.base import Activation, Array, Backend, Experts, Floats, 
 from pagerush.backends.cpu.quantizing import Quantizer
 from pagerush.checkpoints import Tensors
 from pagerush.checkpoints.hub import Want
+from pagerush.models.configs import TextConfig
 
 WEIGHTS = ("auto", "bf16", "int8", "int6", "int4")
 _FEWER_BITS = {"int6": 6, "int4": 4}
 _GROUP = 64
-# Reading a row of a mapped table makes its neighbours resident too, and in time the whole table. The head's is left so,
-# as every step reads many of its rows.
+# Reading a row of a memory-mapped table makes its neighbours resident too, and in time the whole table. So an untied
+# embedding table is released this often. The lm_head's weights are not, as every step reads many of their rows.
 _STEPS_BETWEEN_RELEASES = 16
 
 
@@ -33,7 +34,7 @@ class Loader:
         self._stored_bits: Counter[int] = Counter()
 
     def finish(self) -> str:
-        """Checks that no tensor is left, and returns what the language stack's weights came to."""
+        """Checks that no tensor is left, and returns what the language model's weights came to."""
         self.tensors.finish()
         if not self._stored_bits:
             return "int8" if self._setting == "auto" else self._setting
@@ -45,7 +46,7 @@ class Loader:
         return f"{stored}-experts" if self.tensors.has_int8_experts else stored
 
     def gain(self, name: str, width: int, centred: bool = False) -> Floats:
-        """What a norm multiplies by. A `centred` one is stored less 1, unless a conversion has added that."""
+        """What a norm multiplies by. A `centred` norm stores that minus 1, unless a conversion has added the 1 back."""
         weight = self.tensors.floats(f"{name}.weight", width)
         return weight + 1 if centred and not self.tensors.one_added else weight
 
@@ -57,22 +58,24 @@ class Loader:
         return self.backend.layer_norm(weight, bias, epsilon)
 
     def language(self, outputs: Mapping[str, int], inputs: int, activation: Activation = Activation.NONE) -> Matrix:
-        """A matrix of the language stack, from modules that are stacked along their outputs."""
+        """A matrix of the language model, from modules that are stacked along their outputs."""
         return self.matrix([self.stored(name, count, inputs) for name, count in outputs.items()], activation)
 
     def stored(self, name: str, outputs: int, inputs: int) -> Stored:
-        """A module of the language stack, for a family that rearranges its rows before `matrix`."""
+        """A module of the language model, for a family that rearranges its rows before `matrix`."""
         return self._reduced(self.tensors.stored(f"{name}.weight", outputs, inputs))
 
     def matrix(self, parts: Sequence[Stored], activation: Activation = Activation.NONE) -> Matrix:
         return self._released(self.backend.matrix(parts, self._precision, activation=activation))
 
-    def swiglu(self, block: str, width: int, inner: int) -> tuple[Matrix, Matrix]:
-        gate_up = self.language({f"{block}.gate_proj": inner, f"{block}.up_proj": inner}, width, Activation.SWIGLU)
-        return gate_up, self.language({f"{block}.down_proj": width}, inner)
+    def swiglu(self, block: str, hidden_size: int, intermediate_size: int) -> tuple[Matrix, Matrix]:
+        halves = {f"{block}.gate_proj": intermediate_size, f"{block}.up_proj": intermediate_size}
+        gate_up = self.language(halves, hidden_size, Activation.SWIGLU)
+        return gate_up, self.language({f"{block}.down_proj": hidden_size}, intermediate_size)
 
-    def experts(self, block: str, count: int, chosen: int, width: int, inner: int) -> Experts:
-        shapes = {"gate_proj": (inner, width), "up_proj": (inner, width), "down_proj": (width, inner)}
+    def experts(self, block: str, count: int, top_k: int, hidden_size: int, intermediate_size: int) -> Experts:
+        up = intermediate_size, hidden_size
+        shapes = {"gate_proj": up, "up_proj": up, "down_proj": up[::-1]}
 
         def networks() -> Iterator[list[Stored]]:
             for parts in zip(
@@ -81,7 +84,7 @@ class Loader:
                 yield [self._reduced(part) for part in parts]
                 self.tensors.release()
 
-        return self.backend.experts(networks(), self._precision, chosen)
+        return self.backend.experts(networks(), self._precision, top_k)
 
     def tower(
         self,
@@ -93,14 +96,14 @@ class Loader:
         *,
         bias: bool = True,
     ) -> Matrix:
-        """A matrix outside the language stack. If a conversion has quantised it, it is widened again."""
+        """A matrix outside the language model. If a conversion has quantised it, it is dequantised."""
         parts = [self.tensors.weights(f"{name}.weight", outputs, inputs) for name in names]
         biases = np.concatenate([self.tensors.floats(f"{name}.bias", outputs) for name in names]) if bias else None
         return self._released(self.backend.matrix(parts, precision, bias=biases, activation=activation))
 
     def _reduced(self, stored: Stored) -> Stored:
         if isinstance(stored, Affine):
-            self._stored_bits[stored.bits] += stored.levels.size
+            self._stored_bits[stored.bits] += stored.qvalues.size
             return stored
         return self._quantizer(stored) if self._quantizer and stored.shape[-1] % _GROUP == 0 else stored
 
@@ -115,23 +118,24 @@ def wanted_weights(weights: str) -> Want:
 
 
 class Vocabulary:
-    """The embedding table and the head. Without `head` they are tied."""
+    """The embedding table and the lm_head."""
 
-    def __init__(self, loader: Loader, table: str, head: str | None, tokens: int, width: int) -> None:
+    def __init__(self, loader: Loader, table: str, text: TextConfig) -> None:
         self._backend = backend = loader.backend
-        self._tensors = loader.tensors
-        self._steps, self._untied_table = 0, f"{table}.weight" if head else None
-        rows = loader.tensors.stored(f"{table}.weight", tokens, width)
-        scores = loader.tensors.stored(f"{head}.weight", tokens, width) if head else rows
-        self.embeddings, self.scores = rows, scores  # as the checkpoint holds them
+        self._tensors, shape = loader.tensors, (text.vocab_size, text.hidden_size)
+        untied = "lm_head.weight" in loader.tensors or not text.tied
+        self._steps, self._untied_table = 0, f"{table}.weight" if untied else None
+        rows = loader.tensors.stored(f"{table}.weight", *shape)
+        lm_head = loader.tensors.stored("lm_head.weight", *shape) if untied else rows
+        self.embeddings, self.lm_head = rows, lm_head  # as the checkpoint holds them
         self._rows = rows if isinstance(rows, Affine) else backend.table(rows)
-        self._quantised = isinstance(scores, Affine)
-        if isinstance(scores, Affine):
-            self._head = backend.matrix([scores], Precision.EXACT if loader.exact else Precision.INT8)
+        self._quantised = isinstance(lm_head, Affine)
+        if isinstance(lm_head, Affine):
+            self._packed = backend.matrix([lm_head], Precision.EXACT if loader.exact else Precision.INT8)
         else:
-            # The best scores are recomputed exactly, so the head only has to find them.
+            # The highest logits are recomputed exactly, so the quantised lm_head only has to find them.
             precision = Precision.EXACT if loader.exact else Precision.INT8_FAST
-            self._head = backend.head(backend.table(scores) if head else self._rows, precision)
+            self._packed = backend.lm_head(backend.table(lm_head) if untied else self._rows, precision)
         loader.tensors.release()
 
     def embed(self, tokens: Sequence[int]) -> Array:
@@ -143,4 +147,4 @@ class Vocabulary:
         self._steps += 1
         if self._untied_table and self._steps % _STEPS_BETWEEN_RELEASES == 0:
             self._tensors.release(self._untied_table)
-        return self._backend.linear(x, self._head) if self._quantised else self._backend.logits(x, self._head)
+        return self._backend.linear(x, self._packed) if self._quantised else self._backend.logits(x, self._packed)

@@ -1,4 +1,4 @@
-"""The back end and the tensors through which the head's one definition becomes trainable."""
+"""The back end and the tensors that stand in for the usual ones, to give models/mtp.py gradients."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from pagerush.backends.base import Activation, Floats, Heads, Indices, Span
+from pagerush.backends.base import Activation, Backend, Floats, Heads, Indices, Span
 from pagerush.backends.torch import plain
 from pagerush.backends.torch.weights import Matrix, Norm
 from pagerush.checkpoints import Tensors
@@ -20,7 +20,10 @@ class KeysStored(Exception):
 
 @dataclass
 class UnrolledCache:
-    """A pass at depth d has a row for each anchor. It sees depth 0's keys up to its anchor, and its own chain."""
+    """The KV cache for training. An anchor is a position from which the head drafts.
+
+    Each depth's pass has a row per anchor, which sees depth 0's keys up to that anchor, and then its own drafts' keys.
+    """
 
     heads: Heads
     anchors: Tensor
@@ -30,7 +33,10 @@ class UnrolledCache:
 
 
 class Differentiable:
-    """The operations that heads use, with gradients. It stands in for a Backend."""
+    """The operations that MTP heads use, with gradients. It stands in for a Backend."""
+
+    reshape, add = Backend.reshape, Backend.add
+    normalize, normalize_heads = staticmethod(plain.normalize), staticmethod(plain.normalize_heads)
 
     def __init__(self, place: torch.device) -> None:
         self._place = place
@@ -44,12 +50,6 @@ class Differentiable:
     def concatenate(self, parts: Sequence[Tensor]) -> Tensor:
         return torch.cat(list(parts))
 
-    def reshape(self, x: Tensor, width: int) -> Tensor:
-        return x.reshape(-1, width)
-
-    def add(self, x: Tensor, y: Tensor) -> Tensor:
-        return x + y
-
     def gate(self, x: Tensor, gates: Tensor) -> Tensor:
         return x * gates.sigmoid()
 
@@ -61,17 +61,6 @@ class Differentiable:
 
     def rms_norm(self, weight: Tensor, epsilon: float) -> Norm:
         return Norm(weight, None, epsilon)
-
-    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
-        return plain.normalize(x, norm)
-
-    def normalize_heads(self, qkv: Tensor, heads: Heads, queries: Norm, keys: Norm) -> Tensor:
-        *parts, values = qkv.split_with_sizes([n * heads.size for n in (heads.queries, heads.keys, heads.keys)], dim=1)
-        normed = (
-            plain.normalize(x.reshape(-1, heads.size), norm).reshape(x.shape)
-            for x, norm in zip(parts, (queries, keys), strict=True)
-        )
-        return torch.cat([*normed, values], dim=1)
 
     def step(self, layers: Callable[[Tensor, Any], Tensor], x: Tensor, spans: Sequence[Span], angles: Floats) -> Tensor:
         return layers(x, (spans[0], angles))
@@ -96,7 +85,7 @@ class Differentiable:
 
 
 class Parameters:
-    """Stands in for a head's Tensors. Each is made when first asked for: from `start`, or else by `fresh`."""
+    """Stands in for an MTP head's Tensors. Each is made when first asked for: from `start`, or else by `fresh`."""
 
     one_added = False
 

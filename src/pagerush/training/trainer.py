@@ -1,4 +1,4 @@
-"""Self-distillation: the head learns the frozen model's own distribution, over several unrolled steps."""
+"""Self-distillation: the MTP head learns the frozen model's own distribution, over several unrolled steps."""
 
 import logging
 import math
@@ -16,14 +16,14 @@ from pagerush.backends.affine import as_weights
 from pagerush.backends.base import Span, to_float32
 from pagerush.errors import ModelError
 from pagerush.models import Model
-from pagerush.models.heads import HeadNetwork, own_tables
 from pagerush.models.loading import Loader
+from pagerush.models.mtp import MtpNetwork, own_tables
 from pagerush.training.differentiable import Differentiable, KeysStored, Parameters, UnrolledCache
 from pagerush.training.plan import Plan
 from pagerush.training.transcripts import Transcript
 
 _WINDOW = 256  # anchors in one update
-_DECAY = 0.6  # of a step's weight with its depth
+_DECAY = 0.6  # each depth's loss counts this much of the previous depth's
 _RATE_FROM_HEAD, _RATE_FROM_SCRATCH = 5e-5, 1e-3
 _log = logging.getLogger(__name__)
 
@@ -34,41 +34,41 @@ class Trainer:
     def __init__(
         self, model: Model, variant: str, training: Sequence[Transcript], plan: Plan, place: torch.device
     ) -> None:
-        self._shape, self._variant, self._training, self._plan = model.head_shape, variant, training, plan
+        self._config, self._variant, self._training, self._plan = model.mtp_config, variant, training, plan
         self._backend, self._random = Differentiable(place), np.random.default_rng(plan.seed)
-        self._from_scratch = model.head_tensors is None
+        self._from_scratch = model.mtp_tensors is None
         self.tokens = _draft_vocabulary(model, training, plan.vocabulary)
-        start, vocabulary = model.head_tensors, model.decoder.vocabulary
-        own = own_tables(Loader(start.fresh(), model.backend, "bf16"), self._shape, vocabulary)[1] if start else None
+        start, vocabulary = model.mtp_tensors, model.decoder.vocabulary
+        own = own_tables(Loader(start.fresh(), model.backend, "bf16"), self._config, vocabulary)[1] if start else None
         self._teacher, self._student = (
             self._backend.array(to_float32(as_weights(table[self.tokens])))
-            for table in (vocabulary.scores, vocabulary.scores if own is None else own)
+            for table in (vocabulary.lm_head, vocabulary.lm_head if own is None else own)
         )
-        self.parameters = Parameters(start and start.fresh(), self._fresh, self._shape.centred_norms, place)
+        self.parameters = Parameters(start and start.fresh(), self._fresh, self._config.centred_norms, place)
         self._network()
 
     def _fresh(self, name: str, shape: tuple[int, ...]) -> Tensor:
         if len(shape) > 1:
             return torch.from_numpy(self._random.standard_normal(shape, np.float32)) * 0.5 / math.sqrt(shape[1])
-        names = self._shape.names
+        names = self._config.names
         if name not in (f"{names.norm}.weight", f"{names.state_norm}.weight"):
             return torch.ones(shape)
-        # The head evens out the states' channels on the way in, and gives them their usual sizes on the way out.
+        # The input norm starts by dividing each channel by its usual RMS, and the output norm by multiplying it back.
         first = self._training[0].load()
         sizes = torch.from_numpy(first["states"][first["prompt"][0] - 1 :]).square().mean(dim=0).sqrt() + 1e-3
         return sizes if name == f"{names.norm}.weight" else sizes.square().mean().sqrt() / sizes
 
-    def _network(self) -> HeadNetwork:
+    def _network(self) -> MtpNetwork:
         """Built anew for each update, since building stacks and reorders the parameters."""
-        return HeadNetwork(
-            Loader(cast(Any, self.parameters), cast(Any, self._backend), "bf16"), self._shape, self._variant
+        return MtpNetwork(
+            Loader(cast(Any, self.parameters), cast(Any, self._backend), "bf16"), self._config, self._variant
         )
 
     def unroll(self, arrays: Arrays, first: int, end: int) -> Iterator[tuple[Tensor, slice]]:
-        """For anchors from `first` to `end`, at each depth: the head's scores, and the states that teach them."""
-        network, array = self._network(), self._backend.array
+        """For anchors from `first` to `end`, at each depth: the head's logits, and the states that teach them."""
+        network, array, heads = self._network(), self._backend.array, self._config.text.attention_heads(exact=True)
         states, embeddings, angles = arrays["states"], arrays["embeddings"], arrays["angles"]
-        cache = UnrolledCache(self._shape.heads, torch.arange(first, end, device=self._teacher.device), only_store=True)
+        cache = UnrolledCache(heads, torch.arange(first, end, device=self._teacher.device), only_store=True)
         with suppress(KeysStored):
             if first:
                 network(array(embeddings[:first]), array(states[:first]), Span(cache, 0, first), angles[:first])
@@ -76,8 +76,8 @@ class Trainer:
         for depth in range(min(self._plan.depth, len(states) - 1 - first)):
             start, stop = first + depth, min(end + depth, len(states) - 1)
             span = Span(cache, start, stop - start)
-            previous, scored = network(array(embeddings[start:stop]), previous[: span.rows], span, angles[start:stop])
-            yield scored @ self._student.T, slice(start + 1, stop + 1)
+            previous, normed = network(array(embeddings[start:stop]), previous[: span.rows], span, angles[start:stop])
+            yield normed @ self._student.T, slice(start + 1, stop + 1)
 
     def acceptance(self, transcripts: Sequence[Transcript]) -> list[float]:
         """For each depth, the share of places at which that guess and all before it are the model's own tokens."""
@@ -87,8 +87,8 @@ class Trainer:
                 arrays = transcript.load()
                 for first, end in _windows(arrays, 4 * _WINDOW):
                     right = np.ones(end - first, bool)
-                    for depth, (scores, rows) in enumerate(self.unroll(arrays, first, end)):
-                        guesses = self.tokens[scores.argmax(dim=1).cpu().numpy()]
+                    for depth, (logits, rows) in enumerate(self.unroll(arrays, first, end)):
+                        guesses = self.tokens[logits.argmax(dim=1).cpu().numpy()]
                         right = right[: len(guesses)] & (guesses == arrays["tokens"][1:][rows])
                         hits[depth] += right.sum()
                         trials[depth] += len(right)
@@ -128,8 +128,8 @@ class Trainer:
         taught = (self._backend.array(arrays["states"][first : end + self._plan.depth]) @ self._teacher.T).softmax(
             dim=1
         )
-        for weight, (scores, rows) in zip(weights / weights.sum(), self.unroll(arrays, first, end), strict=False):
-            loss = loss + weight * cross_entropy(scores, taught[rows.start - first : rows.stop - first])
+        for weight, (logits, rows) in zip(weights / weights.sum(), self.unroll(arrays, first, end), strict=False):
+            loss = loss + weight * cross_entropy(logits, taught[rows.start - first : rows.stop - first])
         if not loss.isfinite():
             raise ModelError("training has diverged; lower --learning-rate")
         optimizer.zero_grad()
@@ -151,9 +151,9 @@ def _windows(arrays: Arrays, size: int) -> list[tuple[int, int]]:
 
 
 def _draft_vocabulary(model: Model, training: Sequence[Transcript], size: int) -> NDArray[np.intp]:
-    """The tokens that the model wrote most. A head that knows others already also gets the tokenizer's commonest."""
-    counts = np.bincount(np.concatenate([transcript.reply for transcript in training]), minlength=model.vocabulary)
-    counts[list(model.end_tokens)] += len(training)
+    """The tokens that the model wrote most. For a pretrained head, the lowest other ids fill the list up to `size`."""
+    counts = np.bincount(np.concatenate([transcript.reply for transcript in training]), minlength=model.vocab_size)
+    counts[list(model.eos_tokens)] += len(training)
     return np.sort(
-        np.argsort(-counts, kind="stable")[: size if model.head_tensors else min(size, np.count_nonzero(counts))]
+        np.argsort(-counts, kind="stable")[: size if model.mtp_tensors else min(size, np.count_nonzero(counts))]
     )

@@ -9,7 +9,7 @@ import pytest
 from pagerush.backends.base import Activation, Heads, Precision, Span
 from pagerush.backends.choice import Choice, choose
 from pagerush.backends.mlx import MlxBackend
-from pagerush.backends.mlx.cache import GROWTH
+from pagerush.backends.mlx.kv_cache import GROWTH
 from pagerush.errors import UsageError
 
 GPU = mx.is_available(mx.gpu)
@@ -37,7 +37,7 @@ def test_asking_for_an_absent_gpu_is_an_error():
 def test_the_hosts_defaults_are_left_alone():
     before = mx.default_device(), mx.default_stream(mx.cpu)
     ops = MlxBackend(gpu=False)
-    attend(ops, ops.cache(HEADS, 1, 8), 0, normal(3, WIDTH))
+    attend(ops, ops.kv_cache(HEADS, 1, 8), 0, normal(3, WIDTH))
     with pytest.raises(IndexError):
         ops.take(ops.array(normal(2, 4)), [2])
     assert (mx.default_device(), mx.default_stream(mx.cpu)) == before
@@ -66,7 +66,7 @@ def test_fused_kernels_equal_the_plain_formulas_for_any_rows_in_any_thread():
         for activation in (Activation.GELU_TANH, Activation.SWIGLU):
             matrix = ops.matrix([normal(48, 64) / 8], Precision.INT8_FAST, bias=normal(48), activation=activation)
             results.append(ops.to_numpy(ops.linear(x, matrix)))
-        return np.hstack([*results, attend(ops, ops.cache(HEADS, 1, rows), 0, normal(rows, WIDTH))])
+        return np.hstack([*results, attend(ops, ops.kv_cache(HEADS, 1, rows), 0, normal(rows, WIDTH))])
 
     plain, fused = (MlxBackend(GPU, bfloat16=True, fuse=fuse) for fuse in (False, True))
     for rows in (3, 10, 5):
@@ -111,7 +111,7 @@ def test_unlikely_tokens_keep_their_share_of_a_large_vocabulary():
 
 def test_a_growing_cache_keeps_its_contents():
     ops, qkv = MlxBackend(GPU, bfloat16=False), normal(GROWTH + 9, WIDTH)
-    whole, cache = attend(ops, ops.cache(HEADS, 1, len(qkv)), 0, qkv), ops.cache(HEADS, 1, len(qkv))
+    whole, cache = attend(ops, ops.kv_cache(HEADS, 1, len(qkv)), 0, qkv), ops.kv_cache(HEADS, 1, len(qkv))
     attend(ops, cache, 0, qkv[: GROWTH - 2])
     np.testing.assert_allclose(attend(ops, cache, GROWTH - 2, qkv[GROWTH - 2 :]), whole[GROWTH - 2 :], atol=1e-4)
     with pytest.raises(ValueError, match="cannot hold"):
@@ -120,7 +120,7 @@ def test_a_growing_cache_keeps_its_contents():
 
 def test_a_cache_takes_memory_in_steps_and_is_written_in_place():
     ops = MlxBackend(GPU)
-    cache, before, size = ops.cache(HEADS, 1, 100_000), mx.get_active_memory(), ops.cache_bytes(HEADS, 1, GROWTH)
+    cache, before, size = ops.kv_cache(HEADS, 1, 100_000), mx.get_active_memory(), ops.cache_bytes(HEADS, 1, GROWTH)
     attend(ops, cache, 0, normal(4, WIDTH))
     mx.reset_peak_memory()
     for cached in range(4, 20):

@@ -77,13 +77,13 @@ def launch_other_families(ops):
     networks += [[affine(896, 1280, bits), affine(896, 1280, bits), affine(1280, 896, bits)] for bits in (4, 6, 8)]
     for network, rows in product(networks, (1, 300)):
         x = ops.array(zeros(rows, 1280))
-        ops.mixture(x, ops.array(zeros(rows, 8)), ops.experts([network] * 8, Precision.INT8, 6), x)
+        ops.moe(x, ops.array(zeros(rows, 8)), ops.experts([network] * 8, Precision.INT8, 6), x)
     for activation in (Activation.GELU, Activation.QUICK_GELU):
         ops.linear(x, ops.matrix([np.zeros((3072, 1280), np.uint16)], Precision.FLOAT32, activation=activation))
     delta = DeltaHeads(16, 16, 128, 128)
     net = ops.delta_net(DeltaWeights(delta, zeros(4, delta.channels), zeros(16), zeros(16), zeros(128), 1e-6))
     for heads in (Heads(10, 10, 128, False), Heads(8, 2, 256, False)):
-        cache = ops.cache(heads, 1, 99, Window(9, 128, 64), Recurrence(delta, 1, 9))
+        cache = ops.kv_cache(heads, 1, 99, Window(9, 128, 64), Recurrence(delta, 1, 9))
         batch = ops.batch([Span(cache, 0, 2)], zeros(2, heads.size // 2))
         ops.cached_attention(ops.array(zeros(2, (heads.queries + 2 * heads.keys) * heads.size)), batch, 0)
         ops.delta_rule(ops.array(zeros(2, delta.width)), net, batch, 0)

@@ -41,7 +41,7 @@ def finish(engine, requests):
 
 def test_a_cache_that_cannot_fit_is_a_memory_error(ops):
     with pytest.raises(MemoryError, match="out of memory on the CPU; close"):
-        ops.cache(Heads(1, 1, 64, True), 1, 2**50)
+        ops.kv_cache(Heads(1, 1, 64, True), 1, 2**50)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class Network:
         return self.ops.cached_attention(self.ops.linear(x, self.qkv), batch, 0)
 
     def cache(self):
-        cache = self.ops.cache(HEADS, 1, 12)
+        cache = self.ops.kv_cache(HEADS, 1, 12)
         with torch.inference_mode():
             cache.store.fill_(torch.nan)
         return cache

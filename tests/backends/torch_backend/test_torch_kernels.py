@@ -72,8 +72,8 @@ def test_norms(pair, normal, width):
 def test_the_highest_scores_are_exact(pair, normal):
     weights, x = bfloat16(normal(203, 96)), normal(3, 96)
     ops, twin = pair
-    actual = ops.to_numpy(ops.logits(ops.array(x), ops.head(ops.table(weights), Precision.INT8_FAST)))
-    expected = twin.to_numpy(twin.logits(twin.array(x), twin.head(twin.table(weights), Precision.EXACT)))
+    actual = ops.to_numpy(ops.logits(ops.array(x), ops.lm_head(ops.table(weights), Precision.INT8_FAST)))
+    expected = twin.to_numpy(twin.logits(twin.array(x), twin.lm_head(twin.table(weights), Precision.EXACT)))
     check(np.sort(actual)[:, -8:], np.sort(expected)[:, -8:], exact=True)
 
 
@@ -90,7 +90,7 @@ def test_cached_attention(pair, normal, heads):
     earlier = [torch.from_numpy(normal(2, heads.keys, cached, heads.size)) for cached, _ in shapes]
 
     def run(ops):
-        spans = [Span(ops.cache(heads, 2, cached + count + 3), cached, count) for cached, count in shapes]
+        spans = [Span(ops.kv_cache(heads, 2, cached + count + 3), cached, count) for cached, count in shapes]
         with torch.inference_mode():
             for span, known in zip(spans, earlier, strict=True):
                 span.cache.store.fill_(torch.nan)[1, :, :, : span.cached] = known
@@ -110,11 +110,11 @@ def test_encoder_attention_in_bfloat16(pair, normal):
 
 def test_what_would_write_out_of_bounds_is_refused(pair, normal):
     ops, heads = pair[0], Heads(1, 1, 16, False)
-    cache, angles = ops.cache(heads, 1, 4), normal(2, 8)
+    cache, angles = ops.kv_cache(heads, 1, 4), normal(2, 8)
     with pytest.raises(ValueError, match="does not fit"):
         ops.batch([Span(cache, 3, 2)], angles)
     with pytest.raises(ValueError, match="same model"):
-        ops.batch([Span(cache, 0, 1), Span(ops.cache(heads, 2, 4), 0, 1)], angles)
+        ops.batch([Span(cache, 0, 1), Span(ops.kv_cache(heads, 2, 4), 0, 1)], angles)
     with pytest.raises(ValueError, match="no layer 1"):
         ops.cached_attention(ops.array(normal(2, 48)), ops.batch([Span(cache, 0, 2)], angles), 1)
     with pytest.raises(ValueError, match="do not match"):

@@ -33,8 +33,8 @@ def _native_heads(heads: Heads) -> _native.Heads:
 
 
 @dataclass(frozen=True)
-class _Cache:
-    keys: _native.Cache
+class _KVCache:
+    keys: _native.KVCache
     recurrent: tuple[Floats, Slots] | None
 
 
@@ -68,12 +68,6 @@ class CpuBackend(Backend):
     def concatenate(self, parts: Sequence[Floats]) -> Floats:
         return np.concatenate(parts)
 
-    def reshape(self, x: Floats, width: int) -> Floats:
-        return x.reshape(-1, width)
-
-    def add(self, x: Floats, y: Floats) -> Floats:
-        return x + y
-
     def matrix(
         self,
         parts: Sequence[Stored],
@@ -84,8 +78,8 @@ class CpuBackend(Backend):
     ) -> _native.Matrix:
         joined, kind = join(parts), _native.Activation[activation.name]
         if isinstance(joined, Affine):
-            arrays = joined.levels, joined.scales, joined.offsets
-            # A pass carries about 12 bits less the weights' own, and the passes must divide a tile's six rows.
+            arrays = joined.qvalues, joined.scales, joined.biases
+            # Each pass keeps about (12 - bits) bits of an activation, and the passes must divide a tile's six rows.
             passes = (6 if joined.bits == 8 else 3) if precision.keeps_weights else 2
             return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes)
         if len({part.dtype for part in joined}) > 1:
@@ -102,15 +96,15 @@ class CpuBackend(Backend):
     ) -> Floats:
         return self._device.linear(x, matrix, norm, residual)
 
-    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> _native.Experts:
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, top_k: int) -> _native.Experts:
         packed = [
             (self.matrix([gate, up], precision, activation=Activation.SWIGLU), self.matrix([down], precision))
             for gate, up, down in networks
         ]
-        return _native.Experts(packed, chosen)
+        return _native.Experts(packed, top_k)
 
-    def mixture(self, x: Floats, scores: Floats, experts: _native.Experts, residual: Floats) -> Floats:
-        return self._device.mixture(x, scores, experts, residual)
+    def moe(self, x: Floats, router_logits: Floats, experts: _native.Experts, residual: Floats) -> Floats:
+        return self._device.moe(x, router_logits, experts, residual)
 
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> _native.Norm:
         return _native.Norm(weight, bias, epsilon, centred=True)
@@ -133,13 +127,13 @@ class CpuBackend(Backend):
     def embed(self, table: Weights, tokens: Indices) -> Floats:
         return to_float32(table.take(tokens, axis=0))
 
-    def head(self, table: Weights, precision: Precision) -> tuple[_native.Matrix, Weights]:
+    def lm_head(self, table: Weights, precision: Precision) -> tuple[_native.Matrix, Weights]:
         return self.matrix([table], precision), table
 
-    def logits(self, x: Floats, head: tuple[_native.Matrix, Weights]) -> Floats:
-        return self._device.logits(x, *head)
+    def logits(self, x: Floats, lm_head: tuple[_native.Matrix, Weights]) -> Floats:
+        return self._device.logits(x, *lm_head)
 
-    def best(self, logits: Floats) -> list[int | None]:
+    def argmax(self, logits: Floats) -> list[int | None]:
         tokens = logits.argmax(axis=1)  # a NaN counts as the highest
         finite = np.isfinite(logits[np.arange(len(tokens)), tokens])
         return [token if ok else None for token, ok in zip(tokens.tolist(), finite.tolist(), strict=True)]
@@ -151,16 +145,16 @@ class CpuBackend(Backend):
     def grid_attention(self, qkv: Floats, heads: Heads, vertical: Floats, horizontal: Floats) -> Floats:
         return self._device.grid_attention(qkv, _native_heads(heads), vertical, horizontal)
 
-    def cache(
+    def kv_cache(
         self,
         heads: Heads,
         layers: int,
         capacity: int,
         window: Window | None = None,
         recurrence: Recurrence | None = None,
-    ) -> _Cache:
-        keys = _native.Cache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
-        return _Cache(keys, (np.zeros(recurrence.shape, np.float32), Slots(recurrence)) if recurrence else None)
+    ) -> _KVCache:
+        keys = _native.KVCache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
+        return _KVCache(keys, (np.zeros(recurrence.shape, np.float32), Slots(recurrence)) if recurrence else None)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
         return _native_heads(heads).cache_bytes(layers, capacity, astuple(window) if window else None)

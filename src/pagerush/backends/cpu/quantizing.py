@@ -14,12 +14,12 @@ class Quantizer:
         self._device = _native.Device(usable_cores(), _native.targets()[0])
 
     def __call__(self, weights: Weights) -> Affine:
-        """The last axis must be a whole number of groups. Scales and offsets come in the type of `weights`."""
+        """The last axis must be a whole number of groups. Scales and biases come in the type of `weights`."""
         *outer, inputs = weights.shape
         rows = weights.reshape(-1, inputs)
-        levels = np.empty((len(rows), inputs * self.bits // 8), np.uint8)
+        qvalues = np.empty((len(rows), inputs * self.bits // 8), np.uint8)
         lines = np.empty((2, len(rows), inputs // self.group), np.float32)
-        self._device.quantize(rows, self.bits, self.group, levels, lines[0], lines[1])
+        self._device.quantize(rows, self.bits, self.group, qvalues, lines[0], lines[1])
         typed = (lines.view(np.uint32) >> 16).astype(np.uint16) if weights.dtype == np.uint16 else lines
-        scales, offsets = typed.reshape(2, *outer, -1)
-        return Affine(levels.reshape(*outer, -1), scales, offsets, self.bits, self.group)
+        scales, biases = typed.reshape(2, *outer, -1)
+        return Affine(qvalues.reshape(*outer, -1), scales, biases, self.bits, self.group)

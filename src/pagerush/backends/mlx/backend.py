@@ -5,8 +5,7 @@ every encoder layer, and where an encoder hands over its result. So a pause leav
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import cast
 
 import mlx.core as mx
 import numpy as np
@@ -15,33 +14,21 @@ from pagerush.backends.affine import Affine, Stored, join
 from pagerush.backends.base import Activation, Backend, Floats, Heads, Indices, Precision, Span, Weights, Window
 from pagerush.backends.choice import Choice
 from pagerush.backends.chunked_delta import ChunkedDelta
+from pagerush.backends.context import operations_within
 from pagerush.backends.mlx import sampling
 from pagerush.backends.mlx.attention import Batch, full_attention, grid_attention
-from pagerush.backends.mlx.cache import Cache, cache_bytes
 from pagerush.backends.mlx.device import open_device
-from pagerush.backends.mlx.matrices import Experts, Head, Linear, Matrix, Norm, pack, stack, upload
+from pagerush.backends.mlx.kv_cache import KVCache, cache_bytes
+from pagerush.backends.mlx.matrices import Experts, Linear, LmHead, Matrix, Norm, pack, stack, upload
 from pagerush.backends.recurrence import DeltaWeights, Recurrence
 from pagerush.errors import UsageError
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
-
-def _on_device(
-    operation: Callable[Concatenate["MlxBackend", _Arguments], _Result],
-) -> Callable[Concatenate["MlxBackend", _Arguments], _Result]:
-    @wraps(operation)
-    def run(self: "MlxBackend", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        with self._device.use():
-            return operation(self, *args, **kwargs)
-
-    return run
-
-
+@operations_within(lambda backend: backend._device.use())
 class MlxBackend(Backend):
     """Norms, rotation, softmax, activations and the residual stream are always float32.
 
-    `bfloat16` lets products and caches use that type, and `fuse` compiles the elementwise formulas. Both are on for
+    `bfloat16` lets matmuls and KV caches use that type, and `fuse` compiles the elementwise formulas. Both are on for
     a GPU and off for the CPU, where bfloat16 is emulated and fusing runs a C++ compiler.
     """
 
@@ -56,36 +43,23 @@ class MlxBackend(Backend):
         self._stepping = False
         self.description = f"mlx{' in bfloat16' * (self._bfloat16 and not gpu)} on {self._device.name}"
 
-    @_on_device
     def array(self, values: Floats) -> mx.array:
         return mx.array(values, mx.float32)
 
-    @_on_device
     def to_numpy(self, x: mx.array) -> Floats:
         x = x.astype(mx.float32)
         self._device.finish(x)
         return np.array(x)
 
-    @_on_device
     def take(self, x: mx.array, rows: Indices) -> mx.array:
         indices = np.asarray(rows, np.int32)
         if indices.size and not 0 <= indices.min() <= indices.max() < x.shape[0]:
             raise IndexError(f"there are only {x.shape[0]} rows")  # MLX would read whatever lies there
         return x[mx.array(indices)]
 
-    @_on_device
     def concatenate(self, parts: Sequence[mx.array]) -> mx.array:
         return mx.concatenate(list(parts))
 
-    @_on_device
-    def reshape(self, x: mx.array, width: int) -> mx.array:
-        return x.reshape(-1, width)
-
-    @_on_device
-    def add(self, x: mx.array, y: mx.array) -> mx.array:
-        return x + y
-
-    @_on_device
     def matrix(
         self,
         parts: Sequence[Stored],
@@ -107,7 +81,6 @@ class MlxBackend(Backend):
         self._device.finish(*matrix.arrays)
         return matrix
 
-    @_on_device
     def linear(
         self, x: mx.array, matrix: Linear, *, norm: Norm | None = None, residual: mx.array | None = None
     ) -> mx.array:
@@ -116,71 +89,57 @@ class MlxBackend(Backend):
             self._device.finish(y)  # not part of a block, so this may be a result that the model keeps
         return y
 
-    @_on_device
-    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> Experts:
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, top_k: int) -> Experts:
         pairs = [(self._upload([gate, up], precision), self._upload([down], precision)) for gate, up, down in networks]
-        if not 0 < chosen <= len(pairs):
+        if not 0 < top_k <= len(pairs):
             raise ValueError("a row must choose from one expert to all")
         gate_up, down = (self._keep(stack(same)) for same in zip(*pairs, strict=True))
-        return Experts(gate_up, down, chosen, self._fuse)
+        return Experts(gate_up, down, top_k, self._fuse)
 
-    @_on_device
-    def mixture(self, x: mx.array, scores: mx.array, experts: Experts, residual: mx.array) -> mx.array:
-        return experts(x, scores, residual)
+    def moe(self, x: mx.array, router_logits: mx.array, experts: Experts, residual: mx.array) -> mx.array:
+        return experts(x, router_logits, residual)
 
-    @_on_device
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm:
         return Norm(mx.array(weight), mx.array(bias), epsilon)
 
-    @_on_device
     def rms_norm(self, weight: Floats, epsilon: float) -> Norm:
         return Norm(mx.array(weight), None, epsilon)
 
-    @_on_device
     def normalize(self, x: mx.array, norm: Norm) -> mx.array:
         return norm(x)
 
-    @_on_device
     def normalize_heads(self, qkv: mx.array, heads: Heads, queries: Norm, keys: Norm) -> mx.array:
         parts = mx.split(qkv.reshape(qkv.shape[0], -1, heads.size), [heads.queries, heads.queries + heads.keys], axis=1)
         return mx.concatenate([queries(parts[0]), keys(parts[1]), parts[2]], axis=1).reshape(qkv.shape)
 
-    @_on_device
     def gate(self, x: mx.array, gates: mx.array) -> mx.array:
         return x * mx.sigmoid(gates.astype(mx.float32))
 
-    @_on_device
     def table(self, weights: Weights) -> mx.array:
         self._device.require(weights.nbytes)
         table = upload(weights)
         self._device.finish(table)
         return table
 
-    @_on_device
     def embed(self, table: mx.array, tokens: Indices) -> mx.array:
         return self.take(table, tokens).astype(mx.float32)
 
-    @_on_device
-    def head(self, table: mx.array, precision: Precision) -> Head:
-        return Head(self._keep(pack(table, precision, self._bfloat16)), table)
+    def lm_head(self, table: mx.array, precision: Precision) -> LmHead:
+        return LmHead(self._keep(pack(table, precision, self._bfloat16)), table)
 
-    @_on_device
-    def logits(self, x: mx.array, head: Head) -> mx.array:
-        return head(x)
+    def logits(self, x: mx.array, lm_head: LmHead) -> mx.array:
+        return lm_head(x)
 
-    @_on_device
-    def best(self, logits: mx.array) -> list[int | None]:
-        tokens = sampling.best(logits)
+    def argmax(self, logits: mx.array) -> list[int | None]:
+        tokens = sampling.argmax(logits)
         self._device.finish(tokens)
         return [token if token >= 0 else None for token in cast(list[int], tokens.tolist())]
 
-    @_on_device
     def choose(self, logits: mx.array, row: int, choice: Choice) -> int:
         token = sampling.choose(logits[row], choice)
         self._device.finish(token)
         return int(token)
 
-    @_on_device
     def probabilities(self, logits: mx.array, first_row: int, tokens: Sequence[int]) -> list[float]:
         rows = mx.softmax(logits[first_row : first_row + len(tokens)].astype(mx.float32), axis=1)
         chosen = mx.take_along_axis(rows, mx.array(list(tokens))[:, None], axis=1)[:, 0]
@@ -190,13 +149,11 @@ class MlxBackend(Backend):
     def _attention_type(self, heads: Heads) -> mx.Dtype:
         return mx.bfloat16 if self._bfloat16 and not heads.exact else mx.float32
 
-    @_on_device
     def attention(self, qkv: mx.array, heads: Heads, angles: Floats | None = None) -> mx.array:
         attended = full_attention(qkv, heads, angles, self._attention_type(heads), self._fuse)
         self._device.finish(attended)  # once a layer, so that the engine's clock sees the encoder's real progress
         return attended
 
-    @_on_device
     def grid_attention(self, qkv: mx.array, heads: Heads, vertical: mx.array, horizontal: mx.array) -> mx.array:
         attended = []
         for head in grid_attention(qkv, heads, vertical, horizontal):
@@ -204,26 +161,24 @@ class MlxBackend(Backend):
             attended.append(head)
         return mx.concatenate(attended, axis=1)
 
-    def cache(
+    def kv_cache(
         self,
         heads: Heads,
         layers: int,
         capacity: int,
         window: Window | None = None,
         recurrence: Recurrence | None = None,
-    ) -> Cache:
-        return Cache(heads, layers, capacity, self._attention_type(heads), window, recurrence)
+    ) -> KVCache:
+        return KVCache(heads, layers, capacity, self._attention_type(heads), window, recurrence)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
         return cache_bytes(heads, layers, capacity, self._attention_type(heads), window)
 
-    @_on_device
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:
         for span in spans:
             span.cache.reserve(span.cached + span.rows, self._device)
         return Batch(spans, angles, self._fuse)
 
-    @_on_device
     def step(
         self, layers: Callable[[mx.array, Batch], mx.array], x: mx.array, spans: Sequence[Span], angles: Floats
     ) -> mx.array:
@@ -242,14 +197,11 @@ class MlxBackend(Backend):
             self._stepping = False
         return x
 
-    @_on_device
     def cached_attention(self, qkv: mx.array, batch: Batch, layer: int) -> mx.array:
         return batch.attend(qkv, layer)
 
-    @_on_device
     def delta_net(self, weights: DeltaWeights) -> ChunkedDelta:
         return ChunkedDelta(mx, mx.array, weights)
 
-    @_on_device
     def delta_rule(self, x: mx.array, net: ChunkedDelta, batch: Batch, layer: int) -> mx.array:
         return batch.recur(x, net, layer)

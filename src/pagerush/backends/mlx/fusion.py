@@ -24,7 +24,7 @@ def fused(formula: _Formula, wanted: bool) -> _Formula:
 
 @cache
 def epilogue(activation: Activation) -> Callable[[list[mx.array], list[mx.array], mx.array | None], mx.array]:
-    """What follows a product, which comes with its bias, if any, in two halves for SwiGLU and otherwise whole."""
+    """The bias, activation and residual after a matmul. For SwiGLU, its result and bias each come as two halves."""
 
     def formula(products: list[mx.array], biases: list[mx.array], residual: mx.array | None) -> mx.array:
         parts = [product.astype(mx.float32) for product in products]

@@ -1,4 +1,4 @@
-"""Weights on the device, and products with them."""
+"""Weights on the device, and matmuls with them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,10 +33,10 @@ class Norm:
 
 @dataclass(frozen=True)
 class Matrix:
-    """[outputs, inputs] weights, or a stack of them. `arrays` are the weights, or their levels, scales and offsets."""
+    """[outputs, inputs] weights, or a stack of them. `arrays` are the weights, or their values, scales and biases."""
 
     arrays: Sequence[mx.array]
-    dtype: mx.Dtype  # of the products
+    dtype: mx.Dtype  # of the matmul
     bits: int = _BITS
     group: int = _GROUP
     padding: int = 0  # inputs added to fill the last group
@@ -49,11 +49,11 @@ class Matrix:
         """`members`, which are sorted, name the matrix in a stack that each row meets."""
         x = _padded(x.astype(self.dtype), self.padding)
         if self.quantised:
-            values, scales, offsets = self.arrays
+            values, scales, biases = self.arrays
             if members is None:
-                return mx.quantized_matmul(x, values, scales, offsets, group_size=self.group, bits=self.bits)
+                return mx.quantized_matmul(x, values, scales, biases, group_size=self.group, bits=self.bits)
             return mx.gather_qmm(
-                x[:, None], values, scales, offsets, None, members, True, self.group, self.bits, sorted_indices=True
+                x[:, None], values, scales, biases, None, members, True, self.group, self.bits, sorted_indices=True
             )[:, 0]
         weights = self.arrays[0].swapaxes(-1, -2)
         if members is None:
@@ -69,8 +69,8 @@ def _padded(x: mx.array, padding: int) -> mx.array:
 
 def pack(weights: mx.array | Affine, precision: Precision, bfloat16: bool) -> Matrix:
     if isinstance(weights, Affine):
-        lines = (upload(x).astype(mx.float32) for x in (weights.scales, weights.offsets))
-        return Matrix([mx.array(weights.levels).view(mx.uint32), *lines], mx.float32, weights.bits, weights.group)
+        lines = (upload(x).astype(mx.float32) for x in (weights.scales, weights.biases))
+        return Matrix([mx.array(weights.qvalues).view(mx.uint32), *lines], mx.float32, weights.bits, weights.group)
     if precision is Precision.FLOAT32:
         return Matrix([weights], mx.float32)  # widened at each use, which costs little beside an encoder's many rows
     if precision.keeps_weights:
@@ -111,23 +111,23 @@ class Linear:
 class Experts:
     gate_up: Matrix
     down: Matrix
-    chosen: int
+    top_k: int
     fuse: bool
 
-    def __call__(self, x: mx.array, scores: mx.array, residual: mx.array) -> mx.array:
-        scores = scores.astype(mx.float32)
-        choices = mx.argsort(-scores, axis=1)[:, : self.chosen]
+    def __call__(self, x: mx.array, router_logits: mx.array, residual: mx.array) -> mx.array:
+        router_logits = router_logits.astype(mx.float32)
+        choices = mx.argsort(-router_logits, axis=1)[:, : self.top_k]
         order = mx.argsort(choices.flatten())  # so that an expert's rows are neighbours, and it is read once
         members = choices.flatten()[order]
-        halves = mx.split(self.gate_up(x[order // self.chosen], members), 2, axis=1)
+        halves = mx.split(self.gate_up(x[order // self.top_k], members), 2, axis=1)
         hidden = fused(epilogue(Activation.SWIGLU), self.fuse)(list(halves), [], None)
         results = self.down(hidden, members)[mx.argsort(order)].reshape(*choices.shape, -1)
-        weights = mx.take_along_axis(mx.softmax(scores, axis=1), choices, axis=1)
+        weights = mx.take_along_axis(mx.softmax(router_logits, axis=1), choices, axis=1)
         return residual + (results * weights[:, :, None]).sum(axis=1)
 
 
 @dataclass(frozen=True)
-class Head:
+class LmHead:
     matrix: Matrix
     table: mx.array
 
@@ -137,6 +137,6 @@ class Head:
             return logits
         count = min(SHORTLIST, logits.shape[1])
         tokens = mx.argpartition(logits, -count, axis=1)[:, -count:]
-        # Not a matrix product, which MLX may run at less than float32's precision on a GPU.
+        # Not a matmul, which MLX may run at less than float32's precision on a GPU.
         exact = (self.table[tokens].astype(mx.float32) * x[:, None]).sum(axis=2)
         return mx.put_along_axis(logits, tokens, exact, axis=1)

@@ -10,36 +10,36 @@ _TEMPERATURES = (1e-30, 1e30)  # beyond these, float32 would round to zero or in
 _BLOCK = 256  # about the square root of a vocabulary
 
 
-def best(logits: mx.array) -> mx.array:
-    """Each row's highest-scoring token, or -1 where the row holds a NaN or that score is infinite."""
+def argmax(logits: mx.array) -> mx.array:
+    """Each row's argmax, or -1 where the row holds a NaN or its highest logit is infinite."""
     sound = mx.isfinite(logits.max(axis=1)) & ~mx.isnan(logits).any(axis=1)
     return mx.where(sound, logits.argmax(axis=1).astype(mx.int32), -1)
 
 
 def choose(logits: mx.array, choice: Choice) -> mx.array:
-    scores = logits[:]
+    adjusted = logits[:]
     if len(choice.penalised):
         tokens = mx.array(list(choice.penalised))
-        seen = scores[tokens]
-        scores[tokens] = mx.where(seen > 0, seen / choice.penalty, seen * choice.penalty)
+        seen = adjusted[tokens]
+        adjusted[tokens] = mx.where(seen > 0, seen / choice.penalty, seen * choice.penalty)
     if len(choice.banned):
-        scores[mx.array(list(choice.banned))] = -math.inf
-    token = _sample(scores, choice) if choice.temperature else scores.argmax()
-    return mx.where(scores.max() == -math.inf, logits.argmax(), token)
+        adjusted[mx.array(list(choice.banned))] = -math.inf
+    token = _sample(adjusted, choice) if choice.temperature else adjusted.argmax()
+    return mx.where(adjusted.max() == -math.inf, logits.argmax(), token)
 
 
-def _sample(scores: mx.array, choice: Choice) -> mx.array:
+def _sample(logits: mx.array, choice: Choice) -> mx.array:
     if not choice.top_k and choice.top_p == 1:
-        return _draw(scores, choice)
-    tokens = mx.argsort(-scores)[: min(choice.top_k or scores.size, scores.size)]
-    return tokens[_draw(scores[tokens], choice)]
+        return _draw(logits, choice)
+    tokens = mx.argsort(-logits)[: min(choice.top_k or logits.size, logits.size)]
+    return tokens[_draw(logits[tokens], choice)]
 
 
-def _draw(scores: mx.array, choice: Choice) -> mx.array:
-    """The place that `choice.uniform` falls on, among the first scores that together reach `choice.top_p`."""
+def _draw(logits: mx.array, choice: Choice) -> mx.array:
+    """The place that `choice.uniform` falls on, among the first logits that together reach `choice.top_p`."""
     temperature = min(max(choice.temperature, _TEMPERATURES[0]), _TEMPERATURES[1])
-    weights = mx.exp((scores - scores.max()) / temperature)
-    totals, places = _running_totals(weights), mx.arange(scores.size)
+    weights = mx.exp((logits - logits.max()) / temperature)
+    totals, places = _running_totals(weights), mx.arange(logits.size)
     # A parallel sum can creep upwards across a weight of zero, which must not let a banned token through.
     possible = weights > 0
     last = mx.where(possible, places, 0).max()

@@ -1,8 +1,7 @@
-"""Maps the back-end interface onto torch. Arrays are contiguous float32 tensors; only products see bfloat16."""
+"""Maps the back-end interface onto torch. Arrays are contiguous float32 tensors; only matmuls see bfloat16."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import torch
@@ -22,21 +21,20 @@ from pagerush.backends.base import (
     Span,
     Weights,
     Window,
+    slot_count,
 )
 from pagerush.backends.choice import Choice
 from pagerush.backends.chunked_delta import ChunkedDelta
+from pagerush.backends.context import operations_within
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
-from pagerush.backends.torch.cache import Cache, slot_count
 from pagerush.backends.torch.choice import choose
 from pagerush.backends.torch.device import Device
-from pagerush.backends.torch.plain import rotate, rotation
-from pagerush.backends.torch.weights import Experts, Head, Matrix, Norm, from_affine, quantize, stack
+from pagerush.backends.torch.kv_cache import KVCache
+from pagerush.backends.torch.plain import normalize_heads, rotate, rotation
+from pagerush.backends.torch.weights import Experts, LmHead, Matrix, Norm, from_affine, quantize, stack
 
 if TYPE_CHECKING:
     from pagerush.backends.torch.graphs import Graphs
-
-_P = ParamSpec("_P")
-_T = TypeVar("_T")
 
 
 class Kernels(Protocol):
@@ -45,23 +43,15 @@ class Kernels(Protocol):
     def pack(self, matrix: Matrix) -> Matrix: ...
     def normalize(self, x: Tensor, norm: Norm) -> Tensor: ...
     def linear(self, x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor: ...
-    def mixture(self, x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor: ...
+    def moe(self, x: Tensor, router_logits: Tensor, experts: Experts, residual: Tensor) -> Tensor: ...
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch: ...
     def cached_attention(self, qkv: Tensor, batch: Batch, layer: int) -> Tensor: ...
     def delta_rule(self, x: Tensor, net: ChunkedDelta, batch: Batch, layer: int) -> Tensor: ...
 
 
-def _operation(method: Callable[Concatenate["TorchBackend", _P], _T]) -> Callable[Concatenate["TorchBackend", _P], _T]:
-    @wraps(method)
-    def on_device(self: "TorchBackend", /, *args: _P.args, **keywords: _P.kwargs) -> _T:
-        with self.device.working():
-            return method(self, *args, **keywords)
-
-    return cast("Callable[Concatenate[TorchBackend, _P], _T]", on_device)
-
-
+@operations_within(lambda backend: backend.device.working())
 class TorchBackend(Backend):
-    """`open_torch` chooses the parts. Exact matrices and heads get float32 accuracy on every device."""
+    """`open_torch` chooses the parts. Exact matrices and exact attention get float32 accuracy on every device."""
 
     name = "torch"
 
@@ -71,15 +61,12 @@ class TorchBackend(Backend):
         self._kernels = kernels
         self._graphs = graphs
 
-    @_operation
     def array(self, values: Floats) -> Tensor:
         return self.device.floats(values)
 
-    @_operation
     def to_numpy(self, x: Tensor) -> Floats:
         return x.cpu().numpy()
 
-    @_operation
     def take(self, x: Tensor, rows: Indices) -> Tensor:
         return self._rows(x, rows)
 
@@ -89,19 +76,9 @@ class TorchBackend(Backend):
             return x.narrow(0, int(rows[0]), len(rows))
         return x.index_select(0, self.device.indices(rows, len(x)))
 
-    @_operation
     def concatenate(self, parts: Sequence[Tensor]) -> Tensor:
         return parts[0] if len(parts) == 1 else torch.cat(list(parts))
 
-    @_operation
-    def reshape(self, x: Tensor, width: int) -> Tensor:
-        return x.reshape(-1, width)
-
-    @_operation
-    def add(self, x: Tensor, y: Tensor) -> Tensor:
-        return x + y
-
-    @_operation
     def matrix(
         self,
         parts: Sequence[Stored],
@@ -127,7 +104,6 @@ class TorchBackend(Backend):
             return Matrix(weights, None, bias, activation, torch.float32)
         return Matrix(*quantize(weights), bias, activation, self.device.operand)
 
-    @_operation
     def linear(self, x: Tensor, matrix: Matrix, *, norm: Norm | None = None, residual: Tensor | None = None) -> Tensor:
         if x.shape[1] != matrix.inputs or (norm is not None and len(norm.weight) != matrix.inputs):
             raise ValueError("the rows or the norm do not match the matrix")
@@ -135,89 +111,71 @@ class TorchBackend(Backend):
             raise ValueError("the residual does not match the result")
         return self._kernels.linear(x, matrix, norm, residual)
 
-    @_operation
-    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, chosen: int) -> Experts:
+    def experts(self, networks: Iterable[Sequence[Stored]], precision: Precision, top_k: int) -> Experts:
         firsts, seconds = [], []
         for gate, up, down in networks:
             firsts.append(self._upload([gate, up], precision, None, Activation.SWIGLU))
             seconds.append(self._upload([down], precision, None, Activation.NONE))
-        if not 0 < chosen <= len(firsts):
+        if not 0 < top_k <= len(firsts):
             raise ValueError("a row must choose from one expert to all")
-        return Experts(stack(firsts), stack(seconds), len(firsts), chosen)
+        return Experts(stack(firsts), stack(seconds), len(firsts), top_k)
 
-    @_operation
-    def mixture(self, x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor:
-        if x.shape[1] != experts.gate_up.inputs or residual.shape != x.shape or scores.shape != (len(x), experts.count):
-            raise ValueError("the rows, the scores or the residual do not match the experts")
-        return self._kernels.mixture(x, scores, experts, residual)
+    def moe(self, x: Tensor, router_logits: Tensor, experts: Experts, residual: Tensor) -> Tensor:
+        if (
+            x.shape[1] != experts.gate_up.inputs
+            or residual.shape != x.shape
+            or router_logits.shape != (len(x), experts.count)
+        ):
+            raise ValueError("the rows, the router logits or the residual do not match the experts")
+        return self._kernels.moe(x, router_logits, experts, residual)
 
-    @_operation
     def layer_norm(self, weight: Floats, bias: Floats, epsilon: float) -> Norm:
         return Norm(self.device.floats(weight), self.device.floats(bias), float(epsilon))
 
-    @_operation
     def rms_norm(self, weight: Floats, epsilon: float) -> Norm:
         return Norm(self.device.floats(weight), None, float(epsilon))
 
-    @_operation
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
         if x.shape[1] != len(norm.weight):
             raise ValueError("the rows do not match the norm")
         return self._kernels.normalize(x, norm)
 
-    @_operation
     def normalize_heads(self, qkv: Tensor, heads: Heads, queries: Norm, keys: Norm) -> Tensor:
-        *parts, values = qkv.split_with_sizes(
-            [count * heads.size for count in (heads.queries, heads.keys, heads.keys)], dim=1
-        )
-        normed = (
-            self._kernels.normalize(part.reshape(-1, heads.size).contiguous(), norm).reshape(part.shape)
-            for part, norm in zip(parts, (queries, keys), strict=True)
-        )
-        return torch.cat([*normed, values], dim=1)
+        return normalize_heads(qkv, heads, queries, keys, self._kernels.normalize)
 
-    @_operation
     def gate(self, x: Tensor, gates: Tensor) -> Tensor:
         return x * gates.sigmoid()
 
-    @_operation
     def table(self, weights: Weights) -> Tensor:
         return self.device.weights(weights)
 
-    @_operation
     def embed(self, table: Tensor, tokens: Indices) -> Tensor:
         return self._rows(table, tokens).float()
 
-    @_operation
-    def head(self, table: Tensor, precision: Precision) -> Head:
+    def lm_head(self, table: Tensor, precision: Precision) -> LmHead:
         matrix = self._kernels.pack(self._reduce(table, precision, None, Activation.NONE))
-        return Head(matrix, None if precision.keeps_weights else table)
+        return LmHead(matrix, None if precision.keeps_weights else table)
 
-    @_operation
-    def logits(self, x: Tensor, head: Head) -> Tensor:
-        scores = self.linear(x, head.matrix)
-        if head.exact is None:
-            return scores
-        tokens = scores.topk(min(SHORTLIST, scores.shape[1]), dim=1, sorted=False).indices
-        # In float64, the order of the sum, which torch chooses by the number of rows, does not reach the result.
-        exact = (head.exact[tokens] * x[:, None]).sum(dim=2, dtype=torch.float64)
-        return scores.scatter_(1, tokens, exact.float())
+    def logits(self, x: Tensor, lm_head: LmHead) -> Tensor:
+        logits = self.linear(x, lm_head.matrix)
+        if lm_head.exact is None:
+            return logits
+        tokens = logits.topk(min(SHORTLIST, logits.shape[1]), dim=1, sorted=False).indices
+        # torch orders this sum by the number of rows. Summing in float64 keeps that order out of the float32 result.
+        exact = (lm_head.exact[tokens] * x[:, None]).sum(dim=2, dtype=torch.float64)
+        return logits.scatter_(1, tokens, exact.float())
 
-    @_operation
-    def best(self, logits: Tensor) -> list[int | None]:
+    def argmax(self, logits: Tensor) -> list[int | None]:
         top, tokens = logits.max(dim=1)  # a NaN counts as the highest
         return [None if token < 0 else token for token in tokens.masked_fill(~top.isfinite(), -1).tolist()]
 
-    @_operation
     def choose(self, logits: Tensor, row: int, choice: Choice) -> int:
         return int(choose(logits[row], choice, self.device))
 
-    @_operation
     def probabilities(self, logits: Tensor, first_row: int, tokens: Sequence[int]) -> list[float]:
         rows = logits[first_row : first_row + len(tokens)].float().softmax(dim=1)
         return rows.gather(1, torch.tensor(tokens, device=rows.device)[:, None])[:, 0].tolist()
 
-    @_operation
     def attention(self, qkv: Tensor, heads: Heads, angles: Floats | None = None) -> Tensor:
         if angles is not None:
             qkv = rotate(qkv, heads, *rotation(angles, qkv.device))
@@ -226,7 +184,6 @@ class TorchBackend(Backend):
         attended = scaled_dot_product_attention(queries, keys, values, enable_gqa=heads.keys != heads.queries)
         return attended[0].transpose(0, 1).flatten(1).float().contiguous()
 
-    @_operation
     def grid_attention(self, qkv: Tensor, heads: Heads, vertical: Tensor, horizontal: Tensor) -> Tensor:
         side = (len(vertical) + 1) // 2
         places = torch.arange(side, device=qkv.device)
@@ -244,29 +201,26 @@ class TorchBackend(Backend):
     def _attention_type(self, heads: Heads) -> torch.dtype:
         return torch.float32 if heads.exact else self.device.operand
 
-    @_operation
-    def cache(
+    def kv_cache(
         self,
         heads: Heads,
         layers: int,
         capacity: int,
         window: Window | None = None,
         recurrence: Recurrence | None = None,
-    ) -> Cache:
+    ) -> KVCache:
         shape = (layers, 2, heads.keys, slot_count(capacity, window), heads.size)
         store = torch.empty(shape, dtype=self._attention_type(heads), device=self.device.place)
         recurrent = (store.new_zeros(recurrence.shape, dtype=torch.float32), Slots(recurrence)) if recurrence else None
-        return Cache(heads, store, capacity, window, recurrent)
+        return KVCache(heads, store, capacity, window, recurrent)
 
     def cache_bytes(self, heads: Heads, layers: int, capacity: int, window: Window | None = None) -> int:
         slots = slot_count(capacity, window)
         return layers * 2 * heads.keys * slots * heads.size * self._attention_type(heads).itemsize
 
-    @_operation
     def batch(self, spans: Sequence[Span], angles: Floats) -> Batch:
         return self._kernels.batch(spans, angles)
 
-    @_operation
     def step(
         self, layers: Callable[[Tensor, Batch], Tensor], x: Tensor, spans: Sequence[Span], angles: Floats
     ) -> Tensor:
@@ -275,7 +229,6 @@ class TorchBackend(Backend):
         replayed = self._graphs.replay(layers, x, spans, angles) if self._graphs else None
         return layers(x, self.batch(spans, angles)) if replayed is None else replayed
 
-    @_operation
     def cached_attention(self, qkv: Tensor, batch: Batch, layer: int) -> Tensor:
         heads = batch.layout.heads
         if qkv.shape != (batch.rows, (heads.queries + 2 * heads.keys) * heads.size):
@@ -284,11 +237,9 @@ class TorchBackend(Backend):
             raise ValueError(f"the caches have no layer {layer}")
         return self._kernels.cached_attention(qkv, batch, layer)
 
-    @_operation
     def delta_net(self, weights: DeltaWeights) -> ChunkedDelta:
         return ChunkedDelta(torch, self.device.floats, weights)
 
-    @_operation
     def delta_rule(self, x: Tensor, net: ChunkedDelta, batch: Batch, layer: int) -> Tensor:
         heads, layers = batch.layout.delta or (None, 0)
         if heads != net.heads or not 0 <= layer < layers or x.shape != (batch.rows, net.heads.width):

@@ -1,4 +1,4 @@
-"""`pagerush.backends.choice.choose` on the device. No shape depends on the scores, so nothing waits for them."""
+"""`pagerush.backends.choice.choose` on the device. No shape depends on the logits, so nothing waits for them."""
 
 import torch
 from torch import Tensor
@@ -10,25 +10,25 @@ _LEAST_TEMPERATURE = 1e-300  # a GPU divides by multiplying with the reciprocal,
 
 
 def choose(logits: Tensor, choice: Choice, device: Device) -> Tensor:
-    scores = logits.clone()
+    adjusted = logits.clone()
     if choice.penalised:
-        tokens = device.indices(choice.penalised, len(scores))
-        seen = scores.gather(0, tokens)
-        scores.scatter_(0, tokens, torch.where(seen > 0, seen / choice.penalty, seen * choice.penalty))
+        tokens = device.indices(choice.penalised, len(adjusted))
+        seen = adjusted.gather(0, tokens)
+        adjusted.scatter_(0, tokens, torch.where(seen > 0, seen / choice.penalty, seen * choice.penalty))
     if choice.banned:
-        scores.index_fill_(0, device.indices(choice.banned, len(scores)), -torch.inf)
-    top, token = scores.max(dim=0, keepdim=True)
+        adjusted.index_fill_(0, device.indices(choice.banned, len(adjusted)), -torch.inf)
+    top, token = adjusted.max(dim=0, keepdim=True)
     if choice.temperature > 0:
-        token = _sample(scores, top, choice)
+        token = _sample(adjusted, top, choice)
     return torch.where(top == -torch.inf, logits.argmax(), token)
 
 
-def _sample(scores: Tensor, top: Tensor, choice: Choice) -> Tensor:
+def _sample(logits: Tensor, top: Tensor, choice: Choice) -> Tensor:
     order = None
     if choice.top_k or choice.top_p < 1:
-        scores, order = scores.sort(descending=True, stable=True)
-        scores = scores[: min(choice.top_k or len(scores), len(scores))]
-    totals = ((scores - top).double() / max(choice.temperature, _LEAST_TEMPERATURE)).exp().cumsum(0)
+        logits, order = logits.sort(descending=True, stable=True)
+        logits = logits[: min(choice.top_k or len(logits), len(logits))]
+    totals = ((logits - top).double() / max(choice.temperature, _LEAST_TEMPERATURE)).exp().cumsum(0)
     # The bounds keep every index valid when all tokens are banned and the totals are NaN.
     last = torch.searchsorted(totals, choice.top_p * totals[-1:]).clamp(max=len(totals) - 1)
     place = torch.searchsorted(totals, choice.uniform * totals.gather(0, last), right=True).minimum(last)

@@ -13,7 +13,7 @@ from torch import Tensor
 from pagerush.backends.base import Indices, Weights, to_float32
 from pagerush.backends.devices import DeviceMemoryError
 
-# Only torch's GPU allocator has an exception type for it. The driver, BLAS, Triton and the CPU allocator have words.
+# Only torch's GPU allocator has an exception type for it. The others are recognised by their messages.
 _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory|not enough memory")
 
 
@@ -21,7 +21,7 @@ _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory|no
 class Device:
     place: torch.device
     name: str
-    # The operands of products that need not be exact: bfloat16 or float32. Activations overflow float16.
+    # The operands of matmuls that need not be exact: bfloat16 or float32. Activations overflow float16.
     operand: torch.dtype
 
     @contextmanager

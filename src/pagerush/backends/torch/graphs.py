@@ -16,9 +16,9 @@ import torch
 from torch import Tensor
 
 from pagerush.backends.base import Floats, Span
-from pagerush.backends.torch.cache import Layout, check_spans
 from pagerush.backends.torch.device import first_line, is_out_of_memory
 from pagerush.backends.torch.kernels.plan import Batch
+from pagerush.backends.torch.kv_cache import CacheLayout, check_spans
 
 # The matmul takes 16 rows at a time anyway. Beyond the last size, launching is a small part of a step.
 SIZES = (4, 16, 32, 64, 128, 256)
@@ -82,7 +82,7 @@ class Graphs:
             recording.replay()
             return recording.output[:rows].clone()  # the next replay overwrites it
 
-    def _record(self, layers: Layers, layout: Layout, like: Tensor, size: int) -> _Recording | None:
+    def _record(self, layers: Layers, layout: CacheLayout, like: Tensor, size: int) -> _Recording | None:
         if self._capture is None:
             return None
         x, batch = like.new_zeros((size, like.shape[1])), Batch.padding(layout, size, like.device)

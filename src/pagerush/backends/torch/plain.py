@@ -1,6 +1,6 @@
 """The plain twin of every kernel, in ordinary torch operations. It runs wherever Triton does not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,13 @@ from torch.nn import functional
 from pagerush.backends.base import Activation, Floats, Heads, Span
 from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.recurrence import Move
-from pagerush.backends.torch.cache import Layout, check_spans, turns
+from pagerush.backends.torch.kv_cache import CacheLayout, check_spans, turns
 from pagerush.backends.torch.weights import Experts, Matrix, Norm
 
 
 @dataclass(frozen=True)
 class Batch:
-    layout: Layout
+    layout: CacheLayout
     spans: Sequence[Span]
     masks: Sequence[Tensor | None]  # the keys that each span's queries see; None is all
     slots: Sequence[Tensor | slice]  # where each span's rows go in its cache
@@ -31,14 +31,25 @@ class Batch:
 
 
 def pack(matrix: Matrix) -> Matrix:
-    """Widens the weights once, as torch has no product of mixed types. A checkpoint's quantised ones stay packed."""
-    return matrix if matrix.offsets is not None else replace(matrix, weights=matrix.values(), scales=None)
+    """Widens the weights once, as torch has no matmul of mixed types. A checkpoint's quantised ones stay packed."""
+    return matrix if matrix.qbiases is not None else replace(matrix, weights=matrix.values(), scales=None)
 
 
 def normalize(x: Tensor, norm: Norm) -> Tensor:
     if norm.bias is None:
         return functional.rms_norm(x, x.shape[1:], norm.weight, norm.epsilon)
     return functional.layer_norm(x, x.shape[1:], norm.weight, norm.bias, norm.epsilon)
+
+
+def normalize_heads(
+    qkv: Tensor, heads: Heads, queries: Norm, keys: Norm, kernel: Callable[[Tensor, Norm], Tensor] = normalize
+) -> Tensor:
+    *parts, values = qkv.split_with_sizes([n * heads.size for n in (heads.queries, heads.keys, heads.keys)], dim=1)
+    normed = (
+        kernel(part.reshape(-1, heads.size).contiguous(), norm).reshape(part.shape)
+        for part, norm in zip(parts, (queries, keys), strict=True)
+    )
+    return torch.cat([*normed, values], dim=1)
 
 
 def linear(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor:
@@ -59,15 +70,15 @@ def linear(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None
     return y if residual is None else y + residual
 
 
-def mixture(x: Tensor, scores: Tensor, experts: Experts, residual: Tensor) -> Tensor:
+def moe(x: Tensor, router_logits: Tensor, experts: Experts, residual: Tensor) -> Tensor:
     """Unlike its twin, this waits for the device, to learn which experts have rows."""
-    chosen = scores.topk(experts.chosen, dim=1).indices
+    chosen = router_logits.topk(experts.top_k, dim=1).indices
     results = x.new_empty((*chosen.shape, x.shape[1]))
     for expert in sorted(set(chosen.flatten().tolist())):
         rows, ranks = torch.where(chosen == expert)
         hidden = linear(x[rows], experts.gate_up.part(expert, experts.count), None, None)
         results[rows, ranks] = linear(hidden, experts.down.part(expert, experts.count), None, None)
-    return residual + (results * scores.softmax(dim=1).gather(1, chosen)[:, :, None]).sum(dim=1)
+    return residual + (results * router_logits.softmax(dim=1).gather(1, chosen)[:, :, None]).sum(dim=1)
 
 
 def batch(spans: Sequence[Span], angles: Floats) -> Batch:
@@ -98,7 +109,7 @@ def rotation(angles: Floats, place: torch.device) -> tuple[Tensor, Tensor]:
 
 
 def rotate(qkv: Tensor, heads: Heads, cosines: Tensor, sines: Tensor) -> Tensor:
-    """[rows, heads, head size], with the queries and keys turned."""
+    """[rows, heads, head size], with the queries and keys rotated."""
     qkv = qkv.reshape(len(qkv), -1, heads.size)
     turning, values = qkv[:, : -heads.keys], qkv[:, -heads.keys :]
     return torch.cat([turning * cosines + turning.roll(heads.size // 2, dims=2) * sines, values], dim=1)
@@ -125,7 +136,7 @@ def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
     for span, mask, slots, part in zip(batch.spans, batch.masks, batch.slots, parts, strict=True):
         stored = span.cache.store[layer, :, :, : span.cached + span.rows]
         stored[:, :, slots] = part[heads.queries :].reshape(2, heads.keys, span.rows, heads.size)
-        # The query heads that share a key head become more rows of it, which every fused kernel can take.
+        # The query heads that share a KV head become more rows of it, which every fused kernel can take.
         queries = part[: heads.queries].reshape(1, heads.keys, -1, heads.size)
         attended = functional.scaled_dot_product_attention(queries, stored[:1], stored[1:], mask)
         outputs.append(attended.reshape(heads.queries, span.rows, heads.size).transpose(0, 1))

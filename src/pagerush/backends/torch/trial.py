@@ -30,7 +30,7 @@ def _run(ops: TorchBackend) -> Floats:
     # Two norms leave a variance of 3. Larger scores than these would let softmax magnify bfloat16's rounding.
     weights = normal(2 * qkv_width, width) / np.float32((3 * width) ** 0.5)
     matrix = ops.matrix([weights], Precision.INT8, activation=Activation.SWIGLU)
-    norm, cache = ops.rms_norm(normal(width), 1e-5), ops.cache(_HEADS, 1, sum(_ROWS))
+    norm, cache = ops.rms_norm(normal(width), 1e-5), ops.kv_cache(_HEADS, 1, sum(_ROWS))
     outputs, cached = [], 0
     for rows in _ROWS:
         qkv = ops.linear(ops.normalize(ops.array(normal(rows, width)), norm), matrix, norm=norm)

@@ -11,15 +11,15 @@ from pagerush.backends.affine import Affine
 from pagerush.backends.base import Activation, to_float32
 
 GROUP = 64  # inputs that share a scale, which is also how many the matmul kernel takes at a time
-_CHUNK = 4096  # outputs quantised at once, so that a head needs no float32 copy
+_CHUNK = 4096  # outputs quantised at once, so that an lm_head needs no float32 copy
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """Levels of fewer than 8 bits come in two planes of bytes, whose loads are contiguous on a GPU.
+    """Quantised values of fewer than 8 bits come in two planes of bytes, whose loads are contiguous on a GPU.
 
-    Of a group's levels, byte i of `weights` holds the low four bits of levels i and i + group / 2. At 6 bits, byte i
-    of `high` holds the top two of levels i, i + group / 4 and so on. The level in the middle of the range stands for 0.
+    Within a group, byte i of `weights` holds the low four bits of values i and i + group / 2. At 6 bits, byte i
+    of `high` holds the top two of values i, i + group / 4 and so on. The middle of the range is the zero point.
     """
 
     weights: Tensor  # [outputs, inputs], or half as wide
@@ -27,7 +27,7 @@ class Matrix:
     bias: Tensor | None
     activation: Activation
     operand: torch.dtype  # what activations may be rounded to before they are multiplied
-    offsets: Tensor | None = None  # like the scales, for a checkpoint's own quantised weights
+    qbiases: Tensor | None = None  # one for each scale, in a checkpoint's own affine quantisation
     high: Tensor | None = None
     bits: int = 8
     group: int = GROUP
@@ -43,23 +43,23 @@ class Matrix:
     def part(self, index: int, count: int) -> "Matrix":
         """One of `count` matrices that were stacked."""
         rows = slice(index * len(self.weights) // count, (index + 1) * len(self.weights) // count)
-        scales, offsets = (None if x is None else x[:, rows] for x in (self.scales, self.offsets))
+        scales, qbiases = (None if x is None else x[:, rows] for x in (self.scales, self.qbiases))
         high = None if self.high is None else self.high[rows]
-        return replace(self, weights=self.weights[rows], scales=scales, offsets=offsets, high=high)
+        return replace(self, weights=self.weights[rows], scales=scales, qbiases=qbiases, high=high)
 
     def values(self) -> Tensor:
         """[outputs, inputs], in the type of the operands."""
         if self.scales is None:
             return self.weights.to(self.operand)
-        levels = self.weights
+        qvalues = self.weights
         if self.bits < 8:
-            levels = _spread(levels, 4, self.group)
+            qvalues = _spread(qvalues, 4, self.group)
             if self.high is not None:
-                levels |= _spread(self.high, 2, self.group) << 4
-            levels = levels.to(torch.int8) - 2 ** (self.bits - 1)
-        values = levels * self.scales.T.repeat_interleave(self.group, dim=1)[:, : self.inputs]
-        if self.offsets is not None:
-            values += self.offsets.T.repeat_interleave(self.group, dim=1)
+                qvalues |= _spread(self.high, 2, self.group) << 4
+            qvalues = qvalues.to(torch.int8) - 2 ** (self.bits - 1)
+        values = qvalues * self.scales.T.repeat_interleave(self.group, dim=1)[:, : self.inputs]
+        if self.qbiases is not None:
+            values += self.qbiases.T.repeat_interleave(self.group, dim=1)
         return values.to(self.operand)
 
 
@@ -68,7 +68,7 @@ class Experts:
     gate_up: Matrix  # every expert's, stacked
     down: Matrix
     count: int
-    chosen: int
+    top_k: int
 
 
 @dataclass(frozen=True)
@@ -79,21 +79,21 @@ class Norm:
 
 
 @dataclass(frozen=True)
-class Head:
+class LmHead:
     matrix: Matrix
     exact: Tensor | None  # the unquantised weights, if the matrix is quantised
 
 
 def quantize(weights: Tensor) -> tuple[Tensor, Tensor]:
-    """Symmetric int8 levels and their scales. A weight that is not finite spoils its scale, so it still shows."""
+    """Symmetric int8 values and their scales. A NaN or infinite weight spreads to its scale, so it is not hidden."""
     inputs = weights.shape[1]
-    levels, scales = [], []
+    qvalues, scales = [], []
     for chunk in torch.split(weights, _CHUNK):
         groups = pad(chunk.float(), (0, -inputs % GROUP)).reshape(len(chunk), -1, GROUP)
         scale = (groups.abs().amax(2, keepdim=True) / 127).clamp(min=torch.finfo(torch.float32).tiny)
-        levels.append((groups / scale).round().flatten(1)[:, :inputs].to(torch.int8))
+        qvalues.append((groups / scale).round().flatten(1)[:, :inputs].to(torch.int8))
         scales.append(scale[:, :, 0])
-    return torch.cat(levels).contiguous(), torch.cat(scales).T.contiguous()
+    return torch.cat(qvalues).contiguous(), torch.cat(scales).T.contiguous()
 
 
 def from_affine(
@@ -101,17 +101,17 @@ def from_affine(
 ) -> Matrix:
     bits, group = max(4, affine.bits + affine.bits % 2), min(GROUP, affine.group)
     affine = affine.widen(affine.bits, group)
-    middle = 2 ** (affine.bits - 1)  # rounding the activations costs least with the levels centred on zero
-    levels = torch.tensor(affine.unpacked()).to(place) + (2 ** (bits - 1) - middle)
-    scales, offsets = (torch.tensor(to_float32(x)).to(place).T.contiguous() for x in (affine.scales, affine.offsets))
-    offsets = (offsets.double() + scales.double() * middle).float()
-    low = (levels ^ 0x80).view(torch.int8) if bits == 8 else _gather(levels & 15, 4, group)
-    high = _gather(levels >> 4, 2, group) if bits == 6 else None
-    return Matrix(low, scales, bias, activation, operand, offsets, high, bits, group)
+    middle = 2 ** (affine.bits - 1)  # rounding the activations costs least with the values centred on zero
+    qvalues = torch.tensor(affine.unpacked()).to(place) + (2 ** (bits - 1) - middle)
+    scales, qbiases = (torch.tensor(to_float32(x)).to(place).T.contiguous() for x in (affine.scales, affine.biases))
+    qbiases = (qbiases.double() + scales.double() * middle).float()
+    low = (qvalues ^ 0x80).view(torch.int8) if bits == 8 else _gather(qvalues & 15, 4, group)
+    high = _gather(qvalues >> 4, 2, group) if bits == 6 else None
+    return Matrix(low, scales, bias, activation, operand, qbiases, high, bits, group)
 
 
 def stack(matrices: Sequence[Matrix]) -> Matrix:
-    if len({(m.weights.shape, m.weights.dtype, m.bits, m.group, m.offsets is None) for m in matrices}) != 1:
+    if len({(m.weights.shape, m.weights.dtype, m.bits, m.group, m.qbiases is None) for m in matrices}) != 1:
         raise ValueError("the experts differ in shape or type")
 
     def joined(field: str, axis: int) -> Tensor | None:
@@ -120,7 +120,7 @@ def stack(matrices: Sequence[Matrix]) -> Matrix:
 
     weights = torch.cat([matrix.weights for matrix in matrices])
     return replace(
-        matrices[0], weights=weights, high=joined("high", 0), scales=joined("scales", 1), offsets=joined("offsets", 1)
+        matrices[0], weights=weights, high=joined("high", 0), scales=joined("scales", 1), qbiases=joined("qbiases", 1)
     )
 
 

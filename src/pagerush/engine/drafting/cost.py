@@ -1,14 +1,14 @@
 """Learns what a drafted token costs on this machine."""
 
-_MEMORY = 0.99  # about a hundred steps
+_MEMORY = 0.99  # the decay of old measurements at each step, so about a hundred steps count
 _ASSUMED_SHARE = 0.15  # of a one-row step's time that one more row adds, until steps of varied size are seen
-_ASSUMED_WEIGHT = 10  # in the units of the rows' summed squared deviations: a few steps' worth
+_ASSUMED_WEIGHT = 10  # of that prior in the fit, as a sum of squared deviations of rows: a few steps' worth
 
 
 class StepCost:
     """Fits seconds = fixed + per_row * rows to recent decoding steps, by least squares.
 
-    With routed experts a row costs more than its arithmetic: it reads `routed_share` of a step's weights besides.
+    In an MoE model, each further row also reads its own experts, which are `routed_share` of a step's weights.
     """
 
     def __init__(self, routed_share: float = 0.0) -> None:

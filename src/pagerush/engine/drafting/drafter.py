@@ -1,30 +1,31 @@
-"""Combines the sources of guesses into a draft, trusting each as far as it has earned on this page."""
+"""Combines the sources of guesses into a draft, weighting each by its acceptance rate on this page."""
 
 from collections import deque
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from pagerush.engine.drafting.head import HeadDrafter
 from pagerush.engine.drafting.history import LONGEST_CONTEXT, Context, History, Tally
-from pagerush.engine.drafting.layer import Cursor, Layer
+from pagerush.engine.drafting.mtp import MtpDrafter
+from pagerush.engine.drafting.text_layer import Cursor, TextLayer
 from pagerush.models.base import Guess, Model, Syntax
 
 MAX_DRAFT = 31
-# Speed changes by under 2% between 0.6 and 1 of the measured row cost. The low end takes a tenth fewer steps, which
-# matters when a step waits on a page being admitted.
+# The measured cost of a row is multiplied by this. From 0.6 to 1, speed changes by under 2%, and 0.6 takes a tenth
+# fewer steps, which matters when each step also waits for a page that is being admitted.
 _LEANING = 0.6
 _PRIOR_WEIGHT = 3  # a guess's prior counts as this many trials
-_LAYER_PRIORS = (0.15, 0.5, 0.85, 0.95)  # by the cursor's trust
-# The head takes time, so it is asked only where the free guesses are in doubt, and the draft so far is not.
+_TEXT_LAYER_PRIORS = (0.15, 0.5, 0.85, 0.95)  # by the cursor's trust
+# The MTP head takes time, so it is asked only if the other sources' guess is less likely than the first of these, and
+# the draft so far is more likely than the second.
 _SURE, _WORTH_ASKING = 0.85, 0.45
 
 
-class _Heard(NamedTuple):
-    """One place in the last draft."""
+class _Drafted(NamedTuple):
+    """One position of the last draft, kept to credit the MTP head once the true token is known."""
 
-    guess: Guess | None  # the head's
+    guess: Guess | None  # the MTP head's
     drafted: int | None
-    free: int | None  # what would have been drafted without the head
+    free: int | None  # what would have been drafted without the MTP head
 
 
 class _Place(NamedTuple):
@@ -36,38 +37,38 @@ class _Place(NamedTuple):
 class Drafter:
     """Guesses come from the output's grammar, the expected text, the reply so far, and an MTP head."""
 
-    def __init__(self, model: Model, expected_text: str, head: HeadDrafter | None = None) -> None:
-        self._head = head
-        self._heard: deque[_Heard] = deque()
+    def __init__(self, model: Model, expected_text: str, mtp: MtpDrafter | None = None) -> None:
+        self._mtp = mtp
+        self._last_draft: deque[_Drafted] = deque()
         self._row_cost = 0.0
         self._special = model.tokenizer.special
-        self._layer = Layer(model.respell(expected_text), model.tokenizer) if expected_text.strip() else None
+        self._text_layer = TextLayer(model.respell(expected_text), model.tokenizer) if expected_text.strip() else None
         self._history = History(model.tokenizer)
         self._markup_at: dict[Hashable, Tally] = {}  # the tags that the model wrote at each kind of gap
         self._records: dict[Hashable, tuple[int, int]] = {}  # hits and trials of each kind of guess
         self._place = _Place(model.syntax)
 
     def draft(self, row_cost: float, limit: int = MAX_DRAFT, position: int = 0, step_seconds: float = 0) -> list[int]:
-        """The likeliest next tokens, for as long as each raises the tokens expected for the time spent.
+        """The likeliest next tokens, for as long as each one raises the expected tokens per second.
 
         `row_cost` is the time that a drafted token adds, as a share of a step without any.
         """
         tokens: list[int] = []
-        self._heard.clear()
+        self._last_draft.clear()
         self._row_cost, row_cost = row_cost, row_cost * _LEANING
-        head = self._head if self._head and self._head.pays(step_seconds) and self._head.is_at(position) else None
+        mtp = self._mtp if self._mtp and self._mtp.pays(step_seconds) and self._mtp.is_at(position) else None
         place, chance, expected = self._place, 1.0, 1.0
         while len(tokens) < min(limit, MAX_DRAFT):
             guesses, own = self._guesses(place), None
             least = expected * row_cost / (1 + row_cost * len(tokens)) / chance
             token, likelihood = self._likeliest(guesses)
             free = token if likelihood >= least else None
-            if head and likelihood < _SURE and chance > _WORTH_ASKING and (heard := head.guess(tokens)):
-                kind = ("head", bool(tokens), int(5 * heard[1]), heard[0] == token)
-                own = Guess(heard[0], kind, min(heard[1], 0.95))
+            if mtp and likelihood < _SURE and chance > _WORTH_ASKING and (predicted := mtp.guess(tokens)):
+                kind = ("mtp", bool(tokens), int(5 * predicted[1]), predicted[0] == token)
+                own = Guess(predicted[0], kind, min(predicted[1], 0.95))
                 token, likelihood = self._likeliest([*guesses, own])
             token = token if likelihood >= least else None
-            self._heard.append(_Heard(own, token, free))
+            self._last_draft.append(_Drafted(own, token, free))
             if token is None:
                 break
             chance *= likelihood
@@ -76,11 +77,13 @@ class Drafter:
             place = self._after(place, token)
         return tokens
 
-    def draft_by_head(self, position: int, limit: int) -> list[int]:
-        """All that the head may guess, whatever it costs."""
+    def draft_by_mtp(self, position: int, limit: int) -> list[int]:
+        """All that the MTP head may guess, whatever it costs."""
         tokens: list[int] = []
-        while len(tokens) < limit and self._head and self._head.is_at(position) and (heard := self._head.guess(tokens)):
-            tokens.append(heard[0])
+        while (
+            len(tokens) < limit and self._mtp and self._mtp.is_at(position) and (predicted := self._mtp.guess(tokens))
+        ):
+            tokens.append(predicted[0])
         return tokens
 
     def _likeliest(self, guesses: Sequence[Guess]) -> tuple[int | None, float]:
@@ -95,21 +98,21 @@ class Drafter:
         return token, odds[token] / (1 + sum(odds.values()))
 
     def observe(self, token: int) -> None:
-        """Scores every guess, drafted or not, so a source that has been dropped can earn its way back."""
+        """Records every source's hit or miss, drafted or not, so one that is out of use can come back."""
         place = self._place
-        own, drafted, free = self._heard.popleft() if self._heard else (None, None, None)
-        if self._head and own:
+        own, drafted, free = self._last_draft.popleft() if self._last_draft else (None, None, None)
+        if self._mtp and own:
             rows = (drafted is not None) - (free is not None)
-            self._head.credit((drafted == token) - (free == token) - rows * self._row_cost)
+            self._mtp.credit((drafted == token) - (free == token) - rows * self._row_cost)
         if drafted != token:
-            self._heard.clear()
+            self._last_draft.clear()
         for guess in filter(None, [*self._guesses(place), own]):
             hits, trials = self._records.get(guess.kind, (0, 0))
             self._records[guess.kind] = (hits + (guess.token == token), trials + 1)
         if not place.syntax.in_box:
             self._history.observe(place.context, token)
-            if self._layer and token in self._special:
-                _, gap = self._layer.situation(place.cursor)
+            if self._text_layer and token in self._special:
+                _, gap = self._text_layer.situation(place.cursor)
                 self._markup_at.setdefault((place.syntax.closer, gap), Tally()).add(token)
         self._place = self._after(place, token)
 
@@ -118,30 +121,30 @@ class Drafter:
         guesses = [syntax.guess()]
         if not syntax.in_box:
             guesses.append(self._history.guess(place.context))
-            if self._layer and not syntax.in_markup:
-                guesses += self._layer_guesses(self._layer, place)
+            if self._text_layer and not syntax.in_markup:
+                guesses += self._text_layer_guesses(self._text_layer, place)
         return [guess for guess in guesses if guess]
 
-    def _layer_guesses(self, layer: Layer, place: _Place) -> list[Guess]:
-        """The text goes on, or at a gap in it the model may write markup."""
+    def _text_layer_guesses(self, text_layer: TextLayer, place: _Place) -> list[Guess]:
+        """The text layer's next token and, at a space or a line's end, the markup that the model may write there."""
         syntax = place.syntax
-        trust, gap = layer.situation(place.cursor)
+        trust, gap = text_layer.situation(place.cursor)
         ends_line = isinstance(gap, tuple) and gap[0] != "space" and gap[1] != "flows"
         guesses = []
-        if (token := layer.next_token(place.cursor)) is not None:
-            prior = _LAYER_PRIORS[trust] * (0.5 if ends_line else 1)
+        if (token := text_layer.next_token(place.cursor)) is not None:
+            prior = _TEXT_LAYER_PRIORS[trust] * (0.5 if ends_line else 1)
             guesses.append(Guess(token, ("text", trust, gap, syntax.repeats_freely), prior))
         tally = self._markup_at.get((syntax.closer, gap))
-        if (markup := tally.best if tally else syntax.closer) is not None and gap:
+        if (markup := tally.commonest if tally else syntax.closer) is not None and gap:
             prior = 0.5 if ends_line else 0.2 if tally else 0.01
             guesses.append(Guess(markup, ("markup", trust > 0, gap, markup), prior))
         return guesses
 
     def _after(self, place: _Place, token: int) -> _Place:
         syntax, cursor = place.syntax.after(token), place.cursor
-        if self._layer and syntax.text and not syntax.in_markup:
-            cursor = self._layer.after_text(cursor, syntax.text)
-        elif self._layer and cursor.written:
-            cursor = self._layer.after_markup(cursor)
+        if self._text_layer and syntax.text and not syntax.in_markup:
+            cursor = self._text_layer.after_text(cursor, syntax.text)
+        elif self._text_layer and cursor.written:
+            cursor = self._text_layer.after_markup(cursor)
         context = place.context if place.syntax.in_box else (*place.context[1 - LONGEST_CONTEXT :], token)
         return _Place(syntax, context, cursor)

@@ -1,4 +1,4 @@
-"""Guesses from the reply so far: what followed the same few tokens before."""
+"""N-gram look-up in the reply so far: guesses what followed the same few tokens before."""
 
 from pagerush.checkpoints import Tokenizer
 from pagerush.models.base import Guess
@@ -13,17 +13,17 @@ LONGEST_CONTEXT = max(_ORDERS)
 class Tally:
     """Counts the tokens seen in one situation. The latest wins a tie."""
 
-    __slots__ = ("best", "counts", "total")
+    __slots__ = ("commonest", "counts", "total")
 
     def __init__(self) -> None:
         self.counts: dict[int, int] = {}
-        self.best = self.total = 0
+        self.commonest = self.total = 0
 
     def add(self, token: int) -> None:
         self.counts[token] = count = self.counts.get(token, 0) + 1
         self.total += 1
-        if count >= self.counts.get(self.best, 0):
-            self.best = token
+        if count >= self.counts.get(self.commonest, 0):
+            self.commonest = token
 
 
 class History:
@@ -39,13 +39,13 @@ class History:
     def guess(self, context: Context) -> Guess | None:
         for order, prior in _ORDERS.items():
             if order <= len(context) and (tally := self._followers.get(context[-order:])):
-                kinds = self._kind(context[-1], -1), self._kind(tally.best, 0)
+                kinds = self._kind(context[-1], -1), self._kind(tally.commonest, 0)
                 if kinds == ("letter", "letter"):
                     prior = max(prior, _WITHIN_WORD)
-                count = tally.counts[tally.best]
+                count = tally.counts[tally.commonest]
                 times, thirds = min(count, 3), round(3 * count / tally.total)
                 kind = (min(order, 3), times, thirds, kinds[0] == "letter", kinds[1])
-                return Guess(tally.best, kind, prior ** (1 / times) * thirds / 3)
+                return Guess(tally.commonest, kind, prior ** (1 / times) * thirds / 3)
         return None
 
     def _kind(self, token: int, end: int) -> str:

@@ -1,6 +1,6 @@
 """The vision encoder, over all of an image's patches at once.
 
-patches -> linear -> layers x (RMSNorm, attention with head norms and rotary positions, RMSNorm, SwiGLU MLP) -> RMSNorm
+patches -> linear -> layers x (RMSNorm, attention with QK norms and rotary positions, RMSNorm, SwiGLU MLP) -> RMSNorm
         -> each 2 x 2 square side by side -> linear -> linear -> LayerNorm -> GELU -> SwiGLU MLP
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from pagerush.backends.base import Activation, Array, Heads, Precision
+from pagerush.backends.base import Activation, Array, Precision
 from pagerush.models.layers import EncoderLayer
 from pagerush.models.loading import Loader
 from pagerush.models.patch_grid.config import Config
@@ -19,39 +19,38 @@ _EXACT = Precision.EXACT
 
 
 class Encoder:
-    def __init__(self, loader: Loader, config: Config, epsilon: float) -> None:
-        width, inner, out = config.vision_width, config.vision_mlp_width, config.width
+    def __init__(self, loader: Loader, config: Config) -> None:
+        vision, epsilon, out = config.vision, config.vision.epsilon, config.text.hidden_size
+        hidden, intermediate = vision.hidden_size, vision.intermediate_size
         self._backend = backend = loader.backend
-        self._patching, self._square_width = config.patching, width * MERGE**2
-        self._heads = heads = Heads(
-            config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact
-        )
+        self._patching, self._square_width = config.patching, hidden * MERGE**2
+        self._heads = heads = vision.attention_heads(loader.exact)
         precision = Precision.EXACT if loader.exact else Precision.INT16
 
         def layer(name: str) -> EncoderLayer:
             queries, keys = (loader.rms_norm(f"{name}.attn.{part}_norm", heads.size, epsilon) for part in "qk")
             return EncoderLayer(
-                attention_norm=loader.rms_norm(f"{name}.norm1", width, epsilon),
-                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, precision),
-                head_norms=(queries, keys),
-                out=loader.tower([f"{name}.attn.proj"], width, width, precision),
-                mlp_norm=loader.rms_norm(f"{name}.norm2", width, epsilon),
+                attention_norm=loader.rms_norm(f"{name}.norm1", hidden, epsilon),
+                qkv=loader.tower([f"{name}.attn.qkv"], 3 * hidden, hidden, precision),
+                qk_norms=(queries, keys),
+                out=loader.tower([f"{name}.attn.proj"], hidden, hidden, precision),
+                mlp_norm=loader.rms_norm(f"{name}.norm2", hidden, epsilon),
                 up=loader.tower(
-                    [f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"], inner, width, precision, Activation.SWIGLU
+                    [f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"], intermediate, hidden, precision, Activation.SWIGLU
                 ),
-                down=loader.tower([f"{name}.mlp.down_proj"], width, inner, precision),
+                down=loader.tower([f"{name}.mlp.down_proj"], hidden, intermediate, precision),
             )
 
         self._patches = patch_matrix(loader, config)
-        self._layers = [layer(f"{VISION}.blocks.{i}") for i in range(config.vision_layers)]
-        self._norm = loader.rms_norm(f"{VISION}.post_layernorm", width, epsilon)
-        kernel = loader.tensors.kernel(f"{VISION}.downsample.weight", out, width, MERGE, MERGE).reshape(out, -1)
+        self._layers = [layer(f"{VISION}.blocks.{i}") for i in range(vision.layers)]
+        self._norm = loader.rms_norm(f"{VISION}.post_layernorm", hidden, epsilon)
+        kernel = loader.tensors.kernel(f"{VISION}.downsample.weight", out, hidden, MERGE, MERGE).reshape(out, -1)
         name = f"{VISION}.merger"
         self._merger_norm = loader.layer_norm(f"{name}.post_projection_norm", out, 1e-5)
         self._merger = [
             backend.matrix([kernel], _EXACT, bias=loader.tensors.floats(f"{VISION}.downsample.bias", out)),
             loader.tower([f"{name}.proj"], out, out, _EXACT, bias=False),
-            # An activation comes only after a product, so the one after the norm gets the identity.
+            # Back ends apply an activation only after a matmul, so this GELU is given an identity matrix.
             backend.matrix([np.eye(out, dtype=np.float32)], _EXACT, activation=Activation.GELU),
             loader.tower([f"{name}.gate_proj", f"{name}.up_proj"], 3 * out, out, _EXACT, Activation.SWIGLU, bias=False),
             loader.tower([f"{name}.down_proj"], out, 3 * out, _EXACT, bias=False),

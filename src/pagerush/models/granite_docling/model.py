@@ -1,16 +1,16 @@
 """Joins granite-docling's parts into a Model."""
 
 import math
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from PIL.Image import Image
 
 from pagerush.backends.base import Array, Backend
 from pagerush.blocks import Block
-from pagerush.checkpoints import ChatTemplate, Layout
+from pagerush.checkpoints import ChatTemplate, CheckpointFormat
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat
@@ -19,11 +19,11 @@ from pagerush.models.granite_docling.config import Config, read_config
 from pagerush.models.granite_docling.decoder import load_decoder
 from pagerush.models.granite_docling.encoder import Encoder
 from pagerush.models.granite_docling.syntax import DocTagsSyntax
-from pagerush.models.heads import llama_head
-from pagerush.models.layers import fill_slots
+from pagerush.models.layers import encode_each
+from pagerush.models.mtp import MtpConfig
 
-_IMAGE, _END = "<image>", "<|end_of_text|>"
-_CONTROLS = (_IMAGE, _END, "<|start_of_role|>", "<|end_of_role|>", "<fake_token_around_image>")
+_IMAGE, _EOS = "<image>", "<|end_of_text|>"
+_CONTROLS = (_IMAGE, _EOS, "<|start_of_role|>", "<|end_of_role|>", "<fake_token_around_image>")
 # The model learnt from text whose typographic punctuation had been made plain.
 _PLAIN = str.maketrans("‘’“”–—−•", "''\"\"---·")
 _WHITE = 255
@@ -31,7 +31,8 @@ _WHITE = 255
 
 class GraniteDocling(Model):
     aliases: ClassVar = {"granite-docling": "ibm-granite/granite-docling-258M"}
-    layout = Layout(
+    model_type = "idefics3"
+    checkpoint_format = CheckpointFormat(
         mlx_prefixes=[
             ("model.text_model.", "language_model."),
             ("lm_head.", "language_model.lm_head."),
@@ -40,7 +41,7 @@ class GraniteDocling(Model):
         towers=("vision_model.",),
         markup=[_IMAGE, "<doctag>", "</doctag>", "<text>", "</text>", "<otsl>", "<fcel>", "<nl>"],
         needs=["preprocessor_config.json", "chat_template.*"],
-        mlx_head=("language_model.embed_tokens.weight", "language_model.lm_head.weight"),
+        mlx_lm_head=("language_model.embed_tokens.weight", "language_model.lm_head.weight"),
     )
     page_prompt = "Convert this page to docling."
     region_prompts: ClassVar = {"table": "Convert table to OTSL.", "formula": "Convert formula to LaTeX."}
@@ -48,20 +49,15 @@ class GraniteDocling(Model):
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
-        self.context, self.vocabulary = config.context, config.vocabulary
         with self._loading(folder, backend, weights) as loader:
             self._encoder = Encoder(loader, config)
-            self.decoder = load_decoder(loader, config)
-        self.head_shape = llama_head(self.decoder.heads, config.text.width, config.text.mlp_width, config.text.epsilon)
-        self.end_tokens = frozenset([self.tokenizer.token(_END)])
+            self.decoder = load_decoder(loader, config.text)
+        self.mtp_config = MtpConfig(config.text)
+        self.eos_tokens = frozenset([self.tokenizer.token(_EOS)])
         self.syntax = DocTagsSyntax.start(self.tokenizer)
         self._image_token = self.tokenizer.token(_IMAGE)
         self._chat = Chat(ChatTemplate(folder), self.tokenizer, _CONTROLS)
         self._white_tile: Array | None = None
-
-    @staticmethod
-    def recognises(config: Mapping[str, Any]) -> bool:
-        return config.get("model_type") == "idefics3"
 
     def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
         self.check_mode(mode)
@@ -96,15 +92,8 @@ class GraniteDocling(Model):
         tile = self._config.tile
         return replace(self._config, longest_edge=min(self._config.longest_edge, math.ceil(longest / tile) * tile))
 
-    def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
-        features = []
-        encoded: dict[bytes, Array] = {}
-        for tile in prompt.images:
-            if (pixels := tile.tobytes()) not in encoded:
-                encoded[pixels] = yield from self._encode(tile)
-            features.append(encoded[pixels])
-        slots = [token == self._image_token for token in prompt.tokens]
-        return fill_slots(self.backend, self.embed(prompt.tokens), features, slots)
+    def _encode_images(self, images: Sequence[tiles.Tile]) -> Generator[None, None, list[Array]]:
+        return encode_each(images, self._encode)
 
     def _encode(self, tile: tiles.Tile) -> Generator[None, None, Array]:
         """Margins give the same white tile on page after page, so that one is remembered."""

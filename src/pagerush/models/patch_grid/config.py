@@ -1,72 +1,50 @@
 """The sizes that both families' config files give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pagerush.checkpoints import read_json
-from pagerush.models.configs import check_head_size, require_settings
+from pagerush.models.configs import (
+    TextConfig,
+    TransformerConfig,
+    require_settings,
+    rope_settings,
+    text_config,
+    vision_config,
+)
 from pagerush.models.patch_grid.pixels import FRAMES, MERGE, Patching, read_patching
 
-# The models reach further, but a cache for all of that would take gigabytes a request. The largest image fits.
+# The models allow more, but a KV cache for all of it would take gigabytes a request. The largest image fits in this.
 _CONTEXT = 32768
 
 
 @dataclass(frozen=True)
 class Config:
     patching: Patching
-    vision_layers: int
-    vision_width: int
-    vision_mlp_width: int
-    vision_heads: int
-    layers: int
-    width: int
-    mlp_width: int
-    heads: int
-    key_heads: int
-    head_size: int
-    epsilon: float
-    rope_theta: float
-    rotated: int  # of a head's dimensions
+    vision: TransformerConfig
+    text: TextConfig
+    rotated: int  # how many of an attention head's dimensions RoPE rotates
     sections: tuple[int, ...]  # how many frequencies take time, height and width
-    vocabulary: int
-    context: int
-    tied: bool
 
 
 def parse_config(folder: Path, config: dict[str, Any], *, glm: bool) -> Config:
-    vision, text = config["vision_config"], config["text_config"]
-    rope = text | (text.get("rope_parameters") or text.get("rope_scaling") or {})
+    vision, settings = config["vision_config"], config["text_config"] | rope_settings(config["text_config"])
     require_settings(vision, spatial_merge_size=MERGE, temporal_patch_size=FRAMES, deepstack_visual_indexes=[])
-    require_settings(rope, hidden_act="silu", rope_type="default", attention_bias=False)
-    head_size = int(text.get("head_dim") or text["hidden_size"] // text["num_attention_heads"])
-    check_head_size(head_size)
-    check_head_size(vision["hidden_size"] // vision["num_heads"])
-    rotated, sections = (
-        int(head_size * float(rope.get("partial_rotary_factor", 1))),
-        tuple(map(int, rope["mrope_section"])),
-    )
+    require_settings(vision, hidden_act="silu" if glm else "gelu_pytorch_tanh")
+    require_settings(settings, hidden_act="silu", rope_type="default", attention_bias=False)
+    text = text_config(settings, config.get("tie_word_embeddings"))
+    rotated = int(text.head_size * float(settings.get("partial_rotary_factor", 1)))
+    sections = tuple(map(int, settings["mrope_section"]))
     if len(sections) != 3 or 2 * sum(sections) != rotated:
         raise ValueError(f"mrope_section {list(sections)} does not cover {rotated} rotated dimensions")
+    sizes = (vision[name] for name in ("depth", "hidden_size", "intermediate_size", "num_heads"))
     return Config(
         patching=read_patching(_pixel_settings(folder), int(vision["patch_size"]), glm=glm),
-        vision_layers=int(vision["depth"]),
-        vision_width=int(vision["hidden_size"]),
-        vision_mlp_width=int(vision["intermediate_size"]),
-        vision_heads=int(vision["num_heads"]),
-        layers=int(text["num_hidden_layers"]),
-        width=int(text["hidden_size"]),
-        mlp_width=int(text["intermediate_size"]),
-        heads=int(text["num_attention_heads"]),
-        key_heads=int(text["num_key_value_heads"]),
-        head_size=head_size,
-        epsilon=float(text["rms_norm_eps"]),
-        rope_theta=float(rope["rope_theta"]),
+        vision=vision_config(sizes, vision.get("rms_norm_eps", 1e-5) if glm else 1e-6),
+        text=replace(text, context=min(_CONTEXT, text.context)),
         rotated=rotated,
         sections=sections,
-        vocabulary=int(text["vocab_size"]),
-        context=min(_CONTEXT, int(text["max_position_embeddings"])),
-        tied=bool(config.get("tie_word_embeddings", text.get("tie_word_embeddings"))),
     )
 
 

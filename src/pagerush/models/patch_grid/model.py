@@ -1,36 +1,42 @@
-"""Prompts, positions and caches for a model whose images are grids of patches."""
+"""Prompts, M-RoPE positions and KV caches for a model whose images are grids of patches."""
 
-from abc import abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.backends.base import Array, Cache, Floats, Matrix, Precision, Span, to_float32
+from pagerush.backends.base import Array, Floats, KVCache, Matrix, Precision, Span, to_float32
 from pagerush.backends.recurrence import Recurrence
 from pagerush.blocks import Block
+from pagerush.checkpoints import ChatTemplate, CheckpointFormat
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat
-from pagerush.models.layers import fill_slots, rotary_frequencies
+from pagerush.models.layers import rotary_frequencies
 from pagerush.models.loading import Loader
 from pagerush.models.markup.markdown import read_markdown
+from pagerush.models.markup.syntax import MarkdownSyntax
 from pagerush.models.patch_grid.config import Config
-from pagerush.models.patch_grid.pixels import FRAMES, MERGE, Pixels
+from pagerush.models.patch_grid.pixels import FRAMES, MERGE
 
 VISION = "model.visual"
 TEXT = "model.language_model"
-MLX_PREFIXES = [
-    (f"{TEXT}.", "language_model.model."),
-    ("lm_head.", "language_model.lm_head."),
-    (f"{VISION}.", "vision_tower."),
-]
+CHECKPOINT_FORMAT = CheckpointFormat(
+    mlx_prefixes=[
+        (f"{TEXT}.", "language_model.model."),
+        ("lm_head.", "language_model.lm_head."),
+        (f"{VISION}.", "vision_tower."),
+    ],
+    towers=("vision_tower.",),
+    needs=["*processor_config.json", "chat_template.*"],
+    lists_added_tokens=False,
+)
 
 
 class _PlacedCache(NamedTuple):
-    cache: Cache
+    cache: KVCache
     prompt: Prompt
 
 
@@ -40,17 +46,17 @@ class PatchGridModel(Model):
 
     _config: Config
     _chat: Chat
-    _image_token: int
     _axes: NDArray[np.int64]  # for each rotary frequency: 0 for time, 1 for height, 2 for width
 
-    @abstractmethod
-    def _encode(self, pixels: Pixels) -> Generator[None, None, Array]: ...
+    def _set_tokens(self, template: ChatTemplate, image: str, eos: Sequence[str], controls: Sequence[str]) -> None:
+        self._image_token, self.eos_tokens = self.tokenizer.token(image), frozenset(map(self.tokenizer.token, eos))
+        self._chat, self.syntax = Chat(template, self.tokenizer, controls), MarkdownSyntax(self.tokenizer)
 
     def _recurrence(self, prefix: int) -> Recurrence | None:
         return None
 
     def prompt(self, messages: Sequence[Message], mode: str | None = None) -> Prompt:
-        """Text counts up on all axes. An image's tokens add their row and column, and text resumes past the larger."""
+        """M-RoPE: text counts up on all axes. An image adds its rows and columns; text resumes past the larger."""
         self.check_mode(mode)
         patching = self._config.patching
         images = [part for message in messages for part in message.parts if not isinstance(part, str)]
@@ -67,13 +73,6 @@ class PatchGridModel(Model):
             position += max(columns, rows)
         return Prompt(tokens, [patching.resize(image) for image in images], positions=np.vstack(places))
 
-    def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
-        features = []
-        for pixels in prompt.images:
-            features.append((yield from self._encode(pixels)))
-        slots = [token == self._image_token for token in prompt.tokens]
-        return fill_slots(self.backend, self.embed(prompt.tokens), features, slots)
-
     def angles(self, prompt: Prompt, start: int, count: int) -> Floats:
         assert prompt.positions is not None
         known = prompt.positions[start : start + count]
@@ -81,9 +80,9 @@ class PatchGridModel(Model):
         places = np.vstack([known, later[:, None].repeat(3, axis=1)]).astype(np.float32)
         return np.ascontiguousarray(places[:, self._axes] * self.decoder.frequencies)
 
-    def new_cache(self, capacity: int, prompt: Prompt) -> Cache:
+    def new_cache(self, capacity: int, prompt: Prompt) -> KVCache:
         decoder, recurrence = self.decoder, self._recurrence(len(prompt.tokens))
-        cache = self.backend.cache(decoder.heads, decoder.cached_layers, capacity, None, recurrence)
+        cache = self.backend.kv_cache(decoder.heads, decoder.cached_layers, capacity, None, recurrence)
         return _PlacedCache(cache, replace(prompt, images=()))
 
     def cache_bytes(self, capacity: int) -> int:
@@ -101,7 +100,7 @@ class PatchGridModel(Model):
 
 def patch_matrix(loader: Loader, config: Config) -> Matrix:
     """Both frames hold the same pixels, so their weights are added up."""
-    name, width, side = f"{VISION}.patch_embed.proj", config.vision_width, config.patching.patch
+    name, width, side = f"{VISION}.patch_embed.proj", config.vision.hidden_size, config.patching.patch
     kernel = to_float32(loader.tensors.kernel(f"{name}.weight", width, 3, FRAMES, side, side)).sum(axis=1)
     return loader.backend.matrix(
         [kernel.reshape(width, -1)], Precision.EXACT, bias=loader.tensors.floats(f"{name}.bias", width)

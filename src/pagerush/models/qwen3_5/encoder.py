@@ -9,42 +9,31 @@ from collections.abc import Generator
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.backends.base import Activation, Array, Floats, Heads, Precision
-from pagerush.models.layers import EncoderLayer
+from pagerush.backends.base import Activation, Array, Floats, Precision
+from pagerush.models.layers import Vit
 from pagerush.models.loading import Loader
 from pagerush.models.patch_grid.config import Config
 from pagerush.models.patch_grid.model import VISION, patch_angles, patch_matrix
 from pagerush.models.patch_grid.pixels import MERGE, Pixels
 
 _EXACT = Precision.EXACT
-_EPSILON = 1e-6
+_VIT = Vit(("norm1", "norm2"), ("attn.qkv",), "attn.proj", ("mlp.linear_fc1", "mlp.linear_fc2"), Activation.GELU_TANH)
 
 
 class Encoder:
     def __init__(self, loader: Loader, config: Config, positions: int) -> None:
-        width, inner, side = config.vision_width, config.vision_mlp_width, round(positions**0.5)
+        vision, hidden, side = config.vision, config.vision.hidden_size, round(positions**0.5)
         self._backend = loader.backend
-        self._patching, self._square_width = config.patching, width * MERGE**2
-        self._heads = Heads(config.vision_heads, config.vision_heads, width // config.vision_heads, loader.exact)
+        self._patching, self._square_width = config.patching, hidden * MERGE**2
+        self._heads = vision.attention_heads(loader.exact)
         precision = Precision.EXACT if loader.exact else Precision.INT16
-
-        def layer(name: str) -> EncoderLayer:
-            return EncoderLayer(
-                attention_norm=loader.layer_norm(f"{name}.norm1", width, _EPSILON),
-                qkv=loader.tower([f"{name}.attn.qkv"], 3 * width, width, precision),
-                out=loader.tower([f"{name}.attn.proj"], width, width, precision),
-                mlp_norm=loader.layer_norm(f"{name}.norm2", width, _EPSILON),
-                up=loader.tower([f"{name}.mlp.linear_fc1"], inner, width, precision, Activation.GELU_TANH),
-                down=loader.tower([f"{name}.mlp.linear_fc2"], width, inner, precision),
-            )
-
         self._patches = patch_matrix(loader, config)
-        self._table = loader.tensors.floats(f"{VISION}.pos_embed.weight", side**2, width).reshape(side, side, width)
-        self._layers = [layer(f"{VISION}.blocks.{i}") for i in range(config.vision_layers)]
+        self._table = loader.tensors.floats(f"{VISION}.pos_embed.weight", side**2, hidden).reshape(side, side, hidden)
+        self._layers = [_VIT.layer(loader, f"{VISION}.blocks.{i}", vision, precision) for i in range(vision.layers)]
         name, square = f"{VISION}.merger", self._square_width
-        self._norm = loader.layer_norm(f"{name}.norm", width, _EPSILON)
+        self._norm = loader.layer_norm(f"{name}.norm", hidden, vision.epsilon)
         self._up = loader.tower([f"{name}.linear_fc1"], square, square, _EXACT, Activation.GELU)
-        self._down = loader.tower([f"{name}.linear_fc2"], config.width, square, _EXACT)
+        self._down = loader.tower([f"{name}.linear_fc2"], config.text.hidden_size, square, _EXACT)
 
     def encode(self, pixels: Pixels) -> Generator[None, None, Array]:
         ops, places = self._backend, self._patching.places(pixels)

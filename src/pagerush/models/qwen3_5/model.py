@@ -1,38 +1,33 @@
 """Joins Qwen3.5's parts into a Model."""
 
-from collections.abc import Generator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from pagerush.backends.base import Array, Backend
+from pagerush.backends.base import Backend
 from pagerush.backends.recurrence import SLACK, TAPS, DeltaHeads, Recurrence
-from pagerush.checkpoints import ChatTemplate, Layout, read_json
-from pagerush.models.chat import Chat
+from pagerush.checkpoints import ChatTemplate, read_json
 from pagerush.models.configs import reading_config, require_settings
-from pagerush.models.markup.syntax import MarkdownSyntax
 from pagerush.models.patch_grid import PatchGridModel
 from pagerush.models.patch_grid.config import parse_config
-from pagerush.models.patch_grid.model import MLX_PREFIXES
-from pagerush.models.patch_grid.pixels import Pixels
-from pagerush.models.qwen3_5.decoder import head_shape, load_decoder
+from pagerush.models.patch_grid.model import CHECKPOINT_FORMAT
+from pagerush.models.qwen3_5.decoder import load_decoder, mtp_config
 from pagerush.models.qwen3_5.encoder import Encoder
 
 _IMAGE = "<|image_pad|>"
-_ENDS = ("<|im_end|>", "<|endoftext|>")  # the config names only the second
-_CONTROLS = (_IMAGE, *_ENDS, "<|im_start|>", "<|vision_start|>", "<|vision_end|>")
+_EOS = ("<|im_end|>", "<|endoftext|>")  # the config names only the second
+_CONTROLS = (_IMAGE, *_EOS, "<|im_start|>", "<|vision_start|>", "<|vision_end|>")
 _MOGAN_PROMPT = "Sayfayı markdown olarak yaz."
 
 
 class Qwen(PatchGridModel):
     aliases: ClassVar = {"mogan-ocr": "moganai/MoganOCR-TR"}
-    layout = Layout(
-        mlx_prefixes=MLX_PREFIXES,
-        towers=("vision_tower.",),
+    model_type = "qwen3_5"
+    checkpoint_format = replace(
+        CHECKPOINT_FORMAT,
         markup=_CONTROLS,
-        needs=["*processor_config.json", "chat_template.*"],
-        lists_added_tokens=False,
         mlx_adds_one=("_layernorm.weight", "model.norm.weight", ".q_norm.weight", ".k_norm.weight"),
     )
     page_prompt = "Convert this page to Markdown."
@@ -45,30 +40,18 @@ class Qwen(PatchGridModel):
             settings = read_json(folder / "config.json")
             self._config = config = parse_config(folder, settings, glm=False)
             self._attends, self._delta = _mixers(settings["text_config"])
-            require_settings(settings["vision_config"], hidden_act="gelu_pytorch_tanh")
             positions = int(settings["vision_config"]["num_position_embeddings"])
-        self.context, self.vocabulary = config.context, config.vocabulary
         with self._loading(folder, backend, weights) as loader:
             self.decoder = load_decoder(loader, config, self._attends, self._delta)
             self._encoder = Encoder(loader, config, positions)
-        self.head_shape = head_shape(config, self.decoder.heads)
-        self.end_tokens = frozenset(map(self.tokenizer.token, _ENDS))
-        self.syntax = MarkdownSyntax(self.tokenizer)
+        self.mtp_config = mtp_config(config)
         # No file of that fine-tune holds the prompt that it was trained on, so its folder's name has to tell.
         if any("mogan" in part.lower() for part in folder.resolve().parts[-3:]):
             self.page_prompt = _MOGAN_PROMPT
-        self._image_token = self.tokenizer.token(_IMAGE)
-        self._chat = Chat(ChatTemplate(folder, enable_thinking=False), self.tokenizer, _CONTROLS)
+        self._set_tokens(ChatTemplate(folder, enable_thinking=False), _IMAGE, _EOS, _CONTROLS)
         # Frequencies take time, height and width by turns, until height and width have had their share.
-        turn, axis = np.divmod(np.arange(config.head_size // 2), 3)
+        turn, axis = np.divmod(np.arange(config.text.head_size // 2), 3)
         self._axes = axis * (turn < np.array(config.sections)[axis])
-
-    @staticmethod
-    def recognises(config: Mapping[str, Any]) -> bool:
-        return config.get("model_type") == "qwen3_5"
-
-    def _encode(self, pixels: Pixels) -> Generator[None, None, Array]:
-        return self._encoder.encode(pixels)
 
     def _recurrence(self, prefix: int) -> Recurrence:
         return Recurrence(self._delta, self._attends.count(False), prefix)

@@ -1,6 +1,6 @@
 """From a page's views to its rows in the prompt.
 
-view -> SAM -> CLIP;  [CLIP's token, SAM's token] -> linear, to the decoder's width
+view -> SAM -> CLIP;  [CLIP's token, SAM's token] -> linear, to the decoder's hidden size
 """
 
 from collections.abc import Generator
@@ -8,7 +8,7 @@ from collections.abc import Generator
 import numpy as np
 
 from pagerush.backends.base import Array, Precision
-from pagerush.models.layers import side_by_side
+from pagerush.models.layers import encode_each, side_by_side
 from pagerush.models.loading import Loader
 from pagerush.models.unlimited_ocr.clip import Clip
 from pagerush.models.unlimited_ocr.config import MERGE, PATCH, Config
@@ -21,21 +21,16 @@ class Encoder:
 
     def __init__(self, loader: Loader, config: Config) -> None:
         self._backend = loader.backend
-        self._sam, self._clip = Sam(loader, config), Clip(loader, config.clip)
-        self._width = config.clip.width
-        self._projector = loader.tower(["model.projector.layers"], config.width, 2 * self._width, Precision.FLOAT32)
+        self._sam, self._clip = Sam(loader, config), Clip(loader, config.clip, config.clip_side)
+        self._width, hidden_size = config.clip.hidden_size, config.text.hidden_size
+        self._projector = loader.tower(["model.projector.layers"], hidden_size, 2 * self._width, Precision.FLOAT32)
         # transformers and MLX correct the spelling.
         separator = "model.view_seperator" if "model.view_seperator" in loader.tensors else "model.view_separator"
-        marks = [loader.tensors.floats(name, config.width) for name in ("model.image_newline", separator)]
+        marks = [loader.tensors.floats(name, hidden_size) for name in ("model.image_newline", separator)]
         self._marks = self._backend.array(np.stack(marks))
 
     def encode(self, page: Views) -> Generator[None, None, Array]:
-        features = []
-        encoded: dict[bytes, Array] = {}  # margins give equal tiles
-        for view in page.views:
-            if (pixels := view.tobytes()) not in encoded:
-                encoded[pixels] = yield from self._encode_view(view)
-            features.append(encoded[pixels])
+        features = yield from encode_each(page.views, self._encode_view)
         return self._backend.take(self._backend.concatenate([self._marks, *features]), page.order + 2)
 
     def _encode_view(self, view: View) -> Generator[None, None, Array]:

@@ -1,25 +1,25 @@
 """Joins Unlimited-OCR's parts into a Model."""
 
 import re
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pagerush.backends.base import Array, Backend, Cache, Window
+from pagerush.backends.base import Backend, KVCache, Window
 from pagerush.blocks import Block
-from pagerush.checkpoints import Layout
+from pagerush.checkpoints import CheckpointFormat
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Controls
-from pagerush.models.heads import llama_head
-from pagerush.models.layers import fill_slots
+from pagerush.models.mtp import MtpConfig
 from pagerush.models.unlimited_ocr import grounding, views
 from pagerush.models.unlimited_ocr.config import read_config
 from pagerush.models.unlimited_ocr.decoder import load_decoder, routed_share
 from pagerush.models.unlimited_ocr.encoder import Encoder
 from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
 
-_IMAGE, _BEGIN, _END = "<image>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
+_IMAGE, _BOS, _EOS = "<image>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
 _TAGS = ("|det|", "|/det|", "|ref|", "|/ref|", "td", "/td", "tr", "/tr")
 _MULTI_PAGE_GUARD_WINDOW = 1024
 _SUCCESSOR = (
@@ -30,7 +30,8 @@ _SUCCESSOR = (
 
 class UnlimitedOcr(Model):
     aliases: ClassVar = {"unlimited-ocr": "baidu/Unlimited-OCR", "unlimited-ocr-max": "kthierbach/unlimited-ocr-max"}
-    layout = Layout(
+    model_type = "unlimited-ocr"
+    checkpoint_format = CheckpointFormat(
         mlx_prefixes=[
             *((f"model.{part}", f"language_model.model.{part}") for part in ("layers.", "embed_tokens.", "norm.")),
             ("lm_head.", "language_model.lm_head."),
@@ -57,22 +58,21 @@ class UnlimitedOcr(Model):
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
-        self.context, self.vocabulary = config.context, config.vocabulary
         self.routed_share = routed_share(config)
         with self._loading(folder, backend, weights) as loader:
             self.decoder = load_decoder(loader, config)
             self._encoder = Encoder(loader, config)
-        self.head_shape = llama_head(self.decoder.heads, config.width, config.shared_width, config.epsilon)
-        self._image_token, self._begin, end = map(self.tokenizer.token, (_IMAGE, _BEGIN, _END))
-        self.end_tokens = frozenset([end])
+        self.mtp_config = MtpConfig(replace(config.text, intermediate_size=config.shared_intermediate_size))
+        self._image_token, self._bos, eos = map(self.tokenizer.token, (_IMAGE, _BOS, _EOS))
+        self.eos_tokens = frozenset([eos])
         self.syntax = GroundingSyntax.start(self.tokenizer)
-        self._controls = Controls(self.tokenizer, [_BEGIN, _END])
+        self._controls = Controls(self.tokenizer, [_BOS, _EOS])
 
-    @staticmethod
-    def recognises(config: Mapping[str, Any]) -> bool:
+    @classmethod
+    def recognises(cls, config: Mapping[str, Any]) -> bool:
         kind = config.get("model_type")
         return (
-            kind in ("unlimited-ocr", "unlimited_ocr")
+            kind in (cls.model_type, "unlimited_ocr")
             or "unlimitedocr" in str(config.get("architectures")).lower()
             or (kind is None and ("language_config" in config or "n_routed_experts" in config))
         )
@@ -102,23 +102,16 @@ class UnlimitedOcr(Model):
             lead, rest = "", [lead]
         if len(slots) != len(rest):
             slots = [sum(slots), *[0] * (len(rest) - 1)]
-        tokens = [self._begin, *self._controls.encode_text(lead)]
+        tokens = [self._bos, *self._controls.encode_text(lead)]
         for count, text in zip(slots, rest, strict=True):
             tokens += [self._image_token] * count + self._controls.encode_text(text)
         self.check_prompt_length(len(tokens))
         pages = [views.cut(image, mode) for image in images]
         return Prompt(tokens, pages, _MULTI_PAGE_GUARD_WINDOW if len(pages) > 1 else Prompt.ngram_window)
 
-    def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
-        features = []
-        for page in prompt.images:
-            features.append((yield from self._encoder.encode(page)))
-        slots = [token == self._image_token for token in prompt.tokens]
-        return fill_slots(self.backend, self.embed(prompt.tokens), features, slots)
-
-    def new_cache(self, capacity: int, prompt: Prompt) -> Cache:
+    def new_cache(self, capacity: int, prompt: Prompt) -> KVCache:
         window = Window(len(prompt.tokens), self._config.window, self.slack)
-        return self.backend.cache(self.decoder.heads, self._config.layers, capacity, window)
+        return self.backend.kv_cache(self.decoder.heads, self.decoder.cached_layers, capacity, window)
 
     @staticmethod
     def parse(raw: str, width: int, height: int) -> list[Block]:

@@ -3,74 +3,49 @@
 patches -> linear + positions -> layers x (LayerNorm, attention with relative positions, LayerNorm, GELU MLP)
         -> 1 x 1 convolution, LayerNorm, 3 x 3 convolution, LayerNorm -> two 3 x 3 convolutions of stride 2
 
-Most layers attend within windows. The zeros that fill the last windows come after the norm, and are not masked.
+Most layers attend within windows. The last windows are padded with zeros after the norm, and those are not masked.
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.backends.base import Activation, Array, Floats, Heads, Matrix, Norm, Precision
+from pagerush.backends.base import Activation, Array, Floats, Matrix, Precision
+from pagerush.models.layers import EncoderLayer, Vit
 from pagerush.models.loading import Loader
 from pagerush.models.unlimited_ocr.config import PATCH, Config
 from pagerush.models.unlimited_ocr.positions import resize_grid, resize_line
 
 _PREFIX = "model.sam_model"
-_EPSILON = 1e-6
-
-
-@dataclass(frozen=True)
-class _Layer:
-    attention_norm: Norm
-    qkv: Matrix
-    tables: tuple[Floats, Floats]  # vertical and horizontal
-    windowed: bool
-    out: Matrix
-    mlp_norm: Norm
-    up: Matrix
-    down: Matrix
+_VIT = Vit(("norm1", "norm2"), ("attn.qkv",), "attn.proj", ("mlp.lin1", "mlp.lin2"), Activation.GELU)
 
 
 class Sam:
     def __init__(self, loader: Loader, config: Config) -> None:
-        tensors, tower, width = loader.tensors, config.sam, config.sam.width
+        tensors, tower, hidden = loader.tensors, config.sam, config.sam.hidden_size
         self._backend = backend = loader.backend
-        self._heads = Heads(tower.heads, tower.heads, width // tower.heads, exact=True)
-        self._width, self._window, self._channels = width, config.sam_window, config.sam_channels
-
-        def matrix(name: str, outputs: int, inputs: int, activation: Activation = Activation.NONE) -> Matrix:
-            return loader.tower([name], outputs, inputs, Precision.FLOAT32, activation)
+        self._heads = tower.attention_heads(exact=True)
+        self._hidden, self._window, self._channels = hidden, config.sam_window, config.sam_channels
 
         def convolution(name: str, outputs: int, inputs: int, side: int, bias: Floats | None = None) -> Matrix:
             kernel = tensors.kernel(f"{_PREFIX}.{name}.weight", outputs, inputs, side, side)
             return backend.matrix([kernel.reshape(outputs, -1)], Precision.FLOAT32, bias=bias)
 
-        def layer(name: str, windowed: bool) -> _Layer:
-            shape = 2 * (self._window if windowed else tower.side) - 1, self._heads.size
-            return _Layer(
-                attention_norm=loader.layer_norm(f"{name}.norm1", width, _EPSILON),
-                qkv=matrix(f"{name}.attn.qkv", 3 * width, width),
-                tables=(
-                    tensors.floats(f"{name}.attn.rel_pos_h", *shape),
-                    tensors.floats(f"{name}.attn.rel_pos_w", *shape),
-                ),
-                windowed=windowed,
-                out=matrix(f"{name}.attn.proj", width, width),
-                mlp_norm=loader.layer_norm(f"{name}.norm2", width, _EPSILON),
-                up=matrix(f"{name}.mlp.lin1", tower.mlp_width, width, Activation.GELU),
-                down=matrix(f"{name}.mlp.lin2", width, tower.mlp_width),
-            )
+        def layer(name: str, windowed: bool) -> tuple[EncoderLayer, list[Floats], bool]:
+            """With its vertical and horizontal tables of relative positions."""
+            shape = 2 * (self._window if windowed else config.sam_side) - 1, self._heads.size
+            tables = [tensors.floats(f"{name}.attn.rel_pos_{axis}", *shape) for axis in "hw"]
+            return _VIT.layer(loader, name, tower, Precision.FLOAT32), tables, windowed
 
-        bias = tensors.floats(f"{_PREFIX}.patch_embed.proj.bias", width)
-        self._patches = convolution("patch_embed.proj", width, 3, PATCH, bias)
-        self._table = tensors.floats(f"{_PREFIX}.pos_embed", 1, tower.side, tower.side, width).reshape(-1, width)
+        side, bias = config.sam_side, tensors.floats(f"{_PREFIX}.patch_embed.proj.bias", hidden)
+        self._patches = convolution("patch_embed.proj", hidden, 3, PATCH, bias)
+        self._table = tensors.floats(f"{_PREFIX}.pos_embed", 1, side, side, hidden).reshape(-1, hidden)
         self._positions: dict[int, Array] = {}
         self._layers = [layer(f"{_PREFIX}.blocks.{i}", i not in config.sam_global) for i in range(tower.layers)]
         neck, middle, last = self._channels
-        self._neck = convolution("neck.0", neck, width, 1), convolution("neck.2", neck, neck, 3)
-        self._neck_norms = [loader.layer_norm(f"{_PREFIX}.neck.{i}", neck, _EPSILON) for i in (1, 3)]
+        self._neck = convolution("neck.0", neck, hidden, 1), convolution("neck.2", neck, neck, 3)
+        self._neck_norms = [loader.layer_norm(f"{_PREFIX}.neck.{i}", neck, tower.epsilon) for i in (1, 3)]
         self._halvings = convolution("net_2", middle, neck, 3), convolution("net_3", last, middle, 3)
 
     def encode(self, patches: Floats) -> Generator[None, None, Array]:
@@ -81,13 +56,13 @@ class Sam:
         windows = _windows(side, self._window)
         back = np.argsort(windows, kind="stable")[: side**2]
         x = ops.linear(ops.array(patches), self._patches, residual=self._positions[side])
-        for layer in self._layers:
-            if layer.windowed:
-                rows = self._gather(ops.normalize(x, layer.attention_norm), self._width, windows)
-                tables = map(ops.array, layer.tables)
+        for layer, relative, windowed in self._layers:
+            if windowed:
+                rows = self._gather(ops.normalize(x, layer.attention_norm), self._hidden, windows)
+                tables = map(ops.array, relative)
                 attended = ops.take(ops.grid_attention(ops.linear(rows, layer.qkv), self._heads, *tables), back)
             else:
-                tables = map(ops.array, (resize_line(table, 2 * side - 1) for table in layer.tables))
+                tables = map(ops.array, (resize_line(table, 2 * side - 1) for table in relative))
                 attended = ops.grid_attention(ops.linear(x, layer.qkv, norm=layer.attention_norm), self._heads, *tables)
             x = ops.linear(attended, layer.out, residual=x)
             yield

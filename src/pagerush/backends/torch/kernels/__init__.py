@@ -7,8 +7,10 @@ Row counts and layer numbers are never specialised on, so a model compiles a fix
 from pagerush.backends.torch.kernels.attention import cached_attention
 from pagerush.backends.torch.kernels.delta import delta_rule
 from pagerush.backends.torch.kernels.matmul import linear, pack
-from pagerush.backends.torch.kernels.mixture import mixture
+from pagerush.backends.torch.kernels.moe import moe
 from pagerush.backends.torch.kernels.norm import normalize
 from pagerush.backends.torch.kernels.plan import batch
 
-__all__ = ["batch", "cached_attention", "delta_rule", "linear", "mixture", "normalize", "pack"]
+mixture = moe  # its name in the first release
+
+__all__ = ["batch", "cached_attention", "delta_rule", "linear", "mixture", "moe", "normalize", "pack"]

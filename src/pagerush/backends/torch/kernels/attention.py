@@ -16,9 +16,9 @@ from torch import Tensor
 from pagerush.backends.torch.kernels import plan as columns
 from pagerush.backends.torch.kernels.plan import Batch, tile_queries
 
-_SHARES = 16  # one stream with three key heads then occupies 48 multiprocessors, each with a few blocks
+_SHARES = 16  # one stream with three KV heads then occupies 48 multiprocessors, each with a few blocks
 # In a block of keys, and as many in one of values. In bfloat16 the two take half of AMD's shared memory. float32
-# products use no tensor cores, and a larger block would spill NVIDIA's registers.
+# matmuls use no tensor cores, and a larger block would spill NVIDIA's registers.
 _BLOCK_NUMBERS = {torch.bfloat16: 8192, torch.float32: 2048}
 _TYPES = {torch.float32: tl.float32, torch.bfloat16: tl.bfloat16}
 
@@ -127,7 +127,7 @@ def _attend(
     first, row_count = tl.load(entry + _POSITION).to(tl.int32), tl.load(entry + _TILE).to(tl.int32)
     end = first + row_count
     if (row_count > 0) & (share * BLOCK < end):
-        # The tile holds the query heads that share this key head, for one row after another.
+        # The tile holds the query heads that share this KV head, for one row after another.
         lanes, dims = tl.arange(0, TILE), tl.arange(0, PADDED)
         offsets = lanes // SHARING
         has_query, has_dim = offsets < row_count, dims < SIZE

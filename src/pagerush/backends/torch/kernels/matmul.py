@@ -1,7 +1,7 @@
 """activation(rms_norm(x) @ weights.T + bias) + residual, in one launch, for one matrix or for every routed expert's.
 
 Sums are float32. What is multiplied depends on the weights:
-- quantised levels are exact in bfloat16, so they meet the activations as they are, and each group's sum is then scaled;
+- quantised values are exact in bfloat16, so they meet the activations as they are, and each group's sum is then scaled;
 - exact bfloat16 weights meet three bfloat16 pieces that add up to the float32 activations, on the tensor cores;
 - float32 weights take float32 products, and never TF32.
 """
@@ -26,7 +26,7 @@ class Routes(NamedTuple):
 
     members: Tensor  # [experts, rows]
     counts: Tensor  # [experts]
-    chosen: int  # by each row
+    top_k: int  # by each row
 
 
 def pack(matrix: Matrix) -> Matrix:
@@ -35,7 +35,7 @@ def pack(matrix: Matrix) -> Matrix:
 
 def linear(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None) -> Tensor:
     if norm is not None and norm.bias is not None:
-        x, norm = normalize(x, norm), None  # unlike a scale, a mean cannot be applied after the product
+        x, norm = normalize(x, norm), None  # unlike a scale, a mean cannot be applied after the matmul
     return _launch(x, matrix, norm, residual, None)
 
 
@@ -46,15 +46,15 @@ def routed_linear(x: Tensor, stacked: Matrix, routes: Routes) -> Tensor:
 
 def _launch(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | None, routes: Routes | None) -> Tensor:
     experts, rows = routes.members.shape if routes else (1, len(x))
-    outputs, results = matrix.outputs // experts, rows * (routes.chosen if routes else 1)
+    outputs, results = matrix.outputs // experts, rows * (routes.top_k if routes else 1)
     gated, split = matrix.activation is Activation.SWIGLU, matrix.weights.dtype == torch.bfloat16
     tensor_cores = split or matrix.operand == torch.bfloat16
     if results // experts <= _FEW_ROWS or not tensor_cores:
         # One 16 x 8 tensor-core tile for each of four warps, with loads far ahead to hide their latency.
         tile_rows, tile_columns, stages = 16, 32, 4 if tensor_cores else 2
     else:
-        # Two stages fit AMD's 64 KiB of shared memory. A gate, three pieces or offsets take registers from the columns.
-        tile_columns = 32 if gated and split else 64 if gated or split or matrix.offsets is not None else 128
+        # Two stages fit AMD's 64 KiB of shared memory. Gating, splitting and affine biases each cost registers.
+        tile_columns = 32 if gated and split else 64 if gated or split or matrix.qbiases is not None else 128
         tile_rows, stages = 64, 2
     out = x.new_empty((results, outputs))
     _linear[(triton.cdiv(rows, tile_rows), triton.cdiv(outputs, tile_columns), experts)](
@@ -63,7 +63,7 @@ def _launch(x: Tensor, matrix: Matrix, norm: Norm | None, residual: Tensor | Non
         matrix.weights,
         matrix.high,
         matrix.scales,
-        matrix.offsets,
+        matrix.qbiases,
         matrix.bias,
         residual,
         out,
@@ -95,7 +95,7 @@ def _linear(
     weights,
     high,
     scales,
-    offsets,
+    qbiases,
     bias,
     residual,
     out,
@@ -140,13 +140,13 @@ def _linear(
             squares += values * values
             values *= tl.load(gain + inputs, has_input, 0.0)[None, :]
         tile = _tile(weights, high, group, lines, has_column, INPUTS, BITS, GROUP)
-        y += _product(values, tile, scales, offsets, group * STACKED + lines, has_column, OPERAND, SPLIT)
+        y += _product(values, tile, scales, qbiases, group * STACKED + lines, has_column, OPERAND, SPLIT)
         if GATED:
             tile = _tile(weights, high, group, lines + OUTPUTS, has_column, INPUTS, BITS, GROUP)
-            up += _product(values, tile, scales, offsets, group * STACKED + lines + OUTPUTS, has_column, OPERAND, SPLIT)
+            up += _product(values, tile, scales, qbiases, group * STACKED + lines + OUTPUTS, has_column, OPERAND, SPLIT)
 
     if gain is not None:
-        # In float64, the order of this sum, which depends on the tile's shape, does not reach the result.
+        # The tile's shape orders this sum. Summing in float64 keeps that order out of the float32 result.
         shrink = tl.rsqrt(tl.sum(squares.to(tl.float64), 1).to(tl.float32) / INPUTS + epsilon)[:, None]
         y *= shrink
         up *= shrink
@@ -170,16 +170,16 @@ def _linear(
 
 @triton.jit
 def _tile(weights, high, group, lines, has_line, INPUTS: tl.constexpr, BITS: tl.constexpr, GROUP: tl.constexpr):
-    """[inputs, lines] of one group's weights or levels."""
+    """[inputs, lines] of one group's weights or quantised values."""
     if BITS == 8:
         inputs = group * GROUP + tl.arange(0, GROUP)
         inside = (inputs < INPUTS)[:, None] & has_line[None, :]
         tile = tl.load(weights + lines[None, :] * INPUTS + inputs[:, None], inside, 0.0)
     else:
-        levels = _plane(weights, group, lines, has_line, INPUTS, 4, GROUP)
+        qvalues = _plane(weights, group, lines, has_line, INPUTS, 4, GROUP)
         if high is not None:
-            levels += 16 * _plane(high, group, lines, has_line, INPUTS, 2, GROUP)
-        tile = (levels - (1 << BITS - 1)).to(tl.float32)
+            qvalues += 16 * _plane(high, group, lines, has_line, INPUTS, 2, GROUP)
+        tile = (qvalues - (1 << BITS - 1)).to(tl.float32)
     return tile
 
 
@@ -194,7 +194,7 @@ def _plane(plane, group, lines, has_line, INPUTS: tl.constexpr, BITS: tl.constex
 
 
 @triton.jit
-def _product(values, tile, scales, offsets, places, has_line, OPERAND: tl.constexpr, SPLIT: tl.constexpr):
+def _product(values, tile, scales, qbiases, places, has_line, OPERAND: tl.constexpr, SPLIT: tl.constexpr):
     tile = tile.to(OPERAND)
     high = values.to(OPERAND)
     if SPLIT:
@@ -206,7 +206,7 @@ def _product(values, tile, scales, offsets, places, has_line, OPERAND: tl.conste
         product = tl.dot(high, tile, input_precision="ieee")
     if scales is not None:
         product *= tl.load(scales + places, has_line, 0.0)[None, :]
-    if offsets is not None:
+    if qbiases is not None:
         total = tl.sum(values.to(tl.float64), 1).to(tl.float32)
-        product += total[:, None] * tl.load(offsets + places, has_line, 0.0)[None, :]
+        product += total[:, None] * tl.load(qbiases + places, has_line, 0.0)[None, :]
     return product

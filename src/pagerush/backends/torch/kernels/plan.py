@@ -9,23 +9,23 @@ import torch
 from torch import Tensor
 
 from pagerush.backends.base import Floats, Heads, Span, Window
-from pagerush.backends.torch.cache import Layout, check_spans, turns
+from pagerush.backends.torch.kv_cache import CacheLayout, check_spans, turns
 
-# The columns of a plan: the row's cache, that cache's slots, the row's position, how many rows of its span attend
-# together starting with it, which is 0 for the others in that tile, and the cache's window. The first row of a
-# span with recurrent state also has its Move, with addresses for slots, and its rows.
+# The columns of a plan. ADDRESS, SLOTS, PREFIX, WINDOW and RING describe the row's KV cache. TILE is the number of rows
+# that attend together, in the first row of each such tile, and 0 in the others. The first row of a span with recurrent
+# state also has its Move, with addresses in place of slots, and the span's number of rows.
 ADDRESS, SLOTS, POSITION, TILE, PREFIX, WINDOW, RING, SOURCE, TARGET, REPLAY, KEEP, SPAN, FIELDS = range(13)
 _PADDING = (0, 0, -1, 0, 0, 0, 1, 0, 0, 0, 0, 0)  # such a row touches no cache
 
 
 def tile_queries(heads: Heads) -> int:
-    """Queries in a tile: the least that tensor cores take, or enough for the heads that share a key head."""
+    """Queries in a tile: the least that tensor cores take, or enough for the heads that share a KV head."""
     return max(16, 1 << (heads.queries // heads.keys - 1).bit_length())
 
 
 @dataclass(frozen=True)
 class Batch:
-    layout: Layout
+    layout: CacheLayout
     plan: Tensor  # [rows, FIELDS] in int64
     turns: Tensor  # [rows, head size]
     spans: Sequence[Span] = ()  # keeps the caches at their addresses, for a batch that is not refilled
@@ -35,7 +35,7 @@ class Batch:
         return len(self.plan)
 
     @classmethod
-    def padding(cls, layout: Layout, rows: int, place: torch.device, spans: Sequence[Span] = ()) -> Self:
+    def padding(cls, layout: CacheLayout, rows: int, place: torch.device, spans: Sequence[Span] = ()) -> Self:
         plan = torch.tensor(_PADDING, dtype=torch.int64, device=place).repeat(rows, 1)
         return cls(layout, plan, plan.new_zeros((rows, layout.heads.size), dtype=torch.float32), spans)
 

@@ -1,19 +1,19 @@
-"""Finds a draft head's files."""
+"""Finds an MTP head's files."""
 
 import os
 from pathlib import Path
 
 from pagerush.checkpoints.files import HEAD, HEAD_FOLDER, HEAD_VOCABULARY, INDEX, read_json, weight_files
+from pagerush.checkpoints.formats import mtp_prefix
 from pagerush.checkpoints.hub import find_files
-from pagerush.checkpoints.layout import head_prefix
 from pagerush.checkpoints.tensors import Tensors
 from pagerush.errors import ModelError
 
 
-def open_head(name: str) -> Tensors:
+def open_mtp_head(name: str) -> Tensors:
     """The head in a folder or a Hugging Face repository, which may hold a whole model too."""
     folder = Path(path) if os.path.isdir(path := os.path.expanduser(name)) else find_files(name, _head_files)
-    if (head := Tensors(folder, files=_head_files(folder)).split_head()) is None:
+    if (head := Tensors(folder, files=_head_files(folder)).split_mtp_head()) is None:
         raise ModelError(f"{name}: it holds no MTP head; give a folder with {HEAD}, as pagerush train-head writes")
     return head
 
@@ -23,7 +23,7 @@ def _head_files(folder: Path, available: list[str] | None = None) -> list[Path]:
         if (folder / name).exists() if available is None else name in available:
             return [folder / name]
     homes = read_json(folder / INDEX).get("weight_map") if (folder / INDEX).exists() else None
-    if isinstance(homes, dict) and (prefix := head_prefix(homes)):
+    if isinstance(homes, dict) and (prefix := mtp_prefix(homes)):
         return sorted({folder / str(file) for name, file in homes.items() if name.startswith(prefix)})
     return weight_files(folder, available=available)
 

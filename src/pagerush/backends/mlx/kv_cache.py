@@ -1,11 +1,11 @@
-"""One sequence's keys and values."""
+"""One sequence's KV cache."""
 
 from itertools import pairwise
 
 import mlx.core as mx
 import numpy as np
 
-from pagerush.backends.base import Heads, Window
+from pagerush.backends.base import Heads, Window, slot_count
 from pagerush.backends.mlx.device import Device
 from pagerush.backends.recurrence import SLOTS, Recurrence, Slots
 
@@ -13,11 +13,10 @@ GROWTH = 512  # positions. Growing copies the cache once, which is little beside
 
 
 def cache_bytes(heads: Heads, layers: int, positions: int, dtype: mx.Dtype, window: Window | None = None) -> int:
-    positions = min(positions, window.prefix + window.ring) if window else positions
-    return 2 * layers * heads.keys * positions * heads.size * dtype.size
+    return 2 * layers * heads.keys * slot_count(positions, window) * heads.size * dtype.size
 
 
-class Cache:
+class KVCache:
     """An array of [1, heads, positions, size] for each layer's keys, and another for its values.
 
     MLX writes into an array in place only if nothing else refers to it, so no view may outlive its step.
@@ -52,7 +51,7 @@ class Cache:
             zeros = mx.zeros((recurrence.heads.slot_floats,))
             device.finish(zeros)
             self.recurrent = [[zeros] * recurrence.layers for _ in range(SLOTS)]
-        most = min(self._capacity, self.window.prefix + self.window.ring) if self.window else self._capacity
+        most = slot_count(self._capacity, self.window)
         if min(most, positions) <= self._positions:
             return
         positions = min(most, positions + -positions % GROWTH)

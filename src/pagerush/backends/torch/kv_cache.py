@@ -1,6 +1,6 @@
-"""One sequence's keys and values.
+"""One sequence's KV cache.
 
-Each cache is one block from torch's allocator, which is the pool: it never moves, and goes back when it is dropped.
+Each cache is one block from torch's caching allocator, which serves as the pool. A block never moves.
 Kernels look its address up in the step's plan, so a recorded step serves any caches.
 """
 
@@ -16,20 +16,16 @@ from pagerush.backends.recurrence import DeltaHeads, Slots
 
 
 @dataclass(frozen=True, eq=False)
-class Cache:
+class KVCache:
     heads: Heads
-    store: Tensor  # [layers, keys then values, key heads, slots, head size]; unwritten places hold anything
+    store: Tensor  # [layers, keys then values, KV heads, slots, head size]; unwritten places hold anything
     capacity: int
     window: Window | None
     recurrent: tuple[Tensor, Slots] | None = None
 
 
-def slot_count(capacity: int, window: Window | None) -> int:
-    return min(capacity, window.prefix + window.ring) if window else capacity
-
-
 @dataclass(frozen=True)
-class Layout:
+class CacheLayout:
     """What all the caches of a step have in common."""
 
     heads: Heads
@@ -38,12 +34,12 @@ class Layout:
     delta: tuple[DeltaHeads, int] | None = None  # the delta rule's heads and layers
 
 
-def _layout(cache: Cache) -> Layout:
+def _layout(cache: KVCache) -> CacheLayout:
     shape = cache.recurrent[1].recurrence if cache.recurrent else None
-    return Layout(cache.heads, len(cache.store), cache.store.dtype, (shape.heads, shape.layers) if shape else None)
+    return CacheLayout(cache.heads, len(cache.store), cache.store.dtype, (shape.heads, shape.layers) if shape else None)
 
 
-def check_spans(spans: Sequence[Span], angles: Floats) -> Layout:
+def check_spans(spans: Sequence[Span], angles: Floats) -> CacheLayout:
     """Kernels write through bare addresses, so nothing later would catch these mistakes."""
     layouts = {_layout(span.cache) for span in spans}
     if len(layouts) != 1:

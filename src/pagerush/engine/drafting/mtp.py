@@ -5,23 +5,24 @@ from collections.abc import Sequence
 
 from pagerush.backends.base import Array, Span
 from pagerush.models import Model, Prompt
-from pagerush.models.heads import DraftHead
+from pagerush.models.mtp import MtpHead
 
-_MOST_WAITING = 64  # rows; the head takes them together when it is next asked, or when there are this many
-# In steps. A head may lose this much before it rests, and can save up no more than this.
+_MOST_WAITING = 64  # rows that may queue up; the head runs them in one batch when it is next asked, or at this many
+# The head's balance is the steps that it has saved less the time that it took. It starts at this, which is also its
+# most, and below 0 the head rests: for _FIRST_REST steps, and twice as long each further time.
 _CREDIT = 6.0
 _FIRST_REST = 32
 
 
-class HeadDrafter:
-    """Slot i of the head's cache holds the model's state i and token i + 1. What it fed itself is written over."""
+class MtpDrafter:
+    """Position i of the head's KV cache holds hidden state i and token i + 1. True states overwrite drafted ones."""
 
-    def __init__(self, model: Model, head: DraftHead, prompt: Prompt, capacity: int) -> None:
+    def __init__(self, model: Model, head: MtpHead, prompt: Prompt, capacity: int) -> None:
         self._model, self._head, self._prompt = model, head, prompt
         self._cache = head.new_cache(capacity + model.draft_tokens)
-        self._cached = self._known = 0  # slots in the cache, and those with the waiting ones
+        self._cached = self._known = 0  # positions in the cache, and those plus the queued rows
         self._waiting: list[tuple[Array, Array, int]] = []
-        self._chain: list[tuple[Array, Array]] = []  # the head's results for the last known slot and those drafted
+        self._chain: list[tuple[Array, Array]] = []  # the head's results for the last known position and those drafted
         self._balance, self._rest, self._next_rest = _CREDIT, 0, _FIRST_REST
         self._seconds = 0.0
 
@@ -51,13 +52,13 @@ class HeadDrafter:
         return guess
 
     def credit(self, steps: float) -> None:
-        """For what its guesses have saved or wasted."""
+        """Adds the steps that its guesses saved, or subtracts those that they wasted."""
         self._balance = min(_CREDIT, self._balance + steps)
         if self._balance == _CREDIT:
             self._next_rest = _FIRST_REST
 
     def pays(self, step_seconds: float) -> bool:
-        """Called once a step. A head that has used up its credit rests, each time for twice as long."""
+        """Called once a step: charges the head for its time, and says whether it is in use or resting."""
         if step_seconds:
             self._balance -= self._seconds / step_seconds
         self._seconds, self._rest = 0.0, max(0, self._rest - 1)
@@ -70,8 +71,8 @@ class HeadDrafter:
             return
         ops, (embeddings, states, counts) = self._model.backend, zip(*self._waiting, strict=True)
         rows = sum(counts)
-        fed_back, scored = self._run(ops.concatenate(embeddings), ops.concatenate(states), self._cached, rows)
-        self._chain = [(ops.take(fed_back, [rows - 1]), ops.take(scored, [rows - 1]))]
+        fed_back, normed = self._run(ops.concatenate(embeddings), ops.concatenate(states), self._cached, rows)
+        self._chain = [(ops.take(fed_back, [rows - 1]), ops.take(normed, [rows - 1]))]
         self._cached, self._waiting = self._known, []
 
     def _run(self, embeddings: Array, states: Array, start: int, rows: int) -> tuple[Array, Array]:

@@ -30,7 +30,7 @@ class Cursor(NamedTuple):
     written: int = 0  # of those, how many came since the last markup
 
 
-class Layer:
+class TextLayer:
     def __init__(self, text: str, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         text = _INVISIBLE.sub("", text[:MAX_CHARACTERS]).translate(_LIGATURES)
@@ -92,7 +92,7 @@ class Layer:
         return Cursor(self._offsets[end] if length else cursor.offset, length, tail, written)
 
     def _start(self, cursor: Cursor) -> int:
-        """A block or a cell does not start with the space that parts it from the last."""
+        """Where the next token starts. After markup, the model leaves out the space that follows the previous text."""
         return cursor.offset + (not cursor.written and self._text[cursor.offset : cursor.offset + 1] == b" ")
 
     def _search(self, tail: bytes, here: int, shortest: int, written: int) -> tuple[int, int]:
