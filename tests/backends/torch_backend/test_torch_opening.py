@@ -54,7 +54,7 @@ def test_triton_is_used_only_if_it_launches_and_is_right(pretend, monkeypatch):
     kernels = pytest.importorskip("pagerush.backends.torch.kernels")
     pretend((9, 132))
     for name in kernels.__all__:
-        monkeypatch.setattr(kernels, name, getattr(plain, name))
+        monkeypatch.setattr(kernels, name, getattr(plain, getattr(kernels, name).__name__))
     assert open_torch(True).description == "GPU 0 (torch, bfloat16, Triton)"
 
     for factor in (1.1, torch.nan):
