@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-import oracles
-import patch_grids
 from pagerush import ModelError, UsageError
 from pagerush.backends import open_backend
 from pagerush.backends.base import Span
 from pagerush.engine import Engine, Request, Sampling
 from pagerush.engine.drafting.mtp import MtpDrafter
 from pagerush.models import Message, Prompt, load_model
-from tiny import noise
+from support.tiny import noise
+from synthetic import in_transformers, patch_grids
 
 ROWS = 9
 
@@ -39,7 +38,8 @@ def transformers_head(folder, family):
     import torch
     from transformers.modeling_layers import MtpLayer
 
-    body = oracles.grid_in_transformers(folder).model.language_model
+    pytest.importorskip("transformers")
+    body = in_transformers.grid_model(folder).model.language_model
     layer_index = len(body.layers) - 1  # in both, the last layer attends
     head = MtpLayer(body.config, type(body.layers[-1]), type(body.norm), layer_index).eval()
     prefix = "mtp." if family == "qwen" else f"{patch_grids.TEXT}.layers.2."
