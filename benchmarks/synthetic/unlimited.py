@@ -11,7 +11,7 @@ from pagerush.models.unlimited_ocr import UnlimitedOcr
 from synthetic.byte_level import ALPHABET, write_tokenizer_json
 
 BEGIN, END = "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
-SPECIAL = ["<｜▁pad▁｜>", *UnlimitedOcr.layout.markup, "<|User|>", "<|Assistant|>"]
+SPECIAL = ["<｜▁pad▁｜>", *UnlimitedOcr.checkpoint_format.markup, "<|User|>", "<|Assistant|>"]
 WEIGHTS = "model-00001-of-000001.safetensors"
 TINY_TEXT = {
     "hidden_size": 128,
@@ -60,7 +60,7 @@ def write_tokenizer(folder, size):
     pieces = [BEGIN, END, *ALPHABET, *map("".join, merges)]
     # In the real vocabulary <image> is 128,815.
     pieces += [f"Ġw{n}" for n in range((128814 if size == "full" else 0) - len(pieces))]
-    added = write_tokenizer_json(folder, pieces, merges, [BEGIN, END, *SPECIAL], UnlimitedOcr.layout.splits)
+    added = write_tokenizer_json(folder, pieces, merges, [BEGIN, END, *SPECIAL], UnlimitedOcr.checkpoint_format.splits)
     image = next(entry["id"] for entry in added if entry["content"] == "<image>")
     settings = {"tokenizer_class": "LlamaTokenizerFast", "bos_token": BEGIN, "eos_token": END, "pad_token": SPECIAL[0]}
     settings["added_tokens_decoder"] = {str(entry.pop("id")): entry for entry in added}
