@@ -1,6 +1,6 @@
 """Drives `read_page`: answers its queries from stored completions, or else through the engine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Protocol
@@ -10,7 +10,7 @@ from pagerush.conversion.model_reading import blank_result
 from pagerush.conversion.queries import Asking, Query, Reply
 from pagerush.conversion.reading import turned_back
 from pagerush.document import words
-from pagerush.engine import Completion, Job, Request
+from pagerush.engine import Completion, Request, Sequence
 from pagerush.errors import UsageError
 from pagerush.models import Model
 from pagerush.options import Options
@@ -26,7 +26,7 @@ class Submitter(Protocol):
 
     @property
     def model(self) -> Model: ...
-    def submit(self, request: Request) -> Job: ...
+    def submit(self, request: Request) -> Sequence: ...
 
 
 class Reading:
@@ -38,41 +38,44 @@ class Reading:
         self.page, self._story, self.family, self._stored = page, story, family, stored
         self.completions: dict[str, Completion] = {}  # those that it has used, by their queries' keys
         self.queries: list[Query] = []
-        self.jobs: dict[str, Job] = {}
+        self.sequences: dict[str, Sequence] = {}
         self.result: PageResult | None = None
         self._resume(None)
 
     @property
     def answered(self) -> bool:
-        return bool(self.jobs) and all(job.completion for job in self.jobs.values())
+        return bool(self.sequences) and all(sequence.completion for sequence in self.sequences.values())
 
     def submit(self, engine: Submitter, options: Options) -> None:
         try:
             for query in self.queries:
                 if query.key not in self._stored:
-                    self.jobs[query.key] = engine.submit(query.request(engine.model, options))
+                    self.sequences[query.key] = engine.submit(query.request(engine.model, options))
         except UsageError as error:
-            for job in self.jobs.values():
-                job.cancel()
+            for sequence in self.sequences.values():
+                sequence.cancel()
             self._resume(error)
 
     def advance(self, shared: Completion | None = None) -> None:
-        """Hands the story its replies. `shared` answers a single query in place of a job."""
-        known = {**self._stored, **{key: job.completion for key, job in self.jobs.items() if job.completion}}
+        """Hands the story its replies. `shared` answers a single query in place of a sequence."""
+        known = {
+            **self._stored,
+            **{key: sequence.completion for key, sequence in self.sequences.items() if sequence.completion},
+        }
         self.completions |= {query.key: shared or known[query.key] for query in self.queries}
         done = ((query, self.completions[query.key]) for query in self.queries)
         self._resume([Reply(each, self.family.parse(each.text, *query.size)) for query, each in done])
 
     def so_far(self) -> PageSoFar:
         result = blank_result(self.page)
-        for query in (query for query in self.queries if query.key in self.jobs):
-            found = self.family.parse(self.jobs[query.key].text, *query.size)
+        for query in (query for query in self.queries if query.key in self.sequences):
+            found = self.family.parse(self.sequences[query.key].text, *query.size)
             blocks = [replace(block, box=moved(block.box, query.box)) for block in found] if query.box else found
             result = replace(blank_result(query.page), blocks=result.blocks + blocks, rotation=query.turn)
         return PageSoFar(self.page, turned_back(replace(result, status="ok")))
 
     def _resume(self, answer: list[Reply] | UsageError | None) -> None:
-        self.jobs, story = {}, self._story
+        self.sequences, story = {}, self._story
         try:
             self.queries = story.throw(answer) if isinstance(answer, UsageError) else story.send(answer)  # type: ignore[arg-type]
         except StopIteration as end:
@@ -88,7 +91,7 @@ class Group:
     def __init__(self, folder: PageFolder | None) -> None:
         self.pages: list[Reading | PageResult] = []
         self._folder = folder
-        self._shared: Job | None = None
+        self._shared: Sequence | None = None
 
     @property
     def readings(self) -> list[Reading]:
@@ -99,14 +102,18 @@ class Group:
         return sum(each.page.image.width * each.page.image.height for each in self.readings)
 
     @property
-    def jobs(self) -> list[Job]:
-        return [self._shared] if self._shared else [job for each in self.readings for job in each.jobs.values()]
+    def sequences(self) -> list[Sequence]:
+        return (
+            [self._shared]
+            if self._shared
+            else [sequence for each in self.readings for sequence in each.sequences.values()]
+        )
 
     @property
     def answered(self) -> bool:
         return bool(self._shared.completion) if self._shared else any(each.answered for each in self.readings)
 
-    def start(self, load: Callable[[], Submitter], options: Options) -> "Sequence[Group | PageResult]":
+    def start(self, load: Callable[[], Submitter], options: Options) -> "list[Group | PageResult]":
         if len(whole := self._whole_pages()) < 2:
             return self.advance(load, options)
         self._shared = load().submit(options.request(load().model, *(each.queries[0].page for each in whole)))
@@ -115,18 +122,18 @@ class Group:
     def _whole_pages(self) -> list[Reading]:
         return [each for each in self.readings if each.queries[0].box is None]
 
-    def advance(self, load: Callable[[], Submitter], options: Options) -> "Sequence[Group | PageResult]":
+    def advance(self, load: Callable[[], Submitter], options: Options) -> "list[Group | PageResult]":
         if self._shared and self._shared.completion:
             _share_out(self._shared.completion, self._whole_pages())
             self._shared = None
         for reading in self.readings:
             if reading.answered:
                 reading.advance()
-            while not (reading.result or reading.jobs):
+            while not (reading.result or reading.sequences):
                 reading.submit(load(), options)
         return self.outcome()
 
-    def outcome(self) -> "Sequence[Group | PageResult]":
+    def outcome(self) -> "list[Group | PageResult]":
         """Itself, or its results once they are all done and stored."""
         if self.readings:
             return [self]
@@ -137,7 +144,7 @@ class Group:
         return [result for result, _ in done if result]
 
 
-def _share_out(done: Completion, readings: Sequence[Reading]) -> None:
+def _share_out(done: Completion, readings: list[Reading]) -> None:
     """Answers each page from a reply about them all. If that is not clean, they are left to ask one by one."""
     family = readings[0].family
     texts = family.split_pages(done.text, len(readings)) if done.finish == "stop" else None

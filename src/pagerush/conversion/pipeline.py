@@ -95,8 +95,8 @@ class Pipeline:
             self.abandon()
             feeder.shutdown()
             self._workers.shutdown(cancel_futures=True)
-            for job in (job for group in self._all(Group) for job in group.jobs):
-                job.cancel()
+            for sequence in (sequence for group in self._all(Group) for sequence in group.sequences):
+                sequence.cancel()
             items.close()
             self._batches.close()
 
@@ -139,11 +139,11 @@ class Pipeline:
         """Does the first of these that it can: take replies, ask the model, take up a page, step the engine, wait."""
         held = list(self._held)
         groups = [item for item in held if isinstance(item, Group)]
-        unasked = next((group for group in groups if not group.jobs), None)
+        unasked = next((group for group in groups if not group.sequences), None)
         aside = next((item for item in held if isinstance(item, Batch)), None)
         if answered:
             self._advance(answered)
-        elif unasked and not any(job.waiting for group in groups for job in group.jobs):
+        elif unasked and not any(sequence.waiting for group in groups for sequence in group.sequences):
             index = held.index(unasked)
             self._held[index : index + 1] = unasked.start(self._load, self._options)
         elif aside and self._taken_up not in held and not self._holds_enough_pixels():
@@ -181,7 +181,7 @@ class Pipeline:
     def _remind(self) -> None:
         """Results come in order, so one slow page would look like a hang."""
         if self._held and isinstance(group := self._held[0], Group):
-            number, tokens = group.readings[0].page.number, sum(len(job.tokens) for job in group.jobs)
+            number, tokens = group.readings[0].page.number, sum(len(sequence.tokens) for sequence in group.sequences)
             done = len(self._all(PageResult))
             later = f"; {done} later {'pages are' if done > 1 else 'page is'} done" * bool(done)
             logging.getLogger(__name__).info("  still reading page %d, %d tokens so far%s", number, tokens, later)
@@ -205,7 +205,9 @@ class Pipeline:
         return pixels > 0 and pixels >= _MAX_HELD_PIXELS * (self._parts.family().dpi / 144) ** 2
 
     def _model_has_a_queue(self) -> bool:
-        return any(not group.jobs or any(job.waiting for job in group.jobs) for group in self._all(Group))
+        return any(
+            not group.sequences or any(sequence.waiting for sequence in group.sequences) for group in self._all(Group)
+        )
 
     def _has_room(self) -> bool:
         """Whether to look at another page."""

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from pagerush.engine import Completion, Engine, Event, Job, Request
+from pagerush.engine import Completion, Engine, Event, Request, Sequence
 from pagerush.engine.worker import Worker
 from pagerush.server.errors import ApiError
 from pagerush.server.metrics import Metrics
@@ -41,7 +41,7 @@ class Dispatcher:
     def off_loop(self, work: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def submit(self, prepare: Callable[[], Request | None], listener: Callable[[Event], None]) -> Job | None:
+    async def submit(self, prepare: Callable[[], Request | None], listener: Callable[[Event], None]) -> Sequence | None:
         """Waits its turn, and then prepares and submits the request, if there is one.
 
         `listener` is called on the event loop. The slot is freed when the engine is done, however slowly the
@@ -59,16 +59,16 @@ class Dispatcher:
                 self._metrics.count(event)
             listener(event)
 
-        job = None
+        sequence = None
         self._on_the_way += 1
         try:
             await self._slots.acquire()
             try:
                 if request := await self.off_loop(prepare):
-                    job = self.worker.submit(request, relay)
+                    sequence = self.worker.submit(request, relay)
             finally:
-                if job is None:
+                if sequence is None:
                     self._slots.release()
         finally:
             self._on_the_way -= 1
-        return job
+        return sequence

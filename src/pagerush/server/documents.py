@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pagerush.conversion.events import Excerpt, FileFinished, FileStarted, Progress
 from pagerush.conversion.pipeline import Pipeline
-from pagerush.engine import Completion, Event, Job, Request
+from pagerush.engine import Completion, Event, Request, Sequence
 from pagerush.engine.worker import Worker
 from pagerush.errors import InputError
 from pagerush.models import Model
@@ -48,7 +48,7 @@ class _Parts:
     def detector(self) -> Detector:
         return self._detector()
 
-    def submit(self, request: Request) -> Job:
+    def submit(self, request: Request) -> Sequence:
         return self._worker.submit(request, self._listen)
 
     def step(self) -> None:

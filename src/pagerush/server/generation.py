@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, Self
 
-from pagerush.engine import Completion, Delta, Event, Job
+from pagerush.engine import Completion, Delta, Event, Sequence
 from pagerush.server.dispatch import Dispatcher
 from pagerush.server.errors import model_failure
 from pagerush.server.prompts import Prompts
@@ -27,7 +27,7 @@ class Totals:
 class _Page:
     number: int
     events: asyncio.Queue[Event] = field(default_factory=asyncio.Queue)
-    job: Job | None = None
+    sequence: Sequence | None = None
 
 
 class Generation:
@@ -37,7 +37,7 @@ class Generation:
         self._prompts = prompts
         self._dispatcher = dispatcher
         self._pages: asyncio.Queue[_Page | Exception] = asyncio.Queue(_BATCHES_AHEAD * dispatcher.capacity)
-        self._jobs: set[Job] = set()
+        self._sequences: set[Sequence] = set()
         self._first_tried = asyncio.Event()
         self._first_error: Exception | None = None
         self.totals = Totals()
@@ -48,8 +48,8 @@ class Generation:
 
     def __exit__(self, *exception: object) -> None:
         self._feeder.cancel()
-        for job in self._jobs:
-            job.cancel()
+        for sequence in self._sequences:
+            sequence.cancel()
         self._dispatcher.off_loop(self._prompts.close)  # it waits for a page that is being rendered
 
     async def check(self, patience: float) -> None:
@@ -72,14 +72,14 @@ class Generation:
             page = await self._pages.get()
             if isinstance(page, Exception):
                 raise page
-            if page.job is None:
+            if page.sequence is None:
                 continue
             gap = PAGE_BREAK if written else ""
             while isinstance(event := await page.events.get(), Delta):
                 if event.text:
                     event, gap, written = replace(event, text=gap + event.text), "", True
                 yield event
-            self._jobs.remove(page.job)
+            self._sequences.remove(page.sequence)
             self._add(event, page.number)
 
     async def _feed(self) -> None:
@@ -87,9 +87,11 @@ class Generation:
         try:
             for number in range(1, self._prompts.count + 1):
                 page = _Page(number)
-                page.job = await self._dispatcher.submit(partial(self._prompts.request, number), page.events.put_nowait)
-                if page.job:
-                    self._jobs.add(page.job)
+                page.sequence = await self._dispatcher.submit(
+                    partial(self._prompts.request, number), page.events.put_nowait
+                )
+                if page.sequence:
+                    self._sequences.add(page.sequence)
                 self._first_tried.set()
                 await self._pages.put(page)
         except Exception as error:

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from pagerush.conversion import Converter, Options
 from pagerush.conversion.driver import Reading
 from pagerush.conversion.reading import read_page
 from pagerush.conversion.rendering import Rendering
-from pagerush.engine import Engine, Job, Request
+from pagerush.engine import Engine, Request, Sequence
 from pagerush.errors import InputError, ModelError, OutputError
 from pagerush.models import Prompt, find_model
 from pagerush.models.loading import wanted_weights
@@ -47,7 +47,7 @@ class Transcript:
 
 
 def transcribe(
-    converter: Converter, inputs: Sequence[Path], options: Options, folder: Path
+    converter: Converter, inputs: Collection[Path], options: Options, folder: Path
 ) -> tuple[list[Transcript], int]:
     """Returns the transcripts, and how many files and pages could not be read. Stored pages are not read again."""
     settings, family = converter.settings, converter.family()
@@ -89,16 +89,16 @@ class _Recorder:
 
     def __init__(self, engine: Engine) -> None:
         self.model, self._engine = engine.model, engine
-        self.requests: list[tuple[Prompt, Job, list[list[Floats]]]] = []
+        self.requests: list[tuple[Prompt, Sequence, list[list[Floats]]]] = []
 
-    def submit(self, request: Request) -> Job:
+    def submit(self, request: Request) -> Sequence:
         rows: list[list[Floats]] = []
 
         def follow(start: int, count: int, states: Array, embeddings: Array) -> None:
             rows.append([np.array(self.model.backend.to_numpy(x)) for x in (states, embeddings)])
 
-        self.requests.append((request.prompt, job := self._engine.submit(replace(request, follower=follow)), rows))
-        return job
+        self.requests.append((request.prompt, sequence := self._engine.submit(replace(request, follower=follow)), rows))
+        return sequence
 
 
 def _read(converter: Converter, page: Page, options: Options, mode: str) -> Iterator[dict[str, NDArray[Any]]]:
@@ -106,7 +106,7 @@ def _read(converter: Converter, page: Page, options: Options, mode: str) -> Iter
     recorder, detector = _Recorder(converter.load()), converter.detector if mode == "regions" else None
     reading = Reading(page, read_page(page, None, options, converter.family(), detector), converter.family())
     while not (result := reading.result):
-        if not reading.jobs:
+        if not reading.sequences:
             reading.submit(recorder, options)
         elif reading.answered:
             reading.advance()
@@ -114,8 +114,8 @@ def _read(converter: Converter, page: Page, options: Options, mode: str) -> Iter
             converter.step()
     if result.error:
         raise ModelError(result.error)
-    for prompt, job, rows in recorder.requests:
-        done = job.completion if len(job.tokens) > _LEAST_TOKENS else None
+    for prompt, sequence, rows in recorder.requests:
+        done = sequence.completion if len(sequence.tokens) > _LEAST_TOKENS else None
         if done and done.text in result.raw and done.finish != "looped" and not done.loops_recovered:
             states, embeddings = (_to_bfloat16(np.vstack(parts)) for parts in zip(*rows, strict=True))
             yield {
@@ -131,7 +131,7 @@ def _to_bfloat16(values: Floats) -> NDArray[np.uint16]:
     return ((values.view(np.uint32) + 0x8000) >> 16).astype(np.uint16)
 
 
-def _store(path: Path, replies: Sequence[dict[str, NDArray[Any]]]) -> None:
+def _store(path: Path, replies: Collection[dict[str, NDArray[Any]]]) -> None:
     arrays = {f"{index}.{name}": values for index, reply in enumerate(replies) for name, values in reply.items()}
     headers = [Header(name, _TYPES[name.partition(".")[2]], values.shape) for name, values in arrays.items()]
     partial = path.with_suffix(".partial")
