@@ -19,6 +19,7 @@ from pagerush.backends.floats import Weights as Weights
 from pagerush.backends.floats import to_float32 as to_float32
 from pagerush.backends.recurrence import DeltaWeights, Recurrence
 from pagerush.errors import UsageError
+from pagerush.lazy import released_as
 
 Array: TypeAlias = Any
 Matrix: TypeAlias = Any
@@ -123,6 +124,7 @@ class Span:
     rows: int
 
 
+@released_as(best="argmax", cache="kv_cache", head="lm_head", mixture="moe")
 class Backend(ABC):
     name: str
     description: str  # the device, in a few words

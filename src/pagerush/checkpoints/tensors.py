@@ -14,8 +14,10 @@ from pagerush.checkpoints.container import FLOATS, Container, Entry
 from pagerush.checkpoints.files import read_json, weight_files
 from pagerush.checkpoints.formats import LANGUAGE, CheckpointFormat, is_mlx, mtp_prefix
 from pagerush.errors import ModelError
+from pagerush.lazy import released_as
 
 
+@released_as(split_head="split_mtp_head")
 class Tensors:
     """A missing, misshapen or leftover tensor is an error that names it. `int8` prefers a file of int8 experts."""
 

@@ -70,12 +70,16 @@ def _read_regions(whole: Query, detector: Detector) -> Asking[PageResult]:
     image, start = whole.page.image, time.perf_counter()
     regions = select(detector(image), *image.size) or [Region("page", (0, 0, *image.size))]
     queries = {region: replace(whole, task=region.task, box=region.box) for region in regions if region.task}
-    inked = [region for region, query in queries.items() if np.ptp(query.image().convert("L")) >= _LEAST_CONTRAST]
+    inked = [region for region, query in queries.items() if _contrast(query) >= _LEAST_CONTRAST]
     replies = yield [queries[region] for region in inked]
     found = {region: reply.blocks for region, reply in zip(inked, replies, strict=True)}
     parts = [(region, found.get(region, [])) for region in regions]
     result = _result(whole, replies, parts[0][1] if regions[0].label == "page" else assemble(parts, image.height))
     return replace(result, usage=replace(result.usage, seconds=round(time.perf_counter() - start, 3)))
+
+
+def _contrast(query: Query) -> int:
+    return int(np.ptp(np.asarray(query.image().convert("L"))))
 
 
 def _result(query: Query, replies: Sequence[Reply], blocks: Sequence[Block]) -> PageResult:

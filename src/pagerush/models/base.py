@@ -16,6 +16,7 @@ from pagerush.backends.base import Array, Backend, Floats, KVCache, Span
 from pagerush.blocks import Block
 from pagerush.checkpoints import CheckpointFormat, Tensors, Tokenizer
 from pagerush.errors import UsageError
+from pagerush.lazy import released_as
 from pagerush.models.layers import Decoder
 from pagerush.models.loading import Loader, wanted_weights
 from pagerush.models.mtp import MtpConfig, MtpHead
@@ -81,6 +82,13 @@ class ImageEncoder(Protocol):
     def encode(self, image: Any, /) -> Generator[None, None, Array]: ...
 
 
+@released_as(
+    end_tokens="eos_tokens",
+    vocabulary="vocab_size",
+    head="mtp_head",
+    head_shape="mtp_config",
+    head_tensors="mtp_tensors",
+)
 class Model(ABC):
     aliases: ClassVar[Mapping[str, str]]  # to Hugging Face ids
     model_type: ClassVar[str]  # in config.json
@@ -135,11 +143,6 @@ class Model(ABC):
             self.weights = loader.finish()
         self.tokenizer = tokenizer.result()
         self.context, self.vocab_size = self.decoder.config.context, self.decoder.config.vocab_size
-
-    @property
-    def head_shape(self) -> MtpConfig:
-        """`mtp_config`, under its name in the first release."""
-        return self.mtp_config
 
     @classmethod
     def recognises(cls, config: Mapping[str, Any]) -> bool:

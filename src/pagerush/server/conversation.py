@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pagerush.engine import Request, Sampling
-from pagerush.engine.job import check_draft
+from pagerush.engine import Request, Sampling, check_draft
 from pagerush.engine.request import DRAFTS
 from pagerush.models import Model, Prompt
 from pagerush.server import attachments

@@ -2,8 +2,7 @@
 
 import asyncio
 
-from pagerush.engine import Engine
-from pagerush.engine.job import check_draft
+from pagerush.engine import Engine, check_draft
 from pagerush.server.admission import Admission
 from pagerush.server.config import ServerConfig
 from pagerush.server.dispatch import Dispatcher

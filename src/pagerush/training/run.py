@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pagerush.checkpoints.container import Container, Header, write_tensors
 from pagerush.checkpoints.files import HEAD, HEAD_VOCABULARY, INDEX, weight_files, write_json
-from pagerush.checkpoints.layout import head_prefix, is_mlx
+from pagerush.checkpoints.formats import is_mlx, mtp_prefix
 from pagerush.conversion import Converter, Options
 from pagerush.errors import InputError, ModelError, OutputError, UsageError
 from pagerush.models import find_model
@@ -51,7 +51,7 @@ def train_head(converter: Converter, inputs: Sequence[Path], options: Options, p
     trainer = Trainer(model, settings.head_variant, training, plan, place)
     before, after = trainer.train(validation)
 
-    prefix = model.head_shape.names.prefix
+    prefix = model.mtp_config.names.prefix
     tensors = {
         prefix + name.lstrip("."): values.cpu().bfloat16().view(torch.uint16).numpy()
         for name, values in trainer.parameters.by_name.items()
@@ -82,7 +82,7 @@ def _index(body: Path, head: dict[str, NDArray[Any]]) -> dict[str, Any] | None:
     names = [name for part in entries.values() for name in part]
     if is_mlx(names) or not any(".linear_attn." in name for name in names):
         return None
-    old = head_prefix(names) or "mtp."
+    old = mtp_prefix(names) or "mtp."
     kept = {
         name: (path, entry)
         for path, part in entries.items()
