@@ -34,7 +34,7 @@ def tiny_checkpoint(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_converter():
     """The real granite-docling, downloaded on first use and loaded once."""
-    return Converter()
+    return Converter("granite-docling")  # named, so that it reads every page
 
 
 @pytest.fixture(scope="session", params=BACKENDS)

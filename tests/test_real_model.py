@@ -42,9 +42,9 @@ def test_a_sample_page_has_the_right_words_and_table(real_converter):
 
 
 def test_drafts_and_threads_change_no_byte():
-    two = Converter(devices="cpu", threads=2)
+    two = Converter("granite-docling", devices="cpu", threads=2)
     [plain], [drafted] = (two.pages(strip.PDF, draft=draft) for draft in ("none", "auto"))
-    [alone] = Converter(devices="cpu", threads=1).pages(strip.PDF, draft="auto")
+    [alone] = Converter("granite-docling", devices="cpu", threads=1).pages(strip.PDF, draft="auto")
     assert plain.status == "ok"
     assert strip.TEXT in plain.markdown
     assert plain.raw == drafted.raw == alone.raw

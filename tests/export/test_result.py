@@ -50,7 +50,9 @@ def test_json():
             {"label": "table", "box": None, "text": "b", "cells": [cell]},
         ],
         "usage": {"prompt_tokens": 1, "completion_tokens": 2, "steps": 3, "seconds": 0.5},
+        "review": [],
     }
+    expected["blocks"] = [block | {"source": "model"} for block in expected["blocks"]]
     assert document.to_dict() == {"format": 1, "source": "a.pdf", "model": "m", "pages": [expected]}
     assert json.loads(render(document, "json")) == document.to_dict()
     assert "Ünï" in document.to_json()

@@ -71,7 +71,9 @@ def test_no_page_is_read_again_and_the_results_are_whole(release, out, convert, 
     assert (out / figure).read_bytes() == (release / "out" / figure).read_bytes()
 
 
-def test_a_page_that_is_not_stored_would_need_the_model(out, convert):
+def test_only_a_page_that_is_not_stored_is_read(out, convert):
     min(out.glob(".pagerush/pages/*/*/1.json")).unlink()
     run = convert()
-    assert run.returncode == 1 and "HF_HUB_OFFLINE" in run.stderr, run.stderr
+    assert run.returncode == 0 and "2 from an earlier run" in run.stderr, run.stderr
+    sources = [json.loads((out / f"{name}.json").read_bytes())["pages"][0]["blocks"][0]["source"] for name in INPUTS]
+    assert sorted(sources) == ["model", "model", "text_layer"]
