@@ -42,16 +42,17 @@ def inline(runs: Sequence[Run]) -> list[str]:
     counts["~"] += 2 * any(run.struck for run in runs)
     text = ""
     for before, run, after in zip([None, *runs], runs, [*runs[1:], None], strict=False):
+        followed = after.text[0] if after and after.attached else ""
         if run.kind == "text":
-            part = _prose(shorten_leaders(run.text), counts)
+            touches = run.attached or followed or any(getattr(run, style) for style, _, _ in STYLES)
+            part = _prose(shorten_leaders(run.text), counts, "" if touches else " ")
         else:
             part = _code_span(run.text) if run.kind == "code" else _formula(run.text)
         # A formula keeps the punctuation that belongs to it.
-        close = (before and before.kind == "formula" and part[0] in ",.;:?)") or (
-            run.kind == "formula" and text.endswith(" (")
-        )
-        crowded = run.attached or bool(after and after.attached and after.text[0] not in ",.;:?!)")
-        text += ("" if close or run.attached or not before else " ") + _styled(part, run, crowded)
+        closes = before and before.kind == "formula" and part[0] in ",.;:?)"
+        opens = run.kind == "formula" and text.endswith(" (")
+        text += " " * bool(before and not (closes or opens or run.attached))
+        text += _styled(part, run, crowded=run.attached or followed not in ",.;:?!)")
     return text.split("\n") if runs else []
 
 
@@ -62,16 +63,14 @@ def _tidied(runs: Sequence[Run]) -> list[Run]:
         if joined and run.attached and replace(run, text="") == replace(joined[-1], text="", attached=True):
             joined[-1] = replace(joined[-1], text=joined[-1].text + run.text)
         else:
-            joined.append(
-                replace(run, attached=False)
-                if run.text[:1].isspace() or not joined or joined[-1].text[-1:].isspace()
-                else run
-            )
+            touches = joined and not (joined[-1].text[-1:].isspace() or run.text[:1].isspace())
+            joined.append(replace(run, attached=bool(run.attached and touches)))
     return [replace(run, text=text) for run in joined if (text := _tidy(run.text))]
 
 
 def _styled(markdown: str, run: Run, crowded: bool) -> str:
-    """Markdown's marks may not open or close in the middle of a word, so there it takes HTML's."""
+    """Markdown's marks may not open or close in the middle of a word, and around signs they could make a rule."""
+    crowded = crowded or not any(map(str.isalnum, run.text))
     for style, mark, tag in STYLES:
         if getattr(run, style):
             markdown = f"<{tag}>{markdown}</{tag}>" if crowded else mark + markdown + mark
@@ -119,12 +118,13 @@ def _formula(latex: str) -> str:
     return "$" + re.sub(r"(?<!\\)%", r"\\%", maths.defuse(latex)) + "$"
 
 
-def _prose(text: str, counts: Counter[str]) -> str:
+def _prose(text: str, counts: Counter[str], around: str) -> str:
+    """`around` is a space if the text stands alone, and empty if marks or other runs touch it."""
     parts = []
     position = 0
     for start, end, latex in [*maths.find(text), (len(text), len(text), "")]:
         for match in _SPECIAL.finditer(text, position, start):
-            if _is_syntax(text, match.start(), match.end(), counts):
+            if _is_syntax(text, match.start(), match.end(), counts, around):
                 parts += [text[position : match.start()], *("\\" + character for character in match[0])]
                 position = match.end()
         parts += [text[position:start], _formula(latex) if latex else ""]
@@ -132,7 +132,7 @@ def _prose(text: str, counts: Counter[str]) -> str:
     return "".join(parts)
 
 
-def _is_syntax(text: str, start: int, end: int, counts: Counter[str]) -> bool:
+def _is_syntax(text: str, start: int, end: int, counts: Counter[str], around: str) -> bool:
     character = text[start]
     if character not in "*_~$":
         return bool(_ALWAYS_SYNTAX.match(text, start))
@@ -140,5 +140,5 @@ def _is_syntax(text: str, start: int, end: int, counts: Counter[str]) -> bool:
         return False  # a delimiter needs a partner
     if character == "$":
         return True
-    before, after = text[start - 1 : start] or " ", text[end : end + 1] or " "
+    before, after = text[start - 1 : start] or around, text[end : end + 1] or around
     return not (before == after == " " or (character == "_" and before.isalnum() and after.isalnum()))
