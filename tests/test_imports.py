@@ -20,6 +20,7 @@ LAYERS = [
     "results",
     "export",
     "verify",
+    "layout",
     "regions settings options",
     "document engine",
     "models pages",
