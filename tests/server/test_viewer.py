@@ -5,6 +5,7 @@ import shutil
 import pikepdf
 import pytest
 
+from support import pdfs
 from support.harness import Hold, png
 from support.samples import first_page, pdf, text_at
 from support.scripted import INK, ONE_PAGE, REPLY, page
@@ -135,6 +136,21 @@ def test_it_asks_for_the_key_and_then_the_password(view):
         tab.keyboard.type(answer)
         tab.keyboard.press("Enter")
     expect(finished(tab).locator(".text h1")).to_have_text("Bees")
+
+
+def test_pages_from_the_text_layer_have_their_picture_boxes_and_text(view):
+    lines = [f"The bees of hive {letter} have swarmed twice this summer." for letter in "ABCDEFGHIJKL"]
+    tab = finished(
+        view(REPLY, pdfs.pdf(*(pdfs.text(20, 50, line, 10) for line in lines), size=(300, 100)), read="text")
+    )
+    assert tab.locator('.text [data-block="0"]').all_inner_texts() == lines
+    assert tab.locator(".sheet img").evaluate_all("all => all.map(each => each.naturalWidth)") == [600] * len(lines)
+    assert tab.locator(".boxes div").count() == len(lines)
+
+    tab.get_by_label("Pages").fill("2")
+    tab.locator("select[name=read]").select_option("model")
+    tab.locator("#again").click()
+    expect(tab.locator(".text h1")).to_have_text("Bees")
 
 
 def test_a_bad_file_says_why(view):

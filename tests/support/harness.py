@@ -21,6 +21,7 @@ from support.tiny import noise
 
 CHAT = "/v1/chat/completions"
 PATIENCE = 120  # seconds; it only keeps a broken test from hanging
+MODULE = ("-m", "pagerush")  # how Python starts the command line
 GAUGES = ("pagerush_running", "pagerush_waiting", "pagerush_open_requests", "pagerush_queue_bytes")
 
 
@@ -109,6 +110,20 @@ class Client(httpx2.Client):
     def chunks(self, *parts, **fields):
         return events(self.send_chat(*parts, stream=True, **fields))
 
+    def send_ocr(self, data, **fields):
+        return self.post("/v1/ocr", json={"document": {"document_url": data_url(data)}, **fields})
+
+    def ocr(self, data, **fields):
+        """The pages."""
+        response = self.send_ocr(data, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()["pages"]
+
+    def view(self, data, **fields):
+        """The events that the viewer would get."""
+        upload = self.post("/v1/files", files={"file": ("a.pdf", data)}).json()
+        return events(self.post(f"/viewer/files/{upload['id']}", json=fields))
+
     def begin(self, request, withhold=0):
         """Sends a request, less its last `withhold` bytes, on a connection that the test reads or drops."""
         data = json.dumps(request).encode()
@@ -161,7 +176,7 @@ class Hold:
 
 @contextmanager
 def in_thread(engine, **config):
-    """Yields a client, whose `server` is the running server."""
+    """Yields a client, whose `server` is the running server. `engine` may be settings, to be loaded on demand."""
     with listen("127.0.0.1", 0) as listener, Client(listener.getsockname()[1]) as client:
         client.server = server = Server(engine, ServerConfig(**config), listener)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -175,16 +190,18 @@ def in_thread(engine, **config):
             assert not thread.is_alive()
 
 
-def command(checkpoint, *flags):
-    return [sys.executable, "-m", "pagerush", "serve", f"--model={checkpoint}", "--devices=cpu", "--threads=1", *flags]
+def command(checkpoint, *flags, start=MODULE):
+    """With a checkpoint of None, it names no model."""
+    named = [f"--model={checkpoint}"] if checkpoint else []
+    return [sys.executable, *start, "serve", *named, "--devices=cpu", "--threads=1", *flags]
 
 
 @contextmanager
-def in_process(checkpoint, log, *flags, **variables):
+def in_process(checkpoint, log, *flags, start=MODULE, **variables):
     """Runs `pagerush serve`, and yields a client whose `process` is that command."""
     environment = {name: value for name, value in os.environ.items() if name != "PAGERUSH_API_KEY"} | variables
     with log.open("wb") as output:
-        process = subprocess.Popen(command(checkpoint, "--port=0", *flags), stderr=output, env=environment)
+        process = subprocess.Popen(command(checkpoint, "--port=0", *flags, start=start), stderr=output, env=environment)
 
     def listening():
         assert process.poll() is None, log.read_text()

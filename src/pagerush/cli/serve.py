@@ -14,7 +14,7 @@ from pagerush.settings import Settings
 
 @shared.with_flags("settings", Settings)
 @shared.with_flags("limits", Limits)
-@shared.with_flags("options", Options, "draft", "mode", "render_timeout")
+@shared.with_flags("options", Options, "read", "draft", "mode", "render_timeout")
 @shared.with_flags("config", ServerConfig)
 def serve(
     settings: Settings,
@@ -51,5 +51,7 @@ def serve(
         allowed_hosts=allow_host or (),
         limits=replace(limits, render_timeout=options.render_timeout),
         layout=layout,
+        read=options.resolved(settings.names_a_model).read,
+        threads=settings.threads,
     )
-    running.serve(settings.load, config)
+    running.serve(settings.load if config.read == "model" else settings, config)

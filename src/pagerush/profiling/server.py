@@ -80,6 +80,7 @@ class Server:
 @contextmanager
 def running_server(plan: Plan, log: BinaryIO) -> Iterator[Server]:
     options = asdict(plan.settings) | {
+        "read": "model",  # so that it is loaded before the timing starts
         "draft": plan.options.draft,
         "mode": plan.options.mode,
         "host": HOST,

@@ -24,7 +24,7 @@ from pagerush.server.viewer import ASSET_PATHS, viewer_routes
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        service.dispatcher.worker.start()
+        service.loader.start()
         try:
             yield
         finally:
@@ -50,13 +50,10 @@ def create_app(service: Service) -> FastAPI:
 
 def _routes(service: Service) -> APIRouter:
     routes = APIRouter(default_response_class=AsciiJSONResponse)
-    card = {
-        "id": service.config.model_name,
-        "object": "model",
-        "created": int(time.time()),
-        "owned_by": "pagerush",
-        "max_model_len": service.model.context,
-    }
+    facts = {"id": service.config.model_name, "object": "model", "created": int(time.time()), "owned_by": "pagerush"}
+
+    async def model_card() -> dict[str, Any]:
+        return facts | {"max_model_len": await service.loader.context()}
 
     @routes.post(
         "/chat/completions", openapi_extra=operation("ChatRequest", "A chat completion, or its chunks.", streams=True)
@@ -66,12 +63,13 @@ def _routes(service: Service) -> APIRouter:
 
     @routes.get("/models")
     async def models() -> dict[str, Any]:
-        aliases = (alias for alias, name in service.model.aliases.items() if name == card["id"])
+        card = await model_card()
+        aliases = (alias for alias, name in service.loader.family.aliases.items() if name == card["id"])
         return {"object": "list", "data": [card, *(card | {"id": alias} for alias in aliases)]}
 
     @routes.get("/models/{name:path}")
     async def model(name: str) -> dict[str, Any]:
-        return card
+        return await model_card()
 
     @routes.get("/health")
     async def health() -> dict[str, str]:

@@ -27,6 +27,7 @@ class ChatExchange(Exchange):
     async def _answer(self, reserve: Reserve) -> str:
         service, config = self._service, self._service.config
         body = parse_body(await self._body(reserve), ChatRequest)
+        await service.loader.load()
         conversation = await read_conversation(body, service.model, config, reserve)
         del body  # it holds the files a second time, as base64
         reply = Reply(config.model_name, service.model.tokenizer, conversation.template.logprobs is not None)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from pagerush.declaring import option
@@ -52,11 +52,18 @@ class ServerConfig:
     upload_pause_seconds: float = 60
     fetch_seconds: float = 30
     layout: str | None = None  # the detector, where whole documents are read by regions
+    read: str = Options.read  # for documents. auto is `model`, as whoever makes a config has chosen a model.
+    threads: int | None = Settings.threads  # for a document's pages, and for the detector
 
     @property
     def options(self) -> Options:
         """For documents, unless a request says otherwise."""
-        return Options(draft=self.draft, mode=self.mode, render_timeout=self.limits.render_timeout)
+        options = Options(draft=self.draft, mode=self.mode, render_timeout=self.limits.render_timeout, read=self.read)
+        return options.resolved(model_is_named=True)
+
+    def options_for(self, read: str | None) -> Options:
+        """For a request's way to read, where none and `auto` mean the server's."""
+        return self.options if read is None or read == "auto" else replace(self.options, read=read)
 
     def __post_init__(self) -> None:
         try:

@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from pagerush.engine import Completion, Engine, Event, Request, Sequence
+from pagerush.engine import Completion, Event, Request, Sequence
 from pagerush.engine.worker import Worker
 from pagerush.server.errors import ApiError
+from pagerush.server.loading import EngineLoader
 from pagerush.server.metrics import Metrics
 
 T = TypeVar("T")
@@ -18,24 +19,30 @@ _PREPARING_THREADS = 2
 
 
 class Dispatcher:
-    def __init__(self, engine: Engine, metrics: Metrics) -> None:
-        self.worker = Worker(engine)
-        self.capacity = engine.max_batch_size + _READY_AHEAD
+    def __init__(self, loader: EngineLoader, metrics: Metrics) -> None:
+        self._loader = loader
+        self.capacity = loader.batch_size + _READY_AHEAD
         self._metrics = metrics
         self._slots = asyncio.Semaphore(self.capacity)
         self._threads = ThreadPoolExecutor(_PREPARING_THREADS, "pagerush-prepare")
         self._on_the_way = 0
 
     @property
+    def worker(self) -> Worker:
+        if self._loader.worker is None:
+            raise RuntimeError("the model has not been loaded")
+        return self._loader.worker
+
+    @property
     def waiting(self) -> int:
-        return self._on_the_way + self.worker.engine.waiting
+        return self._on_the_way + (engine.waiting if (engine := self._loader.engine) else 0)
 
     def check_alive(self) -> None:
-        if not self.worker.alive:
+        if self._loader.worker and not self.worker.alive:
             raise ApiError(503, "engine_stopped", "the engine has stopped; restart the server")
 
     def close(self) -> None:
-        self.worker.stop()
+        self._loader.stop()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def off_loop(self, work: Callable[[], T]) -> asyncio.Future[T]:

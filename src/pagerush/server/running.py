@@ -17,18 +17,22 @@ from pagerush.server.app import create_app
 from pagerush.server.config import ServerConfig
 from pagerush.server.guard import is_loopback
 from pagerush.server.service import Service
+from pagerush.settings import Settings
 
 _log = logging.getLogger(__name__)
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that none is closed as it is reused
 _FAREWELL_SECONDS = 2  # for telling the last clients that the server is stopping
 
 
-def serve(load: Callable[[], Engine], config: ServerConfig) -> None:
-    """Serves until SIGINT or SIGTERM. The port is taken first, so that a busy one does not wait for the model."""
+def serve(load: Callable[[], Engine] | Settings, config: ServerConfig) -> None:
+    """Serves until SIGINT or SIGTERM. The port is taken first, so that a busy one does not wait for the model.
+
+    A function is called at the start. Settings are loaded only when a request needs the model.
+    """
     with listen(config.host, config.port) as listener:
         if not (config.api_key or is_loopback(listener.getsockname()[0])):
             _log.warning("warning: anyone who can reach %s can use this server; set --api-key", config.host)
-        Server(load(), config, listener).run([listener])
+        Server(load if isinstance(load, Settings) else load(), config, listener).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -56,11 +60,10 @@ def listen(host: str, port: int) -> socket.socket:
 class Server(uvicorn.Server):
     """The first signal lets open requests finish, for a while. The second ends them."""
 
-    def __init__(self, engine: Engine, config: ServerConfig, listener: socket.socket) -> None:
+    def __init__(self, engine: Engine | Settings, config: ServerConfig, listener: socket.socket) -> None:
         self.service = Service(engine, config)
         host, port = listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        self._engine = engine
         self._hurried = False
         super().__init__(
             uvicorn.Config(
@@ -77,12 +80,10 @@ class Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        _log.info(
-            "listening on %s (batch size %d, caches take at most %s MiB)",
-            self.url,
-            self._engine.max_batch_size,
-            f"{math.ceil(self._engine.cache_bytes / 2**20):,}",
-        )
+        loader, note = self.service.loader, "the model loads when a request needs it"
+        if loader.engine:
+            note = f"caches take at most {math.ceil(loader.engine.cache_bytes / 2**20):,} MiB"
+        _log.info("listening on %s (batch size %d, %s)", self.url, loader.batch_size, note)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         if count := self.service.admission.requests:

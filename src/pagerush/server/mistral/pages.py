@@ -56,6 +56,7 @@ class PageWriter:
             "dimensions": {"dpi": round(page.dpi or DEFAULT_DPI), "height": page.height, "width": page.width},
             **extracted,
             "status": page.status,
+            "review": [{"reason": each.reason, "box": list(each.box)} for each in page.review],
         }
         if request.include_blocks:
             blocks = (self._block(page, block, images.get(i), tables.get(i)) for i, block in enumerate(page.blocks))
@@ -99,6 +100,7 @@ class PageWriter:
         alone = replace(page, status="ok", blocks=[block], figures={})
         text = block.text if image else table["content"] if table else write_markdown([alone], headers=True)
         content = {"type": _TYPES.get(block.label, "text"), **_corners(page, block), "content": text}
+        content["source"] = block.source
         content |= {"image_id": image["id"]} if image else {"table_id": table["id"]} if table else {}
         if self._request.confidence_scores_granularity == "block":
             content["confidence_scores"] = {

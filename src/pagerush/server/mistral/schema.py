@@ -41,6 +41,7 @@ class OcrRequest(Body):
     extract_footer: bool | None = None
     include_blocks: bool | None = None
     confidence_scores_granularity: Literal["word", "page", "block"] | None = None
+    read: str | None = None  # pagerush's own
     bbox_annotation_format: Any = None
     document_annotation_format: Any = None
     document_annotation_prompt: Any = None

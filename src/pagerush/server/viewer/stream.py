@@ -27,6 +27,7 @@ class ViewRequest(Body):
     password: str | None = None
     rotate: str | None = None
     pages: str | None = None
+    read: str | None = None
 
 
 class ViewExchange(Exchange):
@@ -41,7 +42,8 @@ class ViewExchange(Exchange):
         request = parse_body(await self._body(reserve), ViewRequest)
         upload = service.uploads.get(self._file_id)
         reserve(len(upload.data))
-        options = replace(service.config.options, **request.model_dump(exclude_none=True))
+        chosen = request.model_dump(exclude_none=True, exclude={"read"})
+        options = replace(service.config.options_for(request.read), **chosen)
         events = service.documents.convert(Excerpt(upload.data, upload.name), options, self._present, live=True)
         await stream.start()
         with stream.kept_alive(service.config.keep_alive_seconds):

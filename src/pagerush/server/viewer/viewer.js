@@ -71,8 +71,8 @@ async function follow(signal) {
   upload.append("file", file);
   uploadId = (await (await call("v1/files", { method: "POST", body: upload, signal })).json()).id;
   say("waiting…");
-  const { pages, rotate, password } = form.elements;
-  const body = JSON.stringify({ pages: pages.value || null, rotate: rotate.value, password: password.value || null });
+  const names = ["pages", "read", "rotate", "password"];
+  const body = JSON.stringify(Object.fromEntries(names.map((name) => [name, form.elements[name].value || null])));
   let [count, done, flagged] = [0, 0, 0];
   for await (const event of events(await call(`viewer/files/${uploadId}`, { method: "POST", body, signal }))) {
     if (event.error) throw new Error(event.error.message);
