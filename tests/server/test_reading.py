@@ -20,10 +20,10 @@ from pagerush.settings import Settings
 from support import pdfs
 from support.harness import PATIENCE, body, content, error_of, in_process, in_thread, png, read_to, until
 from support.scripted import MARKDOWN, REPLY
-from support.tiny import script
+from support.tiny import noise, script
 
 SENTENCE = "Dear reader, the bees have swarmed twice this summer."
-TEXT, SCAN = pdfs.text(20, 50, SENTENCE, 10), pdfs.image(0, 0, 300, 100)
+TEXT, SCAN = pdfs.text(20, 50, SENTENCE, 10), pdfs.image(0, 0, 300, 100, noise(300, 100))
 LETTER, MIXED = (pdfs.pdf(*pages, size=(300, 100)) for pages in ([TEXT], [TEXT, TEXT, SCAN, TEXT, SCAN, TEXT]))
 
 
