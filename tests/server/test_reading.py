@@ -191,14 +191,19 @@ def test_a_failure_to_load_is_named_and_tried_again(lazy, loads):
     assert (client.text(), client.text(), loads.count) == (REPLY, REPLY, 5)
 
 
-def test_stopping_does_not_wait_for_the_model(tmp_path):
-    program = (
-        "import time, pagerush.cli, pagerush.settings;"
-        f"pagerush.settings.Settings.load = lambda settings: time.sleep({10 * PATIENCE}); pagerush.cli.main()"
-    )
+def test_stopping_does_not_wait_for_the_model(tiny_checkpoint, tmp_path):
+    program = f"""
+import pagerush.cli
+from pagerush.settings import Settings
+def load_for_ever(settings, load=Settings.load):
+    while True:
+        load(Settings({str(tiny_checkpoint)!r}, devices="cpu", threads=1))
+Settings.load = load_for_ever
+pagerush.cli.main()
+"""
     log = tmp_path / "log"
     with in_process(None, log, "--shutdown-timeout=0", start=["-c", program]) as client, client.begin(body()) as chat:
-        until(lambda: "loading the model" in log.read_text())
+        until(lambda: " weights" in log.read_text())
         client.process.send_signal(signal.SIGINT)
         assert read_to(chat, b"shutting_down").startswith(b"HTTP/1.1 503")
         assert client.process.wait(PATIENCE) == 0

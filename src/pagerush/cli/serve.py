@@ -1,5 +1,6 @@
 """`pagerush serve`: its options."""
 
+import os
 from dataclasses import replace
 from typing import Annotated
 
@@ -38,7 +39,7 @@ def serve(
     mm_processor_cache_gb: Annotated[float | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Serve OpenAI's chat completions API, Mistral's OCR API, and a viewer."""
-    from pagerush.server import running
+    from pagerush.server import loading, running
 
     if named and settings.model not in (Settings.model, named):
         raise UsageError(f"two models are named, {named} and {settings.model}; give one")
@@ -55,3 +56,5 @@ def serve(
         threads=settings.threads,
     )
     running.serve(settings.load if config.read == "model" else settings, config)
+    if loading.is_loading():
+        os._exit(0)  # the interpreter's own exit aborts the process if that thread is in the C++ kernels

@@ -15,6 +15,12 @@ from pagerush.server.errors import ApiError
 from pagerush.settings import Settings
 
 _log = logging.getLogger(__name__)
+_THREAD_NAME = "pagerush-load"
+
+
+def is_loading() -> bool:
+    """Whether a server in this process is loading a model, which goes on after that server has stopped."""
+    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
 
 
 class EngineLoader:
@@ -58,7 +64,7 @@ class EngineLoader:
         if self._attempt is None or self._attempt.done():
             self._attempt = asyncio.get_running_loop().create_future()
             # A daemon, so that the process need not finish a download before it exits.
-            threading.Thread(target=self._try, args=(self._attempt,), name="pagerush-load", daemon=True).start()
+            threading.Thread(target=self._try, args=(self._attempt,), name=_THREAD_NAME, daemon=True).start()
         if isinstance(outcome := await asyncio.shield(self._attempt), str):
             raise ApiError(503, "model_unavailable", f"this request needs the model, which did not load: {outcome}")
         return outcome
