@@ -1,13 +1,21 @@
 """What a PDF page holds besides its pixels. Places and sizes are in pixels of the rendered page."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Rect = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
+Tags = tuple[tuple[str, int], ...]
+"""In a tagged PDF, the type and number of each element around a word, the outermost first. Or ("Artifact", 0)."""
+
 Visibility = Literal["visible", "hidden", "ocr"]
 """`ocr` is an invisible word that lies on the ink of a picture: a witness to that ink, and not the truth."""
+
+
+def is_level(angle: Any) -> Any:
+    """Whether text at this angle, or at each of an array of them, runs more across the page than up or down."""
+    return (angle + 45) % 180 < 90
 
 
 class Word(NamedTuple):
@@ -20,7 +28,7 @@ class Word(NamedTuple):
     font: str = ""  # without a subset's prefix
     size: float = 0
     visibility: Visibility = "visible"
-    baseline: float = 0
+    baseline: float = 0  # its y, or its x if the word runs up or down the page
     angle: float = 0  # clockwise degrees from upright, from 0 to below 360
     bold: bool = False
     italic: bool = False
@@ -28,7 +36,7 @@ class Word(NamedTuple):
     colour: int = 0  # 0xRRGGBB
     struck: bool = False
     garbled: bool = False  # its characters are not those that the page shows
-    tags: tuple[tuple[str, int], ...] = ()  # in a tagged PDF, the type and number of each element that it is in
+    tags: Tags = ()
 
 
 class Field(NamedTuple):

@@ -8,14 +8,20 @@ import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import IO
+from typing import IO, NamedTuple
 
 from PIL import Image
 
+from pagerush.errors import InputError
+from pagerush.pages.bulk import address, each, function
+from pagerush.pages.canvas import Canvas
+from pagerush.pages.contents import read_contents
+from pagerush.pages.layer import Word
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
-from pagerush.pages.source import Page, Source, Word, input_error
-from pagerush.pages.text_layer import placed_words, text_turn, visible_text
+from pagerush.pages.running import margin_lines
+from pagerush.pages.source import Page, Source, input_error
+from pagerush.pages.text_layer import Characters, load_characters, text_turn, visible_text
 
 POINTS_PER_INCH = 72
 
@@ -26,6 +32,15 @@ REOPEN_AFTER_BYTES = 32 * 2**20
 # How far from the end the trailer is looked for; mail and web servers pad files.
 _TAIL_BYTES = 2**20
 
+_NEIGHBOURS = (-2, -1, 1, 2)  # left and right pages often have different headers
+_CACHED_MARGINS = 32
+
+
+class _Loaded(NamedTuple):
+    number: int
+    canvas: Canvas
+    characters: Characters
+
 
 class PdfSource(Source):
     def __init__(
@@ -33,6 +48,7 @@ class PdfSource(Source):
     ) -> None:
         super().__init__(name, resources, stream)
         self._password = password
+        self._margins: dict[tuple[int, int], list[str]] = {}
         self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
         self._file_bytes = stream.seek(0, os.SEEK_END)
         if self._is_cut_short():
@@ -50,6 +66,7 @@ class PdfSource(Source):
     def close(self) -> None:
         super().close()
         with locked():
+            self._loaded = None
             self._release()
 
     def _is_cut_short(self) -> bool:
@@ -69,6 +86,7 @@ class PdfSource(Source):
             self._document = Document(origin, None)
         self._release = weakref.finalize(self, self._document.abandon)
         self._pages_since_load = 0
+        self._loaded: _Loaded | None = None
 
     def _drop_cached_streams(self) -> None:
         if self._pages_since_load * self._file_bytes < REOPEN_AFTER_BYTES * self.page_count:
@@ -84,37 +102,71 @@ class PdfSource(Source):
     def _read(self, number: int, dpi: float) -> Page:
         try:
             with locked():
+                self._unload()
                 self._drop_cached_streams()
                 self._pages_since_load += 1
-                with self._document.page(number - 1) as page:
-                    self._check_images(page, number)
-                    width, height = raw.FPDF_GetPageWidthF(page), raw.FPDF_GetPageHeightF(page)
-                    if not 0 < width * height < math.inf:
-                        raise LoadError(raw.FPDF_ERR_PAGE)
-                    dpi = _fitting_dpi(width, height, dpi, self._max_pixels)
-                    size = _pixel_size(width, height, dpi)
-                    pixels = _render(page, self._document.forms, *size)
-                    text = visible_text(page)
-                    turn = text_turn(page)
+                page = self._load_page(number)
+                dpi = _fitting_dpi(*_points(page), dpi, self._max_pixels)
+                canvas = Canvas(page, self._document.forms, _pixel_size(*_points(page), dpi))
+                image = Image.frombytes("RGB", canvas.size, canvas.pixels.data, "raw", "BGR")
+                characters = self._document.kept.enter_context(load_characters(page))
+                text, turn = visible_text(page, characters), text_turn(page, characters)
+                # Parsing and drawing are most of the cost, and `with_words` usually comes next.
+                self._loaded = _Loaded(number, canvas, characters)
         except LoadError as error:
             problem = f"page {number} is damaged; get a new copy of the file or leave that page out"
             raise input_error(self.name, problem) from error
-        return Page(number, Image.frombytes("RGB", size, pixels, "raw", "BGR"), text, float(dpi), text_turn=turn)
+        return Page(number, image, text, float(dpi), text_turn=turn)
 
     def with_words(self, page: Page) -> Page:
-        return replace(page, words=self.words(page.number, page.image.size)) if page.text else page
+        """Of the page's image, only the size is used."""
+        with self._lock, suppress(LoadError, InputError), locked():
+            if not self._closed:
+                try:
+                    words, graphics = read_contents(*self._reload(page.number, page.image.size))
+                finally:
+                    self._unload()
+                running = self._running(page.number, page.text_turn or 0) if words else []
+                return replace(page, words=words, graphics=graphics, running=running)
+        return page
 
     def words(self, number: int, size: tuple[int, int]) -> list[Word]:
-        with self._lock, suppress(LoadError), locked():
-            if not self._closed:
-                with self._document.page(number - 1) as handle:
-                    return placed_words(handle, *size)
-        return []
+        return list(self.with_words(Page(number, Image.new("1", size), "", None)).words)
+
+    def _load_page(self, number: int) -> Handle:
+        page = self._document.kept.enter_context(self._document.page(number - 1))
+        self._check_images(page, number)
+        return page
+
+    def _unload(self) -> None:
+        self._loaded = None
+        self._document.kept.close()
+
+    def _reload(self, number: int, size: tuple[int, int]) -> tuple[Canvas, Characters]:
+        if (loaded := self._loaded) and (loaded.number, loaded.canvas.size) == (number, size):
+            return loaded.canvas, loaded.characters
+        self._unload()
+        page = self._load_page(number)
+        return Canvas(page, self._document.forms, size), self._document.kept.enter_context(load_characters(page))
+
+    def _running(self, number: int, turn: int) -> list[str]:
+        """A line comes once for each neighbour that has it."""
+        lines: list[str] = []
+        for other in (number + step for step in _NEIGHBOURS if 1 <= number + step <= self.page_count):
+            if (other, turn) not in self._margins:
+                if len(self._margins) >= _CACHED_MARGINS:
+                    del self._margins[next(iter(self._margins))]
+                self._margins[other, turn] = []
+                with suppress(LoadError), self._document.page(other - 1) as page:
+                    canvas = Canvas(page, None, _pixel_size(*_points(page), POINTS_PER_INCH))
+                    self._margins[other, turn] = margin_lines(canvas, turn)
+            lines += self._margins[other, turn]
+        return lines
 
     def _check_images(self, page: Handle, number: int) -> None:
         """pdfium decodes an image whole, however small it is drawn."""
         width, height = ctypes.c_uint(), ctypes.c_uint()
-        objects = (raw.FPDFPage_GetObject(page, i) for i in range(raw.FPDFPage_CountObjects(page)))
+        objects = each("FPDFPage_GetObject", address(page), range(raw.FPDFPage_CountObjects(page)))
         for image in _images(objects):
             if not raw.FPDFImageObj_GetImagePixelSize(image, width, height):
                 continue
@@ -127,14 +179,12 @@ class PdfSource(Source):
                 )
 
 
-def _images(objects: Iterator[Handle]) -> Iterator[Handle]:
-    for item in objects:
-        kind = raw.FPDFPageObj_GetType(item)
+def _images(objects: list[int]) -> Iterator[Handle]:
+    for item, kind in zip(objects, each("FPDFPageObj_GetType", objects), strict=True):
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            yield item
+            yield ctypes.cast(item, raw.FPDF_PAGEOBJECT)
         elif kind == raw.FPDF_PAGEOBJ_FORM:
-            count = raw.FPDFFormObj_CountObjects(item)
-            yield from _images(raw.FPDFFormObj_GetObject(item, i) for i in range(count))
+            yield from _images(each("FPDFFormObj_GetObject", item, range(function("FPDFFormObj_CountObjects")(item))))
 
 
 def _is_bilevel(image: Handle) -> bool:
@@ -143,6 +193,13 @@ def _is_bilevel(image: Handle) -> bool:
     last = raw.FPDFImageObj_GetImageFilterCount(image) - 1
     raw.FPDFImageObj_GetImageFilter(image, last, codec, len(codec))
     return codec.value in (b"CCITTFaxDecode", b"JBIG2Decode")
+
+
+def _points(page: Handle) -> tuple[float, float]:
+    width, height = raw.FPDF_GetPageWidthF(page), raw.FPDF_GetPageHeightF(page)
+    if not 0 < width * height < math.inf:
+        raise LoadError(raw.FPDF_ERR_PAGE)
+    return width, height
 
 
 def _pixel_size(width: float, height: float, dpi: float) -> tuple[int, int]:
@@ -157,22 +214,6 @@ def _fitting_dpi(width: float, height: float, dpi: float, max_pixels: int) -> fl
     while math.prod(size := _pixel_size(width, height, dpi)) > max(max_pixels, 1) or max(size) > MAX_PDF_SIDE:
         dpi *= 0.999
     return dpi
-
-
-def _render(page: Handle, forms: Handle, width: int, height: int) -> bytearray:
-    """Rows of BGR on white: pypdfium2's defaults, with which the reference transcripts were made."""
-    pixels = bytearray(width * height * 3)
-    memory = (ctypes.c_ubyte * len(pixels)).from_buffer(pixels)
-    bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGR, memory, width * 3)
-    try:
-        raw.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, 0xFFFFFFFF)
-        placement = (bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
-        raw.FPDF_RenderPageBitmap(*placement)
-        if forms:
-            raw.FPDF_FFLDraw(forms, *placement)
-    finally:
-        raw.FPDFBitmap_Destroy(bitmap)
-    return pixels
 
 
 def _explain(error: LoadError, password: str | None) -> str:

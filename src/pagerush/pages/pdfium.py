@@ -8,7 +8,7 @@ import atexit
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped, unused-ignore]
@@ -57,6 +57,7 @@ class Document:
         self.forms: Handle = None
         if raw.FPDF_GetFormType(self._handle) != raw.FORMTYPE_NONE:
             self.forms = raw.FPDFDOC_InitFormFillEnvironment(self._handle, self._form_callbacks)
+        self.kept = ExitStack()  # what stays loaded between calls, and must be closed before the document
         _open.add(self)
 
     @contextmanager
@@ -76,6 +77,7 @@ class Document:
     def close(self) -> None:
         if self in _open:
             _open.remove(self)
+            self.kept.close()
             if self.forms:
                 raw.FPDFDOC_ExitFormFillEnvironment(self.forms)
             raw.FPDF_CloseDocument(self._handle)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from pagerush.blocks import Box
 from pagerush.pages.ink import Mask, ink, runs
-from pagerush.pages.layer import Rect
+from pagerush.pages.layer import Graphics, Rect, Word, is_level
 from pagerush.pages.source import Page
 
 TURNS = (0, 90, 180, 270)
@@ -29,11 +29,23 @@ class _Lines(NamedTuple):
 def turned(page: Page, degrees: int) -> Page:
     if not degrees:
         return page
-    words = []
-    for word in page.words:
-        x, y = turn_point(word.x, word.y, page.image.size, degrees)
-        words.append(word._replace(x=x, y=y, box=turn_box(word.box, page.image.size, degrees)))
-    return replace(page, image=page.image.transpose(_TRANSPOSES[degrees]), words=words)
+    size, (rules, shapes, images, fields) = page.image.size, page.graphics
+    graphics = Graphics(
+        [_turn_rect(rule, size, degrees) for rule in rules],
+        [shape._replace(box=_turn_rect(shape.box, size, degrees)) for shape in shapes],
+        [_turn_rect(image, size, degrees) for image in images],
+        [field._replace(box=_turn_rect(field.box, size, degrees)) for field in fields],
+    )
+    words = [_turn_word(word, size, degrees) for word in page.words]
+    return replace(page, image=page.image.transpose(_TRANSPOSES[degrees]), words=words, graphics=graphics)
+
+
+def _turn_word(word: Word, size: tuple[int, int], degrees: int) -> Word:
+    x, y = turn_point(word.x, word.y, size, degrees)
+    angle = round((word.angle + degrees) % 360, 1)
+    on_baseline = (word.x, word.baseline) if is_level(word.angle) else (word.baseline, word.y)
+    baseline = turn_point(*on_baseline, size, degrees)[is_level(angle)]
+    return word._replace(x=x, y=y, box=_turn_rect(word.box, size, degrees), baseline=baseline, angle=angle)
 
 
 def turn_point(x: float, y: float, size: tuple[float, float], degrees: int) -> tuple[float, float]:
@@ -42,9 +54,14 @@ def turn_point(x: float, y: float, size: tuple[float, float], degrees: int) -> t
     return {0: (x, y), 90: (height - y, x), 180: (width - x, height - y), 270: (y, width - x)}[degrees % 360]
 
 
-def turn_box(box: Rect, size: tuple[int, int], degrees: int) -> Box:
+def turn_box(box: Box, size: tuple[int, int], degrees: int) -> Box:
+    left, top, right, bottom = _turn_rect(box, size, degrees)
+    return int(left), int(top), int(right), int(bottom)
+
+
+def _turn_rect(box: Rect, size: tuple[int, int], degrees: int) -> Rect:
     xs, ys = zip(turn_point(*box[:2], size, degrees), turn_point(*box[2:], size, degrees), strict=True)
-    return int(min(xs)), int(min(ys)), int(max(xs)), int(max(ys))
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def likely_turns(page: Page) -> tuple[int, ...]:

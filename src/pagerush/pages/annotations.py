@@ -1,0 +1,113 @@
+"""A page's form fields, and the annotations that change what its text means."""
+
+import ctypes
+from typing import NamedTuple
+
+import numpy as np
+
+from pagerush.pages.bulk import Floats, address, outputs, wide_text
+from pagerush.pages.canvas import Canvas, moved_boxes, shared_boxes
+from pagerush.pages.ink import Mask
+from pagerush.pages.layer import Field, Rect
+from pagerush.pages.pdfium import Handle, raw
+
+_NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_LEAST_CONTRAST = 8  # of 255
+_EDGE = 0.15  # of a field's lesser side, which its border may take
+
+
+class Annotations(NamedTuple):
+    fields: list[Field]
+    strikeouts: list[Rect]
+    redactions: list[Rect]  # marked, but with the text still in the file
+
+
+def read_annotations(canvas: Canvas) -> Annotations:
+    found = Annotations([], [], [])
+    for index in range(raw.FPDFPage_GetAnnotCount(canvas.page)):
+        if not (annotation := raw.FPDFPage_GetAnnot(canvas.page, index)):
+            continue
+        try:
+            kind, shown = raw.FPDFAnnot_GetSubtype(annotation), not raw.FPDFAnnot_GetFlags(annotation) & _NOT_SHOWN
+            if kind == raw.FPDF_ANNOT_REDACT:
+                found.redactions.extend(_marked(canvas, annotation))
+            elif shown and kind == raw.FPDF_ANNOT_STRIKEOUT:
+                found.strikeouts.extend(_marked(canvas, annotation))
+            elif shown and kind in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT):
+                found.fields.extend(filter(None, [_field(canvas, annotation, kind)]))
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+    boxes = np.array([field.box for field in found.fields]).reshape(-1, 4)
+    covered = within((boxes[:, :2] + boxes[:, 2:]) / 2, found.redactions)
+    return found._replace(fields=[field for field, gone in zip(found.fields, covered, strict=True) if not gone])
+
+
+def within(points: Floats, boxes: list[Rect]) -> Mask:
+    """Whether each point lies in one of the boxes."""
+    found = np.zeros(len(points), bool)
+    if boxes:
+        order = points[:, 1].argsort()
+        xs, ys = points[order].T
+        for left, top, right, bottom in boxes:
+            band = slice(*ys.searchsorted([top, bottom]))
+            found[order[band][(left <= xs[band]) & (xs[band] <= right)]] = True
+    return found
+
+
+def _bounds(canvas: Canvas, annotation: Handle) -> Floats:
+    return moved_boxes(outputs("FPDFAnnot_GetRect", [address(annotation)], kind=np.float32, fields=4), canvas.matrix)
+
+
+def _marked(canvas: Canvas, annotation: Handle) -> list[Rect]:
+    """The box of each line that it marks."""
+    if not (lines := range(raw.FPDFAnnot_CountAttachmentPoints(annotation))):
+        return list(map(tuple, _bounds(canvas, annotation).tolist()))
+    quads = outputs("FPDFAnnot_GetAttachmentPoints", address(annotation), lines, kind=np.float32, fields=8)
+    corners = quads.reshape(-1, 4, 2)
+    return list(map(tuple, moved_boxes(np.hstack([corners.min(axis=1), corners.max(axis=1)]), canvas.matrix).tolist()))
+
+
+def _field(canvas: Canvas, annotation: Handle, kind: int) -> Field | None:
+    box = tuple(shared_boxes(_bounds(canvas, annotation)[0], np.array((0, 0, *canvas.size))).tolist())
+    if min(box[2] - box[0], box[3] - box[1]) < 1:
+        return None
+    if kind == raw.FPDF_ANNOT_FREETEXT:
+        value = _shown(canvas, box, _string(annotation, b"Contents"))
+        return Field("text", box, value) if value else None
+    if not canvas.forms:
+        return None
+    widget = (canvas.forms, annotation)
+    kind = raw.FPDFAnnot_GetFormFieldType(*widget)
+    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
+        # The appearance state is what is drawn, whatever the value is.
+        state = _string(annotation, b"AS")
+        return Field("tick", box, checked=state != "Off" if state else bool(raw.FPDFAnnot_IsChecked(*widget)))
+    value = wide_text("FPDFAnnot_GetFormFieldValue", *widget)
+    if kind in (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX):
+        chosen = [n for n in range(raw.FPDFAnnot_GetOptionCount(*widget)) if raw.FPDFAnnot_IsOptionSelected(*widget, n)]
+        labels = ", ".join(wide_text("FPDFAnnot_GetOptionLabel", *widget, n) for n in chosen)
+        return Field("choice", box, _shown(canvas, box, labels or value))
+    if (
+        kind != raw.FPDF_FORMFIELD_TEXTFIELD
+        or raw.FPDFAnnot_GetFormFieldFlags(*widget) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
+    ):
+        return None
+    return Field("text", box, _shown(canvas, box, value))
+
+
+def _string(annotation: Handle, key: bytes) -> str:
+    return wide_text("FPDFAnnot_GetStringValue", annotation, ctypes.create_string_buffer(key))
+
+
+def _shown(canvas: Canvas, box: Rect, value: str) -> str:
+    """The value, unless the inside of its box is of one colour, as with white text or under a black bar."""
+    left, top, right, bottom = box
+    edge = min(_EDGE * min(right - left, bottom - top), 2 * canvas.scale)
+    inside = canvas.pixels[round(top + edge) : round(bottom - edge), round(left + edge) : round(right - edge)]
+    if (
+        not value.strip()
+        or not inside.size
+        or not (abs(inside.astype(np.int16) - inside[0, 0]) >= _LEAST_CONTRAST).any()
+    ):
+        return ""
+    return "\n".join(value.strip().splitlines())

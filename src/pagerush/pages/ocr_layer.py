@@ -1,0 +1,77 @@
+"""Telling a scan's hidden transcript from other text that does not show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pagerush.pages.bulk import Floats, Indices
+from pagerush.pages.canvas import Canvas, Pixels, joined_boxes
+from pagerush.pages.glyphs import Glyphs, turned_boxes
+from pagerush.pages.ink import Mask
+from pagerush.pages.layer import Rect
+from pagerush.pages.objects import Group
+from pagerush.pages.pdfium import raw
+
+_SCAN_SHARE = 0.6  # of the page that images cover, if painted text beneath them is to be a transcript
+_MOST_IMAGES = 256  # the largest ones; some scanners store a page in strips
+_ABOVE, _BELOW = 0.7, 0.05  # ems around the baseline, in which the bodies of the letters lie
+_LEAST_CONTRAST = 32  # of 255; paper's grain and show-through have less
+_MOST_INK = 0.8  # of a word's box; more is a bar over it
+_LEAST_STROKES = 0.5  # for each glyph, on the row that crosses most
+_MOST_ROWS, _MOST_COLUMNS = 16, 512  # that are sampled in a word
+_LEAST_AGREEMENT = 0.5  # the share of a picture's hidden words that lie on writing, if they are its transcript
+
+
+def reads_ink(
+    canvas: Canvas, groups: Sequence[Group], glyphs: Glyphs, unseen: Mask, firsts: Indices, images: Sequence[Rect]
+) -> Mask:
+    """Which of the unseen glyphs stand for writing in a picture. `firsts` are the places where words start."""
+    frames = np.stack([glyphs.start, glyphs.level - _ABOVE * glyphs.size, glyphs.end, glyphs.level], axis=1)
+    frames[:, 3] += _BELOW * glyphs.size
+    boxes = joined_boxes(turned_boxes(frames, glyphs.angle), firsts)
+    lengths = np.diff(firsts, append=len(glyphs))
+    areas = [(right - left) * (bottom - top) for left, top, right, bottom in images]
+    is_scan = sum(areas) >= _SCAN_SHARE * canvas.size[0] * canvas.size[1]
+    candidates = np.logical_and.reduceat(unseen, firsts) & (is_scan | ~glyphs.painted[firsts])
+    pictures = _pictures(boxes, [images[place] for place in np.argsort(areas)[-_MOST_IMAGES:]])
+    # Lettering that is filled with a gradient is invisible text, through which the gradient is painted.
+    candidates &= (pictures >= 0) | (glyphs.clipping & ~glyphs.painted)[firsts]
+    if not candidates.any():
+        return np.zeros(len(glyphs), bool)
+    pixels = canvas.pixels
+    if (glyphs.painted & ~unseen).any():
+        pixels = canvas.render([handle for group in groups for handle in group.of_kind(raw.FPDF_PAGEOBJ_TEXT)])
+    sideways = (glyphs.angle[firsts] + 45) % 180 >= 90
+    written = np.zeros(len(firsts), bool)
+    for word in np.flatnonzero(candidates).tolist():
+        written[word] = _is_writing(pixels, boxes[word].clip(0).tolist(), lengths[word], sideways[word])
+    for picture in set(pictures[candidates].tolist()):
+        own = candidates & (pictures == picture)
+        # Painted text under a picture is often just covered by it, so it must agree more nearly.
+        least = (1 + _LEAST_AGREEMENT) / 2 if glyphs.painted[firsts[own]].all() else _LEAST_AGREEMENT
+        written[own] &= written[own].mean() >= least
+    return np.repeat(written, lengths)
+
+
+def _pictures(boxes: Floats, images: Sequence[Rect]) -> Indices:
+    """The last of the images that each box has its centre in, or -1."""
+    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+    found = np.full(len(boxes), -1)
+    for number, (left, top, right, bottom) in enumerate(images):
+        found[(left <= x) & (x <= right) & (top <= y) & (y <= bottom)] = number
+    return found
+
+
+def _is_writing(pixels: Pixels, box: Sequence[float], glyphs: int, sideways: bool) -> bool:
+    left, top, right, bottom = map(int, box)
+    grey = pixels[top : bottom + 1, left : right + 1, 1]
+    grey = grey.T if sideways else grey
+    grey = grey[:: 1 + len(grey) // _MOST_ROWS, :: 1 + grey.shape[1] // _MOST_COLUMNS]
+    if not grey.size:
+        return False
+    darkest, lightest = int(grey.min()), int(grey.max())
+    if lightest - darkest < _LEAST_CONTRAST:
+        return False
+    dark = grey < (darkest + lightest) / 2
+    edges = (dark[:, 1:] != dark[:, :-1]).sum(axis=1).max()
+    return bool(edges >= 2 * _LEAST_STROKES * glyphs) and (glyphs > 2 or dark.mean() < _MOST_INK)

@@ -1,0 +1,69 @@
+"""Text that is printed over other text."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from pagerush.pages.bulk import Indices
+from pagerush.pages.canvas import joined_boxes, shared_boxes
+from pagerush.pages.glyphs import Glyphs
+from pagerush.pages.ink import Mask
+
+_LEAST_OVERLAP = 0.25  # of the lesser height; a descender that touches the next line has less
+_FARTHEST_NEIGHBOUR = 256  # pieces, in order from the top; this bounds the work on a page of very many
+_MOST_COATS = 4
+_TWIN_OFFSET = 0.14  # ems between a letter and its shadow; the narrowest letters are 0.2 wide
+_BOLD_OFFSET = 0.06
+
+
+def coats(glyphs: Glyphs) -> Indices:
+    """A number for each glyph: 0 if it stands clear, and otherwise one that differs from those of what it overlaps."""
+    if not len(glyphs):
+        return np.zeros(0, np.intp)
+    step, size = np.diff(glyphs.start), glyphs.size[1:]
+    widths = glyphs.end - glyphs.start
+    # A piece is a stretch of glyphs that follow each other on one baseline, leftward or rightward.
+    beside = np.where(step > 0, step > widths[:-1] / 2, -step > widths[1:] / 2) & (abs(step) < 2 * size)
+    follows = beside & (abs(np.diff(glyphs.level)) < size / 10) & (glyphs.angle[1:] % 90 == 0)
+    first = np.concatenate([[True], ~follows])
+    boxes = joined_boxes(glyphs.ink, np.flatnonzero(first))
+    order = boxes[:, 1].argsort()
+    boxes = boxes[order]
+    sides = (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
+    rivals: defaultdict[int, list[int]] = defaultdict(list)
+    for distance in range(1, min(len(boxes), _FARTHEST_NEIGHBOUR)):
+        if not (boxes[distance:, 1] < boxes[:-distance, 3]).any():
+            break
+        shared = shared_boxes(boxes[distance:], boxes[:-distance])
+        deep = (shared[:, 2:] - shared[:, :2]).min(axis=1)
+        for place in np.flatnonzero(deep > _LEAST_OVERLAP * np.minimum(sides[distance:], sides[:-distance])).tolist():
+            for one, other in ((place, place + distance), (place + distance, place)):
+                rivals[one].append(other)
+        if len(rivals) * distance > _FARTHEST_NEIGHBOUR**2 * _MOST_COATS:
+            break
+    numbers = [0] * len(boxes)
+    for piece in sorted(rivals, key=order.__getitem__):
+        taken = {numbers[other] for other in rivals[piece]}
+        numbers[piece] = next((number for number in range(1, _MOST_COATS) if number not in taken), _MOST_COATS)
+    return np.array(numbers, np.intp)[order.argsort()][first.cumsum() - 1]
+
+
+def repeats(glyphs: Glyphs, suspects: Mask) -> Mask:
+    """The glyphs that are drawn again in nearly the same place, as a shadow or to fake bold. The last one stands."""
+    repeated = np.zeros(len(glyphs), bool)
+    last: dict[tuple[str, int, int], int] = {}
+    starts, levels, sizes = glyphs.start.tolist(), glyphs.level.tolist(), glyphs.size.tolist()
+    for place in np.flatnonzero(suspects)[::-1].tolist():
+        text, size = glyphs.text[place], sizes[place]
+        cell = 2 * _TWIN_OFFSET * size or 1
+        x, y = starts[place] / cell, levels[place] / cell
+        cells = {(text, round(x + dx), round(y + dy)) for dx in (-0.5, 0.5) for dy in (-0.5, 0.5)}
+        for twin in (last[key] for key in cells if key in last):
+            offset = max(abs(starts[twin] - starts[place]), abs(levels[twin] - levels[place]))
+            if offset < _TWIN_OFFSET * size and glyphs.owner[twin] != glyphs.owner[place]:
+                repeated[place] = True
+                glyphs.bold[twin] |= offset < _BOLD_OFFSET * size and glyphs.colour[twin] == glyphs.colour[place]
+                break
+        else:
+            last[text, round(x), round(y)] = place
+    return repeated

@@ -1,0 +1,93 @@
+"""Where the white space between glyphs is. The gaps decide, since files both omit spaces and add false ones."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from pagerush.pages.bulk import Floats, Indices
+from pagerush.pages.glyphs import Glyphs
+from pagerush.pages.ink import Mask
+from pagerush.pages.spelling import has_category, runs_leftward
+
+SEPARATORS = ("", "", " ", "\n")
+JOINED, MOVED, SPACE, LINE = range(4)
+"""`MOVED` is a step to another place without white space, as to a subscript."""
+
+# In ems.
+_SPACE = 0.16  # TeX's thin space is 0.167, and kerning seldom passes 0.1
+_HINTED_SPACE = 0.1  # where pdfium, which knows the font's space, infers one
+_NO_GAP = 0.03
+_OVERHANG = 0.08  # how far an italic letter's ink may be taken to pass the pen
+_SAME_LEVEL, _NEW_LINE = 0.08, 0.75
+_STEP_BACK = 1.5  # from the end of a superscript to the subscript beneath it
+_WIDEST_TRACKING = 0.55  # letters further apart are the cells of a table
+_IDEOGRAPH_GAP = 0.7  # justified Chinese and Japanese spread their characters
+
+_LEAST_TRACKED, _LEAST_TYPED = 3, 4  # gaps in a letter-spaced stretch, without and with typed spaces
+_SAME_ANGLE = 20  # degrees from one glyph to the next, in text on a curve
+
+
+def separators(glyphs: Glyphs) -> Indices:
+    """What follows each glyph but the last."""
+    size = np.maximum(np.maximum(glyphs.size[1:], glyphs.size[:-1]), 1e-9)
+    gaps = (glyphs.start[1:] - glyphs.end[:-1]) / size
+    backward = np.diff(glyphs.start) < 0
+    leftward = runs_leftward(glyphs.code)
+    leftward = backward & (leftward[1:] | leftward[:-1])
+    gaps = np.where(leftward, (glyphs.start[:-1] - glyphs.end[1:]) / size, gaps)
+    rise = abs(np.diff(glyphs.level)) / size
+    bend = abs((np.diff(glyphs.angle) + 180) % 360 - 180)
+    if (curved := (bend > 0) & (bend < _SAME_ANGLE)).any():
+        # Each of these glyphs has a frame of its own, so only the distance between them means anything.
+        middles, widths = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2, glyphs.end - glyphs.start
+        apart = (np.hypot(*np.diff(middles, axis=0).T) - (widths[1:] + widths[:-1]) / 2) / size
+        gaps, rise, backward = np.where(curved, apart, gaps), rise * ~curved, backward & ~curved
+    level = (rise < _SAME_LEVEL) & (bend < _SAME_ANGLE)
+    typed, overhangs = glyphs.spaced[1:], np.where(leftward, glyphs.overhangs[1:], glyphs.overhangs[:-1])
+
+    tracking, spread = _tracking(glyphs, gaps, level)
+    excess = gaps - tracking * 1.15
+    hinted = glyphs.parted[1:] & (excess + _OVERHANG * overhangs > _HINTED_SPACE)
+    ideographs = _unspaced(glyphs.code)
+    wide = ((excess > _SPACE) | hinted) & ~(ideographs[1:] & ideographs[:-1] & (gaps < _IDEOGRAPH_GAP))
+    # The words of an OCR layer are stretched until they touch.
+    empty = (abs(gaps) < _NO_GAP) & level & glyphs.painted[1:] & ~overhangs
+    found = np.where(level & ~(backward & ~leftward), JOINED, MOVED)
+    found[wide | (typed & ~empty & ~spread) | (gaps < -_STEP_BACK)] = SPACE
+    found[(rise > _NEW_LINE) | (bend >= _SAME_ANGLE)] = LINE
+    return found
+
+
+def _tracking(glyphs: Glyphs, gaps: Floats, level: Mask) -> tuple[Floats, Mask]:
+    """The letter-spacing at each gap, and whether it is made of typed spaces."""
+    tracking, spread = np.zeros(len(gaps)), np.zeros(len(gaps), bool)
+    letters = has_category(glyphs.code, "L")
+    within = level & (glyphs.font[1:] == glyphs.font[:-1]) & (abs(gaps) < 3 * _WIDEST_TRACKING)
+    pairs = within & letters[1:] & letters[:-1]
+    opened = pairs & (gaps > _HINTED_SPACE / 2) & (gaps < _WIDEST_TRACKING)
+    stretches = (~within).cumsum()
+    counts = np.bincount(stretches, opened)
+    for stretch in np.flatnonzero((counts >= _LEAST_TRACKED) & (counts > 0.7 * np.bincount(stretches, pairs))):
+        own = slice(*stretches.searchsorted([stretch, stretch + 1]))
+        typed = glyphs.spaced[1:][own]
+        usual = np.sort(gaps[own][opened[own]])[int(counts[stretch]) // 2]
+        if typed[opened[own]].mean() > 0.5:
+            if not _is_spaced_word(glyphs, own, opened[own]):
+                continue
+            spread[own] = True
+        elif usual > _SPACE and glyphs.italic[own].all() and not has_category(glyphs.code[own], "Lu").all():
+            continue  # variables in a formula
+        tracking[own] = usual * within[own]
+    return tracking, spread & within
+
+
+def _is_spaced_word(glyphs: Glyphs, own: slice, opened: Mask) -> bool:
+    """ "N O T I C E" is one. The choices "A B C D E", the marks "Y N Y Y N" and Korean syllables are not."""
+    codes = glyphs.code[own][opened].tolist()
+    ordered = all(one <= other for one, other in pairwise(codes))
+    return len(codes) >= _LEAST_TYPED and len(set(codes)) >= _LEAST_TYPED and not ordered and max(codes) < 0x590
+
+
+def _unspaced(codes: Indices) -> Mask:
+    """Ideographs, kana and their punctuation."""
+    return ((codes >= 0x2E80) & (codes <= 0x30FF)) | ((codes >= 0x3400) & (codes <= 0x9FFF)) | (codes >> 8 == 0xFF)

@@ -1,0 +1,156 @@
+"""Which glyphs a reader sees.
+
+The page is rendered again without its text, and a glyph is seen if the two pictures differ where it stands. That
+covers every way to hide text at once: its colour, clips, masks, optional content, and whatever is painted on top.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from pagerush.pages.bulk import Floats, Indices
+from pagerush.pages.canvas import Canvas, Pixels, joined_boxes
+from pagerush.pages.glyphs import Glyphs
+from pagerush.pages.ink import Mask
+from pagerush.pages.layer import Rect, Visibility
+from pagerush.pages.objects import Group
+from pagerush.pages.ocr_layer import reads_ink
+from pagerush.pages.pdfium import raw
+from pagerush.pages.spelling import has_category
+
+VISIBILITIES: tuple[Visibility, ...] = ("visible", "hidden", "ocr")
+VISIBLE, HIDDEN, OCR = range(3)
+
+_UNSEEN, _GLIMPSED, _SEEN = range(3)
+_LEAST_CONTRAST = 8  # of 255, in any channel; text in 5% grey has 13
+_SMALLEST_POINTS = 2.0  # the labels of a reduced chart go down to 3
+_SMALLEST_SHARE = 1 / 400  # of the page's longer side, which is the limit on a page of less than letter size
+_NARROWEST = 0.03  # ems that a letter advances; less is text squeezed into a line
+# Most glyphs are settled by a few points in the middle of their box.
+_COLUMNS, _ROWS = np.linspace(0.12, 0.88, 6), np.array([0.38, 0.5, 0.62])
+_LEAST_EXTENT = 0.45  # of a glyph's width and height; with less, only its tip shows past a cover
+_MOST_SAMPLES = 96  # across or down one glyph
+# Blocks, squares and discs serve as a cover or a ground for other text.
+_SOLIDS = list(map(ord, "█▉▊▇▆▓■▬▮●◆◼⬛⬤"))
+
+
+def judge(
+    canvas: Canvas, groups: Sequence[Group], glyphs: Glyphs, coats: Indices, images: Sequence[Rect], redacted: Mask
+) -> Indices:
+    """For each glyph, its place in `VISIBILITIES`. `coats` keeps apart the glyphs that overlap."""
+    middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
+    letters = has_category(glyphs.code, "L", "N")
+    smallest = min(_SMALLEST_POINTS * canvas.scale, _SMALLEST_SHARE * max(canvas.size)) * 0.99
+    possible = ((middles >= 0) & (middles < canvas.size)).all(axis=1) & ~redacted
+    legible = (glyphs.size >= smallest) & ~(letters & (_widths(glyphs) < _NARROWEST * glyphs.size))
+    verdicts = np.full(len(glyphs), HIDDEN)
+    if not possible.any():
+        return verdicts
+    firsts = _word_starts(glyphs)
+    sight = np.full(len(glyphs), _UNSEEN)
+    tested = possible & legible & glyphs.painted
+    if tested.any():
+        sight[tested] = _sight(canvas, groups, glyphs.take(tested), coats[tested])
+    hidden = _settled(sight, letters, firsts) | ~tested
+    verdicts[~hidden] = VISIBLE
+    if (hidden & possible).any():
+        verdicts[reads_ink(canvas, groups, glyphs, hidden & possible, firsts, images)] = OCR
+    return verdicts
+
+
+def _widths(glyphs: Glyphs) -> Floats:
+    ink = glyphs.framed_ink()
+    return np.maximum(glyphs.end - glyphs.start, ink[:, 2] - ink[:, 0])
+
+
+def _word_starts(glyphs: Glyphs) -> Indices:
+    moved = (abs(np.diff(glyphs.level)) > glyphs.size[1:] / 2) | (abs(np.diff(glyphs.start)) > 2 * glyphs.size[1:])
+    changed = glyphs.painted[1:] != glyphs.painted[:-1]
+    return np.flatnonzero(np.concatenate([[True], glyphs.spaced[1:] | glyphs.parted[1:] | moved | changed]))
+
+
+def _sight(canvas: Canvas, groups: Sequence[Group], glyphs: Glyphs, coats: Indices) -> Indices:
+    texts = {handle for group in groups for handle in group.of_kind(raw.FPDF_PAGEOBJ_TEXT)}
+    boxes = _whole_pixels(glyphs.ink, canvas.size)
+    idle = _images_apart(groups, boxes)
+    ground = canvas.render([*texts, *idle], _region(boxes))
+    sight = _compare(canvas.pixels, ground, boxes)
+    # Where texts overlap, the ink of one would vouch for the other, so each coat is drawn alone.
+    contested = (coats > 0) & (sight > _UNSEEN)
+    solids = set(glyphs.owner[coats > 0].tolist()) - set(glyphs.owner[~np.isin(glyphs.code, _SOLIDS)].tolist())
+    if solids and contested.any():
+        contested &= ~np.isin(glyphs.owner, list(solids))
+        ground = canvas.render([*(texts - solids), *idle], _region(boxes))
+    for coat in set(coats[contested].tolist()):
+        own = contested & (coats == coat)
+        others = set(glyphs.owner.tolist()) - set(glyphs.owner[own].tolist()) - solids
+        sight[own] = _compare(canvas.render([*others, *idle], _region(boxes[own])), ground, boxes[own])
+    return sight
+
+
+def _whole_pixels(boxes: Floats, size: tuple[int, int]) -> Indices:
+    near = np.floor(boxes[:, :2]).clip(0, np.subtract(size, 1))
+    return np.hstack([near, np.ceil(boxes[:, 2:]).clip(near + 1, size)]).astype(np.intp)
+
+
+def _region(boxes: Indices) -> list[int]:
+    return [int(side) for side in joined_boxes(boxes.astype(np.float64), [0])[0]]
+
+
+def _images_apart(groups: Sequence[Group], boxes: Indices) -> list[int]:
+    """The large images that no glyph touches, which need not be drawn again."""
+    found = []
+    for group in groups:
+        if images := group.of_kind(raw.FPDF_PAGEOBJ_IMAGE):
+            bounds = group.bounds(images)
+            large = (bounds[:, 2:] - bounds[:, :2]).min(axis=1) > _MOST_SAMPLES
+            found += [(images[place], bounds[place]) for place in np.flatnonzero(large)]
+    return [
+        image
+        for image, box in found[:_MOST_SAMPLES]
+        if not ((boxes[:, :2] < box[2:] + 1) & (boxes[:, 2:] > box[:2] - 1)).all(axis=1).any()
+    ]
+
+
+def _compare(shown: Pixels, ground: Pixels, boxes: Indices) -> Indices:
+    left, top, right, bottom = boxes.T[:, :, None]
+    xs = (left + (right - left) * _COLUMNS).astype(np.intp)
+    ys = (top + (bottom - top) * _ROWS).astype(np.intp)
+    places = (ys[:, :, None] * shown.shape[1] + xs[:, None, :]).reshape(len(boxes), -1)
+    one, other = (pixels.reshape(-1, 3).take(places, axis=0).reshape(len(boxes), -1) for pixels in (shown, ground))
+    sight = np.where(_differ(one, other).any(axis=1), _SEEN, _UNSEEN)
+    for place in np.flatnonzero(sight == _UNSEEN).tolist():
+        sight[place] = _look_closely(shown, ground, *boxes[place].tolist())
+    return sight
+
+
+def _look_closely(shown: Pixels, ground: Pixels, left: int, top: int, right: int, bottom: int) -> int:
+    step = 1 + max(right - left, bottom - top) // _MOST_SAMPLES
+    window = np.s_[top:bottom:step, left:right:step]
+    rows, columns, _ = np.nonzero(changed := _differ(shown[window], ground[window]))
+    if not len(rows):
+        return _UNSEEN
+    extents = (rows[-1] - rows[0] + 1) / changed.shape[0], (columns.max() - columns.min() + 1) / changed.shape[1]
+    return _SEEN if min(extents) >= _LEAST_EXTENT else _GLIMPSED
+
+
+def _differ(one: Pixels, other: Pixels) -> Mask:
+    return np.maximum(one, other) - np.minimum(one, other) >= _LEAST_CONTRAST
+
+
+def _settled(sight: Indices, letters: Mask, firsts: Indices) -> Mask:
+    """Which glyphs are hidden. A dot under a rule, or a letter whose box is wrong, goes with the rest of its word."""
+    doubtful = sight != _SEEN
+    hidden = np.zeros(len(sight), bool)
+    if not doubtful.any():
+        return hidden
+    first = np.zeros(len(sight) + 1, bool)
+    first[firsts] = first[-1] = True
+    cuts = np.flatnonzero(first | np.diff(doubtful, prepend=False, append=False))
+    for start, end in pairwise(cuts.tolist()):
+        if doubtful[start]:
+            unseen, lettered = sight[start:end] == _UNSEEN, letters[start:end]
+            whole = first[start] and first[end]
+            hidden[start:end] = (unseen | lettered).any() if whole else (unseen & lettered).any()
+    return hidden
