@@ -79,7 +79,10 @@ class GraniteDocling(Model):
         """The model knows text only on pages, and invents the rest of one that is nearly empty.
 
         So the crop lies on a blank sheet, its element is opened for the model, and the reply ends with that element.
+        It learnt formulas from crops that are stretched to fill their tiles, and most can be read from a single one.
         """
+        if task == "formula":
+            return replace(super().region_prompt(tiles.squeezed(crop, self._config), task), stop=["</formula>"])
         if task != "text":
             return super().region_prompt(crop, task)
         sheet, box = tiles.on_sheet(crop, self._config.tile)

@@ -14,6 +14,7 @@ from pagerush.models.granite_docling.config import Config
 
 Tile = NDArray[np.uint8]  # [side, side, 3]
 _MARGIN = 24  # pixels around a crop on its sheet
+_MOST_SQUEEZE = 1.25  # at 1.7, a formula's small scripts were lost
 
 
 def _fitted(size: tuple[int, int], config: Config) -> tuple[int, int]:
@@ -49,14 +50,20 @@ def cut(image: Image, config: Config) -> list[Tile]:
 def on_sheet(crop: Image, tile: int) -> tuple[Image, Box]:
     """The crop on whole tiles of its own paper's colour, which `cut` need not stretch, and its place there.
 
-    There are at least two, since the model misreads text that it sees only in the overview.
+    It lies across two at least, since the model misreads text that it sees on a single one.
     """
     width, height = (math.ceil((side + 2 * _MARGIN) / tile) * tile for side in crop.size)
     width = max(width, 2 * tile)
     sheet = new_image("RGB", (width, height), tuple(ImageStat.Stat(crop).median))
-    left, top = _MARGIN, (height - crop.height) // 2
+    left, top = (width - crop.width) // 2, (height - crop.height) // 2
     sheet.paste(crop, (left, top))
     return sheet, (left, top, left + crop.width, top + crop.height)
+
+
+def squeezed(crop: Image, config: Config) -> Image:
+    """The crop as one tile if it is only a little larger, which saves a second tile and the overview."""
+    fits = config.tile < max(crop.size) <= _MOST_SQUEEZE * config.tile
+    return crop.resize((config.tile, config.tile), config.resample) if fits else crop
 
 
 def placeholder(size: tuple[int, int], config: Config) -> str:

@@ -1,0 +1,164 @@
+"""Asks the model about the blocks that the text layer cannot give, and puts what passes the checks in their places."""
+
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from pagerush.blocks import Block, Box, area, common
+from pagerush.conversion.crops import element_query, passage_query
+from pagerush.conversion.query import Query, Reply
+from pagerush.document.maths import unwrapped
+from pagerush.layout.gaps.display import without_number
+from pagerush.layout.gaps.inline import is_doubtful, stretches
+from pagerush.layout.geometry import holds_centre, union, whole_pixels
+from pagerush.pages import Page
+from pagerush.pages.layer import Word
+from pagerush.verify import regions
+from pagerush.verify.cells import filled
+
+_TAG = re.compile(r" \\tag\{[^{}]*\}$")
+
+
+class _Gap(NamedTuple):
+    """Neighbouring blocks, what the model is asked about them, and what makes blocks of its replies or refuses them."""
+
+    places: range
+    queries: list[Query]
+    read: Callable[[Sequence[Reply]], list[Block] | None]
+
+
+def fill_gaps(page: Page, blocks: Sequence[Block]) -> Generator[list[Query], list[Reply], list[Block]]:
+    """The page's blocks with the model's readings. Where a reply is refused, the layer's guess stays as it is.
+
+    It yields once, or not at all if no block has a reason.
+    """
+    gaps = [gap for gap in _gaps(page, blocks) if gap.queries]
+    if not gaps:
+        return list(blocks)
+    replies = iter((yield [query for gap in gaps for query in gap.queries]))
+    readings = {}
+    for gap in gaps:
+        own = [next(replies) for _ in gap.queries]
+        if found := gap.read(
+            [reply if reply.completion.finish == "stop" else replace(reply, blocks=[]) for reply in own]
+        ):
+            readings[gap.places] = found
+    return _spliced(blocks, readings)
+
+
+def _spliced(blocks: Sequence[Block], readings: dict[range, list[Block]]) -> list[Block]:
+    """The parents within a reading count from its first block, which inherits what belonged to the blocks before."""
+    starts = {places.start: found for places, found in readings.items()}
+    replaced = {index for places in readings for index in places}
+    groups = [starts.get(index, [] if index in replaced else [block]) for index, block in enumerate(blocks)]
+    moved: list[int] = []
+    count = 0
+    for group in groups:
+        moved.append(count if group else moved[-1])
+        count += len(group)
+    result = []
+    for index, group in enumerate(groups):
+        outer = None if (parent := blocks[index].parent) is None else moved[parent]
+        for block in group:
+            inner = block.parent if index in starts and len(group) > 1 else None
+            result.append(replace(block, parent=outer if inner is None else moved[index] + inner))
+    return [replace(block, parent=None) if block.parent == n else block for n, block in enumerate(result)]
+
+
+def _gaps(page: Page, blocks: Sequence[Block]) -> Iterator[_Gap]:
+    visible = [word for word in page.words if word.visibility == "visible"]
+    inline = [s.word for s in stretches(page, visible)] if any(b.reason == "inline_formula" for b in blocks) else []
+    start = 0
+    while start < len(blocks):
+        block, places = blocks[start], range(start, start + 1)
+        if block.reason and block.box and area(common(block.box, (0, 0, *page.image.size))):
+            words = [word for word in visible if holds_centre(block.box, word.box)]
+            if block.reason == "formula":
+                query = element_query(page, without_number(block, block.box, words), "formula")
+                yield _Gap(places, [query], partial(_formula, block))
+            elif block.reason == "inline_formula":
+                maths = [word for word in inline if is_doubtful(word.text) and holds_centre(block.box, word.box)]
+                queries = [element_query(page, whole_pixels(word.box), "formula") for word in maths]
+                yield _Gap(places, queries, partial(_inline, block, maths))
+            elif block.reason == "table":
+                yield _Gap(places, [element_query(page, block.box, "table")], partial(_table, block, words))
+            else:
+                places, box = _unreadable_run(blocks, start, block.box, visible)
+                if block.reason == "garbled_text" and len(places) == 1 and block.label not in ("table", "code"):
+                    yield _Gap(places, [element_query(page, box, "text")], partial(_garbled, block, words))
+                else:
+                    query = passage_query(page, box)
+                    yield _Gap(places, [query], partial(_passage, query, blocks[start : places.stop]))
+        start = places.stop
+
+
+def _unreadable_run(blocks: Sequence[Block], start: int, box: Box, visible: Sequence[Word]) -> tuple[range, Box]:
+    """The blocks from `start` that one request can read: those with the same reason, and no sound word among them."""
+    end = start + 1
+    while end < len(blocks) and blocks[end].reason == blocks[start].reason and (other := blocks[end].box):
+        both = whole_pixels(union((box, other)))
+        words = [word for word in visible if holds_centre(both, word.box)]
+        others = (block.box for block in (*blocks[:start], *blocks[end + 1 :]) if block.box and not block.reason)
+        if 2 * sum(word.garbled for word in words) < len(words) or any(holds_centre(both, b) for b in others):
+            break
+        box, end = both, end + 1
+    return range(start, end), box
+
+
+def _text(reply: Reply) -> str:
+    return " ".join(block.text for block in reply.blocks).strip()
+
+
+def _formula(guess: Block, replies: Sequence[Reply]) -> list[Block] | None:
+    latex, tag = unwrapped(_text(replies[0])).strip(), "".join(_TAG.findall(guess.text))
+    if not regions.formula_agrees(latex, guess.text.removesuffix(tag)):
+        return None
+    return [replace(guess, text=latex + tag, runs=(), source="model")]
+
+
+def _inline(block: Block, maths: Sequence[Word], replies: Sequence[Reply]) -> list[Block]:
+    """The prose stays the layer's. The block is the model's only if every formula in doubt has been read."""
+    settled = True
+    for word, reply in zip(maths, replies, strict=True):
+        guess, latex = word.text.strip(), " ".join(unwrapped(_text(reply)).split())
+        if (start := block.text.find(guess)) >= 0 and "$" not in latex and regions.formula_agrees(latex, guess[1:-1]):
+            block = block.edited(start, start + len(guess), f"${latex}$")
+        else:
+            settled = False
+    return [replace(block, source="model") if settled else block]
+
+
+def _table(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> list[Block] | None:
+    tables = [block for block in replies[0].blocks if block.cells]
+    table = filled(tables[0], guess, words) if len(tables) == 1 else None
+    return [table] if table else None
+
+
+def _garbled(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> list[Block] | None:
+    sound = " ".join(word.text for word in words if not word.garbled)
+    pieces = {word.text.strip() for word in words if word.garbled}
+    known = set(sound.split())
+    garbled = {word for word in guess.text.split() if word not in known and any(piece in word for piece in pieces)}
+    text = regions.mended(guess.text, garbled, _text(replies[0]))
+    return [replace(guess, text=text, runs=(), source="model")] if text else None
+
+
+def _passage(query: Query, guesses: Sequence[Block], replies: Sequence[Reply]) -> list[Block] | None:
+    assert query.box and query.shown
+    (left, top, _, _), region = query.box, query.shown
+    kept: dict[int, Block] = {}
+    for index, block in enumerate(replies[0].blocks):
+        box = block.box and (block.box[0] + left, block.box[1] + top, block.box[2] + left, block.box[3] + top)
+        if regions.on_ink(query.page, region, replace(block, box=box)):
+            # The edge of a sheet is not that of the page, and what is labelled a header there would be dropped.
+            label = "text" if block.label in ("page_header", "page_footer") else block.label
+            parent = list(kept).index(block.parent) if block.parent in kept else None
+            box = common(box or region, region)
+            kept[index] = replace(block, label=label, box=box, parent=parent, source="model", reason=guesses[0].reason)
+    found = list(kept.values())
+    witness = " ".join(guess.text for guess in guesses if guess.source == "ocr")
+    if witness and not regions.resembles(" ".join(block.text for block in found), witness):
+        return None
+    return found if regions.fills(query.page, region, found) else None

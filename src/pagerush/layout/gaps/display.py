@@ -1,0 +1,193 @@
+"""Formulas that are set apart from the text. Distances are in ems."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pagerush.blocks import Block, Box
+from pagerush.layout.gaps.atoms import Atom
+from pagerush.layout.gaps.inline import is_doubtful, is_mathematics
+from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of
+from pagerush.layout.gaps.structures import structured
+from pagerush.layout.geometry import shared_height, shared_width, union, whole_pixels
+from pagerush.pages.layer import Rect, Word
+from pagerush.pages.source import Page
+
+_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z]?)\)")
+_MARKER = re.compile(r"[•◦▪·–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)]$")
+_TWO_DIMENSIONAL = re.compile(r"\\(frac|sqrt|sum|i*o?int|(co)?prod|big[a-z]+|lim|left)(?![a-z])")
+_INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that is set flush left is more
+_LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
+_ROW_GAP = 1.3  # between the rows of one formula
+_FARTHEST_NUMBER = 30
+
+
+@dataclass(slots=True, eq=False)
+class _Row:
+    atoms: list[Atom]
+    rect: Rect
+    em: float
+    prose: int  # letters, in words that are not scripts
+    number: str | None = None  # if it is nothing but an equation's number
+
+    @classmethod
+    def of(cls, atoms: list[Atom], number: str | None = None) -> Self:
+        em = main_atom(atoms).size
+        prose = sum(len(atom.latex) for atom in atoms if atom.kind == "word" and atom.size > SCRIPT_SIZE * em)
+        return cls(atoms, rect_of(atoms), em, prose, number)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.prose > 1.5 * sum(len(atom.spans) for atom in self.atoms if atom.kind != "word")
+
+
+def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
+    """Each display formula with the words that it takes, which must be in content order.
+
+    Its text is LaTeX from the layer. That is exact for a row of symbols with scripts, and otherwise only a guess.
+    """
+    rows = [row for atoms in rows_of(structured(page, words)) for row in _without_number(atoms, words)]
+    numbers = [row for row in rows if row.number]
+    found = []
+    for lines in _formulas([row for row in rows if not row.number], numbers):
+        atoms = [atom for line in lines for atom in line.atoms]
+        latex = " \\\\ ".join(latex_of(line.atoms) for line in lines)
+        if len(lines) > 1:
+            latex = "\\begin{aligned} & " + " \\\\ & ".join(latex_of(line.atoms) for line in lines) + " \\end{aligned}"
+        unsure = _TWO_DIMENSIONAL.search(latex) or is_doubtful(latex.replace("\\begin{aligned}", ""))
+        if number := _number_of(union(line.rect for line in lines), numbers):
+            numbers.remove(number)
+            latex, atoms = f"{latex} \\tag{{{number.number}}}", atoms + number.atoms
+        taken = [words[index] for index in sorted({span[0] for atom in atoms for span in atom.spans})]
+        box = whole_pixels(rect_of(atoms))
+        found.append((Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken))
+    return found
+
+
+def without_number(formula: Block, box: Box, words: Sequence[Word]) -> Box:
+    """The part of a formula's box that its number is not in. `words` are those in the box."""
+    tag = re.search(r"\\tag\{([^{}]*)\}$", formula.text)
+    ordered = sorted((word for word in words if word.text.strip()), key=lambda word: word.box[0])
+    for count in range(1, min(len(ordered), 8)) if tag else ():
+        for number, rest in (ordered[-count:], ordered[:-count]), (ordered[:count], ordered[count:]):
+            if tag and "".join(word.text.strip() for word in number) == f"({tag[1]})":
+                left, _, right, _ = whole_pixels(union(word.box for word in rest))
+                return left - 2, box[1], right + 2, box[3]
+    return box
+
+
+def _text(atoms: Sequence[Atom], words: Sequence[Word]) -> str:
+    return "".join(words[index].text[start:end] for atom in atoms for index, start, end in atom.spans)
+
+
+def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
+    """A row as it is, or in two if an equation's number stands apart at one end."""
+    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > 0.6 * atoms[n].size]
+    for number, rest in (
+        (atoms[max(gaps, default=0) :], atoms[: max(gaps, default=0)]),
+        (
+            atoms[: min(gaps, default=0)],
+            atoms[min(gaps, default=0) :],
+        ),
+    ):
+        if len(number) < 10 and (match := _NUMBER.fullmatch(_text(number, words))):
+            return [_Row.of(number, match[1]), *([_Row.of(rest)] if rest else [])]
+    row = _Row.of(atoms)
+    if _MARKER.match(words[atoms[0].spans[0][0]].text.strip()) and not atoms[0].strong:
+        row.prose = 1000  # an item of a list
+    return [row]
+
+
+def _number_of(rect: Rect, numbers: Sequence[_Row]) -> _Row | None:
+    """The nearest on its right, or else on its left. A number that has no room there goes on the line below."""
+
+    def distance(number: _Row) -> tuple[bool, bool, float]:
+        return shared_height(number.rect, rect) <= 0, number.rect[2] < rect[0], -shared_width(number.rect, rect)
+
+    def is_near(number: _Row) -> bool:
+        across, down = -shared_width(number.rect, rect), -shared_height(number.rect, rect)
+        return across < _FARTHEST_NUMBER * number.em if down < 0 else across < number.em and down < number.em
+
+    return min(filter(is_near, numbers), key=distance, default=None)
+
+
+def _formulas(rows: list[_Row], numbers: Sequence[_Row]) -> Iterator[list[_Row]]:
+    """The lines of each formula."""
+    start = 0
+    while start < len(rows):
+        end = start + 1
+        if not rows[start].is_prose or _number_of(rows[start].rect, numbers):
+            rect = rows[start].rect
+            while end < len(rows) and _goes_on(rect, rows[end]):
+                rect, end = union((rect, rows[end].rect)), end + 1
+            before, after = rows[max(start - 1, 0) : start], rows[end : end + 1]
+            lines = _lines(rows[start:end])
+            while lines and before and _runs_on(before[0], lines[0], numbers):
+                before, lines = lines[:1], lines[1:]
+            while lines and after and _starts_paragraph(lines[-1], after[0], numbers):
+                after, lines = lines[-1:], lines[:-1]
+            yield from filter(_has_substance, _equations(lines, numbers))
+        start = end
+
+
+def _goes_on(rect: Rect, row: _Row) -> bool:
+    """Prose is part of a formula only beside it, as a condition is."""
+    across, down = -shared_width(rect, row.rect) / row.em, -shared_height(rect, row.rect) / row.em
+    if row.is_prose:
+        return down < -0.5 and row.rect[0] > rect[0] and across < 5 and row.prose < 25
+    return down < _ROW_GAP and across < 12
+
+
+def _lines(rows: list[_Row]) -> list[_Row]:
+    """With the rows that are side by side as one."""
+    lines: list[list[_Row]] = []
+    bottom = 0.0
+    for row in sorted(rows, key=lambda row: row.rect[1]):
+        if not lines or row.rect[1] > bottom - 0.4 * row.em:
+            lines.append([])
+        lines[-1].append(row)
+        bottom = max(bottom, row.rect[3])
+    return [line[0] if len(line) == 1 else _Row.of([atom for row in line for atom in row.atoms]) for line in lines]
+
+
+def _runs_on(above: _Row, line: _Row, numbers: Sequence[_Row]) -> bool:
+    """Whether the line belongs to the paragraph above it, or to the text beside it."""
+    gap, indent = (line.rect[1] - above.rect[3]) / line.em, (line.rect[0] - above.rect[0]) / line.em
+    if shared_height(above.rect, line.rect) > line.em / 2:
+        return shared_width(above.rect, line.rect) > -QUAD * line.em
+    flush = abs(indent) < _INDENT and -line.em < gap
+    return flush and (gap < _LINE_GAP or _opens_with_word(line)) and not _number_of(line.rect, numbers)
+
+
+def _starts_paragraph(line: _Row, below: _Row, numbers: Sequence[_Row]) -> bool:
+    gap, indent = (below.rect[1] - line.rect[3]) / line.em, (line.rect[0] - below.rect[0]) / line.em
+    flush = abs(indent) < _INDENT and gap > -0.5
+    return flush and (gap < _LINE_GAP or _opens_with_word(line)) and not _number_of(line.rect, numbers)
+
+
+def _opens_with_word(line: _Row) -> bool:
+    """As in "where x = 1", and not as in "Area = w h" or "Var(x)"."""
+    first, second = (line.atoms * 2)[:2]
+    return first.kind == "word" and second.kind != "operator" and second.left - first.right > 0.15 * line.em
+
+
+def _equations(lines: list[_Row], numbers: Sequence[_Row]) -> list[list[_Row]]:
+    """A line goes on from the one above if a sign joins them, unless each has a number."""
+    equations: list[list[_Row]] = []
+    for line in lines:
+        above = equations[-1] if equations else []
+        joined = above and "operator" in (above[-1].atoms[-1].kind, line.atoms[0].kind)
+        own, other = (_number_of(union(row.rect for row in rows), numbers) for rows in ([line], above or [line]))
+        if joined and not (own and other and own is not other):
+            above.append(line)
+        else:
+            equations.append([line])
+    return equations
+
+
+def _has_substance(lines: list[_Row]) -> bool:
+    """A lone symbol is a label in a figure or a table."""
+    atoms = [atom for line in lines for atom in line.atoms]
+    states = any(atom.kind in ("operator", "large", "built") for atom in atoms)
+    return states and sum(len(atom.spans) for atom in atoms) >= 3 and is_mathematics(atoms)

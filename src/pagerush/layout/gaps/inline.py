@@ -1,0 +1,141 @@
+"""Mathematics within a line of prose, as LaTeX straight from the text layer. Distances are in ems."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pagerush.layout.gaps.atoms import Atom, Span
+from pagerush.layout.gaps.latex import QUAD, Term, main_atom, rect_of, rows_of, terms_of, written
+from pagerush.layout.gaps.structures import structured
+from pagerush.layout.gaps.symbols import UNKNOWN
+from pagerush.pages.layer import Word
+from pagerush.pages.source import Page
+
+_TIGHT = 0.17  # less than a word space
+_JOINS = ("operator", "large", "name")  # what ties its neighbours into one formula across a space
+_DOUBTFUL = re.compile(rf"{UNKNOWN}|\\begin|\\sqrt(?![\[{{])")
+
+
+class Stretch(NamedTuple):
+    word: Word  # whose text is the LaTeX between dollar signs
+    spans: list[Span]
+
+
+def with_inline_maths(page: Page, words: Sequence[Word]) -> list[Word]:
+    """The words in content order, with one word of LaTeX between dollar signs for each stretch of mathematics."""
+    cuts: defaultdict[int, list[tuple[int, int, Word | None]]] = defaultdict(list)
+    for word, spans in stretches(page, words):
+        for n, (index, start, end) in enumerate(sorted(spans)):
+            cuts[index].append((start, end, None if n else word))
+    changed: list[Word] = []
+    for index, word in enumerate(words):
+        position = 0
+        for start, end, maths in sorted(cuts.get(index, ()), key=lambda cut: cut[0]):
+            changed += [*_part(word, position, start), *filter(None, [maths])]
+            position = end
+        changed += _part(word, position, len(word.text)) if position else [word]
+    return changed
+
+
+def is_doubtful(latex: str) -> bool:
+    """Whether inline mathematics needs the model: it has a glyph that the font does not name, or a grid."""
+    return bool(_DOUBTFUL.search(latex))
+
+
+def stretches(page: Page, words: Sequence[Word]) -> Iterator[Stretch]:
+    for row in rows_of(structured(page, words)):
+        if all(atom.kind != "letter" and not atom.strong for atom in row):
+            continue
+        main = main_atom(row)
+        for terms in map(_trimmed, _chains(terms_of(row), main.size)):
+            atoms = [atom for term in terms for atom in term.atoms]
+            if is_mathematics(atoms):
+                yield _stretch(written(terms), atoms, main, words)
+
+
+def is_mathematics(atoms: Sequence[Atom]) -> bool:
+    """A sign alone is not: "5 ± 2" and "3 × 4 cm" are better left as text."""
+    if any(atom.strong and atom.kind in ("variable", "built") for atom in atoms):
+        return True
+    if any(atom.kind == "large" for atom in atoms):
+        return len(atoms) > 1 or len(atoms[0].spans) > 1
+    letters = [atom for atom in atoms if atom.kind == "letter"]
+    signs = any((atom.strong and atom.kind != "letter") or atom.latex in ("=", "<", ">") for atom in atoms)
+    return bool(letters) and (signs or any(atom.size < 0.9 * max(a.size for a in atoms) for atom in letters))
+
+
+def _chains(terms: list[Term], em: float) -> Iterator[list[Term]]:
+    """Runs of terms that belong to one formula, if they are one at all."""
+    chain: list[Term] = []
+    depth = 0
+    for index, term in enumerate(terms):
+        if chain and not _is_linked(chain[-1], term, depth, em):
+            yield chain
+            chain, depth = [], 0
+        if term.base.kind != "word" or _is_name(terms, index, em):
+            chain.append(term)
+            depth = max(depth + (term.base.kind == "open") - (term.base.kind == "close"), 0)
+        elif chain:
+            yield chain
+            chain, depth = [], 0
+    yield chain
+
+
+def _is_name(terms: list[Term], index: int, em: float) -> bool:
+    """Whether an upright word is part of a formula: it has a subscript or arguments, or follows a variable closely."""
+    term = terms[index]
+    if not (term.base.latex.isascii() and term.base.latex.isalpha()):
+        return False
+    before, after = (terms[n] if 0 <= n < len(terms) else None for n in (index - 1, index + 1))
+    if any(atom.kind in ("variable", "letter") for atom in (*term.below, *term.above)):
+        return True
+    if before and before.base.kind in ("variable", "built") and term.base.left - before.right < 0.05 * em:
+        return len(term.base.latex) <= 2
+    return bool(after and after.base.kind in ("open", "variable") and after.base.left - term.right < 0.05 * em)
+
+
+def _is_linked(before: Term, term: Term, depth: int, em: float) -> bool:
+    gap, first, second = (term.base.left - before.right) / em, before.base, term.base
+    if gap < _TIGHT or gap > QUAD:
+        return gap < _TIGHT
+    if first.kind == "mark" and first.latex in ",.;:":
+        return depth > 0 or (first.strong and first.latex != ";") or (first.latex == ":" and second.strong)
+    signs = first.kind in _JOINS or second.kind in _JOINS or (second.kind == "mark" and second.latex in ":|")
+    return signs or depth > 0 or (first.strong and second.strong) or (first.kind == "letter" and second.strong)
+
+
+def _trimmed(terms: list[Term]) -> list[Term]:
+    """Without the punctuation and the unpaired brackets of the sentence around it."""
+    depth = sum((term.base.kind == "open") - (term.base.kind == "close") for term in terms)
+    start, end = 0, len(terms)
+
+    def is_foreign(term: Term, bracket: str, unpaired: bool) -> bool:
+        is_stop = term.base.kind == "mark" and term.base.latex in (",", ".", ";", ":", "-", "'")
+        is_bracket = unpaired and term.base.kind == bracket and not term.base.tall
+        return (is_stop or is_bracket) and not any(atom.strong for atom in (*term.above, *term.below))
+
+    while start < end and is_foreign(last := terms[end - 1], "close", depth < 0):
+        end, depth = end - 1, depth + (last.base.kind == "close")
+    while start < end and (is_foreign(first := terms[start], "open", depth > 0) or first.base.kind == "close"):
+        start, depth = start + 1, depth - (first.base.kind == "open")
+    return terms[start:end]
+
+
+def _stretch(latex: str, atoms: list[Atom], main: Atom, words: Sequence[Word]) -> Stretch:
+    spans = [span for atom in atoms for span in atom.spans]
+    index, _, end = max(spans)
+    space = " " * (words[index].text[end:].isspace() and "\n" not in words[index].text[end:])
+    # Without a command in it, LaTeX that ends in a sign would be taken for the words between two prices.
+    text = f"${latex}{'{}' * latex.endswith(tuple('(,/-'))}${space}"
+    word = words[min(spans)[0]]._replace(text=text, box=rect_of(atoms), baseline=main.baseline, size=main.size)
+    return Stretch(word._replace(garbled=False, italic=False, bold=False, monospace=False), spans)
+
+
+def _part(word: Word, start: int, end: int) -> list[Word]:
+    if not word.text[start:end].strip():
+        return []
+    left, top, right, bottom = word.box
+    step = (right - left) / (length := len(word.text.rstrip()))
+    box = left + step * start, top, left + step * min(end, length), bottom
+    return [word._replace(text=word.text[start:end], box=box, x=word.x + step * start)]

@@ -1,0 +1,96 @@
+"""The last pass over a page: which blocks need the model, and whether it should read the whole page instead."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pagerush.blocks import Block, Box, Reason, area
+from pagerush.layout.gaps.inline import is_doubtful
+from pagerush.layout.gaps.symbols import is_maths_font
+from pagerush.layout.gaps.unread import dpi_of, pictures, word_boxes
+from pagerush.layout.gaps.writing import writing_in
+from pagerush.layout.geometry import holds_centre
+from pagerush.pages.blank import is_blank
+from pagerush.pages.layer import Word
+from pagerush.pages.source import DEFAULT_DPI, Page
+
+_GARBLED_BLOCK = 0.1  # of its characters. Below that, the layer's text is nearer the truth than the model's.
+_LEAST_GARBLED = 3  # characters; one or two are a bullet or an ornament
+_GARBLED_PAGE = 0.4
+_SCAN_AREA = 0.5  # of the page
+_SCAN_LENGTH, _SCAN_SHARE = 60, 0.3  # of `Writing`: two lines, among however many pictures and stains
+_MOST_BLOCKS = 500  # beyond that, finding the words of each would take too long
+
+_TILE = 512 / DEFAULT_DPI  # inches
+# A page is 13 to 17 tiles, and writing its text takes as long again.
+_PAGE_COST = 30
+_INLINE = re.compile(r"\$[^$]+\$")
+
+
+def mark(page: Page, blocks: Sequence[Block]) -> tuple[list[Block], Reason | None]:
+    """The same blocks with their reasons, and why the model should read the whole page, if it should."""
+    visible = [word for word in page.words if word.visibility == "visible" and word.text.strip()]
+    garbled = [word for word in visible if _is_garbled(word)]
+    if garbled and (_length(garbled) > _GARBLED_PAGE * _length(visible) or len(blocks) > _MOST_BLOCKS):
+        return [_marked(block, None) for block in blocks], "garbled_text"
+    marked = [_marked(block, garbled) for block in blocks]
+    return marked, _unread_page(page, visible) or _costly_page(page, marked, visible)
+
+
+def _is_garbled(word: Word) -> bool:
+    return word.garbled and not is_maths_font(word.font)
+
+
+def _length(words: Sequence[Word]) -> int:
+    return sum(len(word.text.strip()) for word in words)
+
+
+def _marked(block: Block, garbled: Sequence[Word] | None) -> Block:
+    """`garbled` is None if the whole page is."""
+    if not block.box or not block.text or block.label in ("picture", "formula"):
+        return block
+    if block.source == "ocr":
+        return replace(block, reason="picture_of_text")
+    wrong = len(block.text) if garbled is None else _length([w for w in garbled if holds_centre(block.box, w.box)])
+    if garbled is None or wrong >= max(_LEAST_GARBLED, _GARBLED_BLOCK * len(block.text)):
+        return replace(block, reason="garbled_text")
+    if not block.reason and block.label != "code" and any(map(is_doubtful, _INLINE.findall(block.text))):
+        return replace(block, reason="inline_formula")
+    return block
+
+
+def _unread_page(page: Page, visible: Sequence[Word]) -> Reason | None:
+    """A page whose text is in its pixels, apart from a stamp, a header or a hidden OCR layer."""
+    images, whole = pictures(page), page.image.width * page.image.height
+    if not visible:
+        if page.graphics.fields or is_blank(page.image):
+            return None
+        return "outlined_text" if page.graphics.shapes and not images else "scan"
+    if sum(map(area, images)) < _SCAN_AREA * whole:
+        return None
+    if _length([word for word in page.words if word.visibility == "ocr"]) > _length(visible):
+        return "scan"
+    writing = writing_in(page.image, max(images, key=area), word_boxes(page), dpi_of(page))
+    is_scan = writing.share >= _SCAN_SHARE and writing.length >= max(_SCAN_LENGTH, _length(visible))
+    return "scan" if is_scan else None
+
+
+def _costly_page(page: Page, blocks: Sequence[Block], visible: Sequence[Word]) -> Reason | None:
+    """The reason of the dearest region, if all together would cost more than the page.
+
+    The model misspells languages other than English, so a page with prose in one is always read by its regions.
+    """
+    costs = [(_cost(block, block.box, dpi_of(page)), block.reason) for block in blocks if block.reason and block.box]
+    if sum(cost for cost, _ in costs) <= _PAGE_COST:
+        return None
+    letters = [c for word in visible if not is_maths_font(word.font) for c in word.text if c.isalpha()]
+    return None if sum(not letter.isascii() for letter in letters) > 0.01 * len(letters) else max(costs)[1]
+
+
+def _cost(block: Block, box: Box, dpi: float) -> int:
+    """In tiles: those that the region covers, and one for its overview or for its reply."""
+    if block.reason == "inline_formula":
+        return sum(map(is_doubtful, _INLINE.findall(block.text)))
+    across, down = (math.ceil(side / dpi / _TILE) for side in (box[2] - box[0], box[3] - box[1]))
+    return across * down + (1 if block.reason == "formula" else 2)

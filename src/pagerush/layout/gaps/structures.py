@@ -1,0 +1,203 @@
+"""What is two-dimensional in a formula, each made into one atom: accents, limits, fractions, roots and matrices.
+
+Typesetters write the parts of these next to each other, so each is looked for in a stretch of the content, and the
+lines of text above and below are not mistaken for it. Distances are in ems.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from pagerush.layout.gaps.atoms import AXIS, Atom, atoms_of, built
+from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of, terms_of, written
+from pagerush.pages.layer import Rect, Word
+from pagerush.pages.source import Page
+
+_MOST_BARS = 600  # the narrowest that are tried
+_LONGEST_PART = 200  # atoms in a limit or a matrix
+_TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf"))
+
+
+def structured(page: Page, words: Sequence[Word]) -> list[Atom]:
+    """The atoms of the words in content order, or none if there is no mathematics among them."""
+    if not (atoms := atoms_of(page, words)):
+        return []
+    atoms = _with_limits(_with_accents(atoms))
+    bars = [rule for rule in page.graphics.rules if rule[2] - rule[0] > 2 * (rule[3] - rule[1])]
+    for bar in sorted(bars, key=lambda bar: bar[2] - bar[0])[:_MOST_BARS]:
+        atoms = _with_bar(atoms, bar)
+    return _with_matrices(atoms)
+
+
+def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[Atom]:
+    taken = set(members)
+    first = next(index for index, atom in enumerate(atoms) if atom in taken)
+    return [*atoms[:first], whole, *(atom for atom in atoms[first:] if atom not in taken)]
+
+
+def _with_accents(atoms: list[Atom]) -> list[Atom]:
+    changed: list[Atom | None] = list(atoms)
+    for index, accent in enumerate(atoms):
+        if accent.kind != "accent":
+            continue
+        near = {
+            place: abs(base.centre - accent.centre)
+            for place in (index + 1, index - 1)
+            if 0 <= place < len(atoms) and (base := changed[place]) and base.kind != "accent"
+        }
+        if near and (base := changed[place := min(near, key=near.__getitem__)]) and base.kind in ("variable", "letter"):
+            first, space, rest = base.latex.partition(" ")
+            changed[place] = built(f"{accent.latex}{{{first}}}{space}{rest}", [base], base, "variable")
+            changed[index] = None
+            if whole := changed[place]:
+                whole.spans += accent.spans
+        else:
+            changed[index] = replace(accent, kind="word", latex="", strong=False)
+    return [atom for atom in changed if atom]
+
+
+def _with_limits(atoms: list[Atom]) -> list[Atom]:
+    wholes: dict[Atom, Atom] = {}
+    taken: set[Atom] = set()
+    for index, operator in enumerate(atoms):
+        if operator.kind != "large" and operator.latex not in _TAKES_LIMITS:
+            continue
+
+        def is_outside(atom: Atom, operator: Atom = operator) -> bool:
+            apart = max(operator.top - atom.baseline, (atom.top + atom.baseline) / 2 - operator.bottom) / operator.size
+            return atom not in taken and atom.size < SCRIPT_SIZE * operator.size and -0.1 < apart < 2.5
+
+        near = [atom for atom in _stretch(atoms, index, index, is_outside) if atom is not operator]
+        below = _centred([atom for atom in near if atom.baseline > operator.baseline], operator)
+        above = _centred([atom for atom in near if atom.baseline < operator.baseline], operator)
+        if below or above:
+            latex = operator.latex + "".join(f"{s}{{{_stacked(p)}}}" for s, p in (("_", below), ("^", above)) if p)
+            wholes[operator] = built(latex, [operator, *below, *above], operator, "large")
+            taken.update(below, above)
+    return [wholes.get(atom, atom) for atom in atoms if atom not in taken]
+
+
+def _stretch(atoms: list[Atom], first: int, last: int, belongs: Callable[[Atom], bool]) -> list[Atom]:
+    """From `first` to `last`, and as many on both sides as belong."""
+    start, end = first, last + 1
+    while start > max(first - _LONGEST_PART, 0) and belongs(atoms[start - 1]):
+        start -= 1
+    while end < min(last + _LONGEST_PART, len(atoms)) and belongs(atoms[end]):
+        end += 1
+    return atoms[start:end]
+
+
+def _centred(atoms: list[Atom], operator: Atom) -> list[Atom]:
+    """The most of them that lie evenly on both sides of the operator. Any more are a neighbour's."""
+    ordered = sorted(atoms, key=lambda atom: atom.left)
+    for count in range(len(ordered), 0, -1):
+        for part in (ordered[:count], ordered[-count:]):
+            if abs((part[0].left + max(atom.right for atom in part)) / 2 - operator.centre) < 0.2 * operator.size:
+                return [atom for atom in atoms if atom in part]
+    return []
+
+
+def _stacked(atoms: list[Atom]) -> str:
+    rows = _levels(atoms)
+    return latex_of(atoms) if len(rows) == 1 else "\\substack{" + " \\\\ ".join(map(latex_of, rows)) + "}"
+
+
+def _levels(atoms: Sequence[Atom]) -> list[list[Atom]]:
+    """Rows from the top, however far apart their pieces are."""
+    levels: list[list[Atom]] = []
+    above = None
+    for main, row in sorted(((main_atom(row), row) for row in rows_of(atoms)), key=lambda pair: pair[0].baseline):
+        if above is None or main.baseline - above.baseline > 0.6 * max(main.size, above.size):
+            levels.append([])
+            above = main
+        levels[-1] += row
+    return levels
+
+
+def _with_bar(atoms: list[Atom], bar: Rect) -> list[Atom]:
+    """A horizontal rule may be that of a root, a fraction or an overline."""
+    left, right, y = bar[0], bar[2], (bar[1] + bar[3]) / 2
+
+    def is_along(atom: Atom) -> bool:
+        return left - 0.25 * atom.size <= atom.left and atom.right <= right + 0.25 * atom.size
+
+    def is_within(atom: Atom) -> bool:
+        return is_along(atom) and atom.top - 2.5 * atom.size < y < atom.bottom + 2.5 * atom.size
+
+    under = [n for n, atom in enumerate(atoms) if -0.3 * atom.size < atom.top - y < 0.8 * atom.size and is_along(atom)]
+    if not under:
+        return atoms
+    nearest = min(under, key=lambda index: atoms[index].top)
+    members = _stretch(atoms, nearest, nearest, is_within)
+    above, below = ([atom for atom in members if (atom.top + atom.bottom < 2 * y) == up] for up in (True, False))
+    if not below:
+        return atoms
+    start = atoms.index(members[0])
+    beside = [*atoms[max(start - 2, 0) : start], *atoms[start + len(members) :][:2]]
+    main = main_atom(below)
+    for sign in beside:
+        if sign.kind == "radical" and abs(sign.right - left) < 0.4 * sign.size and abs(sign.top - y) < sign.size:
+            degree = [atom for atom in beside if sign.left < atom.right < sign.right and atom.size < 0.7 * sign.size]
+            latex = "\\sqrt" + f"[{latex_of(degree)}]" * bool(degree) + f"{{{latex_of(below)}}}"
+            below = [*degree, sign, *below]
+            return _replaced(atoms, below, built(latex, below, main))
+    if above and _is_fraction(above, below, bar):
+        level = [atom for atom in beside if abs(atom.baseline - AXIS * atom.size - y) < 0.15 * atom.size]
+        if level or any(atom.strong for atom in members):
+            size = max(atom.size for atom in level or members)
+            like = replace(main, baseline=y + AXIS * size, size=size, tall=True)
+            whole = built(f"\\frac{{{latex_of(above)}}}{{{latex_of(below)}}}", members, like)
+            return _replaced(atoms, members, replace(whole, left=left, right=right))
+    is_maths = all(atom.kind != "word" for atom in below) and any(a.kind in ("variable", "letter") for a in below)
+    if is_maths and len(rows_of(below)) == 1 and _slack(below, bar) < 0.3 * main.size and main.top - y < main.size / 2:
+        return _replaced(atoms, below, built(f"\\overline{{{latex_of(below)}}}", below, main))
+    return atoms
+
+
+def _slack(atoms: Sequence[Atom], bar: Rect) -> float:
+    rect = rect_of(atoms)
+    return bar[2] - bar[0] - (rect[2] - rect[0])
+
+
+def _is_fraction(above: list[Atom], below: list[Atom], bar: Rect) -> bool:
+    """Both parts are centred on the bar, and the longer one fills it. A table's rule is longer than its cells."""
+    em = max(atom.size for atom in (*above, *below))
+    centred = all(abs(rect[0] + rect[2] - bar[0] - bar[2]) < em for rect in map(rect_of, (above, below)))
+    single = len(_levels(above)) == len(_levels(below)) == 1
+    return centred and single and min(_slack(above, bar), _slack(below, bar)) < 0.7 * em
+
+
+def _with_matrices(atoms: list[Atom]) -> list[Atom]:
+    """Several rows beside a tall bracket: a matrix, a binomial coefficient, or cases."""
+    for index in reversed(range(len(atoms))):
+        bracket = atoms[index]
+        if not (bracket.kind == "open" and bracket.strong):
+            continue
+        inside: list[Atom] = []
+        depth = 0
+        for atom in atoms[index + 1 : index + _LONGEST_PART]:
+            is_peer = atom.tall == bracket.tall and abs(atom.baseline - bracket.baseline) < 0.2 * bracket.size
+            depth += is_peer * ((atom.kind == "open") - (atom.kind == "close"))
+            reach = 0 if bracket.tall else bracket.size
+            if (
+                depth < 0
+                or atom.left < bracket.left
+                or not bracket.top - reach < atom.baseline < bracket.bottom + reach
+            ):
+                break
+            inside.append(atom)
+        if (depth < 0 or bracket.tall or bracket.latex == "\\{") and inside and len(rows := _levels(inside)) > 1:
+            body = " \\\\ ".join(map(_cells, rows))
+            if depth >= 0 and bracket.latex == "\\{":
+                whole = built(f"\\begin{{cases}} {body} \\end{{cases}}", [bracket, *inside], bracket)
+                atoms[index : index + 1 + len(inside)] = [whole]
+            else:
+                whole = built(f"\\begin{{matrix}} {body} \\end{{matrix}}", inside, bracket)
+                atoms[index + 1 : index + 1 + len(inside)] = [whole]
+    return atoms
+
+
+def _cells(row: list[Atom]) -> str:
+    terms = terms_of(row)
+    gaps = [n for n in range(1, len(terms)) if terms[n].base.left - terms[n - 1].right > QUAD * terms[n].base.size]
+    return " & ".join(written(terms[start:end]) for start, end in pairwise([0, *gaps, len(terms)]))

@@ -1,0 +1,66 @@
+"""Ink that looks like text and that no word of the text layer covers."""
+
+import math
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+
+from pagerush.blocks import Block, Box, Reason, area, common
+from pagerush.layout.gaps.clusters import clusters
+from pagerush.layout.gaps.writing import writing_in
+from pagerush.layout.geometry import grown, whole_pixels
+from pagerush.pages.layer import Rect
+from pagerush.pages.source import DEFAULT_DPI, Page
+
+_LEAST_LENGTH = 20  # about 40 letters. A logo, a signature or a button has fewer.
+_LEAST_SHARE = 0.85  # a chart's labels come to less, beside its bars and curves
+_MOST_PLACES = 24  # the largest that are looked at, which bounds the time
+# In points.
+_SEAM = 1  # between the strips into which a scanner or a printer's driver cuts a picture
+_LETTERS_ACROSS, _LETTERS_DOWN = 14, 9  # the gaps between outlined words, and between their lines
+_MARGIN = 3
+
+
+def find_unread(page: Page) -> list[Block]:
+    """Pictures of text and text drawn as curves. They stay pictures unless the model reads them."""
+    point = dpi_of(page) / 72
+    found: list[Block] = []
+    words: list[Box] | None = None
+    for reason, place in _places(page, point):
+        words = word_boxes(page) if words is None else words
+        known = [*words, *(block.box for block in found if block.box)]
+        writing = writing_in(page.image, place, known, dpi_of(page))
+        if writing.length >= _LEAST_LENGTH and writing.share >= _LEAST_SHARE:
+            found.append(Block("picture", place, source="text_layer", reason=reason))
+    return found
+
+
+def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
+    curves = (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular)
+    outlines = clusters(on_page(page, curves), lambda box: box, _LETTERS_ACROSS * point, _LETTERS_DOWN * point)
+    least = _LEAST_LENGTH * (6 * point) ** 2  # the area of that much small print
+    for box in nlargest(_MOST_PLACES, pictures(page), key=area):
+        if area(box) >= least:
+            yield "picture_of_text", box
+    for box in nlargest(_MOST_PLACES, on_page(page, (grown(rect, _MARGIN * point) for rect, _ in outlines)), key=area):
+        if area(box) >= least:
+            yield "outlined_text", box
+
+
+def pictures(page: Page) -> list[Box]:
+    """The page's images, with those that touch as one."""
+    seam = _SEAM * dpi_of(page) / 72
+    return [whole_pixels(rect) for rect, _ in clusters(on_page(page, page.graphics.images), lambda b: b, seam, seam)]
+
+
+def word_boxes(page: Page) -> list[Box]:
+    return list(on_page(page, (grown(word.box, 1) for word in page.words if word.visibility != "hidden")))
+
+
+def on_page(page: Page, rects: Iterable[Rect]) -> Iterator[Box]:
+    """The part of each that is on the page, if any."""
+    boxes = (common(whole_pixels(rect), (0, 0, *page.image.size)) for rect in rects if math.isfinite(sum(rect)))
+    return filter(area, boxes)
+
+
+def dpi_of(page: Page) -> float:
+    return page.dpi or DEFAULT_DPI
