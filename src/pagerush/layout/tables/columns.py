@@ -13,6 +13,8 @@ _DOUBLE_RULE = 0.6  # two rules this close are one, as no text fits between them
 _NARROWEST_GUTTER = 0.3
 _LONE_GAP = 0.8  # a gap that only one line has is a gutter if it is wider than justified text leaves
 _OVERHANG = 0.15  # a phrase may reach this far over a divider without spanning it
+_SPACER = 1.1  # not even a tick fits a narrower column
+_SHADED_SIDES = 0.35  # of the table's height: where every other row is shaded, they make about half
 _MOST_COLUMNS = 100
 
 Span = tuple[int, int]
@@ -47,11 +49,8 @@ def ruled_dividers(rules: Sequence[Segment], low: float, high: float, em: float)
 
 def find_columns(box: Rect, phrases: Sequence[Phrase], verticals: Sequence[Segment]) -> list[Divider]:
     em = em_of(phrases)
-    ruled = [
-        divider
-        for divider in ruled_dividers(verticals, box[0], box[2], em)
-        if covered(divider.rules, box[1], box[3]) * (box[3] - box[1]) > em
-    ][:_MOST_COLUMNS]
+    walls = [wall for wall in ruled_dividers(verticals, box[0], box[2], em) if _is_wall(wall, box, em)]
+    ruled = without_spacers(walls[:_MOST_COLUMNS], box[0], box[2], [p.x for p in phrases], _SPACER * em)
     lines = lines_of(phrases)
     places = [divider.at for divider in ruled]
     gaps = [gap for gap in _gaps(lines, em) if not _holds(places, *gap)]
@@ -59,6 +58,20 @@ def find_columns(box: Rect, phrases: Sequence[Phrase], verticals: Sequence[Segme
     if ruled:
         found = [divider for divider in found if _parts_a_ruled_column(divider.at, places, lines)]
     return sorted(ruled + found, key=lambda divider: divider.at)
+
+
+def without_spacers(
+    dividers: Sequence[Divider], low: float, high: float, texts: Sequence[float], least: float
+) -> list[Divider]:
+    """An empty column or row that is narrower than `least` only sets its neighbours apart."""
+    places, kept = sorted(texts), [Divider(low)]
+    for divider in dividers:
+        last = kept[-1]
+        if divider.at - last.at < least and not _holds(places, last.at, divider.at):
+            kept[-1] = Divider((last.at + divider.at) / 2, [*last.rules, *divider.rules])
+        else:
+            kept.append(divider)
+    return kept[1:-1] if high - kept[-1].at < least and not _holds(places, kept[-1].at, high) else kept[1:]
 
 
 def span_of(phrase: Phrase, dividers: Sequence[Divider]) -> Span:
@@ -89,6 +102,12 @@ def split_at(dividers: Sequence[Divider], phrase: Phrase) -> list[Phrase]:
     return pieces if len({span_of(piece, dividers)[0] for piece in pieces}) == len(pieces) else [phrase]
 
 
+def _is_wall(divider: Divider, box: Rect, em: float) -> bool:
+    """The sides of a few highlighted cells are not."""
+    share = covered(divider.rules, box[1], box[3])
+    return share * (box[3] - box[1]) > em if any(rule.drawn for rule in divider.rules) else share > _SHADED_SIDES
+
+
 def _at(divider: Divider) -> float:
     return divider.at
 
@@ -117,11 +136,11 @@ def _gutters(phrases: Sequence[Phrase], em: float) -> list[_Gutter]:
         for ((left, before), (right, after)), depth in zip(pairwise(events), depths, strict=False)
         if before < 0 < after and right - left >= _NARROWEST_GUTTER * em
     ]
-    return sorted(found, key=lambda gutter: (gutter.crossings, gutter.left - gutter.right))[: 2 * _MOST_COLUMNS]
+    return sorted(found, key=lambda gutter: (gutter.crossings, gutter.left))[: 2 * _MOST_COLUMNS]
 
 
 def _needed(gutters: Sequence[_Gutter], gaps: Sequence[tuple[float, float]], em: float) -> list[_Gutter]:
-    """The fewest gutters that keep neighbours apart. They come best first, and the worst are given up first.
+    """The fewest gutters that keep neighbours apart. The most crossed are given up first, then the rightmost.
 
     So a heading that is set flush left over numbers flush right does not get a column of its own.
     """

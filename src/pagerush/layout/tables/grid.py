@@ -1,19 +1,30 @@
 """The rows and columns of a table whose place is known."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pagerush.layout.tables.columns import Divider, Span, find_columns, ruled_dividers, span_of, split_at
-from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of
+from pagerush.layout.geometry import grown
+from pagerush.layout.tables.columns import (
+    Divider,
+    Span,
+    find_columns,
+    ruled_dividers,
+    span_of,
+    split_at,
+    without_spacers,
+)
+from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rows import Row, RowFinder
-from pagerush.layout.tables.rulings import Rulings, Segment, covered
+from pagerush.layout.tables.rulings import Rulings, Segment, between, covered
 from pagerush.pages.layer import Rect
 
 _FULL_RULE = 0.9  # of the table's width
 _HEADER_LINES = 5
 _MOST_SLOTS = 20_000
+_AMOUNT = re.compile(r"[$€£]|\d,\d{3}\b")
 
 
 @dataclass(slots=True)
@@ -25,6 +36,7 @@ class Grid:
     header_rows: int  # as far as rules show; 0 if they do not
     em: float
     guesses: int
+    framed: bool  # rules run down both its sides
 
     @property
     def xs(self) -> list[float]:
@@ -42,33 +54,66 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     em = em_of(phrases)
     columns = find_columns(box, phrases, rulings.vertical)
     spans = {piece: span_of(piece, columns) for phrase in phrases for piece in split_at(columns, phrase)}
-    ruled = _row_rules(box, rulings.horizontal, columns, em)
+    ruled = _row_rules(box, rulings.horizontal, columns, phrases, em)
+    ruled = sorted(ruled + _under_bold_header(phrases, ruled), key=lambda divider: divider.at)
     groups: list[list[Phrase]] = [[] for _ in range(len(ruled) + 1)]
     for phrase in spans:
         groups[bisect_left(ruled, phrase.y, key=lambda divider: divider.at)].append(phrase)
     bands = [lines_of(group) for group in groups]
     header = _header_bands(box, ruled, bands)
     finder = RowFinder(bands[header:], spans, em)
-    heads = [_split_header(finder, band, columns) for band in bands[:header]]
-    body = _split_body(finder, bands[header:], columns, spans)
+    heads = [finder.split_header(band) for band in bands[:header]]
+    body = _split_body(finder, bands[header:], columns)
     unruled = [_cut(above, below) for rows in heads + body for above, below in pairwise(rows)]
     rows = sorted(ruled + unruled, key=lambda divider: divider.at)
     if (len(rows) + 1) * (len(columns) + 1) > _MOST_SLOTS:
         return None
+    sides = (between(rulings.vertical, x - em / 2, x + em / 2) for x in box[::2])
+    framed = all(covered([rule for rule in side if rule.drawn], box[1], box[3]) > _FULL_RULE for side in sides)
     guesses = finder.guesses if unruled else 0
-    return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, guesses)
+    return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, guesses, framed)
 
 
-def _row_rules(box: Rect, rules: Sequence[Segment], columns: Sequence[Divider], em: float) -> list[Divider]:
+def _row_rules(
+    box: Rect, rules: Sequence[Segment], columns: Sequence[Divider], phrases: Sequence[Phrase], em: float
+) -> list[Divider]:
     """Between ruled columns, a line parts rows only if it reaches from one to the next."""
     walls = [Divider(box[0]), *(divider for divider in columns if divider.rules), Divider(box[2])]
 
+    by_height = sorted(phrases, key=lambda phrase: phrase.y)
+
     def reaches(rule: Segment) -> bool:
-        if len(walls) == 2:
-            return rule.end - rule.start > 1.5 * em
+        if len(walls) - 2 <= len(columns) / 2:
+            near = within(by_height, (box[0], rule.at - em, box[2], rule.at + em))
+            return rule.end - rule.start > 1.5 * em and not any(_is_part_of(phrase, rule) for phrase in near)
         return sum(rule.start - 0.4 * em <= wall.at <= rule.end + 0.4 * em for wall in walls) >= 2
 
-    return ruled_dividers([rule for rule in rules if reaches(rule)], box[1], box[3], em)
+    dividers = ruled_dividers([rule for rule in rules if reaches(rule)], box[1], box[3], em)
+    return without_spacers(dividers, box[1], box[3], [phrase.y for phrase in phrases], em)
+
+
+def _is_part_of(phrase: Phrase, rule: Segment) -> bool:
+    """Whether the rule is an underline, or the bar of a fraction."""
+    margin = 0.2 * phrase.size
+    left, top, right, bottom = grown(phrase.rect, margin)
+    return left - margin < rule.start and rule.end < right + margin and top < rule.at < bottom
+
+
+def _under_bold_header(phrases: Sequence[Phrase], ruled: Sequence[Divider]) -> list[Divider]:
+    """Where no rule is under the header, a change of weight stands for one."""
+    lines = lines_of(phrase for phrase in phrases if not ruled or phrase.y < ruled[0].at)
+    count = next((index for index, line in enumerate(lines) if not all(phrase.bold for phrase in line)), 0)
+    while (
+        count > 1
+        and len(lines[count - 1]) == 1
+        and lines[count - 1][0].y - lines[count - 2][0].y > 1.5 * lines[0][0].size
+    ):
+        count -= 1  # the first section's name
+    if not 0 < count <= _HEADER_LINES or len(lines) - count < 2 or max(map(len, lines[:count])) < 2:
+        return []
+    if ruled and len(lines) <= _HEADER_LINES:
+        return []
+    return [_cut(lines[:count], lines[count:])]
 
 
 def _header_bands(box: Rect, ruled: Sequence[Divider], bands: Sequence[Sequence[Line]]) -> int:
@@ -77,33 +122,30 @@ def _header_bands(box: Rect, ruled: Sequence[Divider], bands: Sequence[Sequence[
     for count, (divider, band) in enumerate(zip(ruled, bands, strict=False), 1):
         lines += band
         if len(lines) > 2 * _HEADER_LINES or len(band) > _HEADER_LINES + 2 or _holds_data(band):
-            return 0 if count == 1 or len(band) > 2 else count - 1
-        if covered(divider.rules, box[0], box[2]) > _FULL_RULE and sum(map(len, lines)) > 1:
+            return count - 1 if len(lines) - len(band) <= _HEADER_LINES else 0
+        if not divider.rules or (covered(divider.rules, box[0], box[2]) > _FULL_RULE and sum(map(len, lines)) > 1):
             return count
     return 0
 
 
 def _holds_data(band: Sequence[Line]) -> bool:
-    return sum(len(line) > 1 and any(p.is_value and p.text[0] != "(" for p in line[1:]) for line in band) > 1
+    """Whether two lines have figures beside a label, or one has figures that are not years or ordinals."""
+    figures = [[p.text for p in line[1:] if p.is_value and p.text[0] != "("] for line in band]
+    return sum(map(bool, figures)) > 1 or any(sum(bool(_AMOUNT.search(text)) for text in line) > 1 for line in figures)
 
 
-def _split_header(finder: RowFinder, band: Sequence[Line], columns: Sequence[Divider]) -> list[Row]:
-    return finder.split_header(band)
-
-
-def _split_body(
-    finder: RowFinder, bands: Sequence[Sequence[Line]], columns: Sequence[Divider], spans: Mapping[Phrase, Span]
-) -> list[list[Row]]:
+def _split_body(finder: RowFinder, bands: Sequence[Sequence[Line]], columns: Sequence[Divider]) -> list[list[Row]]:
     """The rows of each band. Where rules part the rows, a band is split only on strong evidence."""
     split = [finder.split(band) for band in bands]
-    walled = any(divider.rules for divider in columns)
+    walled = sum(bool(divider.rules) for divider in columns) > len(columns) / 2
     written = [rows for rows in split if rows]
-    if len(written) <= 1 and not walled:
+    if len(written) == 1 and (not walled or finder.are_labels(written[0])):
         return split
     several = [_are_rows(finder, rows, len(columns) + 1) for rows in split]
     tall = sum(len(rows) > 1 for rows in split)
     grouped = sum(several) >= max(0.3 * len(written), 0.5 * tall)
-    if grouped and (not walled or len(written) <= 2 or any(_are_figures(rows, 2) for rows in split)):
+    long = len(written) <= 2 and max(map(len, split), default=0) > 2
+    if grouped and (not walled or long or any(_are_figures(rows, 2) for rows in split)):
         return split
     return [rows if _are_figures(rows, 3) else [list(band)] for rows, band in zip(split, bands, strict=True)]
 

@@ -8,6 +8,7 @@ from statistics import median
 from pagerush.layout.geometry import area, holds_centre
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, lines_of
+from pagerush.layout.tables.rulings import covered
 from pagerush.layout.tables.spans import Area
 from pagerush.pages.source import Page
 
@@ -18,10 +19,6 @@ _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
 _MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)
 _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
 _TALLEST_CELL = 30  # lines. More is a column of the page.
-
-
-def is_table(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> bool:
-    return impostor(page, grid, areas, evidence) is None
 
 
 def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> str | None:
@@ -35,6 +32,8 @@ def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> st
     walled = any(divider.rules for divider in grid.columns)
     floors = sum(bool(divider.rules) for divider in grid.rows)
     lattice = walled and floors > 0
+    if width == 1 and _is_a_stack_of_boxes(grid, cells):
+        return None
     if width < 2 or not full or (height < 2 and not (walled and len(cells) >= 3)):
         return "a frame"
     if _is_chart(page, grid, areas, rows):
@@ -55,12 +54,25 @@ def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> st
     if evidence == "tags":
         return None
     if evidence == "rules" and floors:
-        return "code" if _is_code(grid) and floors < 1 else None if len(full) > 1 or height > 2 else "a heading"
+        return None if len(full) > 1 or height > 2 else "a heading"
     if _is_code(grid):
         return "code"
     if _is_maths(grid, full):
         return "maths"
-    return None if _is_regular(grid, rows, evidence == "rules" or walled) else "scattered text"
+    return (
+        None if _is_regular(grid, rows, evidence == "rules" or walled or _has_header_rule(grid)) else "scattered text"
+    )
+
+
+def _is_a_stack_of_boxes(grid: Grid, cells: Sequence[Area]) -> bool:
+    """A table of one column."""
+    ruled = all(any(rule.drawn for rule in divider.rules) for divider in grid.rows)
+    return (
+        grid.framed
+        and ruled
+        and len(cells) > max(3, len(grid.rows))
+        and all(len(lines_of(c.phrases)) <= 3 for c in cells)
+    )
 
 
 def _is_chart(page: Page, grid: Grid, areas: Sequence[Area], rows: Sequence[Sequence[Area]]) -> bool:
@@ -79,7 +91,7 @@ def _is_chart(page: Page, grid: Grid, areas: Sequence[Area], rows: Sequence[Sequ
     written_rows = sum(map(bool, rows)) / len(rows)
     columns = {column for row in rows for cell in row for column in range(cell.left, cell.right + 1)}
     written_columns = len(columns) / (len(grid.columns) + 1)
-    headed = len(rows[0]) >= max(2, 0.7 * sum(cell.top == 0 for cell in areas))
+    headed = len(rows[0]) >= max(2, 0.66 * sum(cell.top == 0 for cell in areas))
     struck = sum(_is_struck(grid, phrase) for phrase in grid.spans)
     if struck > 0.15 * len(grid.spans):
         return True
@@ -133,10 +145,16 @@ def _is_maths(grid: Grid, full: Sequence[Sequence[Area]]) -> bool:
     return relations > 0.4 * len(full) or maths > 0.3 * len(words)
 
 
+def _has_header_rule(grid: Grid) -> bool:
+    return bool(grid.header_rows) and covered(grid.rows[grid.header_rows - 1].rules, *grid.box[::2]) > 0.8
+
+
 def _is_regular(grid: Grid, rows: Sequence[Sequence[Area]], framed: bool) -> bool:
     """With nothing but white space to go by, the cells must be many, and line up."""
     width = len(grid.columns) + 1
     full = [row for row in rows if len(row) >= max(2, 0.6 * width)]
+    if framed and len(rows) > 3 and len(rows[0]) == width and all(cell.phrases[0].bold for cell in rows[0]):
+        return True  # though it may be waiting to be filled in
     if len(full) < max(2 if framed else 3, 0.55 * len(rows)):
         return False
     columns: dict[int, list[Phrase]] = {}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from statistics import median
 
 from pagerush.layout.tables.columns import Span
 from pagerush.layout.tables.phrases import Line, Phrase, tag
@@ -13,6 +12,7 @@ Row = list[Line]
 _OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row
 _WIDEST_LEADING = 1.75  # of the lines within a cell
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
+_BROKEN_NUMBER = re.compile(r"\w ?[-–±]$")
 _OPEN_ENDING = re.compile(r"(?:[-,/&(\u00ad]|\b(?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
 
 
@@ -58,6 +58,11 @@ class RowFinder:
 
     def filled(self, row: Row) -> set[int]:
         return {self._spans[phrase][0] for line in row for phrase in line}
+
+    def are_labels(self, rows: Sequence[Row]) -> bool:
+        """Whether they are the rows of a table to be ticked or filled in: labels, and at most values beside them."""
+        others = (p for row in rows for line in row for p in line if self._spans[p][0] != self._stub)
+        return len(rows) > 2 and all(phrase.is_value for phrase in others)
 
     def wraps(self, above: Phrase, below: Phrase) -> bool:
         """Whether the first word below would not have fitted above."""
@@ -139,7 +144,7 @@ class RowFinder:
         wrapped = all(self.wraps(cell[-1], phrase) or phrase.is_bulleted for cell, phrase in pairs)
         if set(cells) == {self._stub} and len(columns) > 1:  # a label that wraps, with its figures on its last line
             return wrapped and cues > 0
-        if columns - set(cells):
+        if columns - set(cells) or (set(cells) == {self._stub} and not cues):
             return False
         if self._stub not in columns:
             is_subset = len(columns) < len(set(cells) - {self._stub})
@@ -161,18 +166,20 @@ class RowFinder:
 def _has_values(pairs: Sequence[tuple[Sequence[Phrase], Phrase]]) -> bool:
     """Whether numbers stand under numbers, other than as their standard errors or ranges."""
     values = [
-        phrase for cell, phrase in pairs if phrase.is_value and cell[-1].is_value and cell[-1].text[-1] not in ",/"
+        phrase
+        for cell, phrase in pairs
+        if phrase.is_value
+        and cell[-1].is_value
+        and cell[-1].text[-1] not in ",/"
+        and not _BROKEN_NUMBER.search(cell[-1].text)
     ]
-    asides = all(phrase.text[0] in "([±" for phrase in values) and len(values) == len(pairs)
+    asides = all(p.text[0] in "([±" for p in values) and all(p in values or _is_cue(cell, p) for cell, p in pairs)
     return bool(values) and not asides
 
 
 def _is_cue(cell: Sequence[Phrase], phrase: Phrase) -> bool:
     """Whether the words show that a phrase goes on from the cell above it."""
     first = phrase.text[0]
-    lower = first.islower() and not cell[0].text[0].islower() and " " in cell[-1].text + " " * (len(cell) > 1)
-    return lower or (first in "([" and cell[0].text[0] != first) or bool(_OPEN_ENDING.search(cell[-1].text[1:]))
-
-
-def usual_step(lines: Sequence[Line]) -> float:
-    return median([below[0].y - above[0].y for above, below in pairwise(lines)] or [0])
+    lower = first.islower() and not cell[0].text[0].islower() and (phrase.text.split()[0].islower())
+    aside = first in "([" and cell[0].text[0] != first and len(phrase.text) > 3
+    return lower or aside or bool(_OPEN_ENDING.search(cell[-1].text[1:]))

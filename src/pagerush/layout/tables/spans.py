@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, extent, lines_of
@@ -96,9 +96,9 @@ class _Slots:
         rules = self.grid.rows[row].rules
         for rule in joined(rules, 0) if rules else ():
             under = [n for n, (left, right) in enumerate(self.extents) if rule.start < (left + right) / 2 < rule.end]
-            if 1 < len(under) < self.width and len(self.written(row, under[0], under[-1])) == 1:
-                if not any(self.walled(row, column) for column in under[:-1]):
-                    self.join(row, row, under[0], under[-1])
+            short = 1 < len(under) < self.width and not any(self.walled(row, column) for column in under[:-1])
+            if short and len(self.written(row, under[0], under[-1])) == 1:
+                self.join(row, row, under[0], under[-1])
         for area in self.written(row, 0, self.width - 1):
             if area.right > 0:
                 self._centre(area)
@@ -163,32 +163,35 @@ class _Slots:
         elif ruled and walled:
             if written < len(stack) or (not values and self._is_closed(stack)):
                 yield top, bottom
-        elif written:
-            yield from self._centred_labels(stack)
+        elif stack[0].left <= 1 and stack[0].right < self.width - 1:
+            under_a_rule = top > 0 and self.floored(top - 1, stack[0].left, stack[0].right)
+            if ruled and under_a_rule and written == 1 and stack[0].phrases:
+                yield top, bottom
+            else:
+                yield from self._centred_labels(stack)
 
     def _is_closed(self, stack: Sequence[Area]) -> bool:
         return len(stack) < self.height - 1
 
-    def _centred_labels(self, stack: Sequence[Area]) -> Iterator[tuple[int, int]]:
-        """A label in the first columns spans the empty slots around it if it is in the middle of them."""
-        if stack[0].left > 1 or stack[0].right == self.width - 1:
-            return
-        index = 0
-        while index < len(stack):
-            first = next((n for n in range(index, len(stack)) if stack[n].phrases), None)
-            if first is None:
-                return
-            _, start, _, end = extent(stack[first].phrases)
-            last, best = first, first
-            while last < len(stack) and (last == first or not stack[last].phrases):
-                beside = [p for area in (stack[index], stack[last]) for p in self._beside(area)]
-                if beside and index < last:
-                    _, upper, _, lower = extent(beside)
-                    best = last if abs(upper + lower - start - end) / 2 < _CENTRED * self.grid.em else best
-                last += 1
-            if best > first:
-                yield stack[index].top, stack[best].bottom
-            index = best + 1
+    def _centred_labels(self, stack: Sequence[Area]) -> list[tuple[int, int]]:
+        """Labels in the first columns span the empty slots around them if each is in the middle of its group."""
+        groups, first = [], 0
+        for index, area in enumerate(stack):
+            if not area.phrases:
+                continue
+            ends = takewhile(lambda n, index=index: n == index or not stack[n].phrases, range(index, len(stack)))
+            last = max((n for n in ends if self._is_amid(area, stack[first], stack[n])), default=None)
+            if last is None:
+                return []
+            groups.append((stack[first].top, stack[last].bottom))
+            first = last + 1
+        return groups if first == len(stack) else []
+
+    def _is_amid(self, label: Area, first: Area, last: Area) -> bool:
+        beside = self._beside(first) + self._beside(last)
+        if first is last or not beside:
+            return first is last
+        return abs(sum(extent(beside)[1::2]) - sum(extent(label.phrases)[1::2])) / 2 < _CENTRED * self.grid.em
 
     def _beside(self, area: Area) -> list[Phrase]:
         return [phrase for other in self.written(area.top, area.right + 1, self.width - 1) for phrase in other.phrases]

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pagerush.layout.geometry import grown
+from pagerush.layout.tables.extending import extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, tag
-from pagerush.layout.tables.ruled import CAPTION
 from pagerush.pages.layer import Rect
 
 _GUTTER = 0.7  # the least white space that must run down between two columns
@@ -31,7 +31,7 @@ def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
             count = _run(lines, start) if len(lines[start]) > 1 else 0
             if count >= 3:
                 run = [phrase for line in lines[start : start + count] for phrase in line]
-                yield grown(extent(run), 0.2 * em_of(run))
+                yield extended(grown(extent(run), 0.2 * em_of(run)), (), lane, downward=False)
             start += count if count >= 3 else 1
 
 
@@ -70,16 +70,16 @@ def _flows(prose: Sequence[Phrase]) -> bool:
 def _run(lines: Sequence[Line], start: int) -> int:
     """How many lines from `start` on share their gutters."""
     gutters, count = _gaps(lines[start]), 1
-    if not gutters or CAPTION.match(lines[start][0].text):
+    if not gutters or is_caption(lines[start]):
         return 0
     left, _, right, _ = extent(lines[start])
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
-        if step > _ROW_STEP * em or em > 1.3 * above[0].size or CAPTION.match(line[0].text):
+        if step > _ROW_STEP * em or em > 1.3 * above[0].size or is_caption(line):
             break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
-        if sum(map(bool, narrowed)) <= len(gutters) / 2 or (not narrowed[0] and len(line) == 1):
+        if sum(map(bool, narrowed)) <= len(gutters) / 2 or (not narrowed[0] and len(line) == 1 and step > 2 * em):
             break
         gutters = [part for gutter, parts in zip(gutters, narrowed, strict=True) for part in parts or [gutter]]
         gutters = sorted(gutters + [gap for gap in _gaps(line) if gap[0] >= right or gap[1] <= left + em])

@@ -1,0 +1,99 @@
+"""The lines above and below a table's core that keep to its columns. Distances are in ems."""
+
+import re
+from collections.abc import Sequence
+
+from pagerush.layout.tables.columns import find_columns, span_of
+from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
+from pagerush.layout.tables.rulings import Segment
+from pagerush.pages.layer import Rect
+
+_CAPTION = re.compile(
+    r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Figure|Fig\.|Exhibit|Algorithm|Listing|Таблица|表|표|图)"
+    r" ?(?:[A-Z]?[-.]?\d|[IVX]+\b|:)|(?:Sources?|Notes?) ?:",
+    re.IGNORECASE,
+)
+_LEAST_REACH, _MOST_REACH = 2.2, 3.5  # from one row to the next, whatever the height of the core's rows
+_LEADING = 1.45  # between the lines of a cell
+_HEADER_HEIGHT = 10
+_LONE_LINES = 2  # with text in one column, between fuller ones
+
+
+def is_caption(line: Line) -> bool:
+    """Or a note."""
+    return len(line) <= 2 and bool(_CAPTION.match(line[0].text))
+
+
+def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], downward: bool = True) -> Rect:
+    """With a header over the first rule, and rows under the last."""
+    left, top, right, bottom = box
+    inside = within(phrases, box)
+    if not inside or not (dividers := find_columns(box, inside, walls)):
+        return box
+    em = em_of(inside)
+    if any(wall.drawn and wall.at < left + em and wall.end - wall.start > 0.9 * (bottom - top) for wall in walls):
+        return box
+    columns: dict[int, list[Phrase]] = {}
+    for phrase in inside:
+        first, last = span_of(phrase, dividers)
+        if first == last:
+            columns.setdefault(first, []).append(phrase)
+    if len(columns) < 2:
+        return box
+    step = max(_LEAST_REACH * em, min(_MOST_REACH * em, 1.2 * (bottom - top) / len(lines_of(inside))))
+    core = _Core(box, [extent(columns[index])[::2] for index in sorted(columns)], step)
+    above = lines_of(within(phrases, (left - em, top - _HEADER_HEIGHT * em, right + em, top)))
+    if taken := core.header(above[::-1], any(phrase.is_value for phrase in lines_of(inside)[0][1:])):
+        top = extent(taken[-1])[1] - 0.2 * em
+    if downward and (taken := core.rows(lines_of(within(phrases, (left - em, bottom, right + em, float("inf")))))):
+        bottom = extent(taken[-1])[3] + 0.2 * em
+    return left, top, right, bottom
+
+
+class _Core:
+    def __init__(self, box: Rect, columns: Sequence[tuple[float, float]], step: float) -> None:
+        self._box, self._columns, self._step = box, columns, step
+
+    def header(self, lines: Sequence[Line], wanted: bool) -> list[Line]:
+        """From the lines above, nearest first. One is `wanted` if the core begins with figures."""
+        taken, count = self._near(lines, self._box[1]), 0
+        for index, line in enumerate(taken):
+            phrase, em = line[0], line[0].size
+            close = index > 0 and taken[index - 1][0].y - phrase.y < _LEADING * em
+            in_stub = phrase.left < self._columns[0][1]
+            title = abs(2 * phrase.x - self._box[0] - self._box[2]) < 2 * em and len(self._touched(phrase)) != 1
+            if len(line) > 1:
+                count = index + 1
+            elif in_stub or title:
+                if close and count == index and not title and phrase.bold == taken[index - 1][0].bold:
+                    count += taken[index - 1][0].left < self._columns[0][1] and taken[index - 1][0].text[0].islower()
+            elif (count == index > 0 or (wanted and index == 0)) and phrase.text[0] != "(":
+                count = index + 1
+        return taken[:count]
+
+    def rows(self, lines: Sequence[Line]) -> list[Line]:
+        taken, count = self._near(lines, self._box[3]), 0
+        for index, line in enumerate(taken):
+            if any(len(self._touched(phrase)) > 1 for phrase in line) or index - count > _LONE_LINES:
+                break
+            close = count == index > 0 and line[0].y - taken[index - 1][0].y < _LEADING * line[0].size
+            goes_on = line[0].left > self._columns[0][1] or line[0].text[0].islower()
+            if len({column for phrase in line for column in self._touched(phrase)}) > 1 or (close and goes_on):
+                count = index + 1
+        return taken[:count]
+
+    def _near(self, lines: Sequence[Line], edge: float) -> list[Line]:
+        """Up to a blank, a caption, or a line that runs from the first column into the next as prose does."""
+        reach = 0.75 * self._step
+        for index, line in enumerate(lines):
+            first, em = line[0], line[0].size
+            outside = first.left < self._box[0] - em or line[-1].right > self._box[2] + em
+            prose = first.left < self._columns[0][1] and first.right > self._columns[1][0]
+            crowded = len(line) > len(self._columns) + 1
+            if abs(first.y - edge) > reach or outside or prose or crowded or is_caption(line):
+                return list(lines[:index])
+            edge, reach = first.y, self._step
+        return list(lines)
+
+    def _touched(self, phrase: Phrase) -> list[int]:
+        return [n for n, (left, right) in enumerate(self._columns) if phrase.left < right and phrase.right > left]
