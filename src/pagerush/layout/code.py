@@ -9,7 +9,7 @@ from pagerush.layout import markers
 from pagerush.layout.geometry import shared_height
 from pagerush.layout.lines import Line, rows_of
 from pagerush.layout.parts import Part
-from pagerush.layout.text import LIGATURES
+from pagerush.layout.text import written
 
 _TYPEWRITTEN = 0.8  # of a page's text: with so much, the font says nothing and the characters must
 _SYNTAX = re.compile(r"[{}\[\]<>=_\\|#$]|\w\(|;$|\w\.\w\w|::|->")
@@ -68,13 +68,13 @@ def listing_text(lines: Sequence[Line]) -> str:
     text = _spaced(lines[0], left, advance)
     for line, distance in zip(lines[1:], pitches, strict=True):
         text += "\n" * min(max(1, round(distance / pitch - 0.1)), 1 + _MOST_BLANK_LINES) + _spaced(line, left, advance)
-    return text.translate(LIGATURES).replace("\u00ad", "-")
+    return text.replace("\u00ad", "-")
 
 
 def _spaced(line: Line, left: float, advance: float) -> str:
     pieces, right = [], left
     for word in line.words:
         gap = (word.box[0] - right) / advance
-        pieces += [" " * min(max(round(gap), gap > 0.4), _MOST_SPACES), word.text.strip()]
+        pieces += [" " * min(max(round(gap), gap > 0.4), _MOST_SPACES), written(word)]
         right = word.box[2]
     return "".join(pieces)

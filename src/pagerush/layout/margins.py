@@ -79,7 +79,7 @@ def _has_page_number(row: list[Line], em: float, label: Label) -> bool:
 
 
 def _is_artifact(line: Line) -> bool:
-    return all(any(kind == "Pagination" for kind, _ in word.tags) for word in line.words)
+    return all(any(kind == "Artifact" for kind, _ in word.tags) for word in line.words)
 
 
 def _key(text: str) -> str:

@@ -117,7 +117,7 @@ def _sections(bands: list[list[_Item]]) -> list[list[_Item]]:
     sections: list[list[_Item]] = [[]]
     last, beyond_gutter = -1, False
     for index, band in enumerate(bands):
-        if beyond_gutter and last < first_below[index] and not _flows_on(bands[index - 1], band, gutter):
+        if beyond_gutter and last < first_below[index] < math.inf and not _flows_on(bands[index - 1], band, gutter):
             sections.append([])
             last, beyond_gutter = -1, False
         sections[-1] += band

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from pagerush.blocks import Block, Reason, Source
+from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions
 from pagerush.layout.code import listing_text, mark_code, merge_code
 from pagerush.layout.contents import merge_contents
@@ -23,7 +24,7 @@ from pagerush.layout.ornaments import add_drawn_bullets
 from pagerush.layout.paragraphs import paragraphs_of
 from pagerush.layout.parts import Part
 from pagerush.layout.pictures import with_pictures
-from pagerush.layout.shown import shown_words, usual_size
+from pagerush.layout.shown import placed_graphics, shown_words, usual_size
 from pagerush.layout.sideways import sideways_parts, split_sideways
 from pagerush.layout.stacks import stacks_of
 from pagerush.layout.tables import find_tables
@@ -42,6 +43,7 @@ class Layout:
 
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
+    page = replace(page, graphics=placed_graphics(page.graphics))
     words, source = shown_words(page.words)
     known = vocabulary(words)
     em = usual_size(words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
@@ -49,7 +51,10 @@ def lay_out(page: Page) -> Layout:
     words = with_fields(with_plain_ticks(without_line_numbers(words, page.image.width)), page.graphics.fields, em)
     tables = find_tables(page, words)
     words, sideways = _left_by(tables, words), _left_by(tables, sideways)
-    found = [Part.found(replace(block, source=source)) for block, _ in tables]
+    formulas = gaps.find_formulas(page, words)
+    words = gaps.with_inline_maths(page, _left_by(formulas, words))
+    found = [Part.found(replace(block, source=source)) for block, _ in tables + formulas]
+    found += map(Part.found, gaps.find_unread(page))
     lines = page_lines(words)
     add_drawn_bullets(lines, page.graphics)
     headers, lines, footers = split_margins(lines, page, found)
@@ -68,7 +73,7 @@ def lay_out(page: Page) -> Layout:
     mark_items(parts)
     parts = headers + parts + footers
     places = {part: index for index, part in enumerate(parts)}
-    return Layout([_block(part, places, known, source) for part in parts], "scan" if source == "ocr" else None)
+    return Layout(*gaps.mark(page, [_block(part, places, known, source) for part in parts]))
 
 
 def _left_by(found: Sequence[tuple[Block, list[Word]]], words: Sequence[Word]) -> list[Word]:

@@ -19,6 +19,7 @@ _EXTRA_SPACE = 0.25  # more than the usual pitch: three points between paragraph
 _LOOSEST_GUESS = 1.6  # the pitch of a paragraph, where the page has no wrapped lines of that size to go by
 _INDENT = 0.6
 _SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
+_ADDRESS_WIDTH = 20
 _WINDOW = 4  # lines on either side, which show where the margins are
 
 _Break = Literal["none", "line", "paragraph"]
@@ -76,6 +77,8 @@ def _divide(rows: list[_Row], pitches: dict[int, float]) -> Iterator[Part]:
         if kind == "line":
             breaks.append(index - start)
         elif kind == "paragraph":
+            if breaks and all(_is_entry(row) for row in rows[start:index]):  # so its longest line is no full one
+                breaks = list(range(1, index - start))
             yield Part.of([row.line for row in rows[start:index]], breaks=breaks)
             start, breaks = index, []
 
@@ -159,6 +162,11 @@ def _runs_on(upper: _Row, lower: _Row) -> bool:
         and not upper.text.endswith((".", ":"))
         and upper.line.width > 0.7 * lower.line.width
     )
+
+
+def _is_entry(row: _Row) -> bool:
+    """Whether it could be a line of an address."""
+    return (row.text[0].isupper() or row.text[0].isdigit()) and row.line.width < _ADDRESS_WIDTH * row.line.size
 
 
 def _same_size(upper: _Row, lower: _Row) -> bool:

@@ -18,7 +18,8 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufd
 _LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
 # Chinese, Japanese and Thai put no space between words. Korean does.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
-LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
+_NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/._=?&%#-]$")
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 
@@ -72,6 +73,11 @@ def plain(line: Line) -> str:
     return " ".join("".join(parts).split())
 
 
+def written(word: Word) -> str:
+    """Its letters, without ligatures and without codes that are no characters."""
+    return _NO_CHARACTER.sub("", word.text).strip().translate(_LIGATURES)
+
+
 def is_right_to_left(words: Iterable[Word]) -> bool:
     text = "".join(word.text for word in words)
     return bool(_RIGHT_TO_LEFT.search(text)) and len(_RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text))
@@ -89,7 +95,7 @@ def _tokens(line: Line, backwards: bool) -> list[_Token]:
     tokens: list[_Token] = []
     previous: Word | None = None
     for word in _logical_order(line.words, backwards) if mixed else line.words:
-        if text := word.text.strip().translate(LIGATURES):
+        if text := written(word):
             space = " " if previous and _spaced(previous, word, line.size) else ""
             tokens.append(_Token(space, text, script_of(word, line), word.struck))
             previous = word
