@@ -1,7 +1,7 @@
 """Listings: paragraphs in a monospaced font, written with their indentation and their blank lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -14,7 +14,7 @@ from pagerush.layout.text import written
 _TYPEWRITTEN = 0.8  # of a page's text: with so much, the font says nothing and the characters must
 _SYNTAX = re.compile(r"[{}\[\]<>=_\\|#$]|\w\(|;$|\w\.\w\w|::|->")
 _SYNTAX_PER_LINE = 0.6
-_ADDRESSES = re.compile(r"(?:https?:|www\.)\S+(?: \S+)?|[^=]*\w@\w[^=]*|[{}]?[\w., ]*[}]@\S+")
+_ADDRESSES = re.compile(r"[0-9* ]*(?:https?:|www\.)\S+(?: \S+)?|[^=]*\w@\w[^=]*|[{}]?[\w., ]*[}]@\S+")
 _WIDEST_GAP = 4.0  # ems between two stretches of one listing: two blank lines
 _MOST_SPACES, _MOST_BLANK_LINES = 200, 3
 
@@ -33,7 +33,7 @@ def mark_code(parts: Sequence[Part]) -> None:
             part.label = "code"
 
 
-def merge_code(parts: Sequence[Part]) -> Iterator[Part]:
+def merge_code(parts: Iterable[Part]) -> Iterator[Part]:
     """The parts are in reading order. Neighbouring stretches of code become one listing."""
     listing: list[Part] = []
     for part in [*parts, None]:

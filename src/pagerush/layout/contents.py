@@ -1,7 +1,7 @@
 """A table of contents: one block with a line for each entry, whose numbers and bold type make no lists or headings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pagerush.layout.lines import Line
 from pagerush.layout.parts import Part
@@ -14,7 +14,7 @@ _GAP = 1.5  # ems before a page number that has no leader
 _MOST_BETWEEN = 3  # lines without a page number between two entries: a long title, or the name of a part
 
 
-def merge_contents(parts: Sequence[Part]) -> list[Part]:
+def merge_contents(parts: Iterable[Part]) -> list[Part]:
     """The parts are in reading order."""
     merged: list[Part] = []
     entries: list[Part] = []

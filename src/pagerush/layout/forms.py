@@ -1,6 +1,6 @@
 """Forms: each field's value as a word beside its label, and a block for each tick box."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -96,7 +96,7 @@ def _value(field: Field, size: float, baseline: float | None) -> Word:
     return Word(text + " ", left, baseline, box, FIELD_FONT, size, baseline=baseline)
 
 
-def split_ticks(parts: Sequence[Part]) -> Iterator[Part]:
+def split_ticks(parts: Iterable[Part]) -> Iterator[Part]:
     """A paragraph with tick boxes becomes a checkbox for each. A label follows its box, unless a box comes last."""
     for part in parts:
         entries = [(line, word) for line in part.lines for word in line.words]

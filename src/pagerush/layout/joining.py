@@ -17,6 +17,7 @@ _TAB = 4.5  # half an inch at 8 points: the widest after a bullet or a number, o
 _NEARBY = 5.0  # rows above and below that show whether a gap is a gutter
 _COLUMN = 9.0  # narrower text is a label, and not a column of prose
 _ROWS_NEARBY = 6
+_MOST_STRAYS = 1000
 _PAGE_NUMBER = re.compile(r"[0-9]{1,4}|[ivxlc]{1,6}")
 
 
@@ -33,7 +34,24 @@ def page_lines(words: Sequence[Word]) -> list[Line]:
             else:
                 groups.append([after])
         lines += map(Line.joined, groups)
-    return lines
+    return _with_stray_scripts(lines)
+
+
+def _with_stray_scripts(lines: list[Line]) -> list[Line]:
+    """Scripts that the content has elsewhere than beside their text join the line that they touch."""
+    lines = sorted(lines, key=lambda line: line.baseline)
+    strays = set()
+    for small in [line for line in lines if line.width < 2 * line.size][:_MOST_STRAYS]:
+        first = bisect_left(lines, small.baseline - 0.6 * small.size, key=lambda line: line.baseline)
+        for line in lines[first : first + _ROWS_NEARBY * 2]:
+            touches = line.left - 0.3 * line.size < small.right and small.left < line.right + 0.3 * line.size
+            if touches and line.top < small.baseline < line.bottom + 0.15 * line.size and line not in strays:
+                if 0.3 * line.size < small.size < 0.85 * line.size:
+                    line.words = sorted(line.words + small.words, key=lambda word: word.box[0])
+                    line.left, line.right = min(line.left, small.left), max(line.right, small.right)
+                    strays.add(small)
+                    break
+    return [line for line in lines if line not in strays]
 
 
 def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[list[Line]]) -> bool:
@@ -60,7 +78,8 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
     if abs(before.size - after.size) > 0.2 * em:
         return gap <= 1.5
     is_pair = text.endswith(":") or bool(sides and _PAGE_NUMBER.fullmatch(plain(after)))
-    return gap <= _TAB or is_pair or any(abs(left.position - right.position) == 1 for left, right in sides)
+    tabbed = any(abs(left.position - right.position) == 1 and abs(left.size - em) < 0.1 * em for left, right in sides)
+    return gap <= _TAB or is_pair or tabbed
 
 
 def _across_gutter(before: Line, after: Line, nearby: Sequence[list[Line]]) -> list[tuple[Line, Line]]:

@@ -1,87 +1,128 @@
 """Running headers and footers. Text that is printed only once stays, however near the edge it is."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from pagerush.blocks import Label
 from pagerush.layout.lines import Line, rows_of
 from pagerush.layout.parts import Part
+from pagerush.layout.tagged import is_tagged
 from pagerush.layout.text import plain
+from pagerush.pages.layer import Rect
 from pagerush.pages.source import Page
 
-_MARGIN = 0.14  # of the page's height, at the top and at the foot
+# Parts of the page's height, from either edge.
+_EDGE = 0.085  # outside the text of nearly any page
+_MARGIN = 0.15
 _DEEP_MARGIN = 0.25  # for a number alone: a small page may be printed on a large sheet
+
 _ROWS = 4  # from each edge
 _CLEAR = 0.7  # ems of white between the margin's line and the text, which is more than between lines
+_DISPLAY = 1.3  # larger type is a title, even if the other pages repeat it in their headers
+
 _NUMBER = r"(?:[0-9]{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))"
 _PAGE = r"(?:page|p\.|seite|página|pagina|sayfa|стр\.?|第)"
 _PAGE_NUMBER = re.compile(
-    rf"[-–—|(\[ ]*(?:{_PAGE} ?)?(?:[A-Z]-)?{_NUMBER}(?: ?(?:/|of|von|de|sur) ?[0-9]{{1,4}})?[-–—|)\]页 ]*",
+    rf"(?!(?:19|20)[0-9][0-9]$)(?:[-–—|\[] ?)?(?:{_PAGE} ?)?(?:[A-Z]-)?{_NUMBER}"
+    r"(?: ?(?:/|of|von|de|sur) ?[0-9]{1,4})?(?: ?[-–—|\]页])?",
     re.IGNORECASE,
 )
-_WITH_PAGE_NUMBER = re.compile(rf"^{_NUMBER} ?[|•·] | [|•·] ?{_NUMBER}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
-_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+_WITH_PAGE_NUMBER = re.compile(rf"^{_NUMBER} ?\| | [|•·] ?{_NUMBER}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
+# An amount, an account or a reference, which no page number looks like.
+_FIGURE = re.compile(r"[0-9]{5,}|[0-9]+[.,][0-9]{2}\b(?![.0-9])|[0-9]{4} [0-9]{4}|[A-Z]-[0-9]{4}")
+_LINK = re.compile(r"doi|https?:", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Margin:
+    label: Literal["page_header", "page_footer"]
+    height: float
+    em: float
+    running: Counter[str]  # how many of the pages nearby have each line
+    alone: bool  # the first page, with no others to compare
+
+    def depths(self, rect: Rect) -> tuple[float, float]:
+        """Of its outer and its inner side, from the page's edge."""
+        return (rect[1], rect[3]) if self.label == "page_header" else (self.height - rect[3], self.height - rect[1])
 
 
 def split_margins(
-    lines: Sequence[Line], page: Page, others: Sequence[Part]
+    lines: Sequence[Line], page: Page, solids: Sequence[Rect]
 ) -> tuple[list[Part], list[Line], list[Part]]:
-    """The headers, the remaining lines and the footers. `others` are the tables and formulas."""
-    rows = rows_of(lines)
-    running = {key for text in page.running if (key := _key(text))}
+    """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
+    running = Counter(filter(None, map(_key, page.running)))
     sizes = sorted(line.size for line in lines for _ in line.words)
-    em = sizes[len(sizes) // 2] if sizes else 0
-    headers = _margin(rows, "page_header", running, page.image.height, em, others)
-    taken = {line for part in headers for line in part.lines}
-    rows = [rest for row in rows if (rest := [line for line in row if line not in taken])]
-    footers = _margin(rows[::-1], "page_footer", running, page.image.height, em, others)
-    taken |= {line for part in footers for line in part.lines}
-    footers.sort(key=lambda part: (round(part.rect[3] / (2 * em)), part.rect[0]))
-    return headers, [line for line in lines if line not in taken], footers
+    shared = page.image.height, sizes[len(sizes) // 2] if sizes else 0, running, page.number == 1 and not page.running
+    headers = _found(rows_of(lines), _Margin("page_header", *shared), solids)
+    rest = [line for line in lines if line not in headers]
+    footers = _found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids)
+    return (
+        [Part.of([line], "page_header") for line in headers],
+        [line for line in rest if line not in footers],
+        [Part.of([line], "page_footer") for row in rows_of(footers) for line in row],
+    )
 
 
-def _margin(
-    rows: list[list[Line]], label: Label, running: set[str], height: float, em: float, others: Sequence[Part]
-) -> list[Part]:
+def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> dict[Line, None]:
     """The rows run inwards from the edge."""
-
-    def depth(rect: tuple[float, float, float, float]) -> tuple[float, float]:
-        return (rect[1], rect[3]) if label == "page_header" else (height - rect[3], height - rect[1])
-
-    limit = min((depth(other.rect)[1] for other in others), default=height)
+    limit = min([_DEEP_MARGIN * margin.height, *(margin.depths(rect)[1] for rect in solids)])
     found: list[Line] = []
+    previous = 0.0
     for index, row in enumerate(rows[:_ROWS]):
-        inner = max(depth(line.rect)[1] for line in row)
-        if inner > min(limit, _DEEP_MARGIN * height):
+        outer, inner = margin.depths(max(row, key=lambda line: line.size).rect)
+        if inner > limit:
             break
-        clear = index + 1 == len(rows) or depth(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
-        outermost = len(found) == sum(map(len, rows[:index])) or index == 1
-        numbered = clear and outermost and _has_page_number(row, em, label)
-        if inner > _MARGIN * height:
-            found += row if numbered and index == 0 and _PAGE_NUMBER.fullmatch(plain(Line.joined(row))) else []
-        elif numbered or (_key(plain(Line.joined(row))) in running and row[0].size < 1.3 * em):
+        clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
+        outermost = index == 0 or (outer - previous < 1.5 * row[0].size and (bool(found) or index == 1))
+        whole, previous = Line.joined(row), inner
+        if any(line.size > _DISPLAY * margin.em for line in row):
+            found += [line for line in row if is_tagged([line], "Artifact")]
+        elif inner > _MARGIN * margin.height:
+            found += row if index == 0 and clear and _PAGE_NUMBER.fullmatch(plain(whole)) else []
+        elif (clear and outermost and _has_page_number(row, margin)) or _repeats(whole, margin, outermost):
             found += row
         else:
-            found += [
-                line for line in row if _is_artifact(line) or (_key(plain(line)) in running and line.size < 1.3 * em)
-            ]
-    return [Part.of([line], label) for line in found]
+            found += [line for line in row if is_tagged([line], "Artifact") or _repeats(line, margin, outermost)]
+    return dict.fromkeys(line for line in found if not (margin.alone and _has_figure(plain(line))))
 
 
-def _has_page_number(row: list[Line], em: float, label: Label) -> bool:
-    if len(row) > 4 or any(line.size > 1.4 * em for line in row):
+def _repeats(line: Line, margin: _Margin, outermost: bool) -> bool:
+    """A line of the text, such as a heading or "Ibid.", can be in a neighbour's margin by chance."""
+    text = plain(line)
+    is_note = margin.label == "page_footer" and text[:1].isdigit() and text.endswith(".")
+    at_edge = margin.depths(line.rect)[1] < _EDGE * margin.height
+    least = 1 if outermost or at_edge else 3 if line.words[0].bold else 2
+    return margin.running[_key(text)] >= least and not is_note
+
+
+def _has_page_number(row: list[Line], margin: _Margin) -> bool:
+    texts = list(map(plain, row[:5]))
+    if len(texts) < 5 and any(_PAGE_NUMBER.fullmatch(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
+        return True
+    # A number set off at either end of a line, in type too modest for a numbered heading.
+    words = Line.joined(row).words
+    if len(words) < 2 or margin.depths(row[0].rect)[1] > _EDGE * margin.height or texts[-1].endswith("."):
         return False
-    for line in row:
-        text = plain(line)
-        if (_PAGE_NUMBER.fullmatch(text) and not _YEAR.fullmatch(text)) or _WITH_PAGE_NUMBER.search(text):
-            return True
-    return False
+    return any(
+        _PAGE_NUMBER.fullmatch(number.text.strip())
+        and max(text.box[0] - number.box[2], number.box[0] - text.box[2]) > 0.5 * text.size
+        and not (text.bold or text.size > 1.05 * margin.em)
+        for number, text in (words[:2], words[:-3:-1])
+    )
 
 
-def _is_artifact(line: Line) -> bool:
-    return all(any(kind == "Artifact" for kind, _ in word.tags) for word in line.words)
+def _has_figure(text: str) -> bool:
+    return bool(_FIGURE.search(text)) and not _LINK.search(text)
 
 
 def _key(text: str) -> str:
-    """Its letters, which stay the same from page to page."""
-    return "".join(filter(str.isalpha, text)).casefold()
+    """What stays the same from page to page: its letters and its figures, without its page number."""
+    words = text.split()
+    while words and _PAGE_NUMBER.fullmatch(words[0]):
+        del words[0]
+    while words and _PAGE_NUMBER.fullmatch(words[-1]):
+        del words[-1]
+    letters = "".join(filter(str.isalpha, "".join(words))).casefold()
+    return letters and letters + "".join(_FIGURE.findall(text))

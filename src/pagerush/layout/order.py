@@ -21,7 +21,7 @@ class _Item(NamedTuple):
 
     rect: Rect
     parts: list[Part]
-    position: int | None  # in the content, which says little about figures and tables
+    position: float | None  # in the content, which says little about figures
     is_prose: bool
 
 
@@ -42,7 +42,7 @@ def _item(head: Part, members: list[Part], right_to_left: bool) -> _Item:
     return _Item(
         (left + across, top + down, right - across, bottom - down),
         sorted(members, key=lambda member: member.rect[1] + member.rect[3]),
-        head.lines[0].position if flows else None,
+        head.position,
         flows and len(head.lines) > 2 and head.is_prose,
     )
 
@@ -111,15 +111,17 @@ def _merged(spans: Iterable[_Span]) -> list[_Span]:
 
 def _sections(bands: list[list[_Item]]) -> list[list[_Item]]:
     """Divides bands that share a gutter wherever the content finishes all the columns above before it goes on."""
+    if all(len(_cut(band, 0)) == 1 for band in bands):  # nothing lies beside anything else
+        return bands
     gutter = _merged((item.rect[0], item.rect[2]) for band in bands for item in band)[0][1]
     firsts = [min((item.position for item in band if item.position is not None), default=math.inf) for band in bands]
     first_below = list(accumulate(reversed(firsts), min))[::-1]
     sections: list[list[_Item]] = [[]]
-    last, beyond_gutter = -1, False
+    last, beyond_gutter = -1.0, False
     for index, band in enumerate(bands):
         if beyond_gutter and last < first_below[index] < math.inf and not _flows_on(bands[index - 1], band, gutter):
             sections.append([])
-            last, beyond_gutter = -1, False
+            last, beyond_gutter = -1.0, False
         sections[-1] += band
         for item in band:
             if item.position is not None:

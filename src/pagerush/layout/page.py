@@ -1,38 +1,42 @@
-"""One page from its words to its blocks."""
+"""One page from its words to its blocks.
 
-from collections.abc import Callable, Sequence
+words -> tables and formulas -> lines -> margins -> paragraphs -> figures -> reading order -> headings and lists
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pagerush.blocks import Block, Reason, Source
 from pagerush.layout import gaps
-from pagerush.layout.captions import mark_captions
-from pagerush.layout.code import listing_text, mark_code, merge_code
+from pagerush.layout.captions import mark_captions, with_whole_captions
+from pagerush.layout.code import mark_code, merge_code
 from pagerush.layout.contents import merge_contents
 from pagerush.layout.footnotes import mark_footnotes
 from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks
-from pagerush.layout.geometry import union, whole_pixels
-from pagerush.layout.headings import body_style, mark_headings
+from pagerush.layout.headings import body_style, with_headings
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.items import mark_items
 from pagerush.layout.joining import page_lines
 from pagerush.layout.line_numbers import without_line_numbers
 from pagerush.layout.lines import Line
 from pagerush.layout.margins import split_margins
-from pagerush.layout.markers import DRAWN_FONT, TICKED, UNTICKED
 from pagerush.layout.order import in_reading_order
 from pagerush.layout.ornaments import add_drawn_bullets
 from pagerush.layout.paragraphs import paragraphs_of
-from pagerush.layout.parts import Part
+from pagerush.layout.parts import Part, Style
 from pagerush.layout.pictures import with_pictures
 from pagerush.layout.shown import placed_graphics, shown_words, usual_size
-from pagerush.layout.sideways import sideways_parts, split_sideways
+from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamps
 from pagerush.layout.stacks import stacks_of
 from pagerush.layout.tables import find_tables
-from pagerush.layout.text import Spelling, is_right_to_left, spell
+from pagerush.layout.text import is_right_to_left
+from pagerush.layout.writing import blocks_of
 from pagerush.pages.layer import Word
 from pagerush.pages.source import DEFAULT_DPI, Page
 
-_POINTS_WITHOUT_TEXT = 10
+_POINTS_WITHOUT_TEXT = 10  # the em by which to measure figures on a page that has no words
+
+_Found = Sequence[tuple[Block, list[Word]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,69 +48,54 @@ class Layout:
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
     page = replace(page, graphics=placed_graphics(page.graphics))
-    words, source = shown_words(page.words)
-    known = vocabulary(words)
-    em = usual_size(words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
-    words, sideways = split_sideways(words, em)
+    shown, source = shown_words(page.words)
+    known = vocabulary(shown)
+    em = usual_size(shown) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
+    words, sideways = split_sideways(shown, em)
     words = with_fields(with_plain_ticks(without_line_numbers(words, page.image.width)), page.graphics.fields, em)
+
     tables = find_tables(page, words)
-    words, sideways = _left_by(tables, words), _left_by(tables, sideways)
-    formulas = gaps.find_formulas(page, words)
-    words = gaps.with_inline_maths(page, _left_by(formulas, words))
-    found = [Part.found(replace(block, source=source)) for block, _ in tables + formulas]
-    found += map(Part.found, gaps.find_unread(page))
-    lines = page_lines(words)
+    found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
+    lines = page_lines(gaps.with_inline_maths(page, _left_by(found, words)))
     add_drawn_bullets(lines, page.graphics)
-    headers, lines, footers = split_margins(lines, page, found)
-    parts = paragraphs_of(stacks_of(lines, page.graphics.rules))
+    solids = _placed(found, words, lines, source) + [Part.found(block) for block in gaps.find_unread(page)]
+    headers, lines, footers = split_margins(lines, page, [part.rect for part in solids])
+
+    parts = with_whole_captions(paragraphs_of(stacks_of(lines, page.graphics.rules)))
     mark_code(parts)
-    body = body_style(parts)
-    em = body.size if body else em
-    parts += sideways_parts(sideways, known) + found
-    parts = with_pictures(parts, page.graphics, page.image.size, em)
+    body = body_style(parts, [word for _, own in tables for word in own])
+    parts += solids + sideways_parts(_left_by(tables, sideways), known)
+    parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
+    parts = _arranged(parts, page, body, is_right_to_left(words))
+    return Layout(*gaps.mark(page, blocks_of(headers + parts + footers, known, source)))
+
+
+def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: bool) -> list[Part]:
+    """In reading order, with their labels. Footnotes come last, so that they interrupt no paragraph."""
+    first, parts, last = split_stamps(parts)
     mark_captions(parts)
-    mark_footnotes(parts, page.graphics.rules, em, page.image.height)
-    parts = sorted(in_reading_order(parts, is_right_to_left(words)), key=lambda part: part.label == "footnote")
-    parts = merge_contents(list(split_ticks(list(merge_code(parts)))))
     if body:
-        mark_headings(parts, body, page.number == 1)
+        mark_footnotes(parts, page.graphics.rules, body.size, page.image.height)
+    parts = sorted(in_reading_order(parts, right_to_left), key=lambda part: part.label == "footnote")
+    parts = merge_contents(split_ticks(merge_code(parts)))
+    if body:
+        parts = with_headings(parts, body, page.number == 1)
     mark_items(parts)
-    parts = headers + parts + footers
-    places = {part: index for index, part in enumerate(parts)}
-    return Layout(*gaps.mark(page, [_block(part, places, known, source) for part in parts]))
+    return first + parts + last
 
 
-def _left_by(found: Sequence[tuple[Block, list[Word]]], words: Sequence[Word]) -> list[Word]:
+def _left_by(found: _Found, words: Sequence[Word]) -> list[Word]:
     taken = {id(word) for _, own in found for word in own}
     return [word for word in words if id(word) not in taken]
 
 
-def _block(part: Part, places: dict[Part, int], known: frozenset[str], source: Source) -> Block:
-    if part.block:
-        return part.block
-    is_heading = part.label in ("title", "section_header")
-    lines, checked = part.lines, None
-    if part.label == "checkbox":
-        checked = any(word.text.strip() == TICKED for word in part.words)
-        lines = _without(lines, lambda word: word.text.strip() in (TICKED, UNTICKED))
-    elif part.label != "list_item":
-        lines = _without(lines, lambda word: word.font == DRAWN_FONT)
-    if part.label == "code":
-        text, runs = Spelling(listing_text(lines), ())
-    else:
-        text, runs = spell(lines, known, part.label == "picture" or (() if is_heading else part.breaks))
-    return Block(
-        part.label,
-        whole_pixels(union([part.rect, *(line.box for line in part.lines)])),
-        text,
-        runs=runs,
-        level=part.level if is_heading else None,
-        depth=None if is_heading else part.level,
-        parent=places.get(part.parent) if part.parent else None,
-        checked=checked,
-        source=source,
-    )
-
-
-def _without(lines: Sequence[Line], unwanted: Callable[[Word], bool]) -> list[Line]:
-    return [replace(line, words=[word for word in line.words if not unwanted(word)]) for line in lines]
+def _placed(found: _Found, words: Sequence[Word], lines: Sequence[Line], source: Source) -> list[Part]:
+    """Tables and formulas as parts, each with its position in the content among the lines."""
+    in_lines = {id(word): line.position for line in lines for word in line.words}
+    positions, last = {}, -1
+    for word in words:
+        last = in_lines.get(id(word), last)
+        positions[id(word)] = last + 0.5
+    return [
+        Part.found(replace(block, source=source), positions.get(id(own[0])) if own else None) for block, own in found
+    ]

@@ -11,6 +11,7 @@ from pagerush.layout import markers
 from pagerush.layout.hyphens import HYPHENS
 from pagerush.layout.lines import Line
 from pagerush.layout.parts import Part, Style, style_of
+from pagerush.layout.tagged import element_of
 from pagerush.layout.text import is_right_to_left, plain
 
 # In ems.
@@ -36,6 +37,7 @@ class _Row:
     end: float
     first_word: float  # its width
     hang: float  # where the text begins after a bullet or a number
+    element: int | None  # in a tagged PDF
 
 
 def paragraphs_of(stacks: Sequence[list[Line]]) -> list[Part]:
@@ -56,7 +58,11 @@ def _rows(stack: list[Line]) -> list[_Row]:
         first_word = line.size if unspaced else spans[last][1] - spans[0][0]
         marked = len(words) > 1 and markers.is_marker(words[0].text.strip()) and not words[0].text.strip().isalpha()
         start, end = (-line.right, -line.left) if backwards else (line.left, line.right)
-        rows.append(_Row(line, text, style_of([line]), start, end, first_word, spans[1][0] if marked else start))
+        rows.append(
+            _Row(
+                line, text, style_of([line]), start, end, first_word, spans[1][0] if marked else start, element_of(line)
+            )
+        )
     return rows
 
 
@@ -93,6 +99,11 @@ def _break_before(index: int, rows: list[_Row], start: int, pitches: dict[int, f
         return "paragraph"
     if upper.line.words[-1].font == markers.FIELD_FONT:
         return "paragraph"
+    if upper.element and lower.element and upper.element != lower.element and not _runs_on(upper, lower):
+        if (upper is not first and upper.element == first.element) or markers.SENTENCE_END.search(
+            upper.text
+        ):  # some programs tag each line as a paragraph
+            return "paragraph"
     window = [row for row in rows[max(0, index - _WINDOW) : index + _WINDOW] if _same_size(row, lower)]
     centred = abs(upper.start + upper.end - lower.start - lower.end) < em < abs(upper.start - lower.start) * 2
     room = max(row.end for row in window) - upper.end

@@ -61,15 +61,18 @@ class Part:
     breaks: frozenset[int] = frozenset()  # the lines that begin after a deliberate line break
     level: int | None = None  # of a heading, or the depth of a list's item
     parent: "Part | None" = None  # of a caption
+    position: float | None = None  # in the content, on the scale of `Line.position`
     flows: bool = True  # with the running text, unlike sideways text or a table of contents, which keep their label
 
     @classmethod
     def of(cls, lines: list[Line], label: Label = "text", breaks: Iterable[int] = ()) -> Self:
-        return cls(label, union(line.rect for line in lines), lines, breaks=frozenset(breaks))
+        return cls(
+            label, union(line.rect for line in lines), lines, breaks=frozenset(breaks), position=lines[0].position
+        )
 
     @classmethod
-    def found(cls, block: Block) -> Self:
-        return cls(block.label, block.box or (0, 0, 0, 0), block=block)
+    def found(cls, block: Block, position: float | None = None) -> Self:
+        return cls(block.label, block.box or (0, 0, 0, 0), block=block, position=position)
 
     @cached_property
     def style(self) -> Style:

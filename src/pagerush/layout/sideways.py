@@ -35,6 +35,16 @@ def sideways_parts(words: Sequence[Word], known: frozenset[str]) -> list[Part]:
     return [part for angle, turned in by_angle.items() for part in _parts(turned, angle, known)]
 
 
+def split_stamps(parts: Sequence[Part]) -> tuple[list[Part], list[Part], list[Part]]:
+    """Sideways text in the left margin, the page's own parts, and sideways text in the right margin."""
+    upright = [part.rect for part in parts if part.flows]
+    left, _, right, _ = union(upright) if upright else (-math.inf, 0, math.inf, 0)
+    sides: tuple[list[Part], list[Part], list[Part]] = [], [], []
+    for part in parts:
+        sides[0 if part.rect[2] < left else 2 if part.rect[0] > right else 1].append(part)
+    return sides
+
+
 def _parts(words: list[Word], angle: int, known: frozenset[str]) -> list[Part]:
     """Each holds its whole text as one word, since lines have no meaning in the page's own directions."""
     level = [_levelled(word, math.radians(angle)) for word in words]

@@ -1,0 +1,54 @@
+"""Parts to blocks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from pagerush.blocks import Block, Source
+from pagerush.layout.code import listing_text
+from pagerush.layout.geometry import union, whole_pixels
+from pagerush.layout.lines import Line
+from pagerush.layout.markers import DRAWN_FONT, TICKED, UNTICKED
+from pagerush.layout.parts import Part
+from pagerush.layout.text import Spelling, spell
+from pagerush.pages.layer import Word
+
+
+def blocks_of(parts: Sequence[Part], known: frozenset[str], source: Source) -> list[Block]:
+    places: dict[Part | None, int] = {part: index for index, part in enumerate(parts)}
+    return [part.block or _block(part, places.get(part.parent), known, source) for part in parts]
+
+
+def _block(part: Part, parent: int | None, known: frozenset[str], source: Source) -> Block:
+    text, runs = _spelling(part, known)
+    return Block(
+        part.label,
+        whole_pixels(union([part.rect, *(line.box for line in part.lines)])),
+        text,
+        runs=runs,
+        level=part.level if part.label == "section_header" else None,
+        depth=part.level if part.label in ("list_item", "checkbox") else None,
+        checked=any(word.text.strip() == TICKED for word in part.words) if part.label == "checkbox" else None,
+        parent=parent,
+        source=source,
+    )
+
+
+def _spelling(part: Part, known: frozenset[str]) -> Spelling:
+    if part.label == "list_item":
+        return spell(part.lines, known, part.breaks)
+    lines = _without(part.lines, lambda word: word.font == DRAWN_FONT)
+    match part.label:
+        case "code":
+            return Spelling(listing_text(lines), ())
+        case "checkbox":
+            return spell(_without(lines, lambda word: word.text.strip() in (TICKED, UNTICKED)), known)
+        case "title" | "section_header" | "caption":
+            return spell(lines, known)
+        case "picture":
+            return spell(lines, known, breaks=True)
+        case _:
+            return spell(lines, known, part.breaks)
+
+
+def _without(lines: Sequence[Line], unwanted: Callable[[Word], bool]) -> list[Line]:
+    return [replace(line, words=[word for word in line.words if not unwanted(word)]) for line in lines]
