@@ -1,21 +1,41 @@
 """Forms: each field's value as a word beside its label, and a block for each tick box."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pagerush.layout.geometry import holds_centre
+from pagerush.layout.geometry import grown, holds_centre
 from pagerush.layout.lines import DESCENT, Line
 from pagerush.layout.markers import FIELD_FONT, TICK, TICKED, UNTICKED
 from pagerush.layout.parts import Part
-from pagerush.pages.layer import Field, Word
+from pagerush.pages.layer import Field, Rect, Word
+from pagerush.pages.source import Page
 
 _WINGDINGS = {0x6F: UNTICKED, 0xA8: UNTICKED, 0x78: TICKED, 0xFD: TICKED, 0xFE: TICKED}
 _SQUARES = ("□", "◻")  # also bullets and the ends of proofs, so they count only on a page that has a tick
 _TICKS = ("☑", "☒", "🗹", "🗷")
 _CHARACTER_WIDTH = 0.5  # ems, on average
+_FRAME = 4  # pixels beyond a field
 _MOST_FIELDS = 2000
+
+
+def without_widgets(page: Page) -> Page:
+    """Without the frames that it draws around its fields, which are neither a figure nor a table."""
+    fields, graphics = page.graphics.fields[:_MOST_FIELDS], page.graphics
+    if not fields:
+        return page
+    frames = np.array([grown(field.box, _FRAME) for field in fields])
+    ticks = frames[[field.kind == "tick" for field in fields]]
+
+    def within(rect: Rect, boxes: NDArray[np.float64]) -> bool:
+        return bool(((boxes[:, :2] <= rect[:2]) & (boxes[:, 2:] >= rect[2:])).all(axis=1).any())
+
+    shapes = [shape for shape in graphics.shapes if not within(shape.box, frames)]
+    rules = [rule for rule in graphics.rules if not within(rule, ticks)]
+    return replace(page, graphics=graphics._replace(shapes=shapes, rules=rules))
 
 
 def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
@@ -77,7 +97,7 @@ def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[W
     return [word for _, word in sorted(placed, key=lambda entry: entry[0]) if word]
 
 
-def _starts_row(boxes: np.ndarray, to_left: np.ndarray, above: np.ndarray) -> bool:
+def _starts_row(boxes: NDArray[np.float64], to_left: NDArray[np.float64], above: NDArray[np.float64]) -> bool:
     """Whether the word on the left is the label, since the one above belongs to a line that begins further left."""
     return bool(
         boxes[above.argmin(), 0] < boxes[to_left.argmin(), 2]

@@ -98,6 +98,8 @@ def _has_the_shape(part: Part) -> bool:
 
 
 def _evidence(part: Part, following: Part | None, body: Style) -> float:
+    if following and following.label == "text" and following.is_prose and _is_running_text(following):
+        body = min(following.style, body, key=lambda style: style.size)
     style, text = part.style, part.text
     scale = style.size / body.size
     number = markers.SECTION_NUMBER.match(text)

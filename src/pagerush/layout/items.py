@@ -22,6 +22,9 @@ def mark_items(parts: Sequence[Part]) -> None:
             continue
         first = part.lines[0]
         indent = -first.right if is_right_to_left(part.words) else first.left
+        if indents and previous and abs(first.baseline - previous.lines[0].baseline) < first.size / 2:
+            part.level = previous.level  # tick boxes in a row
+            continue
         if (
             previous
             and indents

@@ -45,12 +45,12 @@ def _with_stray_scripts(lines: list[Line]) -> list[Line]:
         first = bisect_left(lines, small.baseline - 0.6 * small.size, key=lambda line: line.baseline)
         for line in lines[first : first + _ROWS_NEARBY * 2]:
             touches = line.left - 0.3 * line.size < small.right and small.left < line.right + 0.3 * line.size
-            if touches and line.top < small.baseline < line.bottom + 0.15 * line.size and line not in strays:
-                if 0.3 * line.size < small.size < 0.85 * line.size:
-                    line.words = sorted(line.words + small.words, key=lambda word: word.box[0])
-                    line.left, line.right = min(line.left, small.left), max(line.right, small.right)
-                    strays.add(small)
-                    break
+            level = line.top < small.baseline < line.bottom + 0.15 * line.size
+            if touches and level and 0.3 * line.size < small.size < 0.85 * line.size and line not in strays:
+                line.words = sorted(line.words + small.words, key=lambda word: word.box[0])
+                line.left, line.right = min(line.left, small.left), max(line.right, small.right)
+                strays.add(small)
+                break
     return [line for line in lines if line not in strays]
 
 

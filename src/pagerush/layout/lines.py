@@ -10,6 +10,7 @@ from pagerush.pages.layer import Rect, Word
 ASCENT, DESCENT = 0.8, 0.2  # of a typical font. Those that fonts declare vary too much to compare lines by.
 _SCRIPT_SHIFT = 0.62  # a superscript rises by half an em at most, and the next line is an em away or more
 _SAME_BASELINE = 0.35
+_MAIN_SHARE = 0.25  # of the characters: an address or small capitals can fill most of a line in a smaller size
 _BACKSTEP = 1.0  # an accent, or a subscript under a superscript, starts before the end of what precedes it
 _WORD_GAP = 1.0  # wider than any space but a few in loosely justified text
 DROP_CAP = 1.9  # a letter this many times the size of its neighbour spans lines
@@ -116,11 +117,11 @@ def _chains(words: Iterable[Word]) -> Iterator[list[Word]]:
 
 
 def _main_word(words: list[Word]) -> Word:
-    """The word at the median of the characters by size, or a larger one if that is a script of it."""
+    """One in the largest size that much of the line has, or a larger one if that is a script of it."""
     if len(words) == 1:
         return words[0]
     by_size = sorted(words, key=lambda word: (-word.size, word.baseline))
-    remaining = sum(len(word.text) for word in words) / 2
+    remaining = _MAIN_SHARE * sum(len(word.text) for word in words)
     for word in by_size:
         remaining -= len(word.text)
         if remaining <= 0:

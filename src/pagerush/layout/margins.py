@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pagerush.layout.lines import Line, rows_of
+from pagerush.layout.lines import Line, pieces_of, rows_of
 from pagerush.layout.parts import Part
 from pagerush.layout.tagged import is_tagged
 from pagerush.layout.text import plain
@@ -38,6 +38,7 @@ _LINK = re.compile(r"doi|https?:", re.IGNORECASE)
 @dataclass(frozen=True, slots=True)
 class _Margin:
     label: Literal["page_header", "page_footer"]
+    width: float
     height: float
     em: float
     running: Counter[str]  # how many of the pages nearby have each line
@@ -54,7 +55,7 @@ def split_margins(
     """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
     running = Counter(filter(None, map(_key, page.running)))
     sizes = sorted(line.size for line in lines for _ in line.words)
-    shared = page.image.height, sizes[len(sizes) // 2] if sizes else 0, running, page.number == 1 and not page.running
+    shared = *page.image.size, sizes[len(sizes) // 2] if sizes else 0, running, page.number == 1 and not page.running
     headers = _found(rows_of(lines), _Margin("page_header", *shared), solids)
     rest = [line for line in lines if line not in headers]
     footers = _found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids)
@@ -73,19 +74,37 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> d
     for index, row in enumerate(rows[:_ROWS]):
         outer, inner = margin.depths(max(row, key=lambda line: line.size).rect)
         if inner > limit:
+            if index == 0 and len(rows) > 1 and _stands_alone(row, rows[1][0], margin):
+                found += row
             break
         clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
         outermost = index == 0 or (outer - previous < 1.5 * row[0].size and (bool(found) or index == 1))
+        in_column = index + 1 < len(rows) and _ends_in_number(row) and _ends_in_number(rows[index + 1])  # contents
         whole, previous = Line.joined(row), inner
         if any(line.size > _DISPLAY * margin.em for line in row):
             found += [line for line in row if is_tagged([line], "Artifact")]
         elif inner > _MARGIN * margin.height:
             found += row if index == 0 and clear and _PAGE_NUMBER.fullmatch(plain(whole)) else []
-        elif (clear and outermost and _has_page_number(row, margin)) or _repeats(whole, margin, outermost):
+        elif (clear and outermost and not in_column and _has_page_number(row, margin)) or _repeats(
+            whole, margin, outermost
+        ):
             found += row
         else:
             found += [line for line in row if is_tagged([line], "Artifact") or _repeats(line, margin, outermost)]
     return dict.fromkeys(line for line in found if not (margin.alone and _has_figure(plain(line))))
+
+
+def _stands_alone(row: list[Line], nearest: Line, margin: _Margin) -> bool:
+    """A number centred under the text of a page that ends early."""
+    line = row[0]
+    centred = abs(line.left + line.right - margin.width) < 2 * line.size
+    apart = line.top - nearest.bottom > 2 * line.size
+    return len(row) == 1 and centred and apart and line.size < _DISPLAY * margin.em and plain(line).isdecimal()
+
+
+def _ends_in_number(row: list[Line]) -> bool:
+    words = [word for line in row for word in line.words]
+    return len(words) > 1 and words[-1].text.strip().isdecimal() and words[-1].box[0] - words[-2].box[2] > row[-1].size
 
 
 def _repeats(line: Line, margin: _Margin, outermost: bool) -> bool:
@@ -98,12 +117,14 @@ def _repeats(line: Line, margin: _Margin, outermost: bool) -> bool:
 
 
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
-    texts = list(map(plain, row[:5]))
-    if len(texts) < 5 and any(_PAGE_NUMBER.fullmatch(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
+    texts = [plain(piece) for line in row[:5] for piece in pieces_of(line.words)]
+    if len(texts) > len(row) and len(pieces_of(row[0].words)) > 1:
+        del texts[0]  # it may be a heading's number, or a footnote's
+    if 0 < len(texts) < 5 and any(_PAGE_NUMBER.fullmatch(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
         return True
     # A number set off at either end of a line, in type too modest for a numbered heading.
     words = Line.joined(row).words
-    if len(words) < 2 or margin.depths(row[0].rect)[1] > _EDGE * margin.height or texts[-1].endswith("."):
+    if len(words) < 2 or margin.depths(row[0].rect)[1] > _EDGE * margin.height or words[-1].text.rstrip().endswith("."):
         return False
     return any(
         _PAGE_NUMBER.fullmatch(number.text.strip())

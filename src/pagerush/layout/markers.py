@@ -17,7 +17,7 @@ SECTION_NUMBER = re.compile(r"(?:(?:[0-9]{1,2}|[A-Z])(?:\.[0-9]{1,2})+\.?|[0-9]{
 NOTE_MARK = re.compile(r"[0-9]{1,3}[.)]?(?![0-9,.%])|[*∗†‡§¶]+")
 CAPTION = re.compile(
     r"[\[<]?(?:(?P<table>tab(?:le|elle|leau|la|ela|ella|lo|el)?|таблица|表|표)"
-    r"|(?P<code>listing|algorithm)"
+    r"|(?P<code>listing|algorithm|example(?= [0-9]+-[0-9]))"
     r"|fig(?:ure|ura|uur)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate|map|scheme|photo|şekil|рис(?:унок)?|图|図|그림)"
     r"(?:\.? ?(?:[A-Z][.-]?)?[0-9]+(?:[.\-–][0-9]+)*[a-z]?|\.? [IVX]+\b|(?=:))",
     re.IGNORECASE,

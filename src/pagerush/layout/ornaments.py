@@ -43,9 +43,13 @@ def with_drop_caps(pieces: list[Line]) -> list[Line]:
 
 
 def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
-    """Puts a bullet's character at the start of each line that has a dot or a small square before it."""
+    """Puts a bullet's character at the start of each line that has a dot, a small square or an unmapped sign there."""
     if not lines:
         return
+    for line in lines:
+        sign, *rest = line.words[:2]
+        if sign.garbled and len(sign.text.strip()) == 1 and rest and _is_sign_before(sign, rest[0]):
+            line.words[0] = sign._replace(text="• ", font=markers.DRAWN_FONT)
     largest = _LARGEST_BULLET * max(line.size for line in lines)
     rects = [*(shape.box for shape in graphics.shapes), *graphics.rules, *graphics.images]
     dots = [
@@ -72,6 +76,10 @@ def _is_bullet(dot: Rect, line: Line) -> bool:
         and 0.2 < (line.left - dot[2]) / line.size < _BULLET_REACH
         and not markers.BULLET.match(line.words[0].text)
     )
+
+
+def _is_sign_before(sign: Word, text: Word) -> bool:
+    return not text.garbled and sign.font != text.font and text.box[0] - sign.box[2] > 0.3 * text.size
 
 
 def _is_initial(text: str) -> bool:

@@ -6,13 +6,13 @@ words -> tables and formulas -> lines -> margins -> paragraphs -> figures -> rea
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pagerush.blocks import Block, Reason, Source
+from pagerush.blocks import Block, Reason
 from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions, with_whole_captions
 from pagerush.layout.code import mark_code, merge_code
 from pagerush.layout.contents import merge_contents
 from pagerush.layout.footnotes import mark_footnotes
-from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks
+from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks, without_widgets
 from pagerush.layout.headings import body_style, with_headings
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.items import mark_items
@@ -25,7 +25,7 @@ from pagerush.layout.ornaments import add_drawn_bullets
 from pagerush.layout.paragraphs import paragraphs_of
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.pictures import with_pictures
-from pagerush.layout.shown import placed_graphics, shown_words, usual_size
+from pagerush.layout.shown import as_shown, source_of, usual_size
 from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamps
 from pagerush.layout.stacks import stacks_of
 from pagerush.layout.tables import find_tables
@@ -47,18 +47,17 @@ class Layout:
 
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
-    page = replace(page, graphics=placed_graphics(page.graphics))
-    shown, source = shown_words(page.words)
-    known = vocabulary(shown)
-    em = usual_size(shown) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
-    words, sideways = split_sideways(shown, em)
+    page = without_widgets(as_shown(page))
+    known = vocabulary(page.words)
+    em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
+    words, sideways = split_sideways(page.words, em)
     words = with_fields(with_plain_ticks(without_line_numbers(words, page.image.width)), page.graphics.fields, em)
 
     tables = find_tables(page, words)
     found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
     lines = page_lines(gaps.with_inline_maths(page, _left_by(found, words)))
     add_drawn_bullets(lines, page.graphics)
-    solids = _placed(found, words, lines, source) + [Part.found(block) for block in gaps.find_unread(page)]
+    solids = _placed(found, words, lines) + [Part.found(block) for block in gaps.find_unread(page)]
     headers, lines, footers = split_margins(lines, page, [part.rect for part in solids])
 
     parts = with_whole_captions(paragraphs_of(stacks_of(lines, page.graphics.rules)))
@@ -67,7 +66,7 @@ def lay_out(page: Page) -> Layout:
     parts += solids + sideways_parts(_left_by(tables, sideways), known)
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
     parts = _arranged(parts, page, body, is_right_to_left(words))
-    return Layout(*gaps.mark(page, blocks_of(headers + parts + footers, known, source)))
+    return Layout(*gaps.mark(page, blocks_of(headers + parts + footers, known)))
 
 
 def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: bool) -> list[Part]:
@@ -89,7 +88,7 @@ def _left_by(found: _Found, words: Sequence[Word]) -> list[Word]:
     return [word for word in words if id(word) not in taken]
 
 
-def _placed(found: _Found, words: Sequence[Word], lines: Sequence[Line], source: Source) -> list[Part]:
+def _placed(found: _Found, words: Sequence[Word], lines: Sequence[Line]) -> list[Part]:
     """Tables and formulas as parts, each with its position in the content among the lines."""
     in_lines = {id(word): line.position for line in lines for word in line.words}
     positions, last = {}, -1
@@ -97,5 +96,6 @@ def _placed(found: _Found, words: Sequence[Word], lines: Sequence[Line], source:
         last = in_lines.get(id(word), last)
         positions[id(word)] = last + 0.5
     return [
-        Part.found(replace(block, source=source), positions.get(id(own[0])) if own else None) for block, own in found
+        Part.found(replace(block, source=source_of(own)), positions.get(id(own[0])) if own else None)
+        for block, own in found
     ]

@@ -20,7 +20,7 @@ _EXTRA_SPACE = 0.25  # more than the usual pitch: three points between paragraph
 _LOOSEST_GUESS = 1.6  # the pitch of a paragraph, where the page has no wrapped lines of that size to go by
 _INDENT = 0.6
 _SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
-_ADDRESS_WIDTH = 20
+_LONG_LINE, _ADDRESS_WIDTH = 12, 20
 _WINDOW = 4  # lines on either side, which show where the margins are
 
 _Break = Literal["none", "line", "paragraph"]
@@ -71,7 +71,7 @@ def _usual_pitches(columns: Sequence[list[_Row]]) -> dict[int, float]:
     found: defaultdict[int, list[float]] = defaultdict(list)
     for rows in columns:
         for upper, lower in pairwise(rows):
-            if _same_size(upper, lower) and _runs_on(upper, lower):
+            if _same_size(upper, lower) and _wraps(upper, lower):
                 found[round(lower.line.size)].append(_pitch(upper, lower))
     return {size: sorted(pitches)[len(pitches) // 2] for size, pitches in found.items()}
 
@@ -97,13 +97,10 @@ def _break_before(index: int, rows: list[_Row], start: int, pitches: dict[int, f
         return "paragraph"
     if markers.TICK.match(lower.text) or (markers.BULLET.match(lower.text) and lower.text[0] not in "-–—*o"):
         return "paragraph"
-    if upper.line.words[-1].font == markers.FIELD_FONT:
+    if upper.line.words[-1].font == markers.FIELD_FONT or _is_ornament(upper) or _is_ornament(lower):
         return "paragraph"
-    if upper.element and lower.element and upper.element != lower.element and not _runs_on(upper, lower):
-        if (upper is not first and upper.element == first.element) or markers.SENTENCE_END.search(
-            upper.text
-        ):  # some programs tag each line as a paragraph
-            return "paragraph"
+    if _ends_element(first, upper, lower):
+        return "paragraph"
     window = [row for row in rows[max(0, index - _WINDOW) : index + _WINDOW] if _same_size(row, lower)]
     centred = abs(upper.start + upper.end - lower.start - lower.end) < em < abs(upper.start - lower.start) * 2
     room = max(row.end for row in window) - upper.end
@@ -138,8 +135,10 @@ def _spaced_apart(index: int, rows: list[_Row], start: int, pitches: dict[int, f
         return pitch > min(local, default=pitch) + 3 * _EXTRA_SPACE
     if index - start > 1:
         return pitch > _pitch(rows[index - 2], upper) + _EXTRA_SPACE
-    if len(around) and around[-1][0] is lower and _same_size(*around[-1]) and _runs_on(*around[-1]):
+    if around and around[-1][0] is lower and _same_size(*around[-1]) and _wraps(*around[-1]):
         return pitch > local[-1] + _EXTRA_SPACE
+    if upper.element and upper.element == lower.element:
+        return False
     return pitch > pitches.get(round(lower.line.size), _LOOSEST_GUESS - _EXTRA_SPACE) + _EXTRA_SPACE
 
 
@@ -156,6 +155,18 @@ def _starts_item(first: _Row, upper: _Row, lower: _Row, after_end: bool) -> bool
     return False
 
 
+def _ends_element(first: _Row, upper: _Row, lower: _Row) -> bool:
+    """By its tags, which some programs give to each line apart."""
+    if not upper.element or not lower.element or upper.element == lower.element or _runs_on(upper, lower):
+        return False
+    return (upper is not first and upper.element == first.element) or bool(markers.SENTENCE_END.search(upper.text))
+
+
+def _is_ornament(row: _Row) -> bool:
+    """A rule that is typed."""
+    return len(row.text) > 8 and not row.text.strip(" .·-–—_=*~")
+
+
 def _changes_type(upper: Style, lower: Style) -> bool:
     if upper.bold != lower.bold or (upper.monospace != lower.monospace and upper.uniform and lower.uniform):
         return True
@@ -167,12 +178,19 @@ def _changes_type(upper: Style, lower: Style) -> bool:
 
 def _runs_on(upper: _Row, lower: _Row) -> bool:
     """Whether a sentence plainly goes on from one line to the next."""
-    return (
-        lower.text[:1].islower()
-        and lower.hang == lower.start
-        and not upper.text.endswith((".", ":"))
-        and upper.line.width > 0.7 * lower.line.width
-    )
+    if lower.hang != lower.start or upper.text.endswith((".", ":", "。")):
+        return False
+    if lower.text[0].islower():
+        return upper.line.width > 0.7 * lower.line.width
+    has_no_case = lower.text[0].isalpha() and not lower.text[0].isupper()
+    is_full = upper.line.width > _LONG_LINE * upper.line.size and upper.end > lower.end - 2 * lower.line.size
+    return has_no_case and is_full and upper.style.bold == lower.style.bold
+
+
+def _wraps(upper: _Row, lower: _Row) -> bool:
+    """The same, or they are both justified."""
+    justified = abs(upper.end - lower.end) < 0.1 * lower.line.size and lower.line.width > _LONG_LINE * lower.line.size
+    return _runs_on(upper, lower) or (justified and not lower.text[-1].isdigit())
 
 
 def _is_entry(row: _Row) -> bool:
@@ -181,7 +199,13 @@ def _is_entry(row: _Row) -> bool:
 
 
 def _same_size(upper: _Row, lower: _Row) -> bool:
-    return abs(upper.line.size - lower.line.size) <= _SIZE_STEP * lower.line.size
+    """A line can be mostly an address or code in another size."""
+    step = _SIZE_STEP * lower.line.size
+    return abs(upper.line.size - lower.line.size) <= step or (
+        not (upper.style.uniform and lower.style.uniform)
+        and abs(upper.line.words[-1].size - lower.line.words[0].size) <= step
+        and abs(upper.line.size - lower.line.size) <= 3 * step
+    )
 
 
 def _pitch(upper: _Row, lower: _Row) -> float:

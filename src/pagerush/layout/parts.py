@@ -13,6 +13,8 @@ from pagerush.layout.text import plain
 from pagerush.pages.layer import Rect, Word
 
 _NEARLY_ALL = 0.85  # of the characters: a heading may hold a number or a symbol in another font
+_NARROWEST_COLUMN = 10  # ems; a legend is narrower
+_INKED = 0.7  # of the lines' width; the labels along an axis are further apart
 _PROSE_WIDTH = 24  # ems of text, about ten words: more than a label in a chart has
 
 
@@ -90,5 +92,8 @@ class Part:
     @property
     def is_prose(self) -> bool:
         """Whether it has a sentence's worth of words."""
-        ems = sum(line.width / line.size for line in self.lines)
-        return ems >= _PROSE_WIDTH and sum(map(str.isalpha, self.text)) > 0.5 * len(self.text) > 0.5 * _PROSE_WIDTH
+        widths = [line.width / line.size for line in self.lines]
+        if sum(widths) < _PROSE_WIDTH or (max(widths) < _NARROWEST_COLUMN and not self.text.endswith(".")):
+            return False
+        inked = sum(word.box[2] - word.box[0] for word in self.words) / sum(line.width for line in self.lines)
+        return inked > _INKED and 2 * sum(map(str.isalpha, self.text)) > len(self.text)

@@ -1,22 +1,27 @@
-"""The words that a reader would read, sorted by the direction that they run in."""
+"""The part of a text layer that a reader would read."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pagerush.blocks import Source
 from pagerush.pages.layer import Graphics, Word
+from pagerush.pages.source import Page
 
 _FAR = 1e6  # pixels: no page is as large
 
 
-def shown_words(words: Sequence[Word]) -> tuple[list[Word], Source]:
-    """The visible words, or those of a hidden OCR layer on a scan."""
-    placed = [
-        word for word in words if word.text.strip() and _are_places(*word.box, word.baseline, word.size, word.angle)
-    ]
-    visible = [word for word in placed if word.visibility == "visible"]
-    recognised = [word for word in placed if word.visibility == "ocr"]
-    return (visible, "text_layer") if visible or not recognised else (recognised, "ocr")
+def as_shown(page: Page) -> Page:
+    """With only the words that may be written, and without anything at an impossible place.
+
+    The words of a hidden OCR layer count on a scan, where they outnumber the visible ones.
+    """
+    placed = [w for w in page.words if w.text.strip() and _are_places(*w.box, w.baseline, w.size, w.angle)]
+    kinds = Counter(word.visibility for word in placed)
+    shown = ("visible", "ocr") if kinds["ocr"] > kinds["visible"] else ("visible",)
+    words = [word for word in placed if word.visibility in shown]
+    return replace(page, words=words, graphics=_placed_graphics(page.graphics))
 
 
 def usual_size(words: Sequence[Word]) -> float:
@@ -24,7 +29,11 @@ def usual_size(words: Sequence[Word]) -> float:
     return sorted(word.size for word in words)[(len(words) - 1) // 2] if words else 0
 
 
-def placed_graphics(graphics: Graphics) -> Graphics:
+def source_of(words: Sequence[Word]) -> Source:
+    return "ocr" if any(word.visibility == "ocr" for word in words) else "text_layer"
+
+
+def _placed_graphics(graphics: Graphics) -> Graphics:
     return graphics._replace(
         rules=[rule for rule in graphics.rules if _are_places(*rule)],
         shapes=[shape for shape in graphics.shapes if _are_places(*shape.box)],

@@ -12,6 +12,7 @@ from pagerush.pages.layer import Word
 
 _SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
 _SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
+_MOST_SCRIPT_WORDS = 5  # more are a remark in small print
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -106,8 +107,7 @@ def _spaced(before: Word, after: Word, em: float) -> bool:
     gap = max(after.box[0] - before.box[2], before.box[0] - after.box[2]) / em
     if _UNSPACED.match(after.text) and _UNSPACED.match(before.text[-1]):
         return gap > 0.5
-    # pdfium takes the step to or from a script's baseline for a new line.
-    return gap > _SPACE or (before.text[-1].isspace() and "\n" not in before.text and gap > 0.03)
+    return gap > _SPACE or before.text[-1] == " "
 
 
 def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
@@ -143,5 +143,6 @@ def _written(tokens: Sequence[_Token]) -> str:
     for script, group in groupby(tokens, lambda token: token.script):
         first, *rest = group
         text = first.text + "".join(token.space + token.text for token in rest)
-        parts += [first.space, f"${script}{{{text}}}$" if script else text]
+        is_script = script and text.count(" ") < _MOST_SCRIPT_WORDS
+        parts += [first.space, f"${script}{{{text}}}$" if is_script else text]
     return "".join(parts[1:]).replace("\u00ad", "-")

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block, Source
+from pagerush.blocks import Block
 from pagerush.layout.code import listing_text
 from pagerush.layout.geometry import union, whole_pixels
 from pagerush.layout.lines import Line
 from pagerush.layout.markers import DRAWN_FONT, TICKED, UNTICKED
 from pagerush.layout.parts import Part
+from pagerush.layout.shown import source_of
 from pagerush.layout.text import Spelling, spell
 from pagerush.pages.layer import Word
 
 
-def blocks_of(parts: Sequence[Part], known: frozenset[str], source: Source) -> list[Block]:
+def blocks_of(parts: Sequence[Part], known: frozenset[str]) -> list[Block]:
     places: dict[Part | None, int] = {part: index for index, part in enumerate(parts)}
-    return [part.block or _block(part, places.get(part.parent), known, source) for part in parts]
+    return [part.block or _block(part, places.get(part.parent), known) for part in parts]
 
 
-def _block(part: Part, parent: int | None, known: frozenset[str], source: Source) -> Block:
+def _block(part: Part, parent: int | None, known: frozenset[str]) -> Block:
     text, runs = _spelling(part, known)
     return Block(
         part.label,
@@ -29,7 +30,7 @@ def _block(part: Part, parent: int | None, known: frozenset[str], source: Source
         depth=part.level if part.label in ("list_item", "checkbox") else None,
         checked=any(word.text.strip() == TICKED for word in part.words) if part.label == "checkbox" else None,
         parent=parent,
-        source=source,
+        source=source_of(part.words),
     )
 
 
