@@ -17,7 +17,7 @@ from pagerush.pages.pdfium import Handle, raw
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-_FARTHEST = 1e7  # far off any page, and small enough to multiply and to round to an integer
+FARTHEST = 1e7  # far off any page, and small enough to multiply and to round to an integer
 
 
 @cache
@@ -48,7 +48,7 @@ def outputs(name: str, *arguments: int | Sequence[int], kind: type, count: int =
 
 
 def bounded(values: Floats) -> Floats:
-    return np.fmin(np.fmax(values, -_FARTHEST), _FARTHEST)
+    return np.fmin(np.fmax(values, -FARTHEST), FARTHEST)
 
 
 def wide_text(name: str, *arguments: Handle) -> str:

@@ -34,7 +34,7 @@ class Canvas:
             raw.FPDF_DeviceToPage(self.page, 0, 0, width, height, 0, *corner, x, y)
             corners.append((x.value, y.value, 1))
         inverse = np.linalg.pinv(bounded(np.array(corners)), rcond=0)
-        return inverse @ np.array([(0, 0, 1), (width, 0, 1), (0, height, 1)], np.float64)
+        return bounded(inverse @ np.array([(0, 0, 1), (width, 0, 1), (0, height, 1)], np.float64))
 
     def render(self, without: Sequence[int] = (), region: Sequence[int] | None = None) -> Pixels:
         """On white, with pypdfium2's defaults, with which the reference transcripts were made.

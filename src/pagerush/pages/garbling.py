@@ -22,6 +22,7 @@ _SMALL = set(map(ord, ".,-'\"’"))
 _DESCENT = 0.12  # round letters overshoot by 0.02, and descenders reach 0.2
 _LOWEST_LETTER = 0.42  # a dot, a comma or a quote is less tall than this
 _NARROWEST_IDEOGRAPH = 0.7
+_LARGEST_BULLET, _BULLET_GAP = 0.55, 0.4  # a tick box is larger, and an operator closer
 
 _ASCENT = 1.22  # times the height of a short letter
 _LEAST_WRONG, _WRONG_SHARE = 3, 0.2  # of the different characters that could be judged
@@ -31,7 +32,7 @@ _UNREADABLE_SHARE = 0.5  # of a font's glyphs, above which its other codes are n
 
 def garbled(glyphs: Glyphs, visible: Mask) -> Mask:
     unreadable = has_category(glyphs.code, "Cc", "Co", "Cs") | (glyphs.code == UNKNOWN)
-    found = unreadable | glyphs.unmapped
+    found: Mask = unreadable | glyphs.unmapped
     size = np.maximum(glyphs.size, 1e-9)
     ink = glyphs.framed_ink()
     shapes = (
@@ -51,6 +52,23 @@ def garbled(glyphs: Glyphs, visible: Mask) -> Mask:
         elif unreadable[own].sum() > max(_LEAST_WRONG, _UNREADABLE_SHARE * len(own)):
             found[own] = True
     return found
+
+
+def restore_bullets(glyphs: Glyphs, wrong: Mask) -> None:
+    """Names as a bullet each garbled glyph that is small, raised, and mostly found before a line of sound text."""
+    if not wrong.any():
+        return
+    ink, size = glyphs.framed_ink(), glyphs.size
+    width, height = (ink[:, 2:] - ink[:, :2]).T
+    shaped = (np.maximum(width, height) < np.minimum(_LARGEST_BULLET * size, 2 * np.minimum(width, height))) & (
+        ink[:, 3] < glyphs.level
+    )
+    same_line = abs(np.diff(glyphs.level)) < size[1:] / 2
+    leads = same_line & (glyphs.start[1:] - ink[:-1, 2] > _BULLET_GAP * size[1:]) & ~wrong[1:]
+    bullets = wrong & shaped & np.append(True, ~same_line) & np.append(leads, False)
+    kinds = np.unique(glyphs.font << 32 | glyphs.code, return_inverse=True)[1]
+    bullets &= (2 * np.bincount(kinds, bullets) > np.bincount(kinds))[kinds]
+    glyphs.text[bullets], glyphs.code[bullets], wrong[bullets] = "•", ord("•"), False
 
 
 def _agreement(codes: Indices, shapes: Floats) -> tuple[int, int]:

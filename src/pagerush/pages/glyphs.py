@@ -10,16 +10,21 @@ from numpy.typing import NDArray
 from pagerush.pages.bulk import Floats, Indices, each, outputs
 from pagerush.pages.canvas import Canvas, moved_boxes, moved_points
 from pagerush.pages.fonts import Font, read_font
-from pagerush.pages.ink import Mask
+from pagerush.pages.ink import Mask, runs
 from pagerush.pages.pdfium import raw
 from pagerush.pages.text_layer import Characters
 
 UNKNOWN = 0xFFFD
 
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
+_IDEOGRAPHIC = ((0x2E80, 0x30FF), (0x3400, 0x9FFF), (0xFF00, 0xFFEF))
 _LEAST_SLANT = 0.1  # the shear of a faked italic is about 0.2
+_IDEOGRAPH_DESCENT = 0.15  # ems from the edge of a column of vertical writing to what serves as its baseline
 _TALL_GLYPH = 0.7  # the height of capitals and ascenders, in ems
 _PLAUSIBLE_HEIGHTS = (0.4, 1.3)  # of a font's tall glyphs, in ems
+_PLAUSIBLE_WIDTHS = (0.2, 1.3)
+_WIDEST_STACKING, _LEAST_STACKED = 1.15, 4  # ems, which is less than lines are apart; ideographs
+_NARROWEST_PITCH = 0.51  # ems; CJK fonts have Latin letters of half an em
 _LEAST_FOR_A_PITCH, _PITCH_TOLERANCE = 6, 0.03  # different letters; ems
 _NARROW, _WIDE = list(b"fijlrtI.,:"), list(b"abdeghmnopquwABCDGHMNOQRUW")
 
@@ -55,14 +60,21 @@ class Glyphs:
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, chosen: Mask) -> Self:
-        """These glyphs only. White space before one that is left out passes to the next."""
+    def take(self, chosen: Mask | Indices) -> Self:
+        """These glyphs only. With a mask, white space before one that is left out passes to the next."""
         taken = type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
-        taken.spaced = np.diff(self.spaced.cumsum()[chosen], prepend=0) > 0
+        if chosen.dtype == bool:
+            taken.spaced = np.diff(self.spaced.cumsum()[chosen], prepend=0) > 0
         return taken
 
     def framed_ink(self) -> Floats:
         return turned_boxes(self.ink, -self.angle) if self.angle.any() else self.ink
+
+
+def is_ideographic(codes: Indices) -> Mask:
+    """Ideographs, kana and their punctuation."""
+    found: Mask = np.any([(first <= codes) & (codes <= last) for first, last in _IDEOGRAPHIC], axis=0)
+    return found
 
 
 def turned_boxes(boxes: Floats, degrees: Floats) -> Floats:
@@ -93,13 +105,15 @@ def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Fo
     origins = moved_points(outputs("FPDFText_GetCharOrigin", page, places, kind=np.float64, count=2), canvas.matrix)
     cells = moved_boxes(outputs("FPDFText_GetLooseCharBox", page, places, kind=np.float32, fields=4), canvas.matrix)
     ink = framed = moved_boxes(characters.boxes[index], canvas.matrix)
-    upright = _turn_columns(style["angle"], style["size"], origins, member)
+    upright = _turn_columns(style["angle"], style["size"], origins, member, code)
     if style["angle"].any():
         back = rotations(-style["angle"])
         origins, cells, framed = moved_points(origins, back), moved_boxes(cells, back), moved_boxes(ink, back)
     # The box around a slanted glyph is too large, but its centre is right.
     start = np.maximum(origins[:, 0], cells[:, 0])
     end = np.maximum(start, np.where(style["angle"] % 90, cells[:, 0] + cells[:, 2] - start, cells[:, 2]))
+    middle = (framed[:, 0] + framed[:, 2]) / 2
+    start, end = np.where(upright, [middle - style["size"] / 2, middle + style["size"] / 2], [start, end])
     glyphs = Glyphs(
         index=index,
         code=code,
@@ -108,7 +122,7 @@ def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Fo
         ink=ink,
         start=start,
         end=end,
-        level=np.where(upright, (cells[:, 1] + 3 * cells[:, 3]) / 4, origins[:, 1]),
+        level=origins[:, 1] - upright * _IDEOGRAPH_DESCENT * style["size"],
         spaced=np.diff((blank & ~inferred).cumsum()[index], prepend=0) > 0,
         parted=np.diff(inferred.cumsum()[index], prepend=0) > 0,
         overhangs=framed[:, 2] >= cells[:, 2] - 1e-3,
@@ -151,11 +165,18 @@ def _styles(canvas: Canvas, page: int, objects: list[int], firsts: list[int]) ->
     }, fonts
 
 
-def _turn_columns(angle: Floats, size: Floats, origins: Floats, member: Indices) -> Mask:
-    """Finds vertical writing, in which the pen moves down within one object, and turns its angle by a quarter."""
-    steps = moved_points(np.diff(origins, axis=0), rotations(-angle[1:]))
-    down = (member[1:] == member[:-1]) & (steps[:, 1] > size[1:] / 2) & (abs(steps[:, 0]) < steps[:, 1] / 2)
-    vertical = np.isin(member, member[1:][down])
+def _turn_columns(angle: Floats, size: Floats, origins: Floats, member: Indices, codes: Indices) -> Mask:
+    """Finds vertical writing, and turns its angle by a quarter.
+
+    The pen moves down within one object, or, from a browser, ideographs are stacked one by one.
+    """
+    across, down = moved_points(np.diff(origins, axis=0), rotations(-angle[1:])).T
+    below = (down > size[1:] / 2) & (abs(across) < down / 2)
+    vertical = np.isin(member, member[1:][below & (member[1:] == member[:-1])])
+    ideographs = is_ideographic(codes)
+    stacked = below & (down < _WIDEST_STACKING * size[1:]) & ideographs[1:] & ideographs[:-1]
+    for start, end in runs(stacked):
+        vertical[start : end + 1] |= end + 1 - start >= _LEAST_STACKED
     angle[vertical] = (angle[vertical] + 90) % 360
     return vertical
 
@@ -164,7 +185,8 @@ def _measure_size(glyphs: Glyphs, chosen: Mask, ink: Floats) -> None:
     """A Type 3 font has a scale of its own, so its stated size can be anything."""
     heights = (ink[chosen, 3] - ink[chosen, 1]) / np.maximum(glyphs.size[chosen], 1e-9)
     tall = np.sort(heights)[int(0.85 * len(heights))]
-    if tall and not _PLAUSIBLE_HEIGHTS[0] <= tall <= _PLAUSIBLE_HEIGHTS[1]:
+    wide = ((glyphs.end - glyphs.start)[chosen] / np.maximum(glyphs.size[chosen], 1e-9)).mean()
+    if tall and not any(low <= n <= high for n, (low, high) in ((tall, _PLAUSIBLE_HEIGHTS), (wide, _PLAUSIBLE_WIDTHS))):
         glyphs.size[chosen] *= tall / _TALL_GLYPH
 
 
@@ -175,4 +197,4 @@ def _has_fixed_pitch(glyphs: Glyphs, chosen: Mask) -> bool:
     if len(codes) < _LEAST_FOR_A_PITCH or codes.isdisjoint(_NARROW) or codes.isdisjoint(_WIDE):
         return False
     widths = (glyphs.end - glyphs.start)[chosen] / glyphs.size[chosen]
-    return bool(np.ptp(widths) < _PITCH_TOLERANCE and widths[0] > 0.52)
+    return bool(np.ptp(widths) < _PITCH_TOLERANCE and widths[0] > _NARROWEST_PITCH)

@@ -8,7 +8,7 @@ import numpy as np
 from pagerush.pages.bulk import Floats, each, outputs
 from pagerush.pages.canvas import Canvas, moved_points, shared_boxes
 from pagerush.pages.layer import Graphics, Rect, Shape
-from pagerush.pages.objects import Group, segment_points
+from pagerush.pages.objects import Objects, segment_points
 from pagerush.pages.pdfium import raw
 
 # In points.
@@ -24,21 +24,20 @@ _MOST_SEGMENTS = 60_000  # for a page; the further paths of a map or a dense plo
 _Point = tuple[float, float]
 
 
-def read_graphics(canvas: Canvas, groups: Sequence[Group]) -> Graphics:
+def read_graphics(canvas: Canvas, objects: Objects) -> Graphics:
     found = _Collector(canvas)
-    for group in groups:
-        found.add_paths(group)
-        for box in _shown_bounds(group, raw.FPDF_PAGEOBJ_IMAGE):
-            # TeX draws a rule as an image of one pixel.
-            (found.rules if found.is_rule(box) else found.images).append(box)
-        found.shapes += [Shape(box, False, True) for box in _shown_bounds(group, raw.FPDF_PAGEOBJ_SHADING)]
+    found.add_paths(objects)
+    for box in _shown_bounds(objects, raw.FPDF_PAGEOBJ_IMAGE):
+        # TeX draws a rule as an image of one pixel.
+        (found.rules if found.is_rule(box) else found.images).append(box)
+    found.shapes += [Shape(box, False, True) for box in _shown_bounds(objects, raw.FPDF_PAGEOBJ_SHADING)]
     return Graphics(list(dict.fromkeys(found.rules)), list(dict.fromkeys(found.shapes)), found.images)
 
 
-def _shown_bounds(group: Group, kind: int) -> list[Rect]:
-    if not (handles := group.of_kind(kind)):
+def _shown_bounds(objects: Objects, kind: int) -> list[Rect]:
+    if not (handles := objects.of_kind(kind)):
         return []
-    boxes = shared_boxes(group.bounds(handles), group.clips(handles))
+    boxes = shared_boxes(objects.bounds(handles), objects.clips(handles))
     return [tuple(box) for box in boxes[(boxes[:, :2] < boxes[:, 2:]).all(axis=1)].tolist()]
 
 
@@ -48,7 +47,6 @@ class _Collector:
         self.shapes: list[Shape] = []
         self.images: list[Rect] = []
         self._canvas, self._scale = canvas, canvas.scale
-        self._segments_left = _MOST_SEGMENTS
         self._clip: Sequence[float] = ()
         self._white = False
 
@@ -57,16 +55,16 @@ class _Collector:
         shortest = max(_SHORTEST_RULE * self._scale, _LEAST_ASPECT * thickness)
         return thickness <= _THICKEST_RULE * self._scale and length >= shortest
 
-    def add_paths(self, group: Group) -> None:
-        if not (paths := group.of_kind(raw.FPDF_PAGEOBJ_PATH)):
+    def add_paths(self, objects: Objects) -> None:
+        if not (paths := objects.of_kind(raw.FPDF_PAGEOBJ_PATH)):
             return
-        matrices = group.matrices(paths)
+        matrices = objects.matrices(paths)
         modes = outputs("FPDFPath_GetDrawMode", paths, kind=np.int32, count=2)
         fills, white_fills = _paints("FPDFPageObj_GetFillColor", paths, modes[:, 0])
         strokes, white_strokes = _paints("FPDFPageObj_GetStrokeColor", paths, modes[:, 1])
         widths = outputs("FPDFPageObj_GetStrokeWidth", paths, kind=np.float32)[:, 0]
         widths = np.maximum(widths * np.sqrt(abs(np.linalg.det(matrices[:, :2, :2]))), _THINNEST_RULE * self._scale)
-        bounds, clips = group.bounds(paths).tolist(), group.clips(paths).tolist()
+        bounds, clips = objects.bounds(paths).tolist(), objects.clips(paths).tolist()
         for index, outlines in enumerate(self._outlines(paths, matrices)):
             self._clip = clips[index]
             if fills[index]:
@@ -79,9 +77,8 @@ class _Collector:
     def _outlines(self, paths: list[int], matrices: Floats) -> Iterator[list[tuple[list[_Point], list[int]]]]:
         """For each path, the points of each subpath and the kinds of segment that lead to them."""
         counts = np.array(each("FPDFPath_CountSegments", paths)).clip(0)
-        counts[counts > self._segments_left] = 0
-        counts[counts.cumsum() > self._segments_left] = 0
-        self._segments_left -= int(counts.sum())
+        counts[counts > _MOST_SEGMENTS] = 0
+        counts[counts.cumsum() > _MOST_SEGMENTS] = 0
         owners, ends = np.repeat(np.arange(len(paths)), counts), counts.cumsum()
         places = np.arange(len(owners)) - (ends - counts)[owners]
         segments = each("FPDFPath_GetPathSegment", np.array(paths)[owners].tolist(), places.tolist())
@@ -154,7 +151,7 @@ class _Collector:
         """A rule, or a shape that is or is not rectangular and filled."""
         left, top, right, bottom = self._clip
         box = max(box[0], left), max(box[1], top), min(box[2], right), min(box[3], bottom)
-        if box[0] > box[2] or box[1] > box[3] or (self._white and self._lies_on_paper(box)):
+        if box[0] >= box[2] or box[1] >= box[3] or (self._white and self._lies_on_paper(box)):
             return
         if shape:
             self.shapes.append(Shape(box, *shape))

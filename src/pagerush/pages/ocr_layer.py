@@ -7,23 +7,24 @@ import numpy as np
 from pagerush.pages.bulk import Floats, Indices
 from pagerush.pages.canvas import Canvas, Pixels, joined_boxes
 from pagerush.pages.glyphs import Glyphs, turned_boxes
-from pagerush.pages.ink import Mask
+from pagerush.pages.ink import Mask, runs
 from pagerush.pages.layer import Rect
-from pagerush.pages.objects import Group
+from pagerush.pages.objects import Objects
 from pagerush.pages.pdfium import raw
 
 _SCAN_SHARE = 0.6  # of the page that images cover, if painted text beneath them is to be a transcript
 _MOST_IMAGES = 256  # the largest ones; some scanners store a page in strips
 _ABOVE, _BELOW = 0.7, 0.05  # ems around the baseline, in which the bodies of the letters lie
 _LEAST_CONTRAST = 32  # of 255; paper's grain and show-through have less
-_MOST_INK = 0.8  # of a word's box; more is a bar over it
+_MOST_INK, _LONGEST_STROKE = 0.8, 1.5  # columns so full, for so many times their height, are a bar over the word
 _LEAST_STROKES = 0.5  # for each glyph, on the row that crosses most
 _MOST_ROWS, _MOST_COLUMNS = 16, 512  # that are sampled in a word
+_LEAST_GROUND, _GROUND_TONES = 0.24, 0.25  # of a word's pixels, at one end of its range; a dark scan has 0.35
 _LEAST_AGREEMENT = 0.5  # the share of a picture's hidden words that lie on writing, if they are its transcript
 
 
 def reads_ink(
-    canvas: Canvas, groups: Sequence[Group], glyphs: Glyphs, unseen: Mask, firsts: Indices, images: Sequence[Rect]
+    canvas: Canvas, objects: Objects, glyphs: Glyphs, unseen: Mask, firsts: Indices, images: Sequence[Rect]
 ) -> Mask:
     """Which of the unseen glyphs stand for writing in a picture. `firsts` are the places where words start."""
     frames = np.stack([glyphs.start, glyphs.level - _ABOVE * glyphs.size, glyphs.end, glyphs.level], axis=1)
@@ -40,16 +41,17 @@ def reads_ink(
         return np.zeros(len(glyphs), bool)
     pixels = canvas.pixels
     if (glyphs.painted & ~unseen).any():
-        pixels = canvas.render([handle for group in groups for handle in group.of_kind(raw.FPDF_PAGEOBJ_TEXT)])
+        pixels = canvas.render(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT))
     sideways = (glyphs.angle[firsts] + 45) % 180 >= 90
-    written = np.zeros(len(firsts), bool)
+    ground = np.zeros(len(firsts))
     for word in np.flatnonzero(candidates).tolist():
-        written[word] = _is_writing(pixels, boxes[word].clip(0).tolist(), lengths[word], sideways[word])
+        ground[word] = _ground_share(pixels, boxes[word].clip(0).tolist(), lengths[word], sideways[word])
+    written = ground > 0
     for picture in set(pictures[candidates].tolist()):
         own = candidates & (pictures == picture)
         # Painted text under a picture is often just covered by it, so it must agree more nearly.
         least = (1 + _LEAST_AGREEMENT) / 2 if glyphs.painted[firsts[own]].all() else _LEAST_AGREEMENT
-        written[own] &= written[own].mean() >= least
+        written[own] &= (ground[own] >= _LEAST_GROUND).mean() >= least
     return np.repeat(written, lengths)
 
 
@@ -62,16 +64,22 @@ def _pictures(boxes: Floats, images: Sequence[Rect]) -> Indices:
     return found
 
 
-def _is_writing(pixels: Pixels, box: Sequence[float], glyphs: int, sideways: bool) -> bool:
+def _ground_share(pixels: Pixels, box: Sequence[float], glyphs: int, sideways: bool) -> float:
+    """How much of the box is of one tone, or 0 if it does not have the strokes of so many glyphs."""
     left, top, right, bottom = map(int, box)
     grey = pixels[top : bottom + 1, left : right + 1, 1]
     grey = grey.T if sideways else grey
-    grey = grey[:: 1 + len(grey) // _MOST_ROWS, :: 1 + grey.shape[1] // _MOST_COLUMNS]
+    down, across = 1 + len(grey) // _MOST_ROWS, 1 + grey.shape[1] // _MOST_COLUMNS
+    grey = grey[::down, ::across]
     if not grey.size:
-        return False
+        return 0
     darkest, lightest = int(grey.min()), int(grey.max())
     if lightest - darkest < _LEAST_CONTRAST:
-        return False
+        return 0
     dark = grey < (darkest + lightest) / 2
     edges = (dark[:, 1:] != dark[:, :-1]).sum(axis=1).max()
-    return bool(edges >= 2 * _LEAST_STROKES * glyphs) and (glyphs > 2 or dark.mean() < _MOST_INK)
+    barred = np.diff(runs(dark.mean(axis=0) >= _MOST_INK)).max(initial=0) > _LONGEST_STROKE * len(grey) * down / across
+    if barred or edges < 2 * _LEAST_STROKES * glyphs:
+        return 0
+    tones = _GROUND_TONES * (lightest - darkest)
+    return max(np.count_nonzero(grey <= darkest + tones), np.count_nonzero(grey >= lightest - tones)) / grey.size

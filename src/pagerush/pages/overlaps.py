@@ -45,25 +45,26 @@ def coats(glyphs: Glyphs) -> Indices:
     for piece in sorted(rivals, key=order.__getitem__):
         taken = {numbers[other] for other in rivals[piece]}
         numbers[piece] = next((number for number in range(1, _MOST_COATS) if number not in taken), _MOST_COATS)
-    return np.array(numbers, np.intp)[order.argsort()][first.cumsum() - 1]
+    return np.repeat(np.array(numbers, np.intp)[order.argsort()], np.diff(np.flatnonzero(first), append=len(first)))
 
 
 def repeats(glyphs: Glyphs, suspects: Mask) -> Mask:
-    """The glyphs that are drawn again in nearly the same place, as a shadow or to fake bold. The last one stands."""
+    """The copies of glyphs that are drawn twice, as a shadow or to fake bold. The upper left one stands."""
     repeated = np.zeros(len(glyphs), bool)
-    last: dict[tuple[str, int, int], int] = {}
+    kept: dict[tuple[str, int, int], int] = {}
     starts, levels, sizes = glyphs.start.tolist(), glyphs.level.tolist(), glyphs.size.tolist()
-    for place in np.flatnonzero(suspects)[::-1].tolist():
+    places = np.flatnonzero(suspects)
+    for place in places[(glyphs.start + glyphs.level)[places].argsort(kind="stable")].tolist():
         text, size = glyphs.text[place], sizes[place]
         cell = 2 * _TWIN_OFFSET * size or 1
         x, y = starts[place] / cell, levels[place] / cell
         cells = {(text, round(x + dx), round(y + dy)) for dx in (-0.5, 0.5) for dy in (-0.5, 0.5)}
-        for twin in (last[key] for key in cells if key in last):
+        for twin in (kept[key] for key in cells if key in kept):
             offset = max(abs(starts[twin] - starts[place]), abs(levels[twin] - levels[place]))
             if offset < _TWIN_OFFSET * size and glyphs.owner[twin] != glyphs.owner[place]:
                 repeated[place] = True
                 glyphs.bold[twin] |= offset < _BOLD_OFFSET * size and glyphs.colour[twin] == glyphs.colour[place]
                 break
         else:
-            last[text, round(x), round(y)] = place
+            kept[text, round(x), round(y)] = place
     return repeated

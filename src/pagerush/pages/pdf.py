@@ -48,6 +48,7 @@ class PdfSource(Source):
     ) -> None:
         super().__init__(name, resources, stream)
         self._password = password
+        self._loaded: _Loaded | None = None
         self._margins: dict[tuple[int, int], list[str]] = {}
         self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
         self._file_bytes = stream.seek(0, os.SEEK_END)
@@ -86,7 +87,7 @@ class PdfSource(Source):
             self._document = Document(origin, None)
         self._release = weakref.finalize(self, self._document.abandon)
         self._pages_since_load = 0
-        self._loaded: _Loaded | None = None
+        self._loaded = None
 
     def _drop_cached_streams(self) -> None:
         if self._pages_since_load * self._file_bytes < REOPEN_AFTER_BYTES * self.page_count:

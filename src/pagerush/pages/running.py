@@ -6,7 +6,7 @@ from pagerush.pages.bulk import each
 from pagerush.pages.canvas import Canvas
 from pagerush.pages.glyphs import read_glyphs, turned_boxes
 from pagerush.pages.layer import Word
-from pagerush.pages.objects import groups
+from pagerush.pages.objects import Objects
 from pagerush.pages.pdfium import raw
 from pagerush.pages.spelling import spelled
 from pagerush.pages.text_layer import SOFT_HYPHEN, load_characters
@@ -21,11 +21,10 @@ def margin_lines(canvas: Canvas, turn: int) -> list[str]:
     """From top to bottom, on the page as it is once turned. They are not checked against the ink: never write them."""
     page = turned_boxes(np.array([(0, 0, *canvas.size)], np.float64), np.array([float(turn)]))[0]
     top, bottom = page[1] + _MARGIN * (page[3] - page[1]), page[3] - _MARGIN * (page[3] - page[1])
-    body = []
-    for group in groups(canvas):
-        if texts := group.of_kind(raw.FPDF_PAGEOBJ_TEXT):
-            boxes = turned_boxes(group.bounds(texts), np.full(len(texts), float(turn)))
-            body += [texts[place] for place in np.flatnonzero((boxes[:, 1] > top) & (boxes[:, 3] < bottom))]
+    objects = Objects(canvas)
+    texts = objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)
+    boxes = turned_boxes(objects.bounds(texts), np.full(len(texts), float(turn)))
+    body = [texts[place] for place in np.flatnonzero((boxes[:, 1] > top) & (boxes[:, 3] < bottom))]
     each("FPDFPageObj_SetIsActive", body, 0)
     try:
         with load_characters(canvas.page) as characters:

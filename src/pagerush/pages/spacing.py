@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from pagerush.pages.bulk import Floats, Indices
-from pagerush.pages.glyphs import Glyphs
+from pagerush.pages.glyphs import Glyphs, is_ideographic
 from pagerush.pages.ink import Mask
-from pagerush.pages.spelling import has_category, runs_leftward
+from pagerush.pages.spelling import has_category
 
 SEPARATORS = ("", "", " ", "\n")
 JOINED, MOVED, SPACE, LINE = range(4)
@@ -17,7 +17,7 @@ JOINED, MOVED, SPACE, LINE = range(4)
 _SPACE = 0.16  # TeX's thin space is 0.167, and kerning seldom passes 0.1
 _HINTED_SPACE = 0.1  # where pdfium, which knows the font's space, infers one
 _NO_GAP = 0.03
-_OVERHANG = 0.08  # how far an italic letter's ink may be taken to pass the pen
+_OVERHANG, _OVERHANG_OF_F = 0.08, 0.25  # how far an italic letter's ink may pass the pen
 _SAME_LEVEL, _NEW_LINE = 0.08, 0.75
 _STEP_BACK = 1.5  # from the end of a superscript to the subscript beneath it
 _WIDEST_TRACKING = 0.55  # letters further apart are the cells of a table
@@ -28,13 +28,10 @@ _SAME_ANGLE = 20  # degrees from one glyph to the next, in text on a curve
 
 
 def separators(glyphs: Glyphs) -> Indices:
-    """What follows each glyph but the last."""
+    """What follows each glyph but the last, if they are read from left to right."""
     size = np.maximum(np.maximum(glyphs.size[1:], glyphs.size[:-1]), 1e-9)
     gaps = (glyphs.start[1:] - glyphs.end[:-1]) / size
     backward = np.diff(glyphs.start) < 0
-    leftward = runs_leftward(glyphs.code)
-    leftward = backward & (leftward[1:] | leftward[:-1])
-    gaps = np.where(leftward, (glyphs.start[:-1] - glyphs.end[1:]) / size, gaps)
     rise = abs(np.diff(glyphs.level)) / size
     bend = abs((np.diff(glyphs.angle) + 180) % 360 - 180)
     if (curved := (bend > 0) & (bend < _SAME_ANGLE)).any():
@@ -43,25 +40,26 @@ def separators(glyphs: Glyphs) -> Indices:
         apart = (np.hypot(*np.diff(middles, axis=0).T) - (widths[1:] + widths[:-1]) / 2) / size
         gaps, rise, backward = np.where(curved, apart, gaps), rise * ~curved, backward & ~curved
     level = (rise < _SAME_LEVEL) & (bend < _SAME_ANGLE)
-    typed, overhangs = glyphs.spaced[1:], np.where(leftward, glyphs.overhangs[1:], glyphs.overhangs[:-1])
+    typed, overhangs = glyphs.spaced[1:], glyphs.overhangs[:-1]
 
-    tracking, spread = _tracking(glyphs, gaps, level)
+    letters = has_category(glyphs.code, "L")
+    tracking, spread = _tracking(glyphs, letters, gaps, level)
     excess = gaps - tracking * 1.15
-    hinted = glyphs.parted[1:] & (excess + _OVERHANG * overhangs > _HINTED_SPACE)
-    ideographs = _unspaced(glyphs.code)
+    overhang = overhangs * np.where((glyphs.code[:-1] == ord("f")) & letters[1:], _OVERHANG_OF_F, _OVERHANG)
+    hinted = glyphs.parted[1:] & (excess + overhang > _HINTED_SPACE)
+    ideographs = is_ideographic(glyphs.code)
     wide = ((excess > _SPACE) | hinted) & ~(ideographs[1:] & ideographs[:-1] & (gaps < _IDEOGRAPH_GAP))
     # The words of an OCR layer are stretched until they touch.
     empty = (abs(gaps) < _NO_GAP) & level & glyphs.painted[1:] & ~overhangs
-    found = np.where(level & ~(backward & ~leftward), JOINED, MOVED)
+    found = np.where(level & ~backward, JOINED, MOVED)
     found[wide | (typed & ~empty & ~spread) | (gaps < -_STEP_BACK)] = SPACE
     found[(rise > _NEW_LINE) | (bend >= _SAME_ANGLE)] = LINE
     return found
 
 
-def _tracking(glyphs: Glyphs, gaps: Floats, level: Mask) -> tuple[Floats, Mask]:
+def _tracking(glyphs: Glyphs, letters: Mask, gaps: Floats, level: Mask) -> tuple[Floats, Mask]:
     """The letter-spacing at each gap, and whether it is made of typed spaces."""
     tracking, spread = np.zeros(len(gaps)), np.zeros(len(gaps), bool)
-    letters = has_category(glyphs.code, "L")
     within = level & (glyphs.font[1:] == glyphs.font[:-1]) & (abs(gaps) < 3 * _WIDEST_TRACKING)
     pairs = within & letters[1:] & letters[:-1]
     opened = pairs & (gaps > _HINTED_SPACE / 2) & (gaps < _WIDEST_TRACKING)
@@ -82,12 +80,7 @@ def _tracking(glyphs: Glyphs, gaps: Floats, level: Mask) -> tuple[Floats, Mask]:
 
 
 def _is_spaced_word(glyphs: Glyphs, own: slice, opened: Mask) -> bool:
-    """ "N O T I C E" is one. The choices "A B C D E", the marks "Y N Y Y N" and Korean syllables are not."""
+    """N O T I C E is one. The choices A B C D E, the marks Y N Y Y N and Korean syllables are not."""
     codes = glyphs.code[own][opened].tolist()
     ordered = all(one <= other for one, other in pairwise(codes))
     return len(codes) >= _LEAST_TYPED and len(set(codes)) >= _LEAST_TYPED and not ordered and max(codes) < 0x590
-
-
-def _unspaced(codes: Indices) -> Mask:
-    """Ideographs, kana and their punctuation."""
-    return ((codes >= 0x2E80) & (codes <= 0x30FF)) | ((codes >= 0x3400) & (codes <= 0x9FFF)) | (codes >> 8 == 0xFF)

@@ -50,13 +50,6 @@ def spelled(glyphs: Glyphs, fonts: list[Font]) -> Glyphs:
     return glyphs
 
 
-def runs_leftward(codes: Indices) -> Mask:
-    """Whether each is a letter of Hebrew, Arabic or a script like them. Their digits run rightward."""
-    digits = ((codes >= 0x660) & (codes <= 0x66C)) | ((codes >= 0x6F0) & (codes <= 0x6F9))
-    forms = ((codes >= 0xFB1D) & (codes <= 0xFDFF)) | ((codes >= 0xFE70) & (codes <= 0xFEFC))
-    return ((codes >= 0x590) & (codes <= 0x8FF) & ~digits) | forms
-
-
 def has_category(codes: Indices, *categories: str) -> Mask:
     """Whether each code's Unicode category starts with one of these."""
     distinct, inverse = np.unique(codes, return_inverse=True)
@@ -127,6 +120,10 @@ def _with_marks(glyphs: Glyphs) -> Glyphs:
             base, mark = under[0], _ACCENTS.get(glyphs.text[place], glyphs.text[place])
             letter = _DOTTED.get(glyphs.text[base], glyphs.text[base])
             glyphs.text[base], kept[place] = unicodedata.normalize("NFC", letter + mark), False
+            if combining[place] and glyphs.owner[base] == glyphs.owner[place]:
+                # pdfium shares the width of a cluster with replacement text among its characters.
+                glyphs.start[base] = min(glyphs.start[base], glyphs.start[place])
+                glyphs.end[base] = max(glyphs.end[base], glyphs.end[place])
             if base > place:
                 glyphs.parted[base] = glyphs.parted[place]
     return glyphs.take(kept)

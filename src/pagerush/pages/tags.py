@@ -1,35 +1,33 @@
 """The elements of a tagged PDF's structure tree that each text object belongs to."""
 
 import ctypes
-from collections.abc import Sequence
+from functools import cache
 from itertools import count
 
 from pagerush.pages.bulk import each, function, wide_text
 from pagerush.pages.layer import Tags
-from pagerush.pages.objects import Group
+from pagerush.pages.objects import Objects
 from pagerush.pages.pdfium import Handle, raw
 
 _ARTIFACT: Tags = (("Artifact", 0),)
 _DEEPEST, _MOST_ELEMENTS = 48, 50_000  # a damaged tree can hold itself
 
 
-def read_tags(page: Handle, groups: Sequence[Group]) -> dict[int, Tags]:
+def read_tags(page: Handle, objects: Objects) -> dict[int, Tags]:
     """By the address of the object. Elements are numbered from 1 in the tree's order, and the outermost is first."""
     paths = _paths(page)
     found: dict[int, Tags] = {}
-    for group in groups:
-        handles = group.of_kind(raw.FPDF_PAGEOBJ_TEXT) + group.of_kind(raw.FPDF_PAGEOBJ_FORM)
+    mark_name = cache(_mark_name)
+    handles = objects.of_kind(raw.FPDF_PAGEOBJ_FORM) + objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)
+    for handle, marks in zip(handles, each("FPDFPageObj_CountMarks", handles), strict=True):
         # A form's own ids may belong to another numbering, so what marks the form as a whole comes first.
-        if group.forms and group.forms[-1] in found:
-            found |= dict.fromkeys(handles, found[group.forms[-1]])
-            continue
-        for handle, marks in zip(handles, each("FPDFPageObj_CountMarks", handles), strict=True):
-            if marks > 0:
-                identifier = function("FPDFPageObj_GetMarkedContentID")(handle)
-                if identifier in paths:
-                    found[handle] = paths[identifier]
-                elif "Artifact" in map(_mark_name, each("FPDFPageObj_GetMark", handle, range(marks))):
-                    found[handle] = _ARTIFACT
+        if (form := objects.form_around(handle)) in found:
+            found[handle] = found[form]
+        elif marks > 0:
+            if paths and (identifier := function("FPDFPageObj_GetMarkedContentID")(handle)) in paths:
+                found[handle] = paths[identifier]
+            elif any(mark_name(function("FPDFPageObj_GetMark")(handle, n)) == "Artifact" for n in range(marks)):
+                found[handle] = _ARTIFACT
     return found
 
 

@@ -14,7 +14,7 @@ from pagerush.pages.canvas import Canvas, Pixels, joined_boxes
 from pagerush.pages.glyphs import Glyphs
 from pagerush.pages.ink import Mask
 from pagerush.pages.layer import Rect, Visibility
-from pagerush.pages.objects import Group
+from pagerush.pages.objects import Objects
 from pagerush.pages.ocr_layer import reads_ink
 from pagerush.pages.pdfium import raw
 from pagerush.pages.spelling import has_category
@@ -25,18 +25,19 @@ VISIBLE, HIDDEN, OCR = range(3)
 _UNSEEN, _GLIMPSED, _SEEN = range(3)
 _LEAST_CONTRAST = 8  # of 255, in any channel; text in 5% grey has 13
 _SMALLEST_POINTS = 2.0  # the labels of a reduced chart go down to 3
-_SMALLEST_SHARE = 1 / 400  # of the page's longer side, which is the limit on a page of less than letter size
+_SMALLEST_SHARE = 1 / 200  # of the page's longer side, which is the limit on a very small page
 _NARROWEST = 0.03  # ems that a letter advances; less is text squeezed into a line
 # Most glyphs are settled by a few points in the middle of their box.
 _COLUMNS, _ROWS = np.linspace(0.12, 0.88, 6), np.array([0.38, 0.5, 0.62])
 _LEAST_EXTENT = 0.45  # of a glyph's width and height; with less, only its tip shows past a cover
 _MOST_SAMPLES = 96  # across or down one glyph
+_MOST_IMAGES = 16  # that are worth leaving out of the second picture
 # Blocks, squares and discs serve as a cover or a ground for other text.
 _SOLIDS = list(map(ord, "█▉▊▇▆▓■▬▮●◆◼⬛⬤"))
 
 
 def judge(
-    canvas: Canvas, groups: Sequence[Group], glyphs: Glyphs, coats: Indices, images: Sequence[Rect], redacted: Mask
+    canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices, images: Sequence[Rect], redacted: Mask
 ) -> Indices:
     """For each glyph, its place in `VISIBILITIES`. `coats` keeps apart the glyphs that overlap."""
     middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
@@ -51,11 +52,11 @@ def judge(
     sight = np.full(len(glyphs), _UNSEEN)
     tested = possible & legible & glyphs.painted
     if tested.any():
-        sight[tested] = _sight(canvas, groups, glyphs.take(tested), coats[tested])
-    hidden = _settled(sight, letters, firsts) | ~tested
+        sight[tested] = _sight(canvas, objects, glyphs.take(tested), coats[tested])
+    hidden = _settled(sight, letters | has_category(glyphs.code, "C"), firsts) | ~tested
     verdicts[~hidden] = VISIBLE
     if (hidden & possible).any():
-        verdicts[reads_ink(canvas, groups, glyphs, hidden & possible, firsts, images)] = OCR
+        verdicts[reads_ink(canvas, objects, glyphs, hidden & possible, firsts, images)] = OCR
     return verdicts
 
 
@@ -70,10 +71,10 @@ def _word_starts(glyphs: Glyphs) -> Indices:
     return np.flatnonzero(np.concatenate([[True], glyphs.spaced[1:] | glyphs.parted[1:] | moved | changed]))
 
 
-def _sight(canvas: Canvas, groups: Sequence[Group], glyphs: Glyphs, coats: Indices) -> Indices:
-    texts = {handle for group in groups for handle in group.of_kind(raw.FPDF_PAGEOBJ_TEXT)}
+def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices) -> Indices:
+    texts = set(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT))
     boxes = _whole_pixels(glyphs.ink, canvas.size)
-    idle = _images_apart(groups, boxes)
+    idle = _images_apart(objects, boxes)
     ground = canvas.render([*texts, *idle], _region(boxes))
     sight = _compare(canvas.pixels, ground, boxes)
     # Where texts overlap, the ink of one would vouch for the other, so each coat is drawn alone.
@@ -98,18 +99,15 @@ def _region(boxes: Indices) -> list[int]:
     return [int(side) for side in joined_boxes(boxes.astype(np.float64), [0])[0]]
 
 
-def _images_apart(groups: Sequence[Group], boxes: Indices) -> list[int]:
+def _images_apart(objects: Objects, boxes: Indices) -> list[int]:
     """The large images that no glyph touches, which need not be drawn again."""
-    found = []
-    for group in groups:
-        if images := group.of_kind(raw.FPDF_PAGEOBJ_IMAGE):
-            bounds = group.bounds(images)
-            large = (bounds[:, 2:] - bounds[:, :2]).min(axis=1) > _MOST_SAMPLES
-            found += [(images[place], bounds[place]) for place in np.flatnonzero(large)]
+    images = objects.of_kind(raw.FPDF_PAGEOBJ_IMAGE)
+    bounds = objects.bounds(images)
+    largest = (bounds[:, 2:] - bounds[:, :2]).prod(axis=1).argsort()[-_MOST_IMAGES:]
     return [
-        image
-        for image, box in found[:_MOST_SAMPLES]
-        if not ((boxes[:, :2] < box[2:] + 1) & (boxes[:, 2:] > box[:2] - 1)).all(axis=1).any()
+        images[place]
+        for place in largest
+        if not ((boxes[:, :2] < bounds[place, 2:] + 1) & (boxes[:, 2:] > bounds[place, :2] - 1)).all(axis=1).any()
     ]
 
 

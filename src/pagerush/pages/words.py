@@ -6,12 +6,12 @@ import numpy as np
 
 from pagerush.pages.bulk import Indices
 from pagerush.pages.canvas import joined_boxes, moved_points
+from pagerush.pages.directions import in_logical_order
 from pagerush.pages.fonts import Font
 from pagerush.pages.glyphs import Glyphs, rotations, turned_boxes
 from pagerush.pages.ink import Mask
 from pagerush.pages.layer import Tags, Visibility, Word, is_level
-from pagerush.pages.spacing import JOINED, LINE, SEPARATORS, separators
-from pagerush.pages.spelling import runs_leftward
+from pagerush.pages.spacing import JOINED, LINE, SEPARATORS
 from pagerush.pages.text_layer import SOFT_HYPHEN
 
 _SAME_SIZE = 0.04  # as a share of the size
@@ -23,7 +23,8 @@ def join(
     """The words that these glyphs make, each with the index of its first character. `tags` are by text object."""
     if not len(glyphs):
         return []
-    after = np.append(separators(glyphs), LINE)
+    order, after = in_logical_order(glyphs)
+    index, glyphs, struck, garbled = glyphs.index, glyphs.take(order), struck[order], garbled[order]
     # A face can be split over several fonts of one name.
     faces = np.unique([font.name for font in fonts], return_inverse=True)[1][glyphs.font]
     changed = abs(np.diff(glyphs.size)) > _SAME_SIZE * glyphs.size[1:]
@@ -54,20 +55,16 @@ def join(
         strict=True,
     )
     words = [
-        Word(text, *point, box, font.name, size, visibility, baseline, angle, bold, italic, font.monospace, *rest)
-        for text, point, box, font, size, baseline, angle, bold, italic, *rest in columns
+        Word(text, x, y, box, font.name, size, visibility, baseline, angle, bold, italic, font.monospace, *rest)
+        for text, (x, y), box, font, size, baseline, angle, bold, italic, *rest in columns
     ]
-    return list(zip(glyphs.index[firsts].tolist(), words, strict=True))
+    return list(zip(index[firsts].tolist(), words, strict=True))
 
 
 def _texts(glyphs: Glyphs, firsts: Indices, ends: Indices, after: Indices) -> list[str]:
     pieces, texts = glyphs.text.tolist(), []
-    # pdfium leaves a right-to-left word as it was drawn if it takes the line for a left-to-right one.
-    visual = np.logical_and.reduceat(runs_leftward(glyphs.code), firsts) & (
-        glyphs.start[firsts] < glyphs.start[ends - 1]
-    )
-    for first, end, separator, reverse in zip(*(a.tolist() for a in (firsts, ends, after, visual)), strict=True):
-        text = "".join(pieces[first:end][:: -1 if reverse else 1])
+    for first, end, separator in zip(firsts.tolist(), ends.tolist(), after.tolist(), strict=True):
+        text = "".join(pieces[first:end])
         if SOFT_HYPHEN in text:
             # Many fonts map their hyphen to the soft one, which stands for a line break here.
             broken = text.endswith(SOFT_HYPHEN) and separator == LINE
