@@ -90,7 +90,8 @@ def _gaps(page: Page, blocks: Sequence[Block]) -> Iterator[_Gap]:
                     yield _Gap(places, [element_query(page, box, "text")], partial(_garbled, block, words))
                 else:
                     query = passage_query(page, box)
-                    yield _Gap(places, [query], partial(_passage, query, blocks[start : places.stop]))
+                    is_figure = any(b.parent == start and not b.text.lower().startswith("tab") for b in blocks)
+                    yield _Gap(places, [query], partial(_passage, query, blocks[start : places.stop], is_figure))
         start = places.stop
 
 
@@ -111,19 +112,23 @@ def _text(reply: Reply) -> str:
     return " ".join(block.text for block in reply.blocks).strip()
 
 
+def _latex(reply: Reply) -> str:
+    return " ".join(unwrapped(_text(reply)).split())
+
+
 def _formula(guess: Block, replies: Sequence[Reply]) -> list[Block] | None:
-    latex, tag = unwrapped(_text(replies[0])).strip(), "".join(_TAG.findall(guess.text))
-    if not regions.formula_agrees(latex, guess.text.removesuffix(tag)):
-        return None
-    return [replace(guess, text=latex + tag, runs=(), source="model")]
+    tag = "".join(_TAG.findall(guess.text))
+    latex = regions.checked_formula(_latex(replies[0]), guess.text.removesuffix(tag))
+    return [replace(guess, text=latex + tag, runs=(), source="model")] if latex else None
 
 
 def _inline(block: Block, maths: Sequence[Word], replies: Sequence[Reply]) -> list[Block]:
     """The prose stays the layer's. The block is the model's only if every formula in doubt has been read."""
     settled = True
     for word, reply in zip(maths, replies, strict=True):
-        guess, latex = word.text.strip(), " ".join(unwrapped(_text(reply)).split())
-        if (start := block.text.find(guess)) >= 0 and "$" not in latex and regions.formula_agrees(latex, guess[1:-1]):
+        guess = word.text.strip()
+        latex, start = regions.checked_formula(_latex(reply), guess[1:-1]), block.text.find(guess)
+        if latex and "$" not in latex and start >= 0:
             block = block.edited(start, start + len(guess), f"${latex}$")
         else:
             settled = False
@@ -145,20 +150,28 @@ def _garbled(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> l
     return [replace(guess, text=text, runs=(), source="model")] if text else None
 
 
-def _passage(query: Query, guesses: Sequence[Block], replies: Sequence[Reply]) -> list[Block] | None:
+def _passage(query: Query, guesses: Sequence[Block], is_figure: bool, replies: Sequence[Reply]) -> list[Block] | None:
+    """A picture gives way to its text, unless it is a figure, such as a screenshot, which the text then follows."""
     assert query.box and query.shown
     (left, top, _, _), region = query.box, query.shown
-    kept: dict[int, Block] = {}
-    for index, block in enumerate(replies[0].blocks):
-        box = block.box and (block.box[0] + left, block.box[1] + top, block.box[2] + left, block.box[3] + top)
-        if regions.on_ink(query.page, region, replace(block, box=box)):
-            # The edge of a sheet is not that of the page, and what is labelled a header there would be dropped.
-            label = "text" if block.label in ("page_header", "page_footer") else block.label
-            parent = list(kept).index(block.parent) if block.parent in kept else None
-            box = common(box or region, region)
-            kept[index] = replace(block, label=label, box=box, parent=parent, source="model", reason=guesses[0].reason)
-    found = list(kept.values())
+    moved = [
+        replace(block, box=(box[0] + left, box[1] + top, box[2] + left, box[3] + top)) if (box := block.box) else block
+        for block in replies[0].blocks
+    ]
+    found = regions.checked_passage(query.page, region, moved)
     witness = " ".join(guess.text for guess in guesses if guess.source == "ocr")
-    if witness and not regions.resembles(" ".join(block.text for block in found), witness):
+    if not found or (witness and not regions.resembles(" ".join(block.text for block in found), witness)):
         return None
-    return found if regions.fills(query.page, region, found) else None
+    figure = [replace(guesses[0], reason=None)] * (is_figure and guesses[0].label == "picture")
+    for index, block in enumerate(found):
+        inside = common(block.box or region, region)
+        found[index] = replace(
+            block,
+            # The edge of a sheet is not that of the page, and a header would be left out of the Markdown.
+            label="text" if block.label in ("page_header", "page_footer") else block.label,
+            box=inside if area(inside) and len(found) > 1 else region,
+            parent=None if block.parent is None else block.parent + len(figure),
+            source="model",
+            reason=guesses[0].reason,
+        )
+    return figure + found

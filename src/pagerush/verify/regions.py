@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from pagerush.blocks import Block, Box, area, common
+from pagerush.blocks import Block, Box
 from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, character_of
 from pagerush.layout.gaps.unread import dpi_of
 from pagerush.layout.gaps.writing import writing_in
@@ -17,31 +17,55 @@ _TOKEN = re.compile(r"\\begin\s*\{array\}\s*\{[^{}]*\}|\\(?:begin|end|[hv]space)
 # One sign under several names, or signs that differ only in their typeface.
 _SAME = {"\\le": "≤", "\\ge": "≥", "\\ne": "≠", "\\rightarrow": "→", "\\intercal": "⊤", "\\ast": "*", "\\lt": "<"}
 _SAME |= {"\\gt": ">", "\\varnothing": "∅", "\\backslash": "∖", "\\triangle": "Δ", "\\bot": "⊥"}
+_SAME |= {"\\binom": "()", "\\choose": "()", "\\begin{pmatrix}": "()", "\\begin{bmatrix}": "[]", "\\mid": "|"}
 _PLAIN = str.maketrans("⩽⩾⟶⟹⟺−∗⊤", "≤≥→⇒⇔-*T")
-_SIGNS = frozenset("+-=<>≤≥≠≈±∓×∈⊂⊆→⇒⇔∑∏∫∮∞∂∇∪∩√")
-_LETTERS_PER_GLYPH = 1  # that the model may write for one that the layer cannot name
+_SIGNS = frozenset("()[]+-=<>≤≥≈±∓×∈⊂⊆→⇒⇔∑∏∫∮∞∂∇∪∩√\u0338")
+_TAKE_GROUPS = ("^", "_", "\\frac", "\\sqrt")
 
 # A line has about two letters in a stretch as long as it is tall, and one in Chinese or in widely spaced capitals.
 _FEWEST_LETTERS, _MOST_LETTERS = 0.6, 4.0
-_LEAST_INSIDE = 0.5  # of a block's box, in the region
 _LENGTH_RATIO = 0.6  # between a reading and garbled text, which still has a character for each glyph
-_LEAST_AGREEMENT = 0.5  # with the words of the layer that are sound, or with a hidden OCR layer
+_LEAST_AGREEMENT = 0.5  # with the words of the layer that are sound
+_LEAST_LIKENESS = 0.5  # to the characters of a hidden OCR layer, which may be poor
 
 
-def formula_agrees(latex: str, guess: str) -> bool:
-    """Whether it is well formed and has the letters, digits and signs of the layer's `guess`, and no others."""
+def checked_formula(latex: str, guess: str) -> str | None:
+    """The LaTeX to keep, or None unless the reading is well formed and has just the symbols of the layer's `guess`.
+
+    Where both arrange them alike, the guess is kept, since the model loses bold and upright type.
+    """
     read, printed = _symbols(latex), _symbols(guess)
     extra, missing = (read - printed).total(), (printed - read).total()
-    return bool(latex) and _is_balanced(latex) and not missing and extra <= _LETTERS_PER_GLYPH * guess.count(UNKNOWN)
+    if not latex or not _is_balanced(latex) or missing or extra > guess.count(UNKNOWN):
+        return None
+    return guess if UNKNOWN not in guess and _outline(latex) == _outline(guess) else latex
+
+
+def _printed(token: str) -> str:
+    """The characters of a token, whatever their typeface."""
+    characters = token[1:] if token[1:] in FUNCTIONS else _SAME.get(token) or character_of(token)
+    return unicodedata.normalize("NFKD", characters).translate(_PLAIN)
 
 
 def _symbols(latex: str) -> Counter[str]:
-    characters = (
-        token[1:] if token[1:] in FUNCTIONS else _SAME.get(token) or character_of(token)
-        for token in _TOKEN.findall(latex)
-    )
-    plain = unicodedata.normalize("NFKC", "".join(characters)).translate(_PLAIN)
-    return Counter(character for character in plain if character.isalnum() or character in _SIGNS)
+    tokens = (re.sub(r"\s", "", token) for token in _TOKEN.findall(latex))
+    return Counter(sign for token in tokens for sign in _printed(token) if sign.isalnum() or sign in _SIGNS)
+
+
+def _outline(latex: str) -> list[str]:
+    """What it prints, with the starts and ends of its scripts, fractions and roots."""
+    outline: list[str] = []
+    groups: list[bool] = []  # whether each that is open belongs to one of those
+    for token in _TOKEN.findall(latex):
+        if token == "{":
+            groups.append(bool(outline) and outline[-1] in _TAKE_GROUPS)
+        elif token == "}":
+            outline += [token] * (bool(groups) and groups.pop())
+        elif token in _TAKE_GROUPS or token in ("\\\\", "\\overline"):
+            outline.append(token)
+        else:
+            outline += _printed(token).strip()
+    return outline
 
 
 def _is_balanced(latex: str) -> bool:
@@ -57,25 +81,21 @@ def _is_balanced(latex: str) -> bool:
     )
 
 
-def on_ink(page: Page, region: Box, block: Block) -> bool:
-    """Whether there is writing where the block claims to be. The model invents text for the paper after the last line."""
-    if block.box is None:
-        return True
-    inside = common(block.box, region)
-    if area(inside) < max(_LEAST_INSIDE * area(block.box), 1):
-        return False
-    return block.label == "picture" or writing_in(page.image, inside, (), dpi_of(page)).length > 0
+def checked_passage(page: Page, region: Box, blocks: Sequence[Block]) -> list[Block] | None:
+    """The blocks, or None unless they have about as many letters as the region's lines can hold.
 
-
-def fills(page: Page, region: Box, blocks: Sequence[Block]) -> bool:
-    """Whether the blocks have about as many letters as the region's lines can hold."""
-    length = writing_in(page.image, region, (), dpi_of(page)).length
-    letters = sum(len("".join(block.text.split())) for block in blocks)
-    return letters > 0 and _FEWEST_LETTERS * length <= letters <= _MOST_LETTERS * length
+    Those at the end that lie below the last line are left out, since the model invents text for empty paper.
+    """
+    writing, kept = writing_in(page.image, region, (), dpi_of(page)), list(blocks)
+    while len(kept) > 1 and (box := kept[-1].box) and box[1] + box[3] > 2 * writing.box[3]:
+        kept.pop()
+    texts = (_symbols(block.text).elements() if block.label == "formula" else block.text.split() for block in kept)
+    letters = sum(len("".join(text)) for text in texts)
+    return kept if letters and _FEWEST_LETTERS * writing.length <= letters <= _MOST_LETTERS * writing.length else None
 
 
 def resembles(reading: str, witness: str) -> bool:
-    return Indel.normalized_similarity(reading.casefold().split(), witness.casefold().split()) >= _LEAST_AGREEMENT / 2
+    return Indel.normalized_similarity(reading.casefold(), witness.casefold()) >= _LEAST_LIKENESS
 
 
 def mended(text: str, garbled: Container[str], reading: str) -> str | None:

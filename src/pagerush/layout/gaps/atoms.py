@@ -2,12 +2,13 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, Kind, hangs, has_variables, is_maths_font, symbol
+from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, Kind, hangs, has_variables, is_maths_font, is_piece, symbol
 from pagerush.layout.geometry import union
 from pagerush.pages.ink import ink, runs
 from pagerush.pages.layer import Rect, Word
@@ -16,15 +17,22 @@ from pagerush.pages.source import Page
 # In ems.
 AXIS = 0.25  # above the baseline: the height of a minus sign, on which fractions and large symbols are centred
 _ASCENT, _DESCENT = 0.7, 0.2
+_WIDEST_BAR = 0.36  # TeX's is a third. Its code is a control character, and every other tall glyph is wider.
 _TALLEST = 8  # the bracket of a matrix with six rows
 
 _MOST_WORDS = 20_000  # a page of mathematics has under 4,000
 _MOST_MEASURED = 500
 _ALPHANUMERIC = "\U0001d400-\U0001d7ffℎℂℕℙℚℝℤℓ"
 _SURELY_MATHS = re.compile(f"[{_ALPHANUMERIC}∑∏∫√]")
-_TOKEN = re.compile(rf"(?P<letters>[^\W\d_{_ALPHANUMERIC}ˆˇˉ]+)|(?P<number>[0-9]+(?:\.[0-9]+)?)|[^ \t\r\n\xa0]")
-_GLYPH = re.compile(r"[^ \t\r\n\xa0]")
-_PIECES = frozenset("⎛⎜⎝⎞⎟⎠⎡⎢⎣⎤⎥⎦⎧⎨⎩⎫⎬⎭⎪")
+_SPACES = " \t\r\n\xa0\xad"  # not `str.isspace`, since TeX's fonts have glyphs at control codes
+_SIGN = rf"(?P<sign>[^{_SPACES}])(?P<marks>[\u0300-\u0337\u20d7]*)[\ufe00-\ufe0f]?"
+_GLYPH = re.compile(_SIGN)
+_TOKEN = re.compile(
+    rf"(?P<letters>[^\W\d_{_ALPHANUMERIC}ˆˇˉ]+)(?![\u0300-\u0337\u20d7])|(?P<number>[0-9]+(?:\.[0-9]+)?)|{_SIGN}"
+)
+_DOUBLED = re.compile("([\U0001d400-\U0001d7ff])\\1")
+_DOUBLED_TOKEN = re.compile(f"{_DOUBLED.pattern}|{_TOKEN.pattern}")
+_ACCENTED = frozenset("\u0302\u0303\u0304\u0307")  # the accents of mathematics: hat, tilde, bar and dot
 _SHORT_WORDS = frozenset(
     "all an and any are as at be but by for has if iff in is it let no not of on or our set so the to we".split()
 )
@@ -70,7 +78,7 @@ def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
         return []
     # Some typefaces for mathematics borrow the text's italic for their variables.
     borrowed = not any(
-        has_variables(word.font) and not hangs(word.font) and re.search("[a-z]{1}", word.text) and word.italic
+        has_variables(word.font) and not hangs(word.font) and re.search("[a-z]", word.text) and word.italic
         for word in words
     ) and not re.search("[\U0001d44e-\U0001d467]", "".join(maths))
     atoms: list[Atom] = []
@@ -90,40 +98,65 @@ def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
 def _cut(word: Word, index: int, borrowed: bool) -> Iterator[Atom]:
     """The layer has no box for a character, so each gets an equal share of its word's."""
     maths = is_maths_font(word.font)
-    by_glyph = has_variables(word.font) or (maths and word.garbled)
-    step = (word.box[2] - word.box[0]) / max(len(word.text.rstrip(" \t\r\n\xa0")), 1)
+    step = (word.box[2] - word.box[0]) / max(len(word.text.rstrip(_SPACES)), 1)
     top, bottom = word.baseline - _ASCENT * word.size, word.baseline + _DESCENT * word.size
-    for token in (_GLYPH if by_glyph else _TOKEN).finditer(word.text):
-        text = token[0]
-        kind: Kind
-        if token.lastgroup == "number":
-            kind, latex = "number", text
-        elif token.lastgroup == "letters":
-            kind, latex = _letters(text, word, borrowed)
+    for kind, latex, start, end in _tokens(word, borrowed):
+        strong = kind not in ("word", "number") and (maths or bool(_SURELY_MATHS.match(word.text, start)))
+        tall = kind != "accent" and (hangs(word.font) or kind in ("large", "radical") or is_piece(word.text[start]))
+        left, right = word.box[0] + step * start, word.box[0] + step * end
+        yield Atom(kind, latex, left, top, right, bottom, word.baseline, word.size, [(index, start, end)], strong, tall)
+
+
+def _tokens(word: Word, borrowed: bool) -> Iterator[tuple[Kind, str, int, int]]:
+    """The kind, LaTeX, start and end of each number, name and sign."""
+    by_glyph = has_variables(word.font) or (word.garbled and is_maths_font(word.font))
+    # Word maps each of Cambria Math's letters to that letter twice.
+    doubled = "cambria" in word.font.lower() and not re.search("[\U0001d400-\U0001d7ff]", _DOUBLED.sub("", word.text))
+    for token in (_GLYPH if by_glyph else _DOUBLED_TOKEN if doubled else _TOKEN).finditer(word.text):
+        text, (start, end) = token[0], token.span()
+        if doubled and (pair := _DOUBLED.fullmatch(text)):
+            yield *_sign(pair[1], "", word), start, end
+        elif word.garbled and not by_glyph and len(word.text.strip()) == 1:
+            yield "mark", UNKNOWN, start, end
+        elif token.lastgroup == "number":
+            yield "number", text, start, end
+        elif token.lastgroup != "letters":
+            yield *_sign(token["sign"], token["marks"], word), start, end
+        elif text in FUNCTIONS and not word.italic:
+            yield "name", "\\" + text, start, end
+        elif kind := _kind_of_letters(text, word, borrowed):
+            style = "" if not word.bold else "\\boldsymbol" if word.italic or not text.isascii() else "\\mathbf"
+            for place, letter in enumerate(text, start):
+                latex = _sign(letter, "", word)[1]
+                yield kind, f"{style}{{{latex}}}" if style else latex, place, place + 1
         else:
-            kind, latex = symbol(text, word.font, word.garbled and maths)
-            latex = latex.translate(_SPECIAL) if kind == "word" else latex
-        strong = kind not in ("word", "number") and (maths or bool(_SURELY_MATHS.match(text)))
-        tall = kind != "accent" and (hangs(word.font) or kind in ("large", "radical") or text in _PIECES)
-        left, right = (word.box[0] + step * edge for edge in token.span())
-        spans = [(index, *token.span())]
-        yield Atom(kind, latex, left, top, right, bottom, word.baseline, word.size, spans, strong, tall)
+            yield "word", text, start, end
 
 
-def _letters(text: str, word: Word, borrowed: bool) -> tuple[Kind, str]:
-    if text in FUNCTIONS and not word.italic:
-        return "name", "\\" + text
-    if not text.isascii():
-        symbols = [symbol(letter, word.font, False) for letter in text]
-        if (is_maths_font(word.font) or len(text) == 1) and all(kind == "variable" for kind, _ in symbols):
-            # Prose takes its Greek letters from Symbol or the text's font: "5 μm", "α-helix".
-            in_prose = not is_maths_font(word.font) or "sym" in word.font.lower()
-            return "letter" if in_prose else "variable", " ".join(latex for _, latex in symbols)
-    elif word.bold and len(text) == 1:
-        return "letter", f"\\{'boldsymbol' if word.italic else 'mathbf'}{{{text}}}"
-    elif word.italic and borrowed and len(text) <= 3 and text.lower() not in _SHORT_WORDS:
-        return "letter", " ".join(text)
-    return "word", text
+def _sign(character: str, marks: str, word: Word) -> tuple[Kind, str]:
+    """A glyph with the accents on it, which the layer may have composed with it."""
+    if character.isalpha() and not word.garbled:
+        character, *composed = unicodedata.normalize("NFD", character)
+        marks = "".join(composed) + marks
+    kind, latex = symbol(character, word.font, word.garbled and is_maths_font(word.font))
+    for mark in marks:
+        accent, command = symbol(mark, "", False)
+        latex = f"{command}{{{latex}}}" if accent == "accent" else latex
+    return kind, latex.translate(_SPECIAL) if kind == "word" else latex
+
+
+def _kind_of_letters(text: str, word: Word, borrowed: bool) -> Kind | None:
+    """What each letter is, or None if they spell a word."""
+    if text.isascii():
+        is_short = len(text) <= 3 and text.lower() not in _SHORT_WORDS
+        return "letter" if (word.bold and len(text) == 1) or (word.italic and borrowed and is_short) else None
+    if len(text) == 1 and (word.italic or word.bold) and unicodedata.normalize("NFD", text)[-1] in _ACCENTED:
+        return "letter"
+    maths = is_maths_font(word.font)
+    if (maths or len(text) == 1) and all(symbol(letter, word.font, False)[0] == "variable" for letter in text):
+        # Prose takes its Greek letters from Symbol or from the text's font, as in "5 μm".
+        return "variable" if maths and "sym" not in word.font.lower() else "letter"
+    return None
 
 
 def _measure(atom: Atom, page: Page, hanging: bool) -> None:
@@ -138,10 +171,12 @@ def _measure(atom: Atom, page: Page, hanging: bool) -> None:
         if len(bands):
             nearest = np.maximum(bands[:, 0] - inside, inside - bands[:, 1]).argmin()
             atom.top, atom.bottom = map(float, bands[nearest])
+    if atom.latex == UNKNOWN and atom.right - atom.left < _WIDEST_BAR * atom.size:
+        atom.latex = "|"
     atom.baseline = (atom.top + atom.bottom) / 2 + AXIS * atom.size
 
 
 def _continues(bracket: Atom, piece: Atom) -> bool:
     """Whether both are pieces of one very tall bracket."""
-    same_ink = bracket.tall and piece.tall and abs(bracket.top - piece.top) + abs(bracket.left - piece.left) < 3
-    return same_ink and UNKNOWN not in piece.latex
+    near = 0.4 * piece.size
+    return bracket.tall and piece.tall and abs(bracket.top - piece.top) < near > abs(bracket.centre - piece.centre) * 2

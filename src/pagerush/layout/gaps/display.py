@@ -9,18 +9,21 @@ from pagerush.blocks import Block, Box
 from pagerush.layout.gaps.atoms import Atom
 from pagerush.layout.gaps.inline import is_doubtful, is_mathematics
 from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of
-from pagerush.layout.gaps.structures import structured
+from pagerush.layout.gaps.structures import grid, structured
 from pagerush.layout.geometry import shared_height, shared_width, union, whole_pixels
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
-_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z]?)\)")
-_MARKER = re.compile(r"[•◦▪·–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)]$")
+_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
+_MARKER = re.compile(r"([•◦▪·–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
 _TWO_DIMENSIONAL = re.compile(r"\\(frac|sqrt|sum|i*o?int|(co)?prod|big[a-z]+|lim|left)(?![a-z])")
 _INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that is set flush left is more
 _LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
 _ROW_GAP = 1.3  # between the rows of one formula
-_FARTHEST_NUMBER = 30
+_FARTHEST_NUMBER = 30  # half a wide page
+_MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
+_FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
+_LONGEST_CONDITION = 25  # letters
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +33,7 @@ class _Row:
     em: float
     prose: int  # letters, in words that are not scripts
     number: str | None = None  # if it is nothing but an equation's number
+    is_item: bool = False  # of a list
 
     @classmethod
     def of(cls, atoms: list[Atom], number: str | None = None) -> Self:
@@ -39,7 +43,9 @@ class _Row:
 
     @property
     def is_prose(self) -> bool:
-        return self.prose > 1.5 * sum(len(atom.spans) for atom in self.atoms if atom.kind != "word")
+        return self.is_item or self.prose > _MOST_PROSE * sum(
+            len(atom.spans) for atom in self.atoms if atom.kind != "word"
+        )
 
 
 def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
@@ -52,9 +58,9 @@ def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[W
     found = []
     for lines in _formulas([row for row in rows if not row.number], numbers):
         atoms = [atom for line in lines for atom in line.atoms]
-        latex = " \\\\ ".join(latex_of(line.atoms) for line in lines)
+        latex = " \\\\ & ".join(_latex(line.atoms) for line in lines)
         if len(lines) > 1:
-            latex = "\\begin{aligned} & " + " \\\\ & ".join(latex_of(line.atoms) for line in lines) + " \\end{aligned}"
+            latex = f"\\begin{{aligned}} & {latex} \\end{{aligned}}"
         unsure = _TWO_DIMENSIONAL.search(latex) or is_doubtful(latex.replace("\\begin{aligned}", ""))
         if number := _number_of(union(line.rect for line in lines), numbers):
             numbers.remove(number)
@@ -63,6 +69,13 @@ def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[W
         box = whole_pixels(rect_of(atoms))
         found.append((Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken))
     return found
+
+
+def _latex(atoms: list[Atom]) -> str:
+    """Glyphs of full size off the baseline are no scripts, but a layout that was not understood."""
+    main = main_atom(atoms)
+    apart = (abs(atom.baseline - main.baseline) for atom in atoms if atom.size >= SCRIPT_SIZE * main.size)
+    return grid(atoms, "matrix") if max(apart) > main.size / 2 else latex_of(atoms)
 
 
 def without_number(formula: Block, box: Box, words: Sequence[Word]) -> Box:
@@ -83,7 +96,7 @@ def _text(atoms: Sequence[Atom], words: Sequence[Word]) -> str:
 
 def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
     """A row as it is, or in two if an equation's number stands apart at one end."""
-    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > 0.6 * atoms[n].size]
+    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > 0.4 * atoms[n].size]
     for number, rest in (
         (atoms[max(gaps, default=0) :], atoms[: max(gaps, default=0)]),
         (
@@ -94,8 +107,7 @@ def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
         if len(number) < 10 and (match := _NUMBER.fullmatch(_text(number, words))):
             return [_Row.of(number, match[1]), *([_Row.of(rest)] if rest else [])]
     row = _Row.of(atoms)
-    if _MARKER.match(words[atoms[0].spans[0][0]].text.strip()) and not atoms[0].strong:
-        row.prose = 1000  # an item of a list
+    row.is_item = bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))
     return [row]
 
 
@@ -127,6 +139,7 @@ def _formulas(rows: list[_Row], numbers: Sequence[_Row]) -> Iterator[list[_Row]]
                 before, lines = lines[:1], lines[1:]
             while lines and after and _starts_paragraph(lines[-1], after[0], numbers):
                 after, lines = lines[-1:], lines[:-1]
+            lines = [line for line in lines if not _opens_with_word(line) or _number_of(line.rect, numbers)]
             yield from filter(_has_substance, _equations(lines, numbers))
         start = end
 
@@ -135,8 +148,8 @@ def _goes_on(rect: Rect, row: _Row) -> bool:
     """Prose is part of a formula only beside it, as a condition is."""
     across, down = -shared_width(rect, row.rect) / row.em, -shared_height(rect, row.rect) / row.em
     if row.is_prose:
-        return down < -0.5 and row.rect[0] > rect[0] and across < 5 and row.prose < 25
-    return down < _ROW_GAP and across < 12
+        return down < -0.5 and row.rect[0] > rect[0] and across < _FARTHEST_CONDITION and row.prose < _LONGEST_CONDITION
+    return down < _ROW_GAP and across < _FARTHEST_ROW
 
 
 def _lines(rows: list[_Row]) -> list[_Row]:
@@ -157,19 +170,20 @@ def _runs_on(above: _Row, line: _Row, numbers: Sequence[_Row]) -> bool:
     if shared_height(above.rect, line.rect) > line.em / 2:
         return shared_width(above.rect, line.rect) > -QUAD * line.em
     flush = abs(indent) < _INDENT and -line.em < gap
-    return flush and (gap < _LINE_GAP or _opens_with_word(line)) and not _number_of(line.rect, numbers)
+    return flush and gap < _LINE_GAP and not _number_of(line.rect, numbers)
 
 
 def _starts_paragraph(line: _Row, below: _Row, numbers: Sequence[_Row]) -> bool:
     gap, indent = (below.rect[1] - line.rect[3]) / line.em, (line.rect[0] - below.rect[0]) / line.em
     flush = abs(indent) < _INDENT and gap > -0.5
-    return flush and (gap < _LINE_GAP or _opens_with_word(line)) and not _number_of(line.rect, numbers)
+    return flush and gap < _LINE_GAP and not _number_of(line.rect, numbers)
 
 
 def _opens_with_word(line: _Row) -> bool:
     """As in "where x = 1", and not as in "Area = w h" or "Var(x)"."""
     first, second = (line.atoms * 2)[:2]
-    return first.kind == "word" and second.kind != "operator" and second.left - first.right > 0.15 * line.em
+    is_apart = second.latex in (".", ",", ":") or second.left - first.right > 0.15 * line.em
+    return first.kind == "word" and second.kind != "operator" and is_apart
 
 
 def _equations(lines: list[_Row], numbers: Sequence[_Row]) -> list[list[_Row]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagerush.layout.gaps.atoms import Atom, Span
-from pagerush.layout.gaps.latex import QUAD, Term, main_atom, rect_of, rows_of, terms_of, written
+from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, Term, main_atom, rect_of, rows_of, terms_of, written
 from pagerush.layout.gaps.structures import structured
 from pagerush.layout.gaps.symbols import UNKNOWN
 from pagerush.pages.layer import Word
@@ -62,7 +62,9 @@ def is_mathematics(atoms: Sequence[Atom]) -> bool:
         return len(atoms) > 1 or len(atoms[0].spans) > 1
     letters = [atom for atom in atoms if atom.kind == "letter"]
     signs = any((atom.strong and atom.kind != "letter") or atom.latex in ("=", "<", ">") for atom in atoms)
-    return bool(letters) and (signs or any(atom.size < 0.9 * max(a.size for a in atoms) for atom in letters))
+    return bool(letters) and (
+        signs or min(atom.size for atom in atoms) < SCRIPT_SIZE * max(atom.size for atom in atoms)
+    )
 
 
 def _chains(terms: list[Term], em: float) -> Iterator[list[Term]]:
@@ -70,7 +72,7 @@ def _chains(terms: list[Term], em: float) -> Iterator[list[Term]]:
     chain: list[Term] = []
     depth = 0
     for index, term in enumerate(terms):
-        if chain and not _is_linked(chain[-1], term, depth, em):
+        if chain and not _is_linked(chain, term, depth, em):
             yield chain
             chain, depth = [], 0
         if term.base.kind != "word" or _is_name(terms, index, em):
@@ -95,13 +97,19 @@ def _is_name(terms: list[Term], index: int, em: float) -> bool:
     return bool(after and after.base.kind in ("open", "variable") and after.base.left - term.right < 0.05 * em)
 
 
-def _is_linked(before: Term, term: Term, depth: int, em: float) -> bool:
+def _is_linked(chain: list[Term], term: Term, depth: int, em: float) -> bool:
+    before, is_after_dot = chain[-1], len(chain) > 1 and chain[-2].base.latex == "."
     gap, first, second = (term.base.left - before.right) / em, before.base, term.base
     if gap < _TIGHT or gap > QUAD:
         return gap < _TIGHT
     if first.kind == "mark" and first.latex in ",.;:":
-        return depth > 0 or (first.strong and first.latex != ";") or (first.latex == ":" and second.strong)
-    signs = first.kind in _JOINS or second.kind in _JOINS or (second.kind == "mark" and second.latex in ":|")
+        return (
+            depth > 0
+            or "." in (second.latex, first.latex * is_after_dot)
+            or (first.strong and first.latex != ";")
+            or (first.latex == ":" and second.strong)
+        )
+    signs = first.kind in _JOINS or second.kind in _JOINS or second.latex in (":", "|", ".")
     return signs or depth > 0 or (first.strong and second.strong) or (first.kind == "letter" and second.strong)
 
 
@@ -126,8 +134,11 @@ def _stretch(latex: str, atoms: list[Atom], main: Atom, words: Sequence[Word]) -
     spans = [span for atom in atoms for span in atom.spans]
     index, _, end = max(spans)
     space = " " * (words[index].text[end:].isspace() and "\n" not in words[index].text[end:])
-    # Without a command in it, LaTeX that ends in a sign would be taken for the words between two prices.
-    text = f"${latex}{'{}' * latex.endswith(tuple('(,/-'))}${space}"
+    if not re.search(r"\\[A-Za-z]|[_^]\{", latex):
+        # `document.maths` would take "2ab" or "x -" for the words between two prices.
+        latex = re.sub(r"(?<=[A-Za-z])(?=[A-Za-z])", " ", latex) if re.search("^[0-9]|[A-Za-z]{3}", latex) else latex
+        latex = "{}" * latex.startswith("/") + latex + "{}" * latex.endswith(tuple("(,/-"))
+    text = f"${latex}${space}"
     word = words[min(spans)[0]]._replace(text=text, box=rect_of(atoms), baseline=main.baseline, size=main.size)
     return Stretch(word._replace(garbled=False, italic=False, bold=False, monospace=False), spans)
 

@@ -1,5 +1,6 @@
 """Atoms to rows, and a row to LaTeX. Distances are in ems."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +46,8 @@ def rows_of(atoms: Iterable[Atom]) -> list[list[Atom]]:
     base: Atom | None = None
     left = right = 0.0
     for atom in atoms:
-        reach = _WIDEST_GAP * atom.size
+        # Some publishers write a pair of brackets first, and then what is between them.
+        reach = math.inf if base and (base.kind, atom.kind) == ("open", "close") else _WIDEST_GAP * atom.size
         if base and left - reach <= atom.right and atom.left <= right + reach and _shares_row(base, atom, right):
             rows[-1].append(atom)
             left, right = min(left, atom.left), max(right, atom.right)
@@ -75,7 +77,7 @@ def main_atom(atoms: Sequence[Atom]) -> Atom:
     """One that has the row's size and baseline."""
     plain = [atom for atom in atoms if not atom.tall]
     largest = max(atom.size for atom in plain or atoms)
-    if any(atom.tall and atom.kind != "large" and SCRIPT_SIZE * atom.size > largest for atom in atoms):
+    if any(atom.tall and atom.kind == "built" and SCRIPT_SIZE * atom.size > largest for atom in atoms):
         plain, largest = [], max(atom.size for atom in atoms)
     full = sorted((atom for atom in plain or atoms if atom.size >= SCRIPT_SIZE * largest), key=lambda a: a.baseline)
     return full[len(full) // 2] if len(full) > 2 else min(full, key=lambda atom: atom.left)
@@ -118,9 +120,11 @@ def written(terms: Sequence[Term], depth: int = 0) -> str:
         base, latex = term.base, term.base.latex
         gap = (base.left - before.right) / (base.size or 1) if before else 0
         if base.kind == "word":
-            spaced = " " * (gap > _SPACE and before is not None and before.base.kind not in ("operator", "mark"))
+            spaced = " " * (
+                gap > _SPACE and before is not None and before.base.kind not in ("operator", "mark") and gap <= QUAD
+            )
             latex = f"\\text{{{spaced}{latex}}}"
-        elif before and before.base.kind == "word" and gap > _SPACE and base.kind not in ("operator", "mark"):
+        elif before and before.base.kind == "word" and _SPACE < gap <= QUAD and base.kind not in ("operator", "mark"):
             latex = "\\ " + latex
         elif stretchy and base.tall and base.kind in ("open", "close"):
             latex = ("\\left" if base.kind == "open" else "\\right") + latex
@@ -137,9 +141,11 @@ def _is_tight(before: Atom, atom: Atom, left: str, right: str) -> bool:
     """Spaces mean nothing to LaTeX, so these are for whoever reads the source."""
     if _COMMAND_AT_END.search(left) and right[:1].isalpha():
         return False
-    if before.kind == "open" or atom.kind in ("close", "mark") or left in (".", "|"):
+    if before.kind == "open" or atom.kind in ("close", "mark") or (left in (".", "|") and atom.kind != "operator"):
         return True
-    return (atom.kind == "open" and before.kind != "operator" and left != ",") or (left == "." and right.isdigit())
+    if before.kind in ("variable", "letter", "number") and atom.kind in ("variable", "letter"):
+        return left[-1:].isalnum() and right[:1].isalpha()
+    return atom.kind == "open" and before.kind != "operator" and left != ","
 
 
 def _tall_brackets_pair(terms: Sequence[Term]) -> bool:
@@ -161,12 +167,12 @@ _JOINS = [
     (re.compile(r"= \\Rightarrow"), r"\\Longrightarrow"),
     (re.compile(r"\\Leftarrow \\Rightarrow"), r"\\Longleftrightarrow"),
     (re.compile(r"\\cdot \\cdot \\cdot\b"), r"\\cdots"),
-    (re.compile(r"\.\.\. ?"), r" \\ldots "),
-    (re.compile(r"(\\text\{[^{}]*)\}(-?) ?\\text\{([^{}]*)\}(?:(-?) ?\\text\{([^{}]*)\})?"), r"\1\2\3\4\5}"),
+    (re.compile(r" ?\.\.\. ?(,?)"), r" \\ldots \1"),
 ]
+_TEXTS = re.compile(r"\\text\{[^{}]*\}(?:-? ?\\text\{[^{}]*\})+")
 
 
 def _tidied(latex: str) -> str:
     for pattern, replacement in _JOINS:
         latex = pattern.sub(replacement, latex)
-    return latex.strip()
+    return _TEXTS.sub(lambda texts: re.sub(r"\}(-?) ?\\text\{", r"\1", texts[0]), latex).replace("  ", " ").strip()

@@ -23,8 +23,8 @@ _SCAN_LENGTH, _SCAN_SHARE = 60, 0.3  # of `Writing`: two lines, among however ma
 _MOST_BLOCKS = 500  # beyond that, finding the words of each would take too long
 
 _TILE = 512 / DEFAULT_DPI  # inches
-# A page is 13 to 17 tiles, and writing its text takes as long again.
-_PAGE_COST = 30
+_FORMULA_SQUEEZE = 1.25
+_PAGE_COST = 30  # in tiles. A page has 13 to 17, and writing its prose takes as long again.
 _INLINE = re.compile(r"\$[^$]+\$")
 
 
@@ -81,16 +81,16 @@ def _costly_page(page: Page, blocks: Sequence[Block], visible: Sequence[Word]) -
 
     The model misspells languages other than English, so a page with prose in one is always read by its regions.
     """
-    costs = [(_cost(block, block.box, dpi_of(page)), block.reason) for block in blocks if block.reason and block.box]
+    costs = [(_tiles(block, block.box, dpi_of(page)), block.reason) for block in blocks if block.reason and block.box]
     if sum(cost for cost, _ in costs) <= _PAGE_COST:
         return None
     letters = [c for word in visible if not is_maths_font(word.font) for c in word.text if c.isalpha()]
     return None if sum(not letter.isascii() for letter in letters) > 0.01 * len(letters) else max(costs)[1]
 
 
-def _cost(block: Block, box: Box, dpi: float) -> int:
-    """In tiles: those that the region covers, and one for its overview or for its reply."""
+def _tiles(block: Block, box: Box, dpi: float) -> int:
     if block.reason == "inline_formula":
         return sum(map(is_doubtful, _INLINE.findall(block.text)))
-    across, down = (math.ceil(side / dpi / _TILE) for side in (box[2] - box[0], box[3] - box[1]))
-    return across * down + (1 if block.reason == "formula" else 2)
+    side = _TILE * dpi * (_FORMULA_SQUEEZE if block.reason == "formula" else 1)
+    covered = math.ceil((box[2] - box[0]) / side) * math.ceil((box[3] - box[1]) / side)
+    return 1 if covered == 1 and block.reason == "formula" else max(covered, 2) + 1  # and one of the whole region

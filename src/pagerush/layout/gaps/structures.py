@@ -10,12 +10,13 @@ from itertools import pairwise
 
 from pagerush.layout.gaps.atoms import AXIS, Atom, atoms_of, built
 from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of, terms_of, written
+from pagerush.layout.gaps.symbols import UNKNOWN
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
 _MOST_BARS = 600  # the narrowest that are tried
 _LONGEST_PART = 200  # atoms in a limit or a matrix
-_TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf"))
+_TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf", UNKNOWN))
 
 
 def structured(page: Page, words: Sequence[Word]) -> list[Atom]:
@@ -36,24 +37,20 @@ def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[A
 
 
 def _with_accents(atoms: list[Atom]) -> list[Atom]:
-    changed: list[Atom | None] = list(atoms)
+    """An accent that is a glyph of its own goes on the letter under it."""
+    placed = set()
     for index, accent in enumerate(atoms):
         if accent.kind != "accent":
             continue
-        near = {
-            place: abs(base.centre - accent.centre)
-            for place in (index + 1, index - 1)
-            if 0 <= place < len(atoms) and (base := changed[place]) and base.kind != "accent"
-        }
-        if near and (base := changed[place := min(near, key=near.__getitem__)]) and base.kind in ("variable", "letter"):
-            first, space, rest = base.latex.partition(" ")
-            changed[place] = built(f"{accent.latex}{{{first}}}{space}{rest}", [base], base, "variable")
-            changed[index] = None
-            if whole := changed[place]:
-                whole.spans += accent.spans
+        near = [atom for atom in atoms[max(index - 4, 0) : index + 3] if atom.kind != "accent"]
+        base = min(near, key=lambda atom: abs(atom.centre - accent.centre), default=accent)
+        if base.kind in ("variable", "letter"):
+            base.kind, base.strong, base.latex = "variable", True, f"{accent.latex}{{{base.latex}}}"
+            base.top, base.spans = base.top - 0.2 * base.size, base.spans + accent.spans
+            placed.add(accent)
         else:
-            changed[index] = replace(accent, kind="word", latex="", strong=False)
-    return [atom for atom in changed if atom]
+            accent.kind, accent.strong, accent.latex = "word", False, ""
+    return [atom for atom in atoms if atom not in placed]
 
 
 def _with_limits(atoms: list[Atom]) -> list[Atom]:
@@ -90,9 +87,10 @@ def _stretch(atoms: list[Atom], first: int, last: int, belongs: Callable[[Atom],
 def _centred(atoms: list[Atom], operator: Atom) -> list[Atom]:
     """The most of them that lie evenly on both sides of the operator. Any more are a neighbour's."""
     ordered = sorted(atoms, key=lambda atom: atom.left)
+    slack = (0.6 if "int" in operator.latex else 0.2) * operator.size  # an integral's limits follow its slant
     for count in range(len(ordered), 0, -1):
         for part in (ordered[:count], ordered[-count:]):
-            if abs((part[0].left + max(atom.right for atom in part)) / 2 - operator.centre) < 0.2 * operator.size:
+            if abs((part[0].left + max(atom.right for atom in part)) / 2 - operator.centre) < slack:
                 return [atom for atom in atoms if atom in part]
     return []
 
@@ -173,31 +171,36 @@ def _with_matrices(atoms: list[Atom]) -> list[Atom]:
         bracket = atoms[index]
         if not (bracket.kind == "open" and bracket.strong):
             continue
-        inside: list[Atom] = []
-        depth = 0
-        for atom in atoms[index + 1 : index + _LONGEST_PART]:
-            is_peer = atom.tall == bracket.tall and abs(atom.baseline - bracket.baseline) < 0.2 * bracket.size
-            depth += is_peer * ((atom.kind == "open") - (atom.kind == "close"))
-            reach = 0 if bracket.tall else bracket.size
-            if (
-                depth < 0
-                or atom.left < bracket.left
-                or not bracket.top - reach < atom.baseline < bracket.bottom + reach
-            ):
-                break
-            inside.append(atom)
-        if (depth < 0 or bracket.tall or bracket.latex == "\\{") and inside and len(rows := _levels(inside)) > 1:
-            body = " \\\\ ".join(map(_cells, rows))
-            if depth >= 0 and bracket.latex == "\\{":
-                whole = built(f"\\begin{{cases}} {body} \\end{{cases}}", [bracket, *inside], bracket)
-                atoms[index : index + 1 + len(inside)] = [whole]
-            else:
-                whole = built(f"\\begin{{matrix}} {body} \\end{{matrix}}", inside, bracket)
-                atoms[index + 1 : index + 1 + len(inside)] = [whole]
+        inside, depth = _beside(bracket, atoms[index + 1 : index + _LONGEST_PART])
+        is_cases = depth >= 0 and bracket.latex == "\\{"
+        if (depth < 0 or bracket.tall or is_cases) and len(_levels(inside)) > 1:
+            members = [bracket] * is_cases + inside
+            whole = built(grid(inside, "cases" if is_cases else "matrix"), members, bracket)
+            atoms[index + 1 - is_cases : index + 1 + len(inside)] = [whole]
     return atoms
 
 
-def _cells(row: list[Atom]) -> str:
-    terms = terms_of(row)
-    gaps = [n for n in range(1, len(terms)) if terms[n].base.left - terms[n - 1].right > QUAD * terms[n].base.size]
-    return " & ".join(written(terms[start:end]) for start, end in pairwise([0, *gaps, len(terms)]))
+def _beside(bracket: Atom, following: Sequence[Atom]) -> tuple[list[Atom], int]:
+    """What an opening bracket holds, and the depth of brackets after that: -1 if it has been closed."""
+    inside: list[Atom] = []
+    depth, right, reach = 0, bracket.right, 0 if bracket.tall else bracket.size
+    for atom in following:
+        is_level = abs(atom.baseline - bracket.baseline) < 0.2 * bracket.size
+        depth += (is_level and atom.tall == bracket.tall) * ((atom.kind == "open") - (atom.kind == "close"))
+        was_below = bool(inside) and inside[-1].baseline - bracket.baseline > bracket.size / 2
+        is_after = is_level and was_below and atom.left > right and inside[-1].size >= SCRIPT_SIZE * atom.size
+        is_within = atom.left >= bracket.left and bracket.top - reach < atom.baseline < bracket.bottom + reach
+        if depth < 0 or is_after or not is_within:
+            break
+        inside.append(atom)
+        right = max(right, atom.right)
+    return inside, depth
+
+
+def grid(atoms: Sequence[Atom], environment: str) -> str:
+    """Rows of cells, which wide gaps divide."""
+    rows = []
+    for terms in map(terms_of, _levels(atoms)):
+        gaps = [n for n in range(1, len(terms)) if terms[n].base.left - terms[n - 1].right > QUAD * terms[n].base.size]
+        rows.append(" & ".join(written(terms[start:end]) for start, end in pairwise([0, *gaps, len(terms)])))
+    return f"\\begin{{{environment}}} " + " \\\\ ".join(rows) + f" \\end{{{environment}}}"

@@ -25,13 +25,14 @@ UNKNOWN = "\ufffd"
 # TeX's families, OpenType maths fonts (Word, Typst, browsers), MathType's and the publishers'.
 _MATHS_FONT = re.compile(
     r"math(?!jax_(main-[rbi]|sans|type))|^cm(mi|b?sy|ex)|^ms[ab]m|^eu[frse][mbx]|rsfs|^(r|n|new)?[tp]xb?(mi|sy|ex)"
-    r"|^r?mt(mi|sy|ex|2)|mt.?extra|^euclid|symbol(mt)?$|^standardsym|^stix.*(size|integral)|^(bbm|dsrom|stmary|esint)"
+    r"|^r?mt(mi|sy|ex|2)|mt.?extra|^euclid|symbol(mt)?$|^standardsym|^advp4c4e(74|51|46)|^stix.*(size|integral)|^(bbm|dsrom|stmary|esint)"
     r"|(katex|mathjax)_(size|ams|cali)",
     re.IGNORECASE,
 )
-_EXTENSION_FONT = re.compile(r"^(cm|eu|lm|r?mt|(n|new)?[tp]x)ex|mathex", re.IGNORECASE)
-_SYMBOL_FONT = re.compile(r"^cmb?sy|mathsymbols|[tp]xb?sys?$|^mtsy", re.IGNORECASE)
-_ITALIC_FONT = re.compile(r"mi(b|\d|$)|ital", re.IGNORECASE)
+_EXTENSION_FONT = re.compile(r"^(cm|eu|lm|r?mt|(n|new)?[tp]x)ex|maths?ex|^advp4c4e46", re.IGNORECASE)
+_SYMBOL_FONT = re.compile(r"^cmb?sy|maths?symbols|^advp4c4e74|[tp]xb?sys?$|^mtsy", re.IGNORECASE)
+_CODED_ITALIC = re.compile(r"^cmmi|cmmathsitalic|^advp4c4e51", re.IGNORECASE)
+_ITALIC_FONT = re.compile(r"mi(b|\d|$)|ital|^advp4c4e51", re.IGNORECASE)
 _ALPHABETS = [
     (re.compile(r"^msbm|^bbm|^dsrom|[tp]xsyb|blackboard|_ams", re.IGNORECASE), "mathbb"),
     (re.compile(r"^euf", re.IGNORECASE), "mathfrak"),
@@ -98,8 +99,17 @@ _EXTENSION_CODES = dict(
         "∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁∐∐ˆˆˆ˜˜˜[]⌊⌋⌈⌉{}√√√√√"
     )
 )
-_SYMBOL_CODES = dict(zip("0167;?>bcdehijkp\x1c\x1d", "′∞\u0338↦∅⊥⊤⌊⌋⌈⌉⟨⟩|‖√≪≫", strict=True))
+_EXTENSION_CODES |= {code + 0x7D: _EXTENSION_CODES[code] for code in range(0x46, 0x62)}  # newtx's operators
+_ADOBE_PIECES = {chr(0xF8EB + n): piece for n, piece in enumerate("⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎪⎞⎟⎠⎤⎥⎦⎫⎬⎭")}  # in the private use area
+_SYMBOL_CODES = dict(zip("!012678;?>bcdefghijkp\x1c\x1d", "→′∞∈\u0338↦∀∅⊥⊤⌊⌋⌈⌉{}⟨⟩|‖√≪≫", strict=True))
+_SYMBOL_CODES |= zip("¼þðÞ½", "=+()[", strict=True)  # the publishers' copies of that font have these too
 _ITALIC_CODES = {"`": "ℓ", "~": "\u20d7", "\x0f": "ϵ", '"': "ε", "'": "φ", "#": "ϑ", "%": "ϱ", "?": "⋆", "@": "∂"}
+_ITALIC_CODES |= {":": ".", ";": ",", "=": "/"}
+
+
+def is_piece(character: str) -> bool:
+    """Whether it is part of a bracket that is too tall for one glyph."""
+    return "⎛" <= character <= "⎭" or character in _ADOBE_PIECES
 
 
 def character_of(token: str) -> str:
@@ -128,14 +138,15 @@ def has_variables(font: str) -> bool:
 @lru_cache(4096)
 def symbol(character: str, font: str, garbled: bool) -> tuple[Kind, str]:
     """For anything but a text font's letters and digits."""
-    if hangs(font) and character.isascii() and (garbled or character not in "()[]{}|"):
-        character = _EXTENSION_CODES.get(ord(character), UNKNOWN)
+    if hangs(font) and (garbled or character not in "()[]{}|"):
+        character = _EXTENSION_CODES.get(ord(character), character)
     elif _SYMBOL_FONT.search(font) and character in _SYMBOL_CODES:
         character = _SYMBOL_CODES[character]
-    elif font.upper().startswith("CMMI") and character in _ITALIC_CODES:
+    elif _CODED_ITALIC.search(font) and character in _ITALIC_CODES:
         character = _ITALIC_CODES[character]
-    elif garbled and not (has_variables(font) and character.isupper()):
+    elif garbled and character < "\u0370" and not (has_variables(font) and character.isalpha()):
         character = UNKNOWN
+    character = _ADOBE_PIECES.get(character, character)
     if character in _SYMBOLS:
         return _SYMBOLS[character]
     if character.isascii() and character.isalpha():
@@ -147,6 +158,8 @@ def symbol(character: str, font: str, garbled: bool) -> tuple[Kind, str]:
         latex = _SYMBOLS[plain][1] if plain in _SYMBOLS else plain
         style = next((command for words, command in _STYLES.items() if words in name), None)
         return "variable", f"\\{style}{{{latex}}}" if style else latex
-    if is_maths_font(font) and (character == UNKNOWN or unicodedata.category(character) in ("Cc", "Co", "Cn")):
+    if is_maths_font(font) and (
+        character == UNKNOWN or hangs(font) or unicodedata.category(character) in ("Cc", "Co", "Cn")
+    ):
         return "mark", UNKNOWN
     return ("operator", character) if "\u2190" <= character <= "\u22ff" else ("word", character)

@@ -11,12 +11,14 @@ from pagerush.layout.geometry import grown, whole_pixels
 from pagerush.pages.layer import Rect
 from pagerush.pages.source import DEFAULT_DPI, Page
 
-_LEAST_LENGTH = 20  # about 40 letters. A logo, a signature or a button has fewer.
+_LEAST_LENGTH = 14  # about 28 letters. A signature or a button has fewer.
+_HEAD, _FOOT, _LONGEST_LOGO = 0.2, 0.88, 50  # above and below these parts of a page, a logo can spell a long name
 _LEAST_SHARE = 0.85  # a chart's labels come to less, beside its bars and curves
 _MOST_PLACES = 24  # the largest that are looked at, which bounds the time
 # In points.
 _SEAM = 1  # between the strips into which a scanner or a printer's driver cuts a picture
 _LETTERS_ACROSS, _LETTERS_DOWN = 14, 9  # the gaps between outlined words, and between their lines
+_SMALL_PRINT, _TALLEST_LETTER = 6, 36
 _MARGIN = 3
 
 
@@ -29,21 +31,30 @@ def find_unread(page: Page) -> list[Block]:
         words = word_boxes(page) if words is None else words
         known = [*words, *(block.box for block in found if block.box)]
         writing = writing_in(page.image, place, known, dpi_of(page))
-        if writing.length >= _LEAST_LENGTH and writing.share >= _LEAST_SHARE:
+        at_edge = place[3] < _HEAD * page.image.height or place[1] > _FOOT * page.image.height
+        if writing.length >= (_LONGEST_LOGO if at_edge else _LEAST_LENGTH) and writing.share >= _LEAST_SHARE:
             found.append(Block("picture", place, source="text_layer", reason=reason))
     return found
 
 
 def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
-    curves = (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular)
-    outlines = clusters(on_page(page, curves), lambda box: box, _LETTERS_ACROSS * point, _LETTERS_DOWN * point)
-    least = _LEAST_LENGTH * (6 * point) ** 2  # the area of that much small print
-    for box in nlargest(_MOST_PLACES, pictures(page), key=area):
-        if area(box) >= least:
-            yield "picture_of_text", box
-    for box in nlargest(_MOST_PLACES, on_page(page, (grown(rect, _MARGIN * point) for rect, _ in outlines)), key=area):
-        if area(box) >= least:
-            yield "outlined_text", box
+    """Where to look: at images, at groups of curves as small as letters, and at larger ones, which may be paragraphs."""
+    curves = list(
+        on_page(page, (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular))
+    )
+    letters = [box for box in curves if box[3] - box[1] <= _TALLEST_LETTER * point]
+    groups = [rect for rect, _ in clusters(letters, lambda box: box, _LETTERS_ACROSS * point, _LETTERS_DOWN * point)]
+    larger = [box for box in curves if box[3] - box[1] > _TALLEST_LETTER * point]
+    kinds: list[tuple[Reason, Iterable[Box]]] = [("picture_of_text", pictures(page))]
+    kinds += (
+        ("outlined_text", on_page(page, (grown(r, _MARGIN * point) for r in rects))) for rects in (groups, larger)
+    )
+    for reason, boxes in kinds:
+        room = page.image.width * page.image.height  # so that overlapping shapes cannot make this slow
+        for box in nlargest(_MOST_PLACES, boxes, key=area):
+            if _LEAST_LENGTH * (_SMALL_PRINT * point) ** 2 <= area(box) <= room:
+                room -= area(box)
+                yield reason, box
 
 
 def pictures(page: Page) -> list[Box]:

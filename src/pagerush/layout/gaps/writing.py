@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from PIL import ImageStat
 from PIL.Image import Image
 
 from pagerush.blocks import Box
@@ -17,8 +18,10 @@ from pagerush.pages.ink import Mask, ink, runs
 _STRIP = 45  # about nine letters, over which a skew of 2 degrees does not close the gap between lines
 _LOWEST_LINE, _TALLEST_LINE = 2.5, 36
 _SHORTEST_RULE, _THICKEST_RULE = 20, 2.5
+_NARROWEST_COLUMN = 16
 # The strokes that a row of pixels crosses in a stretch as long as the band is tall. Print has 1 to 2.5.
 _FEWEST_STROKES, _MOST_STROKES = 0.7, 5
+_PALEST_INK = 90  # grey levels from the paper: a chart's colours are ink, and a shaded cell is not
 _DENSEST = 0.65  # the share of a band that bold capitals ink
 
 
@@ -31,7 +34,8 @@ class Writing(NamedTuple):
 def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writing:
     """The lines of text within a box of the image, apart from the ink in the `known` boxes."""
     point = dpi / 72
-    mask = ink(image.crop(box))
+    grey = image.crop(box).convert("L")
+    mask = ink(grey) | (np.abs(np.asarray(grey, np.int16) - ImageStat.Stat(grey).median[0]) > _PALEST_INK)
     for left, top, right, bottom in known:
         if right > box[0] and bottom > box[1]:
             mask[max(top - box[1], 0) : bottom - box[1], max(left - box[0], 0) : right - box[0]] = False
@@ -68,6 +72,9 @@ def _rules(mask: Mask, point: float) -> Mask:
     for along in (0, 1):
         straight = _in_runs(mask, long, along)
         thin = straight & ~_in_runs(straight, thick, 1 - along)
+        side_by_side = np.count_nonzero(thin & ~np.roll(thin, 1, 1), axis=1).max(initial=0) if along == 0 else 0
+        if side_by_side > 2 + mask.shape[1] / (_NARROWEST_COLUMN * point):  # the bars of a chart
+            continue
         found |= thin | np.roll(thin, 1, 1 - along) | np.roll(thin, -1, 1 - along)
     return found
 
