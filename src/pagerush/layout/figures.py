@@ -15,7 +15,8 @@ _LEAST_SIDE, _LEAST_AREA = 2.0, 12.0  # below these it is an icon or an ornament
 _REACH = 0.6  # around each stroke, so that the bars of a chart meet
 _SPECK = 0.25  # a smaller rectangle is the corner of a border
 
-_LEAST_SHAPES = 3
+_LEAST_SHAPES, _LEAST_DASHES = 3, 8
+_SPARSE = 0.1  # of a plot is text at most, unlike a table with dashed rules
 _LARGEST_IMAGE, _LARGEST_SHAPE = 0.9, 0.6  # of the page; more is its background, or a scan
 _MOSTLY = 0.75
 _MOST_FIGURES, _MOST_TEXTS = 100, 300  # on a page, which bounds the time
@@ -27,9 +28,14 @@ class Figure(NamedTuple):
 
 
 def find_figures(
-    graphics: Graphics, texts: Sequence[Rect], solids: Sequence[Rect], size: tuple[int, int], em: float
+    graphics: Graphics,
+    texts: Sequence[Rect],
+    labels: Sequence[Rect],
+    solids: Sequence[Rect],
+    size: tuple[int, int],
+    em: float,
 ) -> list[Figure]:
-    """The largest first. `texts` are what no figure holds, and `solids` have their own rules and shading."""
+    """The largest first. A figure may hold `labels` but no `texts`, and `solids` have their own rules and shading."""
     page = (0, 0, *size)
     prose, taken = _array(texts[:_MOST_TEXTS]), _array([grown(rect, em / 2) for rect in solids[:_MOST_FIGURES]])
 
@@ -40,7 +46,7 @@ def find_figures(
     images = [graphics.images[n] for n in free(graphics.images, _LARGEST_IMAGE if texts else np.inf)]
     shapes = [graphics.shapes[n] for n in free([shape.box for shape in graphics.shapes], _LARGEST_SHAPE)]
     shapes = [shape for shape in shapes if not shape.rectangular or area(shape.box) > (_SPECK * em) ** 2]
-    rules = [grown(rule, 1) for rule in graphics.rules] if shapes else []
+    rules = [grown(rule, 1) for rule in graphics.rules]
     strokes = [shape.box for shape in shapes] + [rules[n] for n in free(rules, 1)]
     rects = images + strokes
 
@@ -49,6 +55,9 @@ def find_figures(
         pictorial = [n for n in members if n < len(images)]
         drawn = [n for n in members if 0 <= n - len(images) < len(shapes)]
         is_drawing = _is_drawing([shapes[n - len(images)] for n in drawn], len(members) - len(pictorial))
+        dashes = sum(_is_dash(rects[n], em) for n in members[len(pictorial) + len(drawn) :])
+        is_plot = dashes >= _LEAST_DASHES and _is_sparse(union(rects[n] for n in members), labels[:_MOST_TEXTS])
+        is_drawing |= is_plot
         # A frame or a rule can tie a figure to the text beside it.
         for kept in (members, pictorial + drawn, pictorial) if is_drawing else (pictorial,):
             rect = kept and _clipped(union(rects[n] for n in kept), page)
@@ -62,6 +71,15 @@ def _is_drawing(shapes: Sequence[Shape], strokes: int) -> bool:
     """Unlike the empty boxes of a form, or one shaded frame."""
     curves, bars = sum(not shape.rectangular for shape in shapes), sum(shape.filled for shape in shapes)
     return bars >= _LEAST_SHAPES or (curves > 0 and (len(shapes) >= _LEAST_SHAPES or strokes >= 3 * _LEAST_SHAPES))
+
+
+def _is_dash(rule: Rect, em: float) -> bool:
+    """A tick on an axis, or a step of a curve."""
+    return _SPECK * em < max(rule[2] - rule[0], rule[3] - rule[1]) < em
+
+
+def _is_sparse(rect: Rect, labels: Sequence[Rect]) -> bool:
+    return bool(_shared(_array(labels), np.array(rect)).sum() < _SPARSE * area(rect))
 
 
 def _array(rects: Sequence[Rect]) -> NDArray[np.float64]:

@@ -10,11 +10,12 @@ from pagerush.layout import markers
 from pagerush.layout.geometry import shared_height, shared_width
 from pagerush.layout.lines import pieces_of
 from pagerush.layout.parts import Part, Style, style_of
-from pagerush.layout.tagged import element_of, is_tagged_heading
+from pagerush.layout.tagged import element_of, tagged_level
 from pagerush.pages.layer import Word
 
 _MOST_LINES, _MOST_CHARACTERS = 3, 160
 _LARGER, _MUCH_LARGER, _SMALLER = 1.08, 1.28, 0.88  # than the body: 12 on 11 points, 14 on 11, 9 on 11
+_SHORT = 30  # ems: a longer sentence is no heading, whatever its type
 _ENOUGH = 2  # points of evidence
 _BODY_SHARE = 0.3  # of the commonest size's text: footnotes can outweigh the body of their page
 _DIVISION = re.compile(r"(?:chapter|part|section|appendix|annex|article|unit|lesson) (?:[0-9]+|[A-Z]|[IVX]+)\b", re.I)
@@ -51,7 +52,7 @@ def _is_running_text(part: Part) -> bool:
 def with_headings(parts: Sequence[Part], body: Style, first_page: bool) -> list[Part]:
     """The parts are in reading order. A chapter's number on a line of its own joins its heading."""
     shaped = {part for part in parts if part.label == "text" and part.flows and _has_the_shape(part)}
-    tagged = {part for part in shaped if is_tagged_heading(part.lines)}
+    tagged = {part for part in shaped if tagged_level(part.lines)}
     marked: list[Part] = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
         if part in shaped:
@@ -60,7 +61,8 @@ def with_headings(parts: Sequence[Part], body: Style, first_page: bool) -> list[
             if _evidence(part, following, body) + by_tags >= _ENOUGH:
                 if marked and _is_number_of(marked[-1], part):
                     part = Part.of(marked.pop().lines + part.lines)
-                part.label, part.level = "section_header", heading_level(part.text)
+                by_number = heading_level(part.text) if markers.SECTION_NUMBER.match(part.text) else None
+                part.label, part.level = "section_header", by_number or tagged_level(part.lines) or 1
         marked.append(part)
     if first_page:
         _mark_title([part for part in marked if part.label == "section_header"], body)
@@ -112,8 +114,8 @@ def _evidence(part: Part, following: Part | None, body: Style) -> float:
         points += 1
     elif number and (bold or italic):
         points += 0.5
-    if markers.SENTENCE_END.search(text) and text[-1] == ".":
-        points -= 1 if len(text) < 60 else 2
+    if markers.SENTENCE_END.search(text) and text[-1] in ".。":
+        points -= 1 if sum(line.width for line in part.lines) < _SHORT * style.size else 2
     points -= 1.5 * text[0].islower() + 0.5 * (len(part.lines) == _MOST_LINES) + 1 * (len(part.breaks) > 1)
     if following is None or following.label in ("page_footer", "footnote"):
         return points - 1

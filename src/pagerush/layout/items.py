@@ -1,5 +1,6 @@
 """The items of lists, and how deeply each is nested."""
 
+import re
 from collections.abc import Sequence
 
 from pagerush.layout import markers
@@ -7,6 +8,7 @@ from pagerush.layout.geometry import shared_width
 from pagerush.layout.parts import Part
 from pagerush.layout.text import is_right_to_left
 
+_INITIAL = re.compile(r"[A-Z]\. ")
 _INDENT = 0.7  # ems: numbers that are set flush right differ by a digit, which is less
 
 
@@ -14,8 +16,9 @@ def mark_items(parts: Sequence[Part]) -> None:
     """The parts are in reading order."""
     indents: list[float] = []
     previous: Part | None = None
+    initials = {part.text[0] for part in parts if _INITIAL.match(part.text)}
     for part in parts:
-        if part.label == "text" and part.flows and _is_item(part):
+        if part.label == "text" and part.flows and _is_item(part, initials):
             part.label = "list_item"
         if part.label not in ("list_item", "checkbox"):
             indents.clear()
@@ -40,7 +43,9 @@ def mark_items(parts: Sequence[Part]) -> None:
         part.level, previous = len(indents) - 1, part
 
 
-def _is_item(part: Part) -> bool:
+def _is_item(part: Part, initials: set[str]) -> bool:
+    if _INITIAL.match(part.text):  # "W. Smith" is an item only beside "V." or "X."
+        return not initials.isdisjoint(chr(ord(part.text[0]) + step) for step in (-1, 1))
     text = part.lines[0].words[-1].text + part.text if is_right_to_left(part.words) else part.text
     if bullet := markers.BULLET.match(text):
         return len(text) > bullet.end()

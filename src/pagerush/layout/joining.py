@@ -13,6 +13,7 @@ from pagerush.pages.layer import Word
 
 # In ems.
 _SPACE = 0.6  # no gutter is as narrow
+_LOOSE_SPACE = 1.5
 _TAB = 4.5  # half an inch at 8 points: the widest after a bullet or a number, or in a loosely justified line
 _NEARBY = 5.0  # rows above and below that show whether a gap is a gutter
 _COLUMN = 9.0  # narrower text is a label, and not a column of prose
@@ -66,7 +67,7 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
     if starts_line and gap <= _TAB and markers.is_marker(text):
         return in_order or (gap <= _TAB / 2 and not text.isalnum())
     if not in_order:
-        return False
+        return gap <= _LOOSE_SPACE and _is_bridged(before, after, nearby)
     if after.words[0].font == markers.FIELD_FONT and after.position > before.position:
         return True
     if before.words[-1].monospace and after.words[0].monospace and before.width < _COLUMN * em:
@@ -76,10 +77,24 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
     if len(sides) >= 2 and 2 * sum(columns) > len(columns):
         return False
     if abs(before.size - after.size) > 0.2 * em:
-        return gap <= 1.5
+        return gap <= _LOOSE_SPACE
     is_pair = text.endswith(":") or bool(sides and _PAGE_NUMBER.fullmatch(plain(after)))
     tabbed = any(abs(left.position - right.position) == 1 and abs(left.size - em) < 0.1 * em for left, right in sides)
     return gap <= _TAB or is_pair or tabbed
+
+
+def _is_bridged(before: Line, after: Line, nearby: Sequence[list[Line]]) -> bool:
+    """Whether a line next to theirs runs across the gap, and none has it too."""
+    for row in nearby:
+        if abs(row[0].baseline - before.baseline) < 2 * before.size:
+            piece = row[min(bisect_left(row, after.left, key=lambda piece: piece.right), len(row) - 1)]
+            if (
+                piece.left < before.right
+                and piece.right > after.left
+                and abs(piece.size - after.size) < 0.1 * after.size
+            ):
+                return not _across_gutter(before, after, nearby)
+    return False
 
 
 def _across_gutter(before: Line, after: Line, nearby: Sequence[list[Line]]) -> list[tuple[Line, Line]]:

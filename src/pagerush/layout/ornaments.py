@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pagerush.layout import markers
 from pagerush.layout.lines import DROP_CAP, Line
+from pagerush.layout.text import is_right_to_left
 from pagerush.pages.layer import Graphics, Rect, Word
 
 # In ems.
@@ -63,19 +64,19 @@ def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
         for line in _between(by_baseline, middle, middle + largest):
             if _is_bullet(dot, line):
                 box = dot[0], line.top, dot[2], line.bottom
-                line.words.insert(
-                    0, Word("• ", dot[0], middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
-                )
-                line.left = dot[0]
+                bullet = Word("• ", dot[0], middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
+                line.words.insert(0 if dot[0] < line.left else len(line.words), bullet)
+                line.left, line.right = min(line.left, dot[0]), max(line.right, dot[2])
 
 
 def _is_bullet(dot: Rect, line: Line) -> bool:
-    return (
-        _LEAST_BULLET < (dot[3] - dot[1]) / line.size < _LARGEST_BULLET
-        and 0.1 < (line.baseline - (dot[1] + dot[3]) / 2) / line.size < 0.55
-        and 0.2 < (line.left - dot[2]) / line.size < _BULLET_REACH
-        and not markers.BULLET.match(line.words[0].text)
+    if not _LEAST_BULLET < (dot[3] - dot[1]) / line.size < _LARGEST_BULLET:
+        return False
+    first, gap = (
+        (line.words[-1], dot[0] - line.right) if is_right_to_left(line.words) else (line.words[0], line.left - dot[2])
     )
+    rise = (line.baseline - (dot[1] + dot[3]) / 2) / line.size
+    return 0.1 < rise < 0.55 and 0.2 < gap / line.size < _BULLET_REACH and not markers.BULLET.match(first.text)
 
 
 def _is_sign_before(sign: Word, text: Word) -> bool:

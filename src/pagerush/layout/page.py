@@ -30,6 +30,7 @@ from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamp
 from pagerush.layout.stacks import stacks_of
 from pagerush.layout.tables import find_tables
 from pagerush.layout.text import is_right_to_left
+from pagerush.layout.vertical import is_vertical, laid_flat, stood_up
 from pagerush.layout.writing import blocks_of
 from pagerush.pages.layer import Word
 from pagerush.pages.source import DEFAULT_DPI, Page
@@ -48,6 +49,15 @@ class Layout:
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
     page = without_widgets(as_shown(page))
+    if is_vertical(page):
+        flat = laid_flat(page)
+        blocks = [stood_up(block, flat) for block in _blocks(flat)]
+    else:
+        blocks = _blocks(page)
+    return Layout(*gaps.mark(page, blocks))
+
+
+def _blocks(page: Page) -> list[Block]:
     known = vocabulary(page.words)
     em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
     words, sideways = split_sideways(page.words, em)
@@ -66,7 +76,7 @@ def lay_out(page: Page) -> Layout:
     parts += solids + sideways_parts(_left_by(tables, sideways), known)
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
     parts = _arranged(parts, page, body, is_right_to_left(words))
-    return Layout(*gaps.mark(page, blocks_of(headers + parts + footers, known)))
+    return blocks_of(headers + parts + footers, known)
 
 
 def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: bool) -> list[Part]:

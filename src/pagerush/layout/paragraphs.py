@@ -107,7 +107,8 @@ def _break_before(index: int, rows: list[_Row], start: int, pitches: dict[int, f
     short = room * (1 + centred) > lower.first_word + _SLACK * em and upper.text[-1:] not in HYPHENS
     finished = bool(markers.SENTENCE_END.search(upper.text)) or upper.text.endswith(":")
     runs_on = _runs_on(upper, lower) and not short
-    if _changes_type(upper.style, lower.style) and not runs_on and (short or finished or index - start <= 2):
+    could_be_heading = index - start <= 2 and not lower.style.monospace
+    if _changes_type(upper.style, lower.style) and not runs_on and (short or finished or could_be_heading):
         return "paragraph"
     if _starts_item(first, upper, lower, short or finished) or (markers.is_caption(lower.text) and (short or finished)):
         return "paragraph"
@@ -181,7 +182,8 @@ def _runs_on(upper: _Row, lower: _Row) -> bool:
     if lower.hang != lower.start or upper.text.endswith((".", ":", "。")):
         return False
     if lower.text[0].islower():
-        return upper.line.width > 0.7 * lower.line.width
+        alike = upper.style.bold == lower.style.bold and upper.style.monospace == lower.style.monospace
+        return upper.line.width > 0.7 * lower.line.width and (alike or upper.line.width > _LONG_LINE * upper.line.size)
     has_no_case = lower.text[0].isalpha() and not lower.text[0].isupper()
     is_full = upper.line.width > _LONG_LINE * upper.line.size and upper.end > lower.end - 2 * lower.line.size
     return has_no_case and is_full and upper.style.bold == lower.style.bold

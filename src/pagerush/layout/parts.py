@@ -13,6 +13,7 @@ from pagerush.layout.text import plain
 from pagerush.pages.layer import Rect, Word
 
 _NEARLY_ALL = 0.85  # of the characters: a heading may hold a number or a symbol in another font
+_WEIGHT = 10  # of a letter, against a sign
 _NARROWEST_COLUMN = 10  # ems; a legend is narrower
 _INKED = 0.7  # of the lines' width; the labels along an axis are further apart
 _PROSE_WIDTH = 24  # ems of text, about ten words: more than a label in a chart has
@@ -39,14 +40,16 @@ def style_of(lines: Sequence[Line]) -> Style:
         for word in line.words:
             # Marks of footnotes, bullets and punctuation are often in another style.
             counts = word.size > 0.8 * line.size and (word.text[:1].isalnum() or len(word.text) > 3)
-            kinds[word.font, word.colour, word.bold, word.italic, word.monospace] += len(word.text) if counts else 0
+            kinds[word.font, word.colour, word.bold, word.italic, word.monospace] += (
+                _WEIGHT * len(word.text) if counts else 1
+            )
             texts.append(word.text)
         sizes[round(line.size, 1)] += int(line.width) + 1
     (font, colour, *_), most = max(kinds.items(), key=lambda kind: kind[1])
     enough = max(1, _NEARLY_ALL * kinds.total())
     bold, italic, monospace = (sum(n for kind, n in kinds.items() if kind[index]) >= enough for index in (2, 3, 4))
     text = "".join(texts)
-    capitals = text.isupper() and sum(map(str.isupper, text)) > 3
+    capitals = text.isupper() and sum(map(str.isupper, text)) > max(3, sum(map(str.isalpha, text)) / 2)
     return Style(
         max(sizes, key=sizes.__getitem__) or 1, font, colour, bold, italic, monospace, capitals, most >= enough
     )

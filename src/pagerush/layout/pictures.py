@@ -1,7 +1,7 @@
 """Figures as parts, each with the labels in and around it as its text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pagerush.layout import markers
@@ -41,13 +41,15 @@ def with_pictures(parts: list[Part], graphics: Graphics, size: tuple[int, int], 
     texts = [part.rect for part in fixed if part.label != "picture"]
     pictures = [
         _labelled(figure, loose, em)
-        for figure in find_figures(graphics, texts, [part.rect for part in fixed if part.block], size, em)
+        for figure in find_figures(
+            graphics, texts, [part.rect for part in loose], [part.rect for part in fixed if part.block], size, em
+        )
         if not _is_banner(figure.rect, loose, em)
     ]
     captions = [part for part in fixed if (number := markers.CAPTION.match(part.text)) and not number.lastgroup]
     for caption in captions[:_MOST_CAPTIONS]:
         if markers.is_caption(caption.text):
-            _merge_panels(caption, pictures, loose, texts, em)
+            _merge_panels(caption, pictures, loose, _obstacles(fixed, caption), em)
     kept = [part for part in parts if part in loose or part in fixed]
     return kept + [Part("picture", picture.rect, _as_rows(picture.labels)) for picture in pictures]
 
@@ -78,8 +80,20 @@ def _labels(part: Part, figure: Rect, reach: float, em: float) -> bool:
     if shared_area(part.rect, figure) > 0.5 * area(part.rect):
         return True
     across, down = shared_width(part.rect, figure), shared_height(part.rect, figure)
+    if math.hypot(min(across, 0), min(down, 0)) >= reach or part.is_prose:
+        return False
     is_minor = part.style.size < _SMALL * em or not any(map(str.isalpha, part.text))
-    return is_minor and math.hypot(min(across, 0), min(down, 0)) < reach and not part.is_prose
+    is_centred = abs(part.rect[0] + part.rect[2] - figure[0] - figure[2]) < (figure[2] - figure[0]) / 5
+    names_axis = not part.flows or (
+        is_centred and part.style.size < em / _SMALL and not part.style.bold and part.text[-1:] not in ".:"
+    )
+    return is_minor or names_axis
+
+
+def _obstacles(parts: Iterable[Part], caption: Part) -> list[Rect]:
+    """Line by line, since a paragraph can wrap around a figure."""
+    others = [part for part in parts if part is not caption and part.label != "picture"]
+    return [rect for part in others for rect in [line.rect for line in part.lines] or [part.rect]]
 
 
 def _merge_panels(
@@ -91,7 +105,7 @@ def _merge_panels(
     for picture in sorted(pictures, key=lambda picture: -picture.rect[3]):
         rect, wider = picture.rect, union([span, picture.rect])
         is_over = rect[3] < top + em and shared_width(rect, caption.rect) > 0 and span[1] - rect[3] < _PANEL_REACH * em
-        if is_over and not any(text != caption.rect and shared_area(text, wider) > em * em for text in texts):
+        if is_over and not any(shared_area(text, wider) > em * em / 2 for text in texts):
             panels.append(picture)
             span = wider
     if panels:

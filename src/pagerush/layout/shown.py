@@ -9,6 +9,7 @@ from pagerush.blocks import Source
 from pagerush.pages.layer import Graphics, Word
 from pagerush.pages.source import Page
 
+_OCR_SCATTER = 1.3  # an OCR program guesses a size for each word, and is often out by this factor
 _FAR = 1e6  # pixels: no page is as large
 
 
@@ -21,6 +22,9 @@ def as_shown(page: Page) -> Page:
     kinds = Counter(word.visibility for word in placed)
     shown = ("visible", "ocr") if kinds["ocr"] > kinds["visible"] else ("visible",)
     words = [word for word in placed if word.visibility in shown]
+    if "ocr" in shown:
+        em = usual_size(words)
+        words = [word._replace(size=em) if _is_near(word, em) else word for word in words]
     return replace(page, words=words, graphics=_placed_graphics(page.graphics))
 
 
@@ -31,6 +35,10 @@ def usual_size(words: Sequence[Word]) -> float:
 
 def source_of(words: Sequence[Word]) -> Source:
     return "ocr" if any(word.visibility == "ocr" for word in words) else "text_layer"
+
+
+def _is_near(word: Word, em: float) -> bool:
+    return word.visibility == "ocr" and 1 / _OCR_SCATTER < word.size / (em or 1) < _OCR_SCATTER
 
 
 def _placed_graphics(graphics: Graphics) -> Graphics:

@@ -14,8 +14,10 @@ def element_of(line: Line) -> int | None:
     return next((number for kind, number in reversed(line.words[-1].tags) if _BLOCK.fullmatch(kind)), None)
 
 
-def is_tagged_heading(lines: Sequence[Line]) -> bool:
-    return all(any(_HEADING.fullmatch(kind) for kind, _ in line.words[-1].tags) for line in lines)
+def tagged_level(lines: Sequence[Line]) -> int | None:
+    """Of a heading. H1 is as often the title as a section, so both it and H2 are the outermost."""
+    kinds = [next((kind for kind, _ in line.words[-1].tags if _HEADING.fullmatch(kind)), "") for line in lines]
+    return max(1, int(kinds[0][1]) - 1 if kinds[0][-1:].isdigit() else 1) if all(kinds) else None
 
 
 def is_tagged(lines: Sequence[Line], kind: str) -> bool:

@@ -85,7 +85,7 @@ def is_right_to_left(words: Iterable[Word]) -> bool:
 
 
 def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
-    if word.size > _SCRIPT_SIZE * line.size or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
+    if word.size > _SCRIPT_SIZE * line.size or word.visibility == "ocr" or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
         return ""
     rise = (line.baseline - word.baseline) / line.size
     return "^" if rise > _RAISED else "_" if rise < -_LOWERED else ""
