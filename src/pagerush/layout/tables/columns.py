@@ -129,12 +129,13 @@ def _gaps(lines: Sequence[Line], em: float) -> list[tuple[float, float]]:
 
 def _gutters(phrases: Sequence[Phrase], em: float) -> list[_Gutter]:
     """The local minima of the number of phrases that a vertical line would cross."""
-    events = sorted([(phrase.left, 1) for phrase in phrases] + [(phrase.right, -1) for phrase in phrases])
+    margin = _NARROWEST_GUTTER * em / 2
+    events = sorted([(p.left - margin, 1) for p in phrases] + [(p.right + margin, -1) for p in phrases])
     depths = accumulate(step for _, step in events)
     found = [
         _Gutter(left, right, depth)
         for ((left, before), (right, after)), depth in zip(pairwise(events), depths, strict=False)
-        if before < 0 < after and right - left >= _NARROWEST_GUTTER * em
+        if before < 0 < after
     ]
     return sorted(found, key=lambda gutter: (gutter.crossings, gutter.left))[: 2 * _MOST_COLUMNS]
 

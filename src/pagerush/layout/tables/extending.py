@@ -9,7 +9,7 @@ from pagerush.layout.tables.rulings import Segment
 from pagerush.pages.layer import Rect
 
 _CAPTION = re.compile(
-    r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Figure|Fig\.|Exhibit|Algorithm|Listing|Таблица|表|표|图)"
+    r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Figure|Fig\.|Exhibit|Example|Algorithm|Listing|Таблица|表|표|图)"
     r" ?(?:[A-Z]?[-.]?\d|[IVX]+\b|:)|(?:Sources?|Notes?) ?:",
     re.IGNORECASE,
 )

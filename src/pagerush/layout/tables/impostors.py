@@ -10,6 +10,7 @@ from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, lines_of
 from pagerush.layout.tables.rulings import covered
 from pagerush.layout.tables.spans import Area
+from pagerush.pages.layer import Rect
 from pagerush.pages.source import Page
 
 _MARKER = re.compile(
@@ -18,6 +19,9 @@ _MARKER = re.compile(
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
 _MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)
 _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
+_TICK = re.compile(r"[$€£]?\d[\d,]{0,12}(?:\.\d{1,6})?%?")
+_MOST_BARS = 200
+_CONTENTS = re.compile(r"\b(?:Contents|CONTENTS)\b")
 _TALLEST_CELL = 30  # lines. More is a column of the page.
 
 
@@ -38,13 +42,14 @@ def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> st
         return "a frame"
     if _is_chart(page, grid, areas, rows):
         return "a chart"
-    if _is_prose(grid, cells, lattice):
+    if _is_prose(page, grid, cells, lattice):
         return "prose"
-    if lattice or evidence == "tags":
-        if len(cells) < 3:
-            return "a frame"
-        if lattice:
-            return None
+    if (lattice or evidence == "tags") and len(cells) < 3:
+        return "a frame"
+    if walled and not _is_tidy(grid):
+        return "boxes"
+    if lattice:
+        return "contents" if _is_contents(grid, full) and _CONTENTS.search(page.text) else None
     if _is_contents(grid, full):
         return "contents"
     if width == 2 and sum(bool(_MARKER.fullmatch(row[0].text)) and len(row[1].text) > 12 for row in full) > 0.8 * len(
@@ -53,10 +58,11 @@ def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> st
         return "a list"
     if evidence == "tags":
         return None
-    if evidence == "rules" and floors:
-        return None if len(full) > 1 or height > 2 else "a heading"
-    if _is_code(grid):
+    if _is_code(grid) and not (_has_header_rule(grid) and len(rows[0]) >= width - 1):
         return "code"
+    if evidence == "rules" and floors and height > 1 + (len(full) < 2):
+        headed = grid.header_rows and sum(map(len, rows[: grid.header_rows])) >= max(2, width - 1)
+        return None if headed or len(full) >= 0.6 * sum(map(bool, rows)) else "scattered text"
     if _is_maths(grid, full):
         return "maths"
     return (
@@ -75,9 +81,29 @@ def _is_a_stack_of_boxes(grid: Grid, cells: Sequence[Area]) -> bool:
     )
 
 
+def _is_tidy(grid: Grid) -> bool:
+    """Whether most rules between columns run most of the way, as those of a diagram's boxes do not."""
+    shares = [covered(wall.rules, *grid.box[1::2]) for wall in grid.columns if wall.rules]
+    floors = [covered(floor.rules, *grid.box[::2]) for floor in grid.rows if floor.rules]
+    return (median(shares) > 0.45 or median(floors or [0]) > 0.95) and max(floors, default=1) > 0.7
+
+
+def _has_an_axis(rows: Sequence[Sequence[Area]]) -> bool:
+    """Whether the first column counts down in equal steps, with little beside it."""
+    ticks = [row for row in rows if row and row[0].left == 0 and _TICK.fullmatch(row[0].text)]
+    numbers = [float(re.sub(r"[^\d.]", "", row[0].text)) for row in ticks]
+    steps = [above - below for above, below in pairwise(numbers)]
+    even = len(steps) > 2 and sum(
+        step > 0 and abs(step / median(steps) - 1) < 0.01 for step in steps if median(steps)
+    ) > 0.7 * len(steps)
+    return even and sum(len(row) == 1 for row in ticks) >= 0.2 * len(ticks)
+
+
 def _is_chart(page: Page, grid: Grid, areas: Sequence[Area], rows: Sequence[Sequence[Area]]) -> bool:
     """Grid lines and bars make slots that are mostly empty, and curves cross them."""
     box, em = grid.box, grid.em
+    if _has_an_axis(rows):
+        return True
     tallest = max(b - a for a, b in pairwise(grid.ys))
     curves = [
         shape.box
@@ -92,10 +118,26 @@ def _is_chart(page: Page, grid: Grid, areas: Sequence[Area], rows: Sequence[Sequ
     columns = {column for row in rows for cell in row for column in range(cell.left, cell.right + 1)}
     written_columns = len(columns) / (len(grid.columns) + 1)
     headed = len(rows[0]) >= max(2, 0.66 * sum(cell.top == 0 for cell in areas))
+    bars = [
+        shape.box
+        for shape in page.graphics.shapes
+        if shape.rectangular and shape.filled and holds_centre(box, shape.box) and area(shape.box) > em * em
+    ]
+    if (
+        filled < 0.75
+        and sum(_is_astray(grid, bar) for bar in bars[:_MOST_BARS]) > max(2, 0.3 * len(bars))
+        and not headed
+    ):
+        return True
     struck = sum(_is_struck(grid, phrase) for phrase in grid.spans)
     if struck > 0.15 * len(grid.spans):
         return True
     return not headed and (written_rows < 0.7 or written_columns < 0.7 or filled < 0.25)
+
+
+def _is_astray(grid: Grid, shade: Rect) -> bool:
+    """Whether it has no text on it, and so is a bar and not a shaded cell."""
+    return not any(holds_centre(shade, phrase.rect) for phrase in grid.spans)
 
 
 def _is_struck(grid: Grid, phrase: Phrase) -> bool:
@@ -107,12 +149,17 @@ def _is_struck(grid: Grid, phrase: Phrase) -> bool:
     )
 
 
-def _is_prose(grid: Grid, cells: Sequence[Area], lattice: bool) -> bool:
+def _is_prose(page: Page, grid: Grid, cells: Sequence[Area], lattice: bool) -> bool:
     heights = [len(lines_of(cell.phrases)) for cell in cells]
     if max(heights) > _TALLEST_CELL and len(grid.rows) < 3 and len(grid.columns) < 3 and len(cells) < 6:
         return True
-    if lattice:
-        return False
+    if lattice:  # panels that divide the page
+        return (
+            len(grid.rows) < 2
+            and len(cells) < 5
+            and area(grid.box) > 0.4 * page.image.width * page.image.height
+            and not grid.framed
+        )
     columns: dict[int, list[Phrase]] = {}
     for phrase, (first, _) in sorted(grid.spans.items(), key=lambda item: item[0].y):
         columns.setdefault(first, []).append(phrase)
@@ -123,13 +170,18 @@ def _is_prose(grid: Grid, cells: Sequence[Area], lattice: bool) -> bool:
 
 def _is_contents(grid: Grid, full: Sequence[Sequence[Area]]) -> bool:
     """Titles, and page numbers that never fall."""
-    ends = [row[-1].text.strip(". ") for row in full]
+    ends = [row[-1].text.rstrip(". ").rpartition(" ")[2].lstrip(".") for row in full]
+    led = sum(
+        any(". . . ." in cell.text or "...." in cell.text or cell.phrases[-1].leader for cell in row) for row in full
+    )
     numbers = [int(end) for end in ends if end.isdecimal() and len(end) < 5]
     if sum(bool(_PAGE_NUMBER.fullmatch(end)) for end in ends) < 0.8 * len(ends) or len(grid.columns) > 3:
         return False
+    if led > len(full) / 2 and not any(row[-2].phrases[0].is_value and row[-2].left for row in full):
+        return sum(a <= b for a, b in pairwise(numbers)) >= 0.7 * (len(numbers) - 1)
     titles = sum(not row[-2].phrases[0].is_value and len(row[-2].text) > 5 for row in full)
     rising = sum(a <= b for a, b in pairwise(numbers))
-    headed = bool(grid.header_rows) and not _PAGE_NUMBER.fullmatch(ends[0]) and "page" not in ends[0].lower()
+    headed = not _PAGE_NUMBER.fullmatch(ends[0]) and "page" not in ends[0].lower()
     return titles > 0.7 * len(full) and rising >= 0.9 * (len(numbers) - 1) and not headed
 
 

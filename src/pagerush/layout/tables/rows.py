@@ -11,6 +11,7 @@ Row = list[Line]
 
 _OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row
 _WIDEST_LEADING = 1.75  # of the lines within a cell
+_DOUBLE_SPACING = 2.3
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
 _BROKEN_NUMBER = re.compile(r"\w ?[-–±]$")
 _OPEN_ENDING = re.compile(r"(?:[-,/&(\u00ad]|\b(?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
@@ -115,13 +116,16 @@ class RowFinder:
             if step < self._leading:
                 return not _has_values(pairs)
             return (
-                step < _WIDEST_LEADING + 0.5
+                step < _DOUBLE_SPACING
                 and all(phrase.is_bulleted for phrase in line)
                 and len(pairs) > 0
                 and (self._stub not in self.filled([line]))
             )
-        if step > _WIDEST_LEADING or _has_values(pairs):
+        if _has_values(pairs):
             return False
+        if step > _WIDEST_LEADING:
+            cues = sum(_is_cue(cell, phrase) and self.wraps(cell[-1], phrase) for cell, phrase in pairs)
+            return step < _DOUBLE_SPACING and cues > len(pairs) / 2
         return self._reads_on(cells, line, pairs, after)
 
     def _is_full(

@@ -1,5 +1,6 @@
 """Places where rules or shading suggest a table. Distances are in ems."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,6 +18,7 @@ _RULE_GAP = 2.0  # between the pieces of a rule that is drawn under each column 
 _RULE_BREAK = 0.7
 _WIDEST_PIECE = 10.0
 _BLANK = 3.0  # white space of this height parts a table from what follows
+_PAGE_HEIGHT = 50  # two lone rules so far apart are those of the running header and footer
 _MOST_BARS = 600
 
 
@@ -47,7 +49,8 @@ def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float) -> I
     lines = [line for group in collinear(loose, unit) for line in _whole_rules(group, em)]
     bars += [_Bar((line.start, line.at, line.end, line.at)) for line in lines]
     bars = sorted((bar for bar in bars if bar.box[2] - bar.box[0] > _NARROWEST * em), key=lambda bar: -area(bar.box))
-    stacks = [run for stack in _stacks(bars[:_MOST_BARS], em) for run in _runs(stack, phrases, em)]
+    bars = sorted(bars[:_MOST_BARS], key=lambda bar: bar.box[1])
+    stacks = [run for stack in _stacks(bars, em) for run in _runs(stack, bars, phrases, em)]
     found = [_Bar(union(bar.box for bar in run), sorted(wall for bar in run for wall in bar.walls)) for run in stacks]
     for box, walls in sorted(found, key=lambda bar: (not bar.walls, bar.box[0] - bar.box[2], -area(bar.box))):
         yield region_at(extended(box, walls, phrases), rulings, walls)
@@ -84,7 +87,7 @@ def _whole_rules(pieces: Sequence[Segment], em: float) -> list[Segment]:
 def _stacks(bars: Sequence[_Bar], em: float) -> list[list[_Bar]]:
     """Bars of one width, from the top."""
     stacks: list[list[_Bar]] = []
-    for bar in sorted(bars, key=lambda bar: bar.box[1]):
+    for bar in bars:
         for stack in stacks:
             if max(abs(stack[0].box[side] - bar.box[side]) for side in (0, 2)) < _SAME_WIDTH * em:
                 stack.append(bar)
@@ -94,17 +97,38 @@ def _stacks(bars: Sequence[_Bar], em: float) -> list[list[_Bar]]:
     return stacks
 
 
-def _runs(stack: Sequence[_Bar], phrases: Sequence[Phrase], em: float) -> Iterator[list[_Bar]]:
+def _runs(stack: Sequence[_Bar], bars: Sequence[_Bar], phrases: Sequence[Phrase], em: float) -> Iterator[list[_Bar]]:
     """Parts a stack wherever something other than a table's rows lies between two bars."""
     run = [stack[0]]
     for above, below in pairwise(stack):
         band = above.box[0], above.box[3], above.box[2], below.box[1]
-        if _is_tabular(band, phrases, em, run, below):
+        margins = len(stack) == 2 and band[3] - band[1] > _PAGE_HEIGHT * em
+        if not margins and _is_tabular(band, phrases, em, run, below) and not _holds_a_table(band, bars, phrases, em):
             run.append(below)
         else:
             yield run
             run = [below]
     yield run
+
+
+def _holds_a_table(band: Rect, bars: Sequence[_Bar], phrases: Sequence[Phrase], em: float) -> bool:
+    """Whether the columns in a band have narrower rules of their own, so that the band's belong to something else."""
+    left, top, right, bottom = band
+    level = bars[bisect_right(bars, top, key=_top) : bisect_left(bars, bottom, key=_top)]
+    inner = [bar for bar in level if left - em < bar.box[0] and bar.box[2] < right + em]
+    if not inner or not (lines := [line for line in lines_of(within(phrases, band)) if len(line) > 1]):
+        return False
+    around = (
+        bar
+        for bar in inner
+        if sum(bar.box[0] - em < line[0].left and line[-1].right < bar.box[2] + em for line in lines) == len(lines)
+        or (bar.walls and bar.box[3] - bar.box[1] > 2 * em)
+    )
+    return sum(1 + bool(bar.walls) for bar in around) > 1 and len(lines) > 1
+
+
+def _top(bar: _Bar) -> float:
+    return bar.box[1]
 
 
 def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[_Bar], below: _Bar) -> bool:
@@ -122,12 +146,12 @@ def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[
         return False
     wide = [len(line) == 1 and line[0].right - line[0].left > 0.75 * (right - left) for line in lines]
     wide = [w and line[0].left < left + 0.08 * (right - left) for w, line in zip(wide, lines, strict=True)]
-    if any(a and b for a, b in pairwise(wide)):
+    if any(a and b for a, b in pairwise(wide)) or (len(lines) > 2 and (wide[0] or wide[-1]) and len(run) == 1):
         return False
     if find_columns(band, inside, ()):
         return not any(len(line) == 1 and line[0].size > 1.25 * em_of(inside) for line in lines)
     if len(lines) == 1:  # a section's name, or a row with one cell filled
-        return height < 2.8 * lines[0][0].size and lines[0][0].size < 1.25 * em and not closed
+        return height < (2.3 if closed else 2.8) * lines[0][0].size and lines[0][0].size < 1.25 * em
     under_header = len(run) > 1 and run[-1].box[1] - run[-2].box[3] < _BLANK * 1.5 * em
     narrow = extent(inside)[2] - extent(inside)[0] < 0.5 * (right - left)
     return narrow and (len(lines) <= 3 or under_header) and not closed
