@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from pagerush.layout.tables.phrases import Line, Phrase, em_of, lines_of
+from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, lines_of
 from pagerush.layout.tables.rulings import Segment, collinear, covered
 from pagerush.pages.layer import Rect
 
@@ -13,6 +13,7 @@ _DOUBLE_RULE = 0.6  # two rules this close are one, as no text fits between them
 _NARROWEST_GUTTER = 0.3
 _LONE_GAP = 0.8  # a gap that only one line has is a gutter if it is wider than justified text leaves
 _OVERHANG = 0.15  # a phrase may reach this far over a divider without spanning it
+_WORD_SPACE = 0.15, 0.37  # the narrowest and the widest that fonts have
 _SPACER = 1.1  # not even a tick fits a narrower column
 _SHADED_SIDES = 0.35  # of the table's height: where every other row is shaded, they make about half
 _MOST_COLUMNS = 100
@@ -84,22 +85,24 @@ def span_of(phrase: Phrase, dividers: Sequence[Divider]) -> Span:
     return first, last
 
 
-def split_at(dividers: Sequence[Divider], phrase: Phrase) -> list[Phrase]:
-    """Parts the texts of two cells that come so close that they were taken for one phrase."""
+def split_at(dividers: Sequence[Divider], phrase: Phrase, alone: bool) -> list[Phrase]:
+    """Parts the texts of cells that come so close that they were taken for one phrase, maybe `alone` on its line."""
     first, last = span_of(phrase, dividers)
     if first == last or len(phrase.words) == 1 or phrase.leader:
         return [phrase]
-    spaces = [(after.box[0] - before.box[2]) / phrase.size for before, after in pairwise(phrase.words)]
-    usual = min((space for space in spaces if space > 0.15), default=0)
-    parts = [[phrase.words[0]]]
-    for (before, after), space in zip(pairwise(phrase.words), spaces, strict=True):
-        near = any(before.box[2] - phrase.size < each.at < after.box[0] + phrase.size for each in dividers[first:last])
-        numbers = space > 0.15 and Phrase.of([before]).is_value and Phrase.of([after]).is_value
-        if near and (space > max(1.4 * usual, 0.4) or (numbers and phrase.is_value)):
-            parts.append([])
-        parts[-1].append(after)
-    pieces = [Phrase.of(part) for part in parts]
-    return pieces if len({span_of(piece, dividers)[0] for piece in pieces}) == len(pieces) else [phrase]
+    words, em = phrase.words, phrase.size
+    spaces = [(before.box[2], after.box[0]) for before, after in pairwise(words)]
+    cuts = {}
+    for at, _ in dividers[first:last]:
+        near = [(end - start, n) for n, (start, end) in enumerate(spaces, 1) if start - em < at < end + em]
+        width, index = max(near, default=(0, 0))
+        if width > _WORD_SPACE[0] * em:
+            cuts[index] = width / em
+    if not (phrase.is_value or (len(cuts) == last - first > 1 and not alone)):
+        cuts = {index: width for index, width in cuts.items() if width > _WORD_SPACE[1] and not words[0].monospace}
+    pieces = [Phrase.of(words[start:end]) for start, end in pairwise([0, *sorted(cuts), len(words)])]
+    columns = {bisect_left(dividers, piece.x, key=_at) for piece in pieces}
+    return pieces if len(columns) == len(pieces) else [phrase]
 
 
 def _is_wall(divider: Divider, box: Rect, em: float) -> bool:
@@ -120,7 +123,7 @@ def _gaps(lines: Sequence[Line], em: float) -> list[tuple[float, float]]:
     """The spaces between neighbours. Cells that are centred in their row are neighbours half a line apart."""
     gaps = []
     for index, line in enumerate(lines):
-        near = [other for other in lines[index + 1 : index + 2] if other[0].y - line[0].y < 0.85 * em]
+        near = [other for other in lines[index + 1 : index + 2] if other[0].y - line[0].y < OVERLAP * em]
         level = sorted([*line, *(near[0] if near else ())], key=lambda phrase: phrase.left)
         rights = accumulate((phrase.right for phrase in level), max)
         gaps += [(right, after.left) for right, after in zip(rights, level[1:], strict=False) if after.left > right]
@@ -173,4 +176,5 @@ def _parts_a_ruled_column(at: float, ruled: Sequence[float], lines: Sequence[Lin
     cells = [inside for line in lines if (inside := [phrase for phrase in line if left < phrase.x < right])]
     parted = [cell for cell in cells if cell[0].right < at < cell[-1].left]
     markers = sum(len(cell[0].text) <= 3 and cell[0].text[-1] in ".)-–*o" and not cell[-1].is_value for cell in parted)
-    return len(parted) >= max(3, 0.55 * len(cells)) and markers < len(parted) / 2
+    figures = len(parted) > 1 and all(phrase.is_value for cell in parted for phrase in cell)
+    return (figures or len(parted) >= max(3, 0.55 * len(cells))) and markers < len(parted) / 2

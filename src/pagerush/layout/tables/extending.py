@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pagerush.layout.tables.columns import find_columns, span_of
-from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
+from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Segment
 from pagerush.pages.layer import Rect
 
@@ -15,6 +15,7 @@ _CAPTION = re.compile(
 )
 _LEAST_REACH, _MOST_REACH = 2.2, 3.5  # from one row to the next, whatever the height of the core's rows
 _LEADING = 1.45  # between the lines of a cell
+_HEADING = 1.3  # text so much larger than the cells' is no part of the table
 _HEADER_HEIGHT = 10
 _LONE_LINES = 2  # with text in one column, between fuller ones
 
@@ -41,7 +42,7 @@ def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], dow
     if len(columns) < 2:
         return box
     step = max(_LEAST_REACH * em, min(_MOST_REACH * em, 1.2 * (bottom - top) / len(lines_of(inside))))
-    core = _Core(box, [extent(columns[index])[::2] for index in sorted(columns)], step)
+    core = _Core(box, [extent(columns[index])[::2] for index in sorted(columns)], step, em)
     above = lines_of(within(phrases, (left - em, top - _HEADER_HEIGHT * em, right + em, top)))
     if taken := core.header(above[::-1], any(phrase.is_value for phrase in lines_of(inside)[0][1:])):
         top = extent(taken[-1])[1] - 0.2 * em
@@ -50,9 +51,15 @@ def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], dow
     return left, top, right, bottom
 
 
+def _has_company(lines: Sequence[Line], index: int) -> bool:
+    """Whether another cell's line lies beside it, half a line higher or lower."""
+    own = lines[index][0]
+    return any(0 < abs(line[0].y - own.y) < OVERLAP * own.size for line in lines[max(0, index - 1) : index + 2])
+
+
 class _Core:
-    def __init__(self, box: Rect, columns: Sequence[tuple[float, float]], step: float) -> None:
-        self._box, self._columns, self._step = box, columns, step
+    def __init__(self, box: Rect, columns: Sequence[tuple[float, float]], step: float, em: float) -> None:
+        self._box, self._columns, self._step, self._em = box, columns, step, em
 
     def header(self, lines: Sequence[Line], wanted: bool) -> list[Line]:
         """From the lines above, nearest first. One is `wanted` if the core begins with figures."""
@@ -62,7 +69,7 @@ class _Core:
             close = index > 0 and taken[index - 1][0].y - phrase.y < _LEADING * em
             in_stub = phrase.left < self._columns[0][1]
             title = abs(2 * phrase.x - self._box[0] - self._box[2]) < 2 * em and len(self._touched(phrase)) != 1
-            if len(line) > 1:
+            if len(line) > 1 or _has_company(taken, index):
                 count = index + 1
             elif in_stub or title:
                 if close and count == index and not title and phrase.bold == taken[index - 1][0].bold:
@@ -78,7 +85,11 @@ class _Core:
                 break
             close = count == index > 0 and line[0].y - taken[index - 1][0].y < _LEADING * line[0].size
             goes_on = line[0].left > self._columns[0][1] or line[0].text[0].islower()
-            if len({column for phrase in line for column in self._touched(phrase)}) > 1 or (close and goes_on):
+            if (
+                len({column for phrase in line for column in self._touched(phrase)}) > 1
+                or (close and goes_on)
+                or _has_company(taken, index)
+            ):
                 count = index + 1
         return taken[:count]
 
@@ -89,7 +100,7 @@ class _Core:
             first, em = line[0], line[0].size
             outside = first.left < self._box[0] - em or line[-1].right > self._box[2] + em
             prose = first.left < self._columns[0][1] and first.right > self._columns[1][0]
-            crowded = len(line) > len(self._columns) + 1
+            crowded = len(line) > len(self._columns) + 1 or em > _HEADING * self._em
             if abs(first.y - edge) > reach or outside or prose or crowded or is_caption(line):
                 return list(lines[:index])
             edge, reach = first.y, self._step

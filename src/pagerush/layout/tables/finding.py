@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pagerush.blocks import Block, Cell
+from pagerush.blocks import Block, Cell, Reason, Source
 from pagerush.layout.geometry import shared_area, whole_pixels
 from pagerush.layout.hyphens import vocabulary
+from pagerush.layout.tables.doubt import is_in_doubt
+from pagerush.layout.tables.formulas import with_formulas
 from pagerush.layout.tables.grid import Grid, read_grid
 from pagerush.layout.tables.impostors import impostor
 from pagerush.layout.tables.phrases import Phrase, em_of, is_sideways, lines_of, phrases_of, within
@@ -41,10 +43,11 @@ def find_tables(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Wor
         inside += within(sideways, region.box) if region.rulings.vertical else ()
         grid = read_grid(region.box, inside, region.rulings)
         if grid and not impostor(page, grid, areas := areas_of(grid), evidence):
-            tables.append(_table(grid, areas, words))
+            taken = {id(word) for phrase in inside for word in phrase.words}
+            own = [word for word in (*words, *(w for phrase in sideways for w in phrase.words)) if id(word) in taken]
+            tables.append((_table(page, region, own, grid, areas), own))
             boxes.append(region.box)
-            taken = set(inside)
-            free[:] = [phrase for phrase in free if phrase not in taken]
+            free[:] = [phrase for phrase in free if id(phrase.words[0]) not in taken]
     return sorted(tables, key=lambda table: (table[0].box or ())[1::-1])
 
 
@@ -64,15 +67,17 @@ def _cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) -
     return cut >= max(1, 0.3 * len(lines_of(inside)))
 
 
-def _table(grid: Grid, areas: Sequence[Area], words: Sequence[Word]) -> tuple[Block, list[Word]]:
-    known, cells, taken = vocabulary(words), [], []
+def _table(page: Page, region: Region, words: Sequence[Word], grid: Grid, areas: Sequence[Area]) -> Block:
+    """A formula's glyphs lie on several lines, so the grid is read again with each formula as one word."""
+    if merged := with_formulas(page, grid, words):
+        grid = read_grid(region.box, phrases_of(merged, region.rulings.vertical), region.rulings) or grid
+        areas = areas_of(grid)
+    known, cells = vocabulary(words), []
     for area in areas:
-        own = [word for phrase in area.phrases for word in phrase.words]
         text, runs = spell_cell(area.phrases, known)
         header: Literal["column"] | None = "column" if area.top < grid.header_rows else None
-        cells.append(
-            Cell(text, area.top, area.left, area.bottom - area.top + 1, area.right - area.left + 1, header, runs)
-        )
-        taken += own
-    source: Literal["ocr", "text_layer"] = "ocr" if taken[0].visibility == "ocr" else "text_layer"
-    return Block("table", whole_pixels(grid.box), cells=tuple(cells), source=source), taken
+        rows, columns = area.bottom - area.top + 1, area.right - area.left + 1
+        cells.append(Cell(text, area.top, area.left, rows, columns, header, runs))
+    source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
+    reason: Reason | None = "table" if is_in_doubt(grid, areas) else None
+    return Block("table", whole_pixels(grid.box), cells=tuple(cells), source=source, reason=reason)

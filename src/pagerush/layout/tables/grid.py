@@ -46,6 +46,10 @@ class Grid:
     def ys(self) -> list[float]:
         return [self.box[1], *(divider.at for divider in self.rows), self.box[3]]
 
+    @property
+    def walled(self) -> bool:
+        return _are_walls(self.columns)
+
     def row_of(self, phrase: Phrase) -> int:
         return bisect_left(self.rows, phrase.y, key=lambda divider: divider.at)
 
@@ -53,7 +57,7 @@ class Grid:
 def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | None:
     em = em_of(phrases)
     columns = find_columns(box, phrases, rulings.vertical)
-    spans = {piece: span_of(piece, columns) for phrase in phrases for piece in split_at(columns, phrase)}
+    spans = _spans(phrases, columns)
     ruled = _row_rules(box, rulings.horizontal, columns, phrases, em)
     ruled = sorted(ruled + _under_bold_header(phrases, ruled), key=lambda divider: divider.at)
     groups: list[list[Phrase]] = [[] for _ in range(len(ruled) + 1)]
@@ -74,6 +78,29 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, guesses, framed)
 
 
+def _are_walls(columns: Sequence[Divider]) -> bool:
+    """Whether rules part most columns."""
+    return sum(bool(divider.rules) for divider in columns) > len(columns) / 2
+
+
+def _spans(phrases: Sequence[Phrase], columns: Sequence[Divider]) -> dict[Phrase, Span]:
+    """A phrase that reaches into a column which its neighbour has keeps to its own."""
+    spans = {}
+    for line in lines_of(phrases):
+        pieces = [piece for phrase in line for piece in split_at(columns, phrase, len(line) < 3)]
+        homes = [bisect_left(columns, piece.x, key=lambda divider: divider.at) for piece in pieces]
+        for piece, before, home, after in zip(
+            pieces, [-1, *homes], homes, [*homes[1:], len(columns) + 1], strict=False
+        ):
+            first, last = span_of(piece, columns)
+            spans[piece] = (
+                (max(first, before + 1), min(last, after - 1))
+                if before < home < after and first < last
+                else (first, last)
+            )
+    return spans
+
+
 def _row_rules(
     box: Rect, rules: Sequence[Segment], columns: Sequence[Divider], phrases: Sequence[Phrase], em: float
 ) -> list[Divider]:
@@ -83,7 +110,7 @@ def _row_rules(
     by_height = sorted(phrases, key=lambda phrase: phrase.y)
 
     def reaches(rule: Segment) -> bool:
-        if len(walls) - 2 <= len(columns) / 2:
+        if not _are_walls(columns):
             near = within(by_height, (box[0], rule.at - em, box[2], rule.at + em))
             return rule.end - rule.start > 1.5 * em and not any(_is_part_of(phrase, rule) for phrase in near)
         return sum(rule.start - 0.4 * em <= wall.at <= rule.end + 0.4 * em for wall in walls) >= 2
@@ -137,7 +164,7 @@ def _holds_data(band: Sequence[Line]) -> bool:
 def _split_body(finder: RowFinder, bands: Sequence[Sequence[Line]], columns: Sequence[Divider]) -> list[list[Row]]:
     """The rows of each band. Where rules part the rows, a band is split only on strong evidence."""
     split = [finder.split(band) for band in bands]
-    walled = sum(bool(divider.rules) for divider in columns) > len(columns) / 2
+    walled = _are_walls(columns)
     written = [rows for rows in split if rows]
     if len(written) == 1 and (not walled or finder.are_labels(written[0])):
         return split
@@ -154,7 +181,9 @@ def _are_rows(finder: RowFinder, rows: Sequence[Row], width: int) -> bool:
     """Whether the lines of a band are evenly filled, as those of cells that wrap each by itself are not."""
     counts = [len(finder.filled(row)) for row in rows]
     even = sum(count >= max(2, max(counts) - 1) for count in counts)
-    return _are_figures(rows, 2) or even >= max(2, (0.85 if width == 2 else 0.65) * len(rows))
+    starts = [phrase.text[0].islower() for row in rows for phrase in row[0]]
+    runs_on = bool(rows) and not any(starts[: len(rows[0][0])]) and sum(starts) > 0.3 * len(starts)
+    return _are_figures(rows, 2) or (not runs_on and even >= max(2, (0.85 if width == 2 else 0.65) * len(rows)))
 
 
 def _are_figures(rows: Sequence[Row], least: int) -> bool:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from pagerush.layout.geometry import area, holds_centre
+from pagerush.layout.tables.formulas import is_maths
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, lines_of
 from pagerush.layout.tables.rulings import covered
@@ -17,7 +18,6 @@ _MARKER = re.compile(
     r"\W{1,2}|o|[(\[]?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*|\[.{1,12}\]"
 )
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
-_MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)
 _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
 _TICK = re.compile(r"[$€£]?\d[\d,]{0,12}(?:\.\d{1,6})?%?")
 _MOST_BARS = 200
@@ -46,7 +46,7 @@ def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> st
         return "prose"
     if (lattice or evidence == "tags") and len(cells) < 3:
         return "a frame"
-    if walled and not _is_tidy(grid):
+    if walled and not _is_tidy(grid, few=len(cells) < 6):
         return "boxes"
     if lattice:
         return "contents" if _is_contents(grid, full) and _CONTENTS.search(page.text) else None
@@ -60,6 +60,8 @@ def impostor(page: Page, grid: Grid, areas: Sequence[Area], evidence: str) -> st
         return None
     if _is_code(grid) and not (_has_header_rule(grid) and len(rows[0]) >= width - 1):
         return "code"
+    if _is_maths(grid, full) and not (walled or grid.framed or _has_header_rule(grid)):
+        return "maths"
     if evidence == "rules" and floors and height > 1 + (len(full) < 2):
         headed = grid.header_rows and sum(map(len, rows[: grid.header_rows])) >= max(2, width - 1)
         return None if headed or len(full) >= 0.6 * sum(map(bool, rows)) else "scattered text"
@@ -81,10 +83,12 @@ def _is_a_stack_of_boxes(grid: Grid, cells: Sequence[Area]) -> bool:
     )
 
 
-def _is_tidy(grid: Grid) -> bool:
+def _is_tidy(grid: Grid, few: bool) -> bool:
     """Whether most rules between columns run most of the way, as those of a diagram's boxes do not."""
     shares = [covered(wall.rules, *grid.box[1::2]) for wall in grid.columns if wall.rules]
     floors = [covered(floor.rules, *grid.box[::2]) for floor in grid.rows if floor.rules]
+    if few and min(shares + floors) < 0.9 and len(grid.rows) > 1:
+        return False
     return (median(shares) > 0.45 or median(floors or [0]) > 0.95) and max(floors, default=1) > 0.7
 
 
@@ -165,7 +169,18 @@ def _is_prose(page: Page, grid: Grid, cells: Sequence[Area], lattice: bool) -> b
         columns.setdefault(first, []).append(phrase)
     wordy = [median(len(phrase.text) for phrase in column) > 24 for column in columns.values() if len(column) > 2]
     floors = sum(bool(divider.rules) for divider in grid.rows)
+    if not floors and any(
+        _flows([cell for cell in cells if cell.left == first], lines) for first, lines in columns.items()
+    ):
+        return True
     return bool(wordy) and sum(wordy) > 0.6 * len(wordy) and (floors == 0 or max(heights) > _TALLEST_CELL / 2)
+
+
+def _flows(cells: Sequence[Area], lines: Sequence[Phrase]) -> bool:
+    """Whether a column's lines are long and full, and its sentences run on from cell to cell."""
+    widest = max(line.right - line.left for line in lines)
+    full = sum(len(line.text) > 30 and line.right - line.left > 0.85 * widest for line in lines)
+    return full > max(2, len(lines) / 2) and sum(cell.text[0].islower() for cell in cells) > max(2, len(cells) / 2)
 
 
 def _is_contents(grid: Grid, full: Sequence[Sequence[Area]]) -> bool:
@@ -193,7 +208,7 @@ def _is_code(grid: Grid) -> bool:
 def _is_maths(grid: Grid, full: Sequence[Sequence[Area]]) -> bool:
     words = [word for phrase in grid.spans for word in phrase.words]
     relations = sum(any(_RELATION.search(cell.text) for cell in row) for row in full)
-    maths = sum(word.garbled or bool(_MATHS_FONT.search(word.font)) for word in words)
+    maths = sum(map(is_maths, words))
     return relations > 0.4 * len(full) or maths > 0.3 * len(words)
 
 
@@ -221,7 +236,7 @@ def _is_regular(grid: Grid, rows: Sequence[Sequence[Area]], framed: bool) -> boo
     headed = len(rows[0]) >= width - 1 and all(p.bold for p in first) and not all(c.phrases[0].bold for c in full[-1])
     if any("@" in phrase.text for phrase in grid.spans) and not headed and len(rows) < 8:
         return False
-    if framed or headed:
+    if headed or (framed and (width > 2 or numeric or _has_header_rule(grid))):
         return True
     labels = sum(row[0].text.endswith(":") or row[1].text.startswith(":") for row in full)
     return labels < len(full) / 2 and len(full) >= (3 if width > 2 and numeric else 4) and (width > 2 or numeric > 0)

@@ -12,7 +12,8 @@ from pagerush.layout.lines import ASCENT, DESCENT
 from pagerush.layout.tables.rulings import Segment, between
 from pagerush.pages.layer import Rect, Word
 
-GAP = 0.6  # a word space is a third of an em, and LaTeX's columns are an em apart or more
+_GAP = 0.6  # a word space is a third of an em, and LaTeX's columns are an em apart or more
+OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row
 _MONOSPACE_GAP = 0.9  # a space is 0.6 there
 _SCRIPT_SHIFT = 0.6
 _SAME_LINE = 0.3
@@ -21,6 +22,7 @@ _BULLET_GAP = 3.0
 _LEADER = re.compile(r"[.·…_ ]+")
 _BULLET = re.compile("[•◦▪▫■□●○‣⁃➢➤►▶\ue000-\uf8ff]")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹₩]")
+_COMMAND = re.compile(r"\\[a-z]+")
 _CLOSER = re.compile(r"[%)]{1,2}")
 _VALUE = re.compile(
     r"[^\w]*(?:[A-Z]{0,2}\$ ?)?\d[\d\W]*(?:[eE][-+−]?\d+)?(?:[^\W\d]{1,3}\W*)?|[-–—−✓✔✗✘×xX]|[nN]/?[aA]"
@@ -66,7 +68,7 @@ class Phrase:
     @property
     def is_value(self) -> bool:
         """A number with its signs and unit, a tick or a dash: something that is never wrapped."""
-        return len(self.text) < 40 and bool(_VALUE.fullmatch(self.text))
+        return len(self.text) < 40 and bool(_VALUE.fullmatch(_COMMAND.sub("", self.text)))
 
     @property
     def is_bulleted(self) -> bool:
@@ -138,7 +140,7 @@ def _follows(last: Word, word: Word, verticals: Sequence[Segment]) -> bool:
     if abs(word.baseline - last.baseline) > shift * em:
         return False
     start, end = min(last.box[2], word.box[2]), max(last.box[0], word.box[0])
-    if end - start > (_MONOSPACE_GAP if last.monospace or word.monospace else GAP) * em:
+    if end - start > (_MONOSPACE_GAP if last.monospace or word.monospace else _GAP) * em:
         return False
     if word.tags != last.tags and tag(word, "TD", "TH") != tag(last, "TD", "TH"):
         return False

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from pagerush.layout.tables.columns import Span
-from pagerush.layout.tables.phrases import Line, Phrase, tag
+from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, tag
 
 Row = list[Line]
 
-_OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row
 _WIDEST_LEADING = 1.75  # of the lines within a cell
+_HEADER_LEADING = 1.5
 _DOUBLE_SPACING = 2.3
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
-_BROKEN_NUMBER = re.compile(r"\w ?[-–±]$")
+_BROKEN_NUMBER = re.compile(r"\w ?[-–±\u00ad]$")
 _OPEN_ENDING = re.compile(r"(?:[-,/&(\u00ad]|\b(?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
 
 
@@ -52,7 +52,9 @@ class RowFinder:
             under = (
                 sum(first <= a and b <= last and (a, b) != (first, last) for a, b in spans) for first, last in above
             )
-            if not rows or max(under) > 1:
+            before = [each[0].y for each in rows[-1] if line[0].y - each[0].y > OVERLAP * self._em] if rows else []
+            apart = bool(before) and line[0].y - before[-1] > _HEADER_LEADING * self._em and len(set(spans) - above) > 0
+            if not rows or max(under) > 1 or (apart and len(above) < len(self._extents)):
                 rows.append([])
             rows[-1].append(line)
         return rows
@@ -78,13 +80,13 @@ class RowFinder:
         steps = []
         for lines in bands:
             for above, below in pairwise(lines):
-                if (step := (below[0].y - above[0].y) / self._em) >= _OVERLAP:
+                if (step := (below[0].y - above[0].y) / self._em) >= OVERLAP:
                     steps.append((step, above, below))
-            if len(lines) > 2 and min(b[0].y - a[0].y for a, b in pairwise(lines)) < _OVERLAP * self._em:
+            if len(lines) > 2 and min(b[0].y - a[0].y for a, b in pairwise(lines)) < OVERLAP * self._em:
                 steps += [
                     ((c[0].y - a[0].y) / self._em, a, c)
                     for a, b, c in zip(lines, lines[1:], lines[2:], strict=False)
-                    if max(b[0].y - a[0].y, c[0].y - b[0].y) < _OVERLAP * self._em
+                    if max(b[0].y - a[0].y, c[0].y - b[0].y) < OVERLAP * self._em
                 ]
         if not steps:
             return None
@@ -108,9 +110,9 @@ class RowFinder:
     def _continues(self, cells: Mapping[int, Sequence[Phrase]], above: Line, line: Line, after: Sequence[Line]) -> bool:
         tagged = tag(above[0].words[0], "TR"), tag(line[0].words[0], "TR")
         step, pairs = (line[0].y - above[0].y) / self._em, self._pairs(cells, line)
-        if None not in tagged and step >= _OVERLAP:
+        if None not in tagged and step >= OVERLAP:
             return tagged[0] == tagged[1]
-        if step < _OVERLAP:
+        if step < OVERLAP:
             return not _has_values(pairs) and not (len(pairs) > 1 and self._is_full(cells, line, pairs))
         if self._leading is not None:
             if step < self._leading:
@@ -163,8 +165,9 @@ class RowFinder:
         if cues or not wrapped:
             return cues == len(pairs) or (wrapped and cues > 0)
         self.guesses += 1
-        indented = any(after and after[0][0].left > line[0].left + self._em / 3 for _ in after)
-        return not indented and all(" " in cell[-1].text for cell, _ in pairs)
+        neighbours = [*(each[0] for each in after), pairs[0][0][0]]
+        section = len(line) == 1 and any(other.left > line[0].left + self._em / 5 for other in neighbours)
+        return not section and all(" " in cell[-1].text for cell, _ in pairs)
 
 
 def _has_values(pairs: Sequence[tuple[Sequence[Phrase], Phrase]]) -> bool:

@@ -155,7 +155,7 @@ class _Slots:
         one_text = all(below[0].y - above[0].y < _LEADING * self.grid.em for above, below in pairwise(lines))
         written = sum(bool(area.phrases) for area in stack)
         ruled = all(divider.rules for divider in self.grid.rows[top:bottom])
-        walled = any(divider.rules for divider in self.grid.columns)
+        walled = self.grid.walled
         values = sum(line[0].is_value for line in lines) > 1
         if bottom < self.grid.header_rows:
             if written == 1 or (written and (one_text or ruled) and not values and (walled or ruled)):
@@ -188,9 +188,9 @@ class _Slots:
         return groups if first == len(stack) else []
 
     def _is_amid(self, label: Area, first: Area, last: Area) -> bool:
-        beside = self._beside(first) + self._beside(last)
-        if first is last or not beside:
+        if first is last or not (self._beside(first) and self._beside(last)):
             return first is last
+        beside = self._beside(first) + self._beside(last)
         return abs(sum(extent(beside)[1::2]) - sum(extent(label.phrases)[1::2])) / 2 < _CENTRED * self.grid.em
 
     def _beside(self, area: Area) -> list[Phrase]:

@@ -45,7 +45,7 @@ def _lanes(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
             flush.setdefault(round(phrase.left / em), []).append(phrase)
     keys: dict[Phrase, list[tuple[float, float, bool]]] = {phrase: [] for phrase in phrases}
     for prose in sorted(flush.values(), key=len)[-4:]:
-        if len(prose) < _PROSE_LINES or not _flows(prose):
+        if len(prose) < _PROSE_LINES or not _flows([p for p in phrases if abs(p.left - prose[0].left) < em / 2]):
             continue
         start, end = min(p.left for p in prose), sorted(p.right for p in prose)[int(0.9 * len(prose))]
         for gutter in (start - 0.5 * em, end + 0.5 * em):
@@ -76,7 +76,7 @@ def _run(lines: Sequence[Line], start: int) -> int:
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
-        if step > _ROW_STEP * em or em > 1.3 * above[0].size or is_caption(line):
+        if step > _ROW_STEP * em or em > 1.15 * max(phrase.size for phrase in lines[start]) or is_caption(line):
             break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
         if sum(map(bool, narrowed)) <= len(gutters) / 2 or (not narrowed[0] and len(line) == 1 and step > 2 * em):
