@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.layout.geometry import grown, holds_centre
+from pagerush.layout.geometry import grown
 from pagerush.layout.lines import DESCENT, Line
 from pagerush.layout.markers import FIELD_FONT, TICK, TICKED, UNTICKED
 from pagerush.layout.parts import Part
@@ -19,7 +20,15 @@ _SQUARES = ("□", "◻")  # also bullets and the ends of proofs, so they count 
 _TICKS = ("☑", "☒", "🗹", "🗷")
 _CHARACTER_WIDTH = 0.5  # ems, on average
 _FRAME = 4  # pixels beyond a field
-_MOST_FIELDS = 2000
+_MOST_FIELDS = 2000  # that are matched with labels
+# Where a label is looked for, the likeliest first, and within how many ems.
+_LABEL_PLACES: tuple[tuple[Literal["left", "right", "above"], float], ...] = (
+    ("right", 2),
+    ("left", 3),
+    ("above", 0.6),
+    ("left", 100),
+    ("above", 2),
+)
 
 
 def without_widgets(page: Page) -> Page:
@@ -27,15 +36,17 @@ def without_widgets(page: Page) -> Page:
     fields, graphics = page.graphics.fields[:_MOST_FIELDS], page.graphics
     if not fields:
         return page
-    frames = np.array([grown(field.box, _FRAME) for field in fields])
-    ticks = frames[[field.kind == "tick" for field in fields]]
+    shapes = compress(graphics.shapes, _outside([shape.box for shape in graphics.shapes], fields))
+    rules = compress(graphics.rules, _outside(graphics.rules, [field for field in fields if field.kind == "tick"]))
+    return replace(page, graphics=graphics._replace(shapes=list(shapes), rules=list(rules)))
 
-    def within(rect: Rect, boxes: NDArray[np.float64]) -> bool:
-        return bool(((boxes[:, :2] <= rect[:2]) & (boxes[:, 2:] >= rect[2:])).all(axis=1).any())
 
-    shapes = [shape for shape in graphics.shapes if not within(shape.box, frames)]
-    rules = [rule for rule in graphics.rules if not within(rule, ticks)]
-    return replace(page, graphics=graphics._replace(shapes=shapes, rules=rules))
+def _outside(rects: Sequence[Rect], fields: Sequence[Field]) -> NDArray[np.bool_]:
+    lefts, tops, rights, bottoms = np.array(rects, float).reshape(-1, 4).T.copy()
+    outside = np.ones(len(rects), bool)
+    for left, top, right, bottom in (grown(field.box, _FRAME) for field in fields):
+        outside &= (lefts < left) | (tops < top) | (rights > right) | (bottoms > bottom)
+    return outside
 
 
 def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
@@ -61,48 +72,50 @@ def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
 
 def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[Word]:
     """A value follows its label in content order, and a tick goes on the side of its label that it is on."""
-    filled = [field for field in fields[:_MOST_FIELDS] if field.kind == "tick" or field.value.strip()]
+    filled = [field for field in fields if field.kind == "tick" or field.value.strip()]
     if not filled:
         return words
     boxes = np.array([word.box for word in words], float).reshape(-1, 4)
     placed: list[tuple[float, Word | None]] = list(enumerate(words))
-    for field in filled:
-        left, top, right, bottom = field.box
-        middles = (boxes[:, 1] + boxes[:, 3]) / 2
-        level = (top < middles) & (middles < bottom)
-        under = np.flatnonzero(level & (boxes[:, 0] < right) & (boxes[:, 2] > left)).tolist()
-        if "".join(words[n].text for n in under).split() == field.value.split() != []:
+    for field in filled[:_MOST_FIELDS]:
+        under = np.flatnonzero(_level(boxes, field) & (boxes[:, 0] < field.box[2]) & (boxes[:, 2] > field.box[0]))
+        if field.value.strip() and "".join(words[n].text for n in under).split() == field.value.split():
             continue  # the page prints the value too
-        for n in under:
-            if TICK.match(words[n].text) and holds_centre(field.box, words[n].box):
+        for n in under if field.kind == "tick" else ():
+            if TICK.match(words[n].text):
                 placed[n] = n, None  # the printed box that the widget lies on
-        to_left = np.where(level & (boxes[:, 2] < left + em), np.abs(left - boxes[:, 2]), np.inf)
-        to_right = np.where(level & (boxes[:, 0] > right - em / 2), np.abs(boxes[:, 0] - right), np.inf)
-        over = (middles < top + em) & (boxes[:, 0] < right) & (boxes[:, 2] > left) & (top - boxes[:, 3] < 2 * em)
-        above = np.where(over, np.abs(top - boxes[:, 3]) + (right - boxes[:, 2]) / 1000, np.inf)
-        nearest = [float(distances.min(initial=np.inf)) for distances in (to_right, to_left, above)]
-        if field.kind == "tick" and nearest[0] < 2 * em:
-            index, offset, beside = int(to_right.argmin()), -0.25, True
-        elif nearest[1] < np.inf and (
-            nearest[1] < 3 * em or nearest[2] == np.inf or _starts_row(boxes, to_left, above)
-        ):
-            index, offset, beside = int(to_left.argmin()), 0.25, True
-        elif nearest[2] < np.inf:
-            index, offset, beside = int(above.argmin()), 0.25, False
-        else:
-            placed.append((len(words), _value(field, em, None)))
-            continue
-        label = words[index]
-        placed.append((index + offset, _value(field, label.size, label.baseline if beside else None)))
+        index, side = _label_of(field, boxes, em) or (len(words), None)
+        baseline = words[index].baseline if side in ("left", "right") else None
+        placed.append(
+            (index + (-0.5 if side == "right" else 0.5), _value(field, words[index].size if side else em, baseline))
+        )
+    placed += [(len(words), _value(field, em, None)) for field in filled[_MOST_FIELDS:]]
     return [word for _, word in sorted(placed, key=lambda entry: entry[0]) if word]
 
 
-def _starts_row(boxes: NDArray[np.float64], to_left: NDArray[np.float64], above: NDArray[np.float64]) -> bool:
-    """Whether the word on the left is the label, since the one above belongs to a line that begins further left."""
-    return bool(
-        boxes[above.argmin(), 0] < boxes[to_left.argmin(), 2]
-        or above.min() > np.diff(boxes[above.argmin(), 1::2])[0] / 2
-    )
+def _level(boxes: NDArray[np.float64], field: Field) -> NDArray[np.bool_]:
+    middles = (boxes[:, 1] + boxes[:, 3]) / 2
+    return (field.box[1] < middles) & (middles < field.box[3])
+
+
+def _label_of(
+    field: Field, boxes: NDArray[np.float64], em: float
+) -> tuple[int, Literal["left", "right", "above"]] | None:
+    """The label's nearest word, and on which side of the field it is."""
+    left, top, right, _ = field.box
+    level, over = _level(boxes, field), (boxes[:, 1] < top) & (boxes[:, 3] < top + 1.5 * em) & (boxes[:, 0] < right)
+    distances = {
+        "right": np.where(level & (boxes[:, 0] > right - em / 2), np.abs(boxes[:, 0] - right), np.inf),
+        "left": np.where(level & (boxes[:, 2] < left + em), np.abs(left - boxes[:, 2]), np.inf),
+        # Of the words in the line above, the last.
+        "above": np.where(
+            over & (boxes[:, 2] > left), np.abs(top - boxes[:, 3]) + (right - boxes[:, 2]) / 1000, np.inf
+        ),
+    }
+    for side, reach in _LABEL_PLACES:
+        if (side != "right" or field.kind == "tick") and distances[side].min(initial=np.inf) < reach * em:
+            return int(distances[side].argmin()), side
+    return None
 
 
 def _value(field: Field, size: float, baseline: float | None) -> Word:

@@ -63,7 +63,7 @@ def _blocks(page: Page) -> list[Block]:
     words, sideways = split_sideways(page.words, em)
     words = with_fields(with_plain_ticks(without_line_numbers(words, page.image.width)), page.graphics.fields, em)
 
-    tables = find_tables(page, words)
+    tables = [(_with_maths(page, table, own, words), own) for table, own in find_tables(page, words)]
     found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
     lines = page_lines(gaps.with_inline_maths(page, _left_by(found, words)))
     add_drawn_bullets(lines, page.graphics)
@@ -88,9 +88,18 @@ def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: 
     parts = sorted(in_reading_order(parts, right_to_left), key=lambda part: part.label == "footnote")
     parts = merge_contents(split_ticks(merge_code(parts)))
     if body:
-        parts = with_headings(parts, body, page.number == 1)
+        parts = with_headings(parts, body, page)
     mark_items(parts)
     return first + parts + last
+
+
+def _with_maths(page: Page, table: Block, own: Sequence[Word], words: Sequence[Word]) -> Block:
+    """The table with LaTeX in its cells. Merging the maths of the whole page first would blur its columns."""
+    taken = set(map(id, own))
+    inside = [word for word in words if id(word) in taken]
+    merged = gaps.with_inline_maths(page, inside)
+    again = find_tables(page, merged) if merged != inside else []
+    return again[0][0] if len(again) == 1 and not _left_by(again, merged) else table
 
 
 def _left_by(found: _Found, words: Sequence[Word]) -> list[Word]:
