@@ -12,6 +12,8 @@ from pagerush.conversion.query import Query, Reply
 from pagerush.document.maths import unwrapped
 from pagerush.layout.gaps.display import without_number
 from pagerush.layout.gaps.inline import is_doubtful, stretches
+from pagerush.layout.gaps.unread import dpi_of
+from pagerush.layout.gaps.writing import writing_in
 from pagerush.layout.geometry import holds_centre, union, whole_pixels
 from pagerush.pages import Page
 from pagerush.pages.layer import Word
@@ -99,9 +101,11 @@ def _unreadable_run(blocks: Sequence[Block], start: int, box: Box, visible: Sequ
     """The blocks from `start` that one request can read: those with the same reason, and no sound word among them."""
     end = start + 1
     while end < len(blocks) and blocks[end].reason == blocks[start].reason and (other := blocks[end].box):
+        if "picture" in (blocks[start].label, blocks[end].label):
+            break
         both = whole_pixels(union((box, other)))
         words = [word for word in visible if holds_centre(both, word.box)]
-        others = (block.box for block in (*blocks[:start], *blocks[end + 1 :]) if block.box and not block.reason)
+        others = (b.box for b in (*blocks[:start], *blocks[end + 1 :]) if b.box and b.reason != blocks[start].reason)
         if 2 * sum(word.garbled for word in words) < len(words) or any(holds_centre(both, b) for b in others):
             break
         box, end = both, end + 1
@@ -158,11 +162,16 @@ def _passage(query: Query, guesses: Sequence[Block], is_figure: bool, replies: S
         replace(block, box=(box[0] + left, box[1] + top, box[2] + left, box[3] + top)) if (box := block.box) else block
         for block in replies[0].blocks
     ]
-    found = regions.checked_passage(query.page, region, moved)
+    if guesses[0].label == "picture" and [block.label for block in moved] == ["picture"]:
+        return [replace(guesses[0], reason=None)]
+    writing = writing_in(query.page.image, region, (), dpi_of(query.page))
+    found = regions.checked_passage(writing, moved)
     witness = " ".join(guess.text for guess in guesses if guess.source == "ocr")
     if not found or (witness and not regions.resembles(" ".join(block.text for block in found), witness)):
         return None
-    figure = [replace(guesses[0], reason=None)] * (is_figure and guesses[0].label == "picture")
+    figure = [replace(guesses[0], reason=None)] * (
+        guesses[0].label == "picture" and (is_figure or not writing.is_alone)
+    )
     for index, block in enumerate(found):
         inside = common(block.box or region, region)
         found[index] = replace(

@@ -7,11 +7,9 @@ from collections.abc import Container, Sequence
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from pagerush.blocks import Block, Box
+from pagerush.blocks import Block
 from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, character_of
-from pagerush.layout.gaps.unread import dpi_of
-from pagerush.layout.gaps.writing import writing_in
-from pagerush.pages.source import Page
+from pagerush.layout.gaps.writing import Writing
 
 _TOKEN = re.compile(r"\\begin\s*\{array\}\s*\{[^{}]*\}|\\(?:begin|end|[hv]space)\s*\{[^{}]*\}|\\[A-Za-z]+|\\?.")
 # One sign under several names, or signs that differ only in their typeface.
@@ -61,10 +59,10 @@ def _outline(latex: str) -> list[str]:
             groups.append(bool(outline) and outline[-1] in _TAKE_GROUPS)
         elif token == "}":
             outline += [token] * (bool(groups) and groups.pop())
-        elif token in _TAKE_GROUPS or token in ("\\\\", "\\overline"):
+        elif token in _TAKE_GROUPS or token == "\\\\":
             outline.append(token)
         else:
-            outline += _printed(token).strip()
+            outline += (sign for sign in _printed(token) if sign.isalnum() or sign in _SIGNS)
     return outline
 
 
@@ -81,12 +79,12 @@ def _is_balanced(latex: str) -> bool:
     )
 
 
-def checked_passage(page: Page, region: Box, blocks: Sequence[Block]) -> list[Block] | None:
+def checked_passage(writing: Writing, blocks: Sequence[Block]) -> list[Block] | None:
     """The blocks, or None unless they have about as many letters as the region's lines can hold.
 
     Those at the end that lie below the last line are left out, since the model invents text for empty paper.
     """
-    writing, kept = writing_in(page.image, region, (), dpi_of(page)), list(blocks)
+    kept = list(blocks)
     while len(kept) > 1 and (box := kept[-1].box) and box[1] + box[3] > 2 * writing.box[3]:
         kept.pop()
     texts = (_symbols(block.text).elements() if block.label == "formula" else block.text.split() for block in kept)

@@ -20,7 +20,7 @@ _ASCENT, _DESCENT = 0.7, 0.2
 _WIDEST_BAR = 0.36  # TeX's is a third. Its code is a control character, and every other tall glyph is wider.
 _TALLEST = 8  # the bracket of a matrix with six rows
 
-_MOST_WORDS = 20_000  # a page of mathematics has under 4,000
+_MOST_CHARACTERS = 30_000  # a page in the smallest type has half as many
 _MOST_MEASURED = 500
 _ALPHANUMERIC = "\U0001d400-\U0001d7ffℎℂℕℙℚℝℤℓ"
 _SURELY_MATHS = re.compile(f"[{_ALPHANUMERIC}∑∏∫√]")
@@ -33,10 +33,8 @@ _TOKEN = re.compile(
 _DOUBLED = re.compile("([\U0001d400-\U0001d7ff])\\1")
 _DOUBLED_TOKEN = re.compile(f"{_DOUBLED.pattern}|{_TOKEN.pattern}")
 _ACCENTED = frozenset("\u0302\u0303\u0304\u0307")  # the accents of mathematics: hat, tilde, bar and dot
-_SHORT_WORDS = frozenset(
-    "all an and any are as at be but by for has if iff in is it let no not of on or our set so the to we".split()
-)
-_SPECIAL = str.maketrans({sign: "\\" + sign for sign in "&%#_{}"} | dict.fromkeys("$\\^~", " "))
+_SHORT_WORDS = re.compile("all|an[dy]?|are|as|at|be|but|by|for|has|iff?|i[nst]|let|not?|o[fnr]|our|set|so|the|to|we")
+_SPECIAL = str.maketrans({sign: "\\" + sign for sign in "$&%#_{}"} | dict.fromkeys("\\^~", " "))
 
 Span = tuple[int, int, int]
 """The index of a word, and a start and an end in its text."""
@@ -74,7 +72,7 @@ def built(latex: str, members: Sequence[Atom], like: Atom, kind: Kind = "built")
 def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
     """In content order. There are none unless something among the words is mathematics."""
     maths = [word.text for word in words if is_maths_font(word.font) or _SURELY_MATHS.search(word.text)]
-    if len(words) > _MOST_WORDS or not "".join(maths).strip("•·\uf0b7 \t\r\n"):
+    if sum(len(word.text) for word in words) > _MOST_CHARACTERS or not "".join(maths).strip("•·\uf0b7 \t\r\n"):
         return []
     # Some typefaces for mathematics borrow the text's italic for their variables.
     borrowed = not any(
@@ -148,7 +146,7 @@ def _sign(character: str, marks: str, word: Word) -> tuple[Kind, str]:
 def _kind_of_letters(text: str, word: Word, borrowed: bool) -> Kind | None:
     """What each letter is, or None if they spell a word."""
     if text.isascii():
-        is_short = len(text) <= 3 and text.lower() not in _SHORT_WORDS
+        is_short = len(text) <= 3 and not _SHORT_WORDS.fullmatch(text.lower())
         return "letter" if (word.bold and len(text) == 1) or (word.italic and borrowed and is_short) else None
     if len(text) == 1 and (word.italic or word.bold) and unicodedata.normalize("NFD", text)[-1] in _ACCENTED:
         return "letter"

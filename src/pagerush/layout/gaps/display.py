@@ -21,6 +21,7 @@ _INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that i
 _LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
 _ROW_GAP = 1.3  # between the rows of one formula
 _FARTHEST_NUMBER = 30  # half a wide page
+_MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
 _MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
 _FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
 _LONGEST_CONDITION = 25  # letters
@@ -54,7 +55,7 @@ def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[W
     Its text is LaTeX from the layer. That is exact for a row of symbols with scripts, and otherwise only a guess.
     """
     rows = [row for atoms in rows_of(structured(page, words)) for row in _without_number(atoms, words)]
-    numbers = [row for row in rows if row.number]
+    numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
     found = []
     for lines in _formulas([row for row in rows if not row.number], numbers):
         atoms = [atom for line in lines for atom in line.atoms]
@@ -131,22 +132,21 @@ def _formulas(rows: list[_Row], numbers: Sequence[_Row]) -> Iterator[list[_Row]]
         end = start + 1
         if not rows[start].is_prose or _number_of(rows[start].rect, numbers):
             rect = rows[start].rect
-            while end < len(rows) and _goes_on(rect, rows[end]):
+            while end < len(rows) and _goes_on(rect, rows[start].em, rows[end]):
                 rect, end = union((rect, rows[end].rect)), end + 1
             before, after = rows[max(start - 1, 0) : start], rows[end : end + 1]
             lines = _lines(rows[start:end])
-            while lines and before and _runs_on(before[0], lines[0], numbers):
-                before, lines = lines[:1], lines[1:]
-            while lines and after and _starts_paragraph(lines[-1], after[0], numbers):
-                after, lines = lines[-1:], lines[:-1]
-            lines = [line for line in lines if not _opens_with_word(line) or _number_of(line.rect, numbers)]
-            yield from filter(_has_substance, _equations(lines, numbers))
+            prose = _in_paragraphs(before, lines, numbers) | _in_paragraphs(after, lines[::-1], numbers)
+            equations = _equations([line for line in lines if line not in prose], numbers)
+            yield from (lines for lines in equations if _has_substance(lines, numbers))
         start = end
 
 
-def _goes_on(rect: Rect, row: _Row) -> bool:
-    """Prose is part of a formula only beside it, as a condition is."""
+def _goes_on(rect: Rect, em: float, row: _Row) -> bool:
+    """Prose is part of a formula only as a condition beside it, or as a small label on a brace or an arrow."""
     across, down = -shared_width(rect, row.rect) / row.em, -shared_height(rect, row.rect) / row.em
+    if row.is_prose and row.em < SCRIPT_SIZE * em and row.prose < _LONGEST_CONDITION:
+        return down < _LINE_GAP and across < 1
     if row.is_prose:
         return down < -0.5 and row.rect[0] > rect[0] and across < _FARTHEST_CONDITION and row.prose < _LONGEST_CONDITION
     return down < _ROW_GAP and across < _FARTHEST_ROW
@@ -155,28 +155,30 @@ def _goes_on(rect: Rect, row: _Row) -> bool:
 def _lines(rows: list[_Row]) -> list[_Row]:
     """With the rows that are side by side as one."""
     lines: list[list[_Row]] = []
-    bottom = 0.0
+    bottom, largest = 0.0, max(row.em for row in rows)
     for row in sorted(rows, key=lambda row: row.rect[1]):
-        if not lines or row.rect[1] > bottom - 0.4 * row.em:
+        if not lines or row.rect[1] > bottom - 0.4 * row.em and row.em >= SCRIPT_SIZE * largest:
             lines.append([])
         lines[-1].append(row)
         bottom = max(bottom, row.rect[3])
     return [line[0] if len(line) == 1 else _Row.of([atom for row in line for atom in row.atoms]) for line in lines]
 
 
-def _runs_on(above: _Row, line: _Row, numbers: Sequence[_Row]) -> bool:
-    """Whether the line belongs to the paragraph above it, or to the text beside it."""
-    gap, indent = (line.rect[1] - above.rect[3]) / line.em, (line.rect[0] - above.rect[0]) / line.em
-    if shared_height(above.rect, line.rect) > line.em / 2:
-        return shared_width(above.rect, line.rect) > -QUAD * line.em
-    flush = abs(indent) < _INDENT and -line.em < gap
-    return flush and gap < _LINE_GAP and not _number_of(line.rect, numbers)
+def _in_paragraphs(outside: list[_Row], lines: list[_Row], numbers: Sequence[_Row]) -> set[_Row]:
+    """The lines that are prose after all, however much mathematics they hold. `outside` is the row before the first."""
+    prose = set(outside)
+    for neighbour, line in zip([*(outside or lines[:1]), *lines], lines, strict=False):
+        follows = neighbour in prose and _shares_paragraph(neighbour, line)
+        if (follows or _opens_with_word(line)) and not _number_of(line.rect, numbers):
+            prose.add(line)
+    return prose
 
 
-def _starts_paragraph(line: _Row, below: _Row, numbers: Sequence[_Row]) -> bool:
-    gap, indent = (below.rect[1] - line.rect[3]) / line.em, (line.rect[0] - below.rect[0]) / line.em
-    flush = abs(indent) < _INDENT and gap > -0.5
-    return flush and gap < _LINE_GAP and not _number_of(line.rect, numbers)
+def _shares_paragraph(prose: _Row, line: _Row) -> bool:
+    gap, indent = -shared_height(prose.rect, line.rect) / line.em, abs(line.rect[0] - prose.rect[0]) / line.em
+    if gap < -0.5 and shared_width(prose.rect, line.rect) < line.em:
+        return shared_width(prose.rect, line.rect) > -QUAD * line.em  # side by side
+    return indent < _INDENT and gap < _LINE_GAP
 
 
 def _opens_with_word(line: _Row) -> bool:
@@ -200,8 +202,9 @@ def _equations(lines: list[_Row], numbers: Sequence[_Row]) -> list[list[_Row]]:
     return equations
 
 
-def _has_substance(lines: list[_Row]) -> bool:
+def _has_substance(lines: list[_Row], numbers: Sequence[_Row]) -> bool:
     """A lone symbol is a label in a figure or a table."""
     atoms = [atom for line in lines for atom in line.atoms]
     states = any(atom.kind in ("operator", "large", "built") for atom in atoms)
-    return states and sum(len(atom.spans) for atom in atoms) >= 3 and is_mathematics(atoms)
+    is_long = sum(len(atom.spans) for atom in atoms) >= 3 or _number_of(lines[0].rect, numbers) is not None
+    return states and is_long and is_mathematics(atoms)

@@ -20,7 +20,7 @@ _LEAST_GARBLED = 3  # characters; one or two are a bullet or an ornament
 _GARBLED_PAGE = 0.4
 _SCAN_AREA = 0.5  # of the page
 _SCAN_LENGTH, _SCAN_SHARE = 60, 0.3  # of `Writing`: two lines, among however many pictures and stains
-_MOST_BLOCKS = 500  # beyond that, finding the words of each would take too long
+_MOST_PAIRS = 1_000_000  # of a block and a garbled word. Beyond that, finding the words of each takes too long.
 
 _TILE = 512 / DEFAULT_DPI  # inches
 _FORMULA_SQUEEZE = 1.25
@@ -32,7 +32,7 @@ def mark(page: Page, blocks: Sequence[Block]) -> tuple[list[Block], Reason | Non
     """The same blocks with their reasons, and why the model should read the whole page, if it should."""
     visible = [word for word in page.words if word.visibility == "visible" and word.text.strip()]
     garbled = [word for word in visible if _is_garbled(word)]
-    if garbled and (_length(garbled) > _GARBLED_PAGE * _length(visible) or len(blocks) > _MOST_BLOCKS):
+    if garbled and (_length(garbled) > _GARBLED_PAGE * _length(visible) or len(blocks) * len(garbled) > _MOST_PAIRS):
         return [_marked(block, None) for block in blocks], "garbled_text"
     marked = [_marked(block, garbled) for block in blocks]
     return marked, _unread_page(page, visible) or _costly_page(page, marked, visible)

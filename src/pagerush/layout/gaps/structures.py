@@ -4,18 +4,23 @@ Typesetters write the parts of these next to each other, so each is looked for i
 lines of text above and below are not mistaken for it. Distances are in ems.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from pagerush.layout.gaps.atoms import AXIS, Atom, atoms_of, built
-from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of, terms_of, written
+from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, Term, latex_of, main_atom, rect_of, rows_of, terms_of, written
 from pagerush.layout.gaps.symbols import UNKNOWN
+from pagerush.layout.geometry import shared_width
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
-_MOST_BARS = 600  # the narrowest that are tried
-_LONGEST_PART = 200  # atoms in a limit or a matrix
+_MOST_RULES, _MOST_PAIRS = 2000, 600_000  # of a bar and an atom: 200 fractions on a dense page, in a fifth of a second
+_LONGEST_PART, _LONGEST_LIMIT = 200, 40  # atoms
+_REACH = 2.5  # from a bar or an operator to the farthest of its parts
 _TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf", UNKNOWN))
 
 
@@ -24,10 +29,24 @@ def structured(page: Page, words: Sequence[Word]) -> list[Atom]:
     if not (atoms := atoms_of(page, words)):
         return []
     atoms = _with_limits(_with_accents(atoms))
-    bars = [rule for rule in page.graphics.rules if rule[2] - rule[0] > 2 * (rule[3] - rule[1])]
-    for bar in sorted(bars, key=lambda bar: bar[2] - bar[0])[:_MOST_BARS]:
-        atoms = _with_bar(atoms, bar)
+    bars = _bars(page.graphics.rules, atoms)
+    for index, bar in enumerate(bars):
+        atoms = _with_bar(atoms, bar, [other for other in bars[index + 1 :] if shared_width(other, bar) > 0])
     return _with_matrices(atoms)
+
+
+def _bars(rules: Sequence[Rect], atoms: list[Atom]) -> list[Rect]:
+    """The horizontal rules that have a glyph just below them, from the shortest, which is the innermost."""
+    level = sorted((r for r in rules if r[2] - r[0] > 2 * (r[3] - r[1])), key=lambda rule: rule[2] - rule[0])
+    if not level:
+        return []
+    centres, tops, sizes = np.array([(atom.centre, atom.top, atom.size) for atom in atoms]).T
+    bars = [
+        rule
+        for rule in level[:_MOST_RULES]
+        if ((rule[0] < centres) & (centres < rule[2]) & (np.abs(tops - rule[1]) < 1.5 * sizes)).any()
+    ]
+    return bars[: _MOST_PAIRS // max(len(atoms), len(bars))]
 
 
 def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[Atom]:
@@ -62,9 +81,9 @@ def _with_limits(atoms: list[Atom]) -> list[Atom]:
 
         def is_outside(atom: Atom, operator: Atom = operator) -> bool:
             apart = max(operator.top - atom.baseline, (atom.top + atom.baseline) / 2 - operator.bottom) / operator.size
-            return atom not in taken and atom.size < SCRIPT_SIZE * operator.size and -0.1 < apart < 2.5
+            return atom not in taken and atom.size < SCRIPT_SIZE * operator.size and -0.1 < apart < _REACH
 
-        near = [atom for atom in _stretch(atoms, index, index, is_outside) if atom is not operator]
+        near = [atom for atom in _stretch(atoms, index, is_outside, _LONGEST_LIMIT) if atom is not operator]
         below = _centred([atom for atom in near if atom.baseline > operator.baseline], operator)
         above = _centred([atom for atom in near if atom.baseline < operator.baseline], operator)
         if below or above:
@@ -74,12 +93,12 @@ def _with_limits(atoms: list[Atom]) -> list[Atom]:
     return [wholes.get(atom, atom) for atom in atoms if atom not in taken]
 
 
-def _stretch(atoms: list[Atom], first: int, last: int, belongs: Callable[[Atom], bool]) -> list[Atom]:
-    """From `first` to `last`, and as many on both sides as belong."""
-    start, end = first, last + 1
-    while start > max(first - _LONGEST_PART, 0) and belongs(atoms[start - 1]):
+def _stretch(atoms: list[Atom], index: int, belongs: Callable[[Atom], bool], most: int) -> list[Atom]:
+    """The atom at `index`, and as many on each side as belong."""
+    start, end = index, index + 1
+    while start > max(index - most, 0) and belongs(atoms[start - 1]):
         start -= 1
-    while end < min(last + _LONGEST_PART, len(atoms)) and belongs(atoms[end]):
+    while end < min(index + most, len(atoms)) and belongs(atoms[end]):
         end += 1
     return atoms[start:end]
 
@@ -112,21 +131,25 @@ def _levels(atoms: Sequence[Atom]) -> list[list[Atom]]:
     return levels
 
 
-def _with_bar(atoms: list[Atom], bar: Rect) -> list[Atom]:
-    """A horizontal rule may be that of a root, a fraction or an overline."""
+def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom]:
+    """A horizontal rule may be that of a root, a fraction or an overline. What it holds ends at the `longer` ones."""
     left, right, y = bar[0], bar[2], (bar[1] + bar[3]) / 2
+
+    ceiling = max((other[1] for other in longer if other[1] < bar[1]), default=-math.inf)
+    floor = min((other[1] for other in longer if other[1] > bar[1]), default=math.inf)
 
     def is_along(atom: Atom) -> bool:
         return left - 0.25 * atom.size <= atom.left and atom.right <= right + 0.25 * atom.size
 
     def is_within(atom: Atom) -> bool:
-        return is_along(atom) and atom.top - 2.5 * atom.size < y < atom.bottom + 2.5 * atom.size
+        is_near = atom.top - _REACH * atom.size < y < atom.bottom + _REACH * atom.size
+        return is_along(atom) and is_near and ceiling < (atom.top + atom.bottom) / 2 < floor
 
     under = [n for n, atom in enumerate(atoms) if -0.3 * atom.size < atom.top - y < 0.8 * atom.size and is_along(atom)]
     if not under:
         return atoms
     nearest = min(under, key=lambda index: atoms[index].top)
-    members = _stretch(atoms, nearest, nearest, is_within)
+    members = _stretch(atoms, nearest, is_within, _LONGEST_PART)
     above, below = ([atom for atom in members if (atom.top + atom.bottom < 2 * y) == up] for up in (True, False))
     if not below:
         return atoms
@@ -201,6 +224,12 @@ def grid(atoms: Sequence[Atom], environment: str) -> str:
     """Rows of cells, which wide gaps divide."""
     rows = []
     for terms in map(terms_of, _levels(atoms)):
-        gaps = [n for n in range(1, len(terms)) if terms[n].base.left - terms[n - 1].right > QUAD * terms[n].base.size]
+        gaps = [n for n in range(1, len(terms)) if _is_cell_gap(terms[n - 1], terms[n])]
         rows.append(" & ".join(written(terms[start:end]) for start, end in pairwise([0, *gaps, len(terms)])))
     return f"\\begin{{{environment}}} " + " \\\\ ".join(rows) + f" \\end{{{environment}}}"
+
+
+def _is_cell_gap(before: Term, term: Term) -> bool:
+    """Half an em is enough, except beside a sign, which has space of its own."""
+    least = QUAD if {before.base.kind, term.base.kind} & {"operator", "mark"} else 0.45
+    return term.base.left - before.right > least * term.base.size

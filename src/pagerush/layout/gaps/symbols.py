@@ -76,6 +76,7 @@ _TABLES: dict[Kind, dict[str, str]] = {
     | dict.fromkeys("]⎤⎥⎦", "]")
     | _commands("}} ⎫} ⎬} ⎭} ⟩rangle \u232arangle \u3009rangle ⌋rfloor ⌉rceil"),
     "mark": {sign: sign for sign in ",.;:!|*'-"}
+    | dict.fromkeys("⏞⏟", UNKNOWN)
     | {"∣": "|", "⎪": "", "″": r"\prime\prime", "–": "-"}
     | _commands("′prime …ldots ⋯cdots ⋮vdots ⋱ddots ‖| ∥| ⊤top †dagger ‡ddagger %% ## ∠angle △triangle ♯sharp"),
     "accent": _commands(
@@ -87,8 +88,9 @@ _TABLES: dict[Kind, dict[str, str]] = {
 _SYMBOLS = {character: (kind, latex) for kind, table in _TABLES.items() for character, latex in table.items()}
 _CHARACTERS = {latex: character for character, (_, latex) in reversed(_SYMBOLS.items())}
 FUNCTIONS = frozenset(
-    "arccos arcsin arctan arg cos cosh cot coth csc deg det dim exp gcd hom inf ker lg lim liminf limsup ln log max "
-    "min Pr sec sin sinh sup tan tanh".split()
+    {"arccos", "arcsin", "arctan", "arg", "cos", "cosh", "cot", "coth", "csc", "deg", "det", "dim", "exp", "gcd", "hom"}
+    | {"inf", "ker", "lg", "lim", "liminf", "limsup", "ln", "log", "max", "min", "Pr", "sec", "sin", "sinh", "sup"}
+    | {"tan", "tanh"}
 )
 
 # Where a TeX font has no map to Unicode, a glyph whose name pdfium does not know arrives as its code. These are the

@@ -13,7 +13,8 @@ from pagerush.pages.source import DEFAULT_DPI, Page
 
 _LEAST_LENGTH = 14  # about 28 letters. A signature or a button has fewer.
 _HEAD, _FOOT, _LONGEST_LOGO = 0.2, 0.88, 50  # above and below these parts of a page, a logo can spell a long name
-_LEAST_SHARE = 0.85  # a chart's labels come to less, beside its bars and curves
+# Beside other ink, as in a blurred or shaded table. A chart's labels come to a half at most.
+_LEAST_LENGTH_BESIDE, _LEAST_SHARE = 30, 0.7
 _MOST_PLACES = 24  # the largest that are looked at, which bounds the time
 # In points.
 _SEAM = 1  # between the strips into which a scanner or a printer's driver cuts a picture
@@ -32,13 +33,14 @@ def find_unread(page: Page) -> list[Block]:
         known = [*words, *(block.box for block in found if block.box)]
         writing = writing_in(page.image, place, known, dpi_of(page))
         at_edge = place[3] < _HEAD * page.image.height or place[1] > _FOOT * page.image.height
-        if writing.length >= (_LONGEST_LOGO if at_edge else _LEAST_LENGTH) and writing.share >= _LEAST_SHARE:
+        least = _LONGEST_LOGO if at_edge else _LEAST_LENGTH if writing.is_alone else _LEAST_LENGTH_BESIDE
+        if writing.length >= least and writing.share >= _LEAST_SHARE:
             found.append(Block("picture", place, source="text_layer", reason=reason))
     return found
 
 
 def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
-    """Where to look: at images, at groups of curves as small as letters, and at larger ones, which may be paragraphs."""
+    """Images, groups of curves as small as letters, and larger curves, which may be whole paragraphs."""
     curves = list(
         on_page(page, (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular))
     )

@@ -17,11 +17,13 @@ from pagerush.pages.ink import Mask, ink, runs
 # In points.
 _STRIP = 45  # about nine letters, over which a skew of 2 degrees does not close the gap between lines
 _LOWEST_LINE, _TALLEST_LINE = 2.5, 36
-_SHORTEST_RULE, _THICKEST_RULE = 20, 2.5
+_SHORTEST_RULE, _THICKEST_RULE = 20, 3
 _NARROWEST_COLUMN = 16
 # The strokes that a row of pixels crosses in a stretch as long as the band is tall. Print has 1 to 2.5.
 _FEWEST_STROKES, _MOST_STROKES = 0.7, 5
-_PALEST_INK = 90  # grey levels from the paper: a chart's colours are ink, and a shaded cell is not
+_FEWEST_FALLS = 1.1  # the strokes that a column of pixels crosses: three in an "e", and one in a row of bars
+_PALEST_INK = 50  # grey levels from the paper: blurred type and a chart's colours are ink, a shaded cell is not
+_ALONE = 0.85  # of the ink, in lines. The rest is specks and what is left of rules.
 _DENSEST = 0.65  # the share of a band that bold capitals ink
 
 
@@ -29,6 +31,11 @@ class Writing(NamedTuple):
     length: float  # of all the lines, in multiples of their height: about one for every two letters
     share: float  # of the area that has ink, the part in lines
     box: Box  # around the lines
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether the picture is nothing but text, and so can give way to it."""
+        return self.share >= _ALONE
 
 
 def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writing:
@@ -40,7 +47,7 @@ def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writ
         if right > box[0] and bottom > box[1]:
             mask[max(top - box[1], 0) : bottom - box[1], max(left - box[0], 0) : right - box[0]] = False
     mask &= ~_rules(mask, point)
-    starts = mask & ~np.roll(mask, 1, axis=1)
+    starts, falls = mask & ~np.roll(mask, 1, axis=1), mask & ~np.roll(mask, 1, axis=0)
     length = written = inked = 0.0
     corners = []
     for x in range(0, mask.shape[1], step := max(round(_STRIP * point), 8)):
@@ -54,6 +61,9 @@ def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writ
         strokes = np.add.reduceat(np.count_nonzero(starts[:, x : x + step], axis=1), tops) / (rights - lefts)
         density = np.add.reduceat(np.count_nonzero(strip, axis=1), tops) / areas
         lines = (_LOWEST_LINE * point <= heights) & (heights <= _TALLEST_LINE * point) & (density <= _DENSEST)
+        lines &= np.add.reduceat(np.count_nonzero(falls[:, x : x + step], axis=1), tops) >= _FEWEST_FALLS * columns.sum(
+            1
+        )
         lines &= (strokes >= _FEWEST_STROKES) & (strokes <= _MOST_STROKES)
         length += ((rights - lefts) / heights)[lines].sum()
         written, inked = written + areas[lines].sum(), inked + areas.sum()
