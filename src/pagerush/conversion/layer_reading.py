@@ -46,6 +46,7 @@ def _noting(replies: list[Reply], turn: int, story: Asking[T]) -> Asking[T]:
 
 
 def _scored_by_source(block: Block) -> Block:
-    """The file's own words are certain. A hidden OCR layer does not say how sure it was."""
-    certain = (1.0,) * len(words.find(block.text)) if block.source == "text_layer" else ()
-    return block if block.source == "model" else replace(block, scores=certain)
+    """The file's own words are certain, also where the model arranged them. A hidden OCR layer has no scores."""
+    if block.source == "model" and block.reason not in ("table", "inline_formula"):
+        return block
+    return replace(block, scores=() if block.source == "ocr" else (1.0,) * len(words.find(block.text)))

@@ -4,7 +4,9 @@ from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
+from PIL import ImageStat
 from PIL.Image import Image, Resampling
+from PIL.Image import new as new_image
 
 from pagerush.blocks import Block, Box, area
 from pagerush.document import Status, Usage
@@ -25,13 +27,16 @@ class Query:
     page: Page  # as the model is to see it
     turn: int = 0  # clockwise degrees by which that was turned
     task: str = "page"  # or, for a box, "text", "table" or "formula"
-    box: Box | None = None
-    scale: float = 1  # by which a whole page is enlarged
+    box: Box | None = None  # it may reach beyond the page if there is a `shown`
+    scale: float = 1  # by which the picture is enlarged
+    shown: Box | None = None  # the part of the box that the model sees; the rest is blank paper
 
     @property
     def key(self) -> str:
         """Names its completion among those that are stored with the page."""
-        return f"{self.task} turn={self.turn} box={self.box} scale={self.scale:g}"
+        return f"{self.task} turn={self.turn} box={self.box} scale={self.scale:g}" + f" shown={self.shown}" * bool(
+            self.shown
+        )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -39,8 +44,11 @@ class Query:
         return (self.box[2] - self.box[0], self.box[3] - self.box[1]) if self.box else self.page.image.size
 
     def image(self) -> Image:
-        width, height = (round(side * self.scale) for side in self.size)
-        image = self.page.image.crop(self.box) if self.box else self.page.image
+        image = self.page.image.crop(self.shown or self.box) if self.box else self.page.image
+        if self.box and self.shown:
+            part, image = image, new_image("RGB", self.size, tuple(ImageStat.Stat(image).median))
+            image.paste(part, (self.shown[0] - self.box[0], self.shown[1] - self.box[1]))
+        width, height = (max(round(side * self.scale), 1) for side in self.size)
         return image if self.scale == 1 else image.resize((width, height), Resampling.BICUBIC)
 
     def request(self, model: Model, options: Options) -> Request:
@@ -52,7 +60,7 @@ class Query:
             prompt = model.prompt([Message("user", [self.image(), options.prompt])], "regions")
         room = _SPARE_TOKENS + area(self.box) // _PIXELS_PER_TOKEN
         limit = min(room, options.max_tokens or model.reply_tokens or room)
-        return replace(options.request_for(prompt, self.page.text_within(self.box)), max_tokens=limit)
+        return replace(options.request_for(prompt, self.page.text_within(self.shown or self.box)), max_tokens=limit)
 
 
 @dataclass(frozen=True)

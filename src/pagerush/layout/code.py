@@ -1,7 +1,7 @@
 """Listings: paragraphs in a monospaced font, written with their indentation and their blank lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -9,12 +9,12 @@ from pagerush.layout import markers
 from pagerush.layout.geometry import shared_height
 from pagerush.layout.lines import Line, rows_of
 from pagerush.layout.parts import Part
-from pagerush.layout.text import LIGATURES
+from pagerush.layout.text import written
 
 _TYPEWRITTEN = 0.8  # of a page's text: with so much, the font says nothing and the characters must
 _SYNTAX = re.compile(r"[{}\[\]<>=_\\|#$]|\w\(|;$|\w\.\w\w|::|->")
 _SYNTAX_PER_LINE = 0.6
-_ADDRESSES = re.compile(r"(?:https?:|www\.)\S+(?: \S+)?|[^=]*\w@\w[^=]*|[{}]?[\w., ]*[}]@\S+")
+_ADDRESSES = re.compile(r"[0-9* ]*(?:https?:|www\.)\S+(?: \S+)?|[^=]*\w@\w[^=]*|[{}]?[\w., ]*[}]@\S+")
 _WIDEST_GAP = 4.0  # ems between two stretches of one listing: two blank lines
 _MOST_SPACES, _MOST_BLANK_LINES = 200, 3
 
@@ -33,7 +33,7 @@ def mark_code(parts: Sequence[Part]) -> None:
             part.label = "code"
 
 
-def merge_code(parts: Sequence[Part]) -> Iterator[Part]:
+def merge_code(parts: Iterable[Part]) -> Iterator[Part]:
     """The parts are in reading order. Neighbouring stretches of code become one listing."""
     listing: list[Part] = []
     for part in [*parts, None]:
@@ -68,13 +68,13 @@ def listing_text(lines: Sequence[Line]) -> str:
     text = _spaced(lines[0], left, advance)
     for line, distance in zip(lines[1:], pitches, strict=True):
         text += "\n" * min(max(1, round(distance / pitch - 0.1)), 1 + _MOST_BLANK_LINES) + _spaced(line, left, advance)
-    return text.translate(LIGATURES).replace("\u00ad", "-")
+    return text.replace("\u00ad", "-")
 
 
 def _spaced(line: Line, left: float, advance: float) -> str:
     pieces, right = [], left
     for word in line.words:
         gap = (word.box[0] - right) / advance
-        pieces += [" " * min(max(round(gap), gap > 0.4), _MOST_SPACES), word.text.strip()]
+        pieces += [" " * min(max(round(gap), gap > 0.4), _MOST_SPACES), written(word)]
         right = word.box[2]
     return "".join(pieces)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pagerush.layout import markers
 from pagerush.layout.lines import DROP_CAP, Line
+from pagerush.layout.text import is_right_to_left
 from pagerush.pages.layer import Graphics, Rect, Word
 
 # In ems.
@@ -43,9 +44,13 @@ def with_drop_caps(pieces: list[Line]) -> list[Line]:
 
 
 def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
-    """Puts a bullet's character at the start of each line that has a dot or a small square before it."""
+    """Puts a bullet's character at the start of each line that has a dot, a small square or an unmapped sign there."""
     if not lines:
         return
+    for line in lines:
+        sign, *rest = line.words[:2]
+        if sign.garbled and len(sign.text.strip()) == 1 and rest and _is_sign_before(sign, rest[0]):
+            line.words[0] = sign._replace(text="• ", font=markers.DRAWN_FONT)
     largest = _LARGEST_BULLET * max(line.size for line in lines)
     rects = [*(shape.box for shape in graphics.shapes), *graphics.rules, *graphics.images]
     dots = [
@@ -59,19 +64,23 @@ def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
         for line in _between(by_baseline, middle, middle + largest):
             if _is_bullet(dot, line):
                 box = dot[0], line.top, dot[2], line.bottom
-                line.words.insert(
-                    0, Word("• ", dot[0], middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
-                )
-                line.left = dot[0]
+                bullet = Word("• ", dot[0], middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
+                line.words.insert(0 if dot[0] < line.left else len(line.words), bullet)
+                line.left, line.right = min(line.left, dot[0]), max(line.right, dot[2])
 
 
 def _is_bullet(dot: Rect, line: Line) -> bool:
-    return (
-        _LEAST_BULLET < (dot[3] - dot[1]) / line.size < _LARGEST_BULLET
-        and 0.1 < (line.baseline - (dot[1] + dot[3]) / 2) / line.size < 0.55
-        and 0.2 < (line.left - dot[2]) / line.size < _BULLET_REACH
-        and not markers.BULLET.match(line.words[0].text)
+    if not _LEAST_BULLET < (dot[3] - dot[1]) / line.size < _LARGEST_BULLET:
+        return False
+    first, gap = (
+        (line.words[-1], dot[0] - line.right) if is_right_to_left(line.words) else (line.words[0], line.left - dot[2])
     )
+    rise = (line.baseline - (dot[1] + dot[3]) / 2) / line.size
+    return 0.1 < rise < 0.55 and 0.2 < gap / line.size < _BULLET_REACH and not markers.BULLET.match(first.text)
+
+
+def _is_sign_before(sign: Word, text: Word) -> bool:
+    return not text.garbled and sign.font != text.font and text.box[0] - sign.box[2] > 0.3 * text.size
 
 
 def _is_initial(text: str) -> bool:

@@ -13,6 +13,9 @@ from pagerush.layout.text import plain
 from pagerush.pages.layer import Rect, Word
 
 _NEARLY_ALL = 0.85  # of the characters: a heading may hold a number or a symbol in another font
+_WEIGHT = 10  # of a letter, against a sign
+_NARROWEST_COLUMN = 10  # ems; a legend is narrower
+_INKED = 0.7  # of the lines' width; the labels along an axis are further apart
 _PROSE_WIDTH = 24  # ems of text, about ten words: more than a label in a chart has
 
 
@@ -37,14 +40,16 @@ def style_of(lines: Sequence[Line]) -> Style:
         for word in line.words:
             # Marks of footnotes, bullets and punctuation are often in another style.
             counts = word.size > 0.8 * line.size and (word.text[:1].isalnum() or len(word.text) > 3)
-            kinds[word.font, word.colour, word.bold, word.italic, word.monospace] += len(word.text) if counts else 0
+            kinds[word.font, word.colour, word.bold, word.italic, word.monospace] += (
+                _WEIGHT * len(word.text) if counts else 1
+            )
             texts.append(word.text)
         sizes[round(line.size, 1)] += int(line.width) + 1
     (font, colour, *_), most = max(kinds.items(), key=lambda kind: kind[1])
     enough = max(1, _NEARLY_ALL * kinds.total())
     bold, italic, monospace = (sum(n for kind, n in kinds.items() if kind[index]) >= enough for index in (2, 3, 4))
     text = "".join(texts)
-    capitals = text.isupper() and sum(map(str.isupper, text)) > 3
+    capitals = text.isupper() and sum(map(str.isupper, text)) > max(3, sum(map(str.isalpha, text)) / 2)
     return Style(
         max(sizes, key=sizes.__getitem__) or 1, font, colour, bold, italic, monospace, capitals, most >= enough
     )
@@ -61,15 +66,18 @@ class Part:
     breaks: frozenset[int] = frozenset()  # the lines that begin after a deliberate line break
     level: int | None = None  # of a heading, or the depth of a list's item
     parent: "Part | None" = None  # of a caption
+    position: float | None = None  # in the content, on the scale of `Line.position`
     flows: bool = True  # with the running text, unlike sideways text or a table of contents, which keep their label
 
     @classmethod
     def of(cls, lines: list[Line], label: Label = "text", breaks: Iterable[int] = ()) -> Self:
-        return cls(label, union(line.rect for line in lines), lines, breaks=frozenset(breaks))
+        return cls(
+            label, union(line.rect for line in lines), lines, breaks=frozenset(breaks), position=lines[0].position
+        )
 
     @classmethod
-    def found(cls, block: Block) -> Self:
-        return cls(block.label, block.box or (0, 0, 0, 0), block=block)
+    def found(cls, block: Block, position: float | None = None) -> Self:
+        return cls(block.label, block.box or (0, 0, 0, 0), block=block, position=position)
 
     @cached_property
     def style(self) -> Style:
@@ -87,5 +95,8 @@ class Part:
     @property
     def is_prose(self) -> bool:
         """Whether it has a sentence's worth of words."""
-        ems = sum(line.width / line.size for line in self.lines)
-        return ems >= _PROSE_WIDTH and sum(map(str.isalpha, self.text)) > 0.5 * len(self.text) > 0.5 * _PROSE_WIDTH
+        widths = [line.width / line.size for line in self.lines]
+        if sum(widths) < _PROSE_WIDTH or (max(widths) < _NARROWEST_COLUMN and not self.text.endswith(".")):
+            return False
+        inked = sum(word.box[2] - word.box[0] for word in self.words) / sum(line.width for line in self.lines)
+        return inked > _INKED and 2 * sum(map(str.isalpha, self.text)) > len(self.text)

@@ -12,13 +12,15 @@ from pagerush.pages.layer import Word
 
 _SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
 _SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
+_MOST_SCRIPT_WORDS = 5  # more are a remark in small print
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
 # Chinese, Japanese and Thai put no space between words. Korean does.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
-LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
+_NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/._=?&%#-]$")
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 
@@ -72,13 +74,18 @@ def plain(line: Line) -> str:
     return " ".join("".join(parts).split())
 
 
+def written(word: Word) -> str:
+    """Its letters, without ligatures and without codes that are no characters."""
+    return _NO_CHARACTER.sub("", word.text).strip().translate(_LIGATURES)
+
+
 def is_right_to_left(words: Iterable[Word]) -> bool:
     text = "".join(word.text for word in words)
     return bool(_RIGHT_TO_LEFT.search(text)) and len(_RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text))
 
 
 def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
-    if word.size > _SCRIPT_SIZE * line.size or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
+    if word.size > _SCRIPT_SIZE * line.size or word.visibility == "ocr" or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
         return ""
     rise = (line.baseline - word.baseline) / line.size
     return "^" if rise > _RAISED else "_" if rise < -_LOWERED else ""
@@ -89,7 +96,7 @@ def _tokens(line: Line, backwards: bool) -> list[_Token]:
     tokens: list[_Token] = []
     previous: Word | None = None
     for word in _logical_order(line.words, backwards) if mixed else line.words:
-        if text := word.text.strip().translate(LIGATURES):
+        if text := written(word):
             space = " " if previous and _spaced(previous, word, line.size) else ""
             tokens.append(_Token(space, text, script_of(word, line), word.struck))
             previous = word
@@ -100,8 +107,7 @@ def _spaced(before: Word, after: Word, em: float) -> bool:
     gap = max(after.box[0] - before.box[2], before.box[0] - after.box[2]) / em
     if _UNSPACED.match(after.text) and _UNSPACED.match(before.text[-1]):
         return gap > 0.5
-    # pdfium takes the step to or from a script's baseline for a new line.
-    return gap > _SPACE or (before.text[-1].isspace() and "\n" not in before.text and gap > 0.03)
+    return gap > _SPACE or before.text[-1] == " "
 
 
 def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
@@ -137,5 +143,6 @@ def _written(tokens: Sequence[_Token]) -> str:
     for script, group in groupby(tokens, lambda token: token.script):
         first, *rest = group
         text = first.text + "".join(token.space + token.text for token in rest)
-        parts += [first.space, f"${script}{{{text}}}$" if script else text]
+        is_script = script and text.count(" ") < _MOST_SCRIPT_WORDS
+        parts += [first.space, f"${script}{{{text}}}$" if is_script else text]
     return "".join(parts[1:]).replace("\u00ad", "-")

@@ -21,6 +21,7 @@ from pagerush.pages.layer import Graphics, Word
 T = TypeVar("T")
 
 DEFAULT_DPI = 144
+_NOTHING_DRAWN = Graphics()
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Page:
     dpi: float | None
     words: Sequence[Word] = ()  # only if they were asked for
     text_turn: int | None = None  # clockwise degrees that would set the text layer upright, if there is enough of it
-    graphics: Graphics = Graphics()  # with the words
+    graphics: Graphics = _NOTHING_DRAWN  # with the words
     running: Sequence[str] = ()  # the lines in the top and bottom margins of the pages nearby
 
     def text_within(self, box: tuple[int, int, int, int]) -> str:

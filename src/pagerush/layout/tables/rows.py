@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from statistics import median
 
 from pagerush.layout.tables.columns import Span
-from pagerush.layout.tables.phrases import Line, Phrase, tag
+from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, tag
 
 Row = list[Line]
 
-_OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row
 _WIDEST_LEADING = 1.75  # of the lines within a cell
+_HEADER_LEADING = 1.5
+_DOUBLE_SPACING = 2.3
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
+_BROKEN_NUMBER = re.compile(r"\w ?[-–±\u00ad]$")
 _OPEN_ENDING = re.compile(r"(?:[-,/&(\u00ad]|\b(?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
 
 
@@ -51,13 +52,20 @@ class RowFinder:
             under = (
                 sum(first <= a and b <= last and (a, b) != (first, last) for a, b in spans) for first, last in above
             )
-            if not rows or max(under) > 1:
+            before = [each[0].y for each in rows[-1] if line[0].y - each[0].y > OVERLAP * self._em] if rows else []
+            apart = bool(before) and line[0].y - before[-1] > _HEADER_LEADING * self._em and len(set(spans) - above) > 0
+            if not rows or max(under) > 1 or (apart and len(above) < len(self._extents)):
                 rows.append([])
             rows[-1].append(line)
         return rows
 
     def filled(self, row: Row) -> set[int]:
         return {self._spans[phrase][0] for line in row for phrase in line}
+
+    def are_labels(self, rows: Sequence[Row]) -> bool:
+        """Whether they are the rows of a table to be ticked or filled in: labels, and at most values beside them."""
+        others = (p for row in rows for line in row for p in line if self._spans[p][0] != self._stub)
+        return len(rows) > 2 and all(phrase.is_value for phrase in others)
 
     def wraps(self, above: Phrase, below: Phrase) -> bool:
         """Whether the first word below would not have fitted above."""
@@ -72,13 +80,13 @@ class RowFinder:
         steps = []
         for lines in bands:
             for above, below in pairwise(lines):
-                if (step := (below[0].y - above[0].y) / self._em) >= _OVERLAP:
+                if (step := (below[0].y - above[0].y) / self._em) >= OVERLAP:
                     steps.append((step, above, below))
-            if len(lines) > 2 and min(b[0].y - a[0].y for a, b in pairwise(lines)) < _OVERLAP * self._em:
+            if len(lines) > 2 and min(b[0].y - a[0].y for a, b in pairwise(lines)) < OVERLAP * self._em:
                 steps += [
                     ((c[0].y - a[0].y) / self._em, a, c)
                     for a, b, c in zip(lines, lines[1:], lines[2:], strict=False)
-                    if max(b[0].y - a[0].y, c[0].y - b[0].y) < _OVERLAP * self._em
+                    if max(b[0].y - a[0].y, c[0].y - b[0].y) < OVERLAP * self._em
                 ]
         if not steps:
             return None
@@ -102,21 +110,24 @@ class RowFinder:
     def _continues(self, cells: Mapping[int, Sequence[Phrase]], above: Line, line: Line, after: Sequence[Line]) -> bool:
         tagged = tag(above[0].words[0], "TR"), tag(line[0].words[0], "TR")
         step, pairs = (line[0].y - above[0].y) / self._em, self._pairs(cells, line)
-        if None not in tagged and step >= _OVERLAP:
+        if None not in tagged and step >= OVERLAP:
             return tagged[0] == tagged[1]
-        if step < _OVERLAP:
+        if step < OVERLAP:
             return not _has_values(pairs) and not (len(pairs) > 1 and self._is_full(cells, line, pairs))
         if self._leading is not None:
             if step < self._leading:
                 return not _has_values(pairs)
             return (
-                step < _WIDEST_LEADING + 0.5
+                step < _DOUBLE_SPACING
                 and all(phrase.is_bulleted for phrase in line)
                 and len(pairs) > 0
                 and (self._stub not in self.filled([line]))
             )
-        if step > _WIDEST_LEADING or _has_values(pairs):
+        if _has_values(pairs):
             return False
+        if step > _WIDEST_LEADING:
+            cues = sum(_is_cue(cell, phrase) and self.wraps(cell[-1], phrase) for cell, phrase in pairs)
+            return step < _DOUBLE_SPACING and cues > len(pairs) / 2
         return self._reads_on(cells, line, pairs, after)
 
     def _is_full(
@@ -139,7 +150,7 @@ class RowFinder:
         wrapped = all(self.wraps(cell[-1], phrase) or phrase.is_bulleted for cell, phrase in pairs)
         if set(cells) == {self._stub} and len(columns) > 1:  # a label that wraps, with its figures on its last line
             return wrapped and cues > 0
-        if columns - set(cells):
+        if columns - set(cells) or (set(cells) == {self._stub} and not cues):
             return False
         if self._stub not in columns:
             is_subset = len(columns) < len(set(cells) - {self._stub})
@@ -154,25 +165,28 @@ class RowFinder:
         if cues or not wrapped:
             return cues == len(pairs) or (wrapped and cues > 0)
         self.guesses += 1
-        indented = any(after and after[0][0].left > line[0].left + self._em / 3 for _ in after)
-        return not indented and all(" " in cell[-1].text for cell, _ in pairs)
+        neighbours = [*(each[0] for each in after), pairs[0][0][0]]
+        section = len(line) == 1 and any(other.left > line[0].left + self._em / 5 for other in neighbours)
+        return not section and all(" " in cell[-1].text for cell, _ in pairs)
 
 
 def _has_values(pairs: Sequence[tuple[Sequence[Phrase], Phrase]]) -> bool:
     """Whether numbers stand under numbers, other than as their standard errors or ranges."""
     values = [
-        phrase for cell, phrase in pairs if phrase.is_value and cell[-1].is_value and cell[-1].text[-1] not in ",/"
+        phrase
+        for cell, phrase in pairs
+        if phrase.is_value
+        and cell[-1].is_value
+        and cell[-1].text[-1] not in ",/"
+        and not _BROKEN_NUMBER.search(cell[-1].text)
     ]
-    asides = all(phrase.text[0] in "([±" for phrase in values) and len(values) == len(pairs)
+    asides = all(p.text[0] in "([±" for p in values) and all(p in values or _is_cue(cell, p) for cell, p in pairs)
     return bool(values) and not asides
 
 
 def _is_cue(cell: Sequence[Phrase], phrase: Phrase) -> bool:
     """Whether the words show that a phrase goes on from the cell above it."""
     first = phrase.text[0]
-    lower = first.islower() and not cell[0].text[0].islower() and " " in cell[-1].text + " " * (len(cell) > 1)
-    return lower or (first in "([" and cell[0].text[0] != first) or bool(_OPEN_ENDING.search(cell[-1].text[1:]))
-
-
-def usual_step(lines: Sequence[Line]) -> float:
-    return median([below[0].y - above[0].y for above, below in pairwise(lines)] or [0])
+    lower = first.islower() and not cell[0].text[0].islower() and (phrase.text.split()[0].islower())
+    aside = first in "([" and cell[0].text[0] != first and len(phrase.text) > 3
+    return lower or aside or bool(_OPEN_ENDING.search(cell[-1].text[1:]))

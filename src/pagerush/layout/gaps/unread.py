@@ -1,0 +1,79 @@
+"""Ink that looks like text and that no word of the text layer covers."""
+
+import math
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+
+from pagerush.blocks import Block, Box, Reason, area, common
+from pagerush.layout.gaps.clusters import clusters
+from pagerush.layout.gaps.writing import writing_in
+from pagerush.layout.geometry import grown, whole_pixels
+from pagerush.pages.layer import Rect
+from pagerush.pages.source import DEFAULT_DPI, Page
+
+_LEAST_LENGTH = 14  # about 28 letters. A signature or a button has fewer.
+_HEAD, _FOOT, _LONGEST_LOGO = 0.2, 0.88, 50  # above and below these parts of a page, a logo can spell a long name
+# Beside other ink, as in a blurred or shaded table. A chart's labels come to a half at most.
+_LEAST_LENGTH_BESIDE, _LEAST_SHARE = 30, 0.7
+_MOST_PLACES = 24  # the largest that are looked at, which bounds the time
+# In points.
+_SEAM = 1  # between the strips into which a scanner or a printer's driver cuts a picture
+_LETTERS_ACROSS, _LETTERS_DOWN = 14, 9  # the gaps between outlined words, and between their lines
+_SMALL_PRINT, _TALLEST_LETTER = 6, 36
+_MARGIN = 3
+
+
+def find_unread(page: Page) -> list[Block]:
+    """Pictures of text and text drawn as curves. They stay pictures unless the model reads them."""
+    point = dpi_of(page) / 72
+    found: list[Block] = []
+    words: list[Box] | None = None
+    for reason, place in _places(page, point):
+        words = word_boxes(page) if words is None else words
+        known = [*words, *(block.box for block in found if block.box)]
+        writing = writing_in(page.image, place, known, dpi_of(page))
+        at_edge = place[3] < _HEAD * page.image.height or place[1] > _FOOT * page.image.height
+        least = _LONGEST_LOGO if at_edge else _LEAST_LENGTH if writing.is_alone else _LEAST_LENGTH_BESIDE
+        if writing.length >= least and writing.share >= _LEAST_SHARE:
+            found.append(Block("picture", place, source="text_layer", reason=reason))
+    return found
+
+
+def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
+    """Images, groups of curves as small as letters, and larger curves, which may be whole paragraphs."""
+    curves = list(
+        on_page(page, (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular))
+    )
+    letters = [box for box in curves if box[3] - box[1] <= _TALLEST_LETTER * point]
+    groups = [rect for rect, _ in clusters(letters, lambda box: box, _LETTERS_ACROSS * point, _LETTERS_DOWN * point)]
+    larger = [box for box in curves if box[3] - box[1] > _TALLEST_LETTER * point]
+    kinds: list[tuple[Reason, Iterable[Box]]] = [("picture_of_text", pictures(page))]
+    kinds += (
+        ("outlined_text", on_page(page, (grown(r, _MARGIN * point) for r in rects))) for rects in (groups, larger)
+    )
+    for reason, boxes in kinds:
+        room = page.image.width * page.image.height  # so that overlapping shapes cannot make this slow
+        for box in nlargest(_MOST_PLACES, boxes, key=area):
+            if _LEAST_LENGTH * (_SMALL_PRINT * point) ** 2 <= area(box) <= room:
+                room -= area(box)
+                yield reason, box
+
+
+def pictures(page: Page) -> list[Box]:
+    """The page's images, with those that touch as one."""
+    seam = _SEAM * dpi_of(page) / 72
+    return [whole_pixels(rect) for rect, _ in clusters(on_page(page, page.graphics.images), lambda b: b, seam, seam)]
+
+
+def word_boxes(page: Page) -> list[Box]:
+    return list(on_page(page, (grown(word.box, 1) for word in page.words if word.visibility != "hidden")))
+
+
+def on_page(page: Page, rects: Iterable[Rect]) -> Iterator[Box]:
+    """The part of each that is on the page, if any."""
+    boxes = (common(whole_pixels(rect), (0, 0, *page.image.size)) for rect in rects if math.isfinite(sum(rect)))
+    return filter(area, boxes)
+
+
+def dpi_of(page: Page) -> float:
+    return page.dpi or DEFAULT_DPI
