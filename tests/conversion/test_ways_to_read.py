@@ -74,7 +74,7 @@ def test_a_letter_needs_no_model_and_keeps_the_fields_that_programs_read(no_mode
     ids=str,
 )
 def test_naming_anything_of_the_model_asks_for_it(no_model, keywords):
-    with pytest.raises(ModelError, match="^no model here$"):
+    with pytest.raises(ModelError, match=r"^no model here$"):
         convert(LETTER, **keywords)
     assert WORDS[0] in convert(LETTER, read="hybrid", **keywords).markdown
 

@@ -1,6 +1,9 @@
 """A renderer that crashes or hangs fails one page. Signals to our own child stand in for the PDFs that do that."""
 
+import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 
 import psutil
 import pytest
@@ -8,15 +11,26 @@ from pikepdf import Dictionary, Name
 
 from pagerush.errors import InputError
 from pagerush.pages import Watch, open_source
+from pagerush.pages.children import pool
 from support.samples import first_page, pdf, text_at
 
 BOOK = pdf(*(text_at(20, 50, f"Page {number}") for number in range(1, 6)))
 
 
 def renderer():
-    alive = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
-    [child] = (child for child in alive if "pagerush.pages.renderer" in child.cmdline())
-    return child
+    """The child that the next call will get."""
+    with pool(os.getpid()).lease(Watch()) as child:
+        return psutil.Process(child.process.pid)
+
+
+def endless(document):
+    """Each form draws the one before it ten times."""
+    page, form = document.pages[0], document.make_stream(b"0 0 m 200 100 l S")
+    for _ in range(12):
+        form.Type, form.Subtype, form.BBox = Name.XObject, Name.Form, [0, 0, 200, 100]
+        resources = Dictionary(XObject=Dictionary(X=form))
+        form = document.make_stream(b"/X Do " * 10, Resources=resources)
+    page.Resources = resources
 
 
 def test_pages_are_the_same_as_in_this_process():
@@ -34,20 +48,24 @@ def test_a_crash_fails_its_page_and_no_other_file():
 
 
 def test_a_page_that_takes_for_ever_is_given_up():
-    def nest(document):
-        """Each form draws the one before it ten times."""
-        page, form = document.pages[0], document.make_stream(b"0 0 m 200 100 l S")
-        for _ in range(12):
-            form.Type, form.Subtype, form.BBox = Name.XObject, Name.Form, [0, 0, 200, 100]
-            resources = Dictionary(XObject=Dictionary(X=form))
-            form = document.make_stream(b"/X Do " * 10, Resources=resources)
-        page.Resources = resources
-
     first_page(BOOK, watch=Watch())  # the child's start is not under the limit
-    with open_source(pdf("/X Do", text_at(20, 50, "Fine"), edit=nest), watch=Watch(1)) as source:
+    with open_source(pdf("/X Do", text_at(20, 50, "Fine"), edit=endless), watch=Watch(1)) as source:
         with pytest.raises(InputError, match="page 1 kept the renderer for over 1 s; raise --render-timeout"):
             source.page(1)
         assert source.page(2).text == "Fine"
+
+
+def test_a_neighbour_that_takes_for_ever_costs_a_page_only_its_running_lines():
+    first_page(BOOK, watch=Watch())
+    with open_source(pdf("/X Do", text_at(20, 50, "Fine"), edit=endless), watch=Watch(1)) as source:
+        page, found = source.studied(2, 72, attrgetter("number"))
+    assert ([word.text for word in page.words], found) == (["Fine"], 2)
+
+
+def test_a_page_does_not_wait_for_a_busy_renderer_if_another_may_start():
+    with open_source(BOOK, watch=Watch(processes=2)) as source, ThreadPoolExecutor(1) as thread:
+        with pool(os.getpid()).lease(Watch()):
+            assert thread.submit(source.page, 2).result(60).text == "Page 2"
 
 
 def test_a_file_that_keeps_hanging_is_not_tried_to_its_end():

@@ -34,9 +34,8 @@ class Query:
     @property
     def key(self) -> str:
         """Names its completion among those that are stored with the page."""
-        return f"{self.task} turn={self.turn} box={self.box} scale={self.scale:g}" + f" shown={self.shown}" * bool(
-            self.shown
-        )
+        shown = f" shown={self.shown}" if self.shown else ""
+        return f"{self.task} turn={self.turn} box={self.box} scale={self.scale:g}{shown}"
 
     @property
     def size(self) -> tuple[int, int]:

@@ -101,10 +101,10 @@ class Pool:
     def lease(self, watch: Watch) -> Iterator[Child]:
         """A child for this thread alone. The one that was used last comes first, as it has the document open."""
         with self._changed:
-            while not (self._idle or self._busy < watch.processes):
-                if watch.abandoned.is_set():
-                    raise RendererFailure("was cancelled; open it again")
+            while not (self._idle or self._busy < watch.processes or watch.abandoned.is_set()):
                 self._changed.wait(_POLL_SECONDS)
+            if watch.abandoned.is_set():
+                raise RendererFailure("was cancelled; open it again")
             child = self._idle.pop() if self._idle else None
             self._busy += 1
         try:

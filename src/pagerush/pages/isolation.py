@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar
 
 from pagerush.errors import InputError
 from pagerush.pages.children import RendererFailure, Watch, pool
-from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error
+from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error, neighbours
 
 T = TypeVar("T")
 
@@ -46,6 +46,7 @@ class IsolatedSource(Source):
     ) -> None:
         super().__init__(name, resources, stream)
         self._key, self._watch, self._failures = next(self._keys), watch, 0
+        self._avoided: set[int] = set()  # pages of which one stopped the renderer when its margins were read
         self._opening = (self.origin, name, password, max_pixels)
         self._pool = pool(os.getpid())
         self._pool.documents.add(self._key)
@@ -68,13 +69,20 @@ class IsolatedSource(Source):
         self._check(number, dpi)
         with self._child(f"page {number}") as call:
             page: Page = call("page", number, dpi)
+            others = [other for other in neighbours(page) if study and other not in self._avoided]
             try:
-                contents, found = call("study", study)
+                running = call("running", others) if others else []
+                others = []
+                contents, found = call("study", study, running)
+                return replace(page, **contents), found
             except (RendererFailure, InputError) as failure:
-                if not self._watch.abandoned.is_set():
-                    self._do_without_layer(number, str(failure))
-                return page, None
-        return replace(page, **contents), found
+                cause = str(failure)
+        if others:  # the fault was a neighbour's
+            self._avoided.update(others)
+            return self.studied(number, dpi, study)
+        if not self._watch.abandoned.is_set():
+            self._do_without_layer(number, cause)
+        return page, None
 
     @contextmanager
     def _child(self, subject: str) -> Iterator[Callable[..., Any]]:

@@ -5,7 +5,7 @@ import io
 import math
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import IO, NamedTuple
@@ -16,11 +16,10 @@ from pagerush.errors import InputError
 from pagerush.pages.bulk import address, each, function
 from pagerush.pages.canvas import Canvas
 from pagerush.pages.contents import read_contents
-from pagerush.pages.layer import Word
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
 from pagerush.pages.running import margin_lines
-from pagerush.pages.source import Page, Source, input_error
+from pagerush.pages.source import Page, Source, input_error, neighbours
 from pagerush.pages.text_layer import Characters, load_characters, text_turn, visible_text
 
 POINTS_PER_INCH = 72
@@ -32,7 +31,6 @@ REOPEN_AFTER_BYTES = 32 * 2**20
 # How far from the end the trailer is looked for; mail and web servers pad files.
 _TAIL_BYTES = 2**20
 
-_NEIGHBOURS = (-2, -1, 1, 2)  # left and right pages often have different headers
 _CACHED_MARGINS = 32
 
 
@@ -119,20 +117,21 @@ class PdfSource(Source):
             raise input_error(self.name, problem) from error
         return Page(number, image, text, float(dpi), text_turn=turn)
 
-    def with_words(self, page: Page) -> Page:
-        """Of the page's image, only the size is used."""
+    def with_words(self, page: Page, running: Sequence[str] | None = None) -> Page:
+        """Of the page's image, only the size is used. Unless `running` is given, it is read from the neighbours."""
         with self._lock, suppress(LoadError, InputError), locked():
             if not self._closed:
                 try:
                     words, graphics = read_contents(*self._reload(page.number, page.image.size))
                 finally:
                     self._unload()
-                running = self._running(page.number, page.text_turn or 0) if words else []
+                running = self._running(page, neighbours(page)) if running is None else running
                 return replace(page, words=words, graphics=graphics, running=running)
         return page
 
-    def words(self, number: int, size: tuple[int, int]) -> list[Word]:
-        return list(self.with_words(Page(number, Image.new("1", size), "", None)).words)
+    def running(self, page: Page, others: Iterable[int]) -> list[str]:
+        with self._lock, locked():
+            return self._running(page, others)
 
     def _load_page(self, number: int) -> Handle:
         page = self._document.kept.enter_context(self._document.page(number - 1))
@@ -150,16 +149,17 @@ class PdfSource(Source):
         page = self._load_page(number)
         return Canvas(page, self._document.forms, size), self._document.kept.enter_context(load_characters(page))
 
-    def _running(self, number: int, turn: int) -> list[str]:
+    def _running(self, page: Page, others: Iterable[int]) -> list[str]:
         """A line comes once for each neighbour that has it."""
         lines: list[str] = []
-        for other in (number + step for step in _NEIGHBOURS if 1 <= number + step <= self.page_count):
+        turn = page.text_turn or 0
+        for other in (other for other in others if other <= self.page_count):
             if (other, turn) not in self._margins:
                 if len(self._margins) >= _CACHED_MARGINS:
                     del self._margins[next(iter(self._margins))]
                 self._margins[other, turn] = []
-                with suppress(LoadError), self._document.page(other - 1) as page:
-                    canvas = Canvas(page, None, _pixel_size(*_points(page), POINTS_PER_INCH))
+                with suppress(LoadError), self._document.page(other - 1) as handle:
+                    canvas = Canvas(handle, None, _pixel_size(*_points(handle), POINTS_PER_INCH))
                     self._margins[other, turn] = margin_lines(canvas, turn)
             lines += self._margins[other, turn]
         return lines

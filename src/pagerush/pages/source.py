@@ -21,6 +21,7 @@ from pagerush.pages.layer import Graphics, Word
 T = TypeVar("T")
 
 DEFAULT_DPI = 144
+_NEIGHBOURS = (-2, -1, 1, 2)  # left and right pages have different running headers
 _NOTHING_DRAWN = Graphics()
 
 
@@ -127,6 +128,11 @@ class Source(ABC):
 
     @abstractmethod
     def _read(self, number: int, dpi: float) -> Page: ...
+
+
+def neighbours(page: Page) -> list[int]:
+    """The pages whose margins tell which of its lines are running headers and footers."""
+    return [page.number + step for step in _NEIGHBOURS if page.text and page.number + step >= 1]
 
 
 def fault(error: Exception) -> str:
