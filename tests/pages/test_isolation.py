@@ -63,9 +63,9 @@ def test_a_neighbour_that_takes_for_ever_costs_a_page_only_its_running_lines():
 
 
 def test_a_page_does_not_wait_for_a_busy_renderer_if_another_may_start():
-    with open_source(BOOK, watch=Watch(processes=2)) as source, ThreadPoolExecutor(1) as thread:
-        with pool(os.getpid()).lease(Watch()):
-            assert thread.submit(source.page, 2).result(60).text == "Page 2"
+    source = open_source(BOOK, watch=Watch(processes=2))
+    with source, ThreadPoolExecutor(1) as thread, pool(os.getpid()).lease(Watch()):
+        assert thread.submit(source.page, 2).result(60).text == "Page 2"
 
 
 def test_a_file_that_keeps_hanging_is_not_tried_to_its_end():
