@@ -1,7 +1,11 @@
 """Paragraphs and their order."""
 
+import pytest
+
 from layout.typeset import FILLER, blocks, first_words, labels, line, lines, paragraph, texts
-from pagerush.pages.layer import Shape
+from pagerush.layout import lay_out
+from pagerush.pages.layer import Shape, Word
+from support import pdfs
 
 WHOLE = " ".join(FILLER)
 WIDE = "runs right across both of the columns of the page, from the one margin over to the other"
@@ -71,7 +75,7 @@ def test_line_numbers_stay_out_of_prose_but_a_list_keeps_its_numbers():
 def test_a_diagonal_watermark_stays_out_and_a_stamp_in_the_margin_is_read():
     watermark = line(200, 360, "DRAFT", size=120, angle=315)
     stamp = [w._replace(box=(30, 900 - w.box[2], 50, 900 - w.box[0]), angle=270) for w in line(0, 0, "Filed on Monday")]
-    assert texts(paragraph(100, 600) + watermark + stamp) == ["Filed on Monday", WHOLE]
+    assert texts(paragraph(100, 400) + watermark + stamp) == ["Filed on Monday", WHOLE]
 
 
 def test_a_chart_keeps_its_labels_and_has_its_caption():
@@ -91,3 +95,56 @@ def test_a_sentence_about_a_figure_is_no_caption():
 def test_a_background_is_no_picture():
     behind = (80, 260, 600, 420)
     assert labels(paragraph(100, 300), images=[behind], shapes=[Shape(behind, True, True)]) == ["text"]
+
+
+def test_a_script_without_case_runs_on_at_a_wide_pitch():
+    assert texts(lines(100, 300, ["水" * 40, "雲" * 40, "雨。"], pitch=1.9)) == ["水" * 40 + "雲" * 40 + "雨。"]
+
+
+def test_vertical_text_is_read_from_the_right():
+    columns = [("水" * 20, 600), ("雲" * 5 + "。", 570), ("雨" * 20, 500)]
+    words = [
+        Word(text + "\n", x, 310, (x - 10, 300, x + 10, 300 + 20 * len(text)), size=20, baseline=x - 6, angle=90)
+        for text, x in columns
+    ]
+    first, second = blocks(words)
+    assert (first.text, first.box) == ("水" * 20 + "雲" * 5 + "。", (560, 300, 610, 700))
+    assert second.text == "雨" * 20
+
+
+def test_displayed_things_between_short_lines_make_no_column():
+    words = [
+        word for n in range(3) for word in line(100, 300 + 160 * n, f"So{n}") + line(500, 380 + 160 * n, f"Thus{n}")
+    ]
+    assert first_words(words[::-1]) == ["So0", "Thus0", "So1", "Thus1", "So2", "Thus2"]
+
+
+def test_panels_over_one_caption_are_one_figure():
+    words = line(280, 630, "(a)") + line(730, 630, "(b)") + line(100, 680, f"Figure 1. {WIDE}") + paragraph(100, 760)
+    picture, caption, _ = blocks(words, images=[(100, 300, 500, 600), (550, 300, 950, 600)])
+    assert (picture.text, picture.box[0], picture.box[2], caption.parent) == ("(a) (b)", 100, 950, 0)
+
+
+def test_a_banner_and_a_shaded_panel_keep_their_text():
+    banner = [Shape((90 + 10 * n, 270, 600, 315), False, True) for n in range(3)]
+    assert labels(line(130, 300, "Routes", bold=True) + paragraph(100, 360), shapes=banner) == [
+        "section_header",
+        "text",
+    ]
+    panel = [
+        Shape((90, 270, 400, 370), False, True),
+        *(Shape((110, y - 10, 117, y - 3), False, True) for y in (300, 324, 348)),
+    ]
+    assert labels(lines(130, 300, ["Mull", "Iona", "Coll"]), shapes=panel) == ["list_item"] * 3
+
+
+@pytest.mark.parametrize("dpi", [72, 300])
+def test_a_pdf_at_any_resolution(dpi):
+    drawing = (
+        pdfs.text(72, 150, "Routes", 14, "Helvetica-Bold")
+        + pdfs.lines(72, 175, FILLER, 10)
+        + pdfs.text(300, 760, "7", 10)
+    )
+    found = lay_out(pdfs.read(pdfs.pdf(drawing + pdfs.lines(330, 175, FILLER, 10)), dpi=dpi)).blocks
+    assert [block.text for block in found] == ["Routes", WHOLE, WHOLE, "7"]
+    assert found[-1].label == "page_footer"

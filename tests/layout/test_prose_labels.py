@@ -2,9 +2,10 @@
 
 import pytest
 
-from layout.typeset import FILLER, blocks, labels, line, lines, page, paragraph, texts
+from layout.typeset import FILLER, blocks, labels, line, lines, paragraph, texts
 from pagerush.layout import lay_out
 from pagerush.pages.layer import Field, Shape
+from support.pdfs import image, pdf, read, text
 
 
 def between_paragraphs(words):
@@ -12,16 +13,18 @@ def between_paragraphs(words):
 
 
 @pytest.mark.parametrize(
-    ("text", "style"),
+    ("name", "style"),
     [
         ("Winter sailings", {"size": 28}),
         ("Winter sailings", {"bold": True}),
         ("WINTER SAILINGS", {"colour": 0x2050A0}),
-        ("2.1 Winter sailings", {"italic": True, "font": "Italic"}),
+        ("WINTER SAILINGS", {}),
+        ("2.1 Winter sailings", {}),
+        ("Winter sailings", {"tags": (("H2", 1),)}),
     ],
 )
-def test_type_that_stands_out_is_a_heading(text, style):
-    assert labels(between_paragraphs(line(100, 460, text, **style))) == ["text", "section_header", "text"]
+def test_type_that_stands_out_is_a_heading(name, style):
+    assert labels(between_paragraphs(line(100, 460, name, **style))) == ["text", "section_header", "text"]
 
 
 @pytest.mark.parametrize(
@@ -113,5 +116,47 @@ def test_ballot_boxes_are_checkboxes(row):
 
 def test_hidden_words_are_never_written_and_a_scan_gives_its_best_guess():
     assert texts(line(100, 300, "Seen") + line(100, 400, "Unseen", visibility="hidden")) == ["Seen"]
-    layout = lay_out(page(paragraph(100, 300, visibility="ocr")))
-    assert (layout.reason, [block.source for block in layout.blocks]) == ("scan", ["ocr"])
+    assert texts(paragraph(100, 300) + line(100, 600, "Unseen", visibility="ocr")) == [" ".join(FILLER)]
+    scan = image(0, 0, 612, 792, read(pdf(text(72, 100, FILLER[0]))).image) + text(72, 100, FILLER[0], mode=3)
+    layout = lay_out(read(pdf(scan)))
+    assert (layout.reason, [(block.source, block.text) for block in layout.blocks]) == ("scan", [("ocr", FILLER[0])])
+
+
+def test_an_underline_makes_a_heading():
+    words = between_paragraphs(line(100, 460, "Winter sailings"))
+    assert labels(words, rules=[(100, 462, 250, 463)])[1] == "section_header"
+
+
+def test_a_chapter_number_joins_its_heading_and_a_kicker_does_not():
+    assert (
+        texts(line(100, 300, "4", size=44) + line(100, 360, "Ferries", size=36) + paragraph(100, 440))[0] == "4 Ferries"
+    )
+    words = line(100, 300, "Travel", bold=True) + line(100, 360, "Ferries", size=36) + paragraph(100, 440)
+    assert labels(words) == ["text", "section_header", "text"]
+
+
+def test_an_initial_starts_no_list():
+    assert labels(line(100, 300, "W. Orr and others")) == ["text"]
+    assert labels(lines(100, 300, ["A. Mull", "B. Iona"], pitch=2)) == ["list_item", "list_item"]
+
+
+def test_a_font_is_monospaced_by_its_widths():
+    code = lines(100, 450, ["SELECT pier, time", "  FROM sailings;"], font="Gothic")
+    assert labels(paragraph(100, 300) + code) == ["text", "code"]
+
+
+def test_a_figure_that_changes_from_page_to_page_is_no_running_header():
+    words = line(100, 80, "Invoice 48317") + paragraph(100, 300) + line(100, 1540, "Timetable 12")
+    assert labels(words, running=["Invoice 48318", "Timetable 13"]) == ["text", "text", "page_footer"]
+
+
+def test_a_lone_page_keeps_an_account_that_is_tagged_as_an_artifact():
+    footer = lines(100, 1516, ["Orr and Sons", "Account 58210473"], tags=(("Artifact", 0),))
+    found = {block.text: block.label for block in blocks(paragraph(100, 300) + footer, number=1)}
+    assert (found["Orr and Sons"], found["Account 58210473"]) == ("page_footer", "text")
+
+
+def test_a_value_follows_a_label_that_stands_over_its_field():
+    fields = [Field("text", (100, 308, 400, 340), "Ann Orr"), Field("text", (600, 308, 900, 340), "Oban")]
+    written = " ".join(texts(line(100, 300, "Full name") + line(600, 300, "Town"), fields=fields))
+    assert written.split() == ["Full", "name", "Ann", "Orr", "Town", "Oban"]

@@ -38,6 +38,7 @@ def test_struck_words_are_a_run_of_their_own():
         ("recommen-", "dation", "", "recommendation"),
         ("recommen\u00ad", "dation", "", "recommendation"),
         ("well-", "trained", "", "well-trained"),
+        ("state-of-", "the-art", "", "state-of-the-art"),
         ("Anglo-", "Saxon", "", "Anglo-Saxon"),
         ("COVID-", "19", "", "COVID-19"),
         ("pre-", "and post-war", "", "pre- and post-war"),

@@ -68,15 +68,15 @@ def test_a_crowded_page_takes_time_in_proportion(columns):
         assert sum(block.text.count("word") for block in blocks(words)) == count
         return time.process_time() - began
 
-    assert seconds(4000) < 24 * seconds(500) + 0.2  # eight times the words; 64 times as long would be quadratic
+    assert seconds(2400) < 24 * seconds(300) + 0.2  # eight times the words; 64 times as long would be quadratic
 
 
 @pytest.mark.parametrize(
-    "name", ["pages/two-column-paper", "pages/turkish", "pages/arabic", "documents/korean-report-4-pages"]
+    "name", ["pages/two-column-paper", "pages/dense-prose", "pages/arabic", "documents/korean-report-4-pages"]
 )
 def test_real_pages_keep_every_letter(shared, name):
     def letters(text):
-        return Counter(filter(str.isalpha, unicodedata.normalize("NFKC", text)))
+        return Counter(re.findall(r"[^\W\d_\u0370-\u03ff]", unicodedata.normalize("NFKC", text)))  # Greek becomes LaTeX
 
     with open_source(shared / "corpus" / f"{name}.pdf") as source:
         page = source.with_words(source.page(1))

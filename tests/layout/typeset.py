@@ -1,4 +1,4 @@
-"""Pages made straight from words, in a font whose every character is half an em wide. Places are in pixels."""
+"""Pages made straight from words, in a font whose characters are half an em wide. Places are in pixels."""
 
 from PIL import Image
 
@@ -23,13 +23,15 @@ def line(x, y, text, size=20, **style):
     for number, piece in enumerate(pieces, 1):
         right = x + len(piece) * size / 2
         if piece:
+            # Only a monospaced font fills its advances exactly.
+            slack = 0 if style["font"] in ("Mono", "Gothic") else 0.1 * size * (len(piece) < 4)
             after = "\n" if number == len(pieces) else " "
             words.append(
                 Word(
                     piece + after,
                     x + 1,
                     y - 1,
-                    (x, y - 0.8 * size, right, y + 0.2 * size),
+                    (x, y - 0.8 * size, right - slack, y + 0.2 * size),
                     size=size,
                     baseline=y,
                     **style,

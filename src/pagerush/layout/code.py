@@ -1,6 +1,7 @@
 """Listings: paragraphs in a monospaced font, written with their indentation and their blank lines."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
@@ -10,13 +11,34 @@ from pagerush.layout.geometry import shared_height
 from pagerush.layout.lines import Line, rows_of
 from pagerush.layout.parts import Part
 from pagerush.layout.text import written
+from pagerush.pages.layer import Word
 
+_LEAST_SAMPLES, _PITCH_SCATTER = 5, 0.04  # different words; those of a proportional font differ by 20% or more
+_LETTER, _NARROW_LETTER = re.compile("[A-Za-z]"), re.compile("[iIl]")
 _TYPEWRITTEN = 0.8  # of a page's text: with so much, the font says nothing and the characters must
 _SYNTAX = re.compile(r"[{}\[\]<>=_\\|#$]|\w\(|;$|\w\.\w\w|::|->")
 _SYNTAX_PER_LINE = 0.6
 _ADDRESSES = re.compile(r"[0-9* ]*(?:https?:|www\.)\S+(?: \S+)?|[^=]*\w@\w[^=]*|[{}]?[\w., ]*[}]@\S+")
 _WIDEST_GAP = 4.0  # ems between two stretches of one listing: two blank lines
 _MOST_SPACES, _MOST_BLANK_LINES = 200, 3
+
+
+def with_fixed_pitch(words: list[Word]) -> list[Word]:
+    """A font that does not declare itself monospaced is, if narrow and wide letters take the same room in it."""
+    samples: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for word in words:
+        if not word.monospace and word.size and word.visibility == "visible" and word.text.isascii():
+            text = word.text.strip()
+            samples[word.font][text] = (word.box[2] - word.box[0]) / len(text) / word.size
+    fixed = {font for font, advances in samples.items() if _is_fixed(advances)}
+    return [word._replace(monospace=True) if word.font in fixed else word for word in words] if fixed else words
+
+
+def _is_fixed(advances: dict[str, float]) -> bool:
+    spelled = [text for text in advances if _LETTER.search(text)]
+    if len(spelled) < _LEAST_SAMPLES or max(advances.values()) > (1 + _PITCH_SCATTER) * min(advances.values()):
+        return False
+    return bool(_NARROW_LETTER.search("".join(advances)))
 
 
 def mark_code(parts: Sequence[Part]) -> None:

@@ -43,7 +43,7 @@ def find_figures(
         boxes = _array(rects)
         return np.flatnonzero(~(_hold(boxes, prose) | _lie_in(boxes, taken)) & (_areas(boxes) < largest * area(page)))
 
-    images = [graphics.images[n] for n in free(graphics.images, _LARGEST_IMAGE if texts else np.inf)]
+    images = [graphics.images[n] for n in free(graphics.images, _LARGEST_IMAGE if texts or labels else np.inf)]
     shapes = [graphics.shapes[n] for n in free([shape.box for shape in graphics.shapes], _LARGEST_SHAPE)]
     shapes = [shape for shape in shapes if not shape.rectangular or area(shape.box) > (_SPECK * em) ** 2]
     rules = [grown(rule, 1) for rule in graphics.rules]

@@ -12,13 +12,15 @@ _BROKEN = re.compile(rf"[^\W\d_]+[{HYPHENS}]\s*\n\s*[^\W\d_]+|[^\W\d_]+\u00ad[^\
 _HEAD = re.compile(r"[^\W\d_]+$")
 # English words that begin or end many compounds, and are seldom a syllable of a longer word.
 _FIRST_PARTS = re.compile(
-    r"well|self|non|cross|half|high|low|long|short|large|small|full|ill|so|quasi|two|three|five|third|real"
+    r"well|self|non|cross|half|high|low|long|short|large|small|full|ill|quasi|two|three|five|third|real"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _LAST_PARTS = re.compile(
     r"based|related|specific|oriented|driven|free|known|scale|term|level|dependent|dimensional|friendly|aware|owned"
     r"|making|quality|income|year|old|up|of|the|to"
 )
+_LINKING_WORD = re.compile(r"-(?:of|the|and|to|by)$")  # "state-of-the-art"
+_LONGEST = 64  # letters of a word
 _CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
 
 
@@ -30,22 +32,25 @@ def vocabulary(words: Iterable[Word]) -> frozenset[str]:
 
 def joint(before: str, after: str, known: frozenset[str]) -> str:
     """What stands for the hyphen and the line break between two words: nothing, a hyphen, or one with a space."""
-    head, tail = _HEAD.search(before[-64:]), _WORD.match(after)
+    head, tail = _HEAD.search(before[-_LONGEST:]), _WORD.match(after)
     if not head or not tail:
         return "-"
     first, last = head[0].lower(), tail[0].lower().split("-")[0]
     if first + last in known:
         return ""
-    if last in _CONJUNCTIONS and "-" not in tail[0]:
+    if tail[0] in _CONJUNCTIONS:
         return "- "
-    changes_case = head[0].isupper() != tail[0].isupper() if len(first) > 1 else True
-    is_compound = (
+    changes_case = len(first) == 1 or head[0].isupper() != tail[0].isupper() or tail[0].istitle()
+    is_linked = "://" in before or _LINKING_WORD.search(before[-_LONGEST:])
+    return "-" if changes_case or is_linked or _is_compound(first, last, known) else ""
+
+
+def _is_compound(first: str, last: str, known: frozenset[str]) -> bool:
+    """Short parts are too often syllables."""
+    return bool(
         f"{first}-{last}" in known
-        or changes_case
-        or tail[0].istitle()
-        or "://" in before
-        or (_FIRST_PARTS.fullmatch(first) is not None and ((len(first) > 2 and len(last) > 4) or last == "called"))
-        or (_LAST_PARTS.fullmatch(last) is not None and len(first) > 3)
+        or (_FIRST_PARTS.fullmatch(first) and len(last) > 4)
+        or (_LAST_PARTS.fullmatch(last) and len(first) > 3)
         or (min(len(first), len(last)) > 3 and first in known and last in known)
+        or (first, last) == ("so", "called")
     )
-    return "-" if is_compound else ""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pagerush.blocks import Block, Reason
 from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions, with_whole_captions
-from pagerush.layout.code import mark_code, merge_code
+from pagerush.layout.code import mark_code, merge_code, with_fixed_pitch
 from pagerush.layout.contents import merge_contents
 from pagerush.layout.footnotes import mark_footnotes
 from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks, without_widgets
@@ -61,9 +61,10 @@ def _blocks(page: Page) -> list[Block]:
     known = vocabulary(page.words)
     em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
     words, sideways = split_sideways(page.words, em)
-    words = with_fields(with_plain_ticks(without_line_numbers(words, page.image.width)), page.graphics.fields, em)
+    words = with_fixed_pitch(without_line_numbers(words, page.image.width))
+    words = with_fields(with_plain_ticks(words), page.graphics.fields, em)
 
-    tables = [(_with_maths(page, table, own, words), own) for table, own in find_tables(page, words)]
+    tables = find_tables(page, words)
     found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
     lines = page_lines(gaps.with_inline_maths(page, _left_by(found, words)))
     add_drawn_bullets(lines, page.graphics)
@@ -91,15 +92,6 @@ def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: 
         parts = with_headings(parts, body, page)
     mark_items(parts)
     return first + parts + last
-
-
-def _with_maths(page: Page, table: Block, own: Sequence[Word], words: Sequence[Word]) -> Block:
-    """The table with LaTeX in its cells. Merging the maths of the whole page first would blur its columns."""
-    taken = set(map(id, own))
-    inside = [word for word in words if id(word) in taken]
-    merged = gaps.with_inline_maths(page, inside)
-    again = find_tables(page, merged) if merged != inside else []
-    return again[0][0] if len(again) == 1 and not _left_by(again, merged) else table
 
 
 def _left_by(found: _Found, words: Sequence[Word]) -> list[Word]:

@@ -58,6 +58,8 @@ def _may_be_label(part: Part, em: float) -> bool:
     text = part.text
     if part.label != "text" or markers.TICK.search(text) or markers.is_caption(text) or markers.CREDIT.match(text):
         return False
+    if text.startswith("•") and part.style.size > _SMALL * em:  # a list on a shaded panel
+        return False
     is_display = part.style.size > _DISPLAY * em and sum(map(str.isalpha, text)) > 3
     return not is_display and not (part.is_prose and (part.style.size > _TINY * em or len(text) > _LONGEST_LABEL))
 

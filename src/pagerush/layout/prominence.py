@@ -31,9 +31,10 @@ def could_be_heading(part: Part) -> bool:
     if part.label != "text" or not part.flows or len(part.lines) > _MOST_LINES:
         return False
     text = part.text
+    number = markers.SECTION_NUMBER.match(text)
     return (
         len(text) <= _MOST_CHARACTERS
-        and sum(map(str.isalpha, text)) >= max(2, 0.4 * len(text))
+        and sum(map(str.isalpha, text)) >= max(2, 0.4 * (len(text) - (number.end() if number else 0)))
         and not (markers.BULLET.match(text) or markers.CREDIT.match(text) or _NOT_A_HEADING.search(text))
     )
 
@@ -88,7 +89,8 @@ def _by_sequel(part: Part, following: Part | None, body: Style) -> float:
     if not following.lines or following.label == "picture":
         return 0
     numbered = markers.SECTION_NUMBER.match(part.text) or _DIVISION.match(part.text)
-    if not numbered and following.style._replace(uniform=True) == part.style._replace(uniform=True):
+    rival = not numbered and could_be_heading(following) and not following.is_prose
+    if rival and following.style._replace(uniform=True) == part.style._replace(uniform=True):
         return -1
     if not numbered and following.style.size > MUCH_LARGER * part.style.size and could_be_heading(following):
         return -2.5  # a kicker, over the real heading

@@ -145,4 +145,5 @@ def _written(tokens: Sequence[_Token]) -> str:
         text = first.text + "".join(token.space + token.text for token in rest)
         is_script = script and text.count(" ") < _MOST_SCRIPT_WORDS
         parts += [first.space, f"${script}{{{text}}}$" if is_script else text]
-    return "".join(parts[1:]).replace("\u00ad", "-")
+    # Some typesetters make a double quotation mark of two single ones.
+    return "".join(parts[1:]).replace("\u00ad", "-").replace("‘‘", "“").replace("’’", "”")
