@@ -41,7 +41,7 @@ def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
         return style_of(
             [line for part in prose if round(part.style.size) == size for line in part.lines[:_SAMPLE_LINES]]
         )
-    if lines := [line for part in parts for line in part.lines] + pieces_of(tabled):
+    if lines := [line for part in parts if part.label != "picture" for line in part.lines] + pieces_of(tabled):
         size = round(median_low(line.size for line in lines))
         return style_of([line for line in lines if round(line.size) == size])
     return None

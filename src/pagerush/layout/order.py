@@ -119,7 +119,13 @@ def _sections(bands: list[list[_Item]]) -> list[list[_Item]]:
     sections: list[list[_Item]] = [[]]
     last, beyond_gutter = -1.0, False
     for index, band in enumerate(bands):
-        if beyond_gutter and last < first_below[index] < math.inf and not _flows_on(bands[index - 1], band, gutter):
+        # A band of figures goes with the text over it.
+        if (
+            beyond_gutter
+            and last < first_below[index]
+            and firsts[index] < math.inf
+            and not _flows_on(bands[index - 1], band, gutter)
+        ):
             sections.append([])
             last, beyond_gutter = -1.0, False
         sections[-1] += band

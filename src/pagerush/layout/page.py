@@ -73,10 +73,12 @@ def _blocks(page: Page) -> list[Block]:
 
     parts = with_whole_captions(paragraphs_of(stacks_of(lines, page.graphics.rules)))
     mark_code(parts)
-    body = body_style(parts, [word for _, own in tables for word in own])
+    tabled = [word for _, own in tables for word in own]
+    body = body_style(parts, tabled)
     parts += solids + sideways_parts(_left_by(tables, sideways), known)
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
-    parts = _arranged(parts, page, body, is_right_to_left(words))
+    # Where there is no running text, the labels of charts may have set the body's size so far.
+    parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words))
     return blocks_of(headers + parts + footers, known)
 
 
