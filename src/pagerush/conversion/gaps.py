@@ -11,7 +11,7 @@ from pagerush.conversion.crops import element_query, passage_query
 from pagerush.conversion.query import Query, Reply
 from pagerush.document.maths import unwrapped
 from pagerush.layout.gaps.display import without_number
-from pagerush.layout.gaps.inline import is_doubtful, stretches
+from pagerush.layout.gaps.inline import is_doubtful, stretches, with_inline_maths
 from pagerush.layout.gaps.unread import dpi_of
 from pagerush.layout.gaps.writing import writing_in
 from pagerush.layout.geometry import holds_centre, union, whole_pixels
@@ -85,7 +85,7 @@ def _gaps(page: Page, blocks: Sequence[Block]) -> Iterator[_Gap]:
                 queries = [element_query(page, whole_pixels(word.box), "formula") for word in maths]
                 yield _Gap(places, queries, partial(_inline, block, maths))
             elif block.reason == "table":
-                yield _Gap(places, [element_query(page, block.box, "table")], partial(_table, block, words))
+                yield _Gap(places, [element_query(page, block.box, "table")], partial(_table, page, block, words))
             else:
                 places, box = _unreadable_run(blocks, start, block.box, visible)
                 if block.reason == "garbled_text" and len(places) == 1 and block.label not in ("table", "code"):
@@ -139,9 +139,9 @@ def _inline(block: Block, maths: Sequence[Word], replies: Sequence[Reply]) -> li
     return [replace(block, source="model") if settled else block]
 
 
-def _table(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> list[Block] | None:
+def _table(page: Page, guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> list[Block] | None:
     tables = [block for block in replies[0].blocks if block.cells]
-    table = filled(tables[0], guess, words) if len(tables) == 1 else None
+    table = filled(tables[0], guess, with_inline_maths(page, words)) if len(tables) == 1 else None
     return [table] if table else None
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,10 +18,12 @@ from pagerush.pages.source import Page
 AXIS = 0.25  # above the baseline: the height of a minus sign, on which fractions and large symbols are centred
 _ASCENT, _DESCENT = 0.7, 0.2
 _WIDEST_BAR = 0.36  # TeX's is a third. Its code is a control character, and every other tall glyph is wider.
+_SAME_PLACE = 0.4
 _TALLEST = 8  # the bracket of a matrix with six rows
 
 _MOST_CHARACTERS = 30_000  # a page in the smallest type has half as many
-_MOST_MEASURED = 500
+_MOST_MEASURED = 500  # large symbols, each of which takes a look at the ink
+_MOST_FACTORS = 3  # a longer run of italic letters is a word
 _ALPHANUMERIC = "\U0001d400-\U0001d7ffℎℂℕℙℚℝℤℓ"
 _SURELY_MATHS = re.compile(f"[{_ALPHANUMERIC}∑∏∫√]")
 _SPACES = " \t\r\n\xa0\xad"  # not `str.isspace`, since TeX's fonts have glyphs at control codes
@@ -67,6 +69,16 @@ def built(latex: str, members: Sequence[Atom], like: Atom, kind: Kind = "built")
     """One atom in place of several, with the baseline and size of `like`."""
     spans = [span for member in members for span in member.spans]
     return Atom(kind, latex, *union(atom.rect for atom in members), like.baseline, like.size, spans, True, like.tall)
+
+
+def neighbours(atoms: list[Atom], index: int, belongs: Callable[[Atom], bool], most: int) -> list[Atom]:
+    """The atom at `index`, and as many on each side as belong."""
+    start, end = index, index + 1
+    while start > max(index - most, 0) and belongs(atoms[start - 1]):
+        start -= 1
+    while end < min(index + most, len(atoms)) and belongs(atoms[end]):
+        end += 1
+    return atoms[start:end]
 
 
 def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
@@ -134,8 +146,8 @@ def _tokens(word: Word, borrowed: bool) -> Iterator[tuple[Kind, str, int, int]]:
 def _sign(character: str, marks: str, word: Word) -> tuple[Kind, str]:
     """A glyph with the accents on it, which the layer may have composed with it."""
     if character.isalpha() and not word.garbled:
-        character, *composed = unicodedata.normalize("NFD", character)
-        marks = "".join(composed) + marks
+        parts = unicodedata.normalize("NFD", character)
+        character, marks = parts[0], parts[1:] + marks
     kind, latex = symbol(character, word.font, word.garbled and is_maths_font(word.font))
     for mark in marks:
         accent, command = symbol(mark, "", False)
@@ -146,7 +158,7 @@ def _sign(character: str, marks: str, word: Word) -> tuple[Kind, str]:
 def _kind_of_letters(text: str, word: Word, borrowed: bool) -> Kind | None:
     """What each letter is, or None if they spell a word."""
     if text.isascii():
-        is_short = len(text) <= 3 and not _SHORT_WORDS.fullmatch(text.lower())
+        is_short = len(text) <= _MOST_FACTORS and not _SHORT_WORDS.fullmatch(text.lower())
         return "letter" if (word.bold and len(text) == 1) or (word.italic and borrowed and is_short) else None
     if len(text) == 1 and (word.italic or word.bold) and unicodedata.normalize("NFD", text)[-1] in _ACCENTED:
         return "letter"
@@ -165,7 +177,7 @@ def _measure(atom: Atom, page: Page, hanging: bool) -> None:
     top, bottom = max(round(inside - _TALLEST * atom.size), 0), min(inside + _TALLEST * atom.size, page.image.height)
     left, right = max(round(atom.left), 0), min(round(atom.right), page.image.width)
     if left < right and top + 1 < bottom:
-        bands = runs(ink(page.image.crop((left, top, right, round(bottom)))).any(axis=1)) + top
+        bands = runs(np.count_nonzero(ink(page.image.crop((left, top, right, round(bottom)))), axis=1) > 0) + top
         if len(bands):
             nearest = np.maximum(bands[:, 0] - inside, inside - bands[:, 1]).argmin()
             atom.top, atom.bottom = map(float, bands[nearest])
@@ -176,5 +188,5 @@ def _measure(atom: Atom, page: Page, hanging: bool) -> None:
 
 def _continues(bracket: Atom, piece: Atom) -> bool:
     """Whether both are pieces of one very tall bracket."""
-    near = 0.4 * piece.size
+    near = _SAME_PLACE * piece.size
     return bracket.tall and piece.tall and abs(bracket.top - piece.top) < near > abs(bracket.centre - piece.centre) * 2

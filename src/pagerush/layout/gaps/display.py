@@ -7,7 +7,7 @@ from typing import Self
 
 from pagerush.blocks import Block, Box
 from pagerush.layout.gaps.atoms import Atom
-from pagerush.layout.gaps.inline import is_doubtful, is_mathematics
+from pagerush.layout.gaps.inline import TIGHT, is_doubtful, is_mathematics
 from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of
 from pagerush.layout.gaps.structures import grid, structured
 from pagerush.layout.geometry import shared_height, shared_width, union, whole_pixels
@@ -21,6 +21,9 @@ _INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that i
 _LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
 _ROW_GAP = 1.3  # between the rows of one formula
 _FARTHEST_NUMBER = 30  # half a wide page
+_NUMBER_GAP = 0.4  # amsmath leaves half an em at least
+_SIDE_BY_SIDE = 0.4  # the height that two rows share if they are on one line
+_LEAST_GLYPHS = 3
 _MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
 _MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
 _FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
@@ -97,7 +100,7 @@ def _text(atoms: Sequence[Atom], words: Sequence[Word]) -> str:
 
 def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
     """A row as it is, or in two if an equation's number stands apart at one end."""
-    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > 0.4 * atoms[n].size]
+    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > _NUMBER_GAP * atoms[n].size]
     for number, rest in (
         (atoms[max(gaps, default=0) :], atoms[: max(gaps, default=0)]),
         (
@@ -105,7 +108,7 @@ def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
             atoms[min(gaps, default=0) :],
         ),
     ):
-        if len(number) < 10 and (match := _NUMBER.fullmatch(_text(number, words))):
+        if match := _NUMBER.fullmatch(_text(number, words)):
             return [_Row.of(number, match[1]), *([_Row.of(rest)] if rest else [])]
     row = _Row.of(atoms)
     row.is_item = bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))
@@ -148,7 +151,12 @@ def _goes_on(rect: Rect, em: float, row: _Row) -> bool:
     if row.is_prose and row.em < SCRIPT_SIZE * em and row.prose < _LONGEST_CONDITION:
         return down < _LINE_GAP and across < 1
     if row.is_prose:
-        return down < -0.5 and row.rect[0] > rect[0] and across < _FARTHEST_CONDITION and row.prose < _LONGEST_CONDITION
+        return (
+            down < -_SIDE_BY_SIDE
+            and row.rect[0] > rect[0]
+            and across < _FARTHEST_CONDITION
+            and row.prose < _LONGEST_CONDITION
+        )
     return down < _ROW_GAP and across < _FARTHEST_ROW
 
 
@@ -157,7 +165,7 @@ def _lines(rows: list[_Row]) -> list[_Row]:
     lines: list[list[_Row]] = []
     bottom, largest = 0.0, max(row.em for row in rows)
     for row in sorted(rows, key=lambda row: row.rect[1]):
-        if not lines or row.rect[1] > bottom - 0.4 * row.em and row.em >= SCRIPT_SIZE * largest:
+        if not lines or (row.rect[1] > bottom - _SIDE_BY_SIDE * row.em and row.em >= SCRIPT_SIZE * largest):
             lines.append([])
         lines[-1].append(row)
         bottom = max(bottom, row.rect[3])
@@ -176,7 +184,7 @@ def _in_paragraphs(outside: list[_Row], lines: list[_Row], numbers: Sequence[_Ro
 
 def _shares_paragraph(prose: _Row, line: _Row) -> bool:
     gap, indent = -shared_height(prose.rect, line.rect) / line.em, abs(line.rect[0] - prose.rect[0]) / line.em
-    if gap < -0.5 and shared_width(prose.rect, line.rect) < line.em:
+    if gap < -_SIDE_BY_SIDE and shared_width(prose.rect, line.rect) < line.em:
         return shared_width(prose.rect, line.rect) > -QUAD * line.em  # side by side
     return indent < _INDENT and gap < _LINE_GAP
 
@@ -184,7 +192,7 @@ def _shares_paragraph(prose: _Row, line: _Row) -> bool:
 def _opens_with_word(line: _Row) -> bool:
     """As in "where x = 1", and not as in "Area = w h" or "Var(x)"."""
     first, second = (line.atoms * 2)[:2]
-    is_apart = second.latex in (".", ",", ":") or second.left - first.right > 0.15 * line.em
+    is_apart = second.latex in (".", ",", ":") or second.left - first.right > TIGHT * line.em
     return first.kind == "word" and second.kind != "operator" and is_apart
 
 
@@ -206,5 +214,5 @@ def _has_substance(lines: list[_Row], numbers: Sequence[_Row]) -> bool:
     """A lone symbol is a label in a figure or a table."""
     atoms = [atom for line in lines for atom in line.atoms]
     states = any(atom.kind in ("operator", "large", "built") for atom in atoms)
-    is_long = sum(len(atom.spans) for atom in atoms) >= 3 or _number_of(lines[0].rect, numbers) is not None
+    is_long = sum(len(atom.spans) for atom in atoms) >= _LEAST_GLYPHS or _number_of(lines[0].rect, numbers) is not None
     return states and is_long and is_mathematics(atoms)

@@ -12,7 +12,9 @@ from pagerush.layout.gaps.symbols import UNKNOWN
 from pagerush.pages.layer import Word
 from pagerush.pages.source import Page
 
-_TIGHT = 0.17  # less than a word space
+TIGHT = 0.17  # less than a word space
+_TOUCHING = 0.05
+_LONGEST_SUFFIX = 2  # as in "nth"
 _JOINS = ("operator", "large", "name")  # what ties its neighbours into one formula across a space
 _DOUBTFUL = re.compile(rf"{UNKNOWN}|\\begin|\\sqrt(?![\[{{])")
 
@@ -92,16 +94,16 @@ def _is_name(terms: list[Term], index: int, em: float) -> bool:
     before, after = (terms[n] if 0 <= n < len(terms) else None for n in (index - 1, index + 1))
     if any(atom.kind in ("variable", "letter") for atom in (*term.below, *term.above)):
         return True
-    if before and before.base.kind in ("variable", "built") and term.base.left - before.right < 0.05 * em:
-        return len(term.base.latex) <= 2
-    return bool(after and after.base.kind in ("open", "variable") and after.base.left - term.right < 0.05 * em)
+    if before and before.base.kind in ("variable", "built") and term.base.left - before.right < _TOUCHING * em:
+        return len(term.base.latex) <= _LONGEST_SUFFIX
+    return bool(after and after.base.kind in ("open", "variable") and after.base.left - term.right < _TOUCHING * em)
 
 
 def _is_linked(chain: list[Term], term: Term, depth: int, em: float) -> bool:
     before, is_after_dot = chain[-1], len(chain) > 1 and chain[-2].base.latex == "."
     gap, first, second = (term.base.left - before.right) / em, before.base, term.base
-    if gap < _TIGHT or gap > QUAD:
-        return gap < _TIGHT
+    if gap < TIGHT or gap > QUAD:
+        return gap < TIGHT
     if first.kind == "mark" and first.latex in ",.;:":
         return (
             depth > 0

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from pagerush.layout.gaps.atoms import Atom
 from pagerush.layout.geometry import union
@@ -15,6 +14,8 @@ QUAD = 0.8  # a gap that is meant, as between a formula and its condition
 _SPACE = 0.2
 _LEVEL, _LEVEL_IF_TALL = 0.08, 0.3  # how far from the baseline a glyph can be, and still stand on it
 _WIDEST_GAP = 2.5  # TeX's \qquad is 2
+_SCRIPT_REACH = 0.35  # from the top or bottom of a glyph to the baseline of its script
+_NEXT_LEVEL = 0.6  # between the baselines of a matrix's rows, which is more than a script's shift
 _DEEPEST = 6  # scripts of scripts
 _COMMAND_AT_END = re.compile(r"\\[A-Za-z]+$")
 
@@ -59,13 +60,25 @@ def rows_of(atoms: Iterable[Atom]) -> list[list[Atom]]:
     return rows
 
 
+def levels_of(atoms: Sequence[Atom]) -> list[list[Atom]]:
+    """Rows from the top, however far apart their pieces are."""
+    levels: list[list[Atom]] = []
+    above = None
+    for main, row in sorted(((main_atom(row), row) for row in rows_of(atoms)), key=lambda pair: pair[0].baseline):
+        if above is None or main.baseline - above.baseline > _NEXT_LEVEL * max(main.size, above.size):
+            levels.append([])
+            above = main
+        levels[-1] += row
+    return levels
+
+
 def _shares_row(base: Atom, atom: Atom, right: float) -> bool:
     if abs(atom.baseline - base.baseline) <= _LEVEL_IF_TALL * base.size:
         return True
     small, large = sorted((base, atom), key=lambda each: each.size)
     # Brackets in an OpenType font are not measured, and lift their scripts by as much as an em.
-    reach = (0.6 if large.kind == "close" and large.strong else 0.3) * large.size
-    near = large.top - reach <= small.baseline <= large.bottom + 0.35 * large.size
+    reach = (2 if large.kind == "close" and large.strong else 1) * _SCRIPT_REACH * large.size
+    near = large.top - reach <= small.baseline <= large.bottom + _SCRIPT_REACH * large.size
     return small.size < SCRIPT_SIZE * large.size and near and base.left <= atom.left <= right + QUAD * large.size
 
 
@@ -116,7 +129,7 @@ def latex_of(atoms: Sequence[Atom], depth: int = 0) -> str:
 def written(terms: Sequence[Term], depth: int = 0) -> str:
     stretchy = _tall_brackets_pair(terms)
     parts = []
-    for before, term in pairwise([None, *terms]):
+    for before, term in zip([None, *terms], terms, strict=False):
         base, latex = term.base, term.base.latex
         gap = (base.left - before.right) / (base.size or 1) if before else 0
         if base.kind == "word":

@@ -19,12 +19,16 @@ _GARBLED_BLOCK = 0.1  # of its characters. Below that, the layer's text is neare
 _LEAST_GARBLED = 3  # characters; one or two are a bullet or an ornament
 _GARBLED_PAGE = 0.4
 _SCAN_AREA = 0.5  # of the page
-_SCAN_LENGTH, _SCAN_SHARE = 60, 0.3  # of `Writing`: two lines, among however many pictures and stains
+_SCAN_LENGTH, _SCAN_SHARE = (
+    60,
+    0.15,
+)  # of `Writing`: two lines, among stains. A dark scan's share is 0.3, and a photo's 0.06.
 _MOST_PAIRS = 1_000_000  # of a block and a garbled word. Beyond that, finding the words of each takes too long.
 
 _TILE = 512 / DEFAULT_DPI  # inches
 _FORMULA_SQUEEZE = 1.25
 _PAGE_COST = 30  # in tiles. A page has 13 to 17, and writing its prose takes as long again.
+_FOREIGN = 0.01  # of the letters, beyond ASCII. English has fewer, in names.
 _INLINE = re.compile(r"\$[^$]+\$")
 
 
@@ -85,7 +89,7 @@ def _costly_page(page: Page, blocks: Sequence[Block], visible: Sequence[Word]) -
     if sum(cost for cost, _ in costs) <= _PAGE_COST:
         return None
     letters = [c for word in visible if not is_maths_font(word.font) for c in word.text if c.isalpha()]
-    return None if sum(not letter.isascii() for letter in letters) > 0.01 * len(letters) else max(costs)[1]
+    return None if sum(not letter.isascii() for letter in letters) > _FOREIGN * len(letters) else max(costs)[1]
 
 
 def _tiles(block: Block, box: Box, dpi: float) -> int:

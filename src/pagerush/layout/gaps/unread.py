@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
 from pagerush.blocks import Block, Box, Reason, area, common
-from pagerush.layout.gaps.clusters import clusters
+from pagerush.layout.clusters import clusters
 from pagerush.layout.gaps.writing import writing_in
-from pagerush.layout.geometry import grown, whole_pixels
+from pagerush.layout.geometry import grown, union, whole_pixels
 from pagerush.pages.layer import Rect
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 _LEAST_LENGTH = 14  # about 28 letters. A signature or a button has fewer.
-_HEAD, _FOOT, _LONGEST_LOGO = 0.2, 0.88, 50  # above and below these parts of a page, a logo can spell a long name
+_LONGEST_LABEL = 50  # of a logo at the head or foot of a page, or of the labels in a drawing
+_HEAD, _FOOT = 0.2, 0.88  # of the page's height
 # Beside other ink, as in a blurred or shaded table. A chart's labels come to a half at most.
 _LEAST_LENGTH_BESIDE, _LEAST_SHARE = 30, 0.7
 _MOST_PLACES = 24  # the largest that are looked at, which bounds the time
 # In points.
-_SEAM = 1  # between the strips into which a scanner or a printer's driver cuts a picture
 _LETTERS_ACROSS, _LETTERS_DOWN = 14, 9  # the gaps between outlined words, and between their lines
 _SMALL_PRINT, _TALLEST_LETTER = 6, 36
 _MARGIN = 3
@@ -25,6 +25,8 @@ _MARGIN = 3
 
 def find_unread(page: Page) -> list[Block]:
     """Pictures of text and text drawn as curves. They stay pictures unless the model reads them."""
+    if all(word.visibility == "hidden" for word in page.words):
+        return []  # the whole page is a gap
     point = dpi_of(page) / 72
     found: list[Block] = []
     words: list[Box] | None = None
@@ -32,25 +34,33 @@ def find_unread(page: Page) -> list[Block]:
         words = word_boxes(page) if words is None else words
         known = [*words, *(block.box for block in found if block.box)]
         writing = writing_in(page.image, place, known, dpi_of(page))
+        is_text = writing.is_alone or (reason == "picture_of_text" and writing.share >= _LEAST_SHARE)
+        if not is_text or writing.length < (_LEAST_LENGTH if writing.is_alone else _LEAST_LENGTH_BESIDE):
+            continue
         at_edge = place[3] < _HEAD * page.image.height or place[1] > _FOOT * page.image.height
-        least = _LONGEST_LOGO if at_edge else _LEAST_LENGTH if writing.is_alone else _LEAST_LENGTH_BESIDE
-        if writing.length >= least and writing.share >= _LEAST_SHARE:
+        if writing.length >= _LONGEST_LABEL or not (
+            at_edge or (reason == "outlined_text" and _in_drawing(page, place))
+        ):
             found.append(Block("picture", place, source="text_layer", reason=reason))
     return found
 
 
+def _in_drawing(page: Page, place: Box) -> bool:
+    """Whether it touches a curve taller than a letter."""
+    tallest = _TALLEST_LETTER * dpi_of(page) / 72
+    curves = on_page(page, (shape.box for shape in page.graphics.shapes if not shape.rectangular))
+    return any(box[3] - box[1] > tallest and area(common(box, place)) for box in curves)
+
+
 def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
     """Images, groups of curves as small as letters, and larger curves, which may be whole paragraphs."""
-    curves = list(
-        on_page(page, (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular))
-    )
+    shapes = (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular)
+    curves = list(on_page(page, shapes))
     letters = [box for box in curves if box[3] - box[1] <= _TALLEST_LETTER * point]
-    groups = [rect for rect, _ in clusters(letters, lambda box: box, _LETTERS_ACROSS * point, _LETTERS_DOWN * point)]
     larger = [box for box in curves if box[3] - box[1] > _TALLEST_LETTER * point]
     kinds: list[tuple[Reason, Iterable[Box]]] = [("picture_of_text", pictures(page))]
-    kinds += (
-        ("outlined_text", on_page(page, (grown(r, _MARGIN * point) for r in rects))) for rects in (groups, larger)
-    )
+    for rects in _joined(page, letters, _LETTERS_ACROSS * point, _LETTERS_DOWN * point), larger:
+        kinds.append(("outlined_text", on_page(page, (grown(rect, _MARGIN * point) for rect in rects))))
     for reason, boxes in kinds:
         room = page.image.width * page.image.height  # so that overlapping shapes cannot make this slow
         for box in nlargest(_MOST_PLACES, boxes, key=area):
@@ -60,9 +70,14 @@ def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
 
 
 def pictures(page: Page) -> list[Box]:
-    """The page's images, with those that touch as one."""
-    seam = _SEAM * dpi_of(page) / 72
-    return [whole_pixels(rect) for rect, _ in clusters(on_page(page, page.graphics.images), lambda b: b, seam, seam)]
+    """The page's images, with those that touch as one, since some programs cut a picture into strips."""
+    return _joined(page, list(on_page(page, page.graphics.images)), 0, 0)
+
+
+def _joined(page: Page, boxes: list[Box], across: float, down: float) -> list[Box]:
+    """One box around each group that has no wider gaps than these."""
+    reaches = [(left, top, right + across, bottom + down) for left, top, right, bottom in boxes]
+    return [whole_pixels(union(boxes[n] for n in group)) for group in clusters(reaches, page.image.size)]
 
 
 def word_boxes(page: Page) -> list[Box]:
