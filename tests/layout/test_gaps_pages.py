@@ -120,6 +120,14 @@ def test_text_drawn_as_curves_is_found_by_its_shapes():
     assert gaps.mark(replace(page, words=()), [])[1] == "outlined_text"
 
 
+def test_a_few_outlined_words_in_a_drawing_are_its_labels():
+    page = read(pdf(LETTER + pasted(written(PASSAGE[:1]))))
+    letters = [Shape((x, 616, x + 9, 640), False, True) for x in range(160, 780, 11)]
+    arrow = Shape((400, 630, 420, 660), False, False)
+    assert len(gaps.find_unread(replace(page, graphics=Graphics(shapes=letters)))) == 1
+    assert gaps.find_unread(replace(page, graphics=Graphics(shapes=[*letters, arrow]))) == []
+
+
 @pytest.mark.parametrize(("count", "whole"), [(1, None), (3, "garbled_text")])
 def test_garbled_text_is_read_by_the_block_unless_there_is_much_of_it(count, whole):
     setter = Setter()

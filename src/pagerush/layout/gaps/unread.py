@@ -46,10 +46,11 @@ def find_unread(page: Page) -> list[Block]:
 
 
 def _in_drawing(page: Page, place: Box) -> bool:
-    """Whether it touches a curve taller than a letter."""
+    """Whether it touches a curve that is no letter: one that is too tall, or only stroked."""
     tallest = _TALLEST_LETTER * dpi_of(page) / 72
-    curves = on_page(page, (shape.box for shape in page.graphics.shapes if not shape.rectangular))
-    return any(box[3] - box[1] > tallest and area(common(box, place)) for box in curves)
+    curves = (shape for shape in page.graphics.shapes if not shape.rectangular)
+    drawn = on_page(page, (box for box, _, filled in curves if not filled or box[3] - box[1] > tallest))
+    return any(area(common(box, place)) for box in drawn)
 
 
 def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
