@@ -176,7 +176,8 @@ def test_one_row_that_is_left_over_from_the_page_before():
 def chart():
     ticks = sum(text(52, y + 3, str(100 - 20 * n), 8) for n, y in enumerate(YS))
     bars = sum(
-        box(x + 20, y, x + 50, YS[-1], 0x4477AA) + text(x + 28, y - 3, "61", 8) for x, y in zip(XS, (125, 150, 143))
+        box(x + 20, y, x + 50, YS[-1], 0x4477AA) + text(x + 28, y - 3, "61", 8)
+        for x, y in zip(XS, (125, 150, 143), strict=False)
     )
     return across(YS) + ticks + bars + cells([["May", "June", "July"]], top=YS[-1])
 

@@ -1,10 +1,35 @@
-"""Whether the model is likelier to see a table's grid rightly than the rules here."""
+"""Whether the model is likelier to see a table's grid rightly than the rules here.
 
-from collections.abc import Sequence
+It seldom is. Where wrapped lines, headings or spans were a matter of judgement, it did no better on printed tables
+of known structure. So it is asked only when the cells themselves show that rows or columns were missed.
+"""
 
-from pagerush.layout.tables.grid import Grid
+from itertools import pairwise
+
+from pagerush.layout.tables.candidate import Candidate
+from pagerush.layout.tables.phrases import lines_of
 from pagerush.layout.tables.spans import Area
 
+_GUTTER = 1.5  # ems: wider than the spaces of justified text
+_FAULTY_ROWS = 0.25
+_MOST_CELLS = 200  # beyond that the model loses count, and takes longer than for a page
 
-def is_in_doubt(grid: Grid, areas: Sequence[Area]) -> bool:
-    return False
+
+def is_in_doubt(table: Candidate) -> bool:
+    if len(table.areas) > _MOST_CELLS or all(divider.rules for divider in (*table.grid.rows, *table.grid.columns)):
+        return False
+    body = [row for row in table.rows[max(1, table.grid.header_rows) :] if row]
+    faulty = sum(any(_holds_several(cell) or _straddles(table, cell, len(row)) for cell in row) for row in body)
+    return faulty > _FAULTY_ROWS * len(body)
+
+
+def _holds_several(cell: Area) -> bool:
+    """Whether it has texts far apart on one line, or a stack of numbers."""
+    lines = lines_of(cell.phrases)
+    apart = any(b.left - a.right > _GUTTER * a.size and len(a.text) > 2 for line in lines for a, b in pairwise(line))
+    return apart or sum(line[0].is_value for line in lines) > 2
+
+
+def _straddles(table: Candidate, cell: Area, neighbours: int) -> bool:
+    """Whether its text runs over a gutter, in a row that is not a section's name."""
+    return neighbours > 1 and cell.left < cell.right and not table.grid.columns[cell.left].rules

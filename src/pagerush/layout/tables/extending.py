@@ -1,5 +1,6 @@
 """The lines above and below a table's core that keep to its columns. Distances are in ems."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -8,11 +9,13 @@ from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, extent,
 from pagerush.layout.tables.rulings import Segment
 from pagerush.pages.layer import Rect
 
+_TABLE = r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Таблица|表|표)"
+_NUMBER = r" ?(?:[A-Z]?[-.]?\d|[IVX]+\b|:)"
+_TABLE_CAPTION = re.compile(rf"(?i:{_TABLE}){_NUMBER}[\d.-]*+(?! [a-z])")
 _CAPTION = re.compile(
-    r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Figure|Fig\.|Exhibit|Example|Algorithm|Listing|Таблица|表|표|图)"
-    r" ?(?:[A-Z]?[-.]?\d|[IVX]+\b|:)|(?:Sources?|Notes?) ?:",
-    re.IGNORECASE,
+    rf"(?:{_TABLE}|Figure|Fig\.|Exhibit|Example|Algorithm|Listing|图){_NUMBER}|(?:Sources?|Notes?) ?:", re.IGNORECASE
 )
+_CAPTION_REACH = 4
 _LEAST_REACH, _MOST_REACH = 2.2, 3.5  # from one row to the next, whatever the height of the core's rows
 _LEADING = 1.45  # between the lines of a cell
 _HEADING = 1.3  # text so much larger than the cells' is no part of the table
@@ -23,6 +26,18 @@ _LONE_LINES = 2  # with text in one column, between fuller ones
 def is_caption(line: Line) -> bool:
     """Or a note."""
     return len(line) <= 2 and bool(_CAPTION.match(line[0].text))
+
+
+def is_captioned(box: Rect, phrases: Sequence[Phrase]) -> bool:
+    """Whether a table's caption is just above or below."""
+    left, top, right, bottom = box
+    if not (inside := within(phrases, box)):
+        return False
+    reach = _CAPTION_REACH * em_of(inside)
+    near = within(phrases, (-math.inf, top - reach, math.inf, top)) + within(
+        phrases, (-math.inf, bottom, math.inf, bottom + reach)
+    )
+    return any(_TABLE_CAPTION.match(phrase.text) and phrase.left < right and phrase.right > left for phrase in near)
 
 
 def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], downward: bool = True) -> Rect:
@@ -46,7 +61,7 @@ def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], dow
     above = lines_of(within(phrases, (left - em, top - _HEADER_HEIGHT * em, right + em, top)))
     if taken := core.header(above[::-1], any(phrase.is_value for phrase in lines_of(inside)[0][1:])):
         top = extent(taken[-1])[1] - 0.2 * em
-    if downward and (taken := core.rows(lines_of(within(phrases, (left - em, bottom, right + em, float("inf")))))):
+    if downward and (taken := core.rows(lines_of(within(phrases, (left - em, bottom, right + em, math.inf))))):
         bottom = extent(taken[-1])[3] + 0.2 * em
     return left, top, right, bottom
 

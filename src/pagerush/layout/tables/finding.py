@@ -2,60 +2,74 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal
 
 from pagerush.blocks import Block, Cell, Reason, Source
-from pagerush.layout.geometry import shared_area, whole_pixels
+from pagerush.layout.geometry import area, shared_area, whole_pixels
 from pagerush.layout.hyphens import vocabulary
+from pagerush.layout.tables.candidate import Candidate, Evidence
 from pagerush.layout.tables.doubt import is_in_doubt
+from pagerush.layout.tables.extending import is_captioned
 from pagerush.layout.tables.formulas import with_formulas
-from pagerush.layout.tables.grid import Grid, read_grid
+from pagerush.layout.tables.grid import read_grid
 from pagerush.layout.tables.impostors import impostor
 from pagerush.layout.tables.phrases import Phrase, em_of, is_sideways, lines_of, phrases_of, within
 from pagerush.layout.tables.pictured import pictured_rules
 from pagerush.layout.tables.ruled import Region, region_at, ruled_regions
 from pagerush.layout.tables.rulings import Rulings, is_finite, point, rulings_of
-from pagerush.layout.tables.spans import Area, areas_of
 from pagerush.layout.tables.spelling import spell_cell
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
+from pagerush.layout.text import is_right_to_left
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
-_MOST_WORDS = 20_000
+_MOST_WORDS = 10_000  # a page of a spreadsheet in 4-point type has fewer
+_MOST_PLACES = 200  # of each kind
+_MOST_READINGS = 6  # of a page's phrases, over all the places that overlap
+_OVERLAP = 0.1  # of a table's area, that another may share
+_CUT_LINES = 0.3
 
 
 def find_tables(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
-    """Each table with the words that it took, from the top. `words` are the visible upright ones, in content order."""
-    words = [w for w in words if w.text.strip() and 0 < w.size < 1e6 and is_finite(w.box) and abs(w.baseline) < 1e9]
-    if not 2 < len(words) <= _MOST_WORDS:
+    """Each table with the words that it took, from the top.
+
+    `words` are the visible upright ones, in content order. A ruled table also takes the page's sideways words in it.
+    """
+    if len(words) > _MOST_WORDS or len(words := list(filter(_is_usable, words))) < 3:
         return []
+    turned = [word for word in page.words if is_sideways(word) and word.visibility != "hidden" and _is_usable(word)]
     rulings = rulings_of(page, pictured_rules(page, words))
-    sideways = phrases_of(w for w in page.words if is_sideways(w) and w.visibility != "hidden" and w.text.strip())
-    free = phrases_of(words, rulings.vertical)
-    tables: list[tuple[Block, list[Word]]] = []
-    boxes = []
-    for evidence, region in _candidates(page, rulings, free):
+    free, sideways = phrases_of(words, rulings.vertical), phrases_of(turned[:_MOST_WORDS])
+    tables: dict[Rect, tuple[Block, list[Word]]] = {}
+    budget = _MOST_READINGS * len(free)
+    for evidence, region in _places(page, rulings, free):
         inside = within(free, region.box)
-        if len(inside) < 3 or any(shared_area(box, region.box) > 0.1 * shared_area(box, box) for box in boxes):
-            continue
-        if _cuts_text(region.box, free, inside):
+        overlaps = any(shared_area(box, region.box) > _OVERLAP * area(box) for box in tables)
+        if len(inside) < 3 or overlaps or (budget := budget - len(inside)) < 0 or _cuts_text(region.box, free, inside):
             continue
         inside += within(sideways, region.box) if region.rulings.vertical else ()
         grid = read_grid(region.box, inside, region.rulings)
-        if grid and not impostor(page, grid, areas := areas_of(grid), evidence):
-            taken = {id(word) for phrase in inside for word in phrase.words}
-            own = [word for word in (*words, *(w for phrase in sideways for w in phrase.words)) if id(word) in taken]
-            tables.append((_table(page, region, own, grid, areas), own))
-            boxes.append(region.box)
+        if grid and not impostor(page, table := Candidate(grid, evidence)):
+            taken = set(map(id, table.words))
+            own = [word for word in (*words, *turned) if id(word) in taken]
+            tables[region.box] = _block(_with_formulas(page, table, region, own), own), own
             free[:] = [phrase for phrase in free if id(phrase.words[0]) not in taken]
-    return sorted(tables, key=lambda table: (table[0].box or ())[1::-1])
+    return [tables[box] for box in sorted(tables, key=lambda box: (box[1], box[0]))]
 
 
-def _candidates(page: Page, rulings: Rulings, free: list[Phrase]) -> Iterator[tuple[str, Region]]:
-    yield from (("rules", region) for region in ruled_regions(rulings, free, point(page)))
-    yield from (("tags", region_at(box, rulings)) for box in tagged_boxes(free))
-    if free:
-        yield from (("space", region_at(box, rulings)) for box in aligned_boxes(list(free)))
+def _is_usable(word: Word) -> bool:
+    return bool(word.text.strip()) and word.size > 0 and is_finite((*word.box, word.size, word.baseline))
+
+
+def _places(page: Page, rulings: Rulings, free: list[Phrase]) -> Iterator[tuple[Evidence, Region]]:
+    """Each search sees only the phrases that are still `free`."""
+    for region in islice(ruled_regions(rulings, free, point(page)), _MOST_PLACES):
+        yield "rules", region
+    for box in tagged_boxes(free)[:_MOST_PLACES]:
+        yield "tags", region_at(box, rulings)
+    for box in islice(aligned_boxes(list(free)) if free else (), _MOST_PLACES):
+        yield "caption" if is_captioned(box, free) else "space", region_at(box, rulings)
 
 
 def _cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) -> bool:
@@ -64,20 +78,33 @@ def _cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) -
     margin, own = em_of(inside) / 2, set(inside)
     level = within(phrases, (-math.inf, top, math.inf, bottom))
     cut = sum(phrase not in own and phrase.left < right + margin and phrase.right > left - margin for phrase in level)
-    return cut >= max(1, 0.3 * len(lines_of(inside)))
+    return cut >= max(1, _CUT_LINES * len(lines_of(inside)))
 
 
-def _table(page: Page, region: Region, words: Sequence[Word], grid: Grid, areas: Sequence[Area]) -> Block:
+def _with_formulas(page: Page, table: Candidate, region: Region, words: Sequence[Word]) -> Candidate:
     """A formula's glyphs lie on several lines, so the grid is read again with each formula as one word."""
-    if merged := with_formulas(page, grid, words):
-        grid = read_grid(region.box, phrases_of(merged, region.rulings.vertical), region.rulings) or grid
-        areas = areas_of(grid)
-    known, cells = vocabulary(words), []
-    for area in areas:
-        text, runs = spell_cell(area.phrases, known)
-        header: Literal["column"] | None = "column" if area.top < grid.header_rows else None
-        rows, columns = area.bottom - area.top + 1, area.right - area.left + 1
-        cells.append(Cell(text, area.top, area.left, rows, columns, header, runs))
+    merged = with_formulas(page, table.grid, words)
+    grid = merged and read_grid(region.box, phrases_of(merged, region.rulings.vertical), region.rulings)
+    return Candidate(grid, table.evidence) if grid else table
+
+
+def _block(table: Candidate, words: Sequence[Word]) -> Block:
+    known, mirrored, header_rows, cells = vocabulary(words), is_right_to_left(words), _header_rows(table), []
+    for part in table.areas:
+        text, runs = spell_cell(part.phrases, known)
+        header: Literal["column"] | None = "column" if part.top < header_rows else None
+        column = table.width - 1 - part.right if mirrored else part.left
+        cells.append(Cell(text, part.top, column, part.bottom - part.top + 1, part.right - part.left + 1, header, runs))
+    cells.sort(key=lambda cell: (cell.row, cell.column))
     source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
-    reason: Reason | None = "table" if is_in_doubt(grid, areas) else None
-    return Block("table", whole_pixels(grid.box), cells=tuple(cells), source=source, reason=reason)
+    reason: Reason | None = "table" if is_in_doubt(table) else None
+    return Block("table", whole_pixels(table.grid.box), cells=tuple(cells), source=source, reason=reason)
+
+
+def _header_rows(table: Candidate) -> int:
+    """A table that goes on from the page before may begin with a row like any other."""
+    if table.grid.header_rows != 1 or table.has_bold_header:
+        return table.grid.header_rows
+    first, second = ([cell.left for cell in row if cell.phrases[0].is_value] for row in table.rows[:2])
+    all_ruled = table.height > 3 and all(divider.rules for divider in table.grid.rows)
+    return 0 if first and first == second and all_ruled else 1

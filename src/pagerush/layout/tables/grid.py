@@ -35,7 +35,6 @@ class Grid:
     spans: dict[Phrase, Span]  # the columns of each phrase
     header_rows: int  # as far as rules show; 0 if they do not
     em: float
-    guesses: int
     framed: bool  # rules run down both its sides
 
     @property
@@ -66,7 +65,7 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     bands = [lines_of(group) for group in groups]
     header = _header_bands(box, ruled, bands)
     finder = RowFinder(bands[header:], spans, em)
-    heads = [finder.split_header(band) for band in bands[:header]]
+    heads = [finder.split_header(band, _are_walls(columns)) for band in bands[:header]]
     body = _split_body(finder, bands[header:], columns)
     unruled = [_cut(above, below) for rows in heads + body for above, below in pairwise(rows)]
     rows = sorted(ruled + unruled, key=lambda divider: divider.at)
@@ -74,8 +73,7 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
         return None
     sides = (between(rulings.vertical, x - em / 2, x + em / 2) for x in box[::2])
     framed = all(covered([rule for rule in side if rule.drawn], box[1], box[3]) > _FULL_RULE for side in sides)
-    guesses = finder.guesses if unruled else 0
-    return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, guesses, framed)
+    return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, framed)
 
 
 def _are_walls(columns: Sequence[Divider]) -> bool:

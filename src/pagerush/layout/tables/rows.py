@@ -28,8 +28,9 @@ class RowFinder:
                 left, right = self._extents.get(first, (phrase.left, phrase.right))
                 self._extents[first] = min(left, phrase.left), max(right, phrase.right)
         self._stub = min(self._extents, default=0)
+        first = next((band[0] for band in bands if band), [])
+        self._has_sections = len(first) == 1 and spans[first[0]][0] == self._stub
         self._leading = self._leading_within_cells(bands)
-        self.guesses = 0  # lines that could as well have gone the other way
 
     def split(self, lines: Sequence[Line]) -> list[Row]:
         rows: list[Row] = []
@@ -43,18 +44,18 @@ class RowFinder:
                 cells.setdefault(self._spans[phrase][0], []).append(phrase)
         return rows
 
-    def split_header(self, lines: Sequence[Line]) -> list[Row]:
+    def split_header(self, lines: Sequence[Line], walled: bool) -> list[Row]:
         """A header's lines make one row, but for headings over several columns."""
-        rows: list[Row] = []
-        for line in lines:
-            above = {self._spans[phrase] for each in (rows[-1] if rows else ()) for phrase in each}
-            spans = [self._spans[phrase] for phrase in line]
-            under = (
-                sum(first <= a and b <= last and (a, b) != (first, last) for a, b in spans) for first, last in above
-            )
-            before = [each[0].y for each in rows[-1] if line[0].y - each[0].y > OVERLAP * self._em] if rows else []
-            apart = bool(before) and line[0].y - before[-1] > _HEADER_LEADING * self._em and len(set(spans) - above) > 0
-            if not rows or max(under) > 1 or (apart and len(above) < len(self._extents)):
+        rows: list[Row] = [[line] for line in lines[:1]]
+        for index, line in enumerate(lines[1:], 1):
+            above = {self._spans[phrase] for each in rows[-1] for phrase in each}
+            own = {self._spans[phrase] for phrase in line}
+            below = {self._spans[phrase] for each in lines[index:] for phrase in each} if own - above else own
+            divided = any(sum(first <= a and b <= last for a, b in below - above) > 1 for first, last in above)
+            steps = [step for each in rows[-1] if (step := (line[0].y - each[0].y) / self._em) > OVERLAP]
+            upright = not any(word.angle for phrase in line for word in phrase.words)
+            sparse = bool(steps) and upright and not walled and len(above) < len(self._extents) and bool(own - above)
+            if (divided and steps) or (sparse and steps[-1] > _HEADER_LEADING):
                 rows.append([])
             rows[-1].append(line)
         return rows
@@ -154,7 +155,6 @@ class RowFinder:
             return False
         if self._stub not in columns:
             is_subset = len(columns) < len(set(cells) - {self._stub})
-            self.guesses += not cues and wrapped != is_subset
             return (
                 cues > 0
                 or (wrapped and (is_subset or any(" " in cell[-1].text for cell, _ in pairs)))
@@ -164,9 +164,9 @@ class RowFinder:
             return wrapped and cues == len(pairs)
         if cues or not wrapped:
             return cues == len(pairs) or (wrapped and cues > 0)
-        self.guesses += 1
         neighbours = [*(each[0] for each in after), pairs[0][0][0]]
-        section = len(line) == 1 and any(other.left > line[0].left + self._em / 5 for other in neighbours)
+        outdented = any(other.left > line[0].left + self._em / 5 for other in neighbours)
+        section = len(line) == 1 and (outdented or self._has_sections)
         return not section and all(" " in cell[-1].text for cell, _ in pairs)
 
 

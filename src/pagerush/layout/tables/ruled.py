@@ -13,13 +13,14 @@ from pagerush.layout.tables.rulings import Rulings, Segment, between, collinear,
 from pagerush.pages.layer import Rect
 
 _SAME_WIDTH = 1.0  # by which the ends of one table's rules may differ
-_NARROWEST = 6.0
+_NARROWEST = 6.0  # shorter rules are underlines, or the bars of fractions
 _RULE_GAP = 2.0  # between the pieces of a rule that is drawn under each column by itself
-_RULE_BREAK = 0.7
-_WIDEST_PIECE = 10.0
-_BLANK = 3.0  # white space of this height parts a table from what follows
+_RULE_BREAK = 0.7  # no two tables are so close
+_WIDEST_PIECE = 10.0  # of a rule under a column of figures
+_BLANK = 4.0  # white space of this height ends a table, or twice that once its rows are known to be ruled
+_HEADER_HEIGHT = 4.5
 _PAGE_HEIGHT = 50  # two lone rules so far apart are those of the running header and footer
-_MOST_BARS = 600
+_MOST_BARS, _MOST_STACKS = 600, 30  # more is a drawing
 
 
 class Region(NamedTuple):
@@ -50,7 +51,8 @@ def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float) -> I
     bars += [_Bar((line.start, line.at, line.end, line.at)) for line in lines]
     bars = sorted((bar for bar in bars if bar.box[2] - bar.box[0] > _NARROWEST * em), key=lambda bar: -area(bar.box))
     bars = sorted(bars[:_MOST_BARS], key=lambda bar: bar.box[1])
-    stacks = [run for stack in _stacks(bars, em) for run in _runs(stack, bars, phrases, em)]
+    fullest = sorted(_stacks(bars, em), key=lambda stack: (not any(bar.walls for bar in stack), -len(stack)))
+    stacks = [run for stack in fullest[:_MOST_STACKS] for run in _runs(stack, bars, phrases, em)]
     found = [_Bar(union(bar.box for bar in run), sorted(wall for bar in run for wall in bar.walls)) for run in stacks]
     for box, walls in sorted(found, key=lambda bar: (not bar.walls, bar.box[0] - bar.box[2], -area(bar.box))):
         yield region_at(extended(box, walls, phrases), rulings, walls)
@@ -115,7 +117,8 @@ def _holds_a_table(band: Rect, bars: Sequence[_Bar], phrases: Sequence[Phrase], 
     """Whether the columns in a band have narrower rules of their own, so that the band's belong to something else."""
     left, top, right, bottom = band
     level = bars[bisect_right(bars, top, key=_top) : bisect_left(bars, bottom, key=_top)]
-    inner = [bar for bar in level if left - em < bar.box[0] and bar.box[2] < right + em]
+    # A rule that stops short of the first column only is this table's own, beside a label that spans rows.
+    inner = [bar for bar in level if left - em < bar.box[0] and bar.box[2] < right + (em if bar.walls else -em)]
     if not inner or not (lines := [line for line in lines_of(within(phrases, band)) if len(line) > 1]):
         return False
     around = (
@@ -142,7 +145,8 @@ def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[
         return False
     lines = lines_of(inside)
     edges = [top, *(line[0].y for line in lines), bottom]
-    if max(b - a for a, b in pairwise(edges)) > (_BLANK + 1) * em or any(is_caption(line) for line in lines):
+    blank = _BLANK * em * (2 if len(run) > 2 else 1)
+    if max(b - a for a, b in pairwise(edges)) > blank or any(is_caption(line) for line in lines):
         return False
     wide = [len(line) == 1 and line[0].right - line[0].left > 0.75 * (right - left) for line in lines]
     wide = [w and line[0].left < left + 0.08 * (right - left) for w, line in zip(wide, lines, strict=True)]
@@ -152,6 +156,6 @@ def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[
         return not any(len(line) == 1 and line[0].size > 1.25 * em_of(inside) for line in lines)
     if len(lines) == 1:  # a section's name, or a row with one cell filled
         return height < (2.3 if closed else 2.8) * lines[0][0].size and lines[0][0].size < 1.25 * em
-    under_header = len(run) > 1 and run[-1].box[1] - run[-2].box[3] < _BLANK * 1.5 * em
+    under_header = len(run) > 1 and run[-1].box[1] - run[-2].box[3] < _HEADER_HEIGHT * em
     narrow = extent(inside)[2] - extent(inside)[0] < 0.5 * (right - left)
     return narrow and (len(lines) <= 3 or under_header) and not closed

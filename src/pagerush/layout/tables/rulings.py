@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pagerush.layout.geometry import union
 from pagerush.pages.layer import Rect
@@ -18,7 +19,9 @@ TOUCH = 3.5  # the white gutters between shaded cells are narrower
 _SHORTEST = 5.0
 
 _FAINTEST = 4  # levels of 255 between the two sides of an edge that can be seen
+_SAMPLES = 0.03, 0.25, 0.5, 0.75, 0.97  # along an edge. All but one must show it, since text may lie on some.
 _MOST_SEGMENTS = 1500  # in each direction. A spreadsheet has a few hundred; more is a map or a drawing.
+_FARTHEST = 1e9
 _MOST_SHADES = 5000
 
 
@@ -56,18 +59,19 @@ def rulings_of(page: Page, more: Iterable[Rect] = ()) -> Rulings:
             horizontal.append(Segment((top + bottom) / 2, left, right))
         else:
             vertical.append(Segment((left + right) / 2, top, bottom))
-    shades = [shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled]
-    for left, top, right, bottom in filter(is_finite, shades[:_MOST_SHADES]):
-        if min(right - left, bottom - top) >= _SHORTEST * unit:
-            edges = Segment(top, left, right, False), Segment(bottom, left, right, False)
-            horizontal += [edge for edge in edges if _shows(page, edge, across=True)]
-            edges = Segment(left, top, bottom, False), Segment(right, top, bottom, False)
-            vertical += [edge for edge in edges if _shows(page, edge, across=False)]
+    boxes = dict.fromkeys(shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled)
+    shades = [box for box in boxes if is_finite(box) and min(box[2] - box[0], box[3] - box[1]) >= _SHORTEST * unit]
+    if shades := shades[:_MOST_SHADES]:
+        pixels = np.asarray(page.image)
+        horizontal += _shown([(box[side], box[0], box[2]) for box in shades for side in (1, 3)], pixels, unit)
+        upright = [(box[side], box[1], box[3]) for box in shades for side in (0, 2)]
+        vertical += _shown(upright, pixels.swapaxes(0, 1), unit)
     return Rulings(_merged(horizontal, unit), _merged(vertical, unit))
 
 
-def is_finite(rect: Rect) -> bool:
-    return math.isfinite(sum(rect))
+def is_finite(numbers: Iterable[float]) -> bool:
+    """And small enough to be multiplied and rounded."""
+    return sum(map(abs, numbers)) < _FARTHEST
 
 
 def between(segments: Sequence[Segment], low: float, high: float) -> Sequence[Segment]:
@@ -107,20 +111,15 @@ def lattices(rulings: Rulings, unit: float) -> list[Rulings]:
     return groups
 
 
-def _shows(page: Page, edge: Segment, across: bool) -> bool:
+def _shown(edges: Sequence[tuple[float, float, float]], pixels: NDArray[np.uint8], unit: float) -> list[Segment]:
     """Word shades a cell and then each line within it, in one colour, so most edges of shades cannot be seen."""
-    pixels, (width, height) = page.image.load(), page.image.size
-    reach, seen = max(1, round(point(page))), 0
-    assert pixels is not None
-    for share in (0.03, 0.25, 0.5, 0.75, 0.97):
-        along = int(edge.start + share * (edge.end - edge.start))
-        steps = (int(edge.at) + step for step in (-reach, -1, 0, 1, reach))
-        places = ((along, step) if across else (step, along) for step in steps)
-        colours = {pixels[x, y] for x, y in places if 0 <= x < width and 0 <= y < height}
-        seen += len(colours) > 1 and np.ptp(list(colours), axis=0).max() >= _FAINTEST
-        if share == 0.25 and not seen:
-            break
-    return seen >= 4
+    at, start, end = np.array(edges).T[..., None]
+    reach = max(1, round(unit))
+    rows = (at + np.array([-reach, -1, 0, 1, reach])).clip(0, pixels.shape[0] - 1).astype(np.intp)
+    columns = (start + (end - start) * _SAMPLES).clip(0, pixels.shape[1] - 1).astype(np.intp)
+    contrast = np.ptp(pixels[rows[:, None], columns[..., None]], axis=2).max(2)  # [edges, samples]
+    seen = (contrast >= _FAINTEST).sum(1) >= len(_SAMPLES) - 1
+    return [Segment(*edges[index], drawn=False) for index in seen.nonzero()[0]]
 
 
 def _merged(segments: list[Segment], unit: float) -> list[Segment]:

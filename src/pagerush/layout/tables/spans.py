@@ -165,7 +165,7 @@ class _Slots:
                 yield top, bottom
         elif stack[0].left <= 1 and stack[0].right < self.width - 1:
             under_a_rule = top > 0 and self.floored(top - 1, stack[0].left, stack[0].right)
-            if ruled and under_a_rule and written == 1 and stack[0].phrases:
+            if ruled and under_a_rule and written and one_text and (written == 1 or written < len(stack)):
                 yield top, bottom
             else:
                 yield from self._centred_labels(stack)

@@ -1,5 +1,7 @@
 """Places where text stands in columns, with no rules to show it. Distances are in ems."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -11,7 +13,10 @@ from pagerush.pages.layer import Rect
 _GUTTER = 0.7  # the least white space that must run down between two columns
 _ROW_STEP = 3.2  # from one line of a table to the next, at most
 _LONE_LINES = 6  # in a row, that have text in one column only
-_PROSE_WORDS, _PROSE_LINES = 5, 6  # so many lines of so many words, flush left, are a column of the page
+_PROSE_CHARACTERS, _PROSE_LINES = 25, 5  # so many lines of such a length are a paragraph
+_PROSE_LEADING = 2.1
+_LANE = 0.25, 0.6  # of the text's width: a page has two or three columns
+_MOST_GUTTERS = 12
 
 _Gap = tuple[float, float]
 
@@ -38,33 +43,38 @@ def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
 def _lanes(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
     """The phrases of each column of the page, as its prose shows them."""
     left, _, right, _ = extent(phrases)
-    em, width = em_of(phrases), right - left
-    flush: dict[int, list[Phrase]] = {}
-    for phrase in phrases:
-        if 0.22 * width < phrase.right - phrase.left < 0.55 * width and len(phrase.text) > 5 * _PROSE_WORDS:
-            flush.setdefault(round(phrase.left / em), []).append(phrase)
+    em = em_of(phrases)
+    paragraphs = [p for p in _paragraphs(phrases, em) if _LANE[0] < (p[2] - p[0]) / (right - left) < _LANE[1]]
+    sides = {(round(x / em), side): x for p in paragraphs for side, x in enumerate((p[0] - em / 2, p[2] + em / 2))}
     keys: dict[Phrase, list[tuple[float, float, bool]]] = {phrase: [] for phrase in phrases}
-    for prose in sorted(flush.values(), key=len)[-4:]:
-        if len(prose) < _PROSE_LINES or not _flows([p for p in phrases if abs(p.left - prose[0].left) < em / 2]):
-            continue
-        start, end = min(p.left for p in prose), sorted(p.right for p in prose)[int(0.9 * len(prose))]
-        for gutter in (start - 0.5 * em, end + 0.5 * em):
-            stops = [-float("inf"), *(p.y for p in phrases if p.left < gutter < p.right), float("inf")]
-            for top, bottom in pairwise(stops):
-                if bottom - top > _PROSE_LINES * em and sum(top < p.y < bottom for p in prose) >= _PROSE_LINES / 2:
-                    for phrase in phrases:
-                        if top < phrase.y < bottom and left + 4 * em < gutter < right - 4 * em:
-                            keys[phrase].append((gutter, top, phrase.x < gutter))
+    for gutter in [x for x in sides.values() if left + 4 * em < x < right - 4 * em][:_MOST_GUTTERS]:
+        beside = [(p[1] + p[3]) / 2 for p in paragraphs if min(abs(p[0] - gutter), abs(p[2] - gutter)) < 2 * em]
+        stops = [-math.inf, *(phrase.y for phrase in phrases if phrase.left < gutter < phrase.right), math.inf]
+        clear = {bisect_left(stops, y) for y in beside}
+        for phrase in phrases:
+            if (stretch := bisect_left(stops, phrase.y)) in clear and stops[stretch] != phrase.y:
+                keys[phrase].append((gutter, stretch, phrase.x < gutter))
     lanes: dict[tuple[tuple[float, float, bool], ...], list[Phrase]] = {}
     for phrase, key in keys.items():
         lanes.setdefault(tuple(key), []).append(phrase)
     return list(lanes.values())
 
 
-def _flows(prose: Sequence[Phrase]) -> bool:
-    """Whether most lines follow straight on from a full one, as those of a column of descriptions do not."""
-    steps = [below.y - above.y < 2.1 * above.size and not below.text[0].isupper() for above, below in pairwise(prose)]
-    return sum(steps) > 0.55 * len(steps)
+def _paragraphs(phrases: Sequence[Phrase], em: float) -> Iterator[Rect]:
+    """Stretches of long lines, flush left, that follow straight on for longer than a cell's usually do."""
+    flush: dict[int, list[Phrase]] = {}
+    for phrase in phrases:
+        if len(phrase.text) > _PROSE_CHARACTERS:
+            flush.setdefault(round(phrase.left / em), []).append(phrase)
+    for lines in flush.values():
+        stretches = [lines[:1]]
+        for above, below in pairwise(lines):
+            full = above.right - above.left > 0.8 * (below.right - below.left)
+            opens = below.text[0].isupper() and above.right < below.right - em
+            if below.y - above.y > _PROSE_LEADING * above.size or not full or opens:
+                stretches.append([])
+            stretches[-1].append(below)
+        yield from (extent(stretch) for stretch in stretches if len(stretch) >= _PROSE_LINES)
 
 
 def _run(lines: Sequence[Line], start: int) -> int:
