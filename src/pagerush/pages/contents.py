@@ -15,6 +15,7 @@ from pagerush.pages.overlaps import coats, repeats
 from pagerush.pages.spelling import spelled
 from pagerush.pages.strikes import struck
 from pagerush.pages.tags import read_tags
+from pagerush.pages.tex import restore_ligatures
 from pagerush.pages.text_layer import Characters
 from pagerush.pages.visibility import VISIBILITIES, VISIBLE, judge
 from pagerush.pages.words import join
@@ -42,5 +43,6 @@ def read_contents(canvas: Canvas, characters: Characters) -> tuple[list[Word], G
         if (own := (verdicts == verdict) & ~repeated).any():
             chosen, wrong = glyphs.take(own), garbage[own]
             restore_bullets(chosen, wrong)
+            restore_ligatures(chosen, wrong, characters.codes[chosen.index])
             words += join(chosen, fonts, visibility, crossed[own], wrong, tags)
     return [word for _, word in sorted(words, key=itemgetter(0))], graphics

@@ -15,7 +15,8 @@ from pagerush.pages.blank import is_blank
 from pagerush.pages.layer import Word
 from pagerush.pages.source import DEFAULT_DPI, Page
 
-_GARBLED_BLOCK = 0.1  # of its characters. Below that, the layer's text is nearer the truth than the model's.
+# Of the characters of a table or a listing, which the model reads anew. In prose it gives only the garbled words.
+_GARBLED_BLOCK = 0.1
 _LEAST_GARBLED = 3  # characters; one or two are a bullet or an ornament
 _GARBLED_PAGE = 0.4
 _SCAN_AREA = 0.5  # of the page
@@ -57,7 +58,8 @@ def _marked(block: Block, garbled: Sequence[Word] | None) -> Block:
     if block.source == "ocr":
         return replace(block, reason="picture_of_text")
     wrong = len(block.text) if garbled is None else _length([w for w in garbled if holds_centre(block.box, w.box)])
-    if garbled is None or wrong >= max(_LEAST_GARBLED, _GARBLED_BLOCK * len(block.text)):
+    share = _GARBLED_BLOCK if block.label in ("table", "code") else 0
+    if garbled is None or wrong >= max(_LEAST_GARBLED, share * len(block.text)):
         return replace(block, reason="garbled_text")
     if not block.reason and block.label != "code" and any(map(is_doubtful, _INLINE.findall(block.text))):
         return replace(block, reason="inline_formula")
