@@ -15,12 +15,14 @@ from pagerush.layout.gaps.inline import is_doubtful, stretches, with_inline_math
 from pagerush.layout.gaps.unread import dpi_of
 from pagerush.layout.gaps.writing import writing_in
 from pagerush.layout.geometry import holds_centre, union, whole_pixels
+from pagerush.layout.lines import lines_of
 from pagerush.pages import Page
 from pagerush.pages.layer import Word
 from pagerush.verify import regions
 from pagerush.verify.cells import filled
 
 _TAG = re.compile(r" \\tag\{[^{}]*\}$")
+_MOST_LINES = 4  # that are read one by one; at three tiles each, more would cost as much as the page
 
 
 class _Gap(NamedTuple):
@@ -29,25 +31,25 @@ class _Gap(NamedTuple):
     places: range
     queries: list[Query]
     read: Callable[[Sequence[Reply]], list[Block] | None]
+    second_try: Sequence[Query] = ()
 
 
 def fill_gaps(page: Page, blocks: Sequence[Block]) -> Generator[list[Query], list[Reply], list[Block]]:
     """The page's blocks with the model's readings. Where a reply is refused, the layer's guess stays as it is.
 
-    It yields once, or not at all if no block has a reason.
+    It yields only if a block has a reason, and again only for a refused reply that has a second try.
     """
     gaps = [gap for gap in _gaps(page, blocks) if gap.queries]
-    if not gaps:
-        return list(blocks)
-    replies = iter((yield [query for gap in gaps for query in gap.queries]))
     readings = {}
-    for gap in gaps:
-        own = [next(replies) for _ in gap.queries]
-        if found := gap.read(
-            [reply if reply.completion.finish == "stop" else replace(reply, blocks=[]) for reply in own]
-        ):
-            readings[gap.places] = found
-    return _spliced(blocks, readings)
+    while gaps:
+        replies = iter((yield [query for gap in gaps for query in gap.queries]))
+        for gap in gaps:
+            own = [next(replies) for _ in gap.queries]
+            if found := gap.read([reply if reply.status == "ok" else replace(reply, blocks=[]) for reply in own]):
+                readings[gap.places] = found
+        refused = (gap for gap in gaps if gap.places not in readings and gap.second_try)
+        gaps = [_Gap(gap.places, list(gap.second_try), gap.read) for gap in refused]
+    return _spliced(blocks, readings) if readings else list(blocks)
 
 
 def _spliced(blocks: Sequence[Block], readings: dict[range, list[Block]]) -> list[Block]:
@@ -89,12 +91,22 @@ def _gaps(page: Page, blocks: Sequence[Block]) -> Iterator[_Gap]:
             else:
                 places, box = _unreadable_run(blocks, start, block.box, visible)
                 if block.reason == "garbled_text" and len(places) == 1 and block.label not in ("table", "code"):
-                    yield _Gap(places, [element_query(page, box, "text")], partial(_garbled, block, words))
+                    yield _Gap(
+                        places, [element_query(page, box, "text")], partial(_garbled, block, words), _lines(page, words)
+                    )
                 else:
                     query = passage_query(page, box)
                     is_figure = any(b.parent == start and not b.text.lower().startswith("tab") for b in blocks)
                     yield _Gap(places, [query], partial(_passage, query, blocks[start : places.stop], is_figure))
         start = places.stop
+
+
+def _lines(page: Page, words: Sequence[Word]) -> list[Query]:
+    """The model can skip a line of a title or an address, and reads it when it sees nothing else."""
+    lines = lines_of(words)
+    return (
+        [element_query(page, whole_pixels(line.box), "text") for line in lines] if 1 < len(lines) <= _MOST_LINES else []
+    )
 
 
 def _unreadable_run(blocks: Sequence[Block], start: int, box: Box, visible: Sequence[Word]) -> tuple[range, Box]:
@@ -121,6 +133,9 @@ def _latex(reply: Reply) -> str:
 
 
 def _formula(guess: Block, replies: Sequence[Reply]) -> list[Block] | None:
+    if guess.label == "picture":
+        read = _latex(replies[0])
+        return [replace(guess, label="formula", text=read, source="model")] if regions.is_equation(read) else None
     tag = "".join(_TAG.findall(guess.text))
     latex = regions.checked_formula(_latex(replies[0]), guess.text.removesuffix(tag))
     return [replace(guess, text=latex + tag, runs=(), source="model")] if latex else None
@@ -150,7 +165,7 @@ def _garbled(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> l
     pieces = {word.text.strip() for word in words if word.garbled}
     known = set(sound.split())
     garbled = {word for word in guess.text.split() if word not in known and any(piece in word for piece in pieces)}
-    text = regions.mended(guess.text, garbled, _text(replies[0]))
+    text = regions.mended(guess.text, garbled, " ".join(map(_text, replies)))
     return [replace(guess, text=text, runs=(), source="model")] if text else None
 
 

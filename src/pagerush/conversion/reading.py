@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pagerush.conversion.layer_reading import read_layer
+from pagerush.conversion.layer_reading import read_layer, read_passed_over
 from pagerush.conversion.model_reading import blank_result, read_regions, read_whole
 from pagerush.conversion.queries import Asking, Query
 from pagerush.document import Usage
@@ -62,12 +62,13 @@ def read_page(
         best = tries[-1] if tries[-1].complete else best
 
     # Check it against the text layer. An incomplete page keeps its repeats, as the evidence.
-    blocks = without_repeats(best.blocks) if best.complete else best.blocks
-    blocks = [replace(block, reason=layout.reason) for block in blocks] if layout else blocks
+    best = replace(best, usage=sum((each.usage for each in tries), Usage()))
+    best = replace(best, blocks=without_repeats(best.blocks)) if best.complete else best
+    if layout:
+        best = yield from read_passed_over(Query(upright, best.rotation), layout, best)
     witness = [word for word in upright.words if word.visibility != "hidden"]
-    comparison = None if best.status == "failed" else compare(blocks, witness)
-    usage = sum((each.usage for each in tries), Usage())
-    return _finished(replace(best, blocks=blocks, comparison=comparison, usage=usage), upright, options)
+    best = replace(best, comparison=None if best.status == "failed" else compare(best.blocks, witness))
+    return _finished(best, upright, options)
 
 
 def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:

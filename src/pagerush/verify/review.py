@@ -33,7 +33,7 @@ def concerns(page: PageContent) -> list[str]:
         found.append(f"the model is unsure (confidence {page.confidence:.2f})")
     if (check := page.comparison) is None:
         return found
-    if not check.related:
+    if not (check.related or any(block.reason == "garbled_text" for block in page.blocks)):
         found.append(f"the text layer has only {check.agreement:.0%} of its words")
     if count := len(check.differences):
         # A wrong number is the hardest mistake to notice.
