@@ -26,9 +26,11 @@ lint: .venv/installed-for-tests
 
 .venv/installed: .venv/made $(BUILD_INPUTS)
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-for-tests: .venv/made $(BUILD_INPUTS)
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pip install --quiet --no-deps glmocr==0.1.5  # its client is tested, and needs none of its AGPL PDF library
 	touch $@ .venv/installed

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import cast
 
 from pagerush.blocks import PIXELS_ONLY, Block
-from pagerush.conversion.gaps import fill_gaps
 from pagerush.conversion.model_reading import result_of
-from pagerush.conversion.queries import Asking, Query, Reply, T
+from pagerush.conversion.queries import Asking, Query, Reply
 from pagerush.document import Comparison, Review, words
 from pagerush.export.markdown import write_markdown
 from pagerush.layout import Layout
@@ -18,7 +17,7 @@ from pagerush.verify.coverage import passed_over, with_found
 def read_layer(whole: Query, layout: Layout, family: type[Model], ask: bool) -> Asking[PageResult]:
     """What needed the model and still has the layer's guess is marked for review."""
     page, replies = whole.page, list[Reply]()
-    blocks = (yield from _noting(replies, whole.turn, fill_gaps(page, layout.blocks))) if ask else layout.blocks
+    blocks = (yield from _filled(whole, layout.blocks, replies)) if ask else layout.blocks
     result = result_of(whole, replies, blocks)
     if result.status == "failed":  # so that the next run tries again
         return result
@@ -39,7 +38,7 @@ def read_passed_over(whole: Query, layout: Layout, result: PageResult) -> Asking
     blocks, replies = [replace(block, reason=layout.reason) for block in result.blocks], list[Reply]()
     # On a scan, the little that the layer has is a stamp, and may not lie the way up that the model found.
     missing = passed_over(layout.blocks, blocks) if result.status == "ok" and layout.reason != "scan" else []
-    found = yield from _noting(replies, whole.turn, fill_gaps(whole.page, missing))
+    found = yield from _filled(whole, missing, replies)
     more = result_of(whole, replies, found)
     legible = [_scored_by_source(b) for b in more.blocks if b.source == "model" or b.reason not in PIXELS_ONLY]
     return replace(result, blocks=with_found(blocks, legible), review=_guesses(found), usage=result.usage + more.usage)
@@ -51,16 +50,21 @@ def _guesses(blocks: list[Block]) -> tuple[Review, ...]:
     )
 
 
-def _noting(replies: list[Reply], turn: int, story: Asking[T]) -> Asking[T]:
-    """Passes a part of the story on, keeping its replies."""
+def _filled(whole: Query, blocks: list[Block], replies: list[Reply]) -> Asking[list[Block]]:
+    """The blocks, with the model's readings of those that need it. Its replies are added to `replies`."""
+    if not any(block.reason for block in blocks):
+        return blocks
+    from pagerush.conversion.gaps import fill_gaps  # it loads all of the layout, which would slow a plain letter
+
+    story = fill_gaps(whole.page, blocks)
     try:
         queries = next(story)
         while True:
-            answers = (yield [replace(query, turn=turn) for query in queries]) if queries else []
+            answers = yield [replace(query, turn=whole.turn) for query in queries]
             replies += answers
             queries = story.send(answers)
     except StopIteration as end:
-        return cast(T, end.value)
+        return cast(list[Block], end.value)
 
 
 def _scored_by_source(block: Block) -> Block:

@@ -4,9 +4,9 @@ words -> tables and formulas -> lines -> margins -> paragraphs -> figures -> rea
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from pagerush.blocks import Block, Reason
+from pagerush.blocks import Block
 from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions, with_whole_captions
 from pagerush.layout.code import mark_code, merge_code, with_fixed_pitch
@@ -25,6 +25,7 @@ from pagerush.layout.ornaments import add_drawn_bullets
 from pagerush.layout.paragraphs import paragraphs_of
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.pictures import with_pictures
+from pagerush.layout.result import Layout
 from pagerush.layout.shown import as_shown, source_of, usual_size
 from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamps
 from pagerush.layout.stacks import stacks_of
@@ -38,12 +39,6 @@ from pagerush.pages.source import DEFAULT_DPI, Page
 _POINTS_WITHOUT_TEXT = 10  # the em by which to measure figures on a page that has no words
 
 _Found = Sequence[tuple[Block, list[Word]]]
-
-
-@dataclass(frozen=True, slots=True)
-class Layout:
-    blocks: list[Block]  # in reading order
-    reason: Reason | None = None  # why the model should read the whole page; the blocks are then only the best guess
 
 
 def lay_out(page: Page) -> Layout:

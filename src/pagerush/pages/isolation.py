@@ -33,9 +33,15 @@ def can_isolate() -> bool:
     return False
 
 
-def start_renderer() -> None:
-    """Lets a child load while this process does, instead of when the first PDF is opened."""
-    threading.Thread(target=can_isolate, name="pagerush-renderer-start", daemon=True).start()
+def start_renderer(*modules: str) -> None:
+    """Lets a child load, with these modules, while this process does, instead of when the first PDF is opened."""
+
+    def start() -> None:
+        if can_isolate():
+            with suppress(OSError, RendererFailure), pool(os.getpid()).lease(Watch()) as child:
+                child.send("import", *modules)
+
+    threading.Thread(target=start, name="pagerush-renderer-start", daemon=True).start()
 
 
 class IsolatedSource(Source):

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from queue import SimpleQueue
 from typing import Any
 
@@ -84,8 +85,9 @@ def main() -> None:
     while True:
         pickle.dump(reply, replies)
         replies.flush()
-        while (call := calls.get())[0] == "close":
-            documents.close(call[1])
+        while (call := calls.get())[0] in ("close", "import"):  # these have no reply
+            for each in call[1:]:
+                (documents.close if call[0] == "close" else import_module)(each)
         reply = documents.answer(*call)
 
 

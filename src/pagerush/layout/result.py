@@ -1,0 +1,11 @@
+"""What comes of laying out a page."""
+
+from dataclasses import dataclass
+
+from pagerush.blocks import Block, Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    blocks: list[Block]  # in reading order
+    reason: Reason | None = None  # why the model should read the whole page; the blocks are then only the best guess
