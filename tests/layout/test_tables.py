@@ -165,6 +165,11 @@ def test_tables_beside_and_above_each_other_stay_apart():
     assert tables(STYLES["booktabs"] + cells(ROWS) + beside + below) == [ROWS] * 3
 
 
+def test_a_table_ends_before_the_text_that_lies_between_it_and_the_footers_rule():
+    after = text(70, 225, "The porch was added in the autumn.", 10) + across([240])
+    assert tables(across(YS[:-1]) + cells(ROWS) + after) == [ROWS]
+
+
 def test_a_bare_table_beside_a_column_of_prose():
     assert tables(cells(ROWS) + lines(340, 80, [line[:50] for line in PROSE * 4], 10)) == [ROWS]
 

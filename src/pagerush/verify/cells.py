@@ -67,7 +67,8 @@ def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tupl
     printed = [_pairs(" ".join(phrase.text for phrase in line)) for line in lines]
     best: dict[int, tuple[int, tuple[int, ...]]] = {0: (0, ())}  # by lines dealt: the score, and where each row ends
     for row in rows:
-        wanted, reached = _pairs(" ".join(cell.text for cell in row)), {}
+        wanted = _pairs(" ".join(cell.text for cell in row))
+        reached: dict[int, tuple[int, tuple[int, ...]]] = {}
         for start, (score, ends) in best.items():
             left, spare = dict(wanted), 0
             for end in range(start, min(start + _ROW_LINES, len(lines)) + 1):

@@ -26,7 +26,7 @@ def is_chart(page: Page, table: Candidate) -> bool:
     grid, filled = table.grid, len(table.cells) / len(table.areas)
     if _has_an_axis(table) or sum(_is_struck(grid, phrase) for phrase in grid.spans) > _STRUCK * len(grid.spans):
         return True
-    if filled < _MOST and _has_curves(page, table):
+    if (filled < _MOST or not table.is_lattice) and not table.has_bold_header and _has_curves(page, table):
         return True
     if len(table.rows[0]) >= max(2, 2 / 3 * sum(cell.top == 0 for cell in table.areas)):
         return False

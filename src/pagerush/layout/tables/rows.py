@@ -14,7 +14,7 @@ _HEADER_LEADING = 1.5
 _DOUBLE_SPACING = 2.3
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
 _BROKEN_NUMBER = re.compile(r"\w ?[-–±\u00ad]$")
-_OPEN_ENDING = re.compile(r"(?:[-,/&(\u00ad]|\b(?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
+_OPEN_ENDING = re.compile(r"(?:.[-,/&(\u00ad]| (?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
 
 
 class RowFinder:
@@ -28,8 +28,8 @@ class RowFinder:
                 left, right = self._extents.get(first, (phrase.left, phrase.right))
                 self._extents[first] = min(left, phrase.left), max(right, phrase.right)
         self._stub = min(self._extents, default=0)
-        first = next((band[0] for band in bands if band), [])
-        self._has_sections = len(first) == 1 and spans[first[0]][0] == self._stub
+        opening = next((band[0] for band in bands if band), [])
+        self._has_sections = len(opening) == 1 and spans[opening[0]][0] == self._stub
         self._leading = self._leading_within_cells(bands)
 
     def split(self, lines: Sequence[Line]) -> list[Row]:
@@ -189,4 +189,4 @@ def _is_cue(cell: Sequence[Phrase], phrase: Phrase) -> bool:
     first = phrase.text[0]
     lower = first.islower() and not cell[0].text[0].islower() and (phrase.text.split()[0].islower())
     aside = first in "([" and cell[0].text[0] != first and len(phrase.text) > 3
-    return lower or aside or bool(_OPEN_ENDING.search(cell[-1].text[1:]))
+    return lower or aside or bool(_OPEN_ENDING.search(cell[-1].text))

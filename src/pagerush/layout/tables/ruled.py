@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pagerush.layout.geometry import area, union
 from pagerush.layout.tables.columns import find_columns
 from pagerush.layout.tables.extending import extended, is_caption
-from pagerush.layout.tables.phrases import Phrase, em_of, extent, lines_of, within
+from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Rulings, Segment, between, collinear, joined, lattices
 from pagerush.pages.layer import Rect
 
@@ -19,6 +19,10 @@ _RULE_BREAK = 0.7  # no two tables are so close
 _WIDEST_PIECE = 10.0  # of a rule under a column of figures
 _BLANK = 4.0  # white space of this height ends a table, or twice that once its rows are known to be ruled
 _HEADER_HEIGHT = 4.5
+_LONE_STEP = 2.6  # a lone line further below the others is not part of their row
+_PROSE_START, _PROSE_WIDTH = 0.08, 0.75  # of the rules' width
+_SECTION_ROW = 2.8, 2.3  # its height at most, and between two closed grids; a heading has more room around it
+_HEADING = 1.25  # text so much larger is a heading
 _PAGE_HEIGHT = 50  # two lone rules so far apart are those of the running header and footer
 _MOST_BARS, _MOST_STACKS = 600, 30  # more is a drawing
 
@@ -38,7 +42,8 @@ class _Bar(NamedTuple):
 def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float) -> Iterator[Region]:
     """The likelier first. They may overlap."""
     em = em_of(phrases)
-    bars, loose, frames = [], [], []
+    bars, frames = [], []
+    loose: list[Segment] = []
     for lattice in lattices(rulings, unit):
         left, _, right, _ = box = lattice.box
         if any(left + em < wall.at < right - em for wall in lattice.vertical):
@@ -134,28 +139,36 @@ def _top(bar: _Bar) -> float:
     return bar.box[1]
 
 
+def _runs_across(line: Line, left: float, right: float) -> bool:
+    """As a line of prose does."""
+    start, end = ((x - left) / (right - left) for x in (line[0].left, line[0].right))
+    return len(line) == 1 and start < _PROSE_START and end - start > _PROSE_WIDTH
+
+
 def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[_Bar], below: _Bar) -> bool:
     left, top, right, bottom = band
     inside, height = within(phrases, band), bottom - top
     closed = bool(run[-1].walls and below.walls)
     if not inside:
         last = run[-1].box[1] - run[-2].box[3] if len(run) > 1 else 0
-        return height < 0.6 * em or (not closed and abs(height - last) < 0.3 * em)
+        return height < 0.6 * em or (not closed and height < _BLANK * em and abs(height - last) < 0.3 * em)
     if any(phrase.left < left - em or phrase.right > right + em for phrase in inside):
         return False
     lines = lines_of(inside)
     edges = [top, *(line[0].y for line in lines), bottom]
-    blank = _BLANK * em * (2 if len(run) > 2 else 1)
+    columns = find_columns(band, inside, ())
+    blank = _BLANK * em * (2 if len(run) > 2 and columns else 1)
     if max(b - a for a, b in pairwise(edges)) > blank or any(is_caption(line) for line in lines):
         return False
-    wide = [len(line) == 1 and line[0].right - line[0].left > 0.75 * (right - left) for line in lines]
-    wide = [w and line[0].left < left + 0.08 * (right - left) for w, line in zip(wide, lines, strict=True)]
+    if len(lines) > 1 and len(lines[-1]) == 1 and edges[-2] - edges[-3] > _LONE_STEP * em:
+        return False  # the last rows, and then whatever follows them down to another rule
+    wide = [_runs_across(line, left, right) for line in lines]
     if any(a and b for a, b in pairwise(wide)) or (len(lines) > 2 and (wide[0] or wide[-1]) and len(run) == 1):
         return False
-    if find_columns(band, inside, ()):
-        return not any(len(line) == 1 and line[0].size > 1.25 * em_of(inside) for line in lines)
+    if columns:
+        return not any(len(line) == 1 and line[0].size > _HEADING * em_of(inside) for line in lines)
     if len(lines) == 1:  # a section's name, or a row with one cell filled
-        return height < (2.3 if closed else 2.8) * lines[0][0].size and lines[0][0].size < 1.25 * em
+        return height < _SECTION_ROW[closed] * lines[0][0].size and lines[0][0].size < _HEADING * em
     under_header = len(run) > 1 and run[-1].box[1] - run[-2].box[3] < _HEADER_HEIGHT * em
     narrow = extent(inside)[2] - extent(inside)[0] < 0.5 * (right - left)
     return narrow and (len(lines) <= 3 or under_header) and not closed

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,8 @@ def lattices(rulings: Rulings, unit: float) -> list[Rulings]:
             reached = touch[latest].any(0) & ~crossing
             crossing |= reached
             latest = np.flatnonzero(touch[:, reached].any(1) & free)
-        groups.append(Rulings([horizontal[n] for n in sorted(members)], [vertical[n] for n in crossing.nonzero()[0]]))
+        upright = crossing.nonzero()[0].tolist()
+        groups.append(Rulings([horizontal[n] for n in sorted(members)], [vertical[n] for n in upright]))
     return groups
 
 
@@ -119,7 +121,7 @@ def _shown(edges: Sequence[tuple[float, float, float]], pixels: NDArray[np.uint8
     columns = (start + (end - start) * _SAMPLES).clip(0, pixels.shape[1] - 1).astype(np.intp)
     contrast = np.ptp(pixels[rows[:, None], columns[..., None]], axis=2).max(2)  # [edges, samples]
     seen = (contrast >= _FAINTEST).sum(1) >= len(_SAMPLES) - 1
-    return [Segment(*edges[index], drawn=False) for index in seen.nonzero()[0]]
+    return [Segment(*edge, False) for edge in compress(edges, seen)]
 
 
 def _merged(segments: list[Segment], unit: float) -> list[Segment]:

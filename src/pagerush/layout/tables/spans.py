@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, extent, lines_of
@@ -131,8 +131,15 @@ class _Slots:
             area, (start, _, end, _) = texts[0], extent(texts[0].phrases)
             centred = abs(start + end - self.xs[0] - self.xs[-1]) < 2 * self.grid.em
             wide = area.left < area.right and (area.left == 0 or centred or row >= max(1, self.grid.header_rows))
-            if wide or (row == area.left == 0) or (centred and not area.phrases[0].is_value and row >= 1):
+            if (
+                wide
+                or (row == area.left == 0)
+                or (centred and not area.phrases[0].is_value and (row > 0 or self._is_title()))
+            ):
                 self.join(row, row, 0, self.width - 1)
+
+    def _is_title(self) -> bool:
+        return self.height > 1 and self.floored(0, 0, self.width - 1)
 
     def join_between_rules(self, column: int) -> None:
         starts = [self.areas[row][column] for row in range(self.height)]
@@ -179,7 +186,7 @@ class _Slots:
         for index, area in enumerate(stack):
             if not area.phrases:
                 continue
-            ends = takewhile(lambda n, index=index: n == index or not stack[n].phrases, range(index, len(stack)))
+            ends = range(index, next((n for n in range(index + 1, len(stack)) if stack[n].phrases), len(stack)))
             last = max((n for n in ends if self._is_amid(area, stack[first], stack[n])), default=None)
             if last is None:
                 return []
