@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from pagerush.layout.tables import find_tables
-from support.pdfs import WHITE, box, image, lines, pdf, read, rule, text
+from support.pdfs import WHITE, box, image, lines, pdf, read, rule, text, within
 
 ROWS = [
     ["Roof", "Area", "Volume"],
@@ -187,10 +187,16 @@ def chart():
     return across(YS) + ticks + bars + cells([["May", "June", "July"]], top=YS[-1])
 
 
+def loose(x, strings):
+    """Every third line has spaces of an em."""
+    return sum(within(f"q {7 * (n % 3 == 0)} Tw", text(x, 100 + 12 * n, line, 10)) for n, line in enumerate(strings))
+
+
 SHORT = [line[:45] for line in PROSE * 3]
 IMPOSTORS = {
     "two columns": lines(70, 100, SHORT, 10) + lines(320, 100, SHORT, 10),
     "two columns between rules": across([85, 245], 70, 540) + lines(70, 100, SHORT, 10) + lines(320, 100, SHORT, 10),
+    "loosely justified columns": lines(70, 100, SHORT, 10) + loose(320, SHORT) + text(70, 85, "Table 3: Above", 10),
     "framed paragraph": box(60, 80, 420, 160, filled=False) + lines(70, 100, PROSE),
     "list": cells([[f"{n}.", line[:30]] for n, line in enumerate(PROSE, 1)], (70, 95)),
     "contents": cells([[str(n), line[:30], str(7 * n)] for n, line in enumerate(PROSE, 1)], (70, 95, 400)),

@@ -18,6 +18,8 @@ _MONOSPACE_GAP = 0.9  # a space is 0.6 there
 _SCRIPT_SHIFT = 0.6
 _SAME_LINE = 0.3
 _BULLET_GAP = 3.0
+_JUSTIFIED_WORDS, _SAME_SPACE = 5, 0.12
+_LOOSEST_SPACE = 1.15  # LaTeX's columns are 1.2 apart in 10-point type
 
 _LEADER = re.compile(r"[.·…_ ]+")
 _BULLET = re.compile("[•◦▪▫■□●○‣⁃➢➤►▶\ue000-\uf8ff]")
@@ -88,7 +90,10 @@ def phrases_of(words: Iterable[Word], verticals: Sequence[Segment] = ()) -> list
         else:
             chains.append([word])
     phrases = [_without_leader(chain) for chain in chains]
-    return sorted((phrase for line in lines_of(phrases) for phrase in _attached(line, verticals)), key=_height)
+    return sorted(
+        (phrase for line in lines_of(phrases) for phrase in _attached(_justified(line, verticals), verticals)),
+        key=_height,
+    )
 
 
 def lines_of(phrases: Iterable[Phrase]) -> list[Line]:
@@ -162,6 +167,26 @@ def _without_leader(chain: list[Word]) -> Phrase:
     phrase = Phrase.of(chain[:count])
     phrase.words, phrase.leader = chain, True
     return phrase
+
+
+def _justified(line: Line, verticals: Sequence[Segment]) -> Line:
+    """With the words of loosely justified prose joined. Its spaces are wide, but all alike."""
+    if len(line) < _JUSTIFIED_WORDS:
+        return line
+    stretches = [line[:1]]
+    for phrase in line[1:]:
+        last, em = stretches[-1], phrase.size
+        gap = phrase.left - last[-1].right
+        alike = len(last) < 2 or abs(gap - (last[1].left - last[0].right)) < _SAME_SPACE * em
+        if alike and gap < _LOOSEST_SPACE * em and not _ruled_between(last[-1].right, phrase.left, phrase.y, verticals):
+            last.append(phrase)
+        else:
+            stretches.append([phrase])
+    done = []
+    for stretch in stretches:
+        prose = len(stretch) >= _JUSTIFIED_WORDS and sum(p.text[0].islower() for p in stretch) > len(stretch) / 2
+        done += [Phrase.of([word for phrase in stretch for word in phrase.words])] if prose else stretch
+    return done
 
 
 def _attached(line: Line, verticals: Sequence[Segment]) -> Line:

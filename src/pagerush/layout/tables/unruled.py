@@ -33,11 +33,12 @@ def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
     for lane in _lanes(phrases):
         lines, start = lines_of(lane), 0
         while start < len(lines):
-            count = _run(lines, start) if len(lines[start]) > 1 else 0
-            if count >= 3:
+            count = max(_run(lines, start), _worksheet(lines, start)) if len(lines[start]) > 1 else 0
+            found = count >= 3 or (count == 2 and len(lines[start]) > 2)
+            if found:
                 run = [phrase for line in lines[start : start + count] for phrase in line]
                 yield extended(grown(extent(run), 0.2 * em_of(run)), (), lane, downward=False)
-            start += count if count >= 3 else 1
+            start += count if found else 1
 
 
 def _lanes(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
@@ -100,6 +101,18 @@ def _run(lines: Sequence[Line], start: int) -> int:
         elif index - start - count >= _LONE_LINES:
             break
     return count
+
+
+def _worksheet(lines: Sequence[Line], start: int) -> int:
+    """How many lines from `start` on are bold headings, and then labels under the first with nothing beside them."""
+    header, end = lines[start], start + 1
+    if len(header) < 3 or not all(phrase.bold for phrase in header):
+        return 0
+    while end < len(lines) and lines[end][-1].right < header[1].left and not is_caption(lines[end]):
+        if lines[end][0].y - lines[end - 1][0].y > _ROW_STEP * header[0].size:
+            break
+        end += 1
+    return end - start
 
 
 def _gaps(line: Line) -> list[_Gap]:
