@@ -6,7 +6,21 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from pagerush.pages.layer import Graphics, Shape
-from support.pdfs import WHITE, Drawing, annotation, box, clipped, form, image, pdf, read, rule, text, translucent
+from support.pdfs import (
+    WHITE,
+    Drawing,
+    annotation,
+    box,
+    clipped,
+    form,
+    image,
+    pdf,
+    read,
+    rule,
+    text,
+    translucent,
+    within,
+)
 
 SIZE = (300, 200)
 
@@ -123,3 +137,9 @@ def test_absurd_numbers_leave_the_rest_of_the_page(seed):
     assert "sound" in [word.text.strip() for word in page.words if word.visibility == "visible"]
     assert all(abs(side) < 1e9 for word in page.words for side in (*word.box, word.baseline))
     assert all(0 <= side <= 601 for box in page.graphics.rules for side in box)
+
+
+def test_a_rule_drawn_in_tiny_units_keeps_its_length():
+    drawing = within("q 0.00001 0 0 0.00001 0 0 cm", rule(2e6, 5e6, 28e6, 5e6, 1e5))
+    (found,) = read(pdf(drawing, size=(300, 200))).graphics.rules
+    assert found == pytest.approx((40, 99, 560, 101), abs=0.1)

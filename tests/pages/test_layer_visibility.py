@@ -1,11 +1,26 @@
 """Only what a reader sees is visible."""
 
 import pytest
-from pages.samples import noise
 from pikepdf import Dictionary, Name
 from PIL import ImageDraw
 
-from support.pdfs import WHITE, annotation, box, clipped, form, image, lines, pdf, read, text, translucent, within
+from pagerush.pages import open_source
+from support.pdfs import (
+    WHITE,
+    Drawing,
+    annotation,
+    box,
+    clipped,
+    form,
+    image,
+    lines,
+    pdf,
+    read,
+    text,
+    translucent,
+    within,
+)
+from support.samples import noise
 
 SIZE = (300, 200)
 LINE = "keep Hilly secret now"  # in Courier at 10 points, "Hilly secret" runs from 50 to 122
@@ -39,6 +54,8 @@ HIDDEN = {
     "black box": secret() + box(10, 30, 200, 60),
     "white box": secret() + box(10, 30, 200, 60, WHITE),
     "black ground": box(10, 30, 200, 60) + secret(),
+    "printer's black ground": box(10, 30, 200, 60, 0x231F20) + secret(),
+    "3% grey": secret(colour=0xF7F7F7),
     "gradient": secret() + image(10, 30, 200, 60),
     "rough picture": secret() + image(3.3, 7.7, 200.1, 90.4, noise((701, 333))),
     "invisible on a picture": image(10, 30, 200, 60) + secret(mode=3),
@@ -138,7 +155,125 @@ def test_words_under_a_small_picture_of_other_words_are_hidden():
     assert seen(secret() + image(18, 36, 138, 56, patch), "hidden") == "a secret, here"
 
 
-def test_lettering_with_a_picture_painted_through_it_is_not_lost():
-    drawing = text(20, 50, "Gradient", 24, "Helvetica-Bold", mode=7)
-    drawing = within(drawing.content.removesuffix("Q"), image(0, 0, 300, 200), resources=drawing.resources)
-    assert seen(drawing, "ocr") == "Gradient"
+def painted_through(string, size):
+    drawing = text(20.3, 50.3, string, size, mode=7)
+    return within(drawing.content.removesuffix("Q"), image(0, 0, 300, 100), resources=drawing.resources)
+
+
+@pytest.mark.parametrize("size", [9, 24])
+def test_lettering_with_a_picture_painted_through_it_is_visible(size):
+    assert seen(painted_through("Gradient, in full", size)) == "Gradient, in full"
+
+
+def masked(string):
+    """As a browser prints a gradient: the letters are in a soft mask."""
+    letters = text(20, 50, string)
+
+    def state(document):
+        group = form(letters).resources.popitem()[1](document)
+        group.Group = Dictionary(S=Name.Transparency)
+        return Dictionary(SMask=Dictionary(S=Name.Alpha, G=group))
+
+    return within("q /Mask gs", box(10, 30, 200, 60, 0xC03060), resources={("ExtGState", "Mask"): state})
+
+
+def test_transparent_text_is_visible_where_its_own_letters_show():
+    assert seen(masked("a secret, here") + translucent(0, secret())) == "a secret, here"
+    assert seen(masked("a public sign") + translucent(0, secret())) == "a"
+    assert seen(masked("a secret, here") + translucent(0, secret()) + box(29, 38, 50, 54)) == "a here"
+
+
+def test_text_with_a_transparent_copy_for_its_shadow_is_visible():
+    shadow = translucent(0, text(21, 51, "a secret, here"))
+    assert seen(shadow + secret()) == "a secret, here"
+    assert seen(shadow + secret() + box(10, 30, 200, 60)) == ""
+
+
+def test_a_sign_that_does_not_show_is_left_out_of_its_number():
+    assert seen(text(20, 50, "-", 10, "Courier", WHITE) + text(26, 50, "42", 10, "Courier")) == "42"
+    assert seen(text(20, 50, "-42", 10, "Courier") + box(18, 40, 26, 54, WHITE)) == "42"
+    assert seen(text(20, 50, "a_b", 10, "Courier") + box(20, 50.3, 38, 52.5)) == "a_b"
+
+
+@pytest.mark.parametrize("rotate", [0, 90, 180])
+def test_a_thin_bar_hides_digits_whose_tops_and_feet_show(rotate):
+    def crop(document):
+        document.pages[0].CropBox = [10, 120, 250, 190]
+
+    drawing = form(text(20, 50, "411178529999", 20, "Courier")) + box(68, 40.5, 116, 48) + text(20, 150, "cropped")
+    assert seen(drawing, rotate=rotate, edit=crop) == "4111 9999"
+
+
+def test_a_transcripts_word_may_sit_as_low_as_its_comma():
+    scan = read(pdf(lines(20, 50, PROSE, 10, 20, font="Courier"), size=SIZE)).image
+    transcript = lines(20, 70, PROSE[1:], 10, 20, font="Courier", mode=3)
+    transcript += within("q 200 Tz", text(20, 53.2, PROSE[0], 5, "Courier", mode=3))
+    assert sorted(seen(image(0, 0, *SIZE, scan) + transcript, "ocr").split()) == sorted(" ".join(PROSE).split())
+
+
+def replaced(actual, drawing):
+    return within(f"/Span <</ActualText <feff{actual.encode('utf-16-be').hex()}> /Alt (unseen)>> BDC", drawing, "EMC")
+
+
+@pytest.mark.parametrize(
+    ("drawing", "expected"),
+    [
+        (replaced("something else", line()), LINE),
+        (replaced("9", text(20, 50, "1")), "1"),
+        (replaced("a whole unseen sentence", text(20, 50, "x", reads={"x": "\ue000"})), "\ue000"),
+        (replaced(LINE, line()) + box(50, 40, 122, 54), "keep now"),
+        (replaced("ffi", text(20, 50, "M")), "ffi"),
+        (replaced("word", text(20, 50, "xx", reads={"x": "\ue000"})), "word"),
+    ],
+)
+def test_replacement_text_counts_only_where_the_glyphs_need_it(drawing, expected):
+    assert seen(drawing) == expected
+
+
+def test_replacement_text_that_pages_share_is_read_the_same_twice():
+    shared = {("Properties", "Span"): lambda document: Dictionary(ActualText="\ufb03")}
+    with open_source(pdf(within("/Span /Span BDC", text(20, 50, "M"), "EMC", shared), size=SIZE)) as source:
+        assert [source.with_words(source.page(1)).words[0].text for _ in range(2)] == ["ffi\n"] * 2
+
+
+def filled(value, drawn=None, subtype="Widget", colour="0", over=None, **entries):
+    """The values of a page's fields, given one whose appearance draws `drawn`."""
+
+    def draw(document):
+        font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Courier)
+        content = f"0 10 200 1 re f {colour} g BT /C 10 Tf 0 3 Td ({value if drawn is None else drawn}) Tj ET"
+        resources = Dictionary(Font=Dictionary(C=font))
+        appearance = document.make_stream(
+            content.encode(), Subtype=Name.Form, BBox=[0, 0, 126, 20], Resources=resources
+        )
+        document.pages[0].Annots[0].AP = Dictionary(N=appearance)
+
+    entries = ({"FT": Name.Tx, "T": "name", "V": value} if subtype == "Widget" else {"Contents": value}) | entries
+    drawing = text(20, 150, "plain") + annotation(20, 33, 146, 53, subtype, **entries) + (over or Drawing())
+    return [field.value for field in read(pdf(drawing, size=SIZE, edit=draw)).graphics.fields if field.value]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, [LINE]),
+        ({"drawn": "another value"}, ["another value"]),
+        ({"drawn": f"{LINE} overflows"}, [LINE]),
+        ({"drawn": ""}, []),
+        ({"colour": "1"}, []),
+        ({"F": 2}, []),
+        ({"over": annotation(18, 30, 150, 56, "Square", IC=[0, 0, 0])}, []),
+        ({"over": annotation(49, 38, 123, 56, "Square", IC=[0, 0, 0], Border=[0, 0, 0])}, ["keep now"]),
+        ({"over": annotation(104, 38, 150, 56, "Redact") + annotation(49, 38, 70, 56, "Link")}, ["keep Hilly sec"]),
+        ({"subtype": "FreeText", "drawn": "a note"}, ["a note"]),
+        ({"subtype": "Stamp", "drawn": "PAID"}, ["PAID"]),
+    ],
+)
+def test_a_field_has_the_value_that_it_shows(options, expected):
+    assert filled(LINE, **options) == expected
+
+
+def test_a_tick_under_a_black_box_is_left_out():
+    tick = annotation(20, 40, 32, 52, "Widget", FT=Name.Btn, T="agreed", V=Name.Yes, AS=Name.Yes)
+    assert len(read(pdf(tick, size=SIZE)).graphics.fields) == 1
+    assert not read(pdf(tick + annotation(10, 30, 50, 60, "Square", IC=[0, 0, 0]), size=SIZE)).graphics.fields

@@ -20,9 +20,9 @@ def spelt(drawing):
     return "".join(word.text for word in words(drawing)).strip()
 
 
-def shown(array, font="Helvetica"):
+def shown(array, font="Helvetica", spacing=0):
     """A TJ array, whose numbers move the pen back by thousandths of an em."""
-    drawing = text(20, 50, "", font=font)
+    drawing = text(20, 50, "", font=font, spacing=spacing)
     return Drawing(drawing.content.replace("<> Tj", f"[{array}] TJ"), drawing.resources)
 
 
@@ -62,6 +62,15 @@ def test_a_type_3_font_is_measured():
     assert (word.text, word.visibility, word.size) == ("HHH\n", "visible", pytest.approx(24, abs=0.5))
 
 
+@pytest.mark.parametrize(("name", "expected"), [("Listing", True), ("SimSun", False)])
+def test_even_widths_of_half_an_em_are_code_unless_the_font_is_cjk(name, expected):
+    def narrow(document):
+        (font,) = document.pages[0].Resources.Font.values()
+        font.BaseFont, font.FirstChar, font.LastChar, font.Widths = Name("/" + name), 32, 126, [500] * 95
+
+    assert {word.monospace for word in words(text(20, 50, PANGRAM, 8), edit=narrow)} == {expected}
+
+
 def test_a_word_ends_where_its_style_or_baseline_changes():
     water = text(20, 50, "H", 10, "Courier") + text(26, 52, "2", 5, "Courier") + text(29, 50, "O", 10, "Courier")
     found = words(water + text(35, 50, "!", 10, "Courier-Bold") + text(120, 50, "far") + text(20, 70, "next"))
@@ -76,6 +85,7 @@ def test_a_word_ends_where_its_style_or_baseline_changes():
         (shown("(chef) -230 (of)", "Times-Italic"), "chef of"),
         (text(20, 50, "ANNUAL REPORT", spacing=4), "ANNUAL REPORT"),
         (shown(" -300 ".join(f"({c})" for c in "WIDE") + " -800 (S) -300 (E) -300 (T)"), "WIDE SET"),
+        (shown("(tightly) -270 (set)", spacing=-2.5), "tightly set"),
         (text(20, 50, "N O T I C E"), "NOTICE"),
         (text(20, 50, "A B C D E F"), "A B C D E F"),
         (text(20, 50, "1 5 2 9 4 7"), "1 5 2 9 4 7"),
@@ -93,6 +103,9 @@ def test_spaces_follow_the_gaps(drawing, expected):
         (text(20, 50, "oXce", reads={"X": "\ufb03"}), "office"),
         (text(20, 50, "xAy", reads={"A": "\U0001d400"}), "x\U0001d400y"),
         (shown(r"(caf) -110 (\264) 443 (e Schr) -110 (\250) 443 (odinger)"), "café Schrödinger"),
+        (shown(r"(Jan facade) 5400 (\264) -2400 (\270)", "Courier"), "Ján façade"),
+        (text(20, 50, "naive", 10, "Courier", reads={"i": "ı"}) + text(32, 50, "¨", 10, "Courier"), "naïve"),
+        (lines(20, 50, ["2.1", "~~~"], leading=11, font="Courier"), "2.1\n~~~"),
         (text(20, 50, "a ^b ~c `d`"), "a ^b ~c `d`"),
         (text(20, 50, "• one", reads={"•": "\uf0b7"}), "• one"),
         (text(20, 50, "a", font="Symbol", reads={"a": "\uf061"}), "α"),

@@ -9,9 +9,10 @@ from pagerush.pages.bulk import Floats, address, outputs, wide_text
 from pagerush.pages.canvas import Canvas, moved_boxes, shared_boxes
 from pagerush.pages.ink import Mask
 from pagerush.pages.layer import Field, Rect
-from pagerush.pages.pdfium import Handle, raw
+from pagerush.pages.pdfium import NOT_SHOWN, Handle, raw
 
-_NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_NOTES = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
+_MOST_MARKUP = 256  # that each tick is checked against
 _LEAST_CONTRAST = 8  # of 255
 _EDGE = 0.15  # of a field's lesser side, which its border may take
 
@@ -20,21 +21,30 @@ class Annotations(NamedTuple):
     fields: list[Field]
     strikeouts: list[Rect]
     redactions: list[Rect]  # marked, but with the text still in the file
+    markup: list[Rect]  # whatever else is drawn over the page, and may cover a field
+    notes: set[Rect]  # the boxes of the fields that are typed notes and stamps
+    drawn: set[Rect]  # and of those whose text must be read from their appearance
+
+    def is_marked_up(self, box: Rect) -> bool:
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        return any(left < x < right and top < y < bottom for left, top, right, bottom in self.markup[:_MOST_MARKUP])
 
 
 def read_annotations(canvas: Canvas) -> Annotations:
-    found = Annotations([], [], [])
+    found = Annotations([], [], [], [], set(), set())
     for index in range(raw.FPDFPage_GetAnnotCount(canvas.page)):
         if not (annotation := raw.FPDFPage_GetAnnot(canvas.page, index)):
             continue
         try:
-            kind, shown = raw.FPDFAnnot_GetSubtype(annotation), not raw.FPDFAnnot_GetFlags(annotation) & _NOT_SHOWN
+            kind, shown = raw.FPDFAnnot_GetSubtype(annotation), not raw.FPDFAnnot_GetFlags(annotation) & NOT_SHOWN
             if kind == raw.FPDF_ANNOT_REDACT:
                 found.redactions.extend(_marked(canvas, annotation))
             elif shown and kind == raw.FPDF_ANNOT_STRIKEOUT:
                 found.strikeouts.extend(_marked(canvas, annotation))
-            elif shown and kind in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT):
-                found.fields.extend(filter(None, [_field(canvas, annotation, kind)]))
+            elif shown and kind in (raw.FPDF_ANNOT_WIDGET, *_NOTES):
+                _add_field(found, canvas, annotation, kind)
+            if shown and kind not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+                found.markup.extend(map(tuple, _bounds(canvas, annotation).tolist()))
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
     boxes = np.array([field.box for field in found.fields]).reshape(-1, 4)
@@ -67,13 +77,28 @@ def _marked(canvas: Canvas, annotation: Handle) -> list[Rect]:
     return list(map(tuple, moved_boxes(np.hstack([corners.min(axis=1), corners.max(axis=1)]), canvas.matrix).tolist()))
 
 
+def _add_field(found: Annotations, canvas: Canvas, annotation: Handle, kind: int) -> None:
+    if not (field := _field(canvas, annotation, kind)):
+        return
+    is_note = kind in _NOTES
+    has_appearance = raw.FPDFAnnot_HasKey(annotation, b"AP")
+    if has_appearance and (field.value or (is_note and not is_plain(canvas, field.box))):
+        found.drawn.add(field.box)
+    elif is_note and not field.value:
+        return
+    found.fields.append(field)
+    if is_note:
+        found.notes.add(field.box)
+
+
 def _field(canvas: Canvas, annotation: Handle, kind: int) -> Field | None:
     box = tuple(shared_boxes(_bounds(canvas, annotation)[0], np.array((0, 0, *canvas.size))).tolist())
     if min(box[2] - box[0], box[3] - box[1]) < 1:
         return None
-    if kind == raw.FPDF_ANNOT_FREETEXT:
-        value = _shown(canvas, box, _string(annotation, b"Contents"))
-        return Field("text", box, value) if value else None
+    if kind in _NOTES:
+        # What a stamp holds is a comment on it.
+        typed = _string(annotation, b"Contents") if kind == raw.FPDF_ANNOT_FREETEXT else ""
+        return Field("text", box, _shown(canvas, box, typed))
     if not canvas.forms:
         return None
     widget = (canvas.forms, annotation)
@@ -100,14 +125,12 @@ def _string(annotation: Handle, key: bytes) -> str:
 
 
 def _shown(canvas: Canvas, box: Rect, value: str) -> str:
-    """The value, unless the inside of its box is of one colour, as with white text or under a black bar."""
+    return "" if not value.strip() or is_plain(canvas, box) else "\n".join(value.strip().splitlines())
+
+
+def is_plain(canvas: Canvas, box: Rect) -> bool:
+    """Whether the inside of the box is of one colour, as with white text or under a black bar."""
     left, top, right, bottom = box
     edge = min(_EDGE * min(right - left, bottom - top), 2 * canvas.scale)
     inside = canvas.pixels[round(top + edge) : round(bottom - edge), round(left + edge) : round(right - edge)]
-    if (
-        not value.strip()
-        or not inside.size
-        or not (abs(inside.astype(np.int16) - inside[0, 0]) >= _LEAST_CONTRAST).any()
-    ):
-        return ""
-    return "\n".join(value.strip().splitlines())
+    return not inside.size or not (abs(inside.astype(np.int16) - inside[0, 0]) >= _LEAST_CONTRAST).any()

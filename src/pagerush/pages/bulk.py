@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 FARTHEST = 1e7  # far off any page, and small enough to multiply and to round to an integer
+FARTHEST_UNSCALED = 1e12  # before a matrix applies; slides are drawn in units of which 12,700 make a point
 
 
 @cache
@@ -44,11 +45,11 @@ def outputs(name: str, *arguments: int | Sequence[int], kind: type, count: int =
     values: NDArray[Any] = np.zeros((calls, count * fields), kind)
     start, size = values.ctypes.data, values.itemsize * fields
     each(name, *arguments, *(range(start + n * size, start + values.nbytes, count * size) for n in range(count)))
-    return bounded(values.astype(np.float64))
+    return bounded(values.astype(np.float64), FARTHEST_UNSCALED)
 
 
-def bounded(values: Floats) -> Floats:
-    return np.fmin(np.fmax(values, -FARTHEST), FARTHEST)
+def bounded(values: Floats, limit: float = FARTHEST) -> Floats:
+    return np.fmin(np.fmax(values, -limit), limit)
 
 
 def wide_text(name: str, *arguments: Handle) -> str:

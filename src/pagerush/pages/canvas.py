@@ -36,7 +36,9 @@ class Canvas:
         inverse = np.linalg.pinv(bounded(np.array(corners)), rcond=0)
         return bounded(inverse @ np.array([(0, 0, 1), (width, 0, 1), (0, height, 1)], np.float64))
 
-    def render(self, without: Sequence[int] = (), region: Sequence[int] | None = None) -> Pixels:
+    def render(
+        self, without: Sequence[int] = (), region: Sequence[int] | None = None, *, annotations: bool = True
+    ) -> Pixels:
         """On white, with pypdfium2's defaults, with which the reference transcripts were made.
 
         With a region, only that part of the result is drawn.
@@ -49,9 +51,9 @@ class Canvas:
         bitmap = raw.FPDFBitmap_CreateEx(right - left, bottom - top, raw.FPDFBitmap_BGR, part.ctypes.data, width * 3)
         each("FPDFPageObj_SetIsActive", without, 0)
         try:
-            placement = (bitmap, self.page, -left, -top, width, height, 0, raw.FPDF_ANNOT)
+            placement = (bitmap, self.page, -left, -top, width, height, 0, raw.FPDF_ANNOT * annotations)
             raw.FPDF_RenderPageBitmap(*placement)
-            if self.forms:
+            if self.forms and annotations:
                 raw.FPDF_FFLDraw(self.forms, *placement)
         finally:
             each("FPDFPageObj_SetIsActive", without, 1)

@@ -1,34 +1,67 @@
 """Reading all that a PDF page holds besides its pixels. The caller holds pdfium's lock."""
 
+from collections.abc import Sequence
 from operator import itemgetter
 
 import numpy as np
 
-from pagerush.pages.annotations import read_annotations, within
+from pagerush.pages.annotations import Annotations, read_annotations, within
+from pagerush.pages.appearances import as_shown
 from pagerush.pages.canvas import Canvas
 from pagerush.pages.garbling import garbled, restore_bullets
 from pagerush.pages.glyphs import read_glyphs
 from pagerush.pages.graphics import read_graphics
-from pagerush.pages.layer import Graphics, Word
+from pagerush.pages.layer import Field, Graphics, Word
 from pagerush.pages.objects import Objects
 from pagerush.pages.overlaps import coats, repeats
+from pagerush.pages.pdfium import Document, raw
+from pagerush.pages.replacements import as_drawn
 from pagerush.pages.spelling import spelled
+from pagerush.pages.stencils import has_twin
 from pagerush.pages.strikes import struck
 from pagerush.pages.tags import read_tags
-from pagerush.pages.tex import restore_ligatures
-from pagerush.pages.text_layer import Characters
+from pagerush.pages.text_layer import Characters, load_characters
 from pagerush.pages.visibility import VISIBILITIES, VISIBLE, judge
 from pagerush.pages.words import join
 
 
-def read_contents(canvas: Canvas, characters: Characters) -> tuple[list[Word], Graphics]:
+def read_contents(
+    document: Document, index: int, canvas: Canvas, characters: Characters
+) -> tuple[list[Word], Graphics]:
     objects, annotations = Objects(canvas), read_annotations(canvas)
-    graphics = read_graphics(canvas, objects)._replace(fields=annotations.fields)
+    graphics = read_graphics(canvas, objects)
+    with as_drawn(document.handle, canvas.page, objects, characters) as drawn:
+        words = _words(canvas, objects, drawn, graphics, annotations)
+    return words, graphics._replace(fields=_fields(document, index, canvas, annotations))
+
+
+def _fields(document: Document, index: int, canvas: Canvas, annotations: Annotations) -> list[Field]:
+    """pdfium gives no text for an annotation, so a copy of the page is read with them all drawn into it."""
+    if not annotations.drawn and not (annotations.fields and annotations.markup):
+        return annotations.fields
+    with document.flattened(index) as page, load_characters(page) as characters:
+        flat = Canvas(page, None, canvas.size)
+        objects = Objects(flat)
+        added = objects.texts_from(raw.FPDFPage_CountObjects(canvas.page))
+        return as_shown(annotations, flat, _words(flat, objects, characters, Graphics(), annotations, added))
+
+
+def _words(
+    canvas: Canvas,
+    objects: Objects,
+    characters: Characters,
+    graphics: Graphics,
+    annotations: Annotations,
+    only: Sequence[int] | None = None,
+) -> list[Word]:
+    """Those of all the text objects, or of `only` these."""
     glyphs, fonts = read_glyphs(canvas, characters)
     glyphs = spelled(glyphs, fonts)
-    if not len(glyphs):
-        return [], graphics
+    wanted = np.ones(len(glyphs), bool) if only is None else np.isin(glyphs.owner, only)
+    if not wanted.any():
+        return []
 
+    glyphs.painted |= has_twin(objects, glyphs)
     middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
     coat = np.zeros(len(glyphs), np.intp)
     coat[glyphs.painted] = coats(glyphs.take(glyphs.painted))
@@ -40,9 +73,8 @@ def read_contents(canvas: Canvas, characters: Characters) -> tuple[list[Word], G
     # Hidden glyphs are joined apart from the rest, so that they neither part nor join the words around them.
     words = []
     for verdict, visibility in enumerate(VISIBILITIES):
-        if (own := (verdicts == verdict) & ~repeated).any():
+        if (own := (verdicts == verdict) & ~repeated & wanted).any():
             chosen, wrong = glyphs.take(own), garbage[own]
             restore_bullets(chosen, wrong)
-            restore_ligatures(chosen, wrong, characters.codes[chosen.index])
             words += join(chosen, fonts, visibility, crossed[own], wrong, tags)
-    return [word for _, word in sorted(words, key=itemgetter(0))], graphics
+    return [word for _, word in sorted(words, key=itemgetter(0))]

@@ -20,6 +20,10 @@ _MONOSPACE = re.compile(
     r"|^(?i:CM|SF|EC|TX|T1X)(?i:SL|I)?(?i:TT)"
 )
 _PLAIN = re.compile(r"(?i)regu|roma|book|light|thin|medium")
+_CJK = re.compile(
+    r"(?i)sun|song|hei(?!ght)|kai|ming|mincho|ryumin|batang|dotum|gulim|gungsuh|(?:^MS|^IPA|^HG|Takao).*Gothic"
+    r"|CIDFont|GlyphLess|[^ -~]"
+)
 _ITALIC_FLAG, _FORCE_BOLD_FLAG = 1 << 6, 1 << 18
 _BOLD_WEIGHT = 680  # pdfium derives a weight from the stem's width, which puts some regular fonts above 600
 
@@ -35,6 +39,11 @@ class Font(NamedTuple):
     ascent: float
     descent: float
     type3: bool  # its glyphs are drawings, at a scale that pdfium does not tell
+
+
+def may_be_cjk(font: Font) -> bool:
+    """By its name, or because that says nothing."""
+    return bool(_CJK.search(font.name))
 
 
 def read_font(handle: int) -> Font:

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from pagerush.pages.bulk import Floats, Indices, each, outputs
 from pagerush.pages.canvas import Canvas, moved_boxes, moved_points
-from pagerush.pages.fonts import Font, read_font
+from pagerush.pages.fonts import Font, may_be_cjk, read_font
 from pagerush.pages.ink import Mask, runs
-from pagerush.pages.pdfium import raw
 from pagerush.pages.text_layer import Characters
 
 UNKNOWN = 0xFFFD
@@ -24,7 +23,8 @@ _TALL_GLYPH = 0.7  # the height of capitals and ascenders, in ems
 _PLAUSIBLE_HEIGHTS = (0.4, 1.3)  # of a font's tall glyphs, in ems
 _PLAUSIBLE_WIDTHS = (0.2, 1.3)
 _WIDEST_STACKING, _LEAST_STACKED = 1.15, 4  # ems, which is less than lines are apart; ideographs
-_NARROWEST_PITCH = 0.51  # ems; CJK fonts have Latin letters of half an em
+_NARROWEST_PITCH, _NARROWEST_CJK_PITCH = 0.45, 0.51  # ems; CJK fonts set prose in Latin letters of half an em
+_FIRST_CJK, _LAST_CJK = 0x2E80, 0xD7A3  # with Hangul
 _LEAST_FOR_A_PITCH, _PITCH_TOLERANCE = 6, 0.03  # different letters; ems
 _NARROW, _WIDE = list(b"fijlrtI.,:"), list(b"abdeghmnopquwABCDGHMNOQRUW")
 
@@ -49,7 +49,6 @@ class Glyphs:
     font: Indices
     colour: Indices
     painted: Mask  # neither in an invisible render mode nor wholly transparent
-    clipping: Mask  # what is painted next shows through its outline
     bold: Mask
     italic: Mask
     spaced: Mask  # the file has white space before it
@@ -129,10 +128,12 @@ def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Fo
         unmapped=unmapped[index],
         **style,
     )
+    has_cjk = ((code >= _FIRST_CJK) & (code <= _LAST_CJK)).any()
     for number, font in enumerate(fonts):
         if font.type3:
             _measure_size(glyphs, glyphs.font == number, framed)
-        if not font.monospace and _has_fixed_pitch(glyphs, glyphs.font == number):
+        narrowest = _NARROWEST_CJK_PITCH if has_cjk or may_be_cjk(font) else _NARROWEST_PITCH
+        if not font.monospace and _has_fixed_pitch(glyphs, glyphs.font == number, narrowest):
             fonts[number] = font._replace(monospace=True)
     return glyphs, fonts
 
@@ -159,7 +160,6 @@ def _styles(canvas: Canvas, page: int, objects: list[int], firsts: list[int]) ->
         "angle": angle,
         "colour": (paint[:, :3] @ (1 << 16, 1 << 8, 1)).astype(np.intp),
         "painted": (mode % 4 != 3) & (paint[:, 3] > 0),
-        "clipping": mode >= raw.FPDF_TEXTRENDERMODE_FILL_CLIP,
         "bold": np.array([font.bold for font in fonts], bool)[font] | (mode % 4 == 2),
         "italic": np.array([font.italic for font in fonts], bool)[font] | slanted,
     }, fonts
@@ -190,11 +190,11 @@ def _measure_size(glyphs: Glyphs, chosen: Mask, ink: Floats) -> None:
         glyphs.size[chosen] *= tall / _TALL_GLYPH
 
 
-def _has_fixed_pitch(glyphs: Glyphs, chosen: Mask) -> bool:
+def _has_fixed_pitch(glyphs: Glyphs, chosen: Mask, narrowest: float) -> bool:
     """By the widths, as the descriptor's flag is often wrong. CJK and OCR fonts are even without being code."""
-    chosen = chosen & glyphs.painted & (glyphs.code < 128) & (glyphs.size > 0)
+    chosen = chosen & glyphs.painted & ~glyphs.overhangs & (glyphs.code < 128) & (glyphs.size > 0)
     codes = set(glyphs.code[chosen].tolist())
     if len(codes) < _LEAST_FOR_A_PITCH or codes.isdisjoint(_NARROW) or codes.isdisjoint(_WIDE):
         return False
     widths = (glyphs.end - glyphs.start)[chosen] / glyphs.size[chosen]
-    return bool(np.ptp(widths) < _PITCH_TOLERANCE and widths[0] > _NARROWEST_PITCH)
+    return bool(np.ptp(widths) < _PITCH_TOLERANCE and widths[0] > narrowest)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagerush.pages.bulk import FARTHEST, Floats, Indices, address, bounded, each, function, outputs
+from pagerush.pages.bulk import FARTHEST_UNSCALED, Floats, Indices, address, bounded, each, function, outputs
 from pagerush.pages.canvas import Canvas, moved_boxes, shared_boxes
 from pagerush.pages.pdfium import raw
 
@@ -22,7 +22,7 @@ class Objects:
         self._holders: dict[int, int] = {}
         self._by_kind: dict[int, list[int]] = {}
         handles = each("FPDFPage_GetObject", address(canvas.page), range(raw.FPDFPage_CountObjects(canvas.page)))
-        holders = [0] * len(handles)
+        self._outermost, holders = handles, [0] * len(handles)
         while handles:
             self._holders.update(zip(handles, holders, strict=True))
             for handle, kind in zip(handles, each("FPDFPageObj_GetType", handles), strict=True):
@@ -43,6 +43,14 @@ class Objects:
     def form_around(self, handle: int) -> int:
         """0 for an object of the page itself."""
         return self._forms[self._holders[handle]]
+
+    def texts_from(self, first: int) -> list[int]:
+        """The text objects inside the forms that the page draws from this place in its order on."""
+        forms = set(self._outermost[first:])
+        for form in self._forms[1:]:
+            if self.form_around(form) in forms:
+                forms.add(form)
+        return [text for text in self.of_kind(raw.FPDF_PAGEOBJ_TEXT) if self.form_around(text) in forms]
 
     def bounds(self, handles: Sequence[int]) -> Floats:
         own = outputs("FPDFPageObj_GetBounds", handles, kind=np.float32, count=4)
@@ -81,7 +89,8 @@ def segment_points(segments: Sequence[int]) -> Floats:
 
 def _clip_box(path: int, count: int) -> list[float]:
     """In the coordinates of the form that it lies in."""
-    left, bottom, right, top = -FARTHEST, -FARTHEST, FARTHEST, FARTHEST
+    left = bottom = -FARTHEST_UNSCALED
+    right = top = FARTHEST_UNSCALED
     for index, length in enumerate(each("FPDFClipPath_CountPathSegments", path, range(count))):
         if 0 < length <= _MOST_CLIP_POINTS:
             xs, ys = segment_points(each("FPDFClipPath_GetPathSegment", path, index, range(length))).T.tolist()

@@ -122,7 +122,8 @@ class PdfSource(Source):
         with self._lock, suppress(LoadError, InputError), locked():
             if not self._closed:
                 try:
-                    words, graphics = read_contents(*self._reload(page.number, page.image.size))
+                    loaded = self._reload(page.number, page.image.size)
+                    words, graphics = read_contents(self._document, page.number - 1, *loaded)
                 finally:
                     self._unload()
                 running = self._running(page, neighbours(page)) if running is None else running

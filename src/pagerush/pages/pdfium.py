@@ -5,6 +5,7 @@ garbage collector runs, on any thread, so only its raw bindings are used.
 """
 
 import atexit
+import ctypes
 import os
 import threading
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ from typing import Any, TypeAlias
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped, unused-ignore]
 
-__all__ = ["Document", "Handle", "LoadError", "locked", "raw"]
+__all__ = ["NOT_SHOWN", "Document", "Handle", "LoadError", "locked", "raw"]
 
 Handle: TypeAlias = Any
+
+NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 _lock = threading.Lock()
 _open: set["Document"] = set()
@@ -46,23 +49,23 @@ class Document:
         secret = password.encode(errors="replace") + b"\0" if password else None
         self._origin = origin  # pdfium reads from these bytes for as long as the document is open.
         if isinstance(origin, bytes):
-            self._handle = raw.FPDF_LoadMemDocument64(origin, len(origin), secret)
+            self.handle = raw.FPDF_LoadMemDocument64(origin, len(origin), secret)
         else:
-            self._handle = raw.FPDF_LoadDocument(os.fsencode(origin) + b"\0", secret)
-        if not self._handle:
+            self.handle = raw.FPDF_LoadDocument(os.fsencode(origin) + b"\0", secret)
+        if not self.handle:
             raise LoadError(raw.FPDF_GetLastError())
-        self.page_count: int = raw.FPDF_GetPageCount(self._handle)
+        self.page_count: int = raw.FPDF_GetPageCount(self.handle)
         # Without a form environment, set up before any page loads, filled fields are not drawn.
         self._form_callbacks = raw.FPDF_FORMFILLINFO(version=2)
         self.forms: Handle = None
-        if raw.FPDF_GetFormType(self._handle) != raw.FORMTYPE_NONE:
-            self.forms = raw.FPDFDOC_InitFormFillEnvironment(self._handle, self._form_callbacks)
+        if raw.FPDF_GetFormType(self.handle) != raw.FORMTYPE_NONE:
+            self.forms = raw.FPDFDOC_InitFormFillEnvironment(self.handle, self._form_callbacks)
         self.kept = ExitStack()  # what stays loaded between calls, and must be closed before the document
         _open.add(self)
 
     @contextmanager
     def page(self, index: int) -> Iterator[Handle]:
-        page = raw.FPDF_LoadPage(self._handle, index) if self in _open else None
+        page = raw.FPDF_LoadPage(self.handle, index) if self in _open else None
         if not page:
             raise LoadError(raw.FPDF_ERR_PAGE)
         try:
@@ -74,13 +77,29 @@ class Document:
                 raw.FORM_OnBeforeClosePage(page, self.forms)
             raw.FPDF_ClosePage(page)
 
+    @contextmanager
+    def flattened(self, index: int) -> Iterator[Handle]:
+        """A copy of a page, with the annotations that show drawn into it after its own objects."""
+        with ExitStack() as stack:
+            copy = raw.FPDF_CreateNewDocument()
+            stack.callback(raw.FPDF_CloseDocument, copy)
+            raw.FPDF_ImportPagesByIndex(copy, self.handle, (ctypes.c_int * 1)(index), 1, 0)
+            # Flattening rewrites the page's dictionary, and shows only when that is parsed again.
+            if page := raw.FPDF_LoadPage(copy, 0):
+                _flatten(page)
+                raw.FPDF_ClosePage(page)
+            if not (page := raw.FPDF_LoadPage(copy, 0)):
+                raise LoadError(raw.FPDF_ERR_PAGE)
+            stack.callback(raw.FPDF_ClosePage, page)
+            yield page
+
     def close(self) -> None:
         if self in _open:
             _open.remove(self)
             self.kept.close()
             if self.forms:
                 raw.FPDFDOC_ExitFormFillEnvironment(self.forms)
-            raw.FPDF_CloseDocument(self._handle)
+            raw.FPDF_CloseDocument(self.handle)
 
     def abandon(self) -> None:
         """Close now or when the lock is next released. A finaliser cannot wait: its thread may hold it."""
@@ -90,6 +109,16 @@ class Document:
                 _close_abandoned()
             finally:
                 _lock.release()
+
+
+def _flatten(page: Handle) -> None:
+    for index in reversed(range(raw.FPDFPage_GetAnnotCount(page))):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        unseen = raw.FPDFAnnot_GetFlags(annotation) & NOT_SHOWN
+        raw.FPDFPage_CloseAnnot(annotation)
+        if unseen:
+            raw.FPDFPage_RemoveAnnot(page, index)
+    raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
 
 
 def _close_abandoned() -> None:

@@ -21,9 +21,11 @@ _OVERHANG, _OVERHANG_OF_F = 0.08, 0.25  # how far an italic letter's ink may pas
 _SAME_LEVEL, _NEW_LINE = 0.08, 0.75
 _STEP_BACK = 1.5  # from the end of a superscript to the subscript beneath it
 _WIDEST_TRACKING = 0.55  # letters further apart are the cells of a table
+_TIGHT = (-0.3, -0.04)  # letter-spacing that is more than rounding, and less than printing one letter over another
 _IDEOGRAPH_GAP = 0.7  # justified Chinese and Japanese spread their characters
 
 _LEAST_TRACKED, _LEAST_TYPED = 3, 4  # gaps in a letter-spaced stretch, without and with typed spaces
+_MOST = 0.7  # of the pairs of letters in a letter-spaced stretch; the rest are kerned, or end a word
 _SAME_ANGLE = 20  # degrees from one glyph to the next, in text on a curve
 
 
@@ -43,6 +45,7 @@ def separators(glyphs: Glyphs) -> Indices:
     typed, overhangs = glyphs.spaced[1:], glyphs.overhangs[:-1]
 
     letters = has_category(glyphs.code, "L")
+    gaps = gaps - _tightening(glyphs, letters, gaps, level)
     tracking, spread = _tracking(glyphs, letters, gaps, level)
     excess = gaps - tracking * 1.15
     overhang = overhangs * np.where((glyphs.code[:-1] == ord("f")) & letters[1:], _OVERHANG_OF_F, _OVERHANG)
@@ -57,6 +60,20 @@ def separators(glyphs: Glyphs) -> Indices:
     return found
 
 
+def _tightening(glyphs: Glyphs, letters: Mask, gaps: Floats, level: Mask) -> Floats:
+    """The negative letter-spacing after each glyph. It narrows the spaces too, and the one that ends its stretch."""
+    tightening = np.zeros(len(gaps))
+    within = level & (glyphs.font[1:] == glyphs.font[:-1]) & (abs(gaps) < 3 * _WIDEST_TRACKING)
+    pairs = within & letters[1:] & letters[:-1] & ~glyphs.overhangs[:-1]
+    closed = pairs & (gaps > _TIGHT[0]) & (gaps < _TIGHT[1])
+    stretches = (~within).cumsum() - ~within
+    counts = np.bincount(stretches, closed)
+    for stretch in np.flatnonzero((counts >= _LEAST_TRACKED) & (counts > _MOST * np.bincount(stretches, pairs))):
+        own = slice(*stretches.searchsorted([stretch, stretch + 1]))
+        tightening[own] = np.sort(gaps[own][closed[own]])[int(counts[stretch]) // 2]
+    return tightening
+
+
 def _tracking(glyphs: Glyphs, letters: Mask, gaps: Floats, level: Mask) -> tuple[Floats, Mask]:
     """The letter-spacing at each gap, and whether it is made of typed spaces."""
     tracking, spread = np.zeros(len(gaps)), np.zeros(len(gaps), bool)
@@ -65,7 +82,7 @@ def _tracking(glyphs: Glyphs, letters: Mask, gaps: Floats, level: Mask) -> tuple
     opened = pairs & (gaps > _HINTED_SPACE / 2) & (gaps < _WIDEST_TRACKING)
     stretches = (~within).cumsum()
     counts = np.bincount(stretches, opened)
-    for stretch in np.flatnonzero((counts >= _LEAST_TRACKED) & (counts > 0.7 * np.bincount(stretches, pairs))):
+    for stretch in np.flatnonzero((counts >= _LEAST_TRACKED) & (counts > _MOST * np.bincount(stretches, pairs))):
         own = slice(*stretches.searchsorted([stretch, stretch + 1]))
         typed = glyphs.spaced[1:][own]
         usual = np.sort(gaps[own][opened[own]])[int(counts[stretch]) // 2]

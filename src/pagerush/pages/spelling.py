@@ -20,7 +20,9 @@ _ACCENTS = dict(
     )
 )
 _DOTTED = {"ı": "i", "ȷ": "j"}
-_MARK_REACH = 1.2  # ems from a mark to its letter, across the line
+_MARK_REACH, _ACCENT_REACH = 1.2, 0.75  # ems to the letter, across the line; a ^ or a ~ can be on the next line
+_ACCENT_RISE = (-0.15, 0.55)  # ems by which a loose accent is raised, as over a capital or another accent
+_FARTHEST_LETTER = 160  # glyphs from an accent in pdfium's order, which can put it anywhere in its line
 
 # Symbol fonts put their glyphs at U+F000 and up. These are the two encodings' characters from code 32 on.
 _SYMBOL = dict(
@@ -107,15 +109,20 @@ def _with_marks(glyphs: Glyphs) -> Glyphs:
     kept = np.ones(len(glyphs), bool)
     for place in np.flatnonzero(marks).tolist():
         after = int(letters.searchsorted(place))
+        reach = _MARK_REACH if combining[place] else _ACCENT_REACH
         near = [
             other
             for other in letters[max(0, after - 1) : after + 1].tolist()
-            if abs(glyphs.level[other] - glyphs.level[place]) < _MARK_REACH * glyphs.size[other]
+            if abs(glyphs.level[other] - glyphs.level[place]) < reach * glyphs.size[other]
         ]
         middle = (ink[place, 0] + ink[place, 2]) / 2
         under = [other for other in near if glyphs.start[other] < middle < glyphs.end[other]]
         if combining[place] and not under:
             under = [other for other in near if other < place and not glyphs.spaced[place]]
+        if not under and not combining[place]:
+            under = _letters_at(glyphs, letters[max(0, after - _FARTHEST_LETTER) : after + _FARTHEST_LETTER], place)
+            # pdfium takes the jump back from a stray accent for white space.
+            glyphs.parted[place + 1 : place + 2] &= not under
         if under:
             base, mark = under[0], _ACCENTS.get(glyphs.text[place], glyphs.text[place])
             letter = _DOTTED.get(glyphs.text[base], glyphs.text[base])
@@ -124,6 +131,20 @@ def _with_marks(glyphs: Glyphs) -> Glyphs:
                 # pdfium shares the width of a cluster with replacement text among its characters.
                 glyphs.start[base] = min(glyphs.start[base], glyphs.start[place])
                 glyphs.end[base] = max(glyphs.end[base], glyphs.end[place])
-            if base > place:
+            if base > place and base == letters[after]:
                 glyphs.parted[base] = glyphs.parted[place]
     return glyphs.take(kept)
+
+
+def _letters_at(glyphs: Glyphs, candidates: Indices, accent: int) -> list[int]:
+    middle = (glyphs.start[accent] + glyphs.end[accent]) / 2
+    found = candidates[(glyphs.start[candidates] < middle) & (middle < glyphs.end[candidates])]
+    return [
+        other
+        for other in found.tolist()
+        if _ACCENT_RISE[0] * glyphs.size[other]
+        < glyphs.level[other] - glyphs.level[accent]
+        < _ACCENT_RISE[1] * glyphs.size[other]
+        and (glyphs.angle[other], glyphs.colour[other]) == (glyphs.angle[accent], glyphs.colour[accent])
+        and glyphs.text[other].isalpha()
+    ]

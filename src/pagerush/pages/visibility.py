@@ -15,20 +15,23 @@ from pagerush.pages.glyphs import Glyphs
 from pagerush.pages.ink import Mask
 from pagerush.pages.layer import Rect, Visibility
 from pagerush.pages.objects import Objects
-from pagerush.pages.ocr_layer import reads_ink
+from pagerush.pages.ocr_layer import is_scan, reads_ink
 from pagerush.pages.pdfium import raw
 from pagerush.pages.spelling import has_category
+from pagerush.pages.stencils import has_likeness
 
 VISIBILITIES: tuple[Visibility, ...] = ("visible", "hidden", "ocr")
 VISIBLE, HIDDEN, OCR = range(3)
 
-_UNSEEN, _GLIMPSED, _SEEN = range(3)
-_LEAST_CONTRAST = 8  # of 255, in any channel; text in 5% grey has 13
+_ABSENT, _UNSEEN, _GLIMPSED, _SEEN = range(4)  # what is absent changes no pixel at all
+_LEAST_CONTRAST = 10  # of 255, in any channel; text in 5% grey has 13
+_BLACK = 48  # darker colours all pass for black; a printer's black is 35 beside a screen's 0
+_FIRST_BROKEN = 0x590  # the letters of the scripts before it have ink at half their height
 _SMALLEST_POINTS = 2.0  # the labels of a reduced chart go down to 3
 _SMALLEST_SHARE = 1 / 200  # of the page's longer side, which is the limit on a very small page
 _NARROWEST = 0.03  # ems that a letter advances; less is text squeezed into a line
 # Most glyphs are settled by a few points in the middle of their box.
-_COLUMNS, _ROWS = np.linspace(0.12, 0.88, 6), np.array([0.38, 0.5, 0.62])
+_SAMPLES = np.reshape(np.meshgrid(np.linspace(0.12, 0.88, 6), [0.38, 0.5, 0.62]), (2, -1))
 _LEAST_EXTENT = 0.45  # of a glyph's width and height; with less, only its tip shows past a cover
 _MOST_SAMPLES = 96  # across or down one glyph
 _MOST_IMAGES = 16  # that are worth leaving out of the second picture
@@ -53,7 +56,12 @@ def judge(
     tested = possible & legible & glyphs.painted
     if tested.any():
         sight[tested] = _sight(canvas, objects, glyphs.take(tested), coats[tested])
+    # An underscore can lie wholly within an underline.
+    sight[(sight == _ABSENT) & (glyphs.code == ord("_"))] = _UNSEEN
     hidden = _settled(sight, letters | has_category(glyphs.code, "C"), firsts) | ~tested
+    unpainted = possible & legible & ~glyphs.painted
+    if unpainted.any() and not (is_scan(canvas, images) and unpainted.sum() > tested.sum()):
+        hidden &= ~has_likeness(canvas, objects, glyphs, unpainted, firsts)
     verdicts[~hidden] = VISIBLE
     if (hidden & possible).any():
         verdicts[reads_ink(canvas, objects, glyphs, hidden & possible, firsts, images)] = OCR
@@ -76,7 +84,9 @@ def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices) -> 
     boxes = _whole_pixels(glyphs.ink, canvas.size)
     idle = _images_apart(objects, boxes)
     ground = canvas.render([*texts, *idle], _region(boxes))
-    sight = _compare(canvas.pixels, ground, boxes)
+    letters = has_category(glyphs.code, "Lu", "Ll", "Nd") & (glyphs.code < _FIRST_BROKEN) & ~glyphs.unmapped
+    unbroken = np.where(letters & (glyphs.angle % 90 == 0), glyphs.angle % 180 // 90, -1).astype(np.intp)
+    sight = _compare(canvas.pixels, ground, boxes, unbroken)
     # Where texts overlap, the ink of one would vouch for the other, so each coat is drawn alone.
     contested = (coats > 0) & (sight > _UNSEEN)
     solids = set(glyphs.owner[coats > 0].tolist()) - set(glyphs.owner[~np.isin(glyphs.code, _SOLIDS)].tolist())
@@ -86,7 +96,7 @@ def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices) -> 
     for coat in set(coats[contested].tolist()):
         own = contested & (coats == coat)
         others = set(glyphs.owner.tolist()) - set(glyphs.owner[own].tolist()) - solids
-        sight[own] = _compare(canvas.render([*others, *idle], _region(boxes[own])), ground, boxes[own])
+        sight[own] = _compare(canvas.render([*others, *idle], _region(boxes[own])), ground, boxes[own], unbroken[own])
     return sight
 
 
@@ -111,36 +121,48 @@ def _images_apart(objects: Objects, boxes: Indices) -> list[int]:
     ]
 
 
-def _compare(shown: Pixels, ground: Pixels, boxes: Indices) -> Indices:
+def _compare(shown: Pixels, ground: Pixels, boxes: Indices, unbroken: Indices) -> Indices:
+    """`unbroken` is the axis along which a glyph is known to have ink in its middle, or -1."""
     left, top, right, bottom = boxes.T[:, :, None]
-    xs = (left + (right - left) * _COLUMNS).astype(np.intp)
-    ys = (top + (bottom - top) * _ROWS).astype(np.intp)
-    places = (ys[:, :, None] * shown.shape[1] + xs[:, None, :]).reshape(len(boxes), -1)
-    one, other = (pixels.reshape(-1, 3).take(places, axis=0).reshape(len(boxes), -1) for pixels in (shown, ground))
+    across, down = np.where((unbroken == 1)[:, None], _SAMPLES[::-1, None], _SAMPLES[:, None])
+    places = (top + (bottom - top) * down).astype(np.intp) * shown.shape[1]
+    places += (left + (right - left) * across).astype(np.intp)
+    one, other = (pixels.reshape(-1, 3).take(places, axis=0) for pixels in (shown, ground))
     sight = np.where(_differ(one, other).any(axis=1), _SEEN, _UNSEEN)
     for place in np.flatnonzero(sight == _UNSEEN).tolist():
-        sight[place] = _look_closely(shown, ground, *boxes[place].tolist())
+        sight[place] = _look_closely(shown, ground, boxes[place].tolist(), unbroken[place])
     return sight
 
 
-def _look_closely(shown: Pixels, ground: Pixels, left: int, top: int, right: int, bottom: int) -> int:
+def _look_closely(shown: Pixels, ground: Pixels, box: list[int], unbroken: int) -> int:
+    left, top, right, bottom = box
     step = 1 + max(right - left, bottom - top) // _MOST_SAMPLES
     window = np.s_[top:bottom:step, left:right:step]
-    rows, columns, _ = np.nonzero(changed := _differ(shown[window], ground[window]))
+    touched = (shown[window] != ground[window]).any(axis=2)
+    if not touched.any():
+        return _ABSENT
+    rows, columns = np.nonzero(changed := _differ(shown[window], ground[window]))
     if not len(rows):
+        return _UNSEEN
+    # A bar that is thinner than the line leaves the tops and the feet of its letters.
+    if unbroken >= 0 and not touched.take(touched.shape[unbroken] // 2, axis=unbroken).any():
         return _UNSEEN
     extents = (rows[-1] - rows[0] + 1) / changed.shape[0], (columns.max() - columns.min() + 1) / changed.shape[1]
     return _SEEN if min(extents) >= _LEAST_EXTENT else _GLIMPSED
 
 
 def _differ(one: Pixels, other: Pixels) -> Mask:
-    return np.maximum(one, other) - np.minimum(one, other) >= _LEAST_CONTRAST
+    """For each pixel."""
+    lighter = np.maximum(one, other)
+    differs = (lighter - np.minimum(one, other) >= _LEAST_CONTRAST) & (lighter >= _BLACK)
+    found: Mask = differs[..., 0] | differs[..., 1] | differs[..., 2]
+    return found
 
 
 def _settled(sight: Indices, letters: Mask, firsts: Indices) -> Mask:
-    """Which glyphs are hidden. A dot under a rule, or a letter whose box is wrong, goes with the rest of its word."""
+    """Which glyphs are hidden. A faint dot, or a letter whose box is wrong, goes with the rest of its word."""
     doubtful = sight != _SEEN
-    hidden = np.zeros(len(sight), bool)
+    hidden: Mask = sight == _ABSENT
     if not doubtful.any():
         return hidden
     first = np.zeros(len(sight) + 1, bool)
@@ -148,7 +170,7 @@ def _settled(sight: Indices, letters: Mask, firsts: Indices) -> Mask:
     cuts = np.flatnonzero(first | np.diff(doubtful, prepend=False, append=False))
     for start, end in pairwise(cuts.tolist()):
         if doubtful[start]:
-            unseen, lettered = sight[start:end] == _UNSEEN, letters[start:end]
+            unseen, lettered = sight[start:end] <= _UNSEEN, letters[start:end]
             whole = first[start] and first[end]
-            hidden[start:end] = (unseen | lettered).any() if whole else (unseen & lettered).any()
+            hidden[start:end] |= (unseen | lettered).any() if whole else (unseen & lettered).any()
     return hidden
