@@ -206,6 +206,11 @@ IMPOSTORS = {
         [["Ann Lee", "Bo Park", "Cy Roe"], ["Leeds", "Seoul", "Perth"], ["a@x.org", "b@y.org", "c@z.org"]]
     ),
     "labels and values": cells([["Name:", "Ann"], ["Age:", "41"], ["Room:", "12"], ["Floor:", "3"], ["Desk:", "7"]]),
+    "answers to choose from": cells([["A. red", "B. green", "C. blue"], ["A. one", "B. two", "C. ten"]] * 2),
+    "narrow columns": cells(
+        [[line] * 3 for line in ("the rain that falls", "on all three roofs", "runs to the tanks") * 3], step=12
+    ),
+    "curriculum vitae": cells([["Acme Ltd", "2019"], ["• Built the tanks"], ["Beta Inc", "2015"]] * 3, (70, 480)),
     "chart": chart(),
 }
 

@@ -16,6 +16,7 @@ from pagerush.pages.layer import Word
 
 _LEAST_FIT = 0.85  # the share of the layer's characters that the model must have put in the same cells
 _ROW_LINES = 30  # the most lines of text in a row
+_MOST_SKIPPED = 100  # characters and pairs: a row is not tried with more lines once they hold so much else
 _MOST_PAIRS = 20_000  # of lines and rows. The model cannot write a table that has more.
 _MARKUP = re.compile(r"\\[a-zA-Z]+|[\s$^_{}\\]")
 
@@ -78,7 +79,7 @@ def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tupl
                     score, spare = score + found, spare + count - found
                 if end not in reached or score > reached[end][0]:
                     reached[end] = score, (*ends, end)
-                if spare > 2 * wanted.total() + 100:
+                if spare > 2 * wanted.total() + _MOST_SKIPPED:
                     break
         best = reached
     if len(lines) not in best:

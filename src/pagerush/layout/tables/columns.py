@@ -16,6 +16,7 @@ _OVERHANG = 0.15  # a phrase may reach this far over a divider without spanning 
 _WORD_SPACE = 0.15, 0.37  # the narrowest and the widest that fonts have
 _SPACER = 1.1  # not even a tick fits a narrower column
 _SHADED_SIDES = 0.35  # of the table's height: where every other row is shaded, they make about half
+_PARTED = 0.55  # of the lines in a ruled column
 _MOST_COLUMNS = 100
 
 Span = tuple[int, int]
@@ -177,4 +178,4 @@ def _parts_a_ruled_column(at: float, ruled: Sequence[float], lines: Sequence[Lin
     parted = [cell for cell in cells if cell[0].right < at < cell[-1].left]
     markers = sum(len(cell[0].text) <= 3 and cell[0].text[-1] in ".)-–*o" and not cell[-1].is_value for cell in parted)
     figures = len(parted) > 1 and all(phrase.is_value for cell in parted for phrase in cell)
-    return (figures or len(parted) >= max(3, 0.55 * len(cells))) and markers < len(parted) / 2
+    return (figures or len(parted) >= max(3, _PARTED * len(cells))) and markers < len(parted) / 2

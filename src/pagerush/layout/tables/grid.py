@@ -24,6 +24,12 @@ from pagerush.pages.layer import Rect
 _FULL_RULE = 0.9  # of the table's width
 _HEADER_LINES = 5
 _MOST_SLOTS = 20_000
+_SHORTEST_RULE = 1.5  # ems
+_REACH = 0.4  # ems by which a rule may stop short of the one that it meets
+_GROUPED = 0.3  # of the bands: if so many hold several rows, the rules part groups
+_EVEN = 0.85, 0.65  # of a band's rows that must be filled alike: with two columns, which agree by chance, and with more
+_FIGURES = 0.6  # of a band's rows
+_RUNS_ON = 0.3  # of the cells: if more begin in lower case, the lines are wrapped
 _AMOUNT = re.compile(r"[$€£]|\d,\d{3}\b")
 
 
@@ -110,8 +116,8 @@ def _row_rules(
     def reaches(rule: Segment) -> bool:
         if not _are_walls(columns):
             near = within(by_height, (box[0], rule.at - em, box[2], rule.at + em))
-            return rule.end - rule.start > 1.5 * em and not any(_is_part_of(phrase, rule) for phrase in near)
-        return sum(rule.start - 0.4 * em <= wall.at <= rule.end + 0.4 * em for wall in walls) >= 2
+            return rule.end - rule.start > _SHORTEST_RULE * em and not any(_is_part_of(phrase, rule) for phrase in near)
+        return sum(rule.start - _REACH * em <= wall.at <= rule.end + _REACH * em for wall in walls) >= 2
 
     dividers = ruled_dividers([rule for rule in rules if reaches(rule)], box[1], box[3], em)
     return without_spacers(dividers, box[1], box[3], [phrase.y for phrase in phrases], em)
@@ -168,7 +174,7 @@ def _split_body(finder: RowFinder, bands: Sequence[Sequence[Line]], columns: Seq
         return split
     several = [_are_rows(finder, rows, len(columns) + 1) for rows in split]
     tall = sum(len(rows) > 1 for rows in split)
-    grouped = sum(several) >= max(0.3 * len(written), 0.5 * tall)
+    grouped = sum(several) >= max(_GROUPED * len(written), tall / 2)
     long = len(written) <= 2 and max(map(len, split), default=0) > 2
     if grouped and (not walled or long or any(_are_figures(rows, 2) for rows in split)):
         return split
@@ -180,15 +186,15 @@ def _are_rows(finder: RowFinder, rows: Sequence[Row], width: int) -> bool:
     counts = [len(finder.filled(row)) for row in rows]
     even = sum(count >= max(2, max(counts) - 1) for count in counts)
     starts = [phrase.text[0].islower() for row in rows for phrase in row[0]]
-    runs_on = bool(rows) and not any(starts[: len(rows[0][0])]) and sum(starts) > 0.3 * len(starts)
-    return _are_figures(rows, 2) or (not runs_on and even >= max(2, (0.85 if width == 2 else 0.65) * len(rows)))
+    runs_on = bool(rows) and not any(starts[: len(rows[0][0])]) and sum(starts) > _RUNS_ON * len(starts)
+    return _are_figures(rows, 2) or (not runs_on and even >= max(2, _EVEN[width > 2] * len(rows)))
 
 
 def _are_figures(rows: Sequence[Row], least: int) -> bool:
     """Whether at least so many rows, and most, have a number and something beside it."""
     cells = [[phrase for line in row for phrase in line] for row in rows]
     figures = sum(len(row) > 1 and any(phrase.is_value for phrase in row) for row in cells)
-    return figures >= max(least, 0.6 * len(rows))
+    return figures >= max(least, _FIGURES * len(rows))
 
 
 def _cut(above: Row, below: Row) -> Divider:

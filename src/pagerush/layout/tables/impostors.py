@@ -13,6 +13,7 @@ from pagerush.layout.tables.phrases import Phrase, lines_of
 from pagerush.pages.source import Page
 
 _MARKER = re.compile(r"\W{1,2}|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*\.?|\[.{1,12}\]")
+_ITEM = re.compile(r"\(?(?:\d{1,2}|[a-hA-H])[.)] \S")
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
 _LEADER = re.compile(r"(?:\. ?){4}")
 _CONTENTS = re.compile(r"\b(?:Contents|CONTENTS)\b")
@@ -84,7 +85,14 @@ def _is_prose(table: Candidate) -> bool:
     columns: dict[int, list[Phrase]] = {}
     for phrase, (first, _) in table.grid.spans.items():
         columns.setdefault(first, []).append(phrase)
-    if not table.has_floors and any(_flows(table, column, lines) for column, lines in columns.items()):
+    columns = {
+        column: [Phrase.of([word for phrase in line for word in phrase.words]) for line in lines_of(phrases)]
+        for column, phrases in columns.items()
+    }
+    flowing = [lines for column, lines in columns.items() if not table.has_floors and _flows(table, column, lines)]
+    if len(flowing) > table.width / 2 or any(
+        median(len(line.text) for line in lines) > _LONG_LINE for lines in flowing
+    ):
         return True
     lengths = [median(len(phrase.text) for phrase in lines) for lines in columns.values() if len(lines) > 2]
     if sum(length >= _LONG_LINE for length in lengths) <= _MOST * len(lengths):
@@ -98,9 +106,9 @@ def _is_prose(table: Candidate) -> bool:
 
 
 def _flows(table: Candidate, column: int, lines: Sequence[Phrase]) -> bool:
-    """Whether a column's lines are long and full, and its sentences run on from cell to cell."""
+    """Whether a column's lines are full, and its sentences run on from cell to cell."""
     widest = max(line.right - line.left for line in lines)
-    full = sum(len(line.text) > _LONG_LINE and line.right - line.left > _NEARLY_ALL * widest for line in lines)
+    full = sum(len(line.words) > 2 and line.right - line.left > _NEARLY_ALL * widest for line in lines)
     starts = [cell.text[0].islower() for cell in table.cells if cell.left == column]
     return full > max(2, len(lines) / 2) and sum(starts) > max(2, _SOME * len(starts)) and not table.has_bold_header
 
@@ -120,6 +128,10 @@ def _is_contents(table: Candidate) -> bool:
 
 
 def _is_a_list(table: Candidate) -> bool:
+    """Markers beside their items, or items in several columns."""
+    marked = (cell.phrases[0].is_bulleted or bool(_ITEM.match(cell.text)) for cell in table.cells)
+    if sum(marked) > _NEARLY_ALL * len(table.cells):
+        return True
     items = sum(bool(_MARKER.fullmatch(row[0].text)) and len(row[1].text) > _LONG_LINE / 2 for row in table.parted_rows)
     headed = table.has_header_rule and len(table.rows[0]) == 2 and not _MARKER.fullmatch(table.rows[0][0].text)
     return table.width == 2 and items > _NEARLY_ALL * len(table.parted_rows) and not headed
@@ -144,7 +156,10 @@ def _is_regular(table: Candidate) -> bool:
     if table.evidence == "rules" and table.has_floors and table.height > 1 + (len(parted) < 2):
         headed = sum(map(len, rows[: table.grid.header_rows])) >= max(2, table.width - 1)
         return headed or len(parted) >= _MOST * sum(map(bool, rows))
-    backed = table.evidence != "space" or table.has_walls or table.has_header_rule
+    ruled_off = table.has_header_rule and sum(bool(divider.rules) for divider in table.grid.rows) <= 2
+    backed = table.evidence != "space" or table.has_walls or ruled_off
+    if sum(len(row) == 1 and row[0].phrases[0].is_bulleted for row in rows) > 1:
+        return False  # as in a CV, whose entries have dates flush right
     if backed and bold and table.height > 3:
         return True  # though it may be waiting to be filled in
     full = parted if bold and table.height > 5 else [row for row in parted if len(row) >= _MOST * table.width]
@@ -156,7 +171,7 @@ def _is_regular(table: Candidate) -> bool:
             columns.setdefault(cell.left, []).append(cell.phrases[0])
     if sum(_is_aligned(column, table.grid.em) for column in columns.values()) < 0.75 * table.width:
         return False
-    if bold or table.has_header_rule or table.evidence == "caption":
+    if bold or ruled_off or table.evidence == "caption":
         return True
     if table.height < _MOST_AUTHOR_LINES and any("@" in cell.text for cell in table.cells):
         return False

@@ -10,8 +10,10 @@ from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, tag
 Row = list[Line]
 
 _WIDEST_LEADING = 1.75  # of the lines within a cell
-_HEADER_LEADING = 1.5
-_DOUBLE_SPACING = 2.3
+_HEADER_LEADING = 1.5  # the lines of one heading are closer
+_DOUBLE_SPACING = 2.3  # lines this far apart are in one cell only if their words say so
+_SLACK = 1.5  # by which a column may be narrower than its longest line suggests, with the space before a word
+_MISFITS = 0.25  # of the tight steps, that may look like new rows where the rows are padded
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
 _BROKEN_NUMBER = re.compile(r"\w ?[-–±\u00ad]$")
 _OPEN_ENDING = re.compile(r"(?:.[-,/&(\u00ad]| (?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
@@ -74,7 +76,7 @@ class RowFinder:
         left, right = self._extents.get(first, (above.left,))[0], self._extents.get(last, (0, above.right))[1]
         word = below.words[0].box
         is_sentence = above.bold == below.bold and not above.text.endswith(":") and not above.leader
-        return is_sentence and above.right - above.left + word[2] - word[0] + 1.5 * self._em > right - left
+        return is_sentence and above.right - above.left + word[2] - word[0] + _SLACK * self._em > right - left
 
     def _leading_within_cells(self, bands: Sequence[Sequence[Line]]) -> float | None:
         """In a table whose rows are padded, the step between two lines below which they are in one row."""
@@ -96,7 +98,7 @@ class RowFinder:
         if tightest > _WIDEST_LEADING or len(tight) == len(steps):
             return None
         rows = sum(self._looks_like_a_row({self._spans[p][0]: [p] for p in above}, below) for above, below in tight)
-        return tightest + _PADDING if rows <= 0.25 * len(tight) else None
+        return tightest + _PADDING if rows <= _MISFITS * len(tight) else None
 
     def _looks_like_a_row(self, cells: Mapping[int, Sequence[Phrase]], line: Line) -> bool:
         pairs = self._pairs(cells, line)

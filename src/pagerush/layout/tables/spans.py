@@ -170,6 +170,8 @@ class _Slots:
         elif ruled and walled:
             if written < len(stack) or (not values and self._is_closed(stack)):
                 yield top, bottom
+        elif ruled and one_text and stack[0].left > 0 and written > 1 and _runs_on(stack):
+            yield top, bottom
         elif stack[0].left <= 1 and stack[0].right < self.width - 1:
             under_a_rule = top > 0 and self.floored(top - 1, stack[0].left, stack[0].right)
             if ruled and under_a_rule and written and one_text and (written == 1 or written < len(stack)):
@@ -202,6 +204,12 @@ class _Slots:
 
     def _beside(self, area: Area) -> list[Phrase]:
         return [phrase for other in self.written(area.top, area.right + 1, self.width - 1) for phrase in other.phrases]
+
+
+def _runs_on(stack: Sequence[Area]) -> bool:
+    """Whether the cells hold one sentence."""
+    first, *rest = (area.text[0] for area in stack if area.phrases)
+    return first.isupper() and all(start.islower() for start in rest)
 
 
 def _stretches(breaks: Sequence[bool]) -> Iterator[tuple[int, int]]:

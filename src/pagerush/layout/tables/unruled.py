@@ -12,9 +12,11 @@ from pagerush.pages.layer import Rect
 
 _GUTTER = 0.7  # the least white space that must run down between two columns
 _ROW_STEP = 3.2  # from one line of a table to the next, at most
+_LEADING = 1.45  # between the lines of a cell
+_HEADING = 1.15  # text so much larger than the first line's is a heading
 _LONE_LINES = 6  # in a row, that have text in one column only
 _PROSE_CHARACTERS, _PROSE_LINES = 25, 5  # so many lines of such a length are a paragraph
-_PROSE_LEADING = 2.1
+_PROSE_LEADING = 2.1  # double spacing
 _LANE = 0.25, 0.6  # of the text's width: a page has two or three columns
 _MOST_GUTTERS = 12
 
@@ -87,7 +89,7 @@ def _run(lines: Sequence[Line], start: int) -> int:
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
-        if step > _ROW_STEP * em or em > 1.15 * max(phrase.size for phrase in lines[start]) or is_caption(line):
+        if step > _ROW_STEP * em or em > _HEADING * max(phrase.size for phrase in lines[start]) or is_caption(line):
             break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
         if sum(map(bool, narrowed)) <= len(gutters) / 2 or (not narrowed[0] and len(line) == 1 and step > 2 * em):
@@ -95,7 +97,7 @@ def _run(lines: Sequence[Line], start: int) -> int:
         gutters = [part for gutter, parts in zip(gutters, narrowed, strict=True) for part in parts or [gutter]]
         gutters = sorted(gutters + [gap for gap in _gaps(line) if gap[0] >= right or gap[1] <= left + em])
         left, right = min(left, line[0].left), max(right, line[-1].right)
-        wrapped = step < 1.45 * em and (line[0].left > gutters[0][0] or line[0].text[0].islower())
+        wrapped = step < _LEADING * em and (line[0].left > gutters[0][0] or line[0].text[0].islower())
         if len(line) > 1 or (wrapped and count == index - start):
             count = index - start + 1
         elif index - start - count >= _LONE_LINES:
