@@ -119,6 +119,7 @@ def test_other_text_does_not_vouch_for_hidden_words():
     label = text(52, 50, "REDACTED NAME", 8, colour=WHITE)
     assert sorted(seen(line() + box(50, 40, 122, 54) + label).split()) == ["NAME", "REDACTED", "keep", "now"]
     assert seen(secret() + box(10, 30, 200, 60, WHITE) + line()) == LINE
+    assert seen(secret() + box(10, 30, 200, 60, WHITE) + line() + line()) == LINE
     for hidden in (secret(colour=WHITE), secret(mode=3), clipped(0, 0, 1, 1, secret())):
         assert seen(line() + hidden) == seen(hidden + line()) == LINE
 
@@ -236,7 +237,11 @@ def test_replacement_text_that_pages_share_is_read_the_same_twice():
         assert [source.with_words(source.page(1)).words[0].text for _ in range(2)] == ["ffi\n"] * 2
 
 
-def filled(value, drawn=None, subtype="Widget", colour="0", over=None, **entries):
+def crop_beyond_the_page(document):
+    document.pages[0].CropBox = [-100, -100, 500, 500]
+
+
+def filled(value, drawn=None, subtype="Widget", colour="0", over=None, edit=None, **entries):
     """The values of a page's fields, given one whose appearance draws `drawn`."""
 
     def draw(document):
@@ -247,6 +252,8 @@ def filled(value, drawn=None, subtype="Widget", colour="0", over=None, **entries
             content.encode(), Subtype=Name.Form, BBox=[0, 0, 126, 20], Resources=resources
         )
         document.pages[0].Annots[0].AP = Dictionary(N=appearance)
+        if edit:
+            edit(document)
 
     entries = ({"FT": Name.Tx, "T": "name", "V": value} if subtype == "Widget" else {"Contents": value}) | entries
     drawing = text(20, 150, "plain") + annotation(20, 33, 146, 53, subtype, **entries) + (over or Drawing())
@@ -262,6 +269,7 @@ def filled(value, drawn=None, subtype="Widget", colour="0", over=None, **entries
         ({"drawn": ""}, []),
         ({"colour": "1"}, []),
         ({"F": 2}, []),
+        ({"edit": crop_beyond_the_page}, [LINE]),
         ({"over": annotation(18, 30, 150, 56, "Square", IC=[0, 0, 0])}, []),
         ({"over": annotation(49, 38, 123, 56, "Square", IC=[0, 0, 0], Border=[0, 0, 0])}, ["keep now"]),
         ({"over": annotation(104, 38, 150, 56, "Redact") + annotation(49, 38, 70, 56, "Link")}, ["keep Hilly sec"]),

@@ -13,11 +13,10 @@ from pagerush.pages.glyphs import read_glyphs
 from pagerush.pages.graphics import read_graphics
 from pagerush.pages.layer import Field, Graphics, Word
 from pagerush.pages.objects import Objects
-from pagerush.pages.overlaps import coats, repeats
+from pagerush.pages.overlaps import coats, repeats, unlisted_copies
 from pagerush.pages.pdfium import Document, raw
 from pagerush.pages.replacements import as_drawn
 from pagerush.pages.spelling import spelled
-from pagerush.pages.stencils import has_twin
 from pagerush.pages.strikes import struck
 from pagerush.pages.tags import read_tags
 from pagerush.pages.text_layer import Characters, load_characters
@@ -61,11 +60,13 @@ def _words(
     if not wanted.any():
         return []
 
-    glyphs.painted |= has_twin(objects, glyphs)
+    # A browser draws a shadow's text first, and transparent.
+    copies = unlisted_copies(objects, glyphs)
+    glyphs.painted |= np.isin(glyphs.owner, list(copies.values()))
     middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
     coat = np.zeros(len(glyphs), np.intp)
     coat[glyphs.painted] = coats(glyphs.take(glyphs.painted))
-    verdicts = judge(canvas, objects, glyphs, coat, graphics.images, within(middles, annotations.redactions))
+    verdicts = judge(canvas, objects, glyphs, coat, copies, graphics.images, within(middles, annotations.redactions))
     repeated = repeats(glyphs, (coat > 0) & (verdicts == VISIBLE))
     crossed = struck(glyphs, graphics.rules) | within(middles, annotations.strikeouts)
     garbage, tags = garbled(glyphs, verdicts == VISIBLE), read_tags(canvas.page, objects)

@@ -8,12 +8,15 @@ from pagerush.pages.bulk import Indices
 from pagerush.pages.canvas import joined_boxes, shared_boxes
 from pagerush.pages.glyphs import Glyphs
 from pagerush.pages.ink import Mask
+from pagerush.pages.objects import Objects
+from pagerush.pages.pdfium import raw
 
 _LEAST_OVERLAP = 0.25  # of the lesser height; a descender that touches the next line has less
 _FARTHEST_NEIGHBOUR = 256  # pieces, in order from the top; this bounds the work on a page of very many
 _MOST_COATS = 4
 _TWIN_OFFSET = 0.14  # ems between a letter and its shadow; the narrowest letters are 0.2 wide
 _BOLD_OFFSET = 0.06
+_FARTHEST_COPY = 5  # text objects, among which pdfium looks for the same text
 
 
 def coats(glyphs: Glyphs) -> Indices:
@@ -46,6 +49,23 @@ def coats(glyphs: Glyphs) -> Indices:
         taken = {numbers[other] for other in rivals[piece]}
         numbers[piece] = next((number for number in range(1, _MOST_COATS) if number not in taken), _MOST_COATS)
     return np.repeat(np.array(numbers, np.intp)[order.argsort()], np.diff(np.flatnonzero(first), append=len(first)))
+
+
+def unlisted_copies(objects: Objects, glyphs: Glyphs) -> dict[int, int]:
+    """Of text that is drawn twice, pdfium lists only the first. This maps each later text object to that one."""
+    texts = np.array(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT), np.intp)
+    listed = np.isin(texts, glyphs.owner)
+    found: dict[int, int] = {}
+    if listed.all():
+        return found
+    bounds = objects.bounds(texts.tolist())
+    sizes = bounds[:, 2:] - bounds[:, :2]
+    for step in range(_FARTHEST_COPY, 0, -1):
+        near = abs(bounds[step:] - bounds[:-step]).max(axis=1) < sizes[step:].min(axis=1)
+        same = abs(sizes[step:] - sizes[:-step]).max(axis=1) < sizes[step:].min(axis=1) / 2
+        copies = listed[:-step] & ~listed[step:] & near & same
+        found.update(zip(texts[step:][copies].tolist(), texts[:-step][copies].tolist(), strict=True))
+    return found
 
 
 def repeats(glyphs: Glyphs, suspects: Mask) -> Mask:

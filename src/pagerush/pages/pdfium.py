@@ -118,6 +118,10 @@ def _flatten(page: Handle) -> None:
         raw.FPDFPage_CloseAnnot(annotation)
         if unseen:
             raw.FPDFPage_RemoveAnnot(page, index)
+    # Flattening makes the crop box the media box, even if it is the larger.
+    shown = raw.FS_RECTF()
+    raw.FPDF_GetPageBoundingBox(page, shown)
+    raw.FPDFPage_SetCropBox(page, shown.left, shown.bottom, shown.right, shown.top)
     raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
 
 

@@ -1,6 +1,6 @@
 """Text that is not painted itself, but whose very shapes are on the page.
 
-Browsers put transparent text over lettering that has a gradient and under a shadow, and design tools over outlines.
+Browsers put transparent text over lettering that has a gradient, and design tools over outlines.
 """
 
 from itertools import product
@@ -17,25 +17,9 @@ from pagerush.pages.spelling import has_category
 
 _LEAST_LIKENESS = 0.8  # a correlation; a letter's outline has about 0.9 with its glyph, and most other letters 0.5
 _SHIFTS = sorted(product((0, -1, 1), repeat=2), key=any)  # glyphs are snapped to whole pixels, and outlines are not
-_FARTHEST_TWIN = 5  # text objects, among which pdfium looks for a copy
 _LEAST_CONTRAST = 24  # of 255
 _MOST_SAMPLES = 48  # across or down one glyph
 _DRAWN = (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING)
-
-
-def has_twin(objects: Objects, glyphs: Glyphs) -> Mask:
-    """Which unpainted glyphs stand for a copy that follows them. Of text drawn twice, pdfium lists only the first."""
-    texts = np.array(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT), np.intp)
-    unpainted, unlisted = np.isin(texts, glyphs.owner[~glyphs.painted]), ~np.isin(texts, glyphs.owner)
-    twinned = np.zeros(len(texts), bool)
-    if unpainted.any() and unlisted.any():
-        bounds = objects.bounds(texts.tolist())
-        sizes = bounds[:, 2:] - bounds[:, :2]
-        for step in range(1, _FARTHEST_TWIN + 1):
-            near = abs(bounds[step:] - bounds[:-step]).max(axis=1) < sizes[step:].min(axis=1)
-            same = abs(sizes[step:] - sizes[:-step]).max(axis=1) < 1
-            twinned[:-step] |= unpainted[:-step] & unlisted[step:] & near & same
-    return np.isin(glyphs.owner, texts[twinned])
 
 
 def has_likeness(canvas: Canvas, objects: Objects, glyphs: Glyphs, unpainted: Mask, firsts: Indices) -> Mask:
@@ -69,8 +53,9 @@ def _stencil(canvas: Canvas, objects: Objects, texts: list[int]) -> Pixels:
 
 def _is_alike(stencil: Pixels, shown: Pixels, left: int, top: int, right: int, bottom: int) -> bool:
     step = 1 + max(right - left, bottom - top) // _MOST_SAMPLES
-    shape = stencil[top:bottom:step, left:right:step, 0].astype(float)
-    if not shape.size or not np.ptp(shape):
+    place = np.s_[top:bottom:step, left:right:step]
+    shape = stencil[place][..., 0].astype(float)
+    if not shape.size or (shown[place] == shown[top, left]).all() or not np.ptp(shape):
         return False
     shape -= shape.mean()
     windows = (shown[top + y : bottom + y : step, left + x : right + x : step] for x, y in _SHIFTS)

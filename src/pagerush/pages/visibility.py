@@ -4,7 +4,7 @@ The page is rendered again without its text, and a glyph is seen if the two pict
 covers every way to hide text at once: its colour, clips, masks, optional content, and whatever is painted on top.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -40,7 +40,13 @@ _SOLIDS = list(map(ord, "█▉▊▇▆▓■▬▮●◆◼⬛⬤"))
 
 
 def judge(
-    canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices, images: Sequence[Rect], redacted: Mask
+    canvas: Canvas,
+    objects: Objects,
+    glyphs: Glyphs,
+    coats: Indices,
+    copies: Mapping[int, int],
+    images: Sequence[Rect],
+    redacted: Mask,
 ) -> Indices:
     """For each glyph, its place in `VISIBILITIES`. `coats` keeps apart the glyphs that overlap."""
     middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
@@ -55,7 +61,7 @@ def judge(
     sight = np.full(len(glyphs), _UNSEEN)
     tested = possible & legible & glyphs.painted
     if tested.any():
-        sight[tested] = _sight(canvas, objects, glyphs.take(tested), coats[tested])
+        sight[tested] = _sight(canvas, objects, glyphs.take(tested), coats[tested], copies)
     # An underscore can lie wholly within an underline.
     sight[(sight == _ABSENT) & (glyphs.code == ord("_"))] = _UNSEEN
     hidden = _settled(sight, letters | has_category(glyphs.code, "C"), firsts) | ~tested
@@ -79,7 +85,7 @@ def _word_starts(glyphs: Glyphs) -> Indices:
     return np.flatnonzero(np.concatenate([[True], glyphs.spaced[1:] | glyphs.parted[1:] | moved | changed]))
 
 
-def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices) -> Indices:
+def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices, copies: Mapping[int, int]) -> Indices:
     texts = set(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT))
     boxes = _whole_pixels(glyphs.ink, canvas.size)
     idle = _images_apart(objects, boxes)
@@ -96,6 +102,7 @@ def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices) -> 
     for coat in set(coats[contested].tolist()):
         own = contested & (coats == coat)
         others = set(glyphs.owner.tolist()) - set(glyphs.owner[own].tolist()) - solids
+        others |= {copy for copy, first in copies.items() if first in others}
         sight[own] = _compare(canvas.render([*others, *idle], _region(boxes[own])), ground, boxes[own], unbroken[own])
     return sight
 
