@@ -67,7 +67,7 @@ def flips(model: Model, request: Request, tokens: list[int]) -> tuple[int, int]:
 
 def convert(engine: Engine, reference: Reference, max_tokens: int | None = None) -> PageResult:
     """As `pagerush convert` does it, which reads a page again if it loops."""
-    converter = Converter()
+    converter = Converter("granite-docling")  # named, so that it reads every page
     converter._engine = engine
     return converter.convert(reference.path, max_tokens=max_tokens).pages[0]
 

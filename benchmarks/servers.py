@@ -50,7 +50,7 @@ def llama_command(options: argparse.Namespace, slots: int) -> list[str]:
 
 def pagerush_command(options: argparse.Namespace, slots: int) -> list[str]:
     settings = ["--devices", "cpu", "--threads", str(options.threads), "--max-batch-size", str(slots)]
-    return [sys.executable, "-m", "pagerush", "serve", *settings]
+    return [sys.executable, "-m", "pagerush", "serve", "--read=model", *settings]
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     corpus.add_arguments(parser, corpus.TIMING_PAGES)
     paths = [reference.path for reference in corpus.references(parser.parse_args())]
-    convert = ["convert", "--quiet", "--devices", "cpu"]
+    convert = ["convert", "--quiet", "--devices", "cpu", "--read", "model"]
     print(machine())
     heading("Measure", "Value")
     row("--help, s", median_seconds([COMMAND, "--help"]))

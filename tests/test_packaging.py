@@ -47,4 +47,5 @@ def test_a_fresh_installation_converts_a_page(source, tmp_path):
     assert sample.is_relative_to(tmp_path) and sample.is_file()
 
     (tmp_path / "strip.pdf").write_bytes(strip.PDF)
-    assert strip.TEXT in run(programs / "pagerush", "convert", "strip.pdf", folder=tmp_path)
+    for way in ("text", "model"):
+        assert strip.TEXT in run(programs / "pagerush", "convert", "strip.pdf", "--read", way, folder=tmp_path)

@@ -41,6 +41,15 @@ def test_a_sample_page_has_the_right_words_and_table(real_converter):
     assert "Clear the gutters in April and again in November." in page.markdown
 
 
+def test_the_demo_page_has_no_mistake_and_the_model_reads_only_its_formula(real_converter):
+    sample = SAMPLES["report"]
+    [page] = real_converter.pages(sample.path, read="hybrid")
+    [formula] = [block for block in page.blocks if block.source == "model"]
+    assert (formula.text.replace(" ", ""), page.review) == (r"V=\sum_{i=1}^{n}c_{i}A_{i}h", ())
+    prose = [block.text for block in page.blocks if block.label not in ("formula", "page_header", "page_footer")]
+    assert re.findall(r"\w+", " ".join(prose)) == re.findall(r"\w+", sample.text)
+
+
 def test_drafts_and_threads_change_no_byte():
     two = Converter("granite-docling", devices="cpu", threads=2)
     [plain], [drafted] = (two.pages(strip.PDF, draft=draft) for draft in ("none", "auto"))

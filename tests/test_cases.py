@@ -1,0 +1,15 @@
+"""Small documents that must come out right without the model."""
+
+import pytest
+
+from measures.sets import SETS
+from pagerush import Converter
+
+
+@pytest.mark.parametrize(
+    "name",
+    "unseen-text repeated-digits filled-form strikethrough invoice-header tick-matrix sql-listing korean turkish".split(),  # noqa: SIM905
+)
+def test_a_case_passes_from_its_text_layer(shared, name):
+    [case] = (each for each in SETS["cases"](shared) if each.name == name)
+    assert not case.score(Converter().convert(case.path, pages=case.pages, read="text").markdown).faults
