@@ -50,6 +50,17 @@ def test_a_page_without_gaps_asks_nothing():
     assert end.value.value == blocks
 
 
+def test_the_models_broken_command_for_bold_type_is_no_reason_to_refuse_it(fraction):
+    _, blocks = answer(*fraction, formula(r"\pm b { y } = \frac { a b } { c }"))
+    assert (blocks[1].text, blocks[1].source) == (fraction[1][1].text, "model")
+
+
+def test_a_picture_of_an_equation_becomes_a_formula():
+    page, picture = Setter().prose(100).page(), Block("picture", (300, 145, 480, 190), reason="formula")
+    assert [(b.label, b.text) for b in answer(page, [picture], formula("y = x"))[1]] == [("formula", "y = x")]
+    assert answer(page, [picture], formula("y x"))[1] == [picture]
+
+
 def test_a_formula_is_shown_without_its_number_and_keeps_it(fraction):
     [query], blocks = answer(*fraction, formula(r"y = \frac { a ^ { b } } { c }"))
     assert (query.task, query.box[0] < 300, query.box[2] < 400) == ("formula", True, True)

@@ -129,7 +129,8 @@ def _text(reply: Reply) -> str:
 
 
 def _latex(reply: Reply) -> str:
-    return " ".join(unwrapped(_text(reply)).split())
+    """The model writes the command `\\pmb`, for bold type, as if it were a sign and a letter."""
+    return " ".join(unwrapped(_text(reply)).split()).replace("\\pm b {", "\\boldsymbol {")
 
 
 def _formula(guess: Block, replies: Sequence[Reply]) -> list[Block] | None:
@@ -146,7 +147,8 @@ def _inline(block: Block, maths: Sequence[Word], replies: Sequence[Reply]) -> li
     settled = True
     for word, reply in zip(maths, replies, strict=True):
         guess = word.text.strip()
-        latex, start = regions.checked_formula(_latex(reply), guess[1:-1]), block.text.find(guess)
+        latex = regions.checked_formula(regions.without_stop(_latex(reply)), guess[1:-1])
+        start = block.text.find(guess)
         if latex and "$" not in latex and start >= 0:
             block = block.edited(start, start + len(guess), f"${latex}$")
         else:

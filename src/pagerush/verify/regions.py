@@ -8,6 +8,7 @@ from collections.abc import Container, Sequence
 from rapidfuzz.distance import Indel, Levenshtein
 
 from pagerush.blocks import Block
+from pagerush.layout.gaps.latex import brackets_pair, has_shaft
 from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, character_of
 from pagerush.layout.gaps.writing import Writing
 
@@ -18,6 +19,7 @@ _SAME |= {"\\gt": ">", "\\varnothing": "∅", "\\backslash": "∖", "\\triangle"
 _SAME |= {"\\binom": "()", "\\choose": "()", "\\begin{pmatrix}": "()", "\\begin{bmatrix}": "[]", "\\mid": "|"}
 _PLAIN = str.maketrans("⩽⩾⟶⟹⟺−∗⊤", "≤≥→⇒⇔-*T")
 _SIGNS = frozenset("()[]+-=<>≤≥≈±∓×∈⊂⊆→⇒⇔∑∏∫∮∞∂∇∪∩√\u0338")
+_STOP = re.compile(r" ?(?<!\\right )(?<!\\right)(?<!\\)(?:[,.;:]|\\colon)$")
 _TAKE_GROUPS = ("^", "_", "\\frac", "\\sqrt")
 
 # A line has about two letters in a stretch as long as it is tall, and one in Chinese or in widely spaced capitals.
@@ -33,10 +35,25 @@ def checked_formula(latex: str, guess: str) -> str | None:
     Where both arrange them alike, the guess is kept, since the model loses bold and upright type.
     """
     read, printed = _symbols(latex), _symbols(guess)
+    # The layer is no witness to brackets if it has lost one, nor to the signs that a long arrow is built of.
+    for sign in "()[]" * (brackets_pair(latex) and not brackets_pair(guess)) + "-→" * has_shaft(guess):
+        del read[sign], printed[sign]
     extra, missing = (read - printed).total(), (printed - read).total()
+    if "&" in guess and "\\binom" in latex and "&" not in latex and "\\begin{aligned}" not in guess:
+        return None  # the model has run a matrix's columns together
     if not latex or not _is_balanced(latex) or missing or extra > guess.count(UNKNOWN):
         return None
     return guess if UNKNOWN not in guess and _outline(latex) == _outline(guess) else latex
+
+
+def without_stop(latex: str) -> str:
+    """Inline mathematics ends before the sentence's punctuation, of which the model may see a part."""
+    return _STOP.sub("", latex)
+
+
+def is_equation(latex: str) -> bool:
+    """For a picture of one, of which only the equals sign is known."""
+    return "=" in latex and _is_balanced(latex)
 
 
 def _printed(token: str) -> str:
@@ -53,12 +70,16 @@ def _symbols(latex: str) -> Counter[str]:
 def _outline(latex: str) -> list[str]:
     """What it prints, with the starts and ends of its scripts, fractions and roots."""
     outline: list[str] = []
-    groups: list[bool] = []  # whether each that is open belongs to one of those
-    for token in _TOKEN.findall(latex):
+    owners: list[str] = []  # of the groups that are open
+    waiting = ""  # for its group
+    for token in filter(str.strip, _TOKEN.findall(latex)):
+        owner, waiting = waiting, token if token in _TAKE_GROUPS else ""
         if token == "{":
-            groups.append(bool(outline) and outline[-1] in _TAKE_GROUPS)
+            owners.append(owner)
         elif token == "}":
-            outline += [token] * (bool(groups) and groups.pop())
+            if owners and (owner := owners.pop()):
+                outline.append(token)
+                waiting = "denominator" if owner == "\\frac" else ""
         elif token in _TAKE_GROUPS or token == "\\\\":
             outline.append(token)
         else:

@@ -8,7 +8,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, Kind, hangs, has_variables, is_maths_font, is_piece, symbol
+from pagerush.layout.gaps.brackets import bracket_in
+from pagerush.layout.gaps.symbols import (
+    FUNCTIONS,
+    UNKNOWN,
+    Kind,
+    hangs,
+    has_variables,
+    is_maths_font,
+    is_piece,
+    is_tex_symbol_font,
+    symbol,
+)
 from pagerush.layout.geometry import union
 from pagerush.pages.ink import ink, runs
 from pagerush.pages.layer import Rect, Word
@@ -17,7 +28,7 @@ from pagerush.pages.source import Page
 # In ems.
 AXIS = 0.25  # above the baseline: the height of a minus sign, on which fractions and large symbols are centred
 _ASCENT, _DESCENT = 0.7, 0.2
-_WIDEST_BAR = 0.36  # TeX's is a third. Its code is a control character, and every other tall glyph is wider.
+_NARROWEST_SUIT = 0.6  # a club is 0.78 wide, and a bar 0.28
 _SAME_PLACE = 0.4
 _TALLEST = 8  # the bracket of a matrix with six rows
 
@@ -55,6 +66,7 @@ class Atom:
     spans: list[Span]
     strong: bool = False  # only mathematics would be set like this
     tall: bool = False  # its top and bottom are those of its ink, and its baseline is inferred from them
+    piece: bool = False  # the font calls it part of a bracket, and its ink has not named it
 
     @property
     def rect(self) -> Rect:
@@ -81,28 +93,48 @@ def neighbours(atoms: list[Atom], index: int, belongs: Callable[[Atom], bool], m
     return atoms[start:end]
 
 
+def has_mathematics(words: Sequence[Word]) -> bool:
+    """Whether any of them is in a font, or has a character, that only mathematics uses."""
+    return bool(_maths_text(words).strip("•·\uf0b7 \t\r\n"))
+
+
+def _maths_text(words: Sequence[Word]) -> str:
+    return "".join(word.text for word in words if is_maths_font(word.font) or _SURELY_MATHS.search(word.text))
+
+
 def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
-    """In content order. There are none unless something among the words is mathematics."""
-    maths = [word.text for word in words if is_maths_font(word.font) or _SURELY_MATHS.search(word.text)]
-    if sum(len(word.text) for word in words) > _MOST_CHARACTERS or not "".join(maths).strip("•·\uf0b7 \t\r\n"):
+    """In content order."""
+    if sum(len(word.text) for word in words) > _MOST_CHARACTERS:
         return []
     # Some typefaces for mathematics borrow the text's italic for their variables.
     borrowed = not any(
         has_variables(word.font) and not hangs(word.font) and re.search("[a-z]", word.text) and word.italic
         for word in words
-    ) and not re.search("[\U0001d44e-\U0001d467]", "".join(maths))
+    ) and not re.search("[\U0001d44e-\U0001d467]", _maths_text(words))
     atoms: list[Atom] = []
     measured = 0
     for index, word in enumerate(words):
         if word.size > 0 and not word.angle and math.isfinite(sum(word.box) + word.baseline + word.size):
-            for atom in _cut(word, index, borrowed):
+            for atom in _cut(_with_bars_for_clubs(word), index, borrowed):
                 if atom.tall and (measured := measured + 1) <= _MOST_MEASURED:
-                    _measure(atom, page, hangs(word.font))
+                    _measure(atom, page, word)
                 if atoms and _continues(atoms[-1], atom):
                     atoms[-1] = replace(atoms[-1] if atoms[-1].latex else atom, spans=atoms[-1].spans + atom.spans)
                 else:
                     atoms.append(atom)
+    for atom in atoms:
+        if atom.piece and len(atom.spans) == 1:  # a piece is never alone, so the font's map is wrong
+            atom.kind, atom.latex = "mark", UNKNOWN
     return atoms
+
+
+def _with_bars_for_clubs(word: Word) -> Word:
+    """Ghostscript maps the bar of TeX's symbol font to the club, which has the bar's ASCII code in that font."""
+    if "♣" not in word.text or not is_tex_symbol_font(word.font):
+        return word
+    glyphs = word.text.strip()
+    is_suit = set(glyphs) <= set("♣♠♡♢♥♦") and word.box[2] - word.box[0] > _NARROWEST_SUIT * word.size * len(glyphs)
+    return word if is_suit else word._replace(text=word.text.replace("♣", "|"))
 
 
 def _cut(word: Word, index: int, borrowed: bool) -> Iterator[Atom]:
@@ -119,6 +151,9 @@ def _cut(word: Word, index: int, borrowed: bool) -> Iterator[Atom]:
 
 def _tokens(word: Word, borrowed: bool) -> Iterator[tuple[Kind, str, int, int]]:
     """The kind, LaTeX, start and end of each number, name and sign."""
+    if word.monospace and not is_maths_font(word.font) and re.search(r"[\\_{}]", word.text):  # code
+        yield "word", word.text.strip().translate(_SPECIAL), 0, len(word.text.rstrip())
+        return
     by_glyph = has_variables(word.font) or (word.garbled and is_maths_font(word.font))
     # Word maps each of Cambria Math's letters to that letter twice.
     doubled = "cambria" in word.font.lower() and not re.search("[\U0001d400-\U0001d7ff]", _DOUBLED.sub("", word.text))
@@ -151,7 +186,7 @@ def _sign(character: str, marks: str, word: Word) -> tuple[Kind, str]:
     kind, latex = symbol(character, word.font, word.garbled and is_maths_font(word.font))
     for mark in marks:
         accent, command = symbol(mark, "", False)
-        latex = f"{command}{{{latex}}}" if accent == "accent" else latex
+        latex = f"{command}{{{latex}}}" if accent == "accent" else latex + (mark if kind == "word" else UNKNOWN)
     return kind, latex.translate(_SPECIAL) if kind == "word" else latex
 
 
@@ -169,20 +204,25 @@ def _kind_of_letters(text: str, word: Word, borrowed: bool) -> Kind | None:
     return None
 
 
-def _measure(atom: Atom, page: Page, hanging: bool) -> None:
+def _measure(atom: Atom, page: Page, word: Word) -> None:
     """A font gives all its glyphs one height, so that of a large symbol has to come from the ink."""
+    hanging, shape = hangs(word.font), None
+    atom.piece = hanging and is_piece(word.text[atom.spans[0][1]])
     inside = atom.baseline + (AXIS if hanging else -AXIS) * atom.size
     if hanging:
         atom.top, atom.bottom = atom.baseline, atom.baseline + atom.size
     top, bottom = max(round(inside - _TALLEST * atom.size), 0), min(inside + _TALLEST * atom.size, page.image.height)
     left, right = max(round(atom.left), 0), min(round(atom.right), page.image.width)
     if left < right and top + 1 < bottom:
-        bands = runs(np.count_nonzero(ink(page.image.crop((left, top, right, round(bottom)))), axis=1) > 0) + top
+        mask = ink(page.image.crop((left, top, right, round(bottom))))
+        bands = runs(np.count_nonzero(mask, axis=1) > 0) + top
         if len(bands):
             nearest = np.maximum(bands[:, 0] - inside, inside - bands[:, 1]).argmin()
             atom.top, atom.bottom = map(float, bands[nearest])
-    if atom.latex == UNKNOWN and atom.right - atom.left < _WIDEST_BAR * atom.size:
-        atom.latex = "|"
+            if atom.piece or (hanging and atom.latex == UNKNOWN):
+                shape = bracket_in(mask[int(atom.top) - top : int(atom.bottom) - top])
+    if shape:
+        (atom.kind, atom.latex), atom.piece = symbol(shape, "", False), False
     atom.baseline = (atom.top + atom.bottom) / 2 + AXIS * atom.size
 
 

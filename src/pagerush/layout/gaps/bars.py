@@ -1,4 +1,4 @@
-"""Fractions, roots and overlines, which are found by their horizontal rule. Distances are in ems."""
+"""Fractions, roots, overlines and underlines, which are found by their horizontal rule. Distances are in ems."""
 
 import math
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ _OVERHANG = 0.3  # a glyph's box is only an estimate, and an italic one leans ou
 _CLEARANCE = 0.8  # the most between a bar and what is below it
 _OFF_AXIS = 0.15  # between a fraction's bar and the signs beside it
 _PADDING = 0.7  # by which a fraction's bar can be longer than its parts
+_LOWEST_UNDERLINE = 0.45  # below the baseline, which clears a descender
 _JOINT = 0.4  # between a root's sign and its bar
 _DEGREE_SIZE = 0.7  # a root's degree is set as a script of a script
 
@@ -25,7 +26,8 @@ _DEGREE_SIZE = 0.7  # a root's degree is set as a script of a script
 def with_bars(atoms: list[Atom], rules: Sequence[Rect]) -> list[Atom]:
     bars = _bars(rules, atoms)
     for index, bar in enumerate(bars):
-        atoms = _with_bar(atoms, bar, [other for other in bars[index + 1 :] if shared_width(other, bar) > 0])
+        changed = _with_bar(atoms, bar, [other for other in bars[index + 1 :] if shared_width(other, bar) > 0])
+        atoms = _with_underline(atoms, bar) if changed is atoms else changed
     return atoms
 
 
@@ -102,6 +104,16 @@ def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom
     ):
         return _replaced(atoms, below, built(f"\\overline{{{latex_of(below)}}}", below, main))
     return atoms
+
+
+def _with_underline(atoms: list[Atom], bar: Rect) -> list[Atom]:
+    over = [a for a in atoms if bar[0] < a.centre < bar[2] and 0 < bar[1] - a.baseline < _LOWEST_UNDERLINE * a.size]
+    if not any(atom.kind == "variable" for atom in over) or any(atom.kind == "word" for atom in over):
+        return atoms
+    main = main_atom(over)
+    if abs(_slack(over, bar)) > _OVERHANG * main.size:
+        return atoms
+    return _replaced(atoms, over, built(f"\\underline{{{latex_of(over)}}}", over, main))
 
 
 def _slack(atoms: Sequence[Atom], bar: Rect) -> float:

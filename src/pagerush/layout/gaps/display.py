@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 from pagerush.blocks import Block, Box
-from pagerush.layout.gaps.atoms import Atom
+from pagerush.layout.gaps.atoms import Atom, has_mathematics
 from pagerush.layout.gaps.inline import TIGHT, is_doubtful, is_mathematics
-from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, latex_of, main_atom, rect_of, rows_of
+from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, brackets_pair, latex_of, main_atom, rect_of, rows_of
+from pagerush.layout.gaps.rows import Row, strays_of, with_strays
 from pagerush.layout.gaps.structures import grid, structured
-from pagerush.layout.geometry import shared_height, shared_width, union, whole_pixels
+from pagerush.layout.geometry import holds_centre, shared_height, shared_width, union, whole_pixels
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
 _NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
-_MARKER = re.compile(r"([•◦▪·–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
+_MARKER = re.compile(r"([•◦▪–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
 _TWO_DIMENSIONAL = re.compile(r"\\(frac|sqrt|sum|i*o?int|(co)?prod|big[a-z]+|lim|left)(?![a-z])")
 _INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that is set flush left is more
 _LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
@@ -25,31 +24,9 @@ _NUMBER_GAP = 0.4  # amsmath leaves half an em at least
 _SIDE_BY_SIDE = 0.4  # the height that two rows share if they are on one line
 _LEAST_GLYPHS = 3
 _MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
-_MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
 _FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
-_LONGEST_CONDITION = 25  # letters
-
-
-@dataclass(slots=True, eq=False)
-class _Row:
-    atoms: list[Atom]
-    rect: Rect
-    em: float
-    prose: int  # letters, in words that are not scripts
-    number: str | None = None  # if it is nothing but an equation's number
-    is_item: bool = False  # of a list
-
-    @classmethod
-    def of(cls, atoms: list[Atom], number: str | None = None) -> Self:
-        em = main_atom(atoms).size
-        prose = sum(len(atom.latex) for atom in atoms if atom.kind == "word" and atom.size > SCRIPT_SIZE * em)
-        return cls(atoms, rect_of(atoms), em, prose, number)
-
-    @property
-    def is_prose(self) -> bool:
-        return self.is_item or self.prose > _MOST_PROSE * sum(
-            len(atom.spans) for atom in self.atoms if atom.kind != "word"
-        )
+_MOST_PAIRS = 200_000  # of a formula and a row or a stroke; a dense page has a tenth of that
+_LONGEST_CONDITION, _LONGEST_STRAY = 25, 3  # letters
 
 
 def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
@@ -57,22 +34,51 @@ def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[W
 
     Its text is LaTeX from the layer. That is exact for a row of symbols with scripts, and otherwise only a guess.
     """
+    in_text_fonts = not has_mathematics(words)
+    if in_text_fonts and not (any(word.italic for word in words) and any("=" in word.text for word in words)):
+        return []
     rows = [row for atoms in rows_of(structured(page, words)) for row in _without_number(atoms, words)]
     numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
     found = []
-    for lines in _formulas([row for row in rows if not row.number], numbers):
+    unnumbered = [row for row in rows if not row.number]
+    formulas = [(lines, _taken_number(lines, numbers)) for lines in _formulas(unnumbered, numbers)]
+    used = {atom for lines, _ in formulas for line in lines for atom in line.atoms}
+    loose = [row for row in unnumbered if row.atoms[0] not in used and row.prose <= _LONGEST_STRAY]
+    strokes = [shape.box for shape in page.graphics.shapes]
+    if len(formulas) * (len(loose) + len(strokes)) > _MOST_PAIRS:
+        loose, strokes = [], []
+    for lines, number in formulas:
+        strays = strays_of(lines, loose)
+        loose = [row for row in loose if row not in strays] if strays else loose
+        lines = [with_strays(line, strays, lines) for line in lines]
         atoms = [atom for line in lines for atom in line.atoms]
         latex = " \\\\ & ".join(_latex(line.atoms) for line in lines)
+        if in_text_fonts and not ("=" in latex and (number or "\\frac" in latex)):
+            continue  # such as "n = 30" under a chart
         if len(lines) > 1:
             latex = f"\\begin{{aligned}} & {latex} \\end{{aligned}}"
         unsure = _TWO_DIMENSIONAL.search(latex) or is_doubtful(latex.replace("\\begin{aligned}", ""))
-        if number := _number_of(union(line.rect for line in lines), numbers):
-            numbers.remove(number)
+        unsure = (
+            unsure or bool(strays) or not brackets_pair(latex) or _is_drawn_on(rect_of(atoms), lines[0].em, strokes)
+        )
+        if number:
             latex, atoms = f"{latex} \\tag{{{number.number}}}", atoms + number.atoms
         taken = [words[index] for index in sorted({span[0] for atom in atoms for span in atom.spans})]
         box = whole_pixels(rect_of(atoms))
         found.append((Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken))
     return found
+
+
+def _taken_number(lines: list[Row], numbers: list[Row]) -> Row | None:
+    if number := _number_of(union(line.rect for line in lines), numbers):
+        numbers.remove(number)
+    return number
+
+
+def _is_drawn_on(rect: Rect, em: float, strokes: Sequence[Rect]) -> bool:
+    """Whether part of it is a drawing, such as a root's sign or the stroke that cancels a term."""
+    width, height = rect[2] - rect[0], rect[3] - rect[1] + em  # a larger shape is a frame or a ground
+    return any(holds_centre(rect, box) and box[2] - box[0] < width and box[3] - box[1] < height for box in strokes)
 
 
 def _latex(atoms: list[Atom]) -> str:
@@ -98,7 +104,7 @@ def _text(atoms: Sequence[Atom], words: Sequence[Word]) -> str:
     return "".join(words[index].text[start:end] for atom in atoms for index, start, end in atom.spans)
 
 
-def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
+def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[Row]:
     """A row as it is, or in two if an equation's number stands apart at one end."""
     gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > _NUMBER_GAP * atoms[n].size]
     for number, rest in (
@@ -109,26 +115,26 @@ def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[_Row]:
         ),
     ):
         if match := _NUMBER.fullmatch(_text(number, words)):
-            return [_Row.of(number, match[1]), *([_Row.of(rest)] if rest else [])]
-    row = _Row.of(atoms)
+            return [Row.of(number, match[1]), *([Row.of(rest)] if rest else [])]
+    row = Row.of(atoms)
     row.is_item = bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))
     return [row]
 
 
-def _number_of(rect: Rect, numbers: Sequence[_Row]) -> _Row | None:
+def _number_of(rect: Rect, numbers: Sequence[Row]) -> Row | None:
     """The nearest on its right, or else on its left. A number that has no room there goes on the line below."""
 
-    def distance(number: _Row) -> tuple[bool, bool, float]:
+    def distance(number: Row) -> tuple[bool, bool, float]:
         return shared_height(number.rect, rect) <= 0, number.rect[2] < rect[0], -shared_width(number.rect, rect)
 
-    def is_near(number: _Row) -> bool:
+    def is_near(number: Row) -> bool:
         across, down = -shared_width(number.rect, rect), -shared_height(number.rect, rect)
         return across < _FARTHEST_NUMBER * number.em if down < 0 else across < number.em and down < number.em
 
     return min(filter(is_near, numbers), key=distance, default=None)
 
 
-def _formulas(rows: list[_Row], numbers: Sequence[_Row]) -> Iterator[list[_Row]]:
+def _formulas(rows: list[Row], numbers: Sequence[Row]) -> Iterator[list[Row]]:
     """The lines of each formula."""
     start = 0
     while start < len(rows):
@@ -145,7 +151,7 @@ def _formulas(rows: list[_Row], numbers: Sequence[_Row]) -> Iterator[list[_Row]]
         start = end
 
 
-def _goes_on(rect: Rect, em: float, row: _Row) -> bool:
+def _goes_on(rect: Rect, em: float, row: Row) -> bool:
     """Prose is part of a formula only as a condition beside it, or as a small label on a brace or an arrow."""
     across, down = -shared_width(rect, row.rect) / row.em, -shared_height(rect, row.rect) / row.em
     if row.is_prose and row.em < SCRIPT_SIZE * em and row.prose < _LONGEST_CONDITION:
@@ -160,19 +166,19 @@ def _goes_on(rect: Rect, em: float, row: _Row) -> bool:
     return down < _ROW_GAP and across < _FARTHEST_ROW
 
 
-def _lines(rows: list[_Row]) -> list[_Row]:
+def _lines(rows: list[Row]) -> list[Row]:
     """With the rows that are side by side as one."""
-    lines: list[list[_Row]] = []
+    lines: list[list[Row]] = []
     bottom, largest = 0.0, max(row.em for row in rows)
     for row in sorted(rows, key=lambda row: row.rect[1]):
         if not lines or (row.rect[1] > bottom - _SIDE_BY_SIDE * row.em and row.em >= SCRIPT_SIZE * largest):
             lines.append([])
         lines[-1].append(row)
         bottom = max(bottom, row.rect[3])
-    return [line[0] if len(line) == 1 else _Row.of([atom for row in line for atom in row.atoms]) for line in lines]
+    return [line[0] if len(line) == 1 else Row.of([atom for row in line for atom in row.atoms]) for line in lines]
 
 
-def _in_paragraphs(outside: list[_Row], lines: list[_Row], numbers: Sequence[_Row]) -> set[_Row]:
+def _in_paragraphs(outside: list[Row], lines: list[Row], numbers: Sequence[Row]) -> set[Row]:
     """The lines that are prose after all, however much mathematics they hold. `outside` is the row before the first."""
     prose = set(outside)
     for neighbour, line in zip([*(outside or lines[:1]), *lines], lines, strict=False):
@@ -182,23 +188,23 @@ def _in_paragraphs(outside: list[_Row], lines: list[_Row], numbers: Sequence[_Ro
     return prose
 
 
-def _shares_paragraph(prose: _Row, line: _Row) -> bool:
+def _shares_paragraph(prose: Row, line: Row) -> bool:
     gap, indent = -shared_height(prose.rect, line.rect) / line.em, abs(line.rect[0] - prose.rect[0]) / line.em
     if gap < -_SIDE_BY_SIDE and shared_width(prose.rect, line.rect) < line.em:
         return shared_width(prose.rect, line.rect) > -QUAD * line.em  # side by side
     return indent < _INDENT and gap < _LINE_GAP
 
 
-def _opens_with_word(line: _Row) -> bool:
+def _opens_with_word(line: Row) -> bool:
     """As in "where x = 1", and not as in "Area = w h" or "Var(x)"."""
     first, second = (line.atoms * 2)[:2]
     is_apart = second.latex in (".", ",", ":") or second.left - first.right > TIGHT * line.em
     return first.kind == "word" and second.kind != "operator" and is_apart
 
 
-def _equations(lines: list[_Row], numbers: Sequence[_Row]) -> list[list[_Row]]:
+def _equations(lines: list[Row], numbers: Sequence[Row]) -> list[list[Row]]:
     """A line goes on from the one above if a sign joins them, unless each has a number."""
-    equations: list[list[_Row]] = []
+    equations: list[list[Row]] = []
     for line in lines:
         above = equations[-1] if equations else []
         joined = above and "operator" in (above[-1].atoms[-1].kind, line.atoms[0].kind)
@@ -210,7 +216,7 @@ def _equations(lines: list[_Row], numbers: Sequence[_Row]) -> list[list[_Row]]:
     return equations
 
 
-def _has_substance(lines: list[_Row], numbers: Sequence[_Row]) -> bool:
+def _has_substance(lines: list[Row], numbers: Sequence[Row]) -> bool:
     """A lone symbol is a label in a figure or a table."""
     atoms = [atom for line in lines for atom in line.atoms]
     states = any(atom.kind in ("operator", "large", "built") for atom in atoms)

@@ -5,8 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pagerush.layout.gaps.atoms import Atom, Span
-from pagerush.layout.gaps.latex import QUAD, SCRIPT_SIZE, Term, main_atom, rect_of, rows_of, terms_of, written
+from pagerush.layout.gaps.atoms import Atom, Span, has_mathematics
+from pagerush.layout.gaps.latex import (
+    QUAD,
+    SCRIPT_SIZE,
+    Term,
+    has_shaft,
+    main_atom,
+    rect_of,
+    rows_of,
+    terms_of,
+    written,
+)
 from pagerush.layout.gaps.structures import structured
 from pagerush.layout.gaps.symbols import UNKNOWN
 from pagerush.pages.layer import Word
@@ -16,7 +26,7 @@ TIGHT = 0.17  # less than a word space
 _TOUCHING = 0.05
 _LONGEST_SUFFIX = 2  # as in "nth"
 _JOINS = ("operator", "large", "name")  # what ties its neighbours into one formula across a space
-_DOUBTFUL = re.compile(rf"{UNKNOWN}|\\begin|\\sqrt(?![\[{{])")
+_DOUBTFUL = re.compile(rf"{UNKNOWN}|\\begin|\\sqrt(?![\[{{])|[(\[][_^]")
 
 
 class Stretch(NamedTuple):
@@ -41,12 +51,12 @@ def with_inline_maths(page: Page, words: Sequence[Word]) -> list[Word]:
 
 
 def is_doubtful(latex: str) -> bool:
-    """Whether inline mathematics needs the model: it has a glyph that the font does not name, or a grid."""
-    return bool(_DOUBTFUL.search(latex))
+    """Whether it needs the model: for an unnamed glyph, a grid, scripts inside a bracket or a long arrow."""
+    return bool(_DOUBTFUL.search(latex)) or has_shaft(latex)
 
 
 def stretches(page: Page, words: Sequence[Word]) -> Iterator[Stretch]:
-    for row in rows_of(structured(page, words)):
+    for row in rows_of(structured(page, words)) if has_mathematics(words) else ():
         if all(atom.kind != "letter" and not atom.strong for atom in row):
             continue
         main = main_atom(row)
@@ -62,6 +72,8 @@ def is_mathematics(atoms: Sequence[Atom]) -> bool:
         return True
     if any(atom.kind == "large" for atom in atoms):
         return len(atoms) > 1 or len(atoms[0].spans) > 1
+    if [atom.latex for atom in atoms if atom.strong] == ["\\cdot"] * 3:  # not three bullets
+        return True
     letters = [atom for atom in atoms if atom.kind == "letter"]
     signs = any((atom.strong and atom.kind != "letter") or atom.latex in ("=", "<", ">") for atom in atoms)
     return bool(letters) and (

@@ -17,6 +17,9 @@ _WIDEST_GAP = 2.5  # TeX's \qquad is 2
 _SCRIPT_REACH = 0.35  # from the top or bottom of a glyph to the baseline of its script
 _NEXT_LEVEL = 0.6  # between the baselines of a matrix's rows, which is more than a script's shift
 _DEEPEST = 6  # scripts of scripts
+_OPENING = re.compile(r"[(\[]|\\(?:\{|langle|lfloor|lceil)")
+_CLOSING = re.compile(r"[)\]]|\\(?:\}|rangle|rfloor|rceil)")
+_SHAFT = re.compile(r"(?<!\{)-[_^]|- - (?:-|\\long|\\to)|- \\longrightarrow|set\{[^{}]*\}\{-\}")
 _COMMAND_AT_END = re.compile(r"\\[A-Za-z]+$")
 
 
@@ -39,6 +42,16 @@ class Term:
 
 def rect_of(atoms: Iterable[Atom]) -> Rect:
     return union(atom.rect for atom in atoms)
+
+
+def brackets_pair(latex: str) -> bool:
+    """Whether as many open as close. They need not be alike, for a half-open interval's are not."""
+    return len(_OPENING.findall(latex)) == len(_CLOSING.findall(latex))
+
+
+def has_shaft(latex: str) -> bool:
+    """Whether it has the minus signs of which TeX builds a long arrow."""
+    return bool(_SHAFT.search(latex))
 
 
 def rows_of(atoms: Iterable[Atom]) -> list[list[Atom]]:
@@ -132,15 +145,15 @@ def written(terms: Sequence[Term], depth: int = 0) -> str:
     for before, term in zip([None, *terms], terms, strict=False):
         base, latex = term.base, term.base.latex
         gap = (base.left - before.right) / (base.size or 1) if before else 0
-        if base.kind == "word":
+        if stretchy and base.tall and base.kind in ("open", "close"):
+            latex = ("\\left" if base.kind == "open" else "\\right") + latex
+        elif base.kind == "word":
             spaced = " " * (
                 gap > _SPACE and before is not None and before.base.kind not in ("operator", "mark") and gap <= QUAD
             )
             latex = f"\\text{{{spaced}{latex}}}"
         elif before and before.base.kind == "word" and _SPACE < gap <= QUAD and base.kind not in ("operator", "mark"):
             latex = "\\ " + latex
-        elif stretchy and base.tall and base.kind in ("open", "close"):
-            latex = ("\\left" if base.kind == "open" else "\\right") + latex
         if gap > QUAD:
             parts.append(" \\quad ")
         elif before and not _is_tight(before.base, base, parts[-1], latex):

@@ -16,17 +16,19 @@ from pagerush.pages.source import Page
 
 _LONGEST_MATRIX, _LONGEST_LIMIT = 200, 40  # atoms
 _ACCENT_HEIGHT = 0.2
+_WIDE_ACCENT = 0.8  # one for a single letter is 0.56 at most
 _NEAREST_LIMIT, _FARTHEST_LIMIT = -0.1, 2.5  # above or below its operator; the farthest is the last of a stack
 _OFF_CENTRE, _OFF_CENTRE_IF_SLANTED = 0.2, 0.6  # an integral's limits follow its slant
+_NEAREST_LABEL, _FARTHEST_LABEL = 0.3, 1.1  # between its baseline and that of what it is set over or under
 _COLUMN_GAP = 0.45  # Typst's is a half, and TeX's is 1
-_TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf", UNKNOWN))
+_TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf"))
 
 
 def structured(page: Page, words: Sequence[Word]) -> list[Atom]:
-    """The atoms of the words in content order, or none if there is no mathematics among them."""
+    """The atoms of the words in content order."""
     if not (atoms := atoms_of(page, words)):
         return []
-    return _with_matrices(with_bars(_with_limits(_with_accents(atoms)), page.graphics.rules))
+    return _with_labels(_with_matrices(with_bars(_with_limits(_with_accents(atoms)), page.graphics.rules)))
 
 
 def _with_accents(atoms: list[Atom]) -> list[Atom]:
@@ -37,10 +39,15 @@ def _with_accents(atoms: list[Atom]) -> list[Atom]:
             continue
         near = [atom for atom in atoms[max(index - 4, 0) : index + 3] if atom.kind != "accent"]
         base = min(near, key=lambda atom: abs(atom.centre - accent.centre), default=accent)
-        if base.kind in ("variable", "letter"):
+        under = [atom for atom in near if accent.left < atom.centre < accent.right and atom.size >= base.size]
+        if accent.strong and len(under) > 1 and accent.right - accent.left > _WIDE_ACCENT * accent.size:
+            accent.kind, accent.latex = "mark", UNKNOWN  # a wide one
+        elif base.kind in ("variable", "letter"):
             base.kind, base.strong, base.latex = "variable", True, f"{accent.latex}{{{base.latex}}}"
             base.top, base.spans = base.top - _ACCENT_HEIGHT * base.size, base.spans + accent.spans
             placed.add(accent)
+        elif accent.strong:
+            accent.kind, accent.latex = "mark", UNKNOWN
         else:
             accent.kind, accent.strong, accent.latex = "word", False, ""
     return [atom for atom in atoms if atom not in placed]
@@ -50,7 +57,8 @@ def _with_limits(atoms: list[Atom]) -> list[Atom]:
     wholes: dict[Atom, Atom] = {}
     taken: set[Atom] = set()
     for index, operator in enumerate(atoms):
-        if operator.kind != "large" and operator.latex not in _TAKES_LIMITS:
+        is_unknown = operator.strong and operator.latex == UNKNOWN
+        if operator.kind != "large" and operator.latex not in _TAKES_LIMITS and not is_unknown:
             continue
 
         def is_outside(atom: Atom, operator: Atom = operator) -> bool:
@@ -68,6 +76,37 @@ def _with_limits(atoms: list[Atom]) -> list[Atom]:
             latex = operator.latex + "".join(f"{s}{{{_stacked(p)}}}" for s, p in (("_", below), ("^", above)) if p)
             wholes[operator] = built(latex, [operator, *below, *above], operator, "large")
             taken.update(below, above)
+    return [wholes.get(atom, atom) for atom in atoms if atom not in taken]
+
+
+def _with_labels(atoms: list[Atom]) -> list[Atom]:
+    """Small type that is centred over or under a symbol, as on an arrow, is no script of it or of its neighbour."""
+    wholes: dict[Atom, Atom] = {}
+    taken: set[Atom] = set()
+    for index, base in enumerate(atoms):
+        if base.kind not in ("operator", "variable", "letter", "name", "word") or base in taken:
+            continue
+
+        def is_label(atom: Atom, base: Atom = base) -> bool:
+            shift = abs(atom.baseline - base.baseline) / base.size
+            return atom.size < SCRIPT_SIZE * base.size and _NEAREST_LABEL < shift < _FARTHEST_LABEL
+
+        near = [atom for atom in neighbours(atoms, index, is_label, _LONGEST_LIMIT) if atom is not base]
+        for command, is_over in (("underset", False), ("overset", True)) if near else ():
+            label = _centred([a for a in near if a not in taken and (a.baseline < base.baseline) == is_over], base)
+            if not label or not min(a.left for a in label) < base.centre < max(a.right for a in label):
+                continue
+            first, last = (atoms.index(atom, max(index - _LONGEST_LIMIT, 0)) for atom in (label[0], label[-1]))
+            before = atoms[max(first - 1, 0)]
+            # The script of a symbol in the row above can lie there by chance.
+            is_level = abs(before.baseline - base.baseline) < _NEAREST_LABEL * base.size
+            is_free = is_level or before in near or abs(before.right - label[0].left) > QUAD * base.size
+            is_between_scripts = first < index < last
+            if is_free and not is_between_scripts and any(atom.strong for atom in (base, *label)):
+                inner = wholes.get(base, base)
+                latex = f"\\{command}{{{latex_of(label)}}}{{{latex_of([inner])}}}"
+                wholes[base] = built(latex, [inner, *label], base, "operator" if base.kind == "operator" else "built")
+                taken.update(label)
     return [wholes.get(atom, atom) for atom in atoms if atom not in taken]
 
 

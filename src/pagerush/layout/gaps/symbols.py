@@ -38,7 +38,7 @@ _ALPHABETS = [
     (re.compile(r"^euf", re.IGNORECASE), "mathfrak"),
     (re.compile(r"rsfs", re.IGNORECASE), "mathscr"),
     (re.compile(rf"^eus|_cali|{_SYMBOL_FONT.pattern}", re.IGNORECASE), "mathcal"),
-    (re.compile(r"^cmmib", re.IGNORECASE), "boldsymbol"),
+    (re.compile(r"^cmmib|^lmmathitalic.*bold", re.IGNORECASE), "boldsymbol"),
 ]
 _STYLES = {"DOUBLE-STRUCK": "mathbb", "SCRIPT": "mathcal", "FRAKTUR": "mathfrak", "BLACK-LETTER": "mathfrak"}
 _STYLES |= {"BOLD ITALIC": "boldsymbol", "BOLD": "mathbf", "SANS-SERIF": "mathsf", "MONOSPACE": "mathtt"}
@@ -81,7 +81,7 @@ _TABLES: dict[Kind, dict[str, str]] = {
     | _commands("′prime …ldots ⋯cdots ⋮vdots ⋱ddots ‖| ∥| ⊤top †dagger ‡ddagger %% ## ∠angle △triangle ♯sharp"),
     "accent": _commands(
         "ˆhat \u0302hat ˜tilde \u0303tilde ¯bar ˉbar \u0304bar \u0305bar ˙dot \u0307dot ¨ddot \u0308ddot ˇcheck "
-        "\u030ccheck ˘breve \u0306breve \u20d7vec"
+        "\u030ccheck ˘breve \u0306breve \u20d7vec \u0301acute \u0300grave \u030amathring"
     ),
     "radical": _commands("√sqrt"),
 }
@@ -124,6 +124,10 @@ def is_maths_font(font: str) -> bool:
     return bool(_MATHS_FONT.search(font))
 
 
+def is_tex_symbol_font(font: str) -> bool:
+    return bool(_SYMBOL_FONT.search(font))
+
+
 @lru_cache(256)
 def hangs(font: str) -> bool:
     """Whether its glyphs hang from their origin, as TeX's large operators and brackets do."""
@@ -149,10 +153,12 @@ def symbol(character: str, font: str, garbled: bool) -> tuple[Kind, str]:
     elif garbled and character < "\u0370" and not (has_variables(font) and character.isalpha()):
         character = UNKNOWN
     character = _ADOBE_PIECES.get(character, character)
+    alphabet = next((name for pattern, name in _ALPHABETS if pattern.search(font)), None)
+    if character in _GREEK and alphabet == "boldsymbol":
+        return "variable", f"\\{alphabet}{{{_GREEK[character]}}}"
     if character in _SYMBOLS:
         return _SYMBOLS[character]
     if character.isascii() and character.isalpha():
-        alphabet = next((name for pattern, name in _ALPHABETS if pattern.search(font)), None)
         return "variable", f"\\{alphabet}{{{character}}}" if alphabet else character
     if unicodedata.decomposition(character).startswith("<font>"):
         plain, name = unicodedata.normalize("NFKC", character), unicodedata.name(character)

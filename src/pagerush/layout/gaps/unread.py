@@ -6,6 +6,7 @@ from heapq import nlargest
 
 from pagerush.blocks import Block, Box, Reason, area, common
 from pagerush.layout.clusters import clusters
+from pagerush.layout.gaps.pictured import is_pictured_formula
 from pagerush.layout.gaps.writing import writing_in
 from pagerush.layout.geometry import grown, union, whole_pixels
 from pagerush.pages.layer import Rect
@@ -24,13 +25,16 @@ _MARGIN = 3
 
 
 def find_unread(page: Page) -> list[Block]:
-    """Pictures of text and text drawn as curves. They stay pictures unless the model reads them."""
+    """Pictures of text or of a formula, and text drawn as curves. They stay pictures unless the model reads them."""
     if all(word.visibility == "hidden" for word in page.words):
         return []  # the whole page is a gap
     point = dpi_of(page) / 72
     found: list[Block] = []
     words: list[Box] | None = None
     for reason, place in _places(page, point):
+        if reason == "picture_of_text" and is_pictured_formula(page, place):
+            found.append(Block("picture", place, source="text_layer", reason="formula"))
+            continue
         words = word_boxes(page) if words is None else words
         known = [*words, *(block.box for block in found if block.box)]
         writing = writing_in(page.image, place, known, dpi_of(page))
