@@ -1,7 +1,9 @@
 """The page's body type, the headings that stand out from it, and its title."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median_low
 
 from pagerush.blocks import heading_level
@@ -25,7 +27,9 @@ from pagerush.pages.source import Page
 # Footnotes can outweigh the body of their page, so a larger size is the body if it has this much text.
 _BODY_SHARE, _BODY_CHARACTERS = 0.3, 200
 _SAMPLE_LINES = 8  # of each paragraph
+_CLOSING_WORDS = 4
 _BEFORE_TITLE = 2  # headings, such as a journal's name
+_AFFILIATION = re.compile(r"\b(?:Universi|Institut|College|Department|Laborator)|\S@\S")
 
 
 def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
@@ -50,10 +54,17 @@ def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
 def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
     """The parts are in reading order. A chapter's number on a line of its own joins its heading."""
     candidates = set(filter(could_be_heading, parts))
+    if page.number == 1:
+        bylines = {
+            round(part.rect[1])
+            for part, under in pairwise(parts)
+            if part in candidates and _is_byline(part, under, body)
+        }
+        candidates = {part for part in candidates if round(part.rect[1]) not in bylines}
     tagged = {part for part in candidates if tagged_level(part.lines)}
     marked: list[Part] = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
-        if part in candidates:
+        if part in candidates and not (marked and _is_closing(marked[-1])):
             # Where the author tagged headings, what was not tagged needs more to be one.
             by_tags = ENOUGH if part in tagged else -1 if tagged and element_of(part.lines[0]) else 0
             if prominence(part, following, body, page) + by_tags >= ENOUGH:
@@ -73,6 +84,24 @@ def _mark_title(headings: Sequence[Part], body: Style) -> None:
         stands_out = title.style.size > max(LARGER * others, MUCH_LARGER * body.size)
         if stands_out and not markers.SECTION_NUMBER.match(title.text):
             title.label, title.level = "title", None
+
+
+def _is_byline(part: Part, under: Part, body: Style) -> bool:
+    """Names straight over an affiliation. Whatever is level with them names another author."""
+    words = part.text.split()
+    are_names = len(words) > 1 and not part.style.capitals and all(word[0].isupper() or word == "and" for word in words)
+    is_close = 0 < under.rect[1] - part.rect[3] < part.style.size < MUCH_LARGER * body.size
+    return are_names and is_close and not under.is_prose and bool(_AFFILIATION.search(under.text))
+
+
+def _is_closing(part: Part) -> bool:
+    """Such as "Yours sincerely,", under which bold type is a signature."""
+    return (
+        part.label == "text"
+        and len(part.lines) == 1
+        and part.text.endswith(",")
+        and part.text.count(" ") < _CLOSING_WORDS
+    )
 
 
 def _is_number_of(number: Part, heading: Part) -> bool:

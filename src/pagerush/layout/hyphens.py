@@ -22,6 +22,12 @@ _LAST_PARTS = re.compile(
 _LINKING_WORD = re.compile(r"-(?:of|the|and|to|by)$")  # "state-of-the-art"
 _LONGEST = 64  # letters of a word
 _CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
+_HANGUL = re.compile("[가-힣]+")
+# Particles and endings, which are never words by themselves.
+_KOREAN_ENDING = re.compile(
+    r"[은는을를의에와과로며면고서게다어]|에[서게는도]|에서[는도의]|으로[는서써]?|으[며면나]|로[서써]|부터|까지|[습합입됩]?니다"
+    r"|[하되][였었]?(?:다|으며|습니다)"
+)
 
 
 def vocabulary(words: Iterable[Word]) -> frozenset[str]:
@@ -43,6 +49,12 @@ def joint(before: str, after: str, known: frozenset[str]) -> str:
     changes_case = len(first) == 1 or head[0].isupper() != tail[0].isupper() or tail[0].istitle()
     is_linked = "://" in before or _LINKING_WORD.search(before[-_LONGEST:])
     return "-" if changes_case or is_linked or _is_compound(first, last, known) else ""
+
+
+def is_broken_korean(before: str, after: str, known: frozenset[str]) -> bool:
+    """Korean has spaces between words, but a line may end at any syllable, and without a hyphen."""
+    head, tail = _HANGUL.match(before[-1]) and _HEAD.search(before[-_LONGEST:]), _HANGUL.match(after)
+    return bool(head and tail and (head[0] + tail[0] in known or _KOREAN_ENDING.fullmatch(tail[0])))
 
 
 def _is_compound(first: str, last: str, known: frozenset[str]) -> bool:

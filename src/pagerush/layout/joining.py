@@ -17,7 +17,9 @@ _LOOSE_SPACE = 1.5
 _TAB = 4.5  # half an inch at 8 points: the widest after a bullet or a number, or in a loosely justified line
 _NEARBY = 5.0  # rows above and below that show whether a gap is a gutter
 _COLUMN = 9.0  # narrower text is a label, and not a column of prose
+_OFF_CENTRE = 0.2
 _ROWS_NEARBY = 6
+_MOST_BLOCKS = 8  # side by side
 _MOST_STRAYS = 1000
 _PAGE_NUMBER = re.compile(r"[0-9]{1,4}|[ivxlc]{1,6}")
 
@@ -25,7 +27,7 @@ _PAGE_NUMBER = re.compile(r"[0-9]{1,4}|[ivxlc]{1,6}")
 def page_lines(words: Sequence[Word]) -> list[Line]:
     """From the top. The words are upright and in content order."""
     rows = rows_of(with_drop_caps(pieces_of(words)))
-    lines = []
+    lines: list[Line] = []
     for index, row in enumerate(rows):
         nearby = rows[max(0, index - _ROWS_NEARBY) : index] + rows[index + 1 : index + 1 + _ROWS_NEARBY]
         groups = [[row[0]]]
@@ -61,6 +63,8 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
     in_order = abs(after.position - before.position) == 1
     if gap < -1 and not in_order:
         return min(before.width, after.width) < 2 * em  # an accent or a script, unlike a stamp over the text
+    if not in_order and gap <= _LOOSE_SPACE and _are_centred_blocks(before, after, nearby):
+        return False
     if gap <= _SPACE:
         return True
     text = plain(before)
@@ -81,6 +85,19 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
     is_pair = text.endswith(":") or bool(sides and _PAGE_NUMBER.fullmatch(plain(after)))
     tabbed = any(abs(left.position - right.position) == 1 and abs(left.size - em) < 0.1 * em for left, right in sides)
     return gap <= _TAB or is_pair or tabbed
+
+
+def _are_centred_blocks(before: Line, after: Line, nearby: Sequence[list[Line]]) -> bool:
+    """Whether each is centred on its own next or last line, like authors side by side, who can nearly touch."""
+    if min(before.width, after.width) < _TAB * before.size:
+        return False
+    rows = [row[:_MOST_BLOCKS] for row in nearby if abs(row[0].baseline - before.baseline) < 2 * before.size]
+    return any(all(any(_is_centred_on(own, piece) for piece in row) for own in (before, after)) for row in rows)
+
+
+def _is_centred_on(line: Line, other: Line) -> bool:
+    offset = abs(line.left + line.right - other.left - other.right) / 2
+    return abs(line.position - other.position) == 1 and offset < _OFF_CENTRE * line.size
 
 
 def _is_bridged(before: Line, after: Line, nearby: Sequence[list[Line]]) -> bool:

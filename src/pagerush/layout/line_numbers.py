@@ -11,6 +11,8 @@ _STEPS = (1, 5, 10)
 _MARGIN = 0.25  # of the page's width
 _CONTINUING = 0.3  # of the lines: in prose most begin in lower case, and in a numbered list or a table few do
 _PROSE_WORDS = 6
+_FULL_PAGE = 18  # lines: a pleading has 28, and a transcript 25
+_SOME = 0.1  # of the lines
 
 
 def without_line_numbers(words: list[Word], width: float) -> list[Word]:
@@ -56,7 +58,18 @@ def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
             rows.append([word for word in row if word is not number] if number in (row[0], row[-1]) else [])
     prose = [row for row in rows if len(row) >= _PROSE_WORDS and _is_continuous(row)]
     continuing = sum(row[0].text[0].islower() for row in prose)
-    return 2 * len(prose) > len(rows) and continuing >= _CONTINUING * len(prose)
+    return (2 * len(prose) > len(rows) and continuing >= _CONTINUING * len(prose)) or _numbers_paper(column, rows)
+
+
+def _numbers_paper(column: Sequence[Word], rows: Sequence[Sequence[Word]]) -> bool:
+    """Whether they count evenly spaced lines, blank or in the middle of a sentence, as no list's numbers do."""
+    pitches = [lower.baseline - upper.baseline for upper, lower in pairwise(column)]
+    if len(column) < _FULL_PAGE or len(rows) < _LEAST or max(pitches) - min(pitches) > column[0].size / 2:
+        return False
+    texts = [row for row in rows if row and _is_continuous(row)]
+    blank, continuing = len(column) - len(rows), sum(row[0].text[0].islower() for row in texts)
+    is_mixed = _SOME * len(texts) < continuing < (1 - _SOME) * len(texts)
+    return 2 * len(texts) > len(rows) and (blank > _SOME * len(column) or is_mixed)
 
 
 def _is_continuous(row: Sequence[Word]) -> bool:

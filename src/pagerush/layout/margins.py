@@ -30,6 +30,7 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _WITH_PAGE_NUMBER = re.compile(rf"^{_NUMBER} ?\| | [|•·] ?{_NUMBER}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
+_ONLY_PAGE = re.compile(r"(?<!\S)1 ?(?:/|of|von|de|sur) ?1(?!\S)")
 # An amount, an account or a reference, which no page number looks like.
 _FIGURE = re.compile(r"[0-9]{5,}|[0-9]+[.,][0-9]{2}\b(?![.0-9])|[0-9]{4} [0-9]{4}|[A-Z]-[0-9]{4}")
 _LINK = re.compile(r"doi|https?:", re.IGNORECASE)
@@ -56,9 +57,9 @@ def split_margins(
     running = Counter(filter(None, map(_key, page.running)))
     sizes = sorted(line.size for line in lines for _ in line.words)
     shared = *page.image.size, sizes[len(sizes) // 2] if sizes else 0, running, page.number == 1 and not page.running
-    headers = _found(rows_of(lines), _Margin("page_header", *shared), solids)
+    headers = _droppable(_found(rows_of(lines), _Margin("page_header", *shared), solids), page)
     rest = [line for line in lines if line not in headers]
-    footers = _found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids)
+    footers = _droppable(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids), page)
     return (
         [Part.of([line], "page_header") for line in headers],
         [line for line in rest if line not in footers],
@@ -66,7 +67,12 @@ def split_margins(
     )
 
 
-def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> dict[Line, None]:
+def _droppable(lines: list[Line], page: Page) -> dict[Line, None]:
+    """The first page keeps an account or a reference even if every page has it, so that it is written once."""
+    return dict.fromkeys(line for line in lines if page.number > 1 or not _has_figure(plain(line)))
+
+
+def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> list[Line]:
     """The rows run inwards from the edge."""
     limit = min([_DEEP_MARGIN * margin.height, *(margin.depths(rect)[1] for rect in solids)])
     found: list[Line] = []
@@ -85,13 +91,15 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> d
             found += [line for line in row if is_tagged([line], "Artifact")]
         elif inner > _MARGIN * margin.height:
             found += row if index == 0 and clear and _PAGE_NUMBER.fullmatch(plain(whole)) else []
+        elif margin.alone and _ONLY_PAGE.search(plain(whole)):  # so nothing beside its number runs
+            found += [line for line in row if _PAGE_NUMBER.fullmatch(plain(line))]
         elif (clear and outermost and not in_column and _has_page_number(row, margin)) or _repeats(
             whole, margin, outermost
         ):
             found += row
         else:
             found += [line for line in row if is_tagged([line], "Artifact") or _repeats(line, margin, outermost)]
-    return dict.fromkeys(line for line in found if not (margin.alone and _has_figure(plain(line))))
+    return found
 
 
 def _stands_alone(row: list[Line], nearest: Line, margin: _Margin) -> bool:

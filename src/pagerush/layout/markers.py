@@ -7,11 +7,13 @@ FIELD_FONT, DRAWN_FONT = "(field)", "(drawn)"  # of the words that stand for a f
 
 _BULLETS = "•·∙◦▪▫‣⁃■●○◆◇❖►▶▷▸▹◀➔➢➣➤❏❐❑❒\x7f-\x9f\uf020-\uf0ff"
 _ORDINAL = r"(?:[0-9]{1,3}|[A-Za-z]|[ivx]{2,5}|[IVX]{2,5})"
+_CHINESE_ORDINAL = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3})"
 
 TICK = re.compile(rf"[{TICKED}{UNTICKED}]")
 BULLET = re.compile(rf"[{_BULLETS}✓✔➜→※□◻]|[-–—*o](?=\s|$)")
 ENUMERATOR = re.compile(
     rf"(?:\({_ORDINAL}\)|{_ORDINAL}[.)]|\[[0-9]{{1,3}}\]|[0-9]{{1,2}}(?:\.[0-9]{{1,2}})+\.)(?=\s|$)|[①-⒛]"
+    rf"|（{_CHINESE_ORDINAL}）|{_CHINESE_ORDINAL}、(?![0-9])"
 )
 SECTION_NUMBER = re.compile(r"(?:(?:[0-9]{1,2}|[A-Z])(?:\.[0-9]{1,2})+\.?|[0-9]{1,2}\.?|[A-Z]\.|[IVX]{1,5}\.)(?=\s|$)")
 NOTE_MARK = re.compile(r"[0-9]{1,3}[.)]?(?![0-9,.%])|[*∗†‡§¶]+")
@@ -23,6 +25,7 @@ CAPTION = re.compile(
     re.IGNORECASE,
 )
 CREDIT = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|kaynak|자료|출처|来源|出典) ?[:：]", re.IGNORECASE)
+TYPED_RULE = re.compile(r"[ .·…\-–—_=~]{9,}")
 SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)\]]*[0-9,]{0,5}$")
 
 

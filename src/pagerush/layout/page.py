@@ -11,6 +11,7 @@ from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions, with_whole_captions
 from pagerush.layout.code import mark_code, merge_code, with_fixed_pitch
 from pagerush.layout.contents import merge_contents
+from pagerush.layout.drawn_ticks import with_drawn_ticks
 from pagerush.layout.footnotes import mark_footnotes
 from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks, without_widgets
 from pagerush.layout.headings import body_style, with_headings
@@ -20,6 +21,7 @@ from pagerush.layout.joining import page_lines
 from pagerush.layout.line_numbers import without_line_numbers
 from pagerush.layout.lines import Line
 from pagerush.layout.margins import split_margins
+from pagerush.layout.markers import TYPED_RULE
 from pagerush.layout.order import in_reading_order
 from pagerush.layout.ornaments import add_drawn_bullets
 from pagerush.layout.paragraphs import paragraphs_of
@@ -43,7 +45,7 @@ _Found = Sequence[tuple[Block, list[Word]]]
 
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
-    page = without_widgets(as_shown(page))
+    page = without_widgets(with_drawn_ticks(as_shown(page)))
     if is_vertical(page):
         flat = laid_flat(page)
         blocks = [stood_up(block, flat) for block in _blocks(flat)]
@@ -85,6 +87,7 @@ def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: 
         mark_footnotes(parts, page.graphics.rules, body.size, page.image.height)
     parts = sorted(in_reading_order(parts, right_to_left), key=lambda part: part.label == "footnote")
     parts = merge_contents(split_ticks(merge_code(parts)))
+    parts = [part for part in parts if part.label != "text" or not TYPED_RULE.fullmatch(part.text)]
     if body:
         parts = with_headings(parts, body, page)
     mark_items(parts)

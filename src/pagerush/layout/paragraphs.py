@@ -17,8 +17,13 @@ _EXTRA_SPACE = 0.25  # more than the usual pitch: three points between paragraph
 _LOOSEST_GUESS = 1.6  # the pitch of a paragraph, where the page has no wrapped lines of that size to go by
 _INDENT, _DEEPEST_INDENT = 0.6, 4
 _SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
-_ADDRESS_WIDTH = 20
+_ADDRESS_WIDTH = 24  # of a line of an address or of verse
 _WINDOW = 4  # lines on either side, which show where the margins are
+
+_OPEN_END = re.compile(
+    r"(?:\b(?:an?|and|at|by|for|from|in|of|on|or|the|to|with)|[&/]|\w[-\u00ad\u2010])$", re.IGNORECASE
+)
+_CONTACT = re.compile(r"\S+@\S|www\.|https?:|[+(][0-9]|\w+: |--$")
 
 _Break = Literal["none", "line", "paragraph"]
 
@@ -46,7 +51,7 @@ def _divide(rows: list[Row], pitches: dict[int, float]) -> Iterator[Part]:
         if kind == "line":
             breaks.append(index - start)
         elif kind == "paragraph":
-            if breaks and all(_is_entry(row) for row in rows[start:index]):  # so its longest line is no full one
+            if _is_set_by_line(rows[start:index], bool(breaks)):
                 breaks = list(range(1, index - start))
             yield Part.of([row.line for row in rows[start:index]], breaks=breaks)
             start, breaks = index, []
@@ -61,7 +66,7 @@ def _break_before(index: int, rows: list[Row], start: int, pitches: dict[int, fl
     window = [row for row in rows[max(0, index - _WINDOW) : index + _WINDOW] if same_size(row, lower)]
     centred = abs(upper.start + upper.end - lower.start - lower.end) < em < abs(upper.start - lower.start) * 2
     room = max(row.end for row in window) - upper.end
-    short = room * (1 + centred) > lower.first_word + _SLACK * em and upper.text[-1] not in HYPHENS
+    short = room * (1 + centred) > lower.first_word + _SLACK * em and not _is_hyphenated(upper)
     finished = bool(markers.SENTENCE_END.search(upper.text)) or upper.text.endswith(":")
     if _starts_item(first, upper, lower, short or finished) or ((short or finished) and markers.is_caption(lower.text)):
         return "paragraph"
@@ -70,7 +75,12 @@ def _break_before(index: int, rows: list[Row], start: int, pitches: dict[int, fl
             return "paragraph"
         if not centred and _is_indented(index, rows, start, short, finished):
             return "paragraph"
-    if short and not (lower.text[0].islower() and not finished and upper.line.width > 2 * room):
+    if upper.text[0] == lower.text[0] == ">":  # quoted in an e-mail
+        return "line"
+    # A long line that stops short in the middle of a sentence has met a figure or a box.
+    if short and not (
+        lower.text[0].islower() and not finished and upper.line.width > min(2 * room, _ADDRESS_WIDTH * em)
+    ):
         return "paragraph" if finished and not centred else "line"
     return "none"
 
@@ -122,6 +132,8 @@ def _starts_item(first: Row, upper: Row, lower: Row, after_end: bool) -> bool:
     in_list = first.hang > first.start and lower.start < first.hang - 0.3 * em
     if markers.BULLET.match(lower.text) or markers.ENUMERATOR.match(lower.text):
         hanging = upper is first or abs(upper.start - lower.start) > _INDENT * em
+        if upper is first and markers.ENUMERATOR.match(first.text) and abs(first.start - lower.start) < _INDENT * em:
+            return True
         return after_end or (in_list and hanging) or bool(re.search(r"[;,](?: and| or)?$", upper.text) and in_list)
     if markers.NOTE_MARK.match(lower.text) and markers.NOTE_MARK.match(first.text):
         raised = lower.line.words[0].size < 0.88 * em
@@ -155,6 +167,19 @@ def _changes_type(above: Row, below: Row, lines: int, short: bool, finished: boo
     return (ended and upper.monospace != lower.monospace) or (restyled and (ended or could_be_heading))
 
 
+def _is_hyphenated(row: Row) -> bool:
+    return row.text[-1] in HYPHENS and bool(row.text.strip(HYPHENS))
+
+
+def _is_set_by_line(rows: list[Row], has_short_line: bool) -> bool:
+    """An address, a signature or a stanza, whose longest line shows no margin. Each of its lines begins afresh."""
+    if len(rows) < 2 or not all(map(_is_entry, rows)):
+        return False
+    is_item = rows[0].hang > rows[0].start and markers.ENUMERATOR.match(rows[0].text)
+    is_sentence = len(rows) == 2 and rows[1].text.endswith(".")
+    return has_short_line or not (is_item or is_sentence or any(_OPEN_END.search(row.text) for row in rows[:-1]))
+
+
 def _is_entry(row: Row) -> bool:
-    """Whether it could be a line of an address."""
-    return (row.text[0].isupper() or row.text[0].isdigit()) and row.line.width < _ADDRESS_WIDTH * row.line.size
+    is_fresh = row.text[0].isupper() or row.text[0].isdigit() or _CONTACT.match(row.text)
+    return bool(is_fresh) and row.line.width < _ADDRESS_WIDTH * row.line.size

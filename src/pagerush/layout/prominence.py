@@ -24,7 +24,9 @@ _STOCK_HEADING = re.compile(
     r"|discussion|conclusions?|acknowledge?ments?|references|bibliography|index|glossary)",
     re.IGNORECASE,
 )
-_NOT_A_HEADING = re.compile(r"https?:|www\.|\S@\S|[,;]$|(?:\. ?){4}|^[(“\"].*[)”\"]$")
+_NOT_A_HEADING = re.compile(
+    r"https?:|www\.|\S@\S|[,;]$|(?:\. ?){4}|^[(“\"].*[)”\"]$|[0-9][.,][0-9]{3}[.,][0-9]{2}$|[$£€] ?[0-9]+[.,][0-9]{2}$"
+)
 
 
 def could_be_heading(part: Part) -> bool:
@@ -50,7 +52,8 @@ def prominence(part: Part, following: Part | None, body: Style, page: Page) -> f
         body = min(following.style, body, key=lambda style: style.size)
     in_margin = part.rect[3] < _TOP_EDGE * page.image.height and part.style.size < LARGER * body.size
     points = _by_type(part, body, page.graphics.rules) + _by_wording(part) + _by_sequel(part, following, body)
-    return points - 1.5 * in_margin
+    is_address = len(part.breaks) > 1 and part.style.size < MUCH_LARGER * body.size
+    return points - 1.5 * in_margin - is_address
 
 
 def _by_type(part: Part, body: Style, rules: Sequence[Rect]) -> float:
@@ -71,7 +74,7 @@ def _by_type(part: Part, body: Style, rules: Sequence[Rect]) -> float:
 def _by_wording(part: Part) -> float:
     text, points = part.text, 0.0
     number = markers.SECTION_NUMBER.match(text)
-    if number and "." in number[0].rstrip("."):
+    if number and "." in number[0].rstrip(".") and not text.endswith(":"):  # which leads into a contract's clauses
         points += 1.5 if len(part.lines) == 1 else 1
     elif _DIVISION.match(text) or _STOCK_HEADING.fullmatch(text):
         points += 1
@@ -79,7 +82,7 @@ def _by_wording(part: Part) -> float:
         points += 0.5
     if text.endswith((".", "。")):
         points -= 1 if sum(line.width for line in part.lines) < _SHORT * part.style.size else 2
-    return points - 1.5 * text[0].islower() - 0.5 * (len(part.lines) == _MOST_LINES) - (len(part.breaks) > 1)
+    return points - 1.5 * text[0].islower() - 0.5 * (len(part.lines) == _MOST_LINES)
 
 
 def _by_sequel(part: Part, following: Part | None, body: Style) -> float:

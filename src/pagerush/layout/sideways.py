@@ -48,10 +48,10 @@ def split_stamps(parts: Sequence[Part]) -> tuple[list[Part], list[Part], list[Pa
 def _parts(words: list[Word], angle: int, known: frozenset[str]) -> list[Part]:
     """Each holds its whole text as one word, since lines have no meaning in the page's own directions."""
     level = [_levelled(word, math.radians(angle)) for word in words]
-    originals = {id(new): old for new, old in zip(level, words, strict=True)}
+    originals = {(word.x, word.y): word for word in words}
     parts = []
     for paragraph in paragraphs_of(stacks_of(page_lines(level), ())):
-        own = [originals[id(word)] for word in paragraph.words]
+        own = [originals[word.x, word.y] for word in paragraph.words]
         rect = union(word.box for word in own)
         text = spell(paragraph.lines, known, paragraph.breaks).text
         word = own[0]._replace(text=text, box=rect, baseline=(rect[1] + rect[3]) / 2, struck=all(w.struck for w in own))

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from pagerush.blocks import Run, spelt
-from pagerush.layout.hyphens import HYPHENS, joint
+from pagerush.layout.hyphens import HYPHENS, is_broken_korean, joint
 from pagerush.layout.lines import Line, lines_of
 from pagerush.pages.layer import Word
 
@@ -18,7 +18,7 @@ _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
 # Chinese, Japanese and Thai put no space between words. Korean does.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/._=?&%#-]$")
@@ -105,7 +105,7 @@ def _tokens(line: Line, backwards: bool) -> list[_Token]:
 
 def _spaced(before: Word, after: Word, em: float) -> bool:
     gap = max(after.box[0] - before.box[2], before.box[0] - after.box[2]) / em
-    if _UNSPACED.match(after.text) and _UNSPACED.match(before.text[-1]):
+    if UNSPACED.match(after.text) and UNSPACED.match(before.text[-1]):
         return gap > 0.5
     return gap > _SPACE or before.text[-1] == " "
 
@@ -131,7 +131,8 @@ def _join(before: str, after: str, known: frozenset[str]) -> tuple[str, str]:
         between = joint(before[:-1], after, known)
         return before[:-1] + between.strip(), " " * between.endswith(" ")
     closed = (
-        (_UNSPACED.match(before[-1]) and _UNSPACED.match(after))
+        (UNSPACED.match(before[-1]) and UNSPACED.match(after))
+        or is_broken_korean(before, after, known)
         or (len(before) > 1 and before[-1] in "–—/" and before[-2].isalnum())
         or (_ADDRESS.search(before[-256:]) and (before[-1] != "." or after[0].islower()))
     )

@@ -6,7 +6,7 @@ from pagerush.layout import markers
 from pagerush.layout.lines import Line
 from pagerush.layout.parts import Style, style_of
 from pagerush.layout.tagged import element_of
-from pagerush.layout.text import is_right_to_left, plain
+from pagerush.layout.text import UNSPACED, is_right_to_left, plain
 
 # In ems.
 _SIZE_STEP = 0.06  # 10 and 11 points differ by more, and a line's rounding by less
@@ -35,7 +35,7 @@ def measured(stack: list[Line]) -> list[Row]:
         spans = [(-word.box[2], -word.box[0]) if backwards else (word.box[0], word.box[2]) for word in words]
         text = " ".join(word.text.strip() for word in words) if backwards else plain(line)
         last = next((n for n, word in enumerate(words) if word.text[-1:].isspace()), len(words) - 1)
-        unspaced = len(text.split(" ", 1)[0]) > 3 and text[0] >= "\u2e80"  # such a line can break after any character
+        unspaced = len(text.split(" ", 1)[0]) > 3 and UNSPACED.match(text)  # such a line can break after any character
         first_word = line.size if unspaced else spans[last][1] - spans[0][0]
         marked = len(words) > 1 and markers.is_marker(words[0].text.strip()) and not words[0].text.strip().isalpha()
         start, end = (-line.right, -line.left) if backwards else (line.left, line.right)
