@@ -59,7 +59,7 @@ def test_a_neighbour_that_takes_for_ever_costs_a_page_only_its_running_lines():
     first_page(BOOK, watch=Watch())
     with open_source(pdf("/X Do", text_at(20, 50, "Fine"), edit=endless), watch=Watch(1)) as source:
         page, found = source.studied(2, 72, attrgetter("number"))
-    assert ([word.text for word in page.words], found) == (["Fine"], 2)
+    assert ([word.text for word in page.words], found) == (["Fine\n"], 2)
 
 
 def test_a_page_does_not_wait_for_a_busy_renderer_if_another_may_start():

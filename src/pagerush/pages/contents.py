@@ -19,6 +19,7 @@ from pagerush.pages.replacements import as_drawn
 from pagerush.pages.spelling import spelled
 from pagerush.pages.strikes import struck
 from pagerush.pages.tags import read_tags
+from pagerush.pages.tex import restore_ligatures
 from pagerush.pages.text_layer import Characters, load_characters
 from pagerush.pages.visibility import VISIBILITIES, VISIBLE, judge
 from pagerush.pages.words import join
@@ -77,5 +78,6 @@ def _words(
         if (own := (verdicts == verdict) & ~repeated & wanted).any():
             chosen, wrong = glyphs.take(own), garbage[own]
             restore_bullets(chosen, wrong)
+            restore_ligatures(chosen, wrong, characters.codes[chosen.index])
             words += join(chosen, fonts, visibility, crossed[own], wrong, tags)
     return [word for _, word in sorted(words, key=itemgetter(0))]
