@@ -5,11 +5,11 @@ import pytest
 from measures.sets import SETS
 from pagerush import Converter
 
+NAMES = ["unseen-text", "repeated-digits", "filled-form", "strikethrough", "invoice-header"]
+NAMES += ["tick-matrix", "sql-listing", "korean", "turkish"]
 
-@pytest.mark.parametrize(
-    "name",
-    "unseen-text repeated-digits filled-form strikethrough invoice-header tick-matrix sql-listing korean turkish".split(),  # noqa: SIM905
-)
+
+@pytest.mark.parametrize("name", NAMES)
 def test_a_case_passes_from_its_text_layer(shared, name):
     [case] = (each for each in SETS["cases"](shared) if each.name == name)
     assert not case.score(Converter().convert(case.path, pages=case.pages, read="text").markdown).faults

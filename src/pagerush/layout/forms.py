@@ -81,7 +81,7 @@ def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[W
         under = np.flatnonzero(_level(boxes, field) & (boxes[:, 0] < field.box[2]) & (boxes[:, 2] > field.box[0]))
         if field.value.strip() and "".join(words[n].text for n in under).split() == field.value.split():
             continue  # the page prints the value too
-        for n in under if field.kind == "tick" else ():
+        for n in under.tolist() if field.kind == "tick" else ():
             if TICK.match(words[n].text):
                 placed[n] = n, None  # the printed box that the widget lies on
         index, side = _label_of(field, boxes, em) or (len(words), None)

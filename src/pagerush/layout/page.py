@@ -27,6 +27,7 @@ from pagerush.layout.ornaments import add_drawn_bullets
 from pagerush.layout.paragraphs import paragraphs_of
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.pictures import with_pictures
+from pagerush.layout.redactions import with_bars_bridged
 from pagerush.layout.result import Layout
 from pagerush.layout.shown import as_shown, source_of, usual_size
 from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamps
@@ -63,7 +64,7 @@ def _blocks(page: Page) -> list[Block]:
 
     tables = find_tables(page, words)
     found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
-    lines = page_lines(gaps.with_inline_maths(page, _left_by(found, words)))
+    lines = page_lines(with_bars_bridged(gaps.with_inline_maths(page, _left_by(found, words)), page.image))
     add_drawn_bullets(lines, page.graphics)
     solids = _placed(found, words, lines) + [Part.found(block) for block in gaps.find_unread(page)]
     headers, lines, footers = split_margins(lines, page, [part.rect for part in solids])

@@ -53,6 +53,9 @@ def _read_line(glyphs: Glyphs, shown: Indices) -> tuple[list[int], list[int]]:
     brackets = np.isin(line.code, list(map(ord, _BRACKETS)))
     close = line.start[1:] - line.end[:-1] < _BRACKET_BEARING * line.size[1:]
     found[close & (brackets[1:] | brackets[:-1]) & line.painted[1:]] = JOINED
+    # So it does for an alef, which then seems to end its word. pdfium itself sees no space there.
+    arabic = np.array([unicodedata.bidirectional(text[0]) == "AL" for text in line.text], bool)
+    found[arabic[1:] & arabic[:-1] & close & ~line.parted[1:] & line.painted[1:]] = JOINED
     between = found.tolist()
     tokens: list[int | None] = []  # None is a space
     for place, separator in enumerate([*between, JOINED]):
