@@ -7,9 +7,10 @@ import time
 import psutil
 import pytest
 
-from pagerush import Converter, ModelError, UsageError, convert
+from pagerush import Converter, ModelError, PageResult, UsageError, convert
 from pagerush.cli import main
 from pagerush.conversion import Options, pipeline, rendering
+from pagerush.conversion.events import PageSoFar
 from pagerush.models import parse_reply
 from pagerush.settings import Settings
 from pagerush.store.keys import Store
@@ -204,3 +205,12 @@ def test_each_way_has_its_own_stored_pages(tiny_checkpoint, tmp_path):
         Store(tmp_path, Settings(str(tiny_checkpoint)), Options(read=way), "") for way in ("text", "hybrid", "model")
     )
     assert len({store.recipe for store in stores}) == 3
+
+
+def test_a_live_run_shows_every_page_and_gives_each_result_once(converter, monkeypatch):
+    monkeypatch.setattr(pipeline, "_LIVE_SECONDS", 3600)  # so that pages are shown just as a reply is taken
+    kinds = "ststtsttst"
+    book = pdf(*(SCAN if kind == "s" else typed(n) for n, kind in enumerate(kinds)), size=SIZE)
+    events = list(pipeline.Pipeline(converter, Options(read="hybrid"), live=True, threads=2).run([book]))
+    assert [event.number for event in events if isinstance(event, PageResult)] == list(range(1, 11))
+    assert {event.page.number for event in events if isinstance(event, PageSoFar)} == set(range(1, 11))

@@ -50,7 +50,8 @@ class Reading:
         try:
             for query in self.queries:
                 if query.key not in self._stored:
-                    self.sequences[query.key] = engine.submit(query.request(engine.model, options))
+                    sequence = engine.submit(query.request(engine.model, options))
+                    self.sequences = self.sequences | {query.key: sequence}  # other threads may be going through it
         except UsageError as error:
             for sequence in self.sequences.values():
                 sequence.cancel()

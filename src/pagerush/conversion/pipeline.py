@@ -131,11 +131,11 @@ class Pipeline:
         return items
 
     def _collect(self) -> None:
-        for index, item in reversed(list(enumerate(list(self._held)))):
+        for item in list(self._held):
             if isinstance(item, Future) and item.done():
-                self._held[index : index + 1] = item.result()
+                self._replace(item, item.result())
 
-    def _work(self, answered: dict[int, Group], feeding: Future[bool] | None) -> None:
+    def _work(self, answered: list[Group], feeding: Future[bool] | None) -> None:
         """Does the first of these that it can: take replies, ask the model, take up a page, step the engine, wait."""
         held = list(self._held)
         groups = [item for item in held if isinstance(item, Group)]
@@ -144,10 +144,10 @@ class Pipeline:
         if answered:
             self._advance(answered)
         elif unasked and not any(sequence.waiting for group in groups for sequence in group.sequences):
-            index = held.index(unasked)
-            self._held[index : index + 1] = unasked.start(self._load, self._options)
+            self._replace(unasked, unasked.start(self._load, self._options))
         elif aside and self._taken_up not in held and not self._holds_enough_pixels():
-            self._held[held.index(aside)] = self._taken_up = self._workers.submit(self._render, aside, False)
+            self._taken_up = self._workers.submit(self._render, aside, first_time=False)
+            self._replace(aside, [self._taken_up])
         elif groups:
             self._parts.step()
         else:
@@ -163,13 +163,16 @@ class Pipeline:
             raise
         return self._engine
 
-    def _answered(self) -> dict[int, Group]:
-        """The groups that can go on, by their places."""
-        return {index: item for index, item in enumerate(list(self._held)) if isinstance(item, Group) and item.answered}
+    def _answered(self) -> list[Group]:
+        return [item for item in list(self._held) if isinstance(item, Group) and item.answered]
 
-    def _advance(self, answered: dict[int, Group]) -> None:
-        for index, group in reversed(answered.items()):
-            self._held[index : index + 1] = group.advance(self._load, self._options)
+    def _advance(self, answered: list[Group]) -> None:
+        for group in answered:
+            self._replace(group, group.advance(self._load, self._options))
+
+    def _replace(self, item: Group | Batch | Future[list[Item]], items: Iterable[Item | Future[list[Item]]]) -> None:
+        index = self._held.index(item)
+        self._held[index : index + 1] = items
 
     def _so_far(self) -> list[PageSoFar]:
         """Finished pages are shown out of turn, since they have pixels to free."""
