@@ -20,6 +20,8 @@ _LEAST_REACH, _MOST_REACH = 2.2, 3.5  # from one row to the next, whatever the h
 _LEADING = 1.45  # between the lines of a cell
 _HEADING = 1.3  # text so much larger than the cells' is no part of the table
 _HEADER_HEIGHT = 10
+_GROUP_LINES = 2  # of headings over groups of columns
+_BLANK_LINE = 2.2  # from one line to the next, with room for a third between them
 _LONE_LINES = 2  # with text in one column, between fuller ones
 
 
@@ -59,11 +61,34 @@ def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], dow
     step = max(_LEAST_REACH * em, min(_MOST_REACH * em, 1.2 * (bottom - top) / len(lines_of(inside))))
     core = _Core(box, [extent(columns[index])[::2] for index in sorted(columns)], step, em)
     above = lines_of(within(phrases, (left - em, top - _HEADER_HEIGHT * em, right + em, top)))
-    if taken := core.header(above[::-1], any(phrase.is_value for phrase in lines_of(inside)[0][1:])):
+    first_line = lines_of(inside)[0]
+    taken = core.header(above[::-1], any(phrase.is_value for phrase in first_line[1:]))
+    body = within(phrases, (left, top, right, max(bottom, top + _HEADER_HEIGHT * em)))  # the core may be one band
+    headed = len(first_line) >= len(columns) and are_headings(first_line, body)
+    if taken and (not headed or _are_group_headings(above[::-1], len(taken), first_line)):
         top = extent(taken[-1])[1] - 0.2 * em
     if downward and (taken := core.rows(lines_of(within(phrases, (left - em, bottom, right + em, math.inf))))):
         bottom = extent(taken[-1])[3] + 0.2 * em
     return left, top, right, bottom
+
+
+def are_headings(line: Line, body: Sequence[Phrase]) -> bool:
+    """Whether it is all words, and either bolder than the body or over its figures."""
+    if any(phrase.is_value for phrase in line):
+        return False
+    below = [phrase for phrase in body if phrase.top > line[0].y]
+    bolder = all(phrase.bold for phrase in line) and not all(phrase.bold for phrase in below)
+    return bolder or any(phrase.is_value and phrase.left > line[0].right for phrase in below)
+
+
+def _are_group_headings(above: Sequence[Line], count: int, headings: Line) -> bool:
+    """Whether the nearest `count` of the lines above are: a table has nothing else over its columns' headings.
+
+    Addresses are deeper, stand off by a blank line, or lie closer to more of their own lines than to the headings.
+    """
+    gap = headings[0].y - above[0][0].y
+    goes_on = any(len(line) > 1 and above[count - 1][0].y - line[0].y < gap for line in above[count : count + 1])
+    return count <= _GROUP_LINES and gap < _BLANK_LINE * headings[0].size and not goes_on
 
 
 def _has_company(lines: Sequence[Line], index: int) -> bool:

@@ -1,8 +1,9 @@
 """Telling tables from the other things that have rules or columns."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 from pagerush.layout.geometry import area
@@ -17,6 +18,7 @@ _ITEM = re.compile(r"\(?(?:\d{1,2}|[a-hA-H])[.)] \S")
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
 _LEADER = re.compile(r"(?:\. ?){4}")
 _CONTENTS = re.compile(r"\b(?:Contents|CONTENTS)\b")
+_TOWN = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d]\b|\b[A-Z]{2,3},? \d{4,5}(?:-\d{4})?$|^\d{5} [A-Z][a-z]")
 _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
 
 # Shares of the rows, cells or words.
@@ -27,7 +29,10 @@ _LONG_LINE = 25  # characters: a line of prose has more, and a heading or a name
 _PANELS = 0.4  # of the page, which a few unframed cells cover only if they are its design
 _TOP_MARGIN = 0.08  # of the page
 _ALIGNED = 0.25  # ems
-_MOST_AUTHOR_LINES = 8
+_MOST_AUTHOR_LINES = _MOST_ADDRESS_LINES = 8
+_LEADING = 1.45  # ems, between the lines of a paragraph
+_PROSE_WORDS = 5  # in a line that ends because it is full
+_CUTS = 2  # in a column; one may be a misjudged row
 
 
 def impostor(page: Page, table: Candidate) -> str | None:
@@ -52,6 +57,10 @@ def impostor(page: Page, table: Candidate) -> str | None:
         return "a list"
     if table.evidence == "tags":
         return None
+    if _cuts_sentences(table):
+        return "prose"
+    if _are_addresses(table):
+        return "addresses"
     if _is_code(table):
         return "code"
     if _is_maths(table):
@@ -111,6 +120,37 @@ def _flows(table: Candidate, column: int, lines: Sequence[Phrase]) -> bool:
     full = sum(len(line.words) > 2 and line.right - line.left > _NEARLY_ALL * widest for line in lines)
     starts = [cell.text[0].islower() for cell in table.cells if cell.left == column]
     return full > max(2, len(lines) / 2) and sum(starts) > max(2, _SOME * len(starts)) and not table.has_bold_header
+
+
+def _cuts_sentences(table: Candidate) -> bool:
+    """Whether rows part sentences, as they do when columns that run on by themselves happen to lie between rules.
+
+    Headings speak for a table, but a masthead's dateline looks like them. So under them most columns must be cut.
+    """
+    if table.has_bold_header or table.evidence == "caption":
+        return False
+    last: dict[int, Phrase] = {}
+    cuts: Counter[int] = Counter()
+    for cell in chain.from_iterable(table.rows):
+        lines = lines_of(cell.phrases)
+        above, first = last.get(cell.left), lines[0][0]
+        if above and first.text[0].islower() and first.y - above.y < _LEADING * first.size:
+            cuts[cell.left] += (
+                len(above.words) >= _PROSE_WORDS and above.text[-1].islower() and not first.words[0].monospace
+            )
+        last[cell.left] = lines[-1][-1]
+    cut_columns = sum(count >= _CUTS for count in cuts.values())
+    full = sum(len(row) == table.width for row in table.rows)
+    ragged = len(table.rows[0]) < table.width and full < table.height / 2
+    return cut_columns > (0 if ragged else table.width / 2)
+
+
+def _are_addresses(table: Candidate) -> bool:
+    """Blocks side by side, each with one postcode. A table of addresses has them all in one column."""
+    if table.evidence != "space" or table.has_floors or table.height > _MOST_ADDRESS_LINES:
+        return False
+    towns = Counter(cell.left for cell in table.cells for phrase in cell.phrases if _TOWN.search(phrase.text))
+    return len(towns) > table.width / 2 and max(towns.values()) == 1
 
 
 def _is_contents(table: Candidate) -> bool:

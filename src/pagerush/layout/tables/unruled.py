@@ -4,9 +4,10 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
 from pagerush.layout.geometry import grown
-from pagerush.layout.tables.extending import extended, is_caption
+from pagerush.layout.tables.extending import are_headings, extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, tag
 from pagerush.pages.layer import Rect
 
@@ -19,6 +20,9 @@ _PROSE_CHARACTERS, _PROSE_LINES = 25, 5  # so many lines of such a length are a 
 _PROSE_LEADING = 2.1  # double spacing
 _LANE = 0.25, 0.6  # of the text's width: a page has two or three columns
 _MOST_GUTTERS = 12
+_BLOCK_LINES = 3, 20  # of the addresses and references over a table; fewer may be headings over groups of columns
+_ALIGNED = 0.5
+_STANDS_OFF = 1.4  # of a block's leading
 
 _Gap = tuple[float, float]
 
@@ -91,6 +95,8 @@ def _run(lines: Sequence[Line], start: int) -> int:
         em, step = line[0].size, line[0].y - above[0].y
         if step > _ROW_STEP * em or em > _HEADING * max(phrase.size for phrase in lines[start]) or is_caption(line):
             break
+        if _opens_a_table(lines, start, index):
+            break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
         if sum(map(bool, narrowed)) <= len(gutters) / 2 or (not narrowed[0] and len(line) == 1 and step > 2 * em):
             break
@@ -103,6 +109,28 @@ def _run(lines: Sequence[Line], start: int) -> int:
         elif index - start - count >= _LONE_LINES:
             break
     return count
+
+
+def _opens_a_table(lines: Sequence[Line], start: int, index: int) -> bool:
+    """Whether a line stands off from the block of lines above it, and heads columns that the block lacks."""
+    if not _BLOCK_LINES[0] <= index - start <= _BLOCK_LINES[1]:
+        return False
+    block, line = lines[start:index], lines[index]
+    leading = median(below[0].y - above[0].y for above, below in pairwise(block))
+    if line[0].y - block[-1][0].y < _STANDS_OFF * leading:
+        return False
+    realigned = len(line) > 2 and not all(_keeps_to(block, heading) for heading in line[:_MOST_GUTTERS])
+    if len(line) <= max(map(len, block)) and not realigned:
+        return False
+    return are_headings(line, [phrase for row in lines[index + 1 : index + 3] for phrase in row])
+
+
+def _keeps_to(block: Sequence[Line], own: Phrase) -> bool:
+    """Whether it is flush or centred with something in half of the lines."""
+    offsets = (
+        min(min(abs(p.left - own.left), abs(p.x - own.x), abs(p.right - own.right)) for p in row) for row in block
+    )
+    return sum(offset < _ALIGNED * own.size for offset in offsets) >= len(block) / 2
 
 
 def _worksheet(lines: Sequence[Line], start: int) -> int:
