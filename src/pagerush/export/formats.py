@@ -7,7 +7,7 @@ from pagerush.document import DocumentContent
 from pagerush.errors import UsageError
 from pagerush.export.html import html_pieces
 from pagerush.export.json import encodable, json_pieces
-from pagerush.export.markdown import write_markdown
+from pagerush.export.markdown import markdown_pieces
 
 SUFFIXES = {"md": ".md", "json": ".json", "raw": ".raw.txt", "html": ".html", "pdf": ".pdf"}
 FORMATS = tuple(format for format in SUFFIXES if format != "pdf")  # those that `render` gives as text
@@ -45,5 +45,9 @@ def _pieces(document: DocumentContent, format: str, headers: bool, figure_folder
         yield from json_pieces(document, headers, figure_folder)
         yield "\n"
     else:
-        text = write_markdown(document.pages, headers, figure_folder) if format == "md" else document.raw
-        yield encodable(text if not text or text.endswith("\n") else text + "\n")
+        raw = ("\n\n" * (index > 0) + page.raw for index, page in enumerate(document.pages))
+        last = "\n"
+        for piece in markdown_pieces(document.pages, headers, figure_folder) if format == "md" else raw:
+            last = piece or last
+            yield encodable(piece)
+        yield "\n" * (not last.endswith("\n"))

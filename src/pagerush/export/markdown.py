@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from pagerush.blocks import PIXELS_ONLY, Block, Run
 from pagerush.document import PageContent, maths
@@ -22,10 +22,17 @@ def write_markdown(
     replaced: Mapping[int, str] = {},
 ) -> str:
     """The pages in order, without a final newline. `replaced` has other Markdown for some blocks of a single page."""
-    parts = []
+    return "".join(markdown_pieces(pages, headers, figure_folder, replaced))
+
+
+def markdown_pieces(
+    pages: Iterable[PageContent], headers: bool, figure_folder: str | None, replaced: Mapping[int, str] = {}
+) -> Iterator[str]:
+    """Each page's Markdown, led by the line breaks that part it from the page before."""
+    begun = False
     lists = ListWriter()  # shared, since Markdown would join a list to one that ended the page before
     for page in pages:
-        links = figure_links(page, figure_folder)
+        parts, links = [], figure_links(page, figure_folder)
         for index, block in enumerate(page.blocks):
             if block.label in ("page_header", "page_footer") and not headers:
                 continue
@@ -41,7 +48,9 @@ def write_markdown(
             lists.end()
             reason = f": {page.error}" if page.error else ""
             parts.append("\n\n" + _comment(f"page {page.number} is incomplete ({page.status}){reason}"))
-    return "".join(parts).lstrip("\n")
+        if text := "".join(parts) if begun else "".join(parts).lstrip("\n"):
+            begun = True
+            yield text
 
 
 def _block(block: Block, link: str | None) -> str:
