@@ -19,7 +19,7 @@ LAYERS = [
     "store",
     "results",
     "export",
-    "verify",
+    "structure verify",
     "layout",
     "regions settings options",
     "document engine",

@@ -96,6 +96,7 @@ class Block:
     scores: tuple[float, ...] = field(default=(), compare=False, repr=False)
     source: Source = "model"
     reason: Reason | None = None  # why it needs the model. Unless that is its `source`, it is only the best guess.
+    before: str | None = None  # the text that the model wrote, if a repair has changed it
 
     def __post_init__(self) -> None:
         if self.cells and _starts(self.text, self.cells) is None:

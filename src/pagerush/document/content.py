@@ -8,6 +8,9 @@ from pagerush.blocks import Block, Box, Reason
 
 Status = Literal["ok", "blank", "truncated", "looped", "failed"]
 
+Concern = Literal["unread_text", "lost_table", "doubtful_text"]
+"""What is still amiss after the model has read and its reading has been repaired."""
+
 _LEAST_AGREEMENT = 0.5  # below this the text layer is garbled, a stamp, or another text, and lists would only be noise
 
 
@@ -34,9 +37,9 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """A place that needed the model, and has at most the text layer's guess."""
+    """A place that is unread or in doubt. With a `Reason`, it needed the model, and has at most the layer's guess."""
 
-    reason: Reason
+    reason: Reason | Concern
     box: Box
 
 
@@ -72,6 +75,8 @@ class PageContent:
     comparison: Comparison | None = None  # with its text layer, if it has one
     resumed: bool = field(default=False, compare=False)  # it comes from the store
     review: tuple[Review, ...] = ()
+    removed: tuple[Block, ...] = ()  # whole blocks that the model wrote and the page does not hold
+    label: str | None = None  # its printed number
 
     @property
     def confidence(self) -> float | None:

@@ -1,0 +1,5 @@
+"""From pages to a document."""
+
+from pagerush.structure.flow import elements
+
+__all__ = ["elements"]
