@@ -32,12 +32,12 @@ def read_page(
     family: type[Model],
     detector: Callable[[], Detector] | None = None,
 ) -> Asking[PageResult]:
-    """`layout` is that of the text layer, made beside the renderer. Without one, the model reads the whole page."""
+    """`layout` is that of the text layer, made beside the renderer. Without one, the model's reading stands alone."""
     if not any(word.visibility == "visible" for word in page.words) and is_blank(page.image):
         return blank_result(page)
 
     # Take what the text layer gives, and ask the model about the regions that it cannot.
-    if layout and (options.read == "text" or not layout.reason):
+    if layout and options.read != "model" and (options.read == "text" or not layout.reason):
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
         return _finished((yield from read_layer(query, layout, family, options.read != "text")), query.page, options)
 
@@ -64,7 +64,7 @@ def read_page(
     # Check it against the text layer. An incomplete page keeps its repeats, as the evidence.
     best = replace(best, usage=sum((each.usage for each in tries), Usage()))
     best = replace(best, blocks=without_repeats(best.blocks)) if best.complete else best
-    if layout:
+    if layout and options.read != "model":
         best = yield from read_passed_over(Query(upright, best.rotation), layout, best)
     witness = [word for word in upright.words if word.visibility != "hidden"]
     best = replace(best, comparison=None if best.status == "failed" else compare(best.blocks, witness))

@@ -20,11 +20,9 @@ class Rendering:
         password = self._options.password
         return open_source(file, name=name, password=password, max_pixels=self._max_pixels, watch=self._watch)
 
-    def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout | None]:
-        """With the layout of its text layer, unless the model is to read every page."""
-        wanted = self._options.read in ("text", "hybrid")
-        study = partial(lay_out_upright, rotate=self._options.rotate) if wanted else None
-        page, layout = source.studied(number, dpi, study)
+    def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout]:
+        """With the layout of its text layer, which is a witness even where the model reads the whole page."""
+        page, layout = source.studied(number, dpi, partial(lay_out_upright, rotate=self._options.rotate))
         if self.abandoned.is_set():  # its words may be missing
             raise InputError(f"{source.name}: the run has stopped")
-        return page, (layout or Layout([], "layout_failed")) if wanted else None
+        return page, layout or Layout([], "layout_failed")
