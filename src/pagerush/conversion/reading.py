@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pagerush.conversion.layer_reading import read_layer, read_passed_over
-from pagerush.conversion.model_reading import blank_result, read_regions, read_whole
+from pagerush.conversion.model_reading import blank_result, read_upright
 from pagerush.conversion.queries import Asking, Query
-from pagerush.document import Usage
-from pagerush.errors import UsageError
 from pagerush.export.figures import crop_figures
 from pagerush.layout import Layout
 from pagerush.layout.upright import layer_turn
@@ -18,11 +16,6 @@ from pagerush.pages.turning import turn_box, turned
 from pagerush.regions import Detector
 from pagerush.results import PageResult
 from pagerush.verify.comparison import compare
-from pagerush.verify.repeats import without_repeats
-
-# A loop usually starts from a near tie between two tokens, which a small change to the pixels can decide otherwise.
-_RETRY_SCALES = (1.1, 1.2)
-_CONVINCING = 0.95  # a confidence at which no other way up is tried
 
 
 def read_page(
@@ -41,29 +34,11 @@ def read_page(
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
         return _finished((yield from read_layer(query, layout, family, options.read != "text")), query.page, options)
 
-    # Else the model reads it all, whole or by a detector's regions. Try each likely way up, until one convinces.
-    tries: list[PageResult] = []
-    for turn in options.turns(page):
-        query = Query(turned(page, turn), turn)
-        tries.append((yield from read_regions(query, detector()) if detector else read_whole(query)))
-        best = max(tries, key=_merit)
-        if best.status == "failed" or _merit(best) >= (True, _CONVINCING):
-            break
+    # Else the model reads it all, the right way up.
+    best = yield from read_upright(page, options, detector)
     upright = turned(page, best.rotation)
 
-    # After a loop, read it again a little larger. Only a clean reading replaces the first.
-    for scale in () if detector else _RETRY_SCALES:
-        if not best.status == tries[-1].status == "looped":
-            break
-        try:
-            tries.append((yield from read_whole(Query(upright, best.rotation, scale=scale))))
-        except UsageError:  # the larger image does not fit the context
-            break
-        best = tries[-1] if tries[-1].complete else best
-
-    # Check it against the text layer. An incomplete page keeps its repeats, as the evidence.
-    best = replace(best, usage=sum((each.usage for each in tries), Usage()))
-    best = replace(best, blocks=without_repeats(best.blocks)) if best.complete else best
+    # Check it against the text layer.
     if layout and options.read != "model":
         best = yield from read_passed_over(Query(upright, best.rotation), layout, best)
     witness = [word for word in upright.words if word.visibility != "hidden"]
@@ -73,11 +48,6 @@ def read_page(
 
 def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
-
-
-def _merit(result: PageResult) -> tuple[bool, float]:
-    """Ranks readings. Any without a loop comes first, because repeated tokens have a very high confidence."""
-    return result.status in ("ok", "truncated") and not result.loops_recovered, result.confidence or 0
 
 
 def turned_back(result: PageResult) -> PageResult:
