@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _CHOICES = {
     "read": ("auto", "text", "hybrid", "model"),
+    "ocr": ("auto", "tesseract", "none"),
     "draft": ("auto", "none", "text", "mtp"),
     "rotate": ("auto", "0", "90", "180", "270"),
 }
@@ -40,6 +41,8 @@ class Options:
         "The text layer alone; it first and the model for the rest; or the model for all. "
         "auto is hybrid, unless a model, weights, a mode, a prompt, a head or the raw format is named.",
     )
+    ocr: str = option("auto", "|".join(_CHOICES["ocr"]), "A second reader for scans. auto is tesseract, if installed.")
+    languages: str = option("eng", "eng+tur", "The languages that tesseract reads.")
 
     def __post_init__(self) -> None:
         # Everything is checked here, so that a mistake does not wait for the model to load.

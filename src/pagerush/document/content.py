@@ -44,6 +44,15 @@ class Review:
 
 
 @dataclass(frozen=True, slots=True)
+class OcrWord:
+    """A word as tesseract read it. It may be misspelt, and ends with a hyphen where its line does."""
+
+    text: str
+    box: Box  # from its line's ascent to its descent
+    line: int  # the same for the words of a line, which come in reading order
+
+
+@dataclass(frozen=True, slots=True)
 class Usage:
     """What a page cost. `steps` counts the main model's decoding passes."""
 
@@ -77,6 +86,7 @@ class PageContent:
     review: tuple[Review, ...] = ()
     removed: tuple[Block, ...] = ()  # whole blocks that the model wrote and the page does not hold
     label: str | None = None  # its printed number
+    ocr_words: tuple[OcrWord, ...] = field(default=(), repr=False)  # they place the words of a searchable PDF
 
     @property
     def confidence(self) -> float | None:

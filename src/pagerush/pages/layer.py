@@ -37,6 +37,7 @@ class Word(NamedTuple):
     struck: bool = False
     garbled: bool = False  # its characters are not those that the page shows
     tags: Tags = ()
+    confidence: float | None = None  # from 0 to 1, if tesseract read it
 
 
 class Field(NamedTuple):
