@@ -3,7 +3,7 @@
 Documents are read one at a time, from the file to the Markdown, by a converter that is already warm. Loading the
 model is timed apart, and added once to a mean if any of its pages used the model. Scoring is not timed.
 
-DP-Bench and the old books are scored with headers and without figures; checks and cases with the default options.
+DP-Bench, the old books and PubTabNet are scored with headers and without figures; checks and cases without headers.
 """
 
 import argparse
@@ -14,7 +14,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from measures import losses
 from measures.olmocr import KINDS
 from measures.sets import SETS, Item, Score
 from readers import PEERS, WAYS, Pagerush, Reader, Reading
@@ -28,6 +30,8 @@ DATA_HELP = """\
       An object from NAME to the Markdown that the same repository publishes for opendataloader's hybrid mode
   truth/old-books/NAME.tiff and NAME.truth.txt
       Scans and their texts from github.com/PedroBarcha/old-books-dataset
+  truth/pubtabnet/NAME.png and PubTabNet_Examples.jsonl
+      IBM's images of tables, with their cells: examples/ in github.com/ibm-aur-nlp/PubTabNet
   corpus/pages/NAME.pdf and NAME.truth.jsonl
       A page and its lines of dataset.jsonl, from olmocr/bench/sample_data/ in github.com/allenai/olmocr
   cases/NAME.pdf or NAME.png, and NAME.expect.json
@@ -35,7 +39,9 @@ DATA_HELP = """\
       "pages" and another "file" under --data
 """
 # Each check or case stands for a fault of its own, so a subsample says nothing of the rest.
-SAMPLED_SETS = ("dp-bench", "old-books")
+SAMPLED_SETS = ("dp-bench", "old-books", "pubtabnet")
+MEANS = {"dp-bench": ("Overall", "NID", "TEDS", "MHS"), "pubtabnet": ("TEDS",)}
+SHOWN_LOSSES = 3
 
 
 @dataclass
@@ -65,6 +71,14 @@ class Run:
         return (load + sum(each.seconds for each in readings)) / sum(each.pages for each in readings)
 
 
+class Verdict(NamedTuple):
+    reader: str
+    set: str
+    name: str
+    lost: list[str]
+    review: list[str]
+
+
 def open_readers(options: argparse.Namespace) -> Iterator[tuple[str, Reader]]:
     for name, peer in PEERS.items() if options.peers else ():
         try:
@@ -74,7 +88,7 @@ def open_readers(options: argparse.Namespace) -> Iterator[tuple[str, Reader]]:
         else:
             yield name, reader
     for way in options.read:
-        yield way, Pagerush(way, options.threads)
+        yield way, Pagerush(way, options.threads, options.ocr)
 
 
 def read(sets: dict[str, list[Item]], options: argparse.Namespace) -> Iterator[Run]:
@@ -125,7 +139,7 @@ def accuracy(run: Run, names: Sequence[str]) -> dict[str, str]:
         return {"Passed": f"{total('passed')}/{len(names)}"}
     if run.set == "olmocr":
         return {"Passed": passed(*KINDS)} | {kind.capitalize(): passed(kind) for kind in KINDS}
-    means = {key: mean(key.lower()) for key in ("Overall", "NID", "TEDS", "MHS") if run.set == "dp-bench"}
+    means = {key: mean(key.lower()) for key in MEANS.get(run.set, ())}
     return means | {"Word errors, %": f"{100 * total('word_edits') / max(total('true_words'), 1):.1f}"}
 
 
@@ -172,16 +186,48 @@ def show(set_name: str, runs: Sequence[Run], total: int) -> None:
             print(f"- {run.reader}, {note}")
 
 
+def show_review(runs: Sequence[Run], sets: dict[str, list[Item]]) -> None:
+    """How well `review` tells the documents that lose something from the rest."""
+    verdicts = [
+        Verdict(run.reader, run.set, item.name, losses.lost(reading.markdown, item.truth), reading.review)
+        for run in runs
+        for item in sets[run.set]
+        if item.truth and (reading := run.readings.get(item.name)) and reading.review is not None
+    ]
+    if not verdicts:
+        return
+    print("\n## review")
+    heading("Reader", "Set", "Marked, of those with a loss (bar: 90% or more)", "Of the rest (bar: 15% or less)")
+    for reader in dict.fromkeys(each.reader for each in verdicts):
+        for name in (*sets, "all") if len(sets) > 1 else sets:
+            own = [each for each in verdicts if each.reader == reader and name in (each.set, "all")]
+            row(reader, name, _marked([v for v in own if v.lost]), _marked([v for v in own if not v.lost]))
+    print()
+    for each in verdicts:
+        if each.lost or each.review:
+            more = f" and {len(each.lost) - SHOWN_LOSSES} more" * (len(each.lost) > SHOWN_LOSSES)
+            lost = ", ".join(each.lost[:SHOWN_LOSSES]) or "nothing"
+            print(f"- {each.reader}, {each.name}: {', '.join(each.review) or 'not marked'}; loses {lost}{more}")
+
+
+def _marked(verdicts: Sequence[Verdict]) -> str:
+    count = sum(bool(each.review) for each in verdicts)
+    return f"{count}/{len(verdicts)} ({count / len(verdicts):.0%})" if verdicts else ""
+
+
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description=__doc__, epilog=DATA_HELP, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=__doc__,
+        epilog=f"{DATA_HELP}\n{losses.__doc__}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("--data", type=Path, required=True, metavar="FOLDER", help="the documents and their truth: see below")
     add("--sets", nargs="+", choices=SETS, default=["dp-bench"], help="default: dp-bench")
     add("--read", nargs="*", choices=WAYS, default=["auto"], help="default: auto; give none for the peers alone")
-    add("--peers", action="store_true", help="also liteparse, pdf-inspector and the leader's stored output")
-    add("--every", type=int, default=1, metavar="N", help="only every Nth page of dp-bench and old-books")
+    add("--ocr", choices=("auto", "tesseract", "none"), help="pagerush's second reader; default: its own")
+    add("--peers", action="store_true", help="also liteparse, pdf-inspector, tesseract and the leader's stored output")
+    add("--every", type=int, default=1, metavar="N", help="only every Nth page of dp-bench, old-books and pubtabnet")
     add("--sampled", nargs="+", choices=[*WAYS, *PEERS], default=["model"], help="whom --every is for; default: model")
     add("--threads", type=int, help="for pagerush; default: every core")
     add("--out", type=Path, metavar="FOLDER", help="save each reader's Markdown, scores and times")
@@ -204,6 +250,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     print(runs[0].machine)
     for name, items in sets.items():
         show(name, [run for run in runs if run.set == name], len(items))
+    show_review(runs, sets)
 
 
 if __name__ == "__main__":

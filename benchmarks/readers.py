@@ -1,6 +1,10 @@
 """pagerush's ways to read and its peers, behind one interface."""
 
 import json
+import os
+import re
+import shutil
+import subprocess
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +25,7 @@ class Reading:
     model_pages: int | None = None  # those on which pagerush ran its model
     reasons: dict[str, int] = field(default_factory=dict)  # how many blocks needed the model for each
     error: str | None = None
+    review: list[str] | None = None  # pagerush's reasons for a look
 
 
 class Reader:
@@ -48,8 +53,9 @@ class Reader:
 
 
 class Pagerush(Reader):
-    def __init__(self, way: str, threads: int | None) -> None:
+    def __init__(self, way: str, threads: int | None, ocr: str | None = None) -> None:
         self.way = way
+        self.options = {"read": way} | ({"ocr": ocr} if ocr else {})
         self.converter = pagerush.Converter(threads=threads)
         self.converter.convert(SAMPLES["prose"].path, read="text")  # imports, and the renderer's processes
         if way != "text":
@@ -61,7 +67,7 @@ class Pagerush(Reader):
         return True
 
     def read(self, item: Item) -> Reading:
-        document = self.converter.convert(item.path, read=self.way, pages=item.pages)
+        document = self.converter.convert(item.path, pages=item.pages, **self.options)
         pages = document.pages
         return Reading(
             document.to_markdown(item.headers),
@@ -69,13 +75,14 @@ class Pagerush(Reader):
             model_pages=sum(page.usage.prompt_tokens > 0 for page in pages),
             reasons=dict(Counter(block.reason for page in pages for block in page.blocks if block.reason)),
             error=next((f"page {page.number} is {page.status}" for page in pages if not page.complete), None),
+            review=sorted({each.reason for page in pages for each in page.review}),
         )
 
     def pages_a_second(self, items: Sequence[Item]) -> float | None:
         if self.way != "text":
             return None
         began, pages = time.perf_counter(), 0
-        for result in self.converter.convert_all([item.path for item in items], read=self.way):
+        for result in self.converter.convert_all([item.path for item in items], **self.options):
             if isinstance(result, pagerush.Document):
                 result.to_markdown()
                 pages += len(result.pages)
@@ -115,6 +122,22 @@ class PdfInspector(Reader):
         return Reading(result.markdown or "", len(pages) if pages else result.page_count)
 
 
+class Tesseract(Reader):
+    """On one thread, in English, on images as they are. Words that a line's end breaks with a hyphen are joined."""
+
+    def __init__(self, data: Path) -> None:
+        if not shutil.which("tesseract"):
+            raise FileNotFoundError("it is not installed")
+
+    def takes(self, item: Item) -> bool:
+        return item.path.suffix != ".pdf"
+
+    def read(self, item: Item) -> Reading:
+        command, one_thread = ["tesseract", item.path.absolute(), "-"], os.environ | {"OMP_THREAD_LIMIT": "1"}
+        text = subprocess.run(command, env=one_thread, capture_output=True, check=True, encoding="utf-8").stdout
+        return Reading(re.sub(r"(?<=\w)-\n+(?=\w)", "", text))
+
+
 class Leader(Reader):
     """What opendataloader's hybrid mode, DP-Bench's published leader, wrote. It is stored, so it has no times."""
 
@@ -129,4 +152,4 @@ class Leader(Reader):
 
 
 WAYS = ("auto", "text", "hybrid", "model")
-PEERS = {"liteparse": Liteparse, "pdf-inspector": PdfInspector, "leader": Leader}
+PEERS = {"liteparse": Liteparse, "pdf-inspector": PdfInspector, "tesseract": Tesseract, "leader": Leader}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bs4 import BeautifulSoup, Tag
 
 _FIGURE = re.compile(r"!\[[^\]]*\]\([^)]*\)|<!-- figure\b.*?-->")
+_EMPHASIS = re.compile(r"(?<![\\*])(\*{1,3})(?![\s*])([^*|\n]*[^\s*|\\])\1")
 _RULE = re.compile(r":?-+:?")
 
 
@@ -27,6 +28,11 @@ def collapsed(text: str) -> str:
 def without_figures(markdown: str) -> str:
     """Without figure links, or the comments that stand for them."""
     return _FIGURE.sub("", markdown)
+
+
+def unstyled(markdown: str) -> str:
+    """Without the stars of emphasis and the backslashes of escapes, but for that of a pipe."""
+    return re.sub(r"\\([!-/:-@\[-`{}~])", r"\1", _EMPHASIS.sub(r"\2", markdown))
 
 
 def with_html_tables(markdown: str) -> str:

@@ -1,17 +1,21 @@
 """The sets of documents with ground truth, and how each is scored."""
 
+import html
 import json
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from measures import cases, dp_bench, olmocr
-from measures.markup import without_figures
+from measures.markup import unstyled, without_figures
 from measures.words import word_errors
 
 _INPUT_SUFFIXES = (".pdf", ".png", ".jpg", ".tif", ".tiff")
+_QUOTING_KEYS = ("text", "before", "after", "cell")  # of an olmOCR-bench check
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Item:
     score: Callable[[str], Score]
     pages: str | None = None
     headers: bool = False  # whether its truth has running headers and footers
+    truth: str = ""  # as Markdown, all that it is known to say
 
 
 def _dp_bench(data: Path) -> Iterator[Item]:
@@ -36,7 +41,8 @@ def _dp_bench(data: Path) -> Iterator[Item]:
         return Score(dp_bench.scores(without_figures(markdown), truth) | word_errors(markdown, truth))
 
     for name, file in _named(data / "truth/dp-bench", ".truth.md"):
-        yield Item(name, _input(file, name), partial(score, file.read_text("utf-8")), headers=True)
+        truth = file.read_text("utf-8")
+        yield Item(name, _input(file, name), partial(score, truth), headers=True, truth=truth)
 
 
 def _old_books(data: Path) -> Iterator[Item]:
@@ -44,7 +50,26 @@ def _old_books(data: Path) -> Iterator[Item]:
         return Score(word_errors(markdown, truth))
 
     for name, file in _named(data / "truth/old-books", ".truth.txt"):
-        yield Item(name, _input(file, name), partial(score, file.read_text("utf-8")), headers=True)
+        truth = file.read_text("utf-8")
+        yield Item(name, _input(file, name), partial(score, truth), headers=True, truth=truth)
+
+
+def _pubtabnet(data: Path) -> Iterator[Item]:
+    def score(truth: str, markdown: str) -> Score:
+        return Score({"teds": dp_bench.teds(unstyled(markdown), truth) or 0.0} | word_errors(markdown, truth))
+
+    file = data / "truth/pubtabnet/PubTabNet_Examples.jsonl"
+    records = [json.loads(line) for line in file.read_text("utf-8").split("\n") if line.strip()]
+    for record in sorted(records, key=lambda each: each["filename"]):
+        path, truth = file.with_name(record["filename"]), _annotated_table(record["html"])
+        yield Item(path.stem, path, partial(score, truth), headers=True, truth=truth)
+
+
+def _annotated_table(annotation: dict[str, Any]) -> str:
+    """A cell's tokens are its characters, and the tags of its styles."""
+    texts = ("".join(html.escape(t) if len(t) == 1 else t for t in cell["tokens"]) for cell in annotation["cells"])
+    rows = re.sub("</td>", lambda end: next(texts) + end[0], "".join(annotation["structure"]["tokens"]))
+    return f"<table>{rows}</table>"
 
 
 def _olmocr(data: Path) -> Iterator[Item]:
@@ -58,7 +83,8 @@ def _olmocr(data: Path) -> Iterator[Item]:
 
     for name, file in _named(data / "corpus/pages", ".truth.jsonl"):
         checks = [json.loads(line) for line in file.read_text("utf-8").split("\n") if line.strip()]
-        yield Item(name, _input(file, name), partial(score, checks))
+        said = (check.get(key) for check in checks if check["type"] != "absent" for key in _QUOTING_KEYS)
+        yield Item(name, _input(file, name), partial(score, checks), truth=_passages(filter(None, said)))
 
 
 def _cases(data: Path) -> Iterator[Item]:
@@ -69,10 +95,17 @@ def _cases(data: Path) -> Iterator[Item]:
     for name, file in _named(data / "cases", ".expect.json"):
         expected = json.loads(file.read_text("utf-8"))
         path = data / expected["file"] if "file" in expected else _input(file, name)
-        yield Item(name, path, partial(score, expected), expected.get("pages"))
+        truth = _passages([*expected.get("present", ()), *expected.get("order", ())])
+        yield Item(name, path, partial(score, expected), expected.get("pages"), truth=truth)
 
 
-SETS = {"dp-bench": _dp_bench, "old-books": _old_books, "olmocr": _olmocr, "cases": _cases}
+def _passages(quotes: Iterable[str]) -> str:
+    """Several checks can quote the same words, which the page need not have twice."""
+    distinct = list(dict.fromkeys(quotes))
+    return "\n\n".join(each for each in distinct if sum(each in other for other in distinct) == 1)
+
+
+SETS = {"dp-bench": _dp_bench, "old-books": _old_books, "pubtabnet": _pubtabnet, "olmocr": _olmocr, "cases": _cases}
 """Each takes the data's folder, and yields its items in order of name."""
 
 

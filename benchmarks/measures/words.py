@@ -18,9 +18,14 @@ _MARKUP = re.compile(
 )
 
 
-def words(markdown: str) -> list[str]:
+def plain(markdown: str) -> str:
+    """Without tags, comments, links' targets, LaTeX commands and case. Punctuation stays."""
     text = html.unescape(_MARKUP.sub(" ", without_figures(markdown)))
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def words(markdown: str) -> list[str]:
+    return re.findall(r"[^\W_]+", plain(markdown))
 
 
 def word_errors(markdown: str, truth: str) -> dict[str, float]:

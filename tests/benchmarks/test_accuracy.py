@@ -13,7 +13,7 @@ SCRIPT = {"text": ("one two", 0.5, 0), "model": ("one too", 8.0, 1)}
 class Scripted(Reader):
     load_seconds = 4.0
 
-    def __init__(self, way, threads):
+    def __init__(self, way, threads, ocr):
         self.markdown, self.seconds, self.model_pages = SCRIPT[way]
 
     def timed(self, item):
