@@ -8,6 +8,9 @@ from typing import Any
 from pagerush.document import DocumentContent, PageContent
 from pagerush.export import formats, json
 from pagerush.export.markdown import write_markdown
+from pagerush.export.options import OutputOptions
+from pagerush.structure import elements
+from pagerush.structure.tables import Table, tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,5 +54,13 @@ class Document(DocumentContent):
         return formats.render(self, "html", headers=headers)
 
     def to_pdf(self) -> bytes:
-        formats.write(self, "pdf", file := io.BytesIO())
+        formats.write(self, "pdf", file := io.BytesIO(), OutputOptions())
         return file.getvalue()
+
+    def to_xlsx(self) -> bytes:
+        formats.write(self, "xlsx", file := io.BytesIO(), OutputOptions())
+        return file.getvalue()
+
+    @property
+    def tables(self) -> list[Table]:
+        return list(tables(elements(self.pages)))

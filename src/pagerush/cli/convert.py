@@ -7,15 +7,18 @@ from typing import Annotated
 import typer
 
 from pagerush.cli import shared
+from pagerush.export.options import OutputOptions
 from pagerush.options import Options
 from pagerush.settings import Settings
 
 
 @shared.with_flags("settings", Settings)
 @shared.with_flags("options", Options)
+@shared.with_flags("output", OutputOptions)
 def convert(
     settings: Settings,
     options: Options,
+    output: OutputOptions,
     inputs: Annotated[
         list[Path],
         typer.Argument(metavar="INPUT...", help="PDFs, images, or folders of them.", readable=False),
@@ -32,16 +35,19 @@ def convert(
     ] = None,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="md|json|html|raw|pdf", help="Repeat it for several. [default: md]"),
+        typer.Option(
+            "--format",
+            metavar="F",
+            help="md, json, html, raw, pdf, chunks, csv or xlsx. Repeat it for several. [default: md]",
+        ),
     ] = None,
-    headers: Annotated[bool, typer.Option("--headers", help="Keep running headers and footers in Markdown.")] = False,
     layout: shared.Layout = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: auto, HOST:PORT, or local.")
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Report only problems.")] = False,
 ) -> None:
-    """Convert documents to Markdown, JSON, HTML, searchable PDF or the model's own text.
+    """Convert documents to Markdown, JSON, HTML, searchable PDF, chunks, tables or the model's own text.
 
     Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
     incomplete.
@@ -57,4 +63,4 @@ def convert(
     options = replace(options, figures=out is not None or "html" in formats)
     options = options.resolved(True) if "raw" in formats else options
     converter = Converter(layout=layout, **asdict(settings))
-    raise typer.Exit(convert_files(converter, inputs, options, out, formats, headers, quiet, ray))
+    raise typer.Exit(convert_files(converter, inputs, options, out, formats, output, quiet, ray))

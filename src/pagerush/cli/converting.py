@@ -11,7 +11,8 @@ from pagerush.conversion import Converter, FileFinished, FileStarted, Options
 from pagerush.conversion.events import Progress
 from pagerush.errors import InputError, OutputError, UsageError
 from pagerush.export.figures import is_figure_folder
-from pagerush.export.formats import check_format, write
+from pagerush.export.formats import BINARY, check_format, write
+from pagerush.export.options import OutputOptions
 from pagerush.pages import find_inputs
 from pagerush.results import Document, PageResult
 from pagerush.store.folder import OutputFolder
@@ -26,7 +27,7 @@ def convert_files(
     options: Options,
     out: Path | None,
     formats: Sequence[str],
-    headers: bool,
+    output: OutputOptions,
     quiet: bool,
     ray: str | None = None,
 ) -> int:
@@ -39,7 +40,7 @@ def convert_files(
     files = [path for path, _ in inputs]
     if out is None:
         _check_standard_output(files, formats, ray)
-    folder = out and OutputFolder(out, inputs, formats, headers=headers, receipts=True)
+    folder = out and OutputFolder(out, inputs, formats, options=output, receipts=True)
     store = Store(out, converter.settings, options, str(converter.layout)) if out else None
     if ray is not None and store:
         from pagerush.conversion.cluster import run_on_cluster
@@ -59,7 +60,7 @@ def convert_files(
                     report.wrote(folder.write(path, document, end.key))
                 else:
                     report.pause()
-                    _print(document, formats[0], headers)
+                    _print(document, formats[0], output)
             except (InputError, OutputError) as error:
                 report.failed(error)
                 problems += 1
@@ -85,8 +86,8 @@ def _check_standard_output(files: Sequence[Path], formats: Sequence[str], ray: s
         raise UsageError("several inputs or formats do not fit on standard output; add -o DIR")
     if ray is not None:
         raise UsageError("Ray's workers store their pages in a shared folder; add -o DIR")
-    if "pdf" in formats and sys.stdout.isatty():
-        raise UsageError("a PDF does not fit on a terminal; redirect the output, or add -o DIR")
+    if formats[0] in BINARY and sys.stdout.isatty():
+        raise UsageError(f"{BINARY[formats[0]]} does not fit on a terminal; redirect the output, or add -o DIR")
 
 
 def _documents(
@@ -108,10 +109,10 @@ def _documents(
             held, statuses = [], {}
 
 
-def _print(document: Document, format: str, headers: bool) -> None:
+def _print(document: Document, format: str, output: OutputOptions) -> None:
     """Writes UTF-8 whatever the terminal's encoding is."""
     try:
-        write(document, format, sys.stdout.buffer, headers=headers)
+        write(document, format, sys.stdout.buffer, output)
         sys.stdout.buffer.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again

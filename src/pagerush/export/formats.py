@@ -1,16 +1,30 @@
 """The output formats."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 from pagerush.document import DocumentContent
 from pagerush.errors import UsageError
+from pagerush.export.csv import write_csv
 from pagerush.export.html import html_pieces
 from pagerush.export.json import encodable, json_pieces
 from pagerush.export.markdown import markdown_pieces
+from pagerush.export.options import OutputOptions
+from pagerush.structure import elements
+from pagerush.structure.tables import tables
 
-SUFFIXES = {"md": ".md", "json": ".json", "raw": ".raw.txt", "html": ".html", "pdf": ".pdf"}
-FORMATS = tuple(format for format in SUFFIXES if format != "pdf")  # those that `render` gives as text
+SUFFIXES = {
+    "md": ".md",
+    "json": ".json",
+    "raw": ".raw.txt",
+    "html": ".html",
+    "pdf": ".pdf",
+    "csv": ".table-1.csv",  # and so on, for each table
+    "xlsx": ".xlsx",
+}
+# These are not text. People keep originals in them, so a file of the same name may be somebody's only copy.
+BINARY = {"pdf": "a PDF", "xlsx": "a workbook"}
+FORMATS = tuple(format for format in SUFFIXES if format not in BINARY)  # those that `render` gives
 
 
 def check_format(format: str) -> None:
@@ -20,30 +34,42 @@ def check_format(format: str) -> None:
 
 def render(document: DocumentContent, format: str, *, headers: bool = False, figure_folder: str | None = None) -> str:
     """The whole content of a file in a text format. Unless it is empty, it ends with a newline."""
-    return "".join(_pieces(document, format, headers, figure_folder))
+    return "".join(_pieces(document, format, OutputOptions(headers=headers), figure_folder))
 
 
 def write(
-    document: DocumentContent, format: str, file: IO[bytes], *, headers: bool = False, figure_folder: str | None = None
+    document: DocumentContent, format: str, file: IO[bytes], options: OutputOptions, figure_folder: str | None = None
 ) -> None:
     """Takes one page at a time, so a book's figures need not fit in memory."""
+    # The libraries for the binary formats would slow every start-up.
     if format == "pdf":
-        from pagerush.export.pdf import write_pdf  # its libraries would slow every start-up
+        from pagerush.export.pdf import write_pdf
 
         write_pdf(document, file)
+    elif format == "xlsx":
+        from pagerush.export.xlsx import write_xlsx
+
+        write_xlsx(tables(elements(document.pages)), file)
     else:
-        file.writelines(piece.encode() for piece in _pieces(document, format, headers, figure_folder))
+        file.writelines(piece.encode() for piece in _pieces(document, format, options, figure_folder))
 
 
-def _pieces(document: DocumentContent, format: str, headers: bool, figure_folder: str | None) -> Iterable[str]:
+def csv_tables(document: DocumentContent) -> Iterator[str]:
+    return (encodable(write_csv(table)) for table in tables(elements(document.pages)))
+
+
+def _pieces(document: DocumentContent, format: str, options: OutputOptions, figure_folder: str | None) -> Iterable[str]:
     check_format(format)
-    if format == "pdf":
-        raise UsageError("a PDF is not text; use Document.to_pdf")
+    headers = options.headers
+    if format in BINARY:
+        raise UsageError(f"{BINARY[format]} is not text; use Document.to_{format}")
     if format == "html":
         yield from map(encodable, html_pieces(document, headers))
     elif format == "json":
         yield from json_pieces(document, headers, figure_folder)
         yield "\n"
+    elif format == "csv":
+        yield from ("\r\n" * (index > 0) + text for index, text in enumerate(csv_tables(document)))
     else:
         raw = ("\n\n" * (index > 0) + page.raw for index, page in enumerate(document.pages))
         last = "\n"

@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 
 from pagerush.export.figures import FOLDER_SUFFIX
-from pagerush.export.formats import SUFFIXES
+from pagerush.export.formats import BINARY, SUFFIXES
 
 # File systems allow 255 bytes. The rest is room for a counter and the longest suffix.
 _MAX_STEM_BYTES = 230
-# A PDF finds a name of its own, so that `a.pdf` converted into its own folder still gives `a.md`.
-_SUFFIXES = (*(suffix for format, suffix in SUFFIXES.items() if format != "pdf"), FOLDER_SUFFIX)
+# A binary format finds a name of its own, so that `a.pdf` converted into its own folder still gives `a.md`.
+_SUFFIXES = (*(suffix for format, suffix in SUFFIXES.items() if format not in BINARY), FOLDER_SUFFIX)
 
 
 def plan_names(folder: Path, inputs: Sequence[tuple[Path, Path]]) -> dict[Path, Path]:

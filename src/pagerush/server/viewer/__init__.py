@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 
 from pagerush.export.formats import check_format, write
 from pagerush.export.html import text_style
+from pagerush.export.options import OutputOptions
 from pagerush.server.errors import ApiError
 from pagerush.server.service import Service
 from pagerush.server.viewer.stream import ViewExchange
@@ -41,7 +42,7 @@ def viewer_routes(service: Service) -> APIRouter:
         if (document := service.uploads.get(file_id).document) is None:
             raise ApiError(409, "not_converted", "this file has not been converted; wait for that to end")
         file = io.BytesIO()
-        await service.dispatcher.off_loop(lambda: write(document, format, file))
+        await service.dispatcher.off_loop(lambda: write(document, format, file, OutputOptions()))
         headers = _HEADERS | {"Content-Disposition": "attachment"}
         return Response(file.getvalue(), media_type="application/octet-stream", headers=headers)
 

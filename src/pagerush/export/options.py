@@ -1,0 +1,10 @@
+"""What can differ in how one and the same document is written."""
+
+from dataclasses import dataclass
+
+from pagerush.declaring import option
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    headers: bool = option(False, None, "Keep running headers and footers in Markdown.")

@@ -1,0 +1,62 @@
+"""A document's tables as a workbook, with a sheet for each."""
+
+import re
+from collections.abc import Iterable
+from typing import IO, Any
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.cell_range import CellRange
+
+from pagerush.errors import OutputError
+from pagerush.export.numbers import has_decimal_commas, number
+from pagerush.structure.tables import Table, header_rows
+
+_LONGEST_CELL = 32_767  # characters, in Excel
+_WIDEST_COLUMN = 60  # characters; longer cells wrap
+_PADDING = 2  # characters, as a column's width counts digits and bold letters are wider
+# XML cannot hold these, so the format spells them _xHHHH_, and an underscore that would begin such a code likewise.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-Fa-f]{4}_)")
+_BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
+
+
+def write_xlsx(tables: Iterable[Table], file: IO[bytes]) -> None:
+    book = Workbook(write_only=True)
+    book.properties.creator = "pagerush"
+    for count, table in enumerate(tables, 1):
+        _fill(book.create_sheet(f"Table {count}, page {table.pages[0]}"), table)
+    if not book.sheetnames:  # a workbook must have a sheet
+        book.create_sheet("No tables")
+    book.save(file)
+
+
+def _fill(sheet: Any, table: Table) -> None:
+    rows, head = table.rows, header_rows(table.cells)
+    for column, texts in enumerate(zip(*rows, strict=True), 1):
+        longest = max(len(line) for text in texts for line in text.split("\n"))
+        sheet.column_dimensions[get_column_letter(column)].width = min(longest + _PADDING, _WIDEST_COLUMN)
+    for cell in table.cells:
+        if cell.rowspan * cell.colspan > 1:
+            corners = cell.column + 1, cell.row + 1, cell.column + cell.colspan, cell.row + cell.rowspan
+            sheet.merged_cells.ranges.add(CellRange(None, *corners))
+    decimal_commas = has_decimal_commas(cell.text for cell in table.cells)
+    for index, row in enumerate(rows):
+        sheet.append([_cell(sheet, text, index < head, decimal_commas) if text else None for text in row])
+    sheet.close()  # each open sheet holds a file
+
+
+def _cell(sheet: Any, text: str, in_header: bool, decimal_commas: bool) -> Any:
+    cell = WriteOnlyCell(sheet)
+    if not in_header and (found := number(text, decimal_commas)):
+        cell.value, cell.number_format = found
+        return cell
+    if len(text := _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)) > _LONGEST_CELL:
+        raise OutputError(f"{sheet.title} has a cell of over {_LONGEST_CELL:,} characters, too long for XLSX; use CSV")
+    cell.value = text
+    # openpyxl would store =1+1 as a formula. The text format keeps it text when the cell is edited, too.
+    cell.data_type, cell.number_format, cell.alignment = "s", "@", _WRAPPED
+    if in_header:
+        cell.font = _BOLD
+    return cell
