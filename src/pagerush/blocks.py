@@ -70,6 +70,30 @@ class Cell:
         return self.runs or (Run("text", self.text),)
 
 
+@dataclass(frozen=True, slots=True)
+class Face:
+    """The type that some text is set in."""
+
+    size: float  # points
+    font: str = ""  # empty where the size was measured on a scan, and so is rough
+    colour: int = 0
+    bold: bool = False
+    italic: bool = False
+    monospace: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Cues:
+    """What a page knows of a heading, or of a line that might be one, by which the document settles its level."""
+
+    face: Face | None = None
+    body: Face | None = None  # that of most of the page
+    outline: int | None = None  # the depth of its entry, from 1, or 0 if that holds all the others
+    tag: int | None = None  # 1 for H1 and so on, and 0 for Title
+    paragraph: bool = False  # it is tagged as something other than a heading
+    named: bool = False  # the file's metadata give it as the title
+
+
 _Part = TypeVar("_Part", Run, Cell)
 
 
@@ -97,6 +121,7 @@ class Block:
     source: Source = "model"
     reason: Reason | None = None  # why it needs the model. Unless that is its `source`, it is only the best guess.
     before: str | None = None  # the text that the model wrote, if a repair has changed it
+    cues: Cues | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.cells and _starts(self.text, self.cells) is None:

@@ -35,6 +35,7 @@ def test_json():
         "error": None,
         "loops_recovered": 0,
         "rotation": 0,
+        "label": None,
         "confidence": 0.5,
         "text_layer": {
             "agreement": 0.9,

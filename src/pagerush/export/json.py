@@ -14,6 +14,7 @@ from pagerush.verify.confidence import doubts
 
 FORMAT = 1
 
+_PRIVATE = ("scores", "cues")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -44,6 +45,7 @@ def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> d
         blocks[index]["figure"] = link
     return {
         "number": page.number,
+        "label": page.label,
         "width": page.width,
         "height": page.height,
         "dpi": page.dpi,
@@ -62,7 +64,7 @@ def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> d
 
 
 def _block_dict(block: Block) -> dict[str, Any]:
-    values = {each.name: getattr(block, each.name) for each in fields(block) if each.name != "scores"} | {
+    values = {each.name: getattr(block, each.name) for each in fields(block) if each.name not in _PRIVATE} | {
         "box": block.box and list(block.box),
         "cells": list(map(_cell_dict, block.cells)),
         "runs": list(map(_run_dict, block.runs)),

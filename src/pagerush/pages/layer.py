@@ -49,6 +49,15 @@ class Field(NamedTuple):
     checked: bool = False
 
 
+class Bookmark(NamedTuple):
+    """An entry of the outline."""
+
+    title: str
+    depth: int  # 1 is the outermost section, and 0 an entry that holds all the others
+    top: float | None = None  # where it leads on the page as the file has it
+    carried: bool = False  # it leads to the end of the page before
+
+
 class Shape(NamedTuple):
     """A drawn path that is not a rule."""
 

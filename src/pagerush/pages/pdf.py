@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import IO, NamedTuple
 
 from PIL import Image
@@ -17,6 +18,7 @@ from pagerush.pages.bulk import address, each, function
 from pagerush.pages.canvas import Canvas
 from pagerush.pages.contents import read_contents
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
+from pagerush.pages.outline import Outline, page_label
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
 from pagerush.pages.running import margin_lines
 from pagerush.pages.source import Page, Source, input_error, neighbours
@@ -124,15 +126,21 @@ class PdfSource(Source):
                 try:
                     loaded = self._reload(page.number, page.image.size)
                     words, graphics = read_contents(self._document, page.number - 1, *loaded)
+                    bookmarks = self._outline.bookmarks(page.number, loaded[0])
                 finally:
                     self._unload()
                 running = self._running(page, neighbours(page)) if running is None else running
-                return replace(page, words=words, graphics=graphics, running=running)
+                page = replace(page, words=words, graphics=graphics, running=running, bookmarks=bookmarks)
+                return replace(page, label=page_label(self._document, page.number), title=self._outline.title)
         return page
 
     def running(self, page: Page, others: Iterable[int]) -> list[str]:
         with self._lock, locked():
             return self._running(page, others)
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._document)
 
     def _load_page(self, number: int) -> Handle:
         page = self._document.kept.enter_context(self._document.page(number - 1))

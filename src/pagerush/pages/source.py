@@ -16,7 +16,7 @@ from typing import IO, Self, TypeVar
 from PIL import Image
 
 from pagerush.errors import InputError, UsageError
-from pagerush.pages.layer import Graphics, Word
+from pagerush.pages.layer import Bookmark, Graphics, Word
 
 T = TypeVar("T")
 
@@ -41,6 +41,9 @@ class Page:
     text_turn: int | None = None  # clockwise degrees that would set the text layer upright, if there is enough of it
     graphics: Graphics = _NOTHING_DRAWN  # with the words
     running: Sequence[str] = ()  # the lines in the top and bottom margins of the pages nearby
+    bookmarks: Sequence[Bookmark] = ()  # with the words, as are the next two
+    label: str = ""  # by the file's /PageLabels
+    title: str = ""  # the file's, by its metadata
 
     def text_within(self, box: tuple[int, int, int, int]) -> str:
         left, top, right, bottom = box
