@@ -94,6 +94,25 @@ class Cues:
     named: bool = False  # the file's metadata give it as the title
 
 
+@dataclass(frozen=True, slots=True)
+class Typeset:
+    """How a block is set, by which the document tells whether it goes on. Lengths are pixels of the upright page."""
+
+    size: float  # of its type
+    rough: bool = False  # it was measured on a scan
+    bold: bool = False
+    lines: int = 0
+    indent: int = 0  # of its first line, from the side of its box at which lines begin
+    hang: int = 0  # the same for its last line
+    slack: int = 0  # from its last line's end to the other side
+    first_word: int = 0  # its width
+    justified: bool = False
+    hyphens: tuple[tuple[str, str], ...] = ()  # the two parts of each word that a hyphen breaks at a line's end
+    raised: tuple[tuple[str, str], ...] = ()  # where the model wrote it: each superscript, after the word before it
+    headed: bool = False  # table: its first row is set apart from the others
+    columns: tuple[tuple[int, int] | None, ...] = ()  # table: the left and right of each one's text
+
+
 _Part = TypeVar("_Part", Run, Cell)
 
 
@@ -122,6 +141,7 @@ class Block:
     reason: Reason | None = None  # why it needs the model. Unless that is its `source`, it is only the best guess.
     before: str | None = None  # the text that the model wrote, if a repair has changed it
     cues: Cues | None = field(default=None, compare=False, repr=False)
+    typeset: Typeset | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.cells and _starts(self.text, self.cells) is None:

@@ -47,6 +47,10 @@ def read_page(
 
 
 def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
+    if any(block.source == "model" for block in result.blocks):
+        from pagerush.layout.typeset import with_typeset  # it would slow the start of a plain letter
+
+        result = replace(result, blocks=with_typeset(result.blocks, upright.words))
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
 
 

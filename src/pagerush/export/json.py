@@ -14,7 +14,7 @@ from pagerush.verify.confidence import doubts
 
 FORMAT = 1
 
-_PRIVATE = ("scores", "cues")
+_PRIVATE = ("scores", "cues", "typeset")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

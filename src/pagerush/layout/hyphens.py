@@ -36,6 +36,13 @@ def vocabulary(words: Iterable[Word]) -> frozenset[str]:
     return frozenset(_WORD.findall(text))
 
 
+def broken_word(last: str, first: str) -> tuple[str, str] | None:
+    """The letters on either side of the hyphen, if a line's last word ends with one."""
+    head = _HEAD.search(last[-_LONGEST:-1]) if last.endswith(tuple(HYPHENS)) else None
+    tail = head and _WORD.match(first)
+    return (head[0], tail[0].split("-")[0]) if head and tail else None
+
+
 def joint(before: str, after: str, known: frozenset[str]) -> str:
     """What stands for the hyphen and the line break between two words: nothing, a hyphen, or one with a space."""
     head, tail = _HEAD.search(before[-_LONGEST:]), _WORD.match(after)

@@ -34,6 +34,7 @@ from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamp
 from pagerush.layout.stacks import stacks_of
 from pagerush.layout.tables import find_tables
 from pagerush.layout.text import is_right_to_left
+from pagerush.layout.typeset import measured
 from pagerush.layout.vertical import is_vertical, laid_flat, stood_up
 from pagerush.layout.writing import blocks_of
 from pagerush.pages.layer import Word
@@ -77,7 +78,8 @@ def _blocks(page: Page) -> list[Block]:
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
     # Where there is no running text, the labels of charts may have set the body's size so far.
     parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words))
-    return blocks_of(headers + parts + footers, known)
+    parts = headers + parts + footers
+    return [measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)]
 
 
 def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: bool) -> list[Part]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from pagerush.blocks import Block, Cell, Reason, Source
+from pagerush.blocks import Block, Cell, Reason, Source, Typeset
 from pagerush.layout.geometry import area, shared_area, whole_pixels
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.tables.candidate import Candidate, Evidence
@@ -21,6 +21,7 @@ from pagerush.layout.tables.rulings import Rulings, is_finite, point, rulings_of
 from pagerush.layout.tables.spelling import spell_cell
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
 from pagerush.layout.text import is_right_to_left
+from pagerush.layout.typeset import table_typeset
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
@@ -98,7 +99,19 @@ def _block(table: Candidate, words: Sequence[Word]) -> Block:
     cells.sort(key=lambda cell: (cell.row, cell.column))
     source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
     reason: Reason | None = "table" if is_in_doubt(table) else None
-    return Block("table", whole_pixels(table.grid.box), cells=tuple(cells), source=source, reason=reason)
+    box, typeset = whole_pixels(table.grid.box), _typeset(table, words, mirrored)
+    return Block("table", box, cells=tuple(cells), source=source, reason=reason, typeset=typeset)
+
+
+def _typeset(table: Candidate, words: Sequence[Word], mirrored: bool) -> Typeset:
+    columns: list[list[Word]] = [[] for _ in range(table.width)]
+    for cell in table.cells:
+        if cell.left == cell.right:
+            columns[cell.left] += (word for phrase in cell.phrases for word in phrase.words)
+    first_row = [word for cell in table.rows[0] for phrase in cell.phrases for word in phrase.words]
+    ruled = [bool(divider.rules) for divider in table.grid.rows]
+    ruled_off = table.height > 2 and ruled[0] and not any(ruled[1:])
+    return table_typeset(columns[::-1] if mirrored else columns, first_row, words, ruled_off)
 
 
 def _header_rows(table: Candidate) -> int:
