@@ -21,6 +21,7 @@ from measures.olmocr import KINDS
 from measures.sets import SETS, Item, Score
 from readers import PEERS, WAYS, Pagerush, Reader, Reading
 from report import heading, machine, row
+from round_trip.measures import MEASURES
 
 DATA_HELP = """\
 --data holds these, for the sets that are chosen:
@@ -37,6 +38,8 @@ DATA_HELP = """\
   cases/NAME.pdf or NAME.png, and NAME.expect.json
       Your own: lists of strings under "present", "absent" and "order", a count of "tables", and optionally
       "pages" and another "file" under --data
+
+round-trip needs nothing there: it typesets its own documents, as `python -m round_trip --help` explains.
 """
 # Each check or case stands for a fault of its own, so a subsample says nothing of the rest.
 SAMPLED_SETS = ("dp-bench", "old-books", "pubtabnet")
@@ -137,6 +140,9 @@ def accuracy(run: Run, names: Sequence[str]) -> dict[str, str]:
 
     if run.set == "cases":
         return {"Passed": f"{total('passed')}/{len(names)}"}
+    if run.set == "round-trip":
+        shares = {name: total(f"{name}_right") / max(total(f"{name}_total"), 1) for name in MEASURES}
+        return {f"{name.capitalize()}, %": f"{100 * share:.1f}" for name, share in shares.items()}
     if run.set == "olmocr":
         return {"Passed": passed(*KINDS)} | {kind.capitalize(): passed(kind) for kind in KINDS}
     means = {key: mean(key.lower()) for key in MEANS.get(run.set, ())}

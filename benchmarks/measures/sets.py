@@ -13,6 +13,8 @@ from typing import Any
 from measures import cases, dp_bench, olmocr
 from measures.markup import unstyled, without_figures
 from measures.words import word_errors
+from round_trip.measures import tallies
+from round_trip.typesetting import typeset_all
 
 _INPUT_SUFFIXES = (".pdf", ".png", ".jpg", ".tif", ".tiff")
 _QUOTING_KEYS = ("text", "before", "after", "cell")  # of an olmOCR-bench check
@@ -99,13 +101,31 @@ def _cases(data: Path) -> Iterator[Item]:
         yield Item(name, path, partial(score, expected), expected.get("pages"), truth=truth)
 
 
+def _round_trip(data: Path) -> Iterator[Item]:
+    def score(source: str, markdown: str) -> Score:
+        figures: dict[str, float] = {}
+        for name, tally in tallies(markdown, source).items():
+            figures |= {f"{name}_right": tally.right, f"{name}_total": tally.total}
+        return Score(figures)
+
+    for name, pdf, source in typeset_all():
+        yield Item(name, pdf, partial(score, source))
+
+
 def _passages(quotes: Iterable[str]) -> str:
     """Several checks can quote the same words, which the page need not have twice."""
     distinct = list(dict.fromkeys(quotes))
     return "\n\n".join(each for each in distinct if sum(each in other for other in distinct) == 1)
 
 
-SETS = {"dp-bench": _dp_bench, "old-books": _old_books, "pubtabnet": _pubtabnet, "olmocr": _olmocr, "cases": _cases}
+SETS = {
+    "dp-bench": _dp_bench,
+    "old-books": _old_books,
+    "pubtabnet": _pubtabnet,
+    "olmocr": _olmocr,
+    "cases": _cases,
+    "round-trip": _round_trip,
+}
 """Each takes the data's folder, and yields its items in order of name."""
 
 
