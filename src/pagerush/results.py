@@ -53,8 +53,9 @@ class Document(DocumentContent):
     def to_html(self, headers: bool = False) -> str:
         return formats.render(self, "html", headers=headers)
 
-    def to_pdf(self) -> bytes:
-        formats.write(self, "pdf", file := io.BytesIO(), OutputOptions())
+    def to_pdf(self, *, replace_ocr: bool = False) -> bytes:
+        """`replace_ocr` puts the new reading of a scan in place of its hidden OCR layer."""
+        formats.write(self, "pdf", file := io.BytesIO(), OutputOptions(replace_ocr=replace_ocr))
         return file.getvalue()
 
     def to_xlsx(self) -> bytes:

@@ -45,7 +45,7 @@ def write(
     if format == "pdf":
         from pagerush.export.pdf import write_pdf
 
-        write_pdf(document, file)
+        write_pdf(document, file, options.replace_ocr)
     elif format == "xlsx":
         from pagerush.export.xlsx import write_xlsx
 

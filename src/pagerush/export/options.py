@@ -8,3 +8,6 @@ from pagerush.declaring import option
 @dataclass(frozen=True)
 class OutputOptions:
     headers: bool = option(False, None, "Keep running headers and footers in Markdown.")
+    replace_ocr: bool = option(
+        False, None, "In the pdf format, replace a scan's hidden OCR layer with the new reading."
+    )

@@ -1,32 +1,38 @@
-"""A searchable PDF: the input's own pages, with the model's words as invisible text where they lack any."""
+"""A searchable PDF: the input's own pages, with the words that were read as invisible text where they lack any."""
 
 import io
 import shutil
+from dataclasses import replace
 from typing import IO
 
 import pikepdf
 
-from pagerush.document import DocumentContent
+from pagerush.document import DocumentContent, PageContent
 from pagerush.errors import InputError, UsageError
+from pagerush.export.pdf.additions import additions, readings
 from pagerush.export.pdf.font import InvisibleFont
 from pagerush.export.pdf.images import add_image_page
-from pagerush.export.pdf.overlay import add_text, needs_text
-from pagerush.pages import DEFAULT_DPI, Source, Watch, open_source
+from pagerush.export.pdf.overlay import add_text
+from pagerush.export.pdf.placement import Placed
+from pagerush.export.pdf.stripping import strip_hidden_text
+from pagerush.pages import DEFAULT_DPI, Page, Source, Watch, open_source
 from pagerush.pages.images import ImageSource
 from pagerush.pages.source import input_error
+from pagerush.pages.turning import turned
 
 # Gaps between words show better than at the model's resolution.
 _ENLARGEMENT = 1.5
+_LEAST_REPLACEMENT = 0.5  # of the characters of the old layer, of which many may stand for specks
 
 
-def write_pdf(document: DocumentContent, file: IO[bytes]) -> None:
+def write_pdf(document: DocumentContent, file: IO[bytes], replace_ocr: bool = False) -> None:
     """Every page of the input is kept, whether or not it was converted."""
     if document.origin is None:
         raise UsageError("a PDF needs the input's own pages; set the Document's origin to its path or its bytes")
     with open_source(document.origin, name=document.source, password=document.password, watch=Watch()) as source:
         try:
             with _base(source, document) as pdf:
-                if _add_text(pdf, source, document) or isinstance(source, ImageSource):
+                if _add_text(pdf, source, document, replace_ocr) or isinstance(source, ImageSource):
                     _save(pdf, file)
                     return
         except pikepdf.PdfError as error:
@@ -62,12 +68,30 @@ def _base(source: Source, document: DocumentContent) -> pikepdf.Pdf:
     return pdf
 
 
-def _add_text(pdf: pikepdf.Pdf, source: Source, document: DocumentContent) -> bool:
+def _add_text(pdf: pikepdf.Pdf, source: Source, document: DocumentContent, replace_ocr: bool) -> bool:
+    """Whether any page has changed."""
     font = InvisibleFont(pdf)
-    for result in filter(needs_text, document.pages):
-        page = source.studied(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT)[0]
-        add_text(pdf.pages[result.number - 1], result, page, font)
+    for result in filter(readings, document.pages):
+        target = pdf.pages[result.number - 1]
+        page = turned(source.studied(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT)[0], result.rotation)
+        if page.text.strip() and not page.words:  # nothing tells where its own text lies
+            continue
+        lines = _replacement(pdf, target, result, page) if replace_ocr else []
+        if lines := lines or list(additions(result, page)):
+            add_text(target, lines, page.image.size, result.rotation, font)
     return font.finish()
+
+
+def _replacement(pdf: pikepdf.Pdf, target: pikepdf.Page, result: PageContent, page: Page) -> list[list[Placed]]:
+    """The lines for a scan whose hidden layer this has removed. A reading that is unfinished or short removes none."""
+    visible = [word for word in page.words if word.visibility == "visible"]
+    is_scan = any(word.visibility == "ocr" for word in page.words) or any(b.reason == "scan" for b in result.blocks)
+    if not (result.complete and len(visible) < len(page.words) and is_scan):
+        return []
+    lines = list(additions(result, replace(page, words=visible)))
+    old = sum(len(word.text.strip()) for word in page.words if word.visibility != "visible")
+    enough = sum(len(word.text) for line in lines for word in line) >= _LEAST_REPLACEMENT * old
+    return lines if enough and strip_hidden_text(pdf, target, not visible) else []
 
 
 def _save(pdf: pikepdf.Pdf, file: IO[bytes]) -> None:

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from pagerush.blocks import Box
 from pagerush.document.words import UNSPACED
 from pagerush.pages.ink import Mask, ink, runs
+from pagerush.pages.layer import Rect
 
 # A word, or a short piece of what has no spaces to wrap at.
 _PIECE = re.compile(rf"([{UNSPACED}]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{{1,4}}|[^\s{UNSPACED}]{{1,32}})(\s*)")
@@ -23,6 +25,8 @@ _WIDTHS = dict.fromkeys("iljI.,:;'’‘|!", 0.27) | dict.fromkeys('ftr()[]-/"',
 _SPACE = 0.28
 _GAPS_PER_WORD = 3  # the widest gaps that are considered
 _REACH = 24  # how many of them one word may span
+# Times the width of the ink. Condensed type comes to 1.5, and lines that could not be parted to more.
+_MOST_CROWDING = 5
 
 
 class Placed(NamedTuple):
@@ -33,24 +37,33 @@ class Placed(NamedTuple):
     right: float
     bottom: float
 
+    @property
+    def box(self) -> Rect:
+        return self.left, self.top, self.right, self.bottom
 
-def place(text: str, image: Image) -> list[list[Placed]]:
-    """The words of each line, from left to right, in the pixels of `image`, which shows just this text."""
-    pieces = [(found[1], bool(found[2])) for found in _PIECE.finditer(text + " ")]
-    if not pieces:
+
+def pieces_of(text: str) -> list[tuple[str, bool]]:
+    """Each word, and whether a space follows it."""
+    return [(found[1], bool(found[2])) for found in _PIECE.finditer(text + " ")]
+
+
+def place(text: str, page: Image, box: Box) -> list[list[Placed]]:
+    """The words of each line, from left to right. It is empty if the ink in the box cannot be so much text."""
+    if not (pieces := pieces_of(text)):
         return []
     widths = np.array([max(0.2, sum(map(_width, word))) + _SPACE * spaced for word, spaced in pieces])
     mirrored = right_to_left(text)
-    mask = _without_rules(ink(image))[:, :: -1 if mirrored else 1]
-    bands = _lines(mask, em=(mask.size / widths.sum() / 1.2) ** 0.5)
-    if not bands:
-        mask, bands = np.ones_like(mask), [(0, image.height)]
+    mask = _without_rules(ink(page.crop(box)))[:, :: -1 if mirrored else 1]
+    if not (bands := _lines(mask, em=(mask.size / widths.sum() / 1.2) ** 0.5)):
+        return []
     strip = _Strip(mask, bands)
+    if widths.sum() > _MOST_CROWDING * strip.ems:
+        return []
     lines: list[list[Placed]] = [[] for _ in bands]
     for (word, spaced), (start, end) in zip(pieces, pairwise(strip.cut(widths)), strict=True):
         line, left, right = strip.locate(start, end)
-        left, right = (image.width - right, image.width - left) if mirrored else (left, right)
-        lines[line].append(Placed(word, spaced, left, bands[line][0], right, bands[line][1]))
+        left, right = (box[2] - right, box[2] - left) if mirrored else (box[0] + left, box[0] + right)
+        lines[line].append(Placed(word, spaced, left, box[1] + bands[line][0], right, box[1] + bands[line][1]))
     return [line[::-1] if mirrored else line for line in lines if line]
 
 
@@ -116,6 +129,7 @@ class _Strip:
         between = np.where(np.diff(self._line), 1.5, np.minimum((np.diff(self._x) - 1) / space, 1.5))
         self._gaps = np.concatenate([[0], between, [0]])
         self._along = np.concatenate([[0], np.cumsum(1 + np.minimum(self._gaps[1:], 1) * space)])
+        self.ems = float(self._along[-1]) * _SPACE / space
 
     def cut(self, widths: NDArray[np.float64]) -> list[int]:
         """The column at which each word starts, and then the end."""
