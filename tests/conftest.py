@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ from synthetic import patch_grids, unlimited
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# No test, and no process that one starts, finds tesseract unless it takes the fixture of that name.
+os.environ["PAGERUSH_TESSERACT"] = "no-tesseract-in-tests"
 
 
 def pytest_itemcollected(item):
@@ -24,6 +28,14 @@ def shared():
     if not (folder / "corpus").is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture
+def tesseract(monkeypatch):
+    """The real program, with English."""
+    if not shutil.which("tesseract"):
+        pytest.skip("tesseract is not installed")
+    monkeypatch.delenv("PAGERUSH_TESSERACT")
 
 
 @pytest.fixture(scope="session")

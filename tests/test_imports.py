@@ -19,6 +19,7 @@ LAYERS = [
     "store",
     "results",
     "export",
+    "ocr",
     "structure verify",
     "layout",
     "regions settings options",

@@ -1,6 +1,7 @@
 """What can differ from one conversion to the next. Its methods import what they need, which keeps `--help` quick."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ _CHOICES = {
     "draft": ("auto", "none", "text", "mtp"),
     "rotate": ("auto", "0", "90", "180", "270"),
 }
+# Names alone: tesseract would take anything else for an option or a path. "osd" finds the way up, and reads nothing.
+_LANGUAGES = re.compile(r"(?:(?:^|(?!^)\+)(?!osd\b)[A-Za-z][A-Za-z0-9_]{1,31}){1,8}")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Options:
     rotate: str | int = option(
         "auto", "|".join(_CHOICES["rotate"]), "Turn pages clockwise first. auto finds the way up.", type=str
     )
-    render_timeout: float = option(RENDER_SECONDS, "SECONDS", "A PDF page that takes longer to render fails.")
+    render_timeout: float = option(RENDER_SECONDS, "SECONDS", "The limit for rendering a page, and for tesseract.")
     read: str = option(
         "auto",
         "|".join(_CHOICES["read"]),
@@ -54,6 +57,8 @@ class Options:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        if not (isinstance(self.languages, str) and _LANGUAGES.fullmatch(self.languages)):
+            raise UsageError(f"languages must be up to 8 of tesseract's names, such as eng+tur, not {self.languages!r}")
         if self.max_tokens is not None and self.max_tokens < 1:
             raise UsageError(f"max_tokens must be 1 or more, not {self.max_tokens}")
         if self.dpi is not None and not 0 < self.dpi < math.inf:

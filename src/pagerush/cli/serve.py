@@ -15,7 +15,7 @@ from pagerush.settings import Settings
 
 @shared.with_flags("settings", Settings)
 @shared.with_flags("limits", Limits)
-@shared.with_flags("options", Options, "read", "draft", "mode", "render_timeout")
+@shared.with_flags("options", Options, "read", "ocr", "languages", "draft", "mode", "render_timeout")
 @shared.with_flags("config", ServerConfig)
 def serve(
     settings: Settings,
@@ -53,6 +53,8 @@ def serve(
         limits=replace(limits, render_timeout=options.render_timeout),
         layout=layout,
         read=options.resolved(settings.names_a_model).read,
+        ocr=options.ocr,
+        languages=options.languages,
         threads=settings.threads,
     )
     running.serve(settings.load if config.read == "model" else settings, config)

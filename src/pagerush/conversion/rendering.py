@@ -3,6 +3,7 @@
 from functools import partial
 
 from pagerush.conversion.events import File
+from pagerush.conversion.second_reader import SecondReader
 from pagerush.errors import InputError
 from pagerush.layout import Layout
 from pagerush.layout.upright import lay_out_upright
@@ -14,7 +15,8 @@ class Rendering:
     def __init__(self, options: Options, max_pixels: int = MAX_IMAGE_PIXELS, processes: int = 1) -> None:
         self._options, self._max_pixels = options, max_pixels
         self._watch = Watch(options.render_timeout, processes=processes)
-        self.abandoned = self._watch.abandoned  # setting it ends any wait for the renderer
+        self.abandoned = self._watch.abandoned  # setting it ends any wait for the renderer, or for tesseract
+        self._second_reader = SecondReader(options, self._watch)
 
     def open(self, file: File, name: str | None = None) -> Source:
         password = self._options.password
@@ -23,6 +25,7 @@ class Rendering:
     def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout]:
         """With the layout of its text layer, which is a witness even where the model reads the whole page."""
         page, layout = source.studied(number, dpi, partial(lay_out_upright, rotate=self._options.rotate))
+        page, layout = self._second_reader.read(source, page, layout or Layout([], "layout_failed"))
         if self.abandoned.is_set():  # its words may be missing
             raise InputError(f"{source.name}: the run has stopped")
-        return page, layout or Layout([], "layout_failed")
+        return page, layout

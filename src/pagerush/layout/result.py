@@ -9,3 +9,4 @@ from pagerush.blocks import Block, Reason
 class Layout:
     blocks: list[Block]  # in reading order
     reason: Reason | None = None  # why the model should read the whole page; the blocks are then only the best guess
+    by_tesseract: bool = False  # it read the whole page

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from pagerush.declaring import option
 from pagerush.errors import UsageError
@@ -53,23 +54,31 @@ class ServerConfig:
     fetch_seconds: float = 30
     layout: str | None = None  # the detector, where whole documents are read by regions
     read: str = Options.read  # for documents. auto is `model`, as whoever makes a config has chosen a model.
+    ocr: str = Options.ocr
+    languages: str = Options.languages
     threads: int | None = Settings.threads  # for a document's pages, and for the detector
 
     @property
     def options(self) -> Options:
         """For documents, unless a request says otherwise."""
         options = Options(draft=self.draft, mode=self.mode, render_timeout=self.limits.render_timeout, read=self.read)
-        return options.resolved(model_is_named=True)
+        return replace(options, ocr=self.ocr, languages=self.languages).resolved(model_is_named=True)
 
-    def options_for(self, read: str | None) -> Options:
-        """For a request's way to read, where none and `auto` mean the server's."""
-        return self.options if read is None or read == "auto" else replace(self.options, read=read)
+    def options_for(self, read: str | None, ocr: str | None = None, languages: str | None = None) -> Options:
+        """For a request's ways to read, where none and `auto` mean the server's."""
+        from pagerush.ocr.tesseract import check_reader  # `--help` need not load it
+
+        named = {"read": read, "ocr": ocr, "languages": languages}
+        chosen: dict[str, Any] = {name: value for name, value in named.items() if value not in (None, "auto")}
+        check_reader(options := replace(self.options, **chosen))
+        return options
 
     def __post_init__(self) -> None:
         try:
             _ = self.options
         except UsageError as error:  # it begins with the option's name
             raise UsageError(f"--{error}") from None
+        self.options_for(None)  # a missing tesseract stops the server now, and not each request
         if not 0 <= self.port <= 65535:
             raise UsageError(f"--port must be from 0 to 65535, not {self.port}")
         # An unset shell variable gives an empty key, which must not quietly mean an open server.

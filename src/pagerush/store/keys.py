@@ -4,11 +4,13 @@ import hashlib
 import json
 import logging
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from pagerush.errors import ModelError
+from pagerush.errors import ModelError, UsageError
 from pagerush.models import ALIASES, find_family, find_model
+from pagerush.ocr.tesseract import find_reader, is_demanded
 from pagerush.options import Options
 from pagerush.pages import Source
 from pagerush.settings import Settings
@@ -27,6 +29,7 @@ class Store:
         self.out = out
         self._settings, self._options, self._layout = settings, options.resolved(settings.names_a_model), layout
         self._format_1_keys: dict[str, str] = {}
+        self._reader = _reader_identity(options)
 
     def key(self, source: Source) -> str:
         content = source.digest()
@@ -45,26 +48,34 @@ class Store:
         return store
 
     def check_model(self, settings: Settings) -> None:
-        """Each machine has its own cache of hub models, which may hold another commit."""
+        """Each machine has its own cache of hub models, which may hold another commit, and its own tesseract."""
         if json.dumps(_identity(settings, self._options.read)) != json.dumps(json.loads(self.recipe)["model"]):
             raise ModelError(f"it has another copy of {settings.model}; give a commit as --revision, or share a folder")
+        if self._reader and (own := _reader_identity(self._options)) != self._reader:
+            problem = f"it has {own or 'no tesseract'} where the command has {self._reader}"
+            raise UsageError(f"{problem}; install the same on every machine, or use --ocr none")
+
+    def pinned(self, options: Options) -> Options:
+        """For another machine, whose tesseract must not read pages that are stored as read without one."""
+        return options if self._reader else replace(options, ocr="none")
 
     @cached_property
     def recipe(self) -> str:
-        return self._recipe(self._options.read)
+        return self._recipe(self._options.read, self._reader)
 
     @cached_property
     def _format_1_recipe(self) -> str | None:
-        """The model read every page of format 1, which serves for hybrid reading too."""
-        if self._options.read != "hybrid" or not holds_format_1(self.out):
+        """The model read every page of format 1, which serves for hybrid reading too, and unless tesseract is named."""
+        is_keyed_alike = self._options.read == "model" and not self._reader
+        if self._options.read == "text" or is_keyed_alike or is_demanded(self._options) or not holds_format_1(self.out):
             return None
         try:
-            return self._recipe("model")
+            return self._recipe("model", None)
         except ModelError as error:
             logging.getLogger(__name__).warning("the pages that an earlier release stored cannot be found: %s", error)
             return None
 
-    def _recipe(self, read: str) -> str:
+    def _recipe(self, read: str, reader: str | None) -> str:
         """Stored pages outlive releases, so a new setting may enter this only where it changes how they are read."""
         settings, options = self._settings, self._options
         family = find_family(settings.model, settings.revision)
@@ -82,7 +93,12 @@ class Store:
             "layout": self._layout if mode == "regions" else None,
             "pages": options.pages if mode == "multi-page" else None,  # they are each other's context
         }
-        return json.dumps(facts | ({} if read == "model" else {"read": read}), sort_keys=True)
+        facts |= {} if read == "model" else {"read": read}
+        return json.dumps(facts | ({"ocr": reader} if reader else {}), sort_keys=True)
+
+
+def _reader_identity(options: Options) -> str | None:
+    return reader.identity if (reader := find_reader(options)) else None
 
 
 def _key(content: str, recipe: str) -> str:

@@ -28,6 +28,8 @@ class ViewRequest(Body):
     rotate: str | None = None
     pages: str | None = None
     read: str | None = None
+    ocr: str | None = None
+    languages: str | None = None
 
 
 class ViewExchange(Exchange):
@@ -42,8 +44,8 @@ class ViewExchange(Exchange):
         request = parse_body(await self._body(reserve), ViewRequest)
         upload = service.uploads.get(self._file_id)
         reserve(len(upload.data))
-        chosen = request.model_dump(exclude_none=True, exclude={"read"})
-        options = replace(service.config.options_for(request.read), **chosen)
+        chosen = request.model_dump(exclude_none=True, exclude={"read", "ocr", "languages"})
+        options = replace(service.config.options_for(request.read, request.ocr, request.languages), **chosen)
         events = service.documents.convert(Excerpt(upload.data, upload.name), options, self._present, live=True)
         await stream.start()
         with stream.kept_alive(service.config.keep_alive_seconds):

@@ -71,7 +71,7 @@ async function follow(signal) {
   upload.append("file", file);
   uploadId = (await (await call("v1/files", { method: "POST", body: upload, signal })).json()).id;
   say("waiting…");
-  const names = ["pages", "read", "rotate", "password"];
+  const names = ["pages", "read", "ocr", "languages", "rotate", "password"];
   const body = JSON.stringify(Object.fromEntries(names.map((name) => [name, form.elements[name].value || null])));
   let [count, done, flagged] = [0, 0, 0];
   for await (const event of events(await call(`viewer/files/${uploadId}`, { method: "POST", body, signal }))) {

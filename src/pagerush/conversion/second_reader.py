@@ -1,0 +1,72 @@
+"""Having tesseract read the pages and pictures that have no text of their own, on the thread that rendered them."""
+
+import hashlib
+import logging
+import time
+from dataclasses import replace
+from functools import partial
+from threading import Lock
+
+from PIL.Image import Image
+
+from pagerush.blocks import Block
+from pagerush.errors import InputError
+from pagerush.layout import Layout
+from pagerush.ocr.tesseract import OcrFailure, Tesseract, check_reader, find_reader
+from pagerush.options import Options
+from pagerush.pages import Page, Source, Watch, is_blank
+from pagerush.pages.source import fault, input_error
+
+_REMEMBERED = 64  # replies. A page that was set aside is rendered again, and need not be read again.
+
+
+def is_pictured_text(block: Block) -> bool:
+    return block.label == "picture" and block.reason in ("picture_of_text", "outlined_text")
+
+
+class SecondReader:
+    def __init__(self, options: Options, watch: Watch) -> None:
+        check_reader(options)
+        self._options, self._watch = options, watch
+        self._replies: dict[bytes, str] = {}
+        self._lock = Lock()
+
+    def read(self, source: Source, page: Page, layout: Layout) -> tuple[Page, Layout]:
+        """As they were if there is nothing to read, no tesseract, or a failure, which costs a warning."""
+        typed = any(word.visibility == "visible" for word in page.words)
+        is_scan = layout.reason == "scan" or (layout.reason == "outlined_text" and not typed)
+        boxes = [b.box for b in layout.blocks if b.box and is_pictured_text(b)]
+        if not (is_scan or boxes) or not (reader := find_reader(self._options)) or (not typed and is_blank(page.image)):
+            return page, layout
+        from pagerush.ocr import layer  # it loads all of the layout
+
+        read = partial(self._read, reader, time.monotonic() + self._watch.seconds)
+
+        def enlarge(scale: float) -> Image:
+            return source.page(page.number, page.dpi * scale).image if page.dpi and scale > 1 else page.image
+
+        try:
+            if not is_scan:
+                return layer.read_pictures(read, page, boxes, enlarge, self._options), layout
+            found = layer.read_whole(read, page, enlarge, self._options)
+            return (found[0], replace(found[1], reason=layout.reason)) if found else (page, layout)
+        except OcrFailure as failure:
+            cause = str(failure)
+        except InputError:
+            cause = "needs more pixels than could be rendered"
+        except Exception as error:
+            cause = fault(error)
+        if not self._watch.abandoned.is_set():
+            warning = input_error(source.name, f"page {page.number} is read without tesseract, which {cause}")
+            logging.getLogger(__name__).warning("%s", warning)
+        return page, layout
+
+    def _read(self, reader: Tesseract, deadline: float, image: Image, one_block: bool) -> str:
+        key = hashlib.sha256(repr((image.size, one_block)).encode() + image.tobytes()).digest()
+        if (reply := self._replies.get(key)) is None:
+            reply = reader.read(image, one_block, self._watch, deadline)
+            with self._lock:
+                self._replies[key] = reply
+                if len(self._replies) > _REMEMBERED:
+                    del self._replies[next(iter(self._replies))]
+        return reply

@@ -1,0 +1,53 @@
+"""tesseract's words as blocks, by the layout of any other text layer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pagerush.blocks import Block
+from pagerush.layout.geometry import union, whole_pixels
+from pagerush.layout.page import lay_out
+from pagerush.layout.shown import usual_size
+from pagerush.ocr.words import lines_of, text_of
+from pagerush.pages import Page
+from pagerush.pages.layer import Word
+
+_BODY_POINTS = 10  # the size that an image's usual type is taken to have, for the layout's measures in points
+_MARGIN = 0.2  # of the page's height
+_CENTRED = 2  # ems from the middle of the text
+_LONGEST_HEADER = 80  # characters
+_PAGE_NUMBER = re.compile(r"[0-9]{1,3}\s*")
+
+
+def blocks_of(page: Page, whole: bool = True) -> list[Block]:
+    """The page must be upright. Unless it is `whole`, its words are those of a picture, which has no margins."""
+    lines = lines_of(page.words)
+    number = _page_number(lines, page) if whole else None
+    dpi = page.dpi or usual_size(page.words) * 72 / _BODY_POINTS or None
+    blocks = lay_out(replace(page, dpi=dpi, words=[word for word in page.words if word is not number])).blocks
+    if not whole:
+        return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
+    if len(blocks) > 1 and _is_running_header(blocks[0], blocks[1], page):
+        blocks[0] = replace(blocks[0], label="page_header", level=None)
+    if number:
+        box = whole_pixels(number.box)
+        blocks.append(Block("page_footer", box, text_of([number]).strip(), source="ocr", reason="picture_of_text"))
+    return blocks
+
+
+def _page_number(lines: Sequence[Sequence[Word]], page: Page) -> Word | None:
+    """Old books centre it straight under the last line, where the layout would take it for that paragraph's end."""
+    if len(lines) < 2:
+        return None
+    word, *rest = max(lines, key=lambda line: line[0].baseline)
+    left, _, right, _ = union(word.box for line in lines for word in line)
+    centred = abs(word.box[0] + word.box[2] - left - right) / 2 < _CENTRED * word.size
+    low = word.box[1] > (1 - _MARGIN) * page.image.height
+    return word if centred and low and not rest and _PAGE_NUMBER.fullmatch(word.text) else None
+
+
+def _is_running_header(first: Block, second: Block, page: Page) -> bool:
+    """A scan has no neighbours' words to compare with, but no heading stands in the middle of a sentence."""
+    high = first.box is not None and first.box[3] < _MARGIN * page.image.height
+    is_label = first.label in ("title", "section_header") and len(first.text) <= _LONGEST_HEADER
+    return high and is_label and second.label == "text" and second.text[:1].islower()

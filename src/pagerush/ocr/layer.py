@@ -1,0 +1,84 @@
+"""Giving tesseract's words to a page as its text layer: to all of a scan, or to its pictures of text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PIL.Image import Image
+
+from pagerush.blocks import Box
+from pagerush.layout import Layout
+from pagerush.layout.geometry import holds_centre
+from pagerush.layout.shown import usual_size
+from pagerush.layout.upright import layer_turn
+from pagerush.ocr.blocks import blocks_of
+from pagerush.ocr.languages import seems_foreign
+from pagerush.ocr.picture import best_scale, prepared
+from pagerush.ocr.scan import Read, read_scan
+from pagerush.ocr.words import text_of
+from pagerush.options import Options
+from pagerush.pages import Page
+from pagerush.pages.layer import Graphics, Rect, Word
+from pagerush.pages.turning import turned
+
+_LOWEST_PICTURE = 3  # ems. tesseract takes the edge of the paper, or a thick rule, for a picture too.
+
+Enlarge = Callable[[float], Image]
+"""The page as its file has it, with more pixels by up to this factor, if it has them."""
+
+
+def read_whole(read: Read, page: Page, enlarge: Enlarge, options: Options) -> tuple[Page, Layout] | None:
+    """None if a hidden OCR layer, or nothing, is the better witness."""
+    scale = best_scale(page.image)
+    picture = prepared(enlarge(scale), _scaled(page.image.size, scale))
+    if not (scan := read_scan(read, picture, options.turns(page)[0], may_turn=options.rotate == "auto")):
+        return None
+    upright = turned(page, scan.turn)
+    found = [_moved(word, scale) for line in scan.found.lines for word in line]
+    if any(word.visibility == "ocr" for word in page.words) and seems_foreign(text_of(found), options.languages):
+        return None
+    upright = _with_words(upright, found, (0, 0, *upright.image.size))
+    rules, pictures = ([_shrunk(rect, scale) for rect in rects] for rects in (scan.found.rules, scan.found.pictures))
+    least = _LOWEST_PICTURE * usual_size(found)
+    graphics = Graphics(rules, images=[r for r in pictures if min(r[2] - r[0], r[3] - r[1]) >= least])
+    blocks = blocks_of(replace(upright, graphics=graphics))
+    back = turned(upright, -scan.turn % 360)
+    page = replace(page, words=back.words, text=back.text, text_turn=scan.turn)
+    return page, Layout(blocks, "scan", by_tesseract=True)
+
+
+def read_pictures(read: Read, page: Page, boxes: Sequence[Box], enlarge: Enlarge, options: Options) -> Page:
+    """The boxes are the layout's, and so lie on the upright page."""
+    upright = turned(page, turn := layer_turn(page, options.rotate))
+    scales = [best_scale(upright.image.crop(box)) for box in boxes]
+    large = enlarge(max(scales)).rotate(-turn, expand=True)
+    factor = large.width / upright.image.width
+    for box, scale in zip(boxes, scales, strict=True):
+        left, top, right, bottom = (round(side * factor) for side in box)
+        picture = prepared(large.crop((left, top, right, bottom)), _scaled((box[2] - box[0], box[3] - box[1]), scale))
+        if scan := read_scan(read, picture, 0, may_turn=False):
+            found = [_moved(word, scale, box[:2]) for line in scan.found.lines for word in line]
+            upright = _with_words(upright, found, box)
+    back = turned(upright, -turn % 360)
+    return replace(page, words=back.words, text=back.text)
+
+
+def _with_words(page: Page, found: Sequence[Word], box: Box) -> Page:
+    """They replace a hidden OCR layer in the box. What is typed over the picture is known already."""
+    typed = [word.box for word in page.words if word.visibility == "visible" and holds_centre(box, word.box)]
+    kept = [word for word in page.words if word.visibility != "ocr" or not holds_centre(box, word.box)]
+    words = kept + [word for word in found if not any(holds_centre(other, word.box) for other in typed)]
+    return replace(page, words=words, text=text_of([word for word in words if word.visibility != "hidden"]))
+
+
+def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _shrunk(rect: Rect, scale: float, origin: tuple[int, int] = (0, 0)) -> Rect:
+    x, y = origin
+    return x + rect[0] / scale, y + rect[1] / scale, x + rect[2] / scale, y + rect[3] / scale
+
+
+def _moved(word: Word, scale: float, origin: tuple[int, int] = (0, 0)) -> Word:
+    x, y, _, baseline = _shrunk((word.x, word.y, word.x, word.baseline), scale, origin)
+    return word._replace(x=x, y=y, box=_shrunk(word.box, scale, origin), size=word.size / scale, baseline=baseline)

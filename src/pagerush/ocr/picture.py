@@ -1,0 +1,57 @@
+"""The picture that tesseract is shown: grey, evenly lit, and with type of the size that it reads best."""
+
+import math
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from pagerush.pages.ink import ink, runs
+
+# In pixels. Its network takes lines of 36, so larger type only costs time, and smaller type loses its thin strokes.
+_BEST_LINE = 32
+_LOWEST_LINE = 4
+_STRIP = 1 / 12  # of the longer side: a word or two, over which a slant does not join the lines
+_LEAST_LINES = 3
+_LONGEST_MEASURED = 2000
+_MOST_ENLARGEMENT = 4
+_MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 32_000  # tesseract refuses a side of 32,768
+_SHADE_CELL = 16  # half a line. The lightest of a few such cells is paper.
+_DARKEST_PAPER = 0.4  # of the usual paper. Anything darker is a panel or a photo, and not a shadow.
+
+
+def best_scale(image: Image.Image) -> float:
+    """By how much to enlarge it. An image's own dpi is too often false, and says nothing of the size of the type."""
+    step = math.ceil(max(image.size) / _LONGEST_MEASURED)
+    mask = ink(evenly_lit(image.convert("L").reduce(step)))
+    height = max(_line_heights(mask), _line_heights(mask.T), key=len)
+    scale = _BEST_LINE / (step * float(np.percentile(height, 60))) if len(height) >= _LEAST_LINES else 1
+    fitting = min(math.sqrt(_MOST_PIXELS / math.prod(image.size)), _LONGEST_SIDE / max(image.size))
+    return min(scale, _MOST_ENLARGEMENT, fitting)
+
+
+def _line_heights(mask: np.ndarray) -> list[int]:
+    """Of the bands of ink, in narrow strips, that are longer than they are tall and that many strokes cross."""
+    width, heights = max(1, round(_STRIP * max(mask.shape))), []
+    for left in range(0, mask.shape[1], width):
+        strip = mask[:, left : left + width]
+        profile = strip.sum(axis=1)
+        for top, bottom in runs(profile > profile.min() + width // 50):
+            strokes = len(runs(strip[(top + bottom) // 2])) if _LOWEST_LINE <= bottom - top <= width else 0
+            if strokes >= max(3, width / (bottom - top) / 2):
+                heights.append(int(bottom - top))
+    return heights
+
+
+def prepared(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return evenly_lit(image.convert("L").resize(size, Image.Resampling.BICUBIC))
+
+
+def evenly_lit(grey: Image.Image) -> Image.Image:
+    """tesseract finds lines with one threshold for the page, so a shadow would hide all that lies in it."""
+    paper = grey.reduce(_SHADE_CELL).filter(ImageFilter.MaxFilter(5)).filter(ImageFilter.MinFilter(3))
+    darkest, lightest = np.percentile(np.asarray(paper), (1, 90))
+    if darkest >= 0.85 * lightest:
+        return grey
+    shade = np.asarray(paper.resize(grey.size, Image.Resampling.BILINEAR), np.float32)
+    lit = np.asarray(grey) * (255 / np.maximum(shade, max(_DARKEST_PAPER * lightest, 1), dtype=np.float32))
+    return Image.fromarray(lit.clip(0, 255).astype(np.uint8))

@@ -1,0 +1,108 @@
+"""Reading a picture whichever way up it is, and telling a reading from noise."""
+
+import re
+from collections.abc import Callable, Sequence
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from pagerush.layout.geometry import whole_pixels
+from pagerush.ocr.hocr import Hocr, parse
+from pagerush.ocr.words import SURE, confidence, mean_confidence
+from pagerush.pages.ink import Mask, ink
+from pagerush.pages.layer import Word
+from pagerush.pages.turning import TURNS
+
+_LEGIBLE_LINE = 0.55  # its mean confidence
+_LEGIBLE_PAGE = 0.4  # the share of a page's letters in sure words
+_CONVINCING = 0.7  # likewise, at which no other way up is tried
+_STAMP = 100  # letters. So few may be a stamp or a header, which can lie another way than the text does.
+_SPECK = 0.5  # the confidence below which a mark without a letter is dirt
+_SAMPLE = 640  # pixels square: a dozen lines of a few words
+_BOLD = 1.25  # times the width of the page's usual stroke
+# Its languages lack the round bullet, for which it writes these.
+_BULLET = re.compile(r"[¢©®°●@] \w|[e«] [A-Z][a-zA-Z]")
+
+Read = Callable[[Image.Image, bool], str]
+
+
+class Scan(NamedTuple):
+    turn: int  # clockwise degrees that set the picture upright
+    found: Hocr  # on the picture so turned, with only its legible lines
+
+
+def read_scan(read: Read, picture: Image.Image, turn: int, may_turn: bool) -> Scan | None:
+    """None if it is illegible. `turn` is the likeliest."""
+    tries = {turn: parse(read(_turned(picture, turn), False))}
+    if may_turn and (_sure_share(tries[turn]) < _CONVINCING or _sure_letters(tries[turn].lines) < _STAMP):
+        better = _best_turn(read, picture)
+        if better is not None and better != turn:
+            tries[better] = parse(read(_turned(picture, better), False))
+    turn = max(tries, key=lambda each: _sure_letters(tries[each].lines))
+    if _sure_share(found := tries[turn]) < _LEGIBLE_PAGE:
+        return None
+    lines = [kept for line in found.lines if (kept := _without_specks(line)) and mean_confidence(kept) >= _LEGIBLE_LINE]
+    return Scan(turn, Hocr(_with_bold(lines, ink(_turned(picture, turn))), found.rules, found.pictures))
+
+
+def _turned(picture: Image.Image, turn: int) -> Image.Image:
+    return picture.rotate(-turn, expand=True)
+
+
+def _letters(word: Word) -> int:
+    return sum(map(str.isalnum, word.text))
+
+
+def _sure_letters(lines: Sequence[Sequence[Word]]) -> int:
+    return sum(_letters(word) for line in lines for word in line if confidence(word) >= SURE)
+
+
+def _sure_share(found: Hocr) -> float:
+    return _sure_letters(found.lines) / max(1, sum(_letters(word) for line in found.lines for word in line))
+
+
+def _without_specks(line: Sequence[Word]) -> list[Word]:
+    first, *rest = line
+    if rest and _BULLET.match(first.text + rest[0].text):
+        line = [first._replace(text="• ", confidence=rest[0].confidence), *rest]
+    kept = [word for word in line if _letters(word) or confidence(word) >= _SPECK]
+    return kept and [*kept[:-1], kept[-1]._replace(text=kept[-1].text.rstrip() + "\n")]
+
+
+def _best_turn(read: Read, picture: Image.Image) -> int | None:
+    """Reads the part with the most strokes all four ways at once, which takes less than reading the page once."""
+    mask, step = ink(picture), _SAMPLE // 2
+    edges = mask[1:, 1:] != mask[:-1, :-1]
+    places = [(x, y) for x in range(0, picture.width, step) for y in range(0, picture.height, step)]
+    x, y = max(places, key=lambda at: np.count_nonzero(edges[at[1] : at[1] + _SAMPLE, at[0] : at[0] + _SAMPLE]))
+    sample = picture.crop((x, y, min(x + _SAMPLE, picture.width), min(y + _SAMPLE, picture.height)))
+    pitch = _SAMPLE + step // 4
+    sheet = Image.new("L", (_SAMPLE, pitch * len(TURNS)), int(np.median(np.asarray(sample))))
+    for index, turn in enumerate(TURNS):
+        sheet.paste(_turned(sample, turn), (0, index * pitch))
+    # Two Latin letters can be read with confidence in any scribble.
+    found = [w for line in parse(read(sheet, True)).lines for w in line if _letters(w) > 2 or not w.text.isascii()]
+    votes = [_sure_letters([[word for word in found if word.y // pitch == index]]) for index in range(len(TURNS))]
+    return TURNS[votes.index(max(votes))] if max(votes) else None
+
+
+def _with_bold(lines: list[list[Word]], mask: Mask) -> list[list[Word]]:
+    """Headings are often set in nothing else. Only whole lines are judged, as single words vary too much."""
+    strokes = [_stroke_width(line, mask) for line in lines]
+    usual = median([stroke for stroke, line in zip(strokes, lines, strict=True) for _ in line] or [0])
+    return [
+        [word._replace(bold=stroke > _BOLD * usual) for word in line]
+        for stroke, line in zip(strokes, lines, strict=True)
+    ]
+
+
+def _stroke_width(line: Sequence[Word], mask: Mask) -> float:
+    """The ink's area over half its outline."""
+    area = outline = 0
+    for left, top, right, bottom in (whole_pixels(word.box) for word in line):
+        own = mask[max(top, 0) : bottom, max(left, 0) : right]
+        area += int(np.count_nonzero(own))
+        outline += int(np.count_nonzero(own[1:] != own[:-1]) + np.count_nonzero(own[:, 1:] != own[:, :-1]))
+    return 2 * area / max(outline, 1)

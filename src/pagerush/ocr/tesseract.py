@@ -1,0 +1,149 @@
+"""Finding tesseract, and running it within limits."""
+
+import io
+import logging
+import os
+import shutil
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from PIL.Image import Image
+
+from pagerush.errors import UsageError
+from pagerush.options import Options
+from pagerush.pages import Watch
+
+_POLL_SECONDS = 0.05
+_ANSWER_SECONDS = 20  # for its version or its languages, which take a hundredth of one
+_FIRST_LSTM = 4  # earlier versions read far worse, and mean something else by a confidence
+# hOCR has the boxes and confidences. Only the plain text shows which pieces of Korean or Chinese a space divides.
+_SETTINGS = ("tessedit_create_hocr=1", "tessedit_create_txt=1", "preserve_interword_spaces=1")
+
+
+class OcrFailure(Exception):
+    """What tesseract did in place of answering."""
+
+
+@dataclass(frozen=True)
+class Tesseract:
+    program: str
+    version: str
+    languages: str
+
+    @property
+    def identity(self) -> str:
+        """All that decides what it reads."""
+        return f"tesseract {self.version} {self.languages}"
+
+    def read(self, image: Image, one_block: bool, watch: Watch, deadline: float) -> str:
+        """Its hOCR with its plain text. `one_block` skips the search for columns and for sideways lines.
+
+        The `deadline` is that of the page, which can take several readings.
+        """
+        image.save(pixels := io.BytesIO(), "PPM")
+        command = [self.program, "stdin", "stdout", "-l", self.languages, "--psm", "6" if one_block else "3"]
+        command += (part for each in _SETTINGS for part in ("-c", each))
+        return _run(command, pixels.getvalue(), watch, deadline)
+
+
+def is_demanded(options: Options) -> bool:
+    """Whether the caller counts on tesseract, so that to go without it is an error."""
+    return options.ocr == "tesseract" or (options.ocr == "auto" and options.languages != Options.languages)
+
+
+def check_reader(options: Options) -> None:
+    """Raises UsageError if what is demanded is missing. Under the default options it starts no process."""
+    if is_demanded(options):
+        find_reader(options)
+
+
+def find_reader(options: Options) -> Tesseract | None:
+    program = None if options.ocr == "none" else shutil.which(os.environ.get("PAGERUSH_TESSERACT") or "tesseract")
+    if program:
+        return _examined(program, options.languages, is_demanded(options), os.environ.get("TESSDATA_PREFIX"))
+    if is_demanded(options):
+        asked = "--ocr tesseract" if options.ocr == "tesseract" else f"--languages {options.languages}"
+        packages = " ".join(["tesseract-ocr", *map(_package, options.languages.split("+"))])
+        raise UsageError(f"{asked} needs tesseract, which was not found; {_install(packages, 'tesseract')}")
+    return None
+
+
+@lru_cache  # an error is not kept, so a server finds a language that is installed later
+def _examined(program: str, languages: str, demanded: bool, data_folder: str | None) -> Tesseract | None:
+    try:
+        return Tesseract(program, _version(program), _installed(program, languages))
+    except OcrFailure as failure:
+        problem = f"{program} {failure}; install it again, or use --ocr none"
+    except UsageError as error:
+        problem = str(error)
+    if demanded:
+        raise UsageError(problem)
+    logging.getLogger(__name__).warning("scans are read without tesseract: %s", problem)
+    return None
+
+
+def _version(program: str) -> str:
+    version = [*_ask(program, "--version").split(), "", ""][1].removeprefix("v")
+    major = version.partition(".")[0]
+    if not major.isdecimal() or int(major) < _FIRST_LSTM:
+        raise OcrFailure(f"is not tesseract {_FIRST_LSTM} or later")
+    return version
+
+
+def _installed(program: str, languages: str) -> str:
+    known = _ask(program, "--list-langs").splitlines()[1:]
+    if missing := [name for name in languages.split("+") if name not in known]:
+        others = ", ".join(name for name in known if name != "osd") or "none"
+        remedy = _install(" ".join(map(_package, missing)), "tesseract-lang")
+        raise UsageError(f"tesseract lacks the language {' and '.join(missing)} (it has {others}); {remedy}")
+    return languages
+
+
+def _package(language: str) -> str:
+    return "tesseract-ocr-" + language.lower().replace("_", "-")
+
+
+def _install(debian: str, homebrew: str) -> str:
+    return f"install {debian} (Debian, Ubuntu) or {homebrew} (Homebrew)"
+
+
+def _ask(program: str, question: str) -> str:
+    return _run([program, question], b"", Watch(_ANSWER_SECONDS), time.monotonic() + _ANSWER_SECONDS)
+
+
+def _run(command: list[str], given: bytes, watch: Watch, deadline: float) -> str:
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # pages run side by side, and its threads only spin
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+    except OSError as error:
+        raise OcrFailure(f"cannot be started ({error.strerror})") from None
+    # `communicate` stops sending its input once it has timed out, so another thread waits in it without a limit.
+    talker = ThreadPoolExecutor(1, "pagerush-tesseract")
+    try:
+        talk = talker.submit(process.communicate, given)
+        while not talk.done():
+            if watch.abandoned.is_set():
+                raise OcrFailure("was cancelled")
+            if time.monotonic() > deadline:
+                raise OcrFailure(f"took over {watch.seconds:g} s")
+            with suppress(TimeoutError):
+                talk.result(_POLL_SECONDS)
+    finally:
+        process.kill()
+        process.wait()
+        talker.shutdown(wait=False)
+    output, errors = (stream.decode(errors="replace") for stream in talk.result())
+    if process.returncode:
+        last = errors.strip().rpartition("\n")[2][:200]
+        raise OcrFailure(f"crashed ({last or f'status {process.returncode}'})")
+    return output

@@ -1,0 +1,38 @@
+"""tesseract's words among a page's others. They alone have a confidence, and a newline ends each of their lines."""
+
+import re
+from collections.abc import Iterable
+
+from pagerush.pages.layer import Word
+
+# Confidences. Clean print gives 0.9 and more; handwriting, another script and lines upside down give 0.2 to 0.5.
+SURE = 0.8
+
+_LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d_])-\n(?=[a-z\u00df-\u024f\u0430-\u045f])")
+
+
+def read_by_tesseract(words: Iterable[Word]) -> list[Word]:
+    return [word for word in words if word.confidence is not None]
+
+
+def lines_of(words: Iterable[Word]) -> list[list[Word]]:
+    lines: list[list[Word]] = [[]]
+    for word in read_by_tesseract(words):
+        lines[-1].append(word)
+        lines += [[]] * word.text.endswith("\n")
+    return [line for line in lines if line]
+
+
+def text_of(words: Iterable[Word]) -> str:
+    """As `Page.text` has it."""
+    return _LINE_END_HYPHEN.sub("\u00ad", "".join(word.text for word in words))
+
+
+def confidence(word: Word) -> float:
+    return word.confidence or 0
+
+
+def mean_confidence(words: Iterable[Word]) -> float:
+    """By their characters."""
+    each = [confidence(word) for word in words for _ in word.text]
+    return sum(each) / max(len(each), 1)
