@@ -7,7 +7,7 @@ from typing import Any
 
 from pagerush.document import DocumentContent, PageContent
 from pagerush.export import formats, json
-from pagerush.export.markdown import write_markdown
+from pagerush.export.markdown import markdown_pieces, write_markdown
 from pagerush.export.options import OutputOptions
 from pagerush.structure import elements
 from pagerush.structure.tables import Table, tables
@@ -36,9 +36,11 @@ class Document(DocumentContent):
     def markdown(self) -> str:
         return self.to_markdown()
 
-    def to_markdown(self, headers: bool = False, *, figure_folder: str | None = None) -> str:
-        """`headers` includes running headers and footers."""
-        return write_markdown(self.pages, headers, figure_folder)
+    def to_markdown(
+        self, headers: bool = False, *, figure_folder: str | None = None, page_markers: bool = False
+    ) -> str:
+        """`headers` includes running headers and footers, and `page_markers` a comment where each page begins."""
+        return "".join(markdown_pieces(self.pages, headers, figure_folder, page_markers))
 
     def to_dict(self, headers: bool = False, *, figure_folder: str | None = None) -> dict[str, Any]:
         """Every block is included; `headers` affects only each page's `markdown`."""

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from pagerush.blocks import Block, Box
 
+NOTE_LINK = "#note-"
+"""A footnote's mark is a run whose `link` is this and the footnote's id."""
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -13,7 +16,7 @@ class Place:
     index: int  # of the block on that page
     box: Box | None
     start: int = 0  # where this part begins in the element's text
-    row: int = 0  # and, in a table, its first row
+    row: int = 0  # and, in a table, the first row that begins in it, or else the one that ends in it
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +25,20 @@ class Element:
 
     block: Block
     places: tuple[Place, ...]
+    note: str | None = None  # the id of a footnote whose mark was found. Its text then lacks the mark.
+
+
+@dataclass(frozen=True, slots=True)
+class PageStart:
+    """It follows the elements that begin on earlier pages, even those that reach into this one."""
+
+    page: int
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A sentence that says what is missing here."""
+
+    page: int
+    text: str
+    incomplete: bool = False  # it is about the page's status

@@ -72,8 +72,8 @@ def _pieces(document: DocumentContent, format: str, options: OutputOptions, figu
         yield from ("\r\n" * (index > 0) + text for index, text in enumerate(csv_tables(document)))
     else:
         raw = ("\n\n" * (index > 0) + page.raw for index, page in enumerate(document.pages))
-        last = "\n"
-        for piece in markdown_pieces(document.pages, headers, figure_folder) if format == "md" else raw:
+        markdown, last = markdown_pieces(document.pages, headers, figure_folder, options.page_markers), "\n"
+        for piece in markdown if format == "md" else raw:
             last = piece or last
             yield encodable(piece)
         yield "\n" * (not last.endswith("\n"))

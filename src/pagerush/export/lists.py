@@ -30,9 +30,13 @@ class ListWriter:
 
     def __init__(self) -> None:
         self._open: list[Marker] = []
+        self.in_item = False  # the last thing written is an item's own text
 
-    def end(self) -> None:
-        self._open.clear()
+    def within(self, depth: int) -> str:
+        """The indent for another kind of block, which lies in so many of the open lists and ends the others."""
+        del self._open[depth:]
+        self.in_item = False
+        return " " * sum(len(str(outer)) for outer in self._open)
 
     def item(self, block: Block, runs: Sequence[Run]) -> str:
         """The item's Markdown, led by the line breaks that must separate it from what came before."""
@@ -51,10 +55,12 @@ class ListWriter:
         depth = min(block.depth or 0, len(self._open))
         indent = " " * sum(len(str(outer)) for outer in self._open[:depth])
         gap = self._gap(marker, depth, indent)
-        self._open[depth:] = [marker]
+        self._open[depth:], self.in_item = [marker], True
         return f"{gap}{indent}{marker}" + f"  \n{indent}{' ' * len(str(marker))}".join(lines)
 
     def _gap(self, marker: Marker, depth: int, indent: str) -> str:
+        if not self.in_item and depth == len(self._open):
+            return "\n\n"
         if depth == len(self._open):
             # Only a bullet or the number 1 may start a list straight after a line of text.
             return "\n" if depth and marker.number in (None, 1) else "\n\n"

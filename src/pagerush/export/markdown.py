@@ -1,15 +1,21 @@
-"""Pages as Markdown."""
+"""A document, or one of its pages, as Markdown."""
 
 import html
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
-from pagerush.blocks import PIXELS_ONLY, Block, Run
+from pagerush.blocks import Block, Run
 from pagerush.document import PageContent, maths
-from pagerush.export import escaping
+from pagerush.document.elements import Element, Notice, PageStart
+from pagerush.export import escaping, pins
 from pagerush.export.figures import figure_links
 from pagerush.export.lists import ListWriter
 from pagerush.export.tables import write_table
+from pagerush.structure.flow import document_parts, page_parts
+from pagerush.structure.footnotes import printed_mark
+from pagerush.structure.pieces import ITEMS
 
 # Renderers run or draw what a fence with one of these names holds, and would not show it as code.
 _ACTIVE_LANGUAGES = frozenset({"math", "mermaid", "geojson", "topojson", "stl"})
@@ -21,36 +27,119 @@ def write_markdown(
     figure_folder: str | None = None,
     replaced: Mapping[int, str] = {},
 ) -> str:
-    """The pages in order, without a final newline. `replaced` has other Markdown for some blocks of a single page."""
-    return "".join(markdown_pieces(pages, headers, figure_folder, replaced))
+    """Each page by itself, without a final newline. `replaced` has other Markdown for some blocks of a single page."""
+    writer, texts = BlockWriter(), []
+    for page in pages:
+        links = figure_links(page, figure_folder)
+        # Nothing is joined to a picture, so one stands in for each of those.
+        blocks = [Block("picture", b.box, parent=b.parent) if n in replaced else b for n, b in enumerate(page.blocks)]
+        for part in page_parts(replace(page, blocks=blocks), headers):
+            if isinstance(part, Notice):
+                texts.append(writer.apart(_comment(part.text)))
+            elif isinstance(part, Element):
+                index = part.places[0].index
+                texts.append(
+                    writer.apart(replaced[index]) if index in replaced else writer.write(part, links.get(index))
+                )
+    return "".join(texts).lstrip("\n")
 
 
 def markdown_pieces(
-    pages: Iterable[PageContent], headers: bool, figure_folder: str | None, replaced: Mapping[int, str] = {}
+    pages: Iterable[PageContent], headers: bool, figure_folder: str | None, page_markers: bool = False
 ) -> Iterator[str]:
-    """Each page's Markdown, led by the line breaks that part it from the page before."""
-    begun = False
-    lists = ListWriter()  # shared, since Markdown would join a list to one that ended the page before
-    for page in pages:
-        parts, links = [], figure_links(page, figure_folder)
-        for index, block in enumerate(page.blocks):
-            if block.label in ("page_header", "page_footer") and not headers:
-                continue
-            if block.label in ("list_item", "checkbox"):
-                parts.append(lists.item(block, block.pieces))
-            elif text := replaced[index] if index in replaced else _block(block, links.get(index)):
-                lists.end()
-                parts.append("\n\n" + text)
-        if unread := sorted({each.reason.replace("_", " ") for each in page.review if each.reason in PIXELS_ONLY}):
-            lists.end()
-            parts.append("\n\n" + _comment(f"page {page.number} needs the model ({', '.join(unread)})"))
-        if not page.complete:
-            lists.end()
-            reason = f": {page.error}" if page.error else ""
-            parts.append("\n\n" + _comment(f"page {page.number} is incomplete ({page.status}){reason}"))
-        if text := "".join(parts) if begun else "".join(parts).lstrip("\n"):
-            begun = True
-            yield text
+    """The whole document, an element at a time, without a final newline."""
+    links: dict[tuple[int, int], str] = {}
+
+    def keep_links(page: PageContent) -> None:
+        links.update(((page.number, index), link) for index, link in figure_links(page, figure_folder).items())
+
+    writer, begun = BlockWriter(page_markers), False
+    for part in document_parts(pages, headers, keep_links):
+        if isinstance(part, PageStart):
+            writer.begin_page(part.page)
+            continue
+        if isinstance(part, Notice):
+            text = writer.apart(_comment(part.text))
+        else:
+            text = writer.write(part, links.pop((part.places[0].page, part.places[0].index), None))
+        yield text if begun else text.lstrip("\n")
+        begun = begun or bool(text)
+    yield writer.markers() if begun else writer.markers().lstrip("\n")
+
+
+class BlockWriter:
+    """Writes one block after another. Each text is led by the line breaks that part it from the one before."""
+
+    def __init__(self, page_markers: bool = False) -> None:
+        self._lists = ListWriter()
+        self._page_markers = page_markers
+        self._page = 0  # the latest that has begun
+        self._unmarked: list[int] = []
+
+    def begin_page(self, number: int) -> None:
+        if self._page_markers and number > self._page:
+            self._unmarked.append(number)
+            self._page = number
+
+    def write(self, part: Element | Block, link: str | None = None) -> str:
+        """`link` is the URL of a picture's file."""
+        element = part if isinstance(part, Element) else Element(part, ())
+        starts = list(pins.page_starts(element, self._page)) if self._page_markers else []
+        block = pins.with_page_pins(element, self._page) if starts and element.block.label != "code" else element.block
+        pinned = pins.with_note_pins(block)
+        if block.label in ITEMS:
+            # A comment on a line of its own would end the list.
+            lead = self._inline_markers() if self._lists.in_item else self.markers(block.depth or 0)
+            text = lead + self._lists.item(pinned, pinned.pieces)
+        elif element.note:
+            text = self.apart(f"[^{element.note}]: " + _paragraphs(pinned).replace("\n", "\n    "))
+        elif starts and block.label == "code":
+            text = self.apart(_marked_code(block, [(place.start, pages) for place, pages in starts]), block.depth or 0)
+        else:
+            text = self.apart(_block(pinned, link), block.depth or 0)
+        if starts:
+            text, self._page = pins.fill_pages(text, _marker), starts[-1][1][-1]
+        return text if pinned is block else _with_marks(text, in_html=text.rstrip().endswith("</table>"))
+
+    def apart(self, markdown: str, depth: int = 0) -> str:
+        """As a block of its own, within `depth` of the lists that are open."""
+        if not markdown:
+            return ""
+        return self.markers(depth) + "\n\n" + textwrap.indent(markdown, self._lists.within(depth))
+
+    def markers(self, depth: int = 0) -> str:
+        """Of the pages that have begun since the last block."""
+        numbers, self._unmarked = self._unmarked, []
+        return "".join(f"\n\n{self._lists.within(depth)}{_marker(number)}" for number in numbers)
+
+    def _inline_markers(self) -> str:
+        numbers, self._unmarked = self._unmarked, []
+        return "".join(f" {_marker(number)}" for number in numbers)
+
+
+def _marker(page: int) -> str:
+    return _comment(f"page {page}")
+
+
+def _marked_code(block: Block, starts: list[tuple[int, range]]) -> str:
+    """A comment within a fence would be code, so each page's part has its own."""
+    parts, position = [], 0
+    for start, pages in starts:
+        parts += [_code(replace(block, text=block.text[position : start - 1])), *map(_marker, pages)]
+        position = start
+    return "\n\n".join([*parts, _code(replace(block, text=block.text[position:]))])
+
+
+def _with_marks(text: str, in_html: bool) -> str:
+    """Renderers see no mark within HTML, and drop a footnote that has none, so those are repeated below it."""
+    notes: list[str] = []
+
+    def mark(note: str, bracket: str) -> str:
+        notes.append(f"[^{note}]")
+        return f"<sup>{printed_mark(note)}</sup>{bracket}" if in_html else notes[-1] + "\\" * len(bracket) + bracket
+
+    text = pins.fill_notes(text, mark)
+    return f"{text}\n\n{' '.join(notes)}" if in_html else text
 
 
 def _block(block: Block, link: str | None) -> str:

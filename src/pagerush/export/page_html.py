@@ -1,4 +1,4 @@
-"""One page as HTML. Each block's element has its index in `data-block`, and doubtful words are marked."""
+"""Blocks as HTML. Each one's element has its index on its page in `data-block`, and doubtful words are marked."""
 
 import base64
 from collections import Counter
@@ -12,48 +12,71 @@ from pagerush.export.escaping import shorten_leaders
 from pagerush.export.lists import split_marker
 from pagerush.export.mathml import mathml
 from pagerush.export.tables import html_table, styled_html
+from pagerush.structure.marks import marks
+from pagerush.structure.pieces import FURNITURE, ITEMS
 from pagerush.verify.confidence import doubts
+
+Remarks = list[tuple[str, tuple[str, str] | None]]
+"""Each word of a block, with the class and the title of its mark if it has one."""
 
 
 def page_html(page: PageContent, headers: bool = False) -> str:
-    parts: list[str] = []
-    lists: list[str] = []  # the tags of those that are open, each with an open item
+    """Block by block, with nothing joined."""
+    writer, parts, missing = HtmlWriter(), [], marks(page)
+    for index, block in enumerate([*page.blocks, None]):
+        parts += [writer.problem(sentence.capitalize()) for sentence in missing.get(index, ())]
+        if block and (headers or block.label not in FURNITURE):
+            parts.append(writer.block(block, f' data-block="{index}"', remarks(page, index), page.figures.get(index)))
+    return "\n".join(filter(None, [*parts, writer.end_lists()]))
 
-    def close_lists(depth: int) -> None:
-        while len(lists) > depth:
-            parts.append(f"</li></{lists.pop()}>")
 
-    for index, block in enumerate(page.blocks):
-        if block.label in ("page_header", "page_footer") and not headers:
-            continue
-        text, place = _Text(page, index), f' data-block="{index}"'
-        if block.label not in ("list_item", "checkbox"):
-            close_lists(0)
-            parts.append(_block(block, text, place, page.figures.get(index)))
-            continue
+def remarks(page: PageContent, index: int) -> Remarks:
+    """Empty if no word has one."""
+    block = page.blocks[index]
+    notes = {doubt.start: ("doubt", f"Confidence {doubt.confidence:.0%}") for doubt in doubts(block)}
+    for each in page.comparison.differences if page.comparison else ():
+        if each.block == index:
+            note = f"The text layer has: {each.layer}" if each.layer else "Not in the text layer"
+            notes |= {each.start + word.start(): ("differs", note) for word in words.find(each.model)}
+    return [(word[0], notes.get(word.start())) for word in words.find(block.text)] if notes else []
+
+
+class HtmlWriter:
+    """Writes one block after another."""
+
+    def __init__(self) -> None:
+        self._lists: list[str] = []  # the tags of those that are open, each with an open item
+
+    def block(self, block: Block, attributes: str, remarked: Remarks, figure: bytes | None) -> str:
+        text, depth = _Text(remarked), min(block.depth or 0, len(self._lists))
+        if block.label not in ITEMS:
+            return self.end_lists(depth) + _block(block, text, attributes, figure)
         number, content = _item(block, text)
-        tag, depth = "ul" if number is None else "ol", min(block.depth or 0, len(lists))
-        close_lists(depth + (lists[depth : depth + 1] == [tag]))
-        parts.append("</li>" if len(lists) > depth else f"<{tag}>")
-        lists[depth:] = [tag]
+        tag = "ul" if number is None else "ol"
+        closing = self.end_lists(depth + (self._lists[depth : depth + 1] == [tag]))
+        opening = "</li>" if len(self._lists) > depth else f"<{tag}>"
+        self._lists[depth:] = [tag]
         value = "" if number is None else f' value="{number}"'
-        parts.append(f"<li{value}><div{place}>{content}</div>")
-    close_lists(0)
-    return "\n".join(parts)
+        return f"{closing}{opening}<li{value}><div{attributes}>{content}</div>"
+
+    def problem(self, sentence: str) -> str:
+        return f'{self.end_lists()}<p class="problem">{escape(sentence)}</p>'
+
+    def goes_on(self, block: Block) -> bool:
+        """Whether it belongs to a list that is open."""
+        return bool(self._lists and (block.label in ITEMS or block.depth))
+
+    def end_lists(self, depth: int = 0) -> str:
+        ended, self._lists[depth:] = self._lists[depth:], []
+        return "".join(f"</li></{tag}>" for tag in reversed(ended))
 
 
 class _Text:
     """Writes the pieces of a block's text in order. A word is known by its spelling and how often that has come."""
 
-    def __init__(self, page: PageContent, index: int) -> None:
-        block = page.blocks[index]
-        notes = {doubt.start: ("doubt", f"Confidence {doubt.confidence:.0%}") for doubt in doubts(block)}
-        for each in page.comparison.differences if page.comparison else ():
-            if each.block == index:
-                note = f"The text layer has: {each.layer}" if each.layer else "Not in the text layer"
-                notes |= {each.start + word.start(): ("differs", note) for word in words.find(each.model)}
+    def __init__(self, remarked: Remarks) -> None:
         self._seen: Counter[str] = Counter()
-        self._notes = {self._count(word[0]): notes.get(word.start()) for word in words.find(block.text)}
+        self._notes = {self._count(word): note for word, note in remarked}
         self._seen.clear()
 
     def _count(self, word: str) -> tuple[str, int]:

@@ -1,13 +1,13 @@
 """Whether a hyphen at a line's end belongs to its word. There is no dictionary, so the page itself is the evidence."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from pagerush.pages.layer import Word
 
 HYPHENS = "-\u00ad\u2010"
 
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _BROKEN = re.compile(rf"[^\W\d_]+[{HYPHENS}]\s*\n\s*[^\W\d_]+|[^\W\d_]+\u00ad[^\W\d_]+")
 _HEAD = re.compile(r"[^\W\d_]+$")
 # English words that begin or end many compounds, and are seldom a syllable of a longer word.
@@ -21,7 +21,7 @@ _LAST_PARTS = re.compile(
 )
 _LINKING_WORD = re.compile(r"-(?:of|the|and|to|by)$")  # "state-of-the-art"
 _LONGEST = 64  # letters of a word
-_CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
+_CONJUNCTIONS = ("and", "or", "nor", "versus", "und", "oder", "bzw", "sowie")  # "pre- and post-war"
 _HANGUL = re.compile("[가-힣]+")
 # Particles and endings, which are never words by themselves.
 _KOREAN_ENDING = re.compile(
@@ -33,19 +33,19 @@ _KOREAN_ENDING = re.compile(
 def vocabulary(words: Iterable[Word]) -> frozenset[str]:
     """The whole words of a page, in lower case."""
     text = _BROKEN.sub(" ", "".join(word.text for word in words).lower().replace("\u2010", "-"))
-    return frozenset(_WORD.findall(text))
+    return frozenset(WORD.findall(text))
 
 
 def broken_word(last: str, first: str) -> tuple[str, str] | None:
     """The letters on either side of the hyphen, if a line's last word ends with one."""
     head = _HEAD.search(last[-_LONGEST:-1]) if last.endswith(tuple(HYPHENS)) else None
-    tail = head and _WORD.match(first)
+    tail = head and WORD.match(first)
     return (head[0], tail[0].split("-")[0]) if head and tail else None
 
 
-def joint(before: str, after: str, known: frozenset[str]) -> str:
+def joint(before: str, after: str, known: Container[str]) -> str:
     """What stands for the hyphen and the line break between two words: nothing, a hyphen, or one with a space."""
-    head, tail = _HEAD.search(before[-_LONGEST:]), _WORD.match(after)
+    head, tail = _HEAD.search(before[-_LONGEST:]), WORD.match(after)
     if not head or not tail:
         return "-"
     first, last = head[0].lower(), tail[0].lower().split("-")[0]
@@ -58,13 +58,13 @@ def joint(before: str, after: str, known: frozenset[str]) -> str:
     return "-" if changes_case or is_linked or _is_compound(first, last, known) else ""
 
 
-def is_broken_korean(before: str, after: str, known: frozenset[str]) -> bool:
+def is_broken_korean(before: str, after: str, known: Container[str]) -> bool:
     """Korean has spaces between words, but a line may end at any syllable, and without a hyphen."""
     head, tail = _HANGUL.match(before[-1]) and _HEAD.search(before[-_LONGEST:]), _HANGUL.match(after)
     return bool(head and tail and (head[0] + tail[0] in known or _KOREAN_ENDING.fullmatch(tail[0])))
 
 
-def _is_compound(first: str, last: str, known: frozenset[str]) -> bool:
+def _is_compound(first: str, last: str, known: Container[str]) -> bool:
     """Short parts are too often syllables."""
     return bool(
         f"{first}-{last}" in known

@@ -54,7 +54,7 @@ def split_margins(
     lines: Sequence[Line], page: Page, solids: Sequence[Rect]
 ) -> tuple[list[Part], list[Line], list[Part]]:
     """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
-    running = Counter(filter(None, map(_key, page.running)))
+    running = Counter(filter(None, map(running_key, page.running)))
     sizes = sorted(line.size for line in lines for _ in line.words)
     shared = *page.image.size, sizes[len(sizes) // 2] if sizes else 0, running, page.number == 1 and not page.running
     headers = _droppable(_found(rows_of(lines), _Margin("page_header", *shared), solids), page)
@@ -69,7 +69,7 @@ def split_margins(
 
 def _droppable(lines: list[Line], page: Page) -> dict[Line, None]:
     """The first page keeps an account or a reference even if every page has it, so that it is written once."""
-    return dict.fromkeys(line for line in lines if page.number > 1 or not _has_figure(plain(line)))
+    return dict.fromkeys(line for line in lines if page.number > 1 or not has_figure(plain(line)))
 
 
 def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> list[Line]:
@@ -121,7 +121,7 @@ def _repeats(line: Line, margin: _Margin, outermost: bool) -> bool:
     is_note = margin.label == "page_footer" and text[:1].isdigit() and text.endswith(".")
     at_edge = margin.depths(line.rect)[1] < _EDGE * margin.height
     least = 1 if outermost or at_edge else 3 if line.words[0].bold else 2
-    return margin.running[_key(text)] >= least and not is_note
+    return margin.running[running_key(text)] >= least and not is_note
 
 
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
@@ -142,11 +142,15 @@ def _has_page_number(row: list[Line], margin: _Margin) -> bool:
     )
 
 
-def _has_figure(text: str) -> bool:
+def is_page_number(text: str) -> bool:
+    return bool(_PAGE_NUMBER.fullmatch(text.strip()))
+
+
+def has_figure(text: str) -> bool:
     return bool(_FIGURE.search(text)) and not _LINK.search(text)
 
 
-def _key(text: str) -> str:
+def running_key(text: str) -> str:
     """What stays the same from page to page: its letters and its figures, without its page number."""
     words = text.split()
     while words and _PAGE_NUMBER.fullmatch(words[0]):

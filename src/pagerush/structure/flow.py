@@ -1,14 +1,76 @@
-"""A document's blocks in one sequence."""
+"""A document's blocks in one sequence. The pages are gone through several times, and never held together."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from pagerush.blocks import PIXELS_ONLY
 from pagerush.document import PageContent
-from pagerush.document.elements import Element, Place
+from pagerush.document.elements import Element, Notice
+from pagerush.structure.footnotes import Footnotes
+from pagerush.structure.headings import with_heading_tree
+from pagerush.structure.joining import Joiner, Part
+from pagerush.structure.marks import marks
+from pagerush.structure.pieces import FURNITURE, Piece, pieces_of, with_captions_placed
+from pagerush.structure.running import Running
+from pagerush.structure.vocabulary import Vocabulary
 
 
 def elements(pages: Iterable[PageContent], headers: bool = False) -> Iterator[Element]:
     """`headers` includes running headers and footers."""
+    return (part for part in document_parts(pages, headers) if isinstance(part, Element))
+
+
+def document_parts(
+    pages: Iterable[PageContent], headers: bool, visit: Callable[[PageContent], None] = lambda page: None
+) -> Iterator[Part]:
+    """The elements, with the starts of pages and notices of what is missing. `visit` sees a page before its parts."""
+    pages = pages if isinstance(pages, Sequence) else list(pages)
+    known, running = Vocabulary(), Running()
     for page in pages:
-        for index, block in enumerate(page.blocks):
-            if headers or block.label not in ("page_header", "page_footer"):
-                yield Element(block, (Place(page.number, index, block.box),))
+        running.add(page)
+        known.add(page.blocks)
+
+    joiner, footnotes, previous = Joiner(known), Footnotes(), None
+    for page in map(running.relabelled, with_heading_tree(pages)):
+        visit(page)
+        if previous != page.number - 1:
+            joiner.end()
+        _add_page(joiner, page, footnotes.tied(_pieces(page, known)), headers)
+        yield from joiner.finished()
+        previous = page.number
+    joiner.end()
+    yield from joiner.finished()
+
+
+def page_parts(page: PageContent, headers: bool) -> Iterator[Part]:
+    """A page by itself. Its columns are joined, and its headings and footnotes stay as they were read."""
+    known = Vocabulary()
+    known.add(page.blocks)
+    joiner = Joiner(known)
+    _add_page(joiner, page, _pieces(page, known), headers)
+    joiner.end()
+    return joiner.finished()
+
+
+def _pieces(page: PageContent, known: Vocabulary) -> list[Piece]:
+    pieces = pieces_of(page)
+    for piece in pieces:
+        piece.block = known.mended(piece.block)
+    return with_captions_placed(pieces)
+
+
+def _add_page(joiner: Joiner, page: PageContent, pieces: Sequence[Piece], headers: bool) -> None:
+    """Nothing is joined across a place where text may be missing."""
+    missing = marks(page)
+    if any(each.reason in PIXELS_ONLY and each.box == (0, 0, page.width, page.height) for each in page.review):
+        joiner.end()
+    joiner.begin_page(page.number)
+    for piece in pieces:
+        for sentence in missing.pop(piece.index, ()):
+            joiner.end(Notice(page.number, sentence))
+        if headers or piece.block.label not in FURNITURE:
+            joiner.add(piece)
+    for sentence in missing.get(len(page.blocks), ()):
+        joiner.end(Notice(page.number, sentence))
+    if not page.complete:
+        reason = f": {page.error}" if page.error else ""
+        joiner.end(Notice(page.number, f"page {page.number} is incomplete ({page.status}){reason}", incomplete=True))

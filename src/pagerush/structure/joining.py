@@ -1,0 +1,234 @@
+"""Takes a document's pieces in reading order, and holds each back for as long as a later one might continue it."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from pagerush.document.elements import Element, Notice, PageStart
+from pagerush.structure import listings, paragraphs
+from pagerush.structure.continued import caption_number, says_continued
+from pagerush.structure.footnotes import begins_with_mark
+from pagerush.structure.lists import Nesting
+from pagerush.structure.long_tables import LongTable
+from pagerush.structure.pieces import FURNITURE, ITEMS, Piece, is_break
+from pagerush.structure.vocabulary import Vocabulary
+
+Part = Element | Notice | PageStart
+
+# What never ends is cut here, so that memory stays flat. A table then begins again under its header.
+_MOST_CELLS = 100_000
+_MOST_CHARACTERS = 500_000
+_MOST_HELD = 5000  # elements that wait behind one that goes on
+_MOST_PUT_OFF = 100  # notes and headers that wait for the end of a list
+_FLOAT_PAGES = 2  # pages of nothing but figures and tables that a paragraph may pass over
+_MOST_ASIDES = 6  # blocks in other type that it may pass over
+
+
+@dataclass(eq=False)
+class _Chain:
+    """An element in the making."""
+
+    pieces: list[Piece]
+    table: LongTable | None = None
+    size: int = 0  # characters, or a table's cells
+    interrupted: bool = False  # something has come after its last piece
+    doubted: bool = False  # a table: a caption or a remark has come after it
+
+    @property
+    def last(self) -> Piece:
+        return self.pieces[-1]
+
+    @property
+    def label(self) -> str:
+        return self.pieces[0].block.label
+
+    def add(self, piece: Piece) -> None:
+        self.pieces.append(piece)
+        self.size += len(piece.block.cells) or len(piece.block.text)
+        self.interrupted = self.doubted = False
+
+
+class Joiner:
+    def __init__(self, known: Vocabulary) -> None:
+        self._known = known
+        self._held: deque[_Chain | Notice | PageStart] = deque()
+        self._texts: list[_Chain] = []  # that may go on: the latest, after those that it may be an aside in
+        self._table: _Chain | None = None
+        self._note: _Chain | None = None
+        self._item: _Chain | None = None  # the latest of a list that may go on
+        self._nesting = Nesting()
+        self._notices: list[_Chain] = []  # "continued", since the table or the listing that may go on
+        self._caption: _Chain | None = None  # just before
+
+    def begin_page(self, number: int) -> None:
+        self._held.append(PageStart(number))
+        self._texts = [chain for chain in self._texts if number - chain.last.page <= 1 + _FLOAT_PAGES]
+        self._table, self._note, self._item = (
+            chain if chain and number - chain.last.page <= reach else None
+            for chain, reach in ((self._table, 1), (self._note, 1), (self._item, 1 + _FLOAT_PAGES))
+        )
+        if len(self._held) > _MOST_HELD:
+            self._texts, self._note, self._item = [], None, None
+
+    def end(self, notice: Notice | None = None) -> None:
+        """Nothing that has come so far goes on."""
+        self._texts, self._notices = [], []
+        self._table = self._note = self._item = self._caption = None
+        self._held += [notice] if notice else []
+
+    def add(self, piece: Piece) -> None:
+        label = piece.block.label
+        if label in FURNITURE:
+            self._begin(piece)
+        elif label == "footnote":
+            self._add_note(piece)
+        elif (self._table or self._is_in_listing()) and label != "table" and self._announces(piece):
+            self._notices.append(self._begin(piece))
+        elif label == "table" and piece.block.cells and piece.block.parent is None:
+            self._add_table(piece)
+        elif label in ("picture", "table", "caption"):
+            self._add_float(piece)
+        elif label in ("text", "code", *ITEMS):
+            self._add_text(piece)
+        else:
+            note = self._note
+            self.end()
+            self._note = note
+            self._begin(piece)
+
+    def finished(self) -> Iterator[Part]:
+        """What nothing can change any more."""
+        waiting = [*self._texts, self._table, self._note, self._item]
+        while self._held and not any(self._held[0] is chain for chain in waiting):
+            entry = self._held.popleft()
+            if not isinstance(entry, _Chain):
+                yield entry
+            elif entry.pieces:
+                yield self._element(entry)
+
+    def _element(self, chain: _Chain) -> Element:
+        first = chain.pieces[0]
+        if len(chain.pieces) == 1:
+            return Element(first.block, (first.place(),), first.note)
+        if chain.table:
+            return chain.table.element()
+        if chain.label == "code":
+            return listings.listing(chain.pieces)
+        return paragraphs.paragraph(chain.pieces, self._known)
+
+    def _begin(self, piece: Piece) -> _Chain:
+        self._held.append(chain := _Chain([]))
+        chain.add(piece)
+        return chain
+
+    def _interrupt(self) -> None:
+        for chain in (*self._texts, self._item):
+            if chain:
+                chain.interrupted = True
+
+    def _is_in_listing(self) -> bool:
+        return bool(self._texts) and self._texts[-1].label == "code"
+
+    def _announces(self, piece: Piece) -> bool:
+        if piece.block.label == "code":
+            return False
+        number, table = caption_number(piece.block.text), self._table and self._table.table
+        again = table and piece.block.label == "caption" and piece.page != table.pieces[-1].page
+        return says_continued(piece.block.text) or bool(
+            table and again and piece.block.text == table.caption and number
+        )
+
+    def _drop_notices(self) -> None:
+        """Like a repeated header, they belong to the break."""
+        for notice in self._notices:
+            notice.pieces = []
+        self._notices = []
+
+    def _add_note(self, piece: Piece) -> None:
+        note = self._note
+        is_rest = note and not piece.note and note.size < _MOST_CHARACTERS and is_break(note.last, piece)
+        if note and is_rest and not begins_with_mark(piece.block.text) and paragraphs.goes_on(note.last, piece, False):
+            note.add(piece)
+        else:
+            self._note = self._begin(piece)
+
+    def _add_float(self, piece: Piece) -> None:
+        self._interrupt()
+        chain = self._begin(piece)
+        self._caption = chain if piece.block.label == "caption" and piece.block.parent is None else None
+        if self._table and (piece.block.label == "caption" or not piece.at_edge):
+            self._table.doubted = True
+
+    def _add_table(self, piece: Piece) -> None:
+        self._interrupt()
+        chain, notices = self._table, self._notices
+        loose = self._caption and self._caption.last.page == piece.page and self._caption.last.block.text
+        caption, self._caption = piece.caption or loose or "", None
+        rows = chain and chain.table and chain.table.rest_in(piece, caption, bool(notices), chain.doubted)
+        if chain and chain.table and rows is not None:
+            self._drop_notices()
+            if chain.size < _MOST_CELLS and len(self._held) < _MOST_HELD:
+                chain.add(piece)
+                chain.table.extend(piece, rows, self._known)
+                return
+            piece, caption = chain.table.under_header(piece, rows), chain.table.caption
+        self._table, self._notices = self._begin(piece), []
+        self._table.table = LongTable.of(piece, caption)
+
+    def _add_text(self, piece: Piece) -> None:
+        self._caption = None
+        # A line in the margin under a table may be a footer. At the top of the next page, it may be a title.
+        if self._table and not (piece.at_edge and piece.page == self._table.last.page):
+            self._table = None
+        for index in reversed(range(len(self._texts))):
+            if self._continues(chain := self._texts[index], piece):
+                if chain.label == "code":
+                    self._drop_notices()
+                chain.add(piece)
+                del self._texts[index + 1 :]
+                self._table = None
+                return
+        self._notices = self._notices if self._table else []
+        item = self._item
+        self._texts = [chain for chain in self._texts if paragraphs.is_aside(piece, chain.last)][-_MOST_ASIDES:]
+        if piece.block.label in ITEMS:
+            self._nesting = self._nesting if item else Nesting()
+            self._nesting.follow(piece, bool(item and item.interrupted))
+            put_off = self._take_put_off(piece.block.depth or 0) if item else []
+            self._item, self._texts = self._begin(piece), []
+            self._held += put_off
+            self._texts.append(self._item)
+            return
+        self._interrupt()
+        is_aside = item in self._texts and piece.block.label != "code"
+        self._item = item if is_aside or (item and self._nesting.holds(piece)) else None
+        self._texts = [] if piece.block.label == "code" else self._texts
+        self._texts.append(self._begin(piece))
+
+    def _continues(self, chain: _Chain, piece: Piece) -> bool:
+        if chain.size > _MOST_CHARACTERS or piece.block.label == "checkbox":
+            return False
+        if "code" in (chain.label, piece.block.label):
+            return chain.label == piece.block.label and listings.goes_on(chain.last, piece)
+        if piece.block.label == "list_item" and (chain.label != "list_item" or not is_break(chain.last, piece)):
+            return False
+        return paragraphs.goes_on(chain.last, piece, chain.interrupted)
+
+    def _take_put_off(self, depth: int) -> list[_Chain]:
+        """The notes and headers since the list's last item, which would cut the list in two.
+
+        Other blocks stay where they are, within the lists around the next item, which is at `depth`.
+        """
+        since: list[_Chain | Notice | PageStart] = []
+        while self._held[-1] is not self._item:
+            since.append(self._held.pop())
+        put_off: list[_Chain] = []
+        for each in reversed(since):
+            if isinstance(each, _Chain) and each.pieces:
+                if each.label in ("footnote", *FURNITURE) and len(put_off) < _MOST_PUT_OFF:
+                    put_off.append(each)
+                    continue
+                if depth and each.label != "footnote":
+                    each.pieces[0].block = replace(each.pieces[0].block, depth=depth)
+            self._held.append(each)
+        return put_off

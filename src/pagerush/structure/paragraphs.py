@@ -1,0 +1,174 @@
+"""Whether a paragraph goes on in another block, and the paragraph that they make."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from pagerush.document.elements import Element
+from pagerush.layout import markers
+from pagerush.layout.hyphens import HYPHENS, is_broken_korean
+from pagerush.layout.text import UNSPACED
+from pagerush.structure.pieces import Piece, is_break
+from pagerush.structure.splicing import Joint, joined, sliced
+from pagerush.structure.vocabulary import Vocabulary
+
+# In ems.
+_INDENT = 0.6
+_SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
+_FLUSH = 0.25
+_LINE = 14  # a narrower block of one line may be a label, however well it fills its column
+_WIDE_LINE = 24
+_SIZE_STEP, _ROUGH_SIZE_STEP = 0.08, 0.25  # of the size of type
+
+_SENTENCE = 40  # characters of Latin text, with which a block is more than a label
+_TAIL = 200  # characters at a block's end that are looked at
+_MARKS = re.compile(r"(?:\s*\$\^\{[^$]*\}\$|[¹²³⁰-⁹*†‡↩\ufe0e]|\s*\[\^?[0-9, –-]+\])+$")
+_FINISHED = re.compile(r"[.!?:。！？：؟।][\"'”’»)\]」』）]*(?: ?[0-9]{1,2})?$")
+_NO_END = re.compile(r"(?:\b(?:e\.g|i\.e|cf|vs|Figs?|Eqs?|pp|Mrs?|Dr|Prof|No|Vol|Sec)\.|[0-9][.:][0-9]+)$")
+_ABBREVIATION = re.compile(r"\b(?:al|etc|approx|resp|Inc|Ltd|Co|[A-Za-z]\.[A-Za-z])\.$")
+# No sentence ends with one of these.
+_OPEN_END = re.compile(
+    r"(?:\b(?:an?|and|are|as|at|be|by|for|from|in|is|its|of|on|or|that|the|their|to|was|were|which|with"
+    r"|der|die|das|des|dem|den|eine[mnrs]?|und|von|für|im|zu[mr]|de|du|la|les?|et|une?|el|los|las|del|y|di|ve)"
+    r"|[,，、(“])$"
+)
+_STARTS_ANEW = re.compile(rf"{markers.BULLET.pattern}|{markers.ENUMERATOR.pattern}|{markers.TICK.pattern}")
+_LEADER = re.compile(r"(?:\. ?){5}|…")
+_ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/_=?&%#-]$")
+
+
+def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
+    """`interrupted` is whether a figure, a table or a note lies between them."""
+    ending, start = _ending(before), after.block.text.lstrip("\"'“‘([")[:_TAIL]
+    if not ending or not start or _differ_in_type(before, after) or _LEADER.search(ending[-40:]):
+        return False
+    lower = start[0].islower() and not start.startswith(("http:", "https:", "www."))
+    hyphenated = len(ending) > 1 and ending[-1] in HYPHENS and ending[-2].isalpha()
+    if hyphenated and lower:
+        return True
+    finished = bool(_FINISHED.search(ending)) and not (
+        _NO_END.search(ending) or (lower and _ABBREVIATION.search(ending))
+    )
+    open_end = hyphenated or bool(_OPEN_END.search(ending)) or (bool(_NO_END.search(ending)) and ending[-1] == ".")
+    full, at_break = _is_full(before, after), is_break(before, after)
+    if not (at_break or interrupted):
+        # The page's reader has seen both. Only one that gives no boxes hides a change of column.
+        return not (before.box and after.box) and lower and not finished and _is_sentence(before)
+    if _STARTS_ANEW.match(after.block.text) and not (open_end and full and after.block.text[0] == "("):
+        return False
+    if lower and not finished:
+        return (open_end and len(ending.split()) > 2) or _is_long(before) if full is False else _is_prose(before)
+    if full is False or after.block.label == "list_item" or _is_indented(before, after) or not _is_prose(before):
+        return False
+    if finished:
+        return at_break and bool(full) and not ending.endswith(":") and _is_cut_at_a_sentence(before, after)
+    if open_end or (UNSPACED.match(ending[-1]) and UNSPACED.match(start)):
+        return at_break or bool(full) or not before.box
+    # A name, a number, or a script without capitals.
+    reads_on = _is_sentence(after) or bool(_FINISHED.search(_ending(after)))
+    wraps = bool(before.block.typeset and before.block.typeset.lines > 1) or _is_long(before)
+    return at_break and reads_on and (wraps if full else _is_sentence(before, 3) and ending[-1].isalpha())
+
+
+def is_aside(piece: Piece, paragraph: Piece) -> bool:
+    """Whether it may stand in the middle of the paragraph, as a note, a figure's label or a footer may."""
+    return _differ_in_type(paragraph, piece) or (piece.at_edge and len(piece.block.text) < 3 * _SENTENCE)
+
+
+def paragraph(pieces: Sequence[Piece], known: Vocabulary) -> Element:
+    parts = [sliced(piece.block, 0) for piece in pieces]
+    joints = [joint_of(before.text, after.text, known) for before, after in pairwise(parts)]
+    block, starts = joined(parts, joints)
+    places = tuple(piece.place(start) for piece, start in zip(pieces, starts, strict=True))
+    return Element(replace(block, typeset=None), places, pieces[0].note)
+
+
+def joint_of(before: str, after: str, known: Vocabulary) -> Joint:
+    """Between the texts of two lines, neither of them empty."""
+    last, first = before[-_TAIL:].split()[-1], after[:_TAIL].split()[0]
+    if len(last) > 1 and last[-1] in HYPHENS:
+        between = known.joint(last[:-1], first)
+        return (0, between[1:]) if between else (1, "")
+    closed = (
+        (UNSPACED.match(last[-1]) and UNSPACED.match(first))
+        or is_broken_korean(last, first, known)
+        or (len(last) > 1 and last[-1] in "–—/" and last[-2].isalnum())
+        or _ADDRESS.search(last)
+    )
+    return 0, "" if closed else " "
+
+
+def _ending(piece: Piece) -> str:
+    """Without the marks of notes and citations."""
+    return _MARKS.sub("", piece.block.text[-_TAIL:].rstrip())
+
+
+def _differ_in_type(before: Piece, after: Piece) -> bool:
+    a, b = before.block.typeset, after.block.typeset
+    if not (a and b):
+        return False
+    step = _ROUGH_SIZE_STEP if a.rough or b.rough else _SIZE_STEP
+    return abs(a.size - b.size) > step * a.size or (a.bold != b.bold and not after.block.text[:1].islower())
+
+
+def _room(piece: Piece) -> float | None:
+    """What is left of its last line."""
+    typeset, box = piece.block.typeset, piece.box
+    if not (typeset and box):
+        return None
+    if typeset.lines > 1 and "\n" not in piece.block.text:
+        return typeset.slack
+    if not piece.column:
+        return None if _is_long(piece) else piece.sheet.width
+    return typeset.slack + max(0, box[0] - piece.column[0] if piece.backwards else piece.column[1] - box[2])
+
+
+def _is_full(before: Piece, after: Piece) -> bool | None:
+    """Whether the next word had to go to another line. None if that is not known."""
+    if (room := _room(before)) is None:
+        return None
+    word = after.block.typeset.first_word if after.block.typeset else 4 * before.em
+    return room < word + _SLACK * before.em
+
+
+def _is_indented(before: Piece, after: Piece) -> bool:
+    """Whether it begins like a new paragraph, with an indent or hanging, or lies outside the item before it."""
+    typeset, reach = after.block.typeset, _INDENT * after.em
+    if typeset and typeset.lines > 1 and abs(typeset.indent - typeset.hang) > reach:
+        return True
+    if not (before.box and after.box and before.column and after.column and before.block.typeset) or after.backwards:
+        return False
+    own, earlier = after.box[0] - after.column[0], before.box[0] + before.block.typeset.hang - before.column[0]
+    if before.block.label == "list_item":
+        return own < earlier - reach or (before.block.typeset.lines == 1 and own < earlier + reach)
+    return bool(typeset and typeset.lines == 1) and before.block.typeset.lines > 1 and abs(own - earlier) > reach
+
+
+def _is_cut_at_a_sentence(before: Piece, after: Piece) -> bool:
+    """A justified paragraph seldom ends flush. Where each one begins with an indent, the lack of one tells."""
+    a, b = before.block.typeset, after.block.typeset
+    if not (a and b):
+        return False
+    indents = before.block.label == "text" and a.indent - a.hang > _INDENT * a.size
+    flush = a.justified and a.slack < _FLUSH * a.size
+    return (indents and (b.lines > 1 or after.column is not None)) or (flush and not a.rough)
+
+
+def _is_prose(piece: Piece) -> bool:
+    if piece.box and piece.block.typeset:
+        return piece.box[2] - piece.box[0] > (_LINE if piece.block.typeset.lines == 1 else _LINE / 2) * piece.em
+    return _is_sentence(piece)
+
+
+def _is_long(piece: Piece) -> bool:
+    """Whether its last line is wider than a label or a heading."""
+    slack = piece.block.typeset.slack if piece.block.typeset else 0
+    if not piece.box or (piece.block.typeset and piece.block.typeset.lines > 1):
+        return False
+    return piece.box[2] - piece.box[0] - slack > _WIDE_LINE * piece.em
+
+
+def _is_sentence(piece: Piece, times: int = 1) -> bool:
+    text = piece.block.text[-times * _SENTENCE :]
+    return len(text) + 2 * len(UNSPACED.findall(text)) >= times * _SENTENCE and "\n" not in text

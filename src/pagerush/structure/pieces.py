@@ -1,0 +1,126 @@
+"""A page's blocks as the joins see them: upright, in their columns, and with captions beside what they describe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pagerush.blocks import Block, Box
+from pagerush.document import PageContent
+from pagerush.document.elements import Place
+from pagerush.pages.turning import turn_box
+
+FURNITURE = ("page_header", "page_footer")
+ITEMS = ("list_item", "checkbox")
+
+_PARAGRAPH = 80  # characters: with as many, a block's box shows the width of its column
+_NEIGHBOURS = 12  # blocks on either side in reading order, among which a column is looked for
+_LINES_A_PAGE = 70  # gives the size of type that was not measured
+_EDGE = 0.1  # of the page's height
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """A page's geometry, upright."""
+
+    number: int
+    width: int
+    height: int
+    paragraphs: Sequence[Box | None]  # by block; None for one that is not running text
+
+
+@dataclass(eq=False)
+class Piece:
+    sheet: Sheet
+    index: int
+    block: Block
+    box: Box | None  # on the upright page
+    printed_box: Box | None
+    caption: str = ""  # of a table or a listing
+    note: str | None = None  # the id of a footnote
+
+    @property
+    def page(self) -> int:
+        return self.sheet.number
+
+    @property
+    def em(self) -> float:
+        return (self.block.typeset and self.block.typeset.size) or self.sheet.height / _LINES_A_PAGE or 1
+
+    @property
+    def at_edge(self) -> bool:
+        """Whether it lies in the top or the bottom margin."""
+        height = self.sheet.height
+        return self.box is not None and (self.box[3] < _EDGE * height or self.box[1] > (1 - _EDGE) * height)
+
+    @cached_property
+    def backwards(self) -> bool:
+        return 2 * len(_RIGHT_TO_LEFT.findall(self.block.text)) > len(self.block.text)
+
+    @cached_property
+    def column(self) -> tuple[int, int] | None:
+        """The left and right of the nearest running text above or below it."""
+        if not (box := self.box):
+            return None
+        first = max(0, self.index - _NEIGHBOURS)
+        near = enumerate(self.sheet.paragraphs[first : self.index + _NEIGHBOURS], first)
+        stacked = [other for index, other in near if other and index != self.index and _are_stacked(box, other)]
+        nearest = min(stacked, key=lambda other: max(other[1] - box[3], box[1] - other[3]), default=None)
+        return nearest and (nearest[0], nearest[2])
+
+    def place(self, start: int = 0, row: int = 0) -> Place:
+        return Place(self.page, self.index, self.printed_box, start, row)
+
+
+def pieces_of(page: PageContent) -> list[Piece]:
+    """By the index of their blocks."""
+    size = page.width, page.height
+    boxes = [block.box and turn_box(block.box, size, page.rotation) for block in page.blocks]
+    prose = [
+        box if block.label == "text" and len(block.text) >= _PARAGRAPH else None
+        for block, box in zip(page.blocks, boxes, strict=True)
+    ]
+    sheet = Sheet(page.number, *(size[::-1] if page.rotation % 180 else size), prose)
+    return [Piece(sheet, index, block, boxes[index], block.box) for index, block in enumerate(page.blocks)]
+
+
+def with_captions_placed(pieces: Sequence[Piece]) -> list[Piece]:
+    """A caption goes next to what it describes, on the side where it is printed. Models write it last."""
+    before: dict[int, list[Piece]] = {}
+    after: dict[int, list[Piece]] = {}
+    owners = {piece.index: piece for piece in pieces if piece.block.parent is None}
+    free = []
+    for piece in pieces:
+        owner = None if piece.block.parent is None else owners.get(piece.block.parent)
+        if owner is None:
+            free.append(piece)
+            continue
+        leads = piece.index < owner.index
+        if piece.box and owner.box and _are_stacked(piece.box, owner.box):
+            leads = piece.box[1] + piece.box[3] < owner.box[1] + owner.box[3]
+        (before if leads else after).setdefault(owner.index, []).append(piece)
+        if piece.block.label == "caption":
+            owner.caption = owner.caption or piece.block.text
+    return [each for piece in free for each in (*before.get(piece.index, ()), piece, *after.get(piece.index, ()))]
+
+
+def is_break(before: Piece, after: Piece) -> bool:
+    """Whether one ends a column or a page, and the other is in the next."""
+    if before.page != after.page:
+        return True
+    if not (before.box and after.box):
+        return False
+    beside = after.box[2] <= before.box[0] + before.em or after.box[0] >= before.box[2] - before.em
+    return beside and after.box[1] < before.box[3] - (before.em if after.box[3] < before.box[3] else 2 * before.em)
+
+
+def shift(before: Piece, after: Piece) -> float | None:
+    """How far right of the one's column the other's begins, if running text shows it."""
+    if before.column and after.column:
+        return after.column[0] - before.column[0]
+    return None
+
+
+def _are_stacked(a: Box, b: Box) -> bool:
+    return min(a[2], b[2]) - max(a[0], b[0]) > 0.5 * min(a[2] - a[0], b[2] - b[0])
