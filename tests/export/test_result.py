@@ -39,7 +39,7 @@ def test_json():
         "confidence": 0.5,
         "text_layer": {
             "agreement": 0.9,
-            "differences": [{"model": "b", "layer": "c", "block": 3, "start": 0}],
+            "differences": [{"model": "b", "layer": "c", "block": 3, "start": 0, "corrected": False}],
             "skipped": ["d"],
         },
         "markdown": "- [ ] Ünï\n- a\n\n| b |\n| --- |",
@@ -52,6 +52,7 @@ def test_json():
         ],
         "usage": {"prompt_tokens": 1, "completion_tokens": 2, "steps": 3, "seconds": 0.5},
         "review": [],
+        "removed": [],
     }
     expected["blocks"] = [block | {"source": "model"} for block in expected["blocks"]]
     assert document.to_dict() == {"format": 1, "source": "a.pdf", "model": "m", "pages": [expected]}

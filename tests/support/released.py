@@ -1,14 +1,17 @@
 """A page with every kind of block, and the fields of JSON as facts that the tests of a release compare."""
 
-from support.samples import pdf, text_at
+from support.pdfs import image, lines, pdf
 from support.scripted import element, page
+from support.tiny import noise
 
-# The layer has a word that the reply spells otherwise, and a line that the reply leaves out.
-PDF = pdf(
-    text_at(10, 80, "Hives Bees Summer Honey is made from the nectar of many flowers", 5)
-    + text_at(10, 60, "First Done Name Ada Call now Month Yield Weights Weighed wet", 5)
-    + text_at(10, 40, "This whole sentence was never read by anybody at all", 5)
-)
+# A scan's hidden layer, which does not correct the reply: a sound one would remove the blocks that the page lacks.
+# It has a word that the reply spells otherwise, and a line that the reply leaves out.
+_LAYER = [
+    "Hives Bees Summer Honey is made from the nectar of many flowers",
+    "First Done Name Ada Call now Month Yield Weights Weighed wet",
+    "This whole sentence was never read by anybody at all",
+]
+PDF = pdf(image(0, 0, 200, 100, noise(400, 200)) + lines(10, 20, _LAYER, 5, leading=20, mode=3), size=(200, 100))
 REPLY = page(
     element("page_header", "Hives"),
     element("title", "Bees"),
@@ -38,4 +41,4 @@ def fields(value, path):
             yield from fields(inner, f"{path}.{name}")
     elif isinstance(value, list):
         for item in value:
-            yield from fields(item, f"{path}[{item.get('label', '') if isinstance(item, dict) else ''}]")
+            yield from fields(item, f"{path}[{item.get('label', '') if path.endswith('.blocks') else ''}]")

@@ -1,4 +1,4 @@
-"""A page from its text layer, with the regions that the model read in their places."""
+"""A page from its text layer with the model's regions in their places, or the model's page corrected from the layer."""
 
 from dataclasses import replace
 from typing import cast
@@ -9,7 +9,11 @@ from pagerush.conversion.queries import Asking, Query, Reply
 from pagerush.document import Comparison, Review, words
 from pagerush.export.markdown import write_markdown
 from pagerush.layout import Layout
+from pagerush.layout.upright import layer_turn
 from pagerush.models import Model
+from pagerush.options import Options
+from pagerush.pages import Page
+from pagerush.pages.turning import turned
 from pagerush.results import PageResult
 from pagerush.verify.coverage import passed_over, with_found
 
@@ -33,15 +37,39 @@ def read_layer(whole: Query, layout: Layout, family: type[Model], ask: bool) -> 
     return replace(result, raw=write_markdown([result], headers=True) if raw is None else raw)
 
 
-def read_passed_over(whole: Query, layout: Layout, result: PageResult) -> Asking[PageResult]:
-    """Adds to the model's reading of a whole page the layout's blocks that it lacks, and the reason for it all."""
-    blocks, replies = [replace(block, reason=layout.reason) for block in result.blocks], list[Reply]()
-    # On a scan, the little that the layer has is a stamp, and may not lie the way up that the model found.
-    missing = passed_over(layout.blocks, blocks) if result.status == "ok" and layout.reason != "scan" else []
-    found = yield from _filled(whole, missing, replies)
-    more = result_of(whole, replies, found)
-    legible = [_scored_by_source(b) for b in more.blocks if b.source == "model" or b.reason not in PIXELS_ONLY]
-    return replace(result, blocks=with_found(blocks, legible), review=_guesses(found), usage=result.usage + more.usage)
+def read_corrected(page: Page, layout: Layout, result: PageResult, options: Options) -> Asking[PageResult]:
+    """The model's reading of a whole page, corrected from the text layer. `page` is not turned.
+
+    A formula, a table or garbled text that the model passed over is asked for.
+    """
+    from pagerush.verify.correction.page import corrected  # it loads much of the layout
+
+    whole, replies = Query(turned(page, result.rotation), result.rotation), list[Reply]()
+    reason = layout.reason if options.read != "model" else None
+    # The reply to the user's own prompt need not be the page's text, and a scan's stamp may lie another way up.
+    if result.status != "failed" and options.prompt is None and result.rotation == layer_turn(page, options.rotate):
+        if correction := corrected(result.blocks, layout, whole.page):
+            status = "ok" if correction.is_whole and (result.status == "looped" or not options.max_tokens) else None
+            blocks = yield from _filled(whole, correction.blocks, replies)
+            result = replace(
+                result,
+                status=status or result.status,
+                blocks=_rescored(whole, replies, blocks) if replies else blocks,
+                removed=result.removed + correction.removed,
+                review=result.review + correction.review + _guesses(blocks),
+            )
+        if result.status == "ok" and (garbled := passed_over(layout.blocks, result.blocks)):
+            found = yield from _filled(whole, garbled, replies)
+            legible = [block for block in _rescored(whole, replies, found) if block.source == "model"]
+            result = replace(result, blocks=with_found(result.blocks, legible), review=result.review + _guesses(found))
+    blocks = [replace(b, reason=b.reason or reason) if b.source == "model" else b for b in result.blocks]
+    return replace(result, blocks=blocks, usage=sum((reply.usage for reply in replies), result.usage))
+
+
+def _rescored(whole: Query, replies: list[Reply], blocks: list[Block]) -> list[Block]:
+    """With scores for those that were asked for."""
+    fresh = result_of(whole, replies, blocks).blocks
+    return [_scored_by_source(new) if old.reason else old for old, new in zip(blocks, fresh, strict=True)]
 
 
 def _guesses(blocks: list[Block]) -> tuple[Review, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pagerush.conversion.layer_reading import read_layer, read_passed_over
+from pagerush.conversion.layer_reading import read_corrected, read_layer
 from pagerush.conversion.model_reading import blank_result, read_upright
 from pagerush.conversion.queries import Asking, Query
 from pagerush.export.figures import crop_figures
@@ -38,11 +38,13 @@ def read_page(
     best = yield from read_upright(page, options, detector)
     upright = turned(page, best.rotation)
 
-    # Check it against the text layer.
-    if layout and options.read != "model":
-        best = yield from read_passed_over(Query(upright, best.rotation), layout, best)
+    # Where the text layer is sound, its characters win.
+    if layout:
+        best = yield from read_corrected(page, layout, best, options)
+
+    # Note what the model itself wrote otherwise. This names blocks by their places, so it follows every repair.
     witness = [word for word in upright.words if word.visibility != "hidden"]
-    best = replace(best, comparison=None if best.status == "failed" else compare(best.blocks, witness))
+    best = replace(best, comparison=None if best.status == "failed" else compare(best.blocks, witness, best.removed))
     return _finished(best, upright, options)
 
 
@@ -57,7 +59,10 @@ def _finished(result: PageResult, upright: Page, options: Options) -> PageResult
 def turned_back(result: PageResult) -> PageResult:
     """With its boxes on the page as the file has it."""
     size = result.width, result.height
-    blocks = [replace(b, box=b.box and turn_box(b.box, size, -result.rotation)) for b in result.blocks]
+    blocks, removed = (
+        [replace(b, box=b.box and turn_box(b.box, size, -result.rotation)) for b in own]
+        for own in (result.blocks, result.removed)
+    )
     review = tuple(replace(each, box=turn_box(each.box, size, -result.rotation)) for each in result.review)
     width, height = size[::-1] if result.rotation % 180 else size
-    return replace(result, width=width, height=height, blocks=blocks, review=review)
+    return replace(result, width=width, height=height, blocks=blocks, review=review, removed=tuple(removed))

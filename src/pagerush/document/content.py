@@ -22,17 +22,18 @@ class Difference:
     layer: str
     block: int
     start: int
+    corrected: bool = False  # the block's text no longer has `model` there
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    agreement: float  # the share of the model's words that the layer has
+    agreement: float  # of the model's words and those that it skipped, the share that both have
     differences: tuple[Difference, ...] = ()
     skipped: tuple[str, ...] = ()  # text of the layer that the model left out
 
     @property
     def related(self) -> bool:
-        return self.agreement >= _LEAST_AGREEMENT
+        return self.agreement >= _LEAST_AGREEMENT or bool(self.differences or self.skipped)
 
 
 @dataclass(frozen=True, slots=True)

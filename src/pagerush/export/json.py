@@ -59,6 +59,7 @@ def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> d
         "markdown": write_markdown([page], headers, figure_folder),
         "raw": page.raw,
         "blocks": blocks,
+        "removed": list(map(_block_dict, page.removed)),
         "usage": asdict(page.usage),
     }
 

@@ -1,4 +1,4 @@
-"""Text that the model passed over on a page that it read whole. Even a garbled text layer shows where text is."""
+"""Garbled text that the model passed over on a page that it read whole. The layer still shows where it is."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,21 +7,19 @@ from rapidfuzz import fuzz
 
 from pagerush.blocks import Block, area, common
 
-_LEAST_COVER = (
-    0.2  # of a block's area. The model's boxes are rough, but a block that it has read is mostly within them.
-)
+_LEAST_COVER = 0.2  # of a block's area. The model's boxes are rough, but mostly hold a block that it has read.
 _SAME_TEXT = 85  # of 100: the model did read it, and gave it a wrong box
 
 
 def passed_over(laid_out: Sequence[Block], read: Sequence[Block]) -> list[Block]:
-    """The layout's blocks of text where the model wrote none. Nothing can be told of a reading without boxes."""
+    """The layout's garbled blocks where the model wrote none. Nothing can be told of a reading without boxes."""
     written = [block for block in read if block.text.strip()]
     if not all(block.box for block in written if block.parent is None):
         return []
     return [
         replace(block, parent=None)
         for block in laid_out
-        if block.box and block.source == "text_layer" and block.label != "picture" and block.text.strip()
+        if block.box and block.reason == "garbled_text"
         if sum(area(common(block.box, other.box)) for other in written if other.box) < _LEAST_COVER * area(block.box)
     ]
 

@@ -12,7 +12,7 @@ from pagerush.layout.gaps.latex import brackets_pair, has_shaft
 from pagerush.layout.gaps.symbols import FUNCTIONS, UNKNOWN, character_of
 from pagerush.layout.gaps.writing import Writing
 
-_TOKEN = re.compile(r"\\begin\s*\{array\}\s*\{[^{}]*\}|\\(?:begin|end|[hv]space)\s*\{[^{}]*\}|\\[A-Za-z]+|\\?.")
+LATEX_TOKEN = re.compile(r"\\begin\s*\{array\}\s*\{[^{}]*\}|\\(?:begin|end|[hv]space)\s*\{[^{}]*\}|\\[A-Za-z]+|\\?.")
 # One sign under several names, or signs that differ only in their typeface.
 _SAME = {"\\le": "≤", "\\ge": "≥", "\\ne": "≠", "\\rightarrow": "→", "\\intercal": "⊤", "\\ast": "*", "\\lt": "<"}
 _SAME |= {"\\gt": ">", "\\varnothing": "∅", "\\backslash": "∖", "\\triangle": "Δ", "\\bot": "⊥"}
@@ -56,15 +56,15 @@ def is_equation(latex: str) -> bool:
     return "=" in latex and _is_balanced(latex)
 
 
-def _printed(token: str) -> str:
+def printed_by(token: str) -> str:
     """The characters of a token, whatever their typeface."""
     characters = token[1:] if token[1:] in FUNCTIONS else _SAME.get(token) or character_of(token)
     return unicodedata.normalize("NFKD", characters).translate(_PLAIN)
 
 
 def _symbols(latex: str) -> Counter[str]:
-    tokens = (re.sub(r"\s", "", token) for token in _TOKEN.findall(latex))
-    return Counter(sign for token in tokens for sign in _printed(token) if sign.isalnum() or sign in _SIGNS)
+    tokens = (re.sub(r"\s", "", token) for token in LATEX_TOKEN.findall(latex))
+    return Counter(sign for token in tokens for sign in printed_by(token) if sign.isalnum() or sign in _SIGNS)
 
 
 def _outline(latex: str) -> list[str]:
@@ -72,7 +72,7 @@ def _outline(latex: str) -> list[str]:
     outline: list[str] = []
     owners: list[str] = []  # of the groups that are open
     waiting = ""  # for its group
-    for token in filter(str.strip, _TOKEN.findall(latex)):
+    for token in filter(str.strip, LATEX_TOKEN.findall(latex)):
         owner, waiting = waiting, token if token in _TAKE_GROUPS else ""
         if token == "{":
             owners.append(owner)
@@ -83,12 +83,12 @@ def _outline(latex: str) -> list[str]:
         elif token in _TAKE_GROUPS or token == "\\\\":
             outline.append(token)
         else:
-            outline += (sign for sign in _printed(token) if sign.isalnum() or sign in _SIGNS)
+            outline += (sign for sign in printed_by(token) if sign.isalnum() or sign in _SIGNS)
     return outline
 
 
 def _is_balanced(latex: str) -> bool:
-    tokens = _TOKEN.findall(latex)
+    tokens = LATEX_TOKEN.findall(latex)
     depth = 0
     for token in tokens:
         if (depth := depth + (token == "{") - (token == "}")) < 0:

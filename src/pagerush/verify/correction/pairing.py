@@ -1,0 +1,115 @@
+"""The model's blocks and the layout's, cut and gathered into pairs that are the same thing on the page."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pagerush.blocks import Block
+from pagerush.layout.geometry import shared_width
+from pagerush.verify.correction.cutting import parts_of
+from pagerush.verify.correction.ownership import Claim, Ownership, cover
+
+_HEADINGS = ("title", "section_header")
+_LEAST_FRAMED = 0.1  # of a picture of the layout's, whose box has all its panels and labels
+
+
+class Span(NamedTuple):
+    block: int
+    start: int
+    end: int
+
+
+@dataclass(eq=False)
+class Pair:
+    """Without `read`, the model skipped it. Without `laid`, the text layer lacks it."""
+
+    read: list[Span] = field(default_factory=list)
+    laid: list[Span] = field(default_factory=list)
+
+
+def paired(read: Mapping[int, Block], laid: Mapping[int, Block], whole: Container[int]) -> list[Pair]:
+    """In the layout's order, and then those that it lacks. The `whole` blocks of the layout are never cut."""
+    owners = Ownership({index: block for index, block in read.items() if not is_pictured(block, read)}, laid)
+    frames, made = _frames(read, laid), _Pairs()
+    for index, block in laid.items():
+        if index in owners.holders or index in whole:
+            claims = [claim for claim in owners.claims[index] if claim]
+            made.add(made.of_solids(owners.holders.get(index, [])), Span(index, 0, len(block.text)), claims)
+            continue
+        for claims, start, end in parts_of(owners, index):
+            if claims:
+                last = made.last_of(claims[0].block) if start == 0 else None
+                above = last.laid[-1].block if last else index
+                goes_on = above not in whole and _goes_on(read[claims[0].block], laid[above], block)
+                made.add(last if last and goes_on else Pair(), Span(index, start, end), claims)
+            elif index in frames:
+                made.add(made.of_solids([frames[index]]), Span(index, start, end), [])
+            elif start < end:
+                made.add(Pair(), Span(index, start, end), [])
+    return made.with_readings(read)
+
+
+def is_pictured(block: Block, read: Mapping[int, Block]) -> bool:
+    """A picture, or a chart's data, which the model estimates from the drawing."""
+    owner = read.get(block.parent) if block.label == "table" and block.parent is not None else block
+    return owner is not None and owner.label == "picture"
+
+
+class _Pairs:
+    def __init__(self) -> None:
+        self._pairs: dict[Pair, None] = {}
+        # For each of the model's blocks, its pairs, with a place in its text that belongs to each.
+        self._places: defaultdict[int, dict[Pair, int]] = defaultdict(dict)
+
+    def add(self, pair: Pair, span: Span, claims: list[Claim]) -> None:
+        self._pairs[pair] = None
+        pair.laid.append(span)
+        for reader, start in claims:
+            self._places[reader][pair] = min(start, self._places[reader].get(pair, start))
+
+    def last_of(self, reader: int) -> Pair | None:
+        """The latest pair, if it is this block's."""
+        last = next(reversed(self._pairs), None)
+        return last if last in self._places[reader] else None
+
+    def of_solids(self, readers: list[int]) -> Pair:
+        """The one pair of some tables, formulas or pictures, which are never cut."""
+        first, *others = dict.fromkeys(pair for reader in readers for pair in self._places[reader]) or [Pair()]
+        for other in others:
+            first.laid += other.laid
+            del self._pairs[other]
+            for own in self._places.values():
+                if other in own:
+                    own.setdefault(first, own.pop(other))
+        for reader in readers:
+            self._places[reader] = {first: 0}
+        return first
+
+    def with_readings(self, read: Mapping[int, Block]) -> list[Pair]:
+        """Gives each pair its part of what the model's blocks say."""
+        for index, block in read.items():
+            places = sorted((self._places[index] or {Pair(): 0}).items(), key=lambda place: place[1])
+            cuts = [max(block.text.rfind(space, 0, start) for space in " \n") + 1 for _, start in places[1:]]
+            for (pair, _), start, end in zip(places, [0, *cuts], [*cuts, len(block.text)], strict=True):
+                self._pairs[pair] = None
+                pair.read.append(Span(index, start, end))
+        return list(self._pairs)
+
+
+def _frames(read: Mapping[int, Block], laid: Mapping[int, Block]) -> dict[int, int]:
+    """For each picture of the layout, the model's picture that is in its place. Those without boxes go by order."""
+    mine, theirs = ([n for n, block in blocks.items() if block.label == "picture"] for blocks in (read, laid))
+    if len(mine) == len(theirs) and not any(read[index].box for index in mine):
+        return dict(zip(theirs, mine, strict=True))
+    best = {n: max(((cover(laid[n], read[m]) or 0, m) for m in mine), default=(0, 0)) for n in theirs}
+    return {index: frame for index, (share, frame) in best.items() if share > _LEAST_FRAMED}
+
+
+def _goes_on(reader: Block, first: Block, second: Block) -> bool:
+    """Whether a block of the model's stays one where the layout has two. Columns are joined later, as pages are."""
+    if reader.label == "code" or all(block.label in _HEADINGS for block in (reader, first, second)):
+        return True
+    is_below = first.box and second.box and shared_width(first.box, second.box) > 0 and first.box[1] <= second.box[1]
+    is_prose = "\n" not in first.text + second.text and not first.text.endswith("-")
+    return bool(is_below and is_prose and second.label == "text" and first.label in ("text", reader.label))

@@ -1,0 +1,91 @@
+"""What a page's text layer can be trusted with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rapidfuzz import fuzz
+
+from pagerush.blocks import Block, Box
+from pagerush.layout import Layout
+from pagerush.layout.gaps.symbols import is_maths_font
+from pagerush.layout.geometry import holds_centre, shared_area
+from pagerush.pages import Page
+from pagerush.pages.layer import Word
+from pagerush.verify.correction.ownership import cover
+from pagerush.verify.correction.tokens import letters_of
+from pagerush.verify.correction.unlayered import Unlayered
+
+_ANY_NUMBER = 10**9  # of letters
+_GRAM, _LINE = 4, 40  # letters
+_LEAST_SHARED = 0.15  # of the runs of that many letters. Unrelated English pages share a tenth.
+_SURE = 0.85  # a block's confidence
+_SAME_TEXT = 90  # of 100
+
+
+class Witness:
+    """`blocks` are the layout's that are sound, by their places in it. `words` are the visible ones that are sound."""
+
+    def __init__(self, page: Page, layout: Layout) -> None:
+        self.page, self._is_scan = page, layout.reason == "scan"
+        visible = [word for word in page.words if word.visibility == "visible" and word.text.strip()]
+        self._garbled = [word for word in visible if _is_garbled(word)]
+        self.words = [word for word in visible if not _is_garbled(word)]
+        self.blocks = {
+            index: replace(block, reason=None) if block.reason == "garbled_text" else block
+            for index, block in enumerate(layout.blocks)
+            if self._is_sound(block)
+        }
+        self._ink = Unlayered(page, self.words)
+
+    def _is_sound(self, block: Block) -> bool:
+        """Prose may have some garbled words, which the model's then replace."""
+        if block.source != "text_layer" or (block.label == "picture" and block.reason):
+            return False
+        wrong = sum(map(len, self.garbled_in(block)))
+        if block.reason == "garbled_text":
+            return bool(self.words) and (
+                not wrong or (block.label not in ("table", "code") and 2 * wrong < len(block.text))
+            )
+        return block.label != "picture" or wrong < 3
+
+    def garbled_in(self, block: Block) -> list[str]:
+        return [word.text.strip() for word in self._garbled if block.box and holds_centre(block.box, word.box)]
+
+    def has_field(self, block: Block) -> bool:
+        return any(block.box and shared_area(block.box, field.box) for field in self.page.graphics.fields)
+
+    def room(self, box: Box | None) -> int:
+        """The most letters that the model can have read there, and the layer lacks."""
+        return _ANY_NUMBER if self._is_scan else self._ink.room(box)
+
+    def repeats(self, block: Block) -> bool:
+        """Whether a block says again what the layer has in its place, or has at all if its place is not known."""
+        letters = letters_of(block)
+        if not block.box and len(letters) < _LINE:
+            return False
+        near = (other for other in self.blocks.values() if not block.box or (cover(block, other) or 0) > 0.5)
+        known = "".join(map(letters_of, near))
+        return len(known) >= len(letters) > 0 and fuzz.partial_ratio(letters, known) >= _SAME_TEXT
+
+    def misleads(self, read: Sequence[Block]) -> bool:
+        """Whether the model is sure of another text altogether, as where a font's mapping is wrong unnoticed.
+
+        A wrong mapping gives Latin letters. A layer in another script is right, and the model cannot read it.
+        """
+        known = "".join(map(letters_of, self.blocks.values()))
+        sure = [block for block in read if (block.confidence or 1) >= _SURE and block.label != "picture"]
+        texts = {letters_of(block) for block in sure if self.room(block.box) < len(letters_of(block))}
+        said = "".join(texts)
+        if (
+            not said
+            or len(known) > 2 * len(said) + _LINE
+            or 2 * sum(letter > "\u024f" for letter in known) > len(known)
+        ):
+            return False
+        mine, theirs = ({text[n : n + _GRAM] for n in range(len(text) - _GRAM + 1)} for text in (said, known))
+        is_alike = fuzz.ratio(said, known) >= 50  # for a page of a word or two
+        return len(mine & theirs) <= _LEAST_SHARED * min(len(mine), len(theirs)) and not is_alike
+
+
+def _is_garbled(word: Word) -> bool:
+    return word.garbled and not is_maths_font(word.font)
