@@ -3,6 +3,8 @@
 The guard sees only accepted tokens, one at a time, so drafts and batching cannot change what it does.
 """
 
+import re
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagerush.checkpoints import Tokenizer
+from pagerush.engine.request import Room
 from pagerush.models.base import Syntax
 
 MAX_PERIOD = 1024
@@ -35,21 +38,56 @@ _IN_TABLES = np.stack([_limits((256, 128), (3072, 4)), _DRIFTING, _COUNTING])
 # already looped on this page is cut after this many repeats.
 _RELAPSE = 16
 
+# A reply that has written more letters or boxes than its page has room for, as (times, and then this many more), ends
+# once it repeats itself. At the second pair it ends anyway. Blurred print has nearly twice the letters that it shows.
+_FULL_LETTERS, _MOST_LETTERS = (1.2, 60), (3, 600)
+_FULL_BOXES, _MOST_BOXES = (1, 6), (2, 60)
+_NGRAM, _WINDOW, _STALE = 12, 128, 0.9  # tokens; and the share of the latest n-grams that have come before
+_LETTER = re.compile(rb"\\[A-Za-z]*|[A-Za-z0-9\xc2-\xff]")  # a character's first byte, or a LaTeX command
+
 
 class Recovery(NamedTuple):
     forget: int  # the latest tokens, which leave the model's context though they stay in the reply
     banned: frozenset[int]  # what the next token may not be
 
 
+class _Overrun:
+    """Sets a reply against the room that its page's ink gives it."""
+
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._letters = self._boxes = 0
+        self._in_command = False
+        self._latest: deque[int] = deque(maxlen=_NGRAM)
+        self._seen: set[tuple[int, ...]] = set()
+        self._stale: deque[bool] = deque(maxlen=_WINDOW)
+
+    def observe(self, masked: int, before: Syntax, after: Syntax) -> bool:
+        """Takes a token with numbers masked, and says whether the reply is to end."""
+        text = b"\\" * self._in_command + after.text
+        self._letters += len(_LETTER.findall(text)) - self._in_command
+        self._in_command = bool(re.search(rb"\\[A-Za-z]*\Z", text)) and bool(after.text)
+        self._boxes += after.in_box and not before.in_box
+        self._latest.append(masked)
+        self._stale.append((ngram := tuple(self._latest)) in self._seen)
+        self._seen.add(ngram)
+        repeats = sum(self._stale) >= _STALE * _WINDOW
+        return self._exceeds(_FULL_LETTERS, _FULL_BOXES) if repeats else self._exceeds(_MOST_LETTERS, _MOST_BOXES)
+
+    def _exceeds(self, letters: tuple[float, int], boxes: tuple[float, int]) -> bool:
+        room = self._room
+        return self._letters > letters[0] * room.letters + letters[1] or self._boxes > boxes[0] * room.lines + boxes[1]
+
+
 class LoopGuard:
     """Recovers from a loop by removing it from the model's context and banning the token that began it.
 
     The model then takes its next most likely token. Left in the context, a loop would go on, or make the model lose
-    its place on the page.
+    its place on the page. A reply with a `room` ends at its first loop of words, since its caller reads the rest.
     """
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, tokenizer: Tokenizer, room: Room | None = None) -> None:
+        self._tokenizer, self._overrun = tokenizer, room and _Overrun(room)
         self._recent = np.full((3, MAX_PERIOD), _NOTHING)  # in each of the three views, latest first
         self._runs = np.zeros((3, MAX_PERIOD), np.int64)  # tokens in a row that equal the one a period earlier
         self._loop_starts: dict[int, frozenset[int]] = {}  # the tokens that began a loop, by position in the context
@@ -64,6 +102,10 @@ class LoopGuard:
         token = context[-1]
         placed = _COORDINATE if before.at_coordinate else token
         views = np.array([[token], [placed], [_NUMBER if after.text.isdigit() else placed]])
+        # A table's figures differ from row to row, and would all look alike if they were masked.
+        if self._overrun and self._overrun.observe(int(views[1 if after.repeats_freely else 2, 0]), before, after):
+            self.damaged = self.hopeless = True
+            return None
         self._runs = (self._runs + 1) * (self._recent == views)
         self._recent = np.concatenate([views, self._recent[:, :-1]], axis=1)
 
@@ -90,5 +132,6 @@ class LoopGuard:
         self._strikes += not is_rule or bool(earlier)
         self.damaged |= not is_rule
         self.hopeless = self._strikes > MAX_STRIKES or self.recoveries == MAX_RECOVERIES
+        self.hopeless |= self.damaged and self._overrun is not None
         self.recoveries += not self.hopeless
         return Recovery(forget, self._loop_starts[place])

@@ -41,6 +41,14 @@ class Sampling:
 
 
 @dataclass(frozen=True)
+class Room:
+    """About how much text an image holds. The loop guard ends a reply that goes far beyond it."""
+
+    letters: int
+    lines: int
+
+
+@dataclass(frozen=True)
 class Request:
     prompt: Prompt
     max_tokens: int | None = None  # the model's context is always a limit too
@@ -52,6 +60,7 @@ class Request:
     logprobs: int | None = None  # report each token's log probability, with this many alternatives
     follower: Follower | None = None  # gets an MTP head's inputs, for training one
     scored: bool = False  # fill in `Completion.scores`
+    room: Room | None = None
 
     def __post_init__(self) -> None:
         if self.max_tokens is not None and self.max_tokens < 1:

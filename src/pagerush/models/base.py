@@ -167,7 +167,13 @@ class Model(ABC):
 
     def region_prompt(self, crop: Image, task: str) -> Prompt:
         """Asks for one region of a page, which is "text", a "table", a "formula" or the whole "page"."""
-        return self.prompt([Message("user", [crop, self.region_prompts.get(task, self.page_prompt)])], "regions")
+        text = self.region_prompts.get(task, self.page_prompt)
+        return self.prompt([Message("user", [crop, text])], self.region_mode())
+
+    @classmethod
+    def region_mode(cls) -> str | None:
+        """A family without a mode for regions reads one as a small page."""
+        return "regions" if "regions" in cls.modes else None
 
     def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
         """Returns a row per token, with the images' features in place of their placeholders."""
