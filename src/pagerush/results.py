@@ -7,6 +7,7 @@ from typing import Any
 
 from pagerush.document import DocumentContent, PageContent
 from pagerush.export import formats, json
+from pagerush.export.chunks import Chunk, chunks
 from pagerush.export.markdown import markdown_pieces, write_markdown
 from pagerush.export.options import OutputOptions
 from pagerush.structure import elements
@@ -63,6 +64,10 @@ class Document(DocumentContent):
     def to_xlsx(self) -> bytes:
         formats.write(self, "xlsx", file := io.BytesIO(), OutputOptions())
         return file.getvalue()
+
+    def chunks(self, chunk_size: int = OutputOptions.chunk_size, *, headers: bool = False) -> list[Chunk]:
+        """Pieces of its Markdown that follow the sections, each of up to `chunk_size` characters."""
+        return list(chunks(self, OutputOptions(headers=headers, chunk_size=chunk_size)))
 
     @property
     def tables(self) -> list[Table]:

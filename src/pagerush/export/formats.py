@@ -1,10 +1,12 @@
 """The output formats."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import IO
 
 from pagerush.document import DocumentContent
 from pagerush.errors import UsageError
+from pagerush.export.chunks import chunks
 from pagerush.export.csv import write_csv
 from pagerush.export.html import html_pieces
 from pagerush.export.json import encodable, json_pieces
@@ -19,12 +21,15 @@ SUFFIXES = {
     "raw": ".raw.txt",
     "html": ".html",
     "pdf": ".pdf",
+    "chunks": ".chunks.jsonl",
     "csv": ".table-1.csv",  # and so on, for each table
     "xlsx": ".xlsx",
 }
 # These are not text. People keep originals in them, so a file of the same name may be somebody's only copy.
 BINARY = {"pdf": "a PDF", "xlsx": "a workbook"}
 FORMATS = tuple(format for format in SUFFIXES if format not in BINARY)  # those that `render` gives
+# JSON leaves these as they are, and some readers of JSON Lines would end a line at them.
+_LINE_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def check_format(format: str) -> None:
@@ -68,6 +73,9 @@ def _pieces(document: DocumentContent, format: str, options: OutputOptions, figu
     elif format == "json":
         yield from json_pieces(document, headers, figure_folder)
         yield "\n"
+    elif format == "chunks":
+        lines = (json.dumps(chunk.to_dict(), ensure_ascii=False) for chunk in chunks(document, options))
+        yield from (line.translate(_LINE_SEPARATORS) + "\n" for line in lines)
     elif format == "csv":
         yield from ("\r\n" * (index > 0) + text for index, text in enumerate(csv_tables(document)))
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import closing
 from typing import IO, Any
 
 from openpyxl import Workbook
@@ -26,7 +27,8 @@ def write_xlsx(tables: Iterable[Table], file: IO[bytes]) -> None:
     book = Workbook(write_only=True)
     book.properties.creator = "pagerush"
     for count, table in enumerate(tables, 1):
-        _fill(book.create_sheet(f"Table {count}, page {table.pages[0]}"), table)
+        with closing(book.create_sheet(f"Table {count}, page {table.pages[0]}")) as sheet:  # it holds a file open
+            _fill(sheet, table)
     if not book.sheetnames:  # a workbook must have a sheet
         book.create_sheet("No tables")
     book.save(file)
@@ -44,7 +46,6 @@ def _fill(sheet: Any, table: Table) -> None:
     decimal_commas = has_decimal_commas(cell.text for cell in table.cells)
     for index, row in enumerate(rows):
         sheet.append([_cell(sheet, text, index < head, decimal_commas) if text else None for text in row])
-    sheet.close()  # each open sheet holds a file
 
 
 def _cell(sheet: Any, text: str, in_header: bool, decimal_commas: bool) -> Any:

@@ -62,11 +62,11 @@ def tables(elements: Iterable[Element]) -> Iterator[Table]:
     while element:
         after = next(rest, None)
         if element.block.cells:
-            captions = [each.block.text for each in (before, after) if each and _describes(each, element)]
+            captions = [each.block.text for each in (before, after) if each and describes(each, element)]
             yield Table(element.block.cells, element.places, " ".join(captions) or None)
         before, element = element, after
 
 
-def _describes(caption: Element, table: Element) -> bool:
+def describes(caption: Element, table: Element) -> bool:
     parent = caption.places[0].page, caption.block.parent
     return caption.block.label == "caption" and any((place.page, place.index) == parent for place in table.places)

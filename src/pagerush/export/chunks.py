@@ -1,0 +1,136 @@
+"""A document in pieces for a retrieval index, each within one section and with what a citation needs."""
+
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
+from sys import maxsize
+from typing import Any
+
+from pagerush.blocks import Block, Box
+from pagerush.document import DocumentContent
+from pagerush.document.elements import Element
+from pagerush.export.json import encodable
+from pagerush.export.markdown import BlockWriter
+from pagerush.export.options import OutputOptions
+from pagerush.structure import elements
+from pagerush.structure.splitting import least_part, split
+from pagerush.structure.tables import describes
+
+_HEADINGS = ("title", "section_header")
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    text: str  # Markdown
+    headings: list[str]  # of the sections that it lies in, from the outermost
+    pages: list[int]
+    boxes: list[tuple[int, Box]]  # each with its page's number
+    source: str
+
+    def to_dict(self) -> dict[str, Any]:
+        boxes = [{"page": page, "box": list(box)} for page, box in self.boxes]
+        return {
+            "text": self.text,
+            "headings": self.headings,
+            "pages": self.pages,
+            "boxes": boxes,
+            "source": self.source,
+        }
+
+
+def chunks(document: DocumentContent, options: OutputOptions) -> Iterator[Chunk]:
+    for path, section in _sections(elements(document.pages, options.headers)):
+        headings = [encodable(" ".join(heading.text.split())) for heading in path]
+        for draft in (each for each in _packed(section, options.chunk_size) if each.text):
+            places = [place for element in draft.elements for place in element.places]
+            pages = sorted({place.page for place in places})
+            boxes = list(dict.fromkeys((place.page, place.box) for place in places if place.box))
+            yield Chunk(encodable(draft.text), list(headings), pages, boxes, encodable(document.source))
+
+
+def _sections(every: Iterable[Element]) -> Iterator[tuple[tuple[Block, ...], Iterator[Element]]]:
+    """Each with its path of headings. A heading with nothing before its first subsection opens that one's text."""
+
+    def numbered() -> Iterator[tuple[tuple[int, tuple[Block, ...]], Element]]:
+        number, path, waiting = 0, tuple[Block, ...](), list[Element]()
+        for element in every:
+            block = element.block
+            if not block.text.strip():  # such as a figure
+                continue
+            if block.label not in _HEADINGS:
+                yield from (((number, path), each) for each in (*waiting, element))
+                waiting = []
+                continue
+            outer = tuple(heading for heading in path if _rank(heading) < _rank(block))
+            if outer != path:
+                yield from (((number, path), each) for each in waiting)
+                waiting = []
+            number, path, waiting = number + 1, (*outer, block), [*waiting, element]
+        yield from (((number, path), each) for each in waiting)
+
+    return ((path, map(itemgetter(1), pairs)) for (_, path), pairs in groupby(numbered(), itemgetter(0)))
+
+
+def _rank(heading: Block) -> int:
+    return 0 if heading.label == "title" else heading.level or 1
+
+
+class _Draft:
+    """The chunk that is being filled."""
+
+    def __init__(self, size: int, first: Iterable[Element] = ()) -> None:
+        self.text, self.elements = "", list[Element]()
+        self._size, self._writer = size, BlockWriter()
+        self._least_depth = maxsize  # a chunk may begin within a nested list, whose depth then counts as 0
+        for element in first:
+            self.take(element)
+
+    def fits(self, element: Element) -> bool:
+        if len(element.block.text) > self._size:  # writing a long table only to measure it would be slow
+            return False
+        return len(self.text) + len(self._written(element, deepcopy(self._writer))) <= self._size
+
+    def take(self, element: Element) -> None:
+        self.text += self._written(element, self._writer)
+        self._least_depth = min(self._least_depth, element.block.depth or 0)
+        self.elements.append(element)
+
+    def _written(self, element: Element, writer: BlockWriter) -> str:
+        block = element.block
+        if block.depth:
+            block = replace(block, depth=max(block.depth - self._least_depth, 0))
+        if block.label == "picture":  # its words, without the comment that stands for it
+            block = replace(block, label="text")
+        text = writer.write(replace(element, block=block))
+        return text if self.text else text.lstrip("\n")
+
+
+def _packed(section: Iterable[Element], size: int) -> Iterator[_Draft]:
+    """Headings and captions stay with the start of what they lead to. Little else is split but what is too long."""
+    draft = _Draft(size)
+
+    def fits(part: Element) -> bool:
+        return draft.fits(part)
+
+    for element in section:
+        if not fits(element):
+            end = len(draft.elements)
+            while end and _leads_to(draft.elements[end - 1], element):
+                end -= 1
+            following = _Draft(size, draft.elements[end:])
+            if not following.fits(least_part(element)):
+                end, following = len(draft.elements), _Draft(size)
+            yield _Draft(size, draft.elements[:end])
+            draft = following
+        for part, more in [(element, False)] if fits(element) else split(element, fits, size):
+            draft.take(part)
+            if more:
+                yield draft
+                draft = _Draft(size)
+    yield draft
+
+
+def _leads_to(element: Element, later: Element) -> bool:
+    return element.block.label in _HEADINGS or describes(element, later)

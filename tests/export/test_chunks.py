@@ -1,0 +1,161 @@
+import json
+import random
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from pagerush.blocks import Block, Cell, Run
+from pagerush.document import Usage
+from pagerush.errors import UsageError
+from pagerush.export.formats import render
+from pagerush.results import Document, PageResult
+
+BOX = (100, 100, 900, 1300)
+
+
+def document(*pages):
+    results = [PageResult(n, 1000, 1400, "ok", "", list(blocks), Usage()) for n, blocks in enumerate(pages, 1)]
+    return Document("a.pdf", "m", results)
+
+
+def text(words, label="text", **fields):
+    return Block(label, BOX, words, **fields)
+
+
+def heading(words):
+    return text(words, "section_header", level=words.split()[0].count(".") + 1)
+
+
+def grid(rows):
+    cells = (
+        Cell(each, r, c, header=None if r else "column") for r, row in enumerate(rows) for c, each in enumerate(row)
+    )
+    return Block("table", BOX, cells=tuple(cells))
+
+
+def test_chunks_follow_the_sections():
+    first = [text("Guide", "title"), heading("1 Soil"), heading("1.1 Clay"), text("It is heavy."), text("", "picture")]
+    second = [text("Dig it late."), heading("1.2 Sand"), heading("2 Water"), text("Rain is best.")]
+    found = document(first, second).chunks()
+    assert [(each.text, each.headings, each.pages) for each in found] == [
+        (
+            "# Guide\n\n## 1 Soil\n\n### 1.1 Clay\n\nIt is heavy.\n\nDig it late.",
+            ["Guide", "1 Soil", "1.1 Clay"],
+            [1, 2],
+        ),
+        ("### 1.2 Sand", ["Guide", "1 Soil", "1.2 Sand"], [2]),
+        ("## 2 Water\n\nRain is best.", ["Guide", "2 Water"], [2]),
+    ]
+    assert found[0].boxes == [(1, BOX), (2, BOX)]
+
+
+def test_the_format_is_one_line_for_each():
+    [line] = render(document([text("a\u2028b", "code")]), "chunks").splitlines()
+    boxes = [{"page": 1, "box": list(BOX)}]
+    assert json.loads(line) == {
+        "text": "```\na\u2028b\n```",
+        "headings": [],
+        "pages": [1],
+        "boxes": boxes,
+        "source": "a.pdf",
+    }
+
+
+def test_a_paragraph_is_cut_between_sentences_and_each_part_cites_its_own_pages():
+    found = document(
+        [
+            text("The first frost came early. The beans were"),
+        ],
+        [text("lost to it. The kale lived on.")],
+    ).chunks(30)
+    assert [(each.text, each.pages) for each in found] == [
+        ("The first frost came early.", [1]),
+        ("The beans were lost to it.", [1, 2]),
+        ("The kale lived on.", [2]),
+    ]
+
+
+def test_a_long_table_repeats_its_header_and_begins_beside_its_caption():
+    rows = [[f"r{n}", str(n)] for n in range(40)]
+    caption = Block("caption", (100, 60, 900, 90), "Table 1: Beds", parent=2)
+    pages = (
+        [text("Prose comes first."), caption, grid([["Bed", "kg"], *rows[:20]])],
+        [grid([["Bed", "kg"], *rows[20:]])],
+    )
+    prose, *parts = document(*pages).chunks(150)
+    assert prose.text == "Prose comes first." and parts[0].text.startswith("Table 1: Beds\n\n| Bed | kg |")
+    lines = [part.text.removeprefix("Table 1: Beds\n\n").split("\n") for part in parts]
+    assert all(each[:2] == ["| Bed | kg |", "| --- | --- |"] for each in lines)
+    assert [line for each in lines for line in each[2:]] == [f"| {a} | {b} |" for a, b in rows]
+    for part in parts:
+        assert part.pages == sorted({1 + int(n) // 20 for n in re.findall(r"r(\d+)", part.text)})
+
+
+def test_a_row_that_is_too_long_names_its_columns():
+    found = document([grid([["Bed", "Note"], ["a", "dry"], ["b", "very wet " * 8], ["c", "fine"]])]).chunks(60)
+    assert found[0].text.endswith("| a | dry |") and found[-1].text.endswith("| --- |\n| c | fine |")
+    assert " ".join(each.text for each in found[1:-1]).split() == ["Bed:", "b", "Note:", *["very", "wet"] * 8]
+
+
+def test_rows_under_one_span_stay_together():
+    cells = [Cell("Bed", 0, 0), Cell("Crop", 0, 1)]
+    for n in range(6):
+        cells += [Cell(f"b{n}", 2 * n + 1, 0, rowspan=2), Cell(f"x{n}", 2 * n + 1, 1), Cell(f"y{n}", 2 * n + 2, 1)]
+    for size in range(130, 260, 10):
+        found = document([Block("table", BOX, cells=tuple(cells))]).chunks(size)
+        assert len(found) > 1 and all(each.text.count(">x") == each.text.count(">y") for each in found)
+
+
+def test_each_part_of_a_listing_has_its_fences():
+    lines = [f"    step({n})" for n in range(20)]
+    found = document([text("\n".join(lines), "code", language="python")]).chunks(80)
+    fences = [token for each in found for token in MarkdownIt().parse(each.text)]
+    assert {(token.type, token.info) for token in fences} == {("fence", "python")} and len(fences) == len(found) > 2
+    assert "".join(token.content for token in fences).splitlines() == lines
+
+
+def test_a_chunk_can_begin_within_a_nested_list():
+    items = [
+        text("• " + "outer " * 6, "list_item", depth=0),
+        *(text(f"• inner {n}", "list_item", depth=1) for n in "ab"),
+    ]
+    assert document(items).chunks(40)[1].text == "- inner a\n- inner b"
+
+
+def test_a_formula_in_a_sentence_is_not_cut():
+    found = document([text("so we have that $a + b + c = d$ holds for all of them")]).chunks(24)
+    assert any("$a + b + c = d$" in each.text for each in found)
+
+
+def test_a_size_with_no_room_is_refused():
+    with pytest.raises(UsageError, match="chunk_size must be 20 characters or more, not 0"):
+        document().chunks(0)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_word_is_lost_or_doubled_and_no_chunk_is_too_long(seed):
+    chance, count = random.Random(seed), iter(range(10**6))
+
+    def words(most):
+        return " ".join(f"w{next(count)}z" + chance.choice(["", "", ".", "*"]) for _ in range(chance.randint(1, most)))
+
+    def styled():
+        styles = [{}, {"bold": True}, {"link": "https://example.org/" + "a" * 60}]
+        return tuple(Run(chance.choice(["text", "code"]), words(6), **chance.choice(styles)) for _ in range(4))
+
+    makers = [
+        lambda: text(words(60)),
+        lambda: text(words(8), "section_header", level=chance.randint(1, 3)),
+        lambda: text(words(20), "list_item", depth=chance.randint(0, 2)),
+        lambda: text("\n".join(words(9) for _ in range(6)), "code"),
+        lambda: text(words(20), "formula"),
+        lambda: text(words(5), "picture"),
+        lambda: Block("text", BOX, runs=styled()),
+        lambda: grid([["A", "B"], *([words(3), words(12)] for _ in range(chance.randint(0, 8)))]),
+    ]
+    whole, size = document([chance.choice(makers)() for _ in range(20)]), chance.choice([20, 40, 90, 300])
+    found = whole.chunks(size)
+    assert all(0 < len(each.text) <= size and each.pages == [1] for each in found)
+    said = [word for each in found for word in re.findall(r"w\d+z", each.text)]
+    assert said == re.findall(r"w\d+z", re.sub(r"\]\(#.*?\)", "", whole.markdown))
