@@ -6,7 +6,7 @@
 
 from typing import TYPE_CHECKING
 
-from pagerush.errors import InputError, ModelError, OutputError, PagerushError, UsageError
+from pagerush.errors import InputError, ModelError, OutputError, PagerushError, ReviewError, UsageError
 from pagerush.lazy import forwarder
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ __all__ = [
     "OutputError",
     "PageResult",
     "PagerushError",
+    "ReviewError",
     "UsageError",
     "convert",
 ]

@@ -1,5 +1,7 @@
 """Every error that pagerush raises on purpose. A message is one line: what, why, and what to do next."""
 
+from typing import Any
+
 
 class PagerushError(Exception):
     """Base of the errors below. `exit_code` is what the command line returns for it."""
@@ -15,6 +17,16 @@ class UsageError(PagerushError, ValueError):
 
 class InputError(PagerushError):
     """A document or one of its pages cannot be read."""
+
+
+class ReviewError(InputError):
+    """With `strict`, some page is marked for review. `document` has all that was read."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, document: Any = None) -> None:
+        super().__init__(message)
+        self.document = document
 
 
 class OutputError(PagerushError):

@@ -10,11 +10,13 @@ from pathlib import Path
 import pytest
 
 from pagerush.cli.reporting import Pace
+from pagerush.conversion import rendering
 from pagerush.conversion.cluster import worker_shape
 from pagerush.errors import UsageError
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.settings import Settings
 from pagerush.store import pages
+from support import faults
 from support.archive import results, stored
 from support.samples import pdf, text_at
 from support.scripted import INK, MARKDOWN, SECOND_PAGE_DAMAGED, element, page
@@ -116,14 +118,17 @@ def test_a_pdf_that_is_not_ours_is_never_replaced_and_ours_is_no_input(convert):
     assert Path("a.pdf").read_bytes() == original
 
 
-def test_the_summary_names_every_page_that_needs_a_look(convert, loader):
+def test_the_summary_names_what_needs_a_look_and_no_corrected_word(convert, loader, monkeypatch):
     loader.reply = page(element("text", "The sum is 1,350 in all"))
-    Path("b.pdf").write_bytes(pdf(*(text_at(10, 50, f"The sum is {n} in all") for n in ("1,350", "1,850"))))
+    Path("b.pdf").write_bytes(
+        pdf(text_at(10, 50, "The sum is 1,850 in all"), text_at(10, 50, "The sum is 1,350 in all"))
+    )
+    monkeypatch.setattr(rendering, "lay_out_upright", faults.fail)  # on page 2
     Path("bad.pdf").write_bytes(b"")
     for _ in range(2):  # the second time from the store
         code, _, lines = convert("b.pdf", "bad.pdf", "-o", "out")
         assert (code, lines[-3]) == (3, "2 to look at:") and lines[-1].startswith("  bad.pdf: the file is empty")
-        assert lines[-2] == '  b.pdf: page 2: 1 difference from the text layer ("1,350" for "1,850")'
+        assert lines[-2] == "  b.pdf: page 2: its text layer could not be extracted, so nothing checked the reading"
 
 
 def test_files_that_are_not_open_yet_are_guessed(monkeypatch):

@@ -108,7 +108,7 @@ def test_words_that_differ_from_the_layer_are_marked(view):
     )
     mark = tab.locator(".text mark.differs")
     assert (mark.inner_text(), mark.get_attribute("title")) == ("1,350", "The text layer has: 1,850")
-    expect(tab.locator("#status")).to_contain_text("1 to look at")
+    expect(tab.locator("#status")).not_to_contain_text("to look at")
 
 
 def test_a_dropped_file_and_every_download(view):

@@ -43,7 +43,8 @@ def test_format_1_is_read_whole(tmp_path):
     folder.mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("stored-format-1.json"), folder / "7.json")
     page = PageFolder(tmp_path, "abcd").finished(7)
-    assert page == PAGE and page.blocks[0].scores == (0.5, 1.0) and page.resumed
+    assert replace(page, review=()) == PAGE and page.blocks[0].scores == (0.5, 1.0) and page.resumed
+    assert {each.reason for each in page.review} == {"incomplete", "doubtful_text", "low_confidence"}
 
 
 def test_a_page_comes_back_as_it_was_put(tmp_path):

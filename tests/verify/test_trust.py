@@ -5,15 +5,13 @@ import json
 import pytest
 
 from pagerush.blocks import Block
-from pagerush.document import Difference, Usage
+from pagerush.document import Difference
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.layer import Word
-from pagerush.results import PageResult
 from pagerush.verify.comparison import compare
 from pagerush.verify.confidence import doubts, scored
 from pagerush.verify.repeats import without_repeats
-from pagerush.verify.review import concerns
 
 PROSE = "The quick brown fox jumps over the lazy dog while seven wizards pack my box with five dozen jugs"
 
@@ -74,20 +72,6 @@ def test_the_misspelt_name_on_a_real_page(shared):
     found = compare(GraniteDocling.parse(raw, *page.image.size), page.words)
     assert ("Azerbaiyev", "Azerbayev") in [(each.model, each.layer) for each in found.differences]
     assert found.agreement > 0.97 and len(found.differences) < 10
-
-
-@pytest.mark.parametrize(
-    ("status", "blocks", "expected"),
-    [
-        ("ok", [Block("table", (0, 0, 9, 9))], ["it is not blank, and the model read no text on it"]),
-        ("blank", [], []),
-        ("ok", [Block("text", None, PROSE)] * 2, [f'a passage comes more than once ("{PROSE[:40]}…")']),
-        ("ok", [Block("text", None, "Name")] * 2, []),
-        ("ok", [Block("text", None, "Smudge", scores=(0.4,))], ["the model is unsure (confidence 0.40)"]),
-    ],
-)
-def test_what_speaks_against_a_page_without_a_layer(status, blocks, expected):
-    assert concerns(PageResult(1, 9, 9, status, "", blocks, Usage())) == expected
 
 
 def test_a_block_that_is_read_again_in_the_same_place_is_kept_once():

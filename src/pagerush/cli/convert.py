@@ -45,12 +45,13 @@ def convert(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: auto, HOST:PORT, or local.")
     ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 3 also if a page is marked for review.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Report only problems.")] = False,
 ) -> None:
     """Convert documents to Markdown, JSON, HTML, searchable PDF, chunks, tables or the model's own text.
 
     Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
-    incomplete.
+    incomplete, or with --strict is marked for review.
     """
     from pagerush.pages.isolation import start_renderer
 
@@ -63,4 +64,4 @@ def convert(
     options = replace(options, figures=out is not None or "html" in formats)
     options = options.resolved(True) if "raw" in formats else options
     converter = Converter(layout=layout, **asdict(settings))
-    raise typer.Exit(convert_files(converter, inputs, options, out, formats, output, quiet, ray))
+    raise typer.Exit(convert_files(converter, inputs, options, out, formats, output, quiet, ray, strict))

@@ -30,6 +30,7 @@ def convert_files(
     output: OutputOptions,
     quiet: bool,
     ray: str | None = None,
+    strict: bool = False,
 ) -> int:
     if quiet:
         logging.getLogger("pagerush").setLevel(logging.WARNING)
@@ -50,7 +51,8 @@ def convert_files(
         events = converter.run(files, options, store)
 
     written = problems = 0
-    with Report(files, quiet, resumable=store is not None) as report:
+    keeps_ocr = "pdf" in formats and not output.replace_ocr
+    with Report(files, quiet, resumable=store is not None, strict=strict, keeps_ocr=keeps_ocr) as report:
         finished = _documents(report.follow(events), converter.settings.model, store)
         for path, (end, document, statuses) in zip(files, finished, strict=True):
             try:
@@ -67,6 +69,7 @@ def convert_files(
             else:
                 written += statuses != {"failed"}
                 problems += not statuses <= {"ok", "blank"}
+    problems += strict and report.marked
     return 0 if not problems else 3 if written else 1
 
 

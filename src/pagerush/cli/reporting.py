@@ -62,10 +62,14 @@ class Pace:
 
 
 class Report:
-    """When it is quiet, it says only what failed or is incomplete."""
+    """When it is quiet, it says only what decides the exit code. With `keeps_ocr`, PDFs keep their OCR layers."""
 
-    def __init__(self, files: Sequence[Path], quiet: bool, resumable: bool) -> None:
-        self._quiet, self._resumable = quiet, resumable
+    def __init__(
+        self, files: Sequence[Path], quiet: bool, resumable: bool, strict: bool = False, keeps_ocr: bool = False
+    ) -> None:
+        self._quiet, self._resumable, self._strict, self._keeps_ocr = quiet, resumable, strict, keeps_ocr
+        self.marked = 0  # pages with a review
+        self._poor_layers = 0
         self._pace = Pace([os.path.getsize(path) if os.path.isfile(path) else 0 for path in files])
         self._statuses: Counter[str] = Counter()
         self._to_look_at: list[str] = []
@@ -85,6 +89,9 @@ class Report:
         self._say(f"{pace.done} page{'s' * (pace.done > 1)} in {_clock(pace.seconds)}{speed} ({statuses}{earlier})")
         for line in [f"{count} to look at:"] * bool(count) + self._to_look_at:
             self._say(line)
+        if self._keeps_ocr and (poor := self._poor_layers):
+            scans = f"{poor} scanned {'pages keep' if poor > 1 else 'page keeps'}"
+            self._say(f"{scans} a poor OCR layer in the PDF; --replace-ocr puts the new reading in its place")
         if kind and self._resumable:
             self._say("stopped; the same command goes on from here")
 
@@ -126,6 +133,8 @@ class Report:
         self._pace.done += 1
         self._pace.resumed += page.resumed
         self._statuses[page.status] += 1
+        self.marked += bool(page.review)
+        self._poor_layers += page.poor_ocr_layer
         if problem := review.problem(page):
             problem = problem.removeprefix(f"{name}: ")
             line = f"{name}: {'' if problem.startswith(f'page {page.number} ') else f'page {page.number}: '}{problem}"
@@ -133,7 +142,10 @@ class Report:
             self._to_look_at.append(f"  {line}")
             return
         if concerns := review.concerns(page):
-            self._to_look_at.append(f"  {name}: page {page.number}: {'; '.join(concerns)}")
+            line = f"{name}: page {page.number}: {'; '.join(concerns)}"
+            self._to_look_at.append(f"  {line}")
+            if self._strict and self._quiet:
+                self._say(f"pagerush: {line}")
         if not page.resumed:
             turn = f", turned by {page.rotation} degrees" * bool(page.rotation)
             cost = f"{page.usage.completion_tokens} tokens in {page.usage.seconds:.1f} s"

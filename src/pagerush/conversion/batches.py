@@ -17,6 +17,7 @@ from pagerush.regions import Detector
 from pagerush.results import PageResult
 from pagerush.store.keys import Store
 from pagerush.store.pages import PageFolder, Record
+from pagerush.verify.review import reviewed
 
 # Dense pages, at 2,000 tokens each with their images, then fill a context of 32,768.
 PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000
@@ -131,7 +132,7 @@ class Batches:
         except InputError as error:
             if batch.ends or self._rendering.abandoned.is_set():
                 raise
-            return PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error))
+            return reviewed(PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error)))
         detector = self._parts.detector if self._mode() == "regions" else None
         story = read_page(page, layout, self._options, family, detector)
         return Reading(page, story, family, record.completions if record else {})

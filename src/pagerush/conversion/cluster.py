@@ -23,6 +23,7 @@ from pagerush.options import Options
 from pagerush.results import PageResult
 from pagerush.settings import Settings
 from pagerush.store.keys import Store
+from pagerush.verify.review import reviewed
 
 _RETRIES = 5  # of a batch whose worker died. A page that kills every worker must not do so for ever.
 _log = logging.getLogger(__name__)
@@ -60,7 +61,8 @@ def run_on_cluster(
                     error = None if batch is None else errors[batch].get(file.name)
                     if error or not (page := folder.get(number)):
                         error = error or f"{file.name}: no worker stored it; check that all machines have this file"
-                        page = folder.finished(number) or PageResult(number, 0, 0, "failed", "", [], Usage(), error)
+                        failed = reviewed(PageResult(number, 0, 0, "failed", "", [], Usage(), error))
+                        page = folder.finished(number) or failed
                         folder.put(page)
                     yield replace(page, resumed=batch is None)
             yield file.end

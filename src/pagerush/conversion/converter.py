@@ -9,13 +9,15 @@ from typing import Any
 from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
 from pagerush.conversion.pipeline import Pipeline
 from pagerush.engine import Engine
-from pagerush.errors import InputError, UsageError
+from pagerush.errors import InputError, ReviewError, UsageError
 from pagerush.models import Model, find_family
 from pagerush.options import Options
 from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
 from pagerush.results import Document, PageResult
 from pagerush.settings import Settings
 from pagerush.store.keys import Store
+from pagerush.store.writing import printable
+from pagerush.verify.review import refusal
 
 
 class Converter:
@@ -62,20 +64,26 @@ class Converter:
         with self._stepping:
             self.load().step()
 
-    def convert(self, file: File, **options: Any) -> Document:
-        """Converts a path, or a file's bytes. Raises InputError if it cannot be read."""
-        [(_, result)] = self.documents(self.run([file], Options(**options)))
+    def convert(self, file: File, *, strict: bool = False, **options: Any) -> Document:
+        """Converts a path, or a file's bytes. Raises InputError if it cannot be read.
+
+        With `strict`, here and below, a page that is marked for review makes a ReviewError.
+        """
+        [result] = self.convert_all([file], strict=strict, **options)
         if isinstance(result, InputError):
             raise result
         return result
 
-    def pages(self, file: File, **options: Any) -> Iterator[PageResult]:
-        """Yields pages in order, each as soon as it is done."""
-        return _pages(self.run([file], Options(**options)))
+    def pages(self, file: File, *, strict: bool = False, **options: Any) -> Iterator[PageResult]:
+        """Yields pages in order, each as soon as it is done. A ReviewError comes after the last."""
+        return _pages(self.run([file], Options(**options)), strict)
 
-    def convert_all(self, files: Iterable[File], **options: Any) -> Iterator[Document | InputError]:
+    def convert_all(
+        self, files: Iterable[File], *, strict: bool = False, **options: Any
+    ) -> Iterator[Document | InputError]:
         """Yields a result for each file, in order, batching pages across files. A bad file stops no other."""
-        return (result for _, result in self.documents(self.run(files, Options(**options))))
+        results = (result for _, result in self.documents(self.run(files, Options(**options))))
+        return map(_held_strictly, results) if strict else results
 
     def run(self, files: Iterable[File | Excerpt], options: Options, store: Store | None = None) -> Iterator[Progress]:
         """Yields each file's start, pages and end, for callers that show progress. It resumes from `store`."""
@@ -101,12 +109,24 @@ class Converter:
                 )
 
 
-def _pages(events: Iterable[Progress]) -> Iterator[PageResult]:
+def _pages(events: Iterable[Progress], strict: bool) -> Iterator[PageResult]:
+    name, marked = "", {}
     for event in events:
-        if isinstance(event, PageResult):
+        if isinstance(event, FileStarted):
+            name = event.name
+        elif isinstance(event, PageResult):
+            marked |= {event.number: event.review} if event.review else {}
             yield event
         elif isinstance(event, FileFinished) and event.error:
             raise event.error
+    if strict and marked:
+        raise ReviewError(f"{printable(name)}: {refusal(marked)}")
+
+
+def _held_strictly(result: Document | InputError) -> Document | InputError:
+    if isinstance(result, Document) and (marked := result.review):
+        return ReviewError(f"{printable(result.source)}: {refusal(marked)}", result)
+    return result
 
 
 def convert(file: File, **keywords: Any) -> Document:

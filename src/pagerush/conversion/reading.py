@@ -16,6 +16,7 @@ from pagerush.pages.turning import turn_box, turned
 from pagerush.regions import Detector
 from pagerush.results import PageResult
 from pagerush.verify.comparison import compare
+from pagerush.verify.verdict import with_review
 
 
 def read_page(
@@ -53,6 +54,7 @@ def _finished(result: PageResult, upright: Page, options: Options) -> PageResult
         from pagerush.layout.typeset import with_typeset  # it would slow the start of a plain letter
 
         result = replace(result, blocks=with_typeset(result.blocks, upright.words))
+    result = with_review(result, upright)
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
 
 

@@ -8,7 +8,17 @@ from pagerush.blocks import Block, Box, Reason
 
 Status = Literal["ok", "blank", "truncated", "looped", "failed"]
 
-Concern = Literal["unread_text", "lost_table", "doubtful_text"]
+Concern = Literal[
+    "unread_text",
+    "lost_table",
+    "figure_text",
+    "doubtful_text",
+    "doubtful_table",
+    "low_confidence",
+    "no_text",
+    "layer_failed",
+    "incomplete",
+]
 """What is still amiss after the model has read and its reading has been repaired."""
 
 _LEAST_AGREEMENT = 0.5  # below this the text layer is garbled, a stamp, or another text, and lists would only be noise
@@ -88,6 +98,7 @@ class PageContent:
     removed: tuple[Block, ...] = ()  # whole blocks that the model wrote and the page does not hold
     label: str | None = None  # its printed number
     ocr_words: tuple[OcrWord, ...] = field(default=(), repr=False)  # they place the words of a searchable PDF
+    poor_ocr_layer: bool = False  # it is a scan whose own hidden text is much worse than this reading
 
     @property
     def confidence(self) -> float | None:
@@ -112,6 +123,11 @@ class DocumentContent:
     @property
     def complete(self) -> bool:
         return all(page.complete for page in self.pages)
+
+    @property
+    def review(self) -> dict[int, tuple[Review, ...]]:
+        """The places to look at, by the numbers of the pages that have any."""
+        return {page.number: page.review for page in self.pages if page.review}
 
     @property
     def raw(self) -> str:

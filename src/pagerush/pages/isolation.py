@@ -66,9 +66,7 @@ class IsolatedSource(Source):
         return page
 
     def with_words(self, page: Page) -> Page:
-        with suppress(InputError):
-            return self.studied(page.number, page.dpi or DEFAULT_DPI)[0]
-        return page
+        return page if self._closed else self.studied(page.number, page.dpi or DEFAULT_DPI)[0]
 
     def studied(self, number: int, dpi: float, study: Callable[[Page], T] | None = None) -> tuple[Page, T | None]:
         """Several threads may be at different pages. `study` runs in the child, so it must be picklable."""
@@ -86,9 +84,7 @@ class IsolatedSource(Source):
         if others:  # the fault was a neighbour's
             self._avoided.update(others)
             return self.studied(number, dpi, study)
-        if not self._watch.abandoned.is_set():
-            self._do_without_layer(number, cause)
-        return page, None
+        return page if self._watch.abandoned.is_set() else self._without_layer(page, cause), None
 
     @contextmanager
     def _child(self, subject: str) -> Iterator[Callable[..., Any]]:

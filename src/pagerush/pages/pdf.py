@@ -13,7 +13,6 @@ from typing import IO, NamedTuple
 
 from PIL import Image
 
-from pagerush.errors import InputError
 from pagerush.pages.bulk import address, each, function
 from pagerush.pages.canvas import Canvas
 from pagerush.pages.contents import read_contents
@@ -121,14 +120,17 @@ class PdfSource(Source):
 
     def with_words(self, page: Page, running: Sequence[str] | None = None) -> Page:
         """Of the page's image, only the size is used. Unless `running` is given, it is read from the neighbours."""
-        with self._lock, suppress(LoadError, InputError), locked():
+        with self._lock, locked():
             if not self._closed:
                 try:
                     loaded = self._reload(page.number, page.image.size)
                     words, graphics = read_contents(self._document, page.number - 1, *loaded)
                     bookmarks = self._outline.bookmarks(page.number, loaded[0])
+                except LoadError as error:
+                    raise input_error(self.name, f"the text of page {page.number} is damaged") from error
                 finally:
                     self._unload()
+                page = replace(page, transcript=page.text if any(word.visibility == "ocr" for word in words) else "")
                 running = self._running(page, neighbours(page)) if running is None else running
                 page = replace(page, words=words, graphics=graphics, running=running, bookmarks=bookmarks)
                 return replace(page, label=page_label(self._document, page.number), title=self._outline.title)

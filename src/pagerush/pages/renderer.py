@@ -14,7 +14,7 @@ from typing import Any
 from pagerush.errors import InputError
 from pagerush.pages.opening import open_source
 from pagerush.pages.pdf import PdfSource
-from pagerush.pages.source import Page, fault, input_error
+from pagerush.pages.source import Page, input_error, layer_fault
 
 _Opening = tuple[str | bytes, str, str | None, int]
 
@@ -53,7 +53,7 @@ class _Documents:
             page = source.with_words(self._latest, running)
             return {name: value for name, value in vars(page).items() if name != "image"}, study and study(page)
         except Exception as error:
-            return InputError(fault(error))
+            return InputError(layer_fault(error))
         finally:
             self._latest = None
 

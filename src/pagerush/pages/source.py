@@ -9,7 +9,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, Self, TypeVar
 
@@ -44,6 +44,8 @@ class Page:
     bookmarks: Sequence[Bookmark] = ()  # with the words, as are the next two
     label: str = ""  # by the file's /PageLabels
     title: str = ""  # the file's, by its metadata
+    transcript: str = ""  # the file's own text, if some of it is a hidden OCR layer. Tesseract's does not replace it.
+    layer_failed: bool = False  # its words could not be extracted or laid out
 
     def text_within(self, box: tuple[int, int, int, int]) -> str:
         left, top, right, bottom = box
@@ -75,11 +77,10 @@ class Source(ABC):
             page = self.with_words(page)
             return page, study(page) if study else None
         except Exception as error:
-            self._do_without_layer(number, fault(error))
-            return page, None
+            return self._without_layer(page, layer_fault(error)), None
 
     def with_words(self, page: Page) -> Page:
-        """A page of this document, with the places of its text layer."""
+        """A page of this document, with the places of its text layer. If they cannot be had, it raises."""
         return page
 
     def digest(self) -> str:
@@ -125,9 +126,10 @@ class Source(ABC):
         if self._closed:
             raise input_error(self.name, "the document has been closed; open it again")
 
-    def _do_without_layer(self, number: int, cause: str) -> None:
-        warning = input_error(self.name, f"page {number} is read without its text layer, which {cause}")
+    def _without_layer(self, page: Page, cause: str) -> Page:
+        warning = input_error(self.name, f"page {page.number} is read without its text layer, which {cause}")
         logging.getLogger(__name__).warning("%s", warning)
+        return replace(page, layer_failed=True)
 
     @abstractmethod
     def _read(self, number: int, dpi: float) -> Page: ...
@@ -136,6 +138,10 @@ class Source(ABC):
 def neighbours(page: Page) -> list[int]:
     """The pages whose margins tell which of its lines are running headers and footers."""
     return [page.number + step for step in _NEIGHBOURS if page.text and page.number + step >= 1]
+
+
+def layer_fault(error: Exception) -> str:
+    return "could not be extracted" if isinstance(error, InputError) else fault(error)
 
 
 def fault(error: Exception) -> str:

@@ -20,6 +20,7 @@ from pagerush.engine import Completion
 from pagerush.errors import OutputError
 from pagerush.results import PageResult
 from pagerush.store.writing import printable, replace_file
+from pagerush.verify.review import reviewed_unrepaired
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -73,7 +74,8 @@ class PageFolder:
                 problem = "a later release of pagerush stored this page; upgrade, or choose another output folder"
                 raise OutputError(f"{path}: {problem}")
             record = _decoder().validate_python(content)
-            return replace(record, page=replace(record.page, number=number, resumed=True))
+            page = reviewed_unrepaired(record.page) if record.reader is None else record.page
+            return replace(record, page=replace(page, number=number, resumed=True))
         except OSError:
             older = self._older.record(number) if self._older else None
             return older if older and older.reader is None and older.final else None

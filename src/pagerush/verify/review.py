@@ -1,16 +1,51 @@
-"""Why a page needs a look."""
+"""The last word on a page: what is unread or in doubt, besides what its readers have found, and how to say it."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from pagerush.document import PageContent
+from pagerush.blocks import Block, Box, area, common
+from pagerush.document import PageContent, Review
+from pagerush.document.content import Concern
+
+Content = TypeVar("Content", bound=PageContent)
 
 _UNSURE = 0.85  # a page's confidence
 _LEAST_REPEAT = 80  # characters. A form repeats its labels, and a page seldom a whole line of prose.
-_QUOTED_CHARACTERS = 40
+_SAME_PLACE = 0.5  # of a box's area, within one that is listed already
 _PROBLEMS = {
     "truncated": "cut off at the token limit; raise --max-tokens if you set it, or split the page",
     "looped": "the model repeated itself, so text may be wrong or missing; try another --dpi",
 }
+_WORDING: dict[str, str] = {
+    "unread_text": "text was not read",
+    "lost_table": "a table was not read",
+    "figure_text": "a figure has text that was not read",
+    "doubtful_text": "text is in doubt",
+    "doubtful_table": "a table is in doubt",
+    "low_confidence": "the reading is unsure",
+    "no_text": "it is not blank, and no text was read on it",
+    "layer_failed": "its text layer could not be extracted, so nothing checked the reading",
+}
+
+
+def reviewed(page: Content, *found: Review) -> Content:
+    """With these places, and those that its status and its blocks show. A place is listed for one reason."""
+    review = list(page.review)
+    for new in (*found, *_doubts(page)):
+        if not any(_repeats(new, old, page) for old in review):
+            review.append(new)
+    return replace(page, review=tuple(review))
+
+
+def reviewed_unrepaired(page: Content) -> Content:
+    """For a page that was stored in format 1, whose differences from the text layer are still in its text."""
+    if not (check := page.comparison):
+        return reviewed(page)
+    boxes = [page.blocks[each.block].box for each in check.differences if 0 <= each.block < len(page.blocks)]
+    boxes += [None] * bool(check.skipped or not check.related)
+    return reviewed(page, *(Review("doubtful_text", box or _whole(page)) for box in boxes))
 
 
 def problem(page: PageContent) -> str | None:
@@ -19,32 +54,53 @@ def problem(page: PageContent) -> str | None:
 
 
 def concerns(page: PageContent) -> list[str]:
-    """What speaks against the text that the page has. None of it proves a mistake."""
-    found = []
-    if reasons := Counter(each.reason.replace("_", " ") for each in page.review):
-        places = ", ".join(reason + f" x{count}" * (count > 1) for reason, count in reasons.items())
-        found.append(f"the model did not read what needs it ({places})")
-    elif page.status == "ok" and not any(block.text.strip() or block.source != "model" for block in page.blocks):
-        found.append("it is not blank, and the model read no text on it")
-    texts = Counter(block.text for block in page.blocks if block.source == "model")
-    if twice := [text for text, count in texts.items() if count > 1 and len(text) >= _LEAST_REPEAT]:
-        found.append(f"a passage comes more than once ({_quote(twice[0])})")
+    """Its `review` in words, but for what `problem` says."""
+    counts = Counter(each.reason for each in page.review if each.reason != "incomplete")
+    return [
+        _WORDING.get(reason, f"the model did not read what needs it ({reason.replace('_', ' ')})")
+        + f" in {count} places" * (count > 1)
+        for reason, count in counts.items()
+    ]
+
+
+def refusal(marked: Mapping[int, Sequence[Review]]) -> str:
+    """Why a strict caller does not take a document with these pages."""
+    number, review = next(iter(marked.items()))
+    reasons = ", ".join(dict.fromkeys(each.reason for each in review))
+    more = f", as {'are' if len(marked) > 2 else 'is'} {len(marked) - 1} more" * (len(marked) > 1)
+    return f"page {number} is marked for review ({reasons}){more}; check each page's review, or do without strict"
+
+
+def _doubts(page: PageContent) -> Iterator[Review]:
+    if not page.complete:
+        yield Review("incomplete", _whole(page))
+    elif page.status == "ok" and not page.review and not any(map(_is_content, page.blocks)):
+        yield Review("no_text", _whole(page))
     if page.confidence is not None and page.confidence < _UNSURE:
-        found.append(f"the model is unsure (confidence {page.confidence:.2f})")
-    if (check := page.comparison) is None:
-        return found
-    if not (check.related or any(block.reason == "garbled_text" for block in page.blocks)):
-        found.append(f"the text layer has only {check.agreement:.0%} of its words")
-    if count := len(check.differences):
-        # A wrong number is the hardest mistake to notice.
-        shown = max(check.differences, key=lambda each: (bool(each.layer), any(map(str.isdigit, each.layer))))
-        example = f"{_quote(shown.model)} " + (f"for {_quote(shown.layer)}" if shown.layer else "added")
-        found.append(f"{count} difference{'s' * (count > 1)} from the text layer ({example})")
-    if count := sum(len(text.split()) for text in check.skipped):
-        found.append(f"{count} word{'s' * (count > 1)} skipped ({_quote(max(check.skipped, key=len))})")
-    return found
+        yield Review("low_confidence", _whole(page))
+    seen: set[str] = set()
+    for block in page.blocks:
+        if block.source == "model" and (reason := _doubt(block, seen)):
+            yield Review(reason, block.box or _whole(page))
+        seen.add(block.text)
 
 
-def _quote(text: str) -> str:
-    text = " ".join(text.split())
-    return f'"{text[:_QUOTED_CHARACTERS]}{"…" * (len(text) > _QUOTED_CHARACTERS)}"'
+def _doubt(block: Block, earlier: set[str]) -> Concern | None:
+    if block.label == "table" and not block.text.strip():
+        return "lost_table"
+    return "doubtful_text" if len(block.text) >= _LEAST_REPEAT and block.text in earlier else None
+
+
+def _is_content(block: Block) -> bool:
+    """A picture that the file itself places may be all that a page has."""
+    return bool(block.text.strip()) or block.source != "model"
+
+
+def _repeats(new: Review, old: Review, page: PageContent) -> bool:
+    if _whole(page) in (new.box, old.box):
+        return new == old
+    return area(common(new.box, old.box)) > _SAME_PLACE * area(new.box)
+
+
+def _whole(page: PageContent) -> Box:
+    return 0, 0, page.width, page.height

@@ -16,6 +16,7 @@ from pagerush.server.errors import ApiError, AsciiJSONResponse, model_failure
 from pagerush.server.exchange import Exchange
 from pagerush.server.mistral.pages import PageWriter
 from pagerush.server.mistral.schema import Chunk, OcrRequest
+from pagerush.verify.review import refusal
 
 # A proxy may have changed the host or the prefix, so an upload's URL is known by its end. It is never fetched.
 _UPLOAD_URL = re.compile(r"https?://[^?#]{1,2000}/files/([0-9a-f-]{36})/content")
@@ -45,7 +46,11 @@ class OcrExchange(Exchange):
             raise model_failure(error) if results[0].width else ApiError(400, "invalid_file", error, param="document")
         usage = {"pages_processed": len(pages), "doc_size_bytes": len(data)}
         reply = {"pages": pages, "model": service.config.model_name, "usage_info": usage, "document_annotation": None}
-        await self._respond(AsciiJSONResponse(reply))
+        status, marked = 200, {result.number: result.review for result in results if result.review}
+        if request.strict and marked:  # the pages come too, so that their reading is not wasted
+            refused = ApiError(422, "needs_review", refusal(marked), param="document")
+            status, reply = refused.status, reply | refused.body()
+        await self._respond(AsciiJSONResponse(reply, status))
         return outcome(results)
 
     async def _load(self, chunk: Chunk, reserve: Reserve) -> bytes:

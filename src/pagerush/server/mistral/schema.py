@@ -41,7 +41,8 @@ class OcrRequest(Body):
     extract_footer: bool | None = None
     include_blocks: bool | None = None
     confidence_scores_granularity: Literal["word", "page", "block"] | None = None
-    read: str | None = None  # pagerush's own
+    read: str | None = None  # pagerush's own, as is the next
+    strict: bool | None = None
     bbox_annotation_format: Any = None
     document_annotation_format: Any = None
     document_annotation_prompt: Any = None

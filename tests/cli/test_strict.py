@@ -1,0 +1,53 @@
+"""`--strict`, and what the summary says of pages that are marked for review."""
+
+import json
+from pathlib import Path
+
+import pypdfium2
+
+from pagerush.conversion import rendering
+from support import faults, pdfs
+from support.scripted import SECOND_PAGE_DAMAGED, element, page
+
+LINES = [
+    "Sphinx of black quartz, judge my vow while",
+    "seven wizards pack their boxes with five",
+    "dozen liquor jugs for the quick brown fox",
+]
+SIZE = (600, 100)
+PICTURE = pdfs.image(0, 0, *SIZE, pdfs.read(pdfs.pdf(pdfs.lines(10, 25, LINES, 14, 25), size=SIZE)).image)
+UNREAD = "scan.pdf: page 1: the model did not read what needs it (scan)"
+
+
+def test_a_marked_page_is_exit_3_only_with_strict_and_also_from_the_store(convert):
+    Path("scan.pdf").write_bytes(pdfs.pdf(PICTURE, size=SIZE))
+    common = ("scan.pdf", "-o", "out", "--read", "text", "--ocr", "none")
+    code, _, lines = convert(*common, "--strict")
+    assert (code, lines[-2:]) == (3, ["1 to look at:", f"  {UNREAD}"]) and Path("out/scan.md").exists()
+    assert convert(*common, "-q") == (0, "", [])
+    assert convert(*common, "-q", "--strict") == (3, "", [f"pagerush: {UNREAD}"])
+    assert convert("a.pdf", "--read", "text", "--strict").code == 0
+
+
+def test_a_failed_page_is_marked(convert):
+    Path("b.pdf").write_bytes(SECOND_PAGE_DAMAGED)
+    pages = json.loads(convert("b.pdf", "--read", "text", "--format", "json").out)["pages"]
+    assert [[each["reason"] for each in own["review"]] for own in pages] == [[], ["incomplete"], []]
+
+
+def test_a_page_whose_text_layer_failed_is_marked_though_the_model_read_it(convert, monkeypatch):
+    monkeypatch.setattr(rendering, "lay_out_upright", faults.fail)
+    Path("b.pdf").write_bytes(pdfs.pdf(*[pdfs.text(20, 50, "Some words", 20)] * 2, size=(200, 100)))
+    code, _, lines = convert("b.pdf", "--pages", "2", "--strict")
+    assert code == 3 and "its text layer could not be extracted" in lines[-1]
+
+
+def test_the_summary_offers_to_replace_a_poor_ocr_layer(convert, loader):
+    loader.reply = page(element("text", " ".join(LINES)))
+    hidden = pdfs.lines(10, 25, [line.replace("e", "c") for line in LINES], 14, 25, mode=3)
+    Path("scan.pdf").write_bytes(pdfs.pdf(PICTURE + hidden, size=SIZE))
+    common = ("scan.pdf", "-o", "out", "--format", "pdf", "--ocr", "none")
+    for flags, word, offered in [((), "scvcn", True), (("--replace-ocr",), "seven", False)]:
+        assert ("--replace-ocr" in convert(*common, *flags).lines[-1]) == offered
+        found = pypdfium2.PdfDocument(Path("out/scan.pdf").read_bytes())[0].get_textpage().get_text_range().split()
+        assert {"scvcn", "seven"} & set(found) == {word}
