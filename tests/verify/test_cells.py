@@ -77,3 +77,14 @@ def test_no_word_is_ever_lost_or_doubled():
             assert Counter(table.text.split()) == Counter(word.text.strip() for word in printed(shown))
             accepted += 1
     assert accepted > 20
+
+
+def test_a_skipped_row_goes_in_at_its_place():
+    shown = [*ROWS, ["Barn", "310", "77,001"], ["Kennel", "2", "9"]]
+    for row in range(len(shown)):
+        assert mended(shown[:row] + shown[row + 1 :], shown) == shown
+
+
+def test_a_skipped_column_is_not_run_into_its_neighbour():
+    shown = [[f"The roof of house {name}", name, "25,920 litres a year"] for name in "ABCD"]
+    assert mended([[first, last] for first, _, last in shown], shown) is None

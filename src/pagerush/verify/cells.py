@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from pagerush.blocks import Block, Cell
@@ -15,6 +15,7 @@ from pagerush.layout.tables.spelling import spell_cell
 from pagerush.pages.layer import Word
 
 _LEAST_FIT = 0.85  # the share of the layer's characters that the model must have put in the same cells
+_MOST_ADDED = 0.4  # of the rows: those that the model skipped
 _ROW_LINES = 30  # the most lines of text in a row
 _MOST_SKIPPED = 100  # characters and pairs: a row is not tried with more lines once they hold so much else
 _MOST_PAIRS = 20_000  # of lines and rows. The model cannot write a table that has more.
@@ -32,21 +33,24 @@ def filled(table: Block, guess: Block, words: Sequence[Word]) -> Block | None:
     height = max((cell.row + cell.rowspan for cell in table.cells), default=0)
     if not lines or len(table.cells) < 2 or len(lines) * height > _MOST_PAIRS:
         return None
-    rows = [[cell for cell in table.cells if cell.row <= row < cell.row + cell.rowspan] for row in range(height)]
-    placed = [(phrase, row) for line, row in _rows_of(lines, rows) for phrase in line]
+    dealt = _rows_of(lines, _rows(table.cells))
+    grid, numbers, added = _with_skipped_rows(table.cells, dealt)
+    rows = _rows(grid)
+    placed = [(phrase, rows[number]) for (line, _), number in zip(dealt, numbers, strict=True) for phrase in line]
     if not placed or not all(row for _, row in placed):
         return None
     pieces = [(piece, row) for phrase, row in placed for piece in _pieces(phrase, row)]
     extents = _extents(pieces)
-    contents: dict[Cell, list[Phrase]] = {cell: [] for cell in table.cells}
+    contents: dict[Cell, list[Phrase]] = {cell: [] for cell in grid}
     for piece, row in pieces:
         contents[_cell_for(piece, row, extents)].append(piece)
-    if _fit(contents) < _LEAST_FIT:
+    said = {cell: phrases for cell, phrases in contents.items() if cell.row not in added}
+    if _fit(said) < _LEAST_FIT or len(added) > _MOST_ADDED * len(rows) or _lacks_a_column(said):
         return None
     known = vocabulary(words)
     spelt = {cell: spell_cell(phrases, known) for cell, phrases in contents.items()}
     cells = [replace(cell, text=text, runs=runs) for cell, (text, runs) in spelt.items()]
-    invented = {cell.row for cell in table.cells if cell.text} - {
+    invented = {cell.row for cell in grid if cell.text} - {
         row for cell in cells if cell.text for row in range(cell.row, cell.row + cell.rowspan)
     }
     return replace(guess, text="", cells=_without_rows(cells, invented), source="model", scores=())
@@ -63,7 +67,12 @@ def _pairs(text: str) -> Counter[str]:
     return Counter(key[start : start + size] for key in keys for size in (1, 2) for start in range(len(key) + 1 - size))
 
 
-def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tuple[Line, Sequence[Cell]]]:
+def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
+    height = max(cell.row + cell.rowspan for cell in cells)
+    return [[cell for cell in cells if cell.row <= row < cell.row + cell.rowspan] for row in range(height)]
+
+
+def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tuple[Line, int]]:
     """Deals the lines to the rows in order, so that as much as can be of each row's text is on its lines."""
     printed = [_pairs(" ".join(phrase.text for phrase in line)) for line in lines]
     best: dict[int, tuple[int, tuple[int, ...]]] = {0: (0, ())}  # by lines dealt: the score, and where each row ends
@@ -85,7 +94,51 @@ def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tupl
     if len(lines) not in best:
         return []
     ends = best[len(lines)][1]
-    return [(line, row) for row, start, end in zip(rows, (0, *ends), ends, strict=False) for line in lines[start:end]]
+    return [(line, row) for row, (start, end) in enumerate(pairwise((0, *ends))) for line in lines[start:end]]
+
+
+def _with_skipped_rows(
+    cells: Sequence[Cell], dealt: Sequence[tuple[Line, int]]
+) -> tuple[Sequence[Cell], list[int], set[int]]:
+    """The grid with an empty row for each line that is one of its own. Then each line's row, and the new rows."""
+    rows, width = _rows(cells), max(cell.column + cell.colspan for cell in cells)
+    numbers: list[int] = []
+    added: set[int] = set()
+    for row, group in groupby(dealt, lambda each: each[1]):
+        lines, said = [line for line, _ in group], Counter(_key(word) for c in rows[row] for word in c.text.split())
+        printed = [Counter(_key(word) for phrase in line for word in phrase.text.split()) for line in lines]
+        main = max(range(len(lines)), key=lambda n: (printed[n] & said).total())
+        number = row + len(added)
+        for n, line in enumerate(lines):
+            unsaid = 2 * (printed[n] & (said - printed[main])).total() < printed[n].total()
+            # The rest of a wrapped cell has few others beside it.
+            if n != main and unsaid and 2 * len(line) > width and (n > main or number == row + len(added)):
+                place = row + len(added) + (n > main)
+                cells, number = _with_row(cells, place, width), number + (n < main)
+                added.add(place)
+                numbers.append(place)
+            else:
+                numbers.append(numbers[-1] if n > main else number)
+    return cells, numbers, added
+
+
+def _with_row(cells: Sequence[Cell], place: int, width: int) -> list[Cell]:
+    spanning = [cell for cell in cells if cell.row < place < cell.row + cell.rowspan]
+    taken = {column for cell in spanning for column in range(cell.column, cell.column + cell.colspan)}
+    moved = (replace(c, row=c.row + (c.row >= place), rowspan=c.rowspan + (c in spanning)) for c in cells)
+    new = (Cell("", place, column) for column in range(width) if column not in taken)
+    return sorted([*moved, *new], key=lambda cell: (cell.row, cell.column))
+
+
+def _lacks_a_column(contents: dict[Cell, list[Phrase]]) -> bool:
+    """Whether several cells hold their own text, and beside it another that the model did not write."""
+    crowded = (
+        cell
+        for cell, phrases in contents.items()
+        for line in lines_of(phrases)
+        if len(line) > 1 and {_key(phrase.text) == _key(cell.text) for phrase in line} == {True, False}
+    )
+    return len(list(crowded)) > 1
 
 
 def _holders(text: str, row: Sequence[Cell]) -> list[Cell]:

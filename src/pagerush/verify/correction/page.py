@@ -135,6 +135,8 @@ class _Mender:
                 return [read[0], *(_scored(b, b) for b in laid if fuzz.partial_ratio(letters_of(b), letters) < 80)]
             if table := mended_table(read[0], laid, witness.page, witness.words, room):
                 return [_changed(table, read[0], known)]
+            if known.box and all(block.label == "text" for block in laid):  # the words are there, without their grid
+                self.review.append(Review("doubtful_text", known.box))
         return self._in_place_of(read, laid)
 
     def _in_place_of(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:

@@ -110,6 +110,8 @@ def _goes_on(reader: Block, first: Block, second: Block) -> bool:
     """Whether a block of the model's stays one where the layout has two. Columns are joined later, as pages are."""
     if reader.label == "code" or all(block.label in _HEADINGS for block in (reader, first, second)):
         return True
-    is_below = first.box and second.box and shared_width(first.box, second.box) > 0 and first.box[1] <= second.box[1]
-    is_prose = "\n" not in first.text + second.text and not first.text.endswith("-")
-    return bool(is_below and is_prose and second.label == "text" and first.label in ("text", reader.label))
+    if not (first.box and second.box and second.label == "text" and first.label in ("text", reader.label)):
+        return False
+    is_below = shared_width(first.box, second.box) > 0 and first.box[1] <= second.box[1]
+    is_level = first.box[1::2] == second.box[1::2] and second.text[:1].islower()  # a picture parts one line
+    return (is_below or is_level) and "\n" not in first.text + second.text and not first.text.endswith("-")

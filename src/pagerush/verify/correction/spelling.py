@@ -1,7 +1,7 @@
 """A block's text as the layer spells it. Of the model's, there stay its LaTeX and what it read in the ink alone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class _Gap(NamedTuple):
 
 def respelt(read: Block, laid: Block, garbled: Sequence[str], room: int) -> Block:
     """`laid`, with what stays of `read`. `garbled` are words of it, and `room` is for letters that it lacks."""
-    wrong = list(_places(laid.text, garbled))
+    wrong, known = list(_places(laid.text, garbled)), {token.key for token in tokens_of(laid)}
     patches: list[_Patch] = []
     for gap in _gaps(read, laid):
         said = read.text[slice(*gap.mine)]
@@ -46,7 +46,7 @@ def respelt(read: Block, laid: Block, garbled: Sequence[str], room: int) -> Bloc
             patches.append(_Patch(*gap.theirs, said))
         elif latex := list(_latex(read, laid, gap)):
             patches += latex
-        elif (pictured := _pictured(read.text, gap)) and (count := _letters(pictured)) <= room:
+        elif (pictured := _pictured(read.text, gap, known)) and (count := _letters(pictured)) <= room:
             patches, room = patches + pictured, room - count
         elif read.label == "code" != laid.label:
             patches += _line_break(said, laid.text, *gap.theirs)
@@ -83,20 +83,26 @@ def _latex(read: Block, laid: Block, gap: _Gap) -> Iterator[_Patch]:
         if not token.is_maths or _SCRIPTS.fullmatch(latex := read.text[token.start : token.end]):
             continue
         if found := found_in(latex, laid.text, position, limit):
-            touched = [each for each in gap.known if each.start < found[1] and found[0] < each.end]
-            start, end = (
-                min(found[0], *(t.start for t in touched), found[0]),
-                max(found[1], *(t.end for t in touched), 0),
-            )
-            printed = laid.text[start:end].replace("$", "")
-            if start >= position and (mended := mended_latex(latex, printed) or latex * is_doubtful(printed)):
-                yield _Patch(start, position := end, mended)
+            start, end = (_snapped(place, gap.known) for place in found)
+            printed = laid.text[start:end].strip()
+            start = end - len(laid.text[start:end].lstrip())
+            mended = mended_latex(latex, printed.replace("$", "")) or latex * is_doubtful(printed)
+            if printed and start >= position and mended:
+                yield _Patch(start, position := start + len(printed), mended)
 
 
-def _pictured(text: str, gap: _Gap) -> list[_Patch]:
-    """The model's words before and after those of the layer, if it has more."""
+def _snapped(place: int, tokens: Sequence[Token]) -> int:
+    """To the nearer end of the word or the formula that it is in."""
+    inside = next((token for token in tokens if token.start < place < token.end), None)
+    return place if inside is None else inside.start if place - inside.start < inside.end - place else inside.end
+
+
+def _pictured(text: str, gap: _Gap, known: Container[str]) -> list[_Patch]:
+    """The model's words before and after those of the layer, if it has more, and they are no echo of `known` ones."""
+    if all(token.key in known for token in gap.said):
+        return []
     if not gap.known:
-        return [_Patch(*gap.theirs, text[slice(*gap.mine)])] if gap.said else []
+        return [_Patch(*gap.theirs, text[slice(*gap.mine)])]
     wanted, count = "".join(token.key for token in gap.known), len(gap.known)
     if sum(len(token.key) for token in gap.said) < 1.5 * len(wanted) or len(gap.said) <= count:
         return []
