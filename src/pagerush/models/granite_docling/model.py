@@ -46,7 +46,7 @@ class GraniteDocling(Model):
     page_prompt = "Convert this page to docling."
     region_prompts: ClassVar = {"table": "Convert table to OTSL.", "formula": "Convert formula to LaTeX."}
     modes = ("page", "regions")
-    scripts = ("LATIN",)
+    scripts = ("LATIN", "CYRILLIC", "GREEK", "CJK", "HIRAGANA", "KATAKANA")
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
