@@ -29,6 +29,8 @@ Label = Literal[
     "page_footer",
 ]
 
+HEADINGS: tuple[Label, ...] = ("title", "section_header")
+
 Source = Literal["text_layer", "ocr", "model"]
 
 Reason = Literal[

@@ -15,6 +15,8 @@ from pagerush.pages import Page, is_blank
 from pagerush.pages.turning import turn_box, turned
 from pagerush.regions import Detector
 from pagerush.results import PageResult
+from pagerush.structure.headings import with_cues
+from pagerush.structure.page_labels import page_label
 from pagerush.verify.comparison import compare
 from pagerush.verify.verdict import with_review
 
@@ -33,6 +35,7 @@ def read_page(
     # Take what the text layer gives, and ask the model about the regions that it cannot.
     if layout and options.read != "model" and (options.read == "text" or not layout.reason):
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
+        layout = replace(layout, blocks=with_cues(layout.blocks, query.page, turn))
         return _finished((yield from read_layer(query, layout, family, options.read != "text")), query.page, options)
 
     # Else the model reads it all, the right way up.
@@ -42,6 +45,9 @@ def read_page(
     # Where the text layer is sound, its characters win.
     if layout:
         best = yield from read_corrected(page, layout, best, options)
+
+    # The outline and the tags find headings that it missed, and each heading keeps its type for the document's tree.
+    best = replace(best, blocks=with_cues(best.blocks, upright, best.rotation))
 
     # Note what the model itself wrote otherwise. This names blocks by their places, so it follows every repair.
     witness = [word for word in upright.words if word.visibility != "hidden"]
@@ -54,7 +60,7 @@ def _finished(result: PageResult, upright: Page, options: Options) -> PageResult
         from pagerush.layout.typeset import with_typeset  # it would slow the start of a plain letter
 
         result = replace(result, blocks=with_typeset(result.blocks, upright.words))
-    result = with_review(result, upright)
+    result = with_review(replace(result, label=page_label(result.blocks, upright)), upright)
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
 
 

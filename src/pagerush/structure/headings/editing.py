@@ -1,0 +1,78 @@
+"""Making a heading of a block, of the start of one, or of two."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pagerush.blocks import HEADINGS, Block, Box
+from pagerush.document import words
+from pagerush.pages.layer import Word
+from pagerush.structure.headings.wording import key
+
+_CLOSING = ".:?!)]”’。：）"
+
+
+def as_heading(block: Block) -> Block:
+    """The bold or italic type that makes it one is no emphasis."""
+    if block.label in HEADINGS:
+        return block
+    slanted = all(run.italic for run in block.runs if run.kind == "text")
+    runs = tuple(replace(run, bold=False, italic=run.italic and not slanted) for run in block.runs)
+    is_plain = not any(run.kind != "text" or run.italic or run.struck or run.link for run in runs)
+    block = replace(block, label="section_header", level=1, depth=None, number=None, language=None)
+    return replace(block, runs=() if is_plain else runs)
+
+
+def length_of(text: str, letters: int) -> int:
+    """How much of the text holds so many characters of its key, with the punctuation that closes them."""
+    end = 0
+    while end < len(text) and (letters > 0 or text[end] in _CLOSING):
+        letters -= len(key(text[end]))
+        end += 1
+    return end
+
+
+def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word]) -> None:
+    """After `end` characters, which are the words `lead`."""
+    block = blocks[index]
+    start = len(block.text) - len(block.text[end:].lstrip())
+    count = len(words.find(block.text[:end]))
+    head = replace(_without(block, end, len(block.text)), scores=block.scores[:count], before=None)
+    rest = replace(
+        _without(block, 0, start), scores=block.scores[count:], label="text", level=None, depth=None, number=None
+    )
+    head = replace(head, box=block.box and _around([word.box for word in lead]))
+    _put(blocks, index, 1, [head, rest])
+
+
+def join(blocks: list[Block], index: int) -> None:
+    """With the next."""
+    _put(blocks, index, 2, [joined(blocks[index], blocks[index + 1])])
+
+
+def joined(first: Block, second: Block) -> Block:
+    """With the second's label and cues."""
+    return replace(
+        second,
+        text=f"{first.text} {second.text}",
+        box=_around([first.box, second.box]) if first.box and second.box else None,
+        runs=first.pieces + second.pieces if first.runs or second.runs else (),
+        scores=first.scores + second.scores if first.scores and second.scores else (),
+        before=(first.before or second.before) and f"{first.before or first.text} {second.before or second.text}",
+    )
+
+
+def _without(block: Block, start: int, end: int) -> Block:
+    block = block.edited(start, end, "")
+    return replace(block, runs=tuple(run for run in block.runs if run.text.strip()))
+
+
+def _around(boxes: Sequence[tuple[float, float, float, float]]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return max(0, int(min(lefts))), max(0, int(min(tops))), round(max(rights)), round(max(bottoms))
+
+
+def _put(blocks: list[Block], index: int, count: int, new: list[Block]) -> None:
+    blocks[index : index + count] = new
+    for place, block in enumerate(blocks):
+        if block.parent is not None and block.parent > index:
+            blocks[place] = replace(block, parent=block.parent + len(new) - count)

@@ -1,0 +1,163 @@
+"""The little that is kept of each heading while a document's tree is worked out."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pagerush.blocks import HEADINGS, Block, Cues, Label
+from pagerush.document import PageContent
+from pagerush.structure.headings.faces import LARGER
+from pagerush.structure.headings.wording import BEFORE_A, CHAPTER, LETTER, Number, key, number_of
+
+MANY = 3  # headings, from which a document has a habit
+
+_PROSE = 100  # characters: more than a line of a title page has
+_AS_LARGE = 0.9  # a chapter's title is not smaller than its number, as a first section would be
+_KEPT_LETTERS = 60
+_AT_THE_TOP, _LOW = 0.1, 0.75  # of the page
+_ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
+_NOT_LATIN = re.compile(r"[^\W\x00-\u052f\u1e00-\u1fff]")  # nor Greek or Cyrillic, which share its fonts
+_CONTENT = ("list_item", "table", "code", "formula")
+_NO_CUES = Cues()
+
+
+@dataclass(slots=True, eq=False)
+class Heading:
+    """Or a line that might be one, until its label says so."""
+
+    sheet: int  # the page's place among those that were read
+    page: int
+    index: int
+    label: Label
+    hint: int  # its level on its page, with 0 for a title
+    cues: Cues
+    key: str  # without its number
+    entry: str  # the same without a page number at its end, if it has one
+    number: Number | None
+    capitals: int  # how many letters it has, if all are capitals
+    lower_case: bool  # its first letter
+    latin: bool
+    linked: bool
+    sentence: bool  # it ends like one, or like a lead-in
+    low: bool  # at the foot of its page, as a publisher's name is
+    at_top: bool  # as a running header would be, which only a model takes for a heading
+    prose_before: int  # paragraphs, in the document
+    was_heading: bool  # on its page
+    leads: bool = False  # text comes straight after it
+    labels: "Heading | None" = None  # it is only the number of that one, such as "Chapter 3"
+    level: int = 1
+    size: float = 0  # the commonest of the sizes near its own
+    rank: int | None = None  # of its type among the document's, the most prominent first
+
+    @property
+    def is_heading(self) -> bool:
+        return self.label in HEADINGS
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.number is not None and self.number.sure
+
+    @property
+    def is_declared(self) -> bool:
+        """By the outline or the tags."""
+        return self.cues.outline is not None or self.cues.tag is not None
+
+    def is_larger(self, scale: float = LARGER) -> bool:
+        """Than the text of its page."""
+        face, body = self.cues.face, self.cues.body
+        return bool(face and body and face.size > scale * body.size)
+
+
+class Sheet(NamedTuple):
+    page: int
+    has_text: bool  # more than the lines of a title page
+
+
+def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
+    headings: list[Heading] = []
+    sheets: list[Sheet] = []
+    shared: dict[Cues, Cues] = {}
+    prose, last = 0, None
+    for sheet, page in enumerate(pages):
+        before = prose
+        for index, block in enumerate(page.blocks):
+            if block.label in ("page_header", "page_footer", "footnote", "picture"):
+                continue
+            is_prose = block.label not in HEADINGS and _is_prose(block)
+            if last:
+                last.leads = is_prose or block.label in _CONTENT
+            above, last = last, None
+            if (block.label in HEADINGS or block.cues) and block.text.strip():
+                cues = shared.setdefault(block.cues, block.cues) if block.cues else _NO_CUES
+                headings.append(last := _heading(block, cues, sheet, page, index, prose))
+                if above and above.sheet == sheet and _is_label(page.blocks[above.index], above, last):
+                    above.labels, last.number = last, above.number
+            prose += is_prose
+        sheets.append(Sheet(page.number, prose > before or any(block.label in _CONTENT for block in page.blocks)))
+    _settle_letters(headings)
+    return headings, sheets
+
+
+def _is_label(block: Block, above: Heading, below: Heading) -> bool:
+    if not (above.is_heading and below.is_heading) or below.is_numbered or above.cues.outline is not None:
+        return False
+    upper, lower = above.cues.face, below.cues.face
+    is_bare = (number := number_of(block.text)) is not None and not number.title
+    return is_bare and not (upper and lower and lower.size < _AS_LARGE * upper.size)
+
+
+def _is_prose(block: Block) -> bool:
+    lines = block.text.count("\n") + 1
+    is_sentence = block.text.endswith((".", "。", ":")) and 3 * len(block.text) > _PROSE * lines
+    return (
+        block.label in ("text", "list_item")
+        and "...." not in block.text
+        and (is_sentence or len(block.text) > _PROSE * lines)
+    )
+
+
+def _heading(block: Block, cues: Cues, sheet: int, page: PageContent, index: int, prose: int) -> Heading:
+    number = number_of(block.text)
+    title = number.title if number and number.sure and number.title else block.text
+    entry = _ENTRY.search(title)
+    return Heading(
+        sheet,
+        page.number,
+        index,
+        block.label,
+        0 if block.label == "title" else block.level or 1,
+        cues,
+        key(title)[:_KEPT_LETTERS],
+        key(title[: entry.start()])[:_KEPT_LETTERS] if entry else "",
+        number and number._replace(title=""),
+        capitals=sum(map(str.isupper, title)) if title.isupper() else 0,
+        lower_case=not title[0].isupper() and title != title.upper(),
+        latin=2 * len(_NOT_LATIN.findall(title)) <= sum(map(str.isalpha, title)),
+        linked=any(run.link for run in block.runs),
+        sentence=title.endswith((".", "。", ":", "：")),
+        low=not page.rotation and bool(block.box and block.box[1] > _LOW * page.height),
+        at_top=block.source == "model"
+        and not page.rotation
+        and bool(block.box and block.box[3] < _AT_THE_TOP * page.height),
+        prose_before=prose,
+        was_heading=block.label in HEADINGS,
+    )
+
+
+def _settle_letters(headings: list[Heading]) -> None:
+    """I is a letter after H. A bare letter is a number where the next one follows, or a section such as A.1."""
+    last: dict[str, Heading] = {}
+    for heading in headings:
+        if not (number := heading.number):
+            continue
+        for scheme in {"I": [LETTER], "i": ["a", "(a)"]}.get(number.scheme, []):
+            letter = BEFORE_A + {1: 9, 5: 22, 10: 24}.get(number.path[0], 0)
+            if (before := last.get(scheme)) and before.number and before.number.path[0] + 1 == letter:
+                number = number._replace(scheme=scheme, path=(letter,))
+        before = last.get(CHAPTER if number.path[1:] else number.scheme)
+        if before and before.number and before.number.path[0] + (not number.path[1:]) == number.path[0]:
+            before.number, number = before.number._replace(sure=True), number._replace(sure=True)
+        heading.number = number
+        if heading.is_heading:
+            last[number.scheme] = heading

@@ -1,0 +1,105 @@
+"""The document's title, and the lines around it that only look like headings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+from pagerush.structure.headings.faces import DISPLAY, LARGER
+from pagerush.structure.headings.facts import MANY, Heading, Sheet
+from pagerush.structure.headings.wording import is_stock
+
+_BEFORE_TITLE = 3  # headings, such as a journal's name
+_TITLE_PAGES = 3  # a picture and its blank back can come first
+
+
+def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
+    """Every other heading is a section. So a document without a title has no `#`."""
+    _promote_on_cover(lines)
+    headings = [line for line in lines if line.is_heading]
+    title = _candidate(headings, sheets)
+    others = [heading for heading in headings if heading is not title]
+    is_cover = title is not None and not sheets[title.sheet].has_text and title.sheet + 1 < len(sheets)
+    if title and not _is_title(title, others, is_cover):
+        title = None
+    for heading in headings:
+        heading.label = "title" if heading is title else "section_header"
+    for heading in _front_matter(title, others, is_cover) if title else ():
+        heading.label = "text"
+
+
+def _promote_on_cover(lines: Sequence[Heading]) -> None:
+    """A cover has no text of its own for its title to stand out from."""
+    cover = [line for line in lines if line.page == 1]
+    bodies = [line.cues.body.size for line in lines if line.page > 1 and line.cues.body]
+    if cover and bodies and not any(line.is_heading for line in cover):
+        largest = max(cover, key=lambda line: line.size)
+        if largest.size > DISPLAY * median(bodies) and not largest.prose_before:
+            largest.label = "title"
+
+
+def _candidate(headings: Sequence[Heading], sheets: Sequence[Sheet]) -> Heading | None:
+    """The largest of the first headings, if they are at the start of the file."""
+    if not headings or (first := headings[0]).page != first.sheet + 1 or first.page > _TITLE_PAGES:
+        return None
+    if any(sheet.has_text for sheet in sheets[: first.sheet]):
+        return None
+    opening = [heading for heading in headings[: _BEFORE_TITLE + 1] if heading.sheet == first.sheet]
+    return max(opening, key=lambda h: (h.cues.tag == 0, not h.low, h.size, h.cues.named, h.label == "title"))
+
+
+def _is_title(title: Heading, others: Sequence[Heading], is_cover: bool) -> bool:
+    if (
+        is_stock(title.key)
+        or title.labels
+        or (title.is_numbered and not title.cues.named and _is_counted(title, others))
+    ):
+        return False
+    tags = {other.cues.tag for other in others} - {None}
+    is_only_h1 = title.cues.tag == 1 and bool(tags) and 1 not in tags and not title.prose_before
+    if title.cues.tag == 0 or title.cues.outline == 0 or is_only_h1:
+        return True
+    if title.rank is None:
+        return title.label == "title" and not any(other.label == "title" for other in others)
+    peers = [
+        other
+        for other in others
+        if other.rank is not None
+        and other.rank <= title.rank
+        and not (other.low and other.sheet == title.sheet and not other.leads)
+    ]
+    is_first = title.prose_before <= 1 or title.label == "title"
+    # A cover's words come again inside, whereas each of many invoices has a heading of its own.
+    if not (peers := [peer for peer in peers if peer.key != title.key or (peer.leads and not is_cover)]):
+        is_large = is_first and title.is_larger(LARGER if others else DISPLAY)
+        return is_cover or is_large or title.cues.named
+    # On a page of its own, a title may be no larger than those of the chapters.
+    beside = [other for other in others if other.sheet == title.sheet]
+    if (title.leads and not is_cover) or not is_first or any(other.is_declared or other in peers for other in beside):
+        return False
+    alike = [peer for peer in peers if (peer.rank, peer.is_declared) == (title.rank, title.is_declared)]
+    is_alone = title.label == "title" and all(peer.is_numbered or is_stock(peer.key) for peer in alike)
+    return is_cover or is_alone or title.cues.named
+
+
+def _is_counted(heading: Heading, others: Sequence[Heading]) -> bool:
+    """Unlike "10 Ways to Save Water" and "E. coli in Wells"."""
+    number = heading.number
+    if not number or number.path[1:] or number.is_first or not others or number.is_named:
+        return True
+    return any(other.number and other.number.path[0] - number.path[0] in (0, 1) for other in others)
+
+
+def _front_matter(title: Heading, others: Sequence[Heading], is_cover: bool) -> list[Heading]:
+    """Subtitles, authors and dates, whose type no section has, and the title again behind its cover."""
+    front = {each for each in others if each.sheet == title.sheet and each.prose_before <= title.prose_before}
+    later = Counter(each.rank for each in others if each not in front)
+
+    def is_false(heading: Heading) -> bool:
+        if heading not in front:
+            return is_cover and heading.page <= title.page + _TITLE_PAGES and heading.key.startswith(title.key)
+        is_own_type = heading.rank is not None and not later[heading.rank] and later.total() >= MANY
+        return is_cover or is_own_type or heading.index < title.index
+
+    return [
+        each for each in others if not (each.is_declared or each.is_numbered or is_stock(each.key)) and is_false(each)
+    ]
