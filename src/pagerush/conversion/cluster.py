@@ -44,7 +44,7 @@ def run_on_cluster(
 ) -> Iterator[Progress]:
     """The events of `Converter.run`. No weights are loaded here."""
     converter.family().check_mode(options.mode)
-    options = options.resolved(converter.settings.names_a_model)
+    options = store.pinned(options.resolved(converter.settings.names_a_model))
     with _connected(address) as ray:
         batches: list[_Batch] = []
         files = [_plan(path, options, store, batches) for path in paths]

@@ -38,7 +38,8 @@ class OcrExchange(Exchange):
             return writer.page(event)
 
         wanted, figures = _counted_from_one(request.pages), bool(request.include_image_base64)
-        options = replace(service.config.options_for(request.read), pages=wanted, figures=figures)
+        options = service.config.options_for(request.read, request.ocr, request.languages)
+        options = replace(options, pages=wanted, figures=figures)
         async with aclosing(service.documents.convert(Excerpt(data, "document"), options, present)) as events:
             pages = [page async for page in events if page]
         if all(result.status == "failed" for result in results):
