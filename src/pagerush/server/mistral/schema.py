@@ -42,6 +42,8 @@ class OcrRequest(Body):
     include_blocks: bool | None = None
     confidence_scores_granularity: Literal["word", "page", "block"] | None = None
     read: str | None = None  # pagerush's own, as is the next
+    ocr: str | None = None
+    languages: str | None = None
     strict: bool | None = None
     bbox_annotation_format: Any = None
     document_annotation_format: Any = None
