@@ -1,6 +1,8 @@
 """What is listed for review, where the text formats mark it, and what a strict caller gets."""
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import pagerush
 from pagerush.blocks import Block
@@ -9,6 +11,7 @@ from pagerush.errors import InputError
 from pagerush.pages import open_source, pdf
 from pagerush.pages.turning import turn_box
 from pagerush.results import Document, PageResult
+from pagerush.verify.figures import unread_figures
 from pagerush.verify.review import concerns, reviewed, reviewed_unrepaired
 from pagerush.verify.transcript import is_poor
 from support import pdfs
@@ -51,6 +54,38 @@ def test_what_a_page_shows_of_itself(result, expected):
 def test_a_difference_is_a_concern_only_where_nothing_repaired_it():
     result = page(Block("text", TOP, "1,350"), comparison=Comparison(0.9, (Difference("1,350", "1,850", 0, 0),)))
     assert (concerns(reviewed(result)), concerns(reviewed_unrepaired(result))) == ([], ["text is in doubt"])
+
+
+@pytest.mark.parametrize(
+    ("picture", "typed", "marked"),
+    [
+        (lambda: drawn(BARS + LABELS), pdfs.Drawing(), True),
+        (
+            lambda: drawn(
+                pdfs.box(0, 0, 260, 130) + BARS + pdfs.lines(20, 20, ["Light on a dark ground"], colour=0xFFFFFF)
+            ),
+            pdfs.Drawing(),
+            True,
+        ),
+        (lambda: drawn(BARS), pdfs.form(LABELS, 72, 300), False),
+        (
+            lambda: Image.fromarray(np.random.default_rng(0).integers(0, 256, (65, 130), np.uint8)),
+            pdfs.Drawing(),
+            False,
+        ),
+    ],
+    ids=["chart", "dark chart", "typed labels", "photo"],
+)
+def test_a_figure_is_listed_if_its_labels_are_only_pixels(picture, typed, marked):
+    file = pdfs.pdf(LETTER + pdfs.image(72, 300, 332, 430, picture()) + typed)
+    [result] = pagerush.convert(file, read="text", ocr="none").pages
+    assert [(each.reason, each.box) for each in result.review] == [("figure_text", result.blocks[-1].box)] * marked
+
+
+def test_a_letterheads_logo_is_not_listed():
+    logo = pdfs.read(pdfs.pdf(pdfs.image(72, 20, 272, 60, drawn(LABELS).crop((0, 40, 400, 120)))))
+    assert not list(unread_figures(logo, [Block("picture", (144, 40, 544, 120))]))
+    assert list(unread_figures(logo, [Block("picture", (144, 40, 544, 520))]))
 
 
 @pytest.mark.parametrize("turn", [0, 90, 180])
