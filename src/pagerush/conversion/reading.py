@@ -6,6 +6,7 @@ from dataclasses import replace
 from pagerush.conversion.layer_reading import read_corrected, read_layer
 from pagerush.conversion.model_reading import blank_result, read_upright
 from pagerush.conversion.queries import Asking, Query
+from pagerush.conversion.scan_reading import with_ocr_settled, with_ocr_trusted
 from pagerush.export.figures import crop_figures
 from pagerush.layout import Layout
 from pagerush.layout.upright import layer_turn
@@ -32,11 +33,15 @@ def read_page(
     if not any(word.visibility == "visible" for word in page.words) and is_blank(page.image):
         return blank_result(page)
 
+    # What tesseract has read of a scan or a picture may need no model.
+    layout = layout and with_ocr_trusted(page, layout, options, family)
+
     # Take what the text layer gives, and ask the model about the regions that it cannot.
     if layout and options.read != "model" and (options.read == "text" or not layout.reason):
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
         layout = replace(layout, blocks=with_cues(layout.blocks, query.page, turn))
-        return _finished((yield from read_layer(query, layout, family, options.read != "text")), query.page, options)
+        best = yield from read_layer(query, layout, family, options.read != "text")
+        return _finished(with_ocr_settled(best, query.page, layout, options, family), query.page, options)
 
     # Else the model reads it all, the right way up.
     best = yield from read_upright(page, options, detector)
@@ -45,6 +50,9 @@ def read_page(
     # Where the text layer is sound, its characters win.
     if layout:
         best = yield from read_corrected(page, layout, best, options)
+
+    # On a scan, tesseract's words settle the doubtful ones, and bring back what was skipped.
+    best = with_ocr_settled(best, upright, layout, options, family)
 
     # The outline and the tags find headings that it missed, and each heading keeps its type for the document's tree.
     best = replace(best, blocks=with_cues(best.blocks, upright, best.rotation))
@@ -72,5 +80,7 @@ def turned_back(result: PageResult) -> PageResult:
         for own in (result.blocks, result.removed)
     )
     review = tuple(replace(each, box=turn_box(each.box, size, -result.rotation)) for each in result.review)
+    read = tuple(replace(word, box=turn_box(word.box, size, -result.rotation)) for word in result.ocr_words)
+    result = replace(result, ocr_words=read)
     width, height = size[::-1] if result.rotation % 180 else size
     return replace(result, width=width, height=height, blocks=blocks, review=review, removed=tuple(removed))

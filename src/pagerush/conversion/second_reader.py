@@ -9,19 +9,15 @@ from threading import Lock
 
 from PIL.Image import Image
 
-from pagerush.blocks import Block
 from pagerush.errors import InputError
 from pagerush.layout import Layout
 from pagerush.ocr.tesseract import OcrFailure, Tesseract, check_reader, find_reader
+from pagerush.ocr.words import is_pictured_text
 from pagerush.options import Options
 from pagerush.pages import Page, Source, Watch, is_blank
 from pagerush.pages.source import fault, input_error
 
 _REMEMBERED = 64  # replies. A page that was set aside is rendered again, and need not be read again.
-
-
-def is_pictured_text(block: Block) -> bool:
-    return block.label == "picture" and block.reason in ("picture_of_text", "outlined_text")
 
 
 class SecondReader:

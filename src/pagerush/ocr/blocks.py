@@ -10,7 +10,7 @@ from pagerush.layout.page import lay_out
 from pagerush.layout.shown import usual_size
 from pagerush.ocr.words import lines_of, text_of
 from pagerush.pages import Page
-from pagerush.pages.layer import Word
+from pagerush.pages.layer import Graphics, Word
 
 _BODY_POINTS = 10  # the size that an image's usual type is taken to have, for the layout's measures in points
 _MARGIN = 0.2  # of the page's height
@@ -19,20 +19,29 @@ _LONGEST_HEADER = 80  # characters
 _PAGE_NUMBER = re.compile(r"[0-9]{1,3}\s*")
 
 
-def blocks_of(page: Page, whole: bool = True) -> list[Block]:
-    """The page must be upright. Unless it is `whole`, its words are those of a picture, which has no margins."""
-    lines = lines_of(page.words)
-    number = _page_number(lines, page) if whole else None
+def blocks_of(page: Page) -> list[Block]:
+    """Of an upright scan."""
+    number = _page_number(lines_of(page.words), page)
     dpi = page.dpi or usual_size(page.words) * 72 / _BODY_POINTS or None
     blocks = lay_out(replace(page, dpi=dpi, words=[word for word in page.words if word is not number])).blocks
-    if not whole:
-        return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
     if len(blocks) > 1 and _is_running_header(blocks[0], blocks[1], page):
         blocks[0] = replace(blocks[0], label="page_header", level=None)
     if number:
         box = whole_pixels(number.box)
         blocks.append(Block("page_footer", box, text_of([number]).strip(), source="ocr", reason="picture_of_text"))
     return blocks
+
+
+def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
+    """A picture has no margins of its own, and does not name the document."""
+    blocks = lay_out(replace(page, words=words, graphics=Graphics(), running=())).blocks
+    blocks = [replace(b, label="section_header", level=1) if b.label == "title" else b for b in blocks]
+    return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
+
+
+def without_reasons(blocks: Sequence[Block]) -> list[Block]:
+    """As readings, and no longer as guesses that wait for the model."""
+    return [replace(block, reason=None) if block.source == "ocr" else block for block in blocks]
 
 
 def _page_number(lines: Sequence[Sequence[Word]], page: Page) -> Word | None:

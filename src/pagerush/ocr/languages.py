@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from pagerush.document import words
+from pagerush.ocr.words import SURE, confidence
 from pagerush.options import Options
+from pagerush.pages.layer import Word
 
 _ENGLISH = re.compile(
     "the|of|and|to|that|is|for|it|with|as|be|by|at|this|are|from|or|which|you|not|have|has|had|were|we|he|she|they"
@@ -14,6 +16,9 @@ _ENGLISH = re.compile(
 _LEAST_ENGLISH = 0.12  # of the words in lower case. English prose has 0.3 and more, and its neighbours under 0.05.
 _ENOUGH_WORDS = 12
 _OTHER_SCRIPT = 0.2  # of the letters. Formulas and names come to less.
+
+Scripts = Collection[str] | None
+"""Each by the first word of its letters' Unicode names. None stands for all."""
 
 
 def seems_foreign(text: str, languages: str) -> bool:
@@ -24,8 +29,9 @@ def seems_foreign(text: str, languages: str) -> bool:
     return sum(bool(_ENGLISH.fullmatch(word)) for word in lower) < _LEAST_ENGLISH * len(lower)
 
 
-def is_beyond(text: str, scripts: Collection[str] | None) -> bool:
-    """Whether much of it is in other scripts than these, which are named as in Unicode. None stands for all."""
+def is_beyond(read: Iterable[Word], scripts: Scripts) -> bool:
+    """Whether much of what tesseract is sure of is in other scripts than these."""
+    text = "".join(word.text for word in read if confidence(word) >= SURE)
     if scripts is None or text.isascii():
         return False
     names = [unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()]

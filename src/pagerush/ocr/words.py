@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterable
 
+from pagerush.blocks import Block
 from pagerush.pages.layer import Word
 
 # Confidences. Clean print gives 0.9 and more; handwriting, another script and lines upside down give 0.2 to 0.5.
 SURE = 0.8
 
 _LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d_])-\n(?=[a-z\u00df-\u024f\u0430-\u045f])")
+
+
+def is_pictured_text(block: Block) -> bool:
+    return block.label == "picture" and block.reason in ("picture_of_text", "outlined_text")
 
 
 def read_by_tesseract(words: Iterable[Word]) -> list[Word]:

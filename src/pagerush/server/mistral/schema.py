@@ -41,7 +41,7 @@ class OcrRequest(Body):
     extract_footer: bool | None = None
     include_blocks: bool | None = None
     confidence_scores_granularity: Literal["word", "page", "block"] | None = None
-    read: str | None = None  # pagerush's own, as is the next
+    read: str | None = None  # pagerush's own, as are the next three
     ocr: str | None = None
     languages: str | None = None
     strict: bool | None = None

@@ -1,0 +1,198 @@
+"""The model's blocks, with tesseract's words where those are the better, and with what the model skipped."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from statistics import fmean
+from typing import NamedTuple
+
+from pagerush.blocks import Block, Box
+from pagerush.document import words
+from pagerush.layout.geometry import holds_centre, union, whole_pixels
+from pagerush.ocr.disputes import Dispute, Seen, find_disputes
+from pagerush.ocr.judging import LINE, Judge
+from pagerush.ocr.languages import seems_foreign
+from pagerush.ocr.words import SURE
+from pagerush.options import Options
+from pagerush.pages.layer import Word
+from pagerush.verify.coverage import with_found
+
+_SURE_ALONE = 0.9  # for one word that the model lacks, as a speck or a rule can be read as "a" or "1"
+_SKIPPED_BLOCK = 0.7  # of a block's words
+
+
+class _Edit(NamedTuple):
+    block: int
+    start: int
+    end: int
+    text: str
+    confidence: float
+
+
+def settled(
+    blocks: Sequence[Block], read: Sequence[Word], laid_out: Sequence[Block], languages: str, model_is_english: bool
+) -> tuple[list[Block], list[Box]]:
+    """With the places that stay in doubt. `laid_out` are the blocks that the words which were `read` make."""
+    text, disputes = find_disputes(blocks, read)
+    agreed = Counter(words.folded(word[0]) for word in words.find(text))
+    agreed.subtract(words.folded(word.text) for dispute in disputes for word in dispute.seen)
+    judge = Judge(agreed, languages == Options.languages, seems_foreign(text, Options.languages), model_is_english)
+    edits: list[_Edit] = []
+    doubts: list[Box] = []
+    for dispute in (each for whole in disputes if whole.said for each in _word_for_word(whole)):
+        if all(blocks[word.block].source == "model" for word in dispute.said):
+            verdict = judge.verdict(dispute)
+            edit = _replacement(dispute, blocks, text) if verdict.for_tesseract else None
+            edits += [edit] if edit else []
+            is_unmended = verdict.for_tesseract and not edit and _is_weighty(dispute.seen)
+            if dispute.seen and (verdict.in_doubt or is_unmended):
+                doubts.append(_box(dispute.seen))
+    skipped = [dispute for dispute in disputes if not dispute.said] if laid_out else []
+    found = _skipped_blocks(skipped, laid_out, blocks)
+    for dispute in (part for whole in skipped for part in _outside(whole, found + _drawn(blocks))):
+        if _is_sure(dispute.seen) and (edit := _insertion(dispute, blocks, text)):
+            edits.append(edit)
+        elif _is_weighty(dispute.seen):
+            inside = any(b.cells and b.box and holds_centre(b.box, dispute.seen[0].word.box) for b in blocks)
+            if _is_sure(dispute.seen) and not inside:
+                found.append(Block("text", _box(dispute.seen), _quoted(text, dispute.seen), source="ocr"))
+            else:
+                doubts.append(_box(dispute.seen))
+    return with_found(_edited(blocks, edits), found), doubts
+
+
+def _word_for_word(dispute: Dispute) -> Iterator[Dispute]:
+    if len(dispute.said) != len(dispute.seen):
+        yield dispute
+    else:
+        yield from (dispute._replace(said=[a], seen=[b]) for a, b in zip(dispute.said, dispute.seen, strict=True))
+
+
+def _replacement(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | None:
+    """None where it would join blocks or cells."""
+    (first, last), seen = (dispute.said[0], dispute.said[-1]), dispute.seen
+    start, end, new = first.start, last.end, _flat(text[seen[0].start : seen[-1].end]) if seen else ""
+    if len(seen) != len(dispute.said) and dispute.before and dispute.after:  # the punctuation comes along
+        start, end = dispute.before.said.end, dispute.after.said.start
+        new = _flat(text[dispute.before.seen.end : dispute.after.seen.start])
+    block = blocks[first.block]
+    is_gridded = block.cells or block.label == "code"
+    if first.block != last.block or (is_gridded and re.search("[\t\n]", block.text[start:end])):
+        return None
+    return _Edit(first.block, start, end, new, min((word.confidence for word in seen), default=1))
+
+
+def _insertion(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | None:
+    """Into the block of a neighbour, if the words lie within it or go on with its line."""
+    seen, confidence = dispute.seen, fmean(word.confidence for word in dispute.seen)
+    for anchor, own in ((dispute.before, seen[0]), (dispute.after, seen[-1])):
+        block = blocks[anchor.said.block] if anchor else None
+        if not (anchor and block) or block.source != "model" or block.cells or block.label == "code":
+            continue
+        if anchor.said.is_maths or not (_adjoins(anchor.seen.word, own.word) or _holds(block, own)):
+            continue
+        if anchor is dispute.before:
+            place, new = _end_of_word(block.text, anchor.said.end), " " + _quoted(text, seen)
+            if not re.search(r"\s", text[anchor.seen.end : own.start]):  # the rest of a compound
+                place, new = anchor.said.end, _flat(text[anchor.seen.end : seen[-1].end])
+        else:
+            place, new = _start_of_word(block.text, anchor.said.start), _quoted(text, seen) + " "
+            if not re.search(r"\s", text[own.end : anchor.seen.start]):
+                place, new = anchor.said.start, _flat(text[seen[0].start : anchor.seen.start])
+        is_marker = block.label in ("list_item", "checkbox") and place == 0 and len(seen) == 1
+        return _Edit(anchor.said.block, place, place, "" if is_marker else new, confidence)
+    return None
+
+
+def _skipped_blocks(skipped: Sequence[Dispute], laid_out: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
+    drawn = _drawn(blocks)
+    left = [word for dispute in skipped for word in dispute.seen if not any(_holds(b, word) for b in drawn)]
+    found = []
+    for block in laid_out:
+        own = [word for word in left if _holds(block, word)]
+        if own and block.source == "ocr" and block.label != "picture":
+            in_table = any(b.cells and _holds(b, own[0]) for b in blocks)
+            if not in_table and _is_sure(own) and len(own) >= _SKIPPED_BLOCK * len(words.find(block.text)):
+                found.append(block)
+    return found
+
+
+def _drawn(blocks: Sequence[Block]) -> list[Block]:
+    """In which the model is not expected to spell what tesseract does."""
+    return [block for block in blocks if block.label in ("picture", "formula") or block.source == "ocr"]
+
+
+def _outside(dispute: Dispute, blocks: Sequence[Block]) -> Iterator[Dispute]:
+    for inside, group in groupby(dispute.seen, lambda word: any(_holds(block, word) for block in blocks)):
+        if not inside:
+            own = list(group)
+            before = dispute.before if own[0] is dispute.seen[0] else None
+            yield Dispute((), own, before, dispute.after if own[-1] is dispute.seen[-1] else None)
+
+
+def _edited(blocks: Sequence[Block], edits: Sequence[_Edit]) -> list[Block]:
+    """Each word keeps the confidence of the reader that it came from."""
+    result, by_block = list(blocks), defaultdict[int, list[_Edit]](list)
+    for edit in edits:
+        by_block[edit.block].append(edit)
+    for index, own in by_block.items():
+        block = old = blocks[index]
+        chances = [1.0] * len(old.text)  # for each character
+        for word, score in zip(words.find(old.text), old.scores, strict=False):
+            chances[word.start() : word.end()] = [score] * len(word[0])
+        for edit in sorted(own, key=lambda edit: (edit.start, edit.end), reverse=True):
+            block = block.edited(edit.start, edit.end, edit.text)
+            chances[edit.start : edit.end] = [round(edit.confidence, 3)] * len(edit.text)
+        scores = tuple(min(chances[word.start() : word.end()], default=1.0) for word in words.find(block.text))
+        if block.text != old.text:
+            result[index] = replace(block, scores=scores if old.scores else (), before=old.before or old.text)
+    return result
+
+
+def _is_sure(seen: Sequence[Seen]) -> bool:
+    return fmean(word.confidence for word in seen) >= (SURE if len(seen) > 1 else _SURE_ALONE)
+
+
+def _is_weighty(seen: Sequence[Seen]) -> bool:
+    """A line, or a number of which tesseract is sure."""
+    numbers = (word for word in seen if sum(map(str.isdigit, word.text)) > 1)
+    return len(seen) >= LINE or any(word.confidence >= _SURE_ALONE for word in numbers)
+
+
+def _adjoins(one: Word, other: Word) -> bool:
+    """On one line, or on two that follow each other in a paragraph."""
+    if one.baseline == other.baseline:
+        return max(other.box[0] - one.box[2], one.box[0] - other.box[2]) < 2 * one.size
+    first, second = sorted((one, other), key=lambda word: word.baseline)
+    return second.baseline - first.baseline < 2 * one.size and second.text[0].islower()
+
+
+def _holds(block: Block, seen: Seen) -> bool:
+    return block.box is not None and holds_centre(block.box, seen.word.box)
+
+
+def _box(seen: Sequence[Seen]) -> Box:
+    return whole_pixels(union(word.word.box for word in seen))
+
+
+def _quoted(text: str, seen: Sequence[Seen]) -> str:
+    """With the punctuation around them."""
+    return _flat(text[_start_of_word(text, seen[0].start) : _end_of_word(text, seen[-1].end)])
+
+
+def _start_of_word(text: str, place: int) -> int:
+    while place and not (text[place - 1].isspace() or text[place - 1].isalnum()):
+        place -= 1
+    return place
+
+
+def _end_of_word(text: str, place: int) -> int:
+    while place < len(text) and not (text[place].isspace() or text[place].isalnum()):
+        place += 1
+    return place
+
+
+def _flat(text: str) -> str:
+    return text.replace("\u00ad", "").replace("-\n", "-").replace("\n", " ")
