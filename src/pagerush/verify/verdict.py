@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pagerush.blocks import PIXELS_ONLY
 from pagerush.document import Review
 from pagerush.pages import Page
 from pagerush.verify.figures import unread_figures
@@ -10,7 +11,8 @@ from pagerush.verify.transcript import is_poor
 
 
 def with_review(result: Content, upright: Page) -> Content:
-    found = list(unread_figures(upright, result.blocks))
-    if upright.layer_failed and not any(each.reason == "layout_failed" for each in result.review):
-        found.append(Review("layer_failed", (0, 0, *upright.image.size)))
+    found, whole = list[Review](), (0, 0, *upright.image.size)
+    if not any(each.box == whole and each.reason in PIXELS_ONLY for each in result.review):  # else nothing was read
+        found += unread_figures(upright, result.blocks)
+        found += [Review("layer_failed", whole)] * upright.layer_failed
     return reviewed(replace(result, poor_ocr_layer=is_poor(upright.transcript, result)), *found)
