@@ -100,7 +100,7 @@ class Cues:
 class Typeset:
     """How a block is set, by which the document tells whether it goes on. Lengths are pixels of the upright page."""
 
-    size: float  # of its type
+    size: float  # of its type; in text, of its first line's
     rough: bool = False  # it was measured on a scan
     bold: bool = False
     lines: int = 0
@@ -108,9 +108,10 @@ class Typeset:
     hang: int = 0  # the same for its last line
     slack: int = 0  # from its last line's end to the other side
     first_word: int = 0  # its width
-    justified: bool = False
+    last_size: float = 0  # of its last line's type
     hyphens: tuple[tuple[str, str], ...] = ()  # the two parts of each word that a hyphen breaks at a line's end
     raised: tuple[tuple[str, str], ...] = ()  # where the model wrote it: each superscript, after the word before it
+    phrases: tuple[tuple[int, int, int, str], ...] = ()  # in a few lines with wide gaps: the top, left, right and text
     headed: bool = False  # table: its first row is set apart from the others
     columns: tuple[tuple[int, int] | None, ...] = ()  # table: the left and right of each one's text
 

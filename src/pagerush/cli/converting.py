@@ -19,6 +19,7 @@ from pagerush.store.folder import OutputFolder
 from pagerush.store.keys import Store
 from pagerush.store.pages import StoredPages
 from pagerush.store.receipts import Receipts
+from pagerush.store.spool import Spool
 
 
 def convert_files(
@@ -96,20 +97,21 @@ def _check_standard_output(files: Sequence[Path], formats: Sequence[str], ray: s
 def _documents(
     events: Iterable[Progress], model: str, store: Store | None
 ) -> Iterator[tuple[FileFinished, Document, set[str]]]:
-    """Each file's end, its document and its pages' statuses. Pages that are stored are not held in memory."""
-    name = ""
-    held: list[PageResult] = []
+    """Each file's end, its document and its pages' statuses. The pages are not held in memory."""
+    name, held = "", Spool()
     statuses: dict[int, str] = {}
     for event in events:
         if isinstance(event, FileStarted):
             name = event.name
         elif isinstance(event, PageResult):
             statuses[event.number] = event.status
-            held += [] if store else [event]
+            if not store:
+                held.append(event)
         elif isinstance(event, FileFinished):
             pages = StoredPages(store.pages(event.key), list(statuses)) if store else held
             yield event, Document(name, model, pages, event.origin, event.password), set(statuses.values())
-            held, statuses = [], {}
+            held.close()
+            held, statuses = Spool(), {}
 
 
 def _print(document: Document, format: str, output: OutputOptions) -> None:

@@ -35,7 +35,7 @@ def remarks(page: PageContent, index: int) -> Remarks:
     block = page.blocks[index]
     notes = {doubt.start: ("doubt", f"Confidence {doubt.confidence:.0%}") for doubt in doubts(block)}
     for each in page.comparison.differences if page.comparison else ():
-        if each.block == index:
+        if each.block == index and not each.corrected:
             note = f"The text layer has: {each.layer}" if each.layer else "Not in the text layer"
             notes |= {each.start + word.start(): ("differs", note) for word in words.find(each.model)}
     return [(word[0], notes.get(word.start())) for word in words.find(block.text)] if notes else []

@@ -17,7 +17,7 @@ _FIRST_PARTS = re.compile(
 )
 _LAST_PARTS = re.compile(
     r"based|related|specific|oriented|driven|free|known|scale|term|level|dependent|dimensional|friendly|aware|owned"
-    r"|making|quality|income|year|old|up|of|the|to"
+    r"|making|quality|income|year|old|only|up|of|the|to"
 )
 _LINKING_WORD = re.compile(r"-(?:of|the|and|to|by)$")  # "state-of-the-art"
 _LONGEST = 64  # letters of a word

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pagerush.layout.lines import Line, pieces_of, rows_of
 from pagerush.layout.parts import Part
+from pagerush.layout.shown import usual_size
 from pagerush.layout.tagged import is_tagged
 from pagerush.layout.text import plain
 from pagerush.pages.layer import Rect
@@ -56,7 +57,9 @@ def split_margins(
     """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
     running = Counter(filter(None, map(running_key, page.running)))
     sizes = sorted(line.size for line in lines for _ in line.words)
-    shared = *page.image.size, sizes[len(sizes) // 2] if sizes else 0, running, page.number == 1 and not page.running
+    # Where a table fills the page, the other lines are only those of the margins.
+    em = max(sizes[len(sizes) // 2] if sizes else 0, usual_size(page.words) if solids else 0)
+    shared = *page.image.size, em, running, page.number == 1 and not page.running
     headers = _droppable(_found(rows_of(lines), _Margin("page_header", *shared), solids), page)
     rest = [line for line in lines if line not in headers]
     footers = _droppable(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids), page)

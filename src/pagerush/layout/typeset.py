@@ -9,12 +9,12 @@ from pagerush.blocks import Block, Box, Typeset
 from pagerush.layout.geometry import holds_centre
 from pagerush.layout.hyphens import broken_word
 from pagerush.layout.lines import Line, lines_of
-from pagerush.layout.text import UNSPACED, is_right_to_left, script_of, written
+from pagerush.layout.text import UNSPACED, is_right_to_left, plain, script_of, written
 from pagerush.pages.layer import Word
 
-_MEASURED = ("text", "list_item", "checkbox", "footnote", "caption", "table", "title", "section_header")
-_FLUSH = 0.25  # ems by which justified lines differ, since hyphens and stops may hang into the margin
+_MEASURED = ("text", "list_item", "checkbox", "footnote", "caption", "table", "title", "section_header", "page_header")
 _GUTTER = 0.6  # ems between two columns of a table
+_STRAY_LINES = 4  # more rows than this are found as a table
 _SAME_TEXT = 0.75  # of a block's characters: with fewer in its box, or the reverse, the box is wrong
 _MOST_BLOCKS = 200  # of a page, each of which looks through all its words
 
@@ -27,7 +27,7 @@ def measured(block: Block, lines: Sequence[Line]) -> Block:
     backwards = is_right_to_left(words)
     spans = [(-line.right, -line.left) if backwards else (line.left, line.right) for line in lines]
     start, end = min(span[0] for span in spans), max(span[1] for span in spans)
-    size = max(lines, key=lambda line: line.width).size
+    size = lines[0].size
     first = lines[0].words[-1 if backwards else 0]
     typeset = Typeset(
         size=round(size, 1),
@@ -38,7 +38,8 @@ def measured(block: Block, lines: Sequence[Line]) -> Block:
         hang=round(spans[-1][0] - start),
         slack=round(end - spans[-1][1]),
         first_word=round(size if UNSPACED.match(first.text) else first.box[2] - first.box[0]),
-        justified=len(lines) > 2 and all(end - span[1] < _FLUSH * size for span in spans[:-1]),
+        last_size=round(lines[-1].size, 1),
+        phrases=_phrases(lines),
         hyphens=_hyphens((upper.words[-1], lower.words[0]) for upper, lower in pairwise(lines)),
     )
     return replace(block, typeset=typeset)
@@ -106,6 +107,15 @@ def _columns(words: Sequence[Word], em: float) -> list[list[Word]]:
         columns[-1].append(word)
         right = max(right, word.box[2])
     return columns
+
+
+def _phrases(lines: Sequence[Line]) -> tuple[tuple[int, int, int, str], ...]:
+    """Empty unless the lines might be rows of a table."""
+    if len(lines) > _STRAY_LINES:
+        return ()
+    parts = [Line.of(words) for line in lines for words in _columns(line.words, line.size)]
+    spans = ((round(part.box[1]), round(part.left), round(part.right), plain(part)) for part in parts)
+    return tuple(spans) if len(parts) > len(lines) else ()
 
 
 def _usual_style(words: Iterable[Word]) -> tuple[int, bool, bool, int]:

@@ -24,17 +24,18 @@ def document_parts(
 ) -> Iterator[Part]:
     """The elements, with the starts of pages and notices of what is missing. `visit` sees a page before its parts."""
     pages = pages if isinstance(pages, Sequence) else list(pages)
-    known, running = Vocabulary(), Running()
+    known, running, footnotes = Vocabulary(), Running(), Footnotes()
     for page in pages:
         running.add(page)
         known.add(page.blocks)
+        footnotes.add(page)
 
-    joiner, footnotes, previous = Joiner(known), Footnotes(), None
+    joiner, previous = Joiner(known), None
     for page in map(running.relabelled, with_heading_tree(pages)):
         visit(page)
         if previous != page.number - 1:
             joiner.end()
-        _add_page(joiner, page, footnotes.tied(_pieces(page, known)), headers)
+        _add_page(joiner, page, _prepared(footnotes.tied(pieces_of(page)), known), headers)
         yield from joiner.finished()
         previous = page.number
     joiner.end()
@@ -46,25 +47,24 @@ def page_parts(page: PageContent, headers: bool) -> Iterator[Part]:
     known = Vocabulary()
     known.add(page.blocks)
     joiner = Joiner(known)
-    _add_page(joiner, page, _pieces(page, known), headers)
+    _add_page(joiner, page, _prepared(pieces_of(page), known), headers)
     joiner.end()
     return joiner.finished()
 
 
-def _pieces(page: PageContent, known: Vocabulary) -> list[Piece]:
-    pieces = pieces_of(page)
+def _prepared(pieces: list[Piece], known: Vocabulary) -> list[Piece]:
     for piece in pieces:
         piece.block = known.mended(piece.block)
     return with_captions_placed(pieces)
 
 
-def _add_page(joiner: Joiner, page: PageContent, pieces: Sequence[Piece], headers: bool) -> None:
+def _add_page(joiner: Joiner, page: PageContent, pieces: list[Piece], headers: bool) -> None:
     """Nothing is joined across a place where text may be missing."""
     missing = marks(page)
     if any(each.reason in PIXELS_ONLY and each.box == (0, 0, page.width, page.height) for each in page.review):
         joiner.end()
     joiner.begin_page(page.number)
-    for piece in pieces:
+    for piece in pieces if missing else joiner.with_rows(pieces):
         for sentence in missing.pop(piece.index, ()):
             joiner.end(Notice(page.number, sentence))
         if headers or piece.block.label not in FURNITURE:

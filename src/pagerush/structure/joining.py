@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from pagerush.document.elements import Element, Notice, PageStart
 from pagerush.structure import listings, paragraphs
 from pagerush.structure.continued import caption_number, says_continued
-from pagerush.structure.footnotes import begins_with_mark
 from pagerush.structure.lists import Nesting
 from pagerush.structure.long_tables import LongTable
+from pagerush.structure.note_marks import leading
 from pagerush.structure.pieces import FURNITURE, ITEMS, Piece, is_break
+from pagerush.structure.stray_rows import with_stray_rows
 from pagerush.structure.vocabulary import Vocabulary
 
 Part = Element | Notice | PageStart
@@ -32,6 +33,7 @@ class _Chain:
     table: LongTable | None = None
     size: int = 0  # characters, or a table's cells
     interrupted: bool = False  # something has come after its last piece
+    floated: bool = False  # a figure or a table has
     doubted: bool = False  # a table: a caption or a remark has come after it
 
     @property
@@ -45,7 +47,7 @@ class _Chain:
     def add(self, piece: Piece) -> None:
         self.pieces.append(piece)
         self.size += len(piece.block.cells) or len(piece.block.text)
-        self.interrupted = self.doubted = False
+        self.interrupted = self.floated = self.doubted = False
 
 
 class Joiner:
@@ -75,6 +77,15 @@ class Joiner:
         self._texts, self._notices = [], []
         self._table = self._note = self._item = self._caption = None
         self._held += [notice] if notice else []
+
+    def with_rows(self, pieces: list[Piece]) -> list[Piece]:
+        """A new page's pieces, with those at its top as a table if they continue the one that is open."""
+        chain = self._table
+        if not (chain and chain.table and chain.last.is_low) or chain.doubted:
+            return pieces
+        found = with_stray_rows(pieces, chain.last, self._known)
+        made = next((piece for piece in found if piece.block.cells), None) if found is not pieces else None
+        return found if made and chain.table.rest_in(made, "", False, False) is not None else pieces
 
     def add(self, piece: Piece) -> None:
         label = piece.block.label
@@ -124,7 +135,7 @@ class Joiner:
     def _interrupt(self) -> None:
         for chain in (*self._texts, self._item):
             if chain:
-                chain.interrupted = True
+                chain.interrupted = chain.floated = True
 
     def _is_in_listing(self) -> bool:
         return bool(self._texts) and self._texts[-1].label == "code"
@@ -146,8 +157,7 @@ class Joiner:
 
     def _add_note(self, piece: Piece) -> None:
         note = self._note
-        is_rest = note and not piece.note and note.size < _MOST_CHARACTERS and is_break(note.last, piece)
-        if note and is_rest and not begins_with_mark(piece.block.text) and paragraphs.goes_on(note.last, piece, False):
+        if note and not piece.note and note.size < _MOST_CHARACTERS and _is_rest_of_note(note, piece):
             note.add(piece)
         else:
             self._note = self._begin(piece)
@@ -199,7 +209,8 @@ class Joiner:
             self._held += put_off
             self._texts.append(self._item)
             return
-        self._interrupt()
+        if item:
+            item.interrupted = True
         is_aside = item in self._texts and piece.block.label != "code"
         self._item = item if is_aside or (item and self._nesting.holds(piece)) else None
         self._texts = [] if piece.block.label == "code" else self._texts
@@ -212,7 +223,9 @@ class Joiner:
             return chain.label == piece.block.label and listings.goes_on(chain.last, piece)
         if piece.block.label == "list_item" and (chain.label != "list_item" or not is_break(chain.last, piece)):
             return False
-        return paragraphs.goes_on(chain.last, piece, chain.interrupted)
+        if chain is not self._texts[-1] and not (chain.floated or is_break(chain.last, piece)):
+            return False
+        return paragraphs.goes_on(chain.last, piece, chain.floated)
 
     def _take_put_off(self, depth: int) -> list[_Chain]:
         """The notes and headers since the list's last item, which would cut the list in two.
@@ -232,3 +245,13 @@ class Joiner:
                     each.pieces[0].block = replace(each.pieces[0].block, depth=depth)
             self._held.append(each)
         return put_off
+
+
+def _is_rest_of_note(note: _Chain, piece: Piece) -> bool:
+    """After a break, or as another paragraph of a tied note. That may begin with a lower number, as an item."""
+    lead, own = leading(piece.block.text), note.pieces[0].note
+    if is_break(note.last, piece):
+        return not lead and paragraphs.goes_on(note.last, piece, False)
+    number = own and own.split("-")[0]
+    is_item = lead and lead.plain and number and number.isdigit() and int(lead.name) <= int(number)
+    return bool(own and (is_item or not lead) and paragraphs.lies_just_under(note.last, piece))

@@ -9,7 +9,6 @@ from pagerush.document.elements import Element
 from pagerush.structure.continued import says_continued
 from pagerush.structure.pieces import Piece, is_break, shift
 
-_LOW = 0.7  # of the page's height: a listing that ends higher had room to go on
 _SIZE_STEP = 0.15  # of a character's width
 _MOST_INDENT = 40  # characters
 
@@ -23,7 +22,7 @@ def goes_on(before: Piece, after: Piece) -> bool:
     # A model may guess another language for each part, and may wrap lines otherwise than the page.
     exact = before.block.source == after.block.source == "text_layer"
     alike = not exact or abs(_advance(before) - _advance(after)) < _SIZE_STEP * _advance(before)
-    return alike and (before.box[3] > _LOW * before.sheet.height or _is_open(before.block.text))
+    return alike and (before.is_low or _is_open(before.block.text))
 
 
 def listing(pieces: Sequence[Piece]) -> Element:

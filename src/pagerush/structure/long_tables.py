@@ -18,7 +18,6 @@ from pagerush.structure.vocabulary import Vocabulary
 Row = list[Cell]
 Span = tuple[int, int]
 
-_LOW = 0.7  # of the page's height: a table that ends higher had room to go on
 _WIDTH_STEP = 0.15  # of a table's width. Without rules, its box follows its longest text.
 _SAME_HEADER = 0.8  # of the words, since a model may misread one
 _MOST_HEADER_ROWS = 4
@@ -61,7 +60,7 @@ class LongTable:
             return None
         repeated = self._repeated_rows(rows)
         # Side by side under one header, two short tables are more often compared than continued.
-        filled = not last.box or last.box[3] > _LOW * last.sheet.height
+        filled = last.is_low
         if announced or (repeated and not doubted and (filled or last.page != piece.page)):
             return rows[repeated:]
         if doubted or repeated or not self._lines_up(piece):

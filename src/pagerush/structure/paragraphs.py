@@ -16,7 +16,6 @@ from pagerush.structure.vocabulary import Vocabulary
 # In ems.
 _INDENT = 0.6
 _SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
-_FLUSH = 0.25
 _LINE = 14  # a narrower block of one line may be a label, however well it fills its column
 _WIDE_LINE = 24
 _SIZE_STEP, _ROUGH_SIZE_STEP = 0.08, 0.25  # of the size of type
@@ -39,7 +38,7 @@ _ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/_=?&%#-]$")
 
 
 def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
-    """`interrupted` is whether a figure, a table or a note lies between them."""
+    """`interrupted` is whether a figure or a table lies between them."""
     ending, start = _ending(before), after.block.text.lstrip("\"'“‘([")[:_TAIL]
     if not ending or not start or _differ_in_type(before, after) or _LEADER.search(ending[-40:]):
         return False
@@ -58,17 +57,19 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
     if _STARTS_ANEW.match(after.block.text) and not (open_end and full and after.block.text[0] == "("):
         return False
     if lower and not finished:
+        if not open_end and _hangs(after):
+            return False
         return (open_end and len(ending.split()) > 2) or _is_long(before) if full is False else _is_prose(before)
     if full is False or after.block.label == "list_item" or _is_indented(before, after) or not _is_prose(before):
         return False
     if finished:
-        return at_break and bool(full) and not ending.endswith(":") and _is_cut_at_a_sentence(before, after)
+        return at_break and bool(full) and not ending.endswith(":") and _lacks_indent(before, after)
     if open_end or (UNSPACED.match(ending[-1]) and UNSPACED.match(start)):
         return at_break or bool(full) or not before.box
     # A name, a number, or a script without capitals.
     reads_on = _is_sentence(after) or bool(_FINISHED.search(_ending(after)))
-    wraps = bool(before.block.typeset and before.block.typeset.lines > 1) or _is_long(before)
-    return at_break and reads_on and (wraps if full else _is_sentence(before, 3) and ending[-1].isalpha())
+    wraps = bool(full and before.block.typeset and before.block.typeset.lines > 1)
+    return at_break and reads_on and (wraps or (ending[-1].isalpha() and (full or _is_sentence(before, 3))))
 
 
 def is_aside(piece: Piece, paragraph: Piece) -> bool:
@@ -76,9 +77,17 @@ def is_aside(piece: Piece, paragraph: Piece) -> bool:
     return _differ_in_type(paragraph, piece) or (piece.at_edge and len(piece.block.text) < 3 * _SENTENCE)
 
 
+def lies_just_under(before: Piece, after: Piece) -> bool:
+    return not (before.box and after.box) or (
+        after.box[3] - before.box[3] > 0 and after.box[1] - before.box[3] < before.em
+    )
+
+
 def paragraph(pieces: Sequence[Piece], known: Vocabulary) -> Element:
     parts = [sliced(piece.block, 0) for piece in pieces]
     joints = [joint_of(before.text, after.text, known) for before, after in pairwise(parts)]
+    if pieces[0].block.label == "footnote":  # its paragraphs
+        joints = [joint if is_break(*pair) else (0, "\n") for joint, pair in zip(joints, pairwise(pieces), strict=True)]
     block, starts = joined(parts, joints)
     places = tuple(piece.place(start) for piece, start in zip(pieces, starts, strict=True))
     return Element(replace(block, typeset=None), places, pieces[0].note)
@@ -109,7 +118,9 @@ def _differ_in_type(before: Piece, after: Piece) -> bool:
     if not (a and b):
         return False
     step = _ROUGH_SIZE_STEP if a.rough or b.rough else _SIZE_STEP
-    return abs(a.size - b.size) > step * a.size or (a.bold != b.bold and not after.block.text[:1].islower())
+    return abs((a.last_size or a.size) - b.size) > step * a.size or (
+        a.bold != b.bold and not after.block.text[:1].islower()
+    )
 
 
 def _room(piece: Piece) -> float | None:
@@ -132,6 +143,12 @@ def _is_full(before: Piece, after: Piece) -> bool | None:
     return room < word + _SLACK * before.em
 
 
+def _hangs(piece: Piece) -> bool:
+    """Like an entry that begins with its term."""
+    typeset = piece.block.typeset
+    return typeset is not None and typeset.hang - typeset.indent > _INDENT * piece.em
+
+
 def _is_indented(before: Piece, after: Piece) -> bool:
     """Whether it begins like a new paragraph, with an indent or hanging, or lies outside the item before it."""
     typeset, reach = after.block.typeset, _INDENT * after.em
@@ -145,14 +162,12 @@ def _is_indented(before: Piece, after: Piece) -> bool:
     return bool(typeset and typeset.lines == 1) and before.block.typeset.lines > 1 and abs(own - earlier) > reach
 
 
-def _is_cut_at_a_sentence(before: Piece, after: Piece) -> bool:
-    """A justified paragraph seldom ends flush. Where each one begins with an indent, the lack of one tells."""
+def _lacks_indent(before: Piece, after: Piece) -> bool:
+    """Only where paragraphs begin with an indent does its lack tell. A last line that ends flush is too common."""
     a, b = before.block.typeset, after.block.typeset
-    if not (a and b):
+    if not (a and b) or before.block.label != "text":
         return False
-    indents = before.block.label == "text" and a.indent - a.hang > _INDENT * a.size
-    flush = a.justified and a.slack < _FLUSH * a.size
-    return (indents and (b.lines > 1 or after.column is not None)) or (flush and not a.rough)
+    return a.indent - a.hang > _INDENT * a.size and (b.lines > 1 or after.column is not None)
 
 
 def _is_prose(piece: Piece) -> bool:

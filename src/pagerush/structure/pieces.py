@@ -17,6 +17,7 @@ _PARAGRAPH = 80  # characters: with as many, a block's box shows the width of it
 _NEIGHBOURS = 12  # blocks on either side in reading order, among which a column is looked for
 _LINES_A_PAGE = 70  # gives the size of type that was not measured
 _EDGE = 0.1  # of the page's height
+_LOW = 0.7  # of the page's height: what ends higher had room to go on
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
@@ -53,6 +54,11 @@ class Piece:
         """Whether it lies in the top or the bottom margin."""
         height = self.sheet.height
         return self.box is not None and (self.box[3] < _EDGE * height or self.box[1] > (1 - _EDGE) * height)
+
+    @property
+    def is_low(self) -> bool:
+        """Whether it may have run out of room."""
+        return self.box is None or self.box[3] > _LOW * self.sheet.height
 
     @cached_property
     def backwards(self) -> bool:

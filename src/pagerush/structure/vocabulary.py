@@ -12,8 +12,15 @@ from pagerush.layout.hyphens import HYPHENS, WORD, joint
 
 # What a model writes for a word that is broken at a line's end: "exam- ple".
 _LEFT_OPEN = re.compile(rf"(?<![^\W\d_])([^\W\d_]{{1,64}})[{HYPHENS}¬](?: *\n *| )([^\W\d_]{{1,64}})")
+_COMPOUND = re.compile(r"[^\W\d_]+-[^\W\d_]")
+# English words that are also the first or the last syllables of many others.
+_PREFIX = re.compile(r"after|under|inter|super|trans|there|where|other|every|through|counter|micro|hyper|extra")
+_SUFFIX = re.compile(
+    r"(?:ing|ed|er|ly|[ts]ion|ment|ness|less|ful|ship|hood|ward|wise|[ai]ble|ity|ance|ence|selve)(?:e?s|ly|al)?"
+)
 _MOST_WORDS = 200_000  # different ones, about 20 MB. A long book has a tenth of that.
 _MOST_BREAKS = 2000  # different ones: enough to tell whether the typesetter hyphenates
+_LONGEST = 64  # letters of a word
 _STEM = 3  # letters after the break that another form of the word must share
 _LEAST_LINES, _HYPHENATED_LINES = 30, 0.05  # with hyphenation, more lines than this share end in a hyphen
 _SHORTEST_WORD = 4  # letters: shorter parts are too often syllables
@@ -24,7 +31,7 @@ class Vocabulary:
     """`add` every block before asking anything."""
 
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()  # whole words in lower case, and each two parts of a compound
+        self._counts: Counter[str] = Counter()  # words in lower case; of a compound, each part and each two
         self._breaks: Counter[tuple[str, str]] = Counter()
         self._wrapped_lines = 0
 
@@ -36,13 +43,16 @@ class Vocabulary:
     def _add(self, block: Block) -> None:
         text = _LEFT_OPEN.sub(" ", block.text) if _is_transcribed(block) else block.text
         words = WORD.findall(text.lower().replace("\u2010", "-"))
+        # A block may begin or end in the middle of a word.
+        words = words[text[:1].islower() : len(words) - text.endswith(tuple(HYPHENS))]
         counts = Counter(words)
-        for parts in (word.split("-") for word in words if word.count("-") > 1):
-            counts.update(f"{first}-{last}" for first, last in pairwise(parts))
+        for parts in [word.split("-") for word in words if "-" in word]:
+            counts["-".join(parts)] -= 1
+            counts.update([*parts, *map("-".join, pairwise(parts))])
         for head, tail in block.typeset.hyphens if block.typeset else ():
             # The page's own guess at a broken word is no evidence.
             first, last = head.lower(), tail.lower()
-            counts[first + last if counts[first + last] > 0 else f"{first}-{last}"] -= 1
+            counts.subtract([first + last] if counts[first + last] > 0 else [f"{first}-{last}", first, last])
             if len(self._breaks) < _MOST_BREAKS:
                 self._breaks[first, last] += 1
         self._wrapped_lines += max(0, block.typeset.lines - 1) if block.typeset else 0
@@ -55,19 +65,22 @@ class Vocabulary:
     def joint(self, before: str, after: str) -> str:
         """What stands for a hyphen at a line's end between two words: nothing, a hyphen, or one with a space."""
         guess = joint(before, after, self)
-        head, tail = re.search(r"[^\W\d_]*$", before[-64:]), re.match(r"[^\W\d_]*", after)
+        head, tail = re.search(r"[^\W\d_]*$", before[-_LONGEST:]), re.match(r"[^\W\d_]*", after)
         first, last = (head[0].lower() if head else ""), (tail[0].lower() if tail else "")
         closed, compound = self._counts[first + last], self._counts[f"{first}-{last}"]
         if not (first and last) or guess == "- ":
             return guess
         if closed or compound:
             return "-" if compound >= closed else ""
-        if guess:
+        if guess or self._has_stem(first + last[:_STEM]) or _SUFFIX.fullmatch(last):
             return guess
-        if self._has_stem(first + last[:_STEM]):
-            return ""
-        are_words = first in self or last in self or min(len(first), len(last)) >= _SHORTEST_WORD
-        return "-" if are_words and not self._hyphenates else ""
+        # A word that has hyphens is mostly broken at one of them.
+        if (before[: -len(first)].endswith("-") or _COMPOUND.match(after)) and (first in self or last in self):
+            return "-"
+        if not self._hyphenates:
+            return "-" if first in self or last in self or min(len(first), len(last)) > 2 else ""
+        stands_alone = len(first) > _SHORTEST_WORD and first in self and not _PREFIX.fullmatch(first)
+        return "-" if stands_alone and (last in self or (len(last) > 2 and last[0] not in "aeiouy")) else ""
 
     def mended(self, block: Block) -> Block:
         """With the words that its own lines break."""
@@ -80,7 +93,7 @@ class Vocabulary:
         # Where the text layer has the block's lines, it has named every break.
         if _is_transcribed(block) and (not block.typeset or block.typeset.rough):
             for found in _LEFT_OPEN.finditer(block.text):
-                between = self.joint(_last_word(block.text, found.end(1)), found[2])
+                between = self.joint(_last_word(block.text, found.end(1)), block.text[found.start(2) : found.end() + 2])
                 is_dash = not between and found[1].lower() in self and found[2].lower() in self
                 if not is_dash or (found[1] + found[2]).lower() in self:
                     edits[found.end(1)] = found.start(2), between
@@ -100,7 +113,7 @@ class Vocabulary:
                 found += [] if text[after : after + 1].isalpha() else [(end, gap)]
             start = text.find(head, end)
         return {
-            end: (end + len(gap), self.joint(_last_word(text, end), tail))
+            end: (end + len(gap), self.joint(_last_word(text, end), text[end + len(gap) : end + _LONGEST]))
             for end, gap in found
             if len(found) <= times or len(gap) > 1
         }

@@ -145,6 +145,13 @@ def _runs_across(line: Line, left: float, right: float) -> bool:
     return len(line) == 1 and start < _PROSE_START and end - start > _PROSE_WIDTH
 
 
+def _introduces(line: Line, headings: Line) -> bool:
+    """Whether it is a sentence over the bold headings of another table, which need have no rule above them."""
+    if len(line) > 1 or len(headings) < 2 or line[0].bold or not all(heading.bold for heading in headings):
+        return False
+    return line[0].text.endswith((".", ":")) and line[0].left < headings[0].right < headings[1].left < line[0].right
+
+
 def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[_Bar], below: _Bar) -> bool:
     left, top, right, bottom = band
     inside, height = within(phrases, band), bottom - top
@@ -162,6 +169,8 @@ def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[
         return False
     if len(lines) > 1 and len(lines[-1]) == 1 and edges[-2] - edges[-3] > _LONE_STEP * em:
         return False  # the last rows, and then whatever follows them down to another rule
+    if any(_introduces(*pair) for pair in pairwise(lines[:3])) and not closed:
+        return False
     wide = [_runs_across(line, left, right) for line in lines]
     if any(a and b for a, b in pairwise(wide)) or (len(lines) > 2 and (wide[0] or wide[-1]) and len(run) == 1):
         return False

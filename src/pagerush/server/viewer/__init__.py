@@ -37,12 +37,12 @@ def viewer_routes(service: Service) -> APIRouter:
         return ViewExchange(service, file_id)
 
     @routes.get("/viewer/files/{file_id}/{format}")
-    async def download(file_id: str, format: str) -> Response:
+    async def download(file_id: str, format: str, page_markers: bool = False) -> Response:
         check_format(format)
         if (document := service.uploads.get(file_id).document) is None:
             raise ApiError(409, "not_converted", "this file has not been converted; wait for that to end")
-        file = io.BytesIO()
-        await service.dispatcher.off_loop(lambda: write(document, format, file, OutputOptions()))
+        file, options = io.BytesIO(), OutputOptions(page_markers=page_markers)
+        await service.dispatcher.off_loop(lambda: write(document, format, file, options))
         headers = _HEADERS | {"Content-Disposition": "attachment"}
         return Response(file.getvalue(), media_type="application/octet-stream", headers=headers)
 
