@@ -90,13 +90,13 @@ def test_no_input_is_written_over(convert):
 
 
 def test_figures_are_saved_with_a_folder_and_are_not_inputs_to_the_next_run(convert, loader):
-    loader.reply = page(element("picture"))
-    assert convert("a.pdf").out == "<!-- figure -->\n"
+    loader.reply = page(element("picture"), element("text", "Bees"))
+    assert convert("a.pdf").out == "<!-- figure -->\n\nBees\n"
     Path("three.pdf").unlink()
     for _ in range(2):
         assert convert(".", "-o", ".").code == 0
         assert files_in(".") == ["a.md", "a.pdf", "a_figures/page1-figure1.png"]
-    assert text_of("a.md") == "![figure](a_figures/page1-figure1.png)\n"
+    assert text_of("a.md") == "![figure](a_figures/page1-figure1.png)\n\nBees\n"
 
 
 def test_a_blank_page_gives_no_text(convert):

@@ -7,8 +7,9 @@ import pytest
 
 from support import pdfs
 from support.harness import Hold, png
-from support.samples import first_page, pdf, text_at
+from support.samples import first_page, pdf
 from support.scripted import INK, ONE_PAGE, REPLY, page
+from support.tiny import noise
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -103,9 +104,9 @@ def test_a_box_and_its_text_are_linked_by_mouse_and_by_keyboard(view):
 
 
 def test_words_that_differ_from_the_layer_are_marked(view):
-    tab = finished(
-        view(page(element("text", 0, "The sum is 1,350 in all")), pdf(text_at(9, 50, "The sum is 1,850 in all")))
-    )
+    # A sound layer would correct them.
+    scan = pdfs.image(0, 0, 200, 100, noise(400, 200)) + pdfs.text(9, 50, "The sum is 1,850 in all", mode=3)
+    tab = finished(view(page(element("text", 0, "The sum is 1,350 in all")), pdfs.pdf(scan, size=(200, 100))))
     mark = tab.locator(".text mark.differs")
     assert (mark.inner_text(), mark.get_attribute("title")) == ("1,350", "The text layer has: 1,850")
     expect(tab.locator("#status")).not_to_contain_text("to look at")

@@ -9,7 +9,7 @@ from pikepdf import Name
 
 from pagerush.blocks import Block, Cell
 from pagerush.conversion.layer_reading import read_corrected
-from pagerush.document import Usage, words
+from pagerush.document import Review, Usage, words
 from pagerush.layout import Layout, lay_out
 from pagerush.models.markup.markdown import read_markdown
 from pagerush.options import Options
@@ -18,6 +18,7 @@ from pagerush.verify.comparison import compare
 from support import pdfs
 from support.pdfs import WHITE, annotation, image, lines, rule, text
 from support.pictures import PASSAGE, written
+from support.tiny import noise
 
 FIRST = [
     "The keeper of the north apiary, Odile Brannagh, weighed every hive",
@@ -297,3 +298,29 @@ def test_no_word_of_the_layer_is_ever_lost_or_doubled(tabled):
         reply = [replace(block, box=None) for block in reply] if generator.random() < 0.5 else reply
         result = correct(page, layout, [replace(block, source="model") for block in reply])
         assert Counter(" ".join(block.text for block in result.blocks).split()) == Counter(page.text.split())
+
+
+def test_over_a_chart_text_that_goes_in_circles_is_removed_and_other_text_is_in_doubt():
+    page, layout = shown(PROSE + image(72, 260, 472, 460, noise(400, 200)))
+    circles, other = (
+        Block("text", (150, 530, 940, 700), said) for said in ("The yield is the yield of " * 9, ONE[::-1])
+    )
+    result = correct(page, layout, [*read_markdown(RIGHT), circles])
+    assert (result.markdown, len(result.removed)) == (f"{RIGHT}\n\n<!-- figure -->", 1)
+    result = correct(page, layout, [*read_markdown(RIGHT), other])
+    assert (result.blocks[-1].text, result.review) == (other.text, (Review("doubtful_text", other.box),))
+
+
+def test_a_charts_labels_become_the_text_of_the_models_picture(prose):
+    page, layout = prose
+    places = {"May": (200, 800), "20": (150, 620), "June": (400, 802), "10": (150, 700)}
+    labels = [Block("text", (x, y, x + 40, y + 20), label, source="text_layer") for label, (x, y) in places.items()]
+    chart = Block("picture", (140, 600, 600, 830))
+    result = correct(page, Layout(layout.blocks + labels), [*read_markdown(RIGHT), chart])
+    assert [(block.label, block.text) for block in result.blocks[3:]] == [("picture", "20\n10\nMay June")]
+
+
+def test_a_margins_text_that_is_printed_once_stays_and_a_page_number_does_not(prose):
+    page, layout = laid_out(prose, Block("text", text="Account 58210473"), Block("text", text="14"))
+    footers = [replace(block, label="page_footer", source="model") for block in layout.blocks[3:]]
+    assert correct(page, layout, [*read_markdown(RIGHT), *footers]).markdown == f"{RIGHT}\n\nAccount 58210473"

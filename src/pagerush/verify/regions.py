@@ -23,7 +23,7 @@ _STOP = re.compile(r" ?(?<!\\right )(?<!\\right)(?<!\\)(?:[,.;:]|\\colon)$")
 _TAKE_GROUPS = ("^", "_", "\\frac", "\\sqrt")
 
 # A line has about two letters in a stretch as long as it is tall, and one in Chinese or in widely spaced capitals.
-_FEWEST_LETTERS, _MOST_LETTERS = 0.6, 4.0
+_FEWEST_LETTERS, MOST_LETTERS = 0.6, 4.0
 _LENGTH_RATIO = 0.6  # between a reading and garbled text, which still has a character for each glyph
 _LEAST_AGREEMENT = 0.5  # with the words of the layer that are sound
 _LEAST_LIKENESS = 0.5  # to the characters of a hidden OCR layer, which may be poor
@@ -110,7 +110,7 @@ def checked_passage(writing: Writing, blocks: Sequence[Block]) -> list[Block] | 
         kept.pop()
     texts = (_symbols(block.text).elements() if block.label == "formula" else block.text.split() for block in kept)
     letters = sum(len("".join(text)) for text in texts)
-    return kept if letters and _FEWEST_LETTERS * writing.length <= letters <= _MOST_LETTERS * writing.length else None
+    return kept if letters and _FEWEST_LETTERS * writing.length <= letters <= MOST_LETTERS * writing.length else None
 
 
 def resembles(reading: str, witness: str) -> bool:

@@ -1,22 +1,38 @@
-"""What a block is, where the model and the layout differ. The model judges by looks, and the layout by measure."""
+"""What a block is, where the model and the layout differ. The model judges by looks, and the layout by measure.
 
+The layout calls a block plain text for want of evidence, and anything else for a reason: its type, a marker, a widget
+or the margins of other pages. So its other labels win, and the model's label settles its plain text.
+"""
+
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block
 
-_HEADINGS = ("title", "section_header")
+HEADINGS = ("title", "section_header")
 _MARGINS = ("page_header", "page_footer")
+_PAGE_NUMBER = re.compile(r"\W*(?:[0-9]{1,3}|[ivxl]{1,6})\W*")
 
 
-def labelled(block: Block, read: Block, laid: Block, is_part: bool) -> Block:
-    """`block` has the layout's label. `is_part` tells that it is not all of `laid`."""
-    if _layout_is_right(read, laid, is_part):
-        return replace(block, language=read.language)
-    label = read.label if read.label not in ("table", "formula", "checkbox", *_MARGINS) else "text"
-    return replace(block, label=label, level=read.level, depth=read.depth, number=read.number, language=read.language)
+def labelled(block: Block, read: Sequence[Block], index: int, is_part: bool) -> Block:
+    """`block` has the layout's label, and the model's is that of `read[index]`. It may be a part of the layout's."""
+    said = read[index]
+    if said.label in _MARGINS and block.label not in _MARGINS:
+        # Text that is printed only once stays, such as an invoice's number.
+        is_said = bool(_PAGE_NUMBER.fullmatch(block.text))
+    elif block.label == "footnote":
+        is_said = _is_listed_under_heading(read, index)
+    else:
+        is_said = block.label in ("text", "picture") and said.label not in ("table", "formula", "checkbox")
+    if not is_said:
+        return replace(block, label="text" if block.label == "picture" else block.label, language=said.language)
+    return replace(
+        block, label=said.label, level=said.level, depth=said.depth, number=said.number, language=said.language
+    )
 
 
-def _layout_is_right(read: Block, laid: Block, is_part: bool) -> bool:
-    if laid.label == "picture":
-        return False
-    return laid.label != "text"
+def _is_listed_under_heading(read: Sequence[Block], index: int) -> bool:
+    """References are numbered and in small type, as footnotes are, but footnotes have no heading."""
+    above = next((block for block in reversed(read[:index]) if block.label != "list_item"), None)
+    return read[index].label == "list_item" and above is not None and above.label in HEADINGS

@@ -1,16 +1,18 @@
 """The model's blocks and the layout's, cut and gathered into pairs that are the same thing on the page."""
 
-from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pagerush.blocks import Block
 from pagerush.layout.geometry import shared_width
 from pagerush.verify.correction.cutting import parts_of
+from pagerush.verify.correction.labels import HEADINGS
 from pagerush.verify.correction.ownership import Claim, Ownership, cover
 
-_HEADINGS = ("title", "section_header")
+_LONGEST_LABEL = 60  # characters
+_LEAST_LABELS = 3  # with fewer, the model may have taken a heading for a picture
 _LEAST_FRAMED = 0.1  # of a picture of the layout's, whose box has all its panels and labels
 
 
@@ -28,9 +30,9 @@ class Pair:
     laid: list[Span] = field(default_factory=list)
 
 
-def paired(read: Mapping[int, Block], laid: Mapping[int, Block], whole: Container[int]) -> list[Pair]:
+def paired(read: Sequence[Block], laid: Mapping[int, Block], whole: Container[int]) -> list[Pair]:
     """In the layout's order, and then those that it lacks. The `whole` blocks of the layout are never cut."""
-    owners = Ownership({index: block for index, block in read.items() if not is_pictured(block, read)}, laid)
+    owners = Ownership({index: block for index, block in enumerate(read) if not is_drawn(block, read)}, laid)
     frames, made = _frames(read, laid), _Pairs()
     for index, block in laid.items():
         if index in owners.holders or index in whole:
@@ -45,15 +47,15 @@ def paired(read: Mapping[int, Block], laid: Mapping[int, Block], whole: Containe
                 made.add(last if last and goes_on else Pair(), Span(index, start, end), claims)
             elif index in frames:
                 made.add(made.of_solids([frames[index]]), Span(index, start, end), [])
-            elif start < end:
+            else:
                 made.add(Pair(), Span(index, start, end), [])
     return made.with_readings(read)
 
 
-def is_pictured(block: Block, read: Mapping[int, Block]) -> bool:
+def is_drawn(block: Block, read: Sequence[Block]) -> bool:
     """A picture, or a chart's data, which the model estimates from the drawing."""
-    owner = read.get(block.parent) if block.label == "table" and block.parent is not None else block
-    return owner is not None and owner.label == "picture"
+    owner = read[block.parent] if block.label == "table" and block.parent is not None else block
+    return owner.label == "picture"
 
 
 class _Pairs:
@@ -86,9 +88,9 @@ class _Pairs:
             self._places[reader] = {first: 0}
         return first
 
-    def with_readings(self, read: Mapping[int, Block]) -> list[Pair]:
+    def with_readings(self, read: Sequence[Block]) -> list[Pair]:
         """Gives each pair its part of what the model's blocks say."""
-        for index, block in read.items():
+        for index, block in enumerate(read):
             places = sorted((self._places[index] or {Pair(): 0}).items(), key=lambda place: place[1])
             cuts = [max(block.text.rfind(space, 0, start) for space in " \n") + 1 for _, start in places[1:]]
             for (pair, _), start, end in zip(places, [0, *cuts], [*cuts, len(block.text)], strict=True):
@@ -97,18 +99,27 @@ class _Pairs:
         return list(self._pairs)
 
 
-def _frames(read: Mapping[int, Block], laid: Mapping[int, Block]) -> dict[int, int]:
-    """For each picture of the layout, the model's picture that is in its place. Those without boxes go by order."""
-    mine, theirs = ([n for n, block in blocks.items() if block.label == "picture"] for blocks in (read, laid))
+def _frames(read: Sequence[Block], laid: Mapping[int, Block]) -> dict[int, int]:
+    """The model's picture for each of the layout's, and for the labels of a chart that the layout did not find."""
+    mine = [index for index, block in enumerate(read) if block.label == "picture"]
+    theirs = [index for index, block in laid.items() if block.label == "picture"]
     if len(mine) == len(theirs) and not any(read[index].box for index in mine):
         return dict(zip(theirs, mine, strict=True))
-    best = {n: max(((cover(laid[n], read[m]) or 0, m) for m in mine), default=(0, 0)) for n in theirs}
-    return {index: frame for index, (share, frame) in best.items() if share > _LEAST_FRAMED}
+
+    def framed(indices: list[int], frames: list[int], least: float) -> dict[int, int]:
+        best = {n: max(((cover(laid[n], read[m]) or 0, m) for m in frames), default=(0, 0)) for n in indices}
+        return {index: frame for index, (share, frame) in best.items() if share > least}
+
+    found = framed(theirs, mine, _LEAST_FRAMED)
+    labels = [index for index, block in laid.items() if block.label == "text" and len(block.text) <= _LONGEST_LABEL]
+    charts = framed(labels, [index for index in mine if index not in found.values()], 0.5)
+    counts = Counter(charts.values())
+    return found | {index: frame for index, frame in charts.items() if counts[frame] >= _LEAST_LABELS}
 
 
 def _goes_on(reader: Block, first: Block, second: Block) -> bool:
     """Whether a block of the model's stays one where the layout has two. Columns are joined later, as pages are."""
-    if reader.label == "code" or all(block.label in _HEADINGS for block in (reader, first, second)):
+    if reader.label == "code" or all(block.label in HEADINGS for block in (reader, first, second)):
         return True
     if not (first.box and second.box and second.label == "text" and first.label in ("text", reader.label)):
         return False

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pagerush.blocks import Block
 from pagerush.document import words
-from pagerush.layout.geometry import union, whole_pixels
+from pagerush.layout.geometry import shared_height, union, whole_pixels
 
 
 def sliced(block: Block, start: int, end: int) -> Block:
@@ -37,3 +37,20 @@ def joined(blocks: Sequence[Block], between: str = " ") -> Block:
         cells=(),
         scores=tuple(score for block in blocks for score in block.scores),
     )
+
+
+def in_rows(blocks: Sequence[Block]) -> Block:
+    """As `joined`, from the top down. Those that are level with each other make one line, as a picture's labels do."""
+    rows: list[list[Block]] = []
+    for block in sorted(blocks, key=lambda block: block.box[1] if block.box else 0):
+        first = rows[-1][0].box if rows and "\n" not in rows[-1][0].text + block.text else None
+        if (
+            first
+            and block.box
+            and block.box != first
+            and 2 * shared_height(first, block.box) > block.box[3] - block.box[1]
+        ):
+            rows[-1].append(block)
+        else:
+            rows.append([block])
+    return joined([joined(sorted(row, key=lambda block: block.box or ())) for row in rows], "\n")

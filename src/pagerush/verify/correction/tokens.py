@@ -8,6 +8,7 @@ from pagerush.blocks import Block
 from pagerush.document import maths, words
 from pagerush.verify.regions import LATEX_TOKEN, printed_by
 
+_RUN = 4  # letters
 _UNPRINTED = frozenset("{}^_&$~")
 
 
@@ -39,6 +40,10 @@ def tokens_of(block: Block) -> list[Token]:
 
 def letters_of(block: Block) -> str:
     return "".join(token.key for token in tokens_of(block))
+
+
+def runs_of_letters(letters: str) -> set[str]:
+    return {letters[start : start + _RUN] for start in range(len(letters) - _RUN + 1)}
 
 
 def signs_of(text: str, start: int, end: int) -> Iterator[Token]:

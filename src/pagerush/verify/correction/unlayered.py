@@ -7,6 +7,7 @@ import numpy as np
 
 from pagerush.blocks import Box
 from pagerush.layout.gaps.unread import dpi_of, on_page
+from pagerush.layout.gaps.writing import Writing, writing_in
 from pagerush.layout.geometry import grown
 from pagerush.pages import Page
 from pagerush.pages.ink import Mask
@@ -32,6 +33,13 @@ class Unlayered:
             left, top, right, bottom = (max(round(side), 0) for side in grown(box, _ROUGH_BOX * self._point))
             edges = edges[top:bottom, left:right]
         return int(np.count_nonzero(edges) / (2 * _EDGES_A_LETTER * self._point))  # each edge is counted twice
+
+    def lines(self, box: Box | None) -> Writing:
+        """What looks like print in such ink."""
+        whole = (0, 0, *self._page.image.size)
+        words = on_page(self._page, (grown(word.box, 1) for word in self._sound))
+        place = next(on_page(self._page, [grown(box or whole, _ROUGH_BOX * self._point)]), None)
+        return writing_in(self._page.image, place, words, dpi_of(self._page)) if place else Writing(0, 0, whole)
 
     @cached_property
     def _edges(self) -> Mask:

@@ -12,12 +12,15 @@ from pagerush.layout.geometry import holds_centre, shared_area
 from pagerush.pages import Page
 from pagerush.pages.layer import Word
 from pagerush.verify.correction.ownership import cover
-from pagerush.verify.correction.tokens import letters_of
+from pagerush.verify.correction.tokens import letters_of, runs_of_letters
 from pagerush.verify.correction.unlayered import Unlayered
+from pagerush.verify.regions import MOST_LETTERS
 
 _ANY_NUMBER = 10**9  # of letters
-_GRAM, _LINE = 4, 40  # letters
-_LEAST_SHARED = 0.15  # of the runs of that many letters. Unrelated English pages share a tenth.
+_LINE = 40  # letters
+_LEAST_IN_LINES = 0.5  # of the ink in a paragraph's box. A chart's labels come to that at most.
+_MOST_GARBLED = 0.3  # of a paragraph's characters, for the rest to place the model's words by
+_LEAST_SHARED = 0.15  # of their runs of letters. Unrelated English pages share a tenth.
 _SURE = 0.85  # a block's confidence
 _SAME_TEXT = 90  # of 100
 
@@ -31,7 +34,10 @@ class Witness:
         self._garbled = [word for word in visible if _is_garbled(word)]
         self.words = [word for word in visible if not _is_garbled(word)]
         self.blocks = {
-            index: replace(block, reason=None) if block.reason == "garbled_text" else block
+            # On a garbled page, every block has that reason.
+            index: replace(block, reason=None)
+            if block.reason == "garbled_text" and not self.garbled_in(block)
+            else block
             for index, block in enumerate(layout.blocks)
             if self._is_sound(block)
         }
@@ -42,11 +48,10 @@ class Witness:
         if block.source != "text_layer" or (block.label == "picture" and block.reason):
             return False
         wrong = sum(map(len, self.garbled_in(block)))
-        if block.reason == "garbled_text":
-            return bool(self.words) and (
-                not wrong or (block.label not in ("table", "code") and 2 * wrong < len(block.text))
-            )
-        return block.label != "picture" or wrong < 3
+        if block.reason != "garbled_text":
+            return block.label != "picture" or wrong < 3
+        sound = sum(len(word.text.strip()) for word in self.words if block.box and holds_centre(block.box, word.box))
+        return wrong <= _MOST_GARBLED * (block.label not in ("table", "code")) * (wrong + sound) and sound > 0
 
     def garbled_in(self, block: Block) -> list[str]:
         return [word.text.strip() for word in self._garbled if block.box and holds_centre(block.box, word.box)]
@@ -57,6 +62,14 @@ class Witness:
     def room(self, box: Box | None) -> int:
         """The most letters that the model can have read there, and the layer lacks."""
         return _ANY_NUMBER if self._is_scan else self._ink.room(box)
+
+    def lacks_lines(self, block: Block) -> bool:
+        """Whether the ink in its place is too few lines of print to be its text."""
+        count = len(letters_of(block))
+        if self._is_scan or count < 2 * _LINE or block.label in ("table", "formula"):
+            return False
+        writing = self._ink.lines(block.box)
+        return count > MOST_LETTERS * writing.length or (block.box is not None and writing.share < _LEAST_IN_LINES)
 
     def repeats(self, block: Block) -> bool:
         """Whether a block says again what the layer has in its place, or has at all if its place is not known."""
@@ -82,7 +95,7 @@ class Witness:
             or 2 * sum(letter > "\u024f" for letter in known) > len(known)
         ):
             return False
-        mine, theirs = ({text[n : n + _GRAM] for n in range(len(text) - _GRAM + 1)} for text in (said, known))
+        mine, theirs = runs_of_letters(said), runs_of_letters(known)
         is_alike = fuzz.ratio(said, known) >= 50  # for a page of a word or two
         return len(mine & theirs) <= _LEAST_SHARED * min(len(mine), len(theirs)) and not is_alike
 
