@@ -97,4 +97,4 @@ def test_garbled_text_that_the_model_passed_over_is_asked_for_and_never_written(
     _, found = tell(read_page(page, layout, Options(read="hybrid"), None), whole, [reply("Bees")])
     _, lost = tell(read_page(page, layout, Options(read="hybrid"), None), whole, [reply("", "length")])
     assert (found.markdown, found.review) == ("# Bees\n\nThey fly.", ())
-    assert lost.markdown == "They fly.\n\n<!-- page 1 needs the model (garbled text) -->"
+    assert lost.markdown == "<!-- page 1 needs the model (garbled text) -->\n\nThey fly."
