@@ -21,13 +21,14 @@ LAYERS = [
     "export",
     "ocr",
     "structure verify",
-    "layout",
+    "layout inline",
     "regions settings options",
     "document engine",
     "models pages",
     "checkpoints",
     "backends",
-    "blocks declaring errors lazy",
+    "spans",
+    "blocks declaring errors lazy targets",
 ]
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 

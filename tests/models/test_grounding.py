@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagerush.blocks import Cell
+from pagerush.blocks import Cell, Run
 from pagerush.checkpoints import Tokenizer
 from pagerush.document import Usage
 from pagerush.models.unlimited_ocr.grounding import parse, split_pages
@@ -50,7 +50,7 @@ def markdown(raw):
         (block("text", "Cut") + "<|det|>text [1, 2", "Cut"),
         (
             "# Free\n\n**Plain** text\n\n| a | b |\n|---|---|\n| 1 | 2 |",
-            "# Free\n\nPlain text\n\n| a | b |\n| --- | --- |\n| 1 | 2 |",
+            "# Free\n\n**Plain** text\n\n| a | b |\n| --- | --- |\n| 1 | 2 |",
         ),
     ],
 )
@@ -74,7 +74,7 @@ def test_table_cells_span_and_keep_their_text():
     [parsed] = parse(block("table", table), 9, 9)
     assert parsed.cells == (
         Cell("a<b & c", 0, 0, rowspan=2),
-        Cell("$x$", 0, 1, colspan=2),
+        Cell("$x$", 0, 1, colspan=2, runs=(Run("formula", "x"),)),
         Cell("1\n2", 1, 1),
         Cell("m$^{2}$", 1, 2),
     )

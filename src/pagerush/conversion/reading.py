@@ -8,6 +8,7 @@ from pagerush.conversion.model_reading import blank_result, read_upright
 from pagerush.conversion.queries import Asking, Query
 from pagerush.conversion.scan_reading import with_ocr_settled, with_ocr_trusted
 from pagerush.export.figures import crop_figures
+from pagerush.inline.layer import with_inline
 from pagerush.layout import Layout
 from pagerush.layout.upright import layer_turn
 from pagerush.models import Model
@@ -68,6 +69,7 @@ def _finished(result: PageResult, upright: Page, options: Options) -> PageResult
         from pagerush.layout.typeset import with_typeset  # it would slow the start of a plain letter
 
         result = replace(result, blocks=with_typeset(result.blocks, upright.words))
+    result = replace(result, blocks=with_inline(result.blocks, upright.words))
     result = with_review(replace(result, label=page_label(result.blocks, upright)), upright)
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
 

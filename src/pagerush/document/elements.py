@@ -26,6 +26,7 @@ class Element:
     block: Block
     places: tuple[Place, ...]
     note: str | None = None  # the id of a footnote whose mark was found. Its text then lacks the mark.
+    anchor: str | None = None  # of a heading to which a link leads
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,6 +81,8 @@ class _Body:
             block, self._page = pins.with_page_pins(element, self._page), starts[-1][1][-1]
         if element.note:
             attributes += f' id="{NOTE_LINK[1:]}{element.note}"'
+        elif element.anchor:
+            attributes += f' id="{escape(element.anchor)}"'
         pinned = pins.with_note_pins(block)
         text = self._writer.block(pinned, attributes, remarked, self._figures.pop(keys[0], None))
         if element.note:

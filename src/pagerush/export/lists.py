@@ -42,7 +42,7 @@ class ListWriter:
         """The item's Markdown, led by the line breaks that must separate it from what came before."""
         marker = Marker()
         if block.label == "list_item" and runs[0].kind == "text":
-            marker, rest = split_marker(runs[0].text.strip(), block.number)
+            marker, rest = split_marker(runs[0].text.strip(), block.number, len(runs) > 1)
             runs = [replace(runs[0], text=rest), *runs[1:]]
         elif block.number is not None:
             marker = Marker(block.number, ".")
@@ -73,16 +73,20 @@ class ListWriter:
         return "\n"
 
 
-def split_marker(text: str, place: int | None) -> tuple[Marker, str]:
-    """The marker for an item, and its text without a marker that Markdown will draw again."""
-    if bullet := _BULLET.match(text):
+def split_marker(text: str, place: int | None, goes_on: bool = False) -> tuple[Marker, str]:
+    """The marker for an item, and its text without a marker that Markdown will draw again.
+
+    If the item `goes_on` in other runs, the text may be the marker alone.
+    """
+    start = f"{text} …" if goes_on else text
+    if bullet := _BULLET.match(start):
         return Marker(), text[bullet.end() :]
-    if number := _NUMBER.match(text):
+    if number := _NUMBER.match(start):
         return Marker(int(number[1]), number[2]), text[number.end() :]
     if place is None or _OTHER_MARKER.match(text):
         return Marker(), text
     # "2 Smith" and "B. Smith" carry their own marker only if they are second in their list.
     letter = chr(ord("A") + (place - 1) % 26)
-    if text.startswith((f"{place} ", f"{letter}. ")):
+    if start.startswith((f"{place} ", f"{letter}. ")):
         return Marker(), text
     return Marker(place, "."), text

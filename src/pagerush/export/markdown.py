@@ -12,6 +12,7 @@ from pagerush.document.elements import Element, Notice, PageStart
 from pagerush.export import escaping, pins
 from pagerush.export.figures import figure_links
 from pagerush.export.lists import ListWriter
+from pagerush.export.nesting import as_heading
 from pagerush.export.tables import write_table
 from pagerush.structure.flow import document_parts, page_parts
 from pagerush.structure.footnotes import printed_mark
@@ -166,7 +167,7 @@ def _paragraphs(block: Block) -> str:
 
 
 def _heading(block: Block, level: int) -> str:
-    text = " ".join(escaping.inline(block.pieces))
+    text = " ".join(escaping.inline(as_heading(block.pieces)))
     # Hashes at the end of a heading would be dropped as decoration.
     text = re.sub(r"(?<![^ \t])#+$", r"\\\g<0>", text)
     return text and f"{'#' * level} {text}"

@@ -11,6 +11,7 @@ from pagerush.document import PageContent, maths, words
 from pagerush.export.escaping import shorten_leaders
 from pagerush.export.lists import split_marker
 from pagerush.export.mathml import mathml
+from pagerush.export.nesting import as_heading
 from pagerush.export.tables import html_table, styled_html
 from pagerush.structure.marks import marks
 from pagerush.structure.pieces import FURNITURE, ITEMS
@@ -124,7 +125,7 @@ def _item(block: Block, text: _Text) -> tuple[int | None, str]:
         return None, f"{'☑' if block.checked else '☐'} {text.runs(runs)}"
     if first.kind != "text":
         return block.number, text.runs(runs)
-    marker, content = split_marker(first.text.strip(), block.number)
+    marker, content = split_marker(first.text.strip(), block.number, bool(rest))
     text.skip(first.text.strip().removesuffix(content))
     return marker.number, text.runs([replace(first, text=content), *rest])
 
@@ -133,7 +134,7 @@ def _block(block: Block, text: _Text, place: str, figure: bytes | None) -> str:
     match block.label:
         case "title" | "section_header":
             level = 1 if block.label == "title" else min((block.level or 1) + 1, 6)
-            return f'<h{level}{place} dir="auto">{text.runs(block.pieces)}</h{level}>'
+            return f'<h{level}{place} dir="auto">{text.runs(as_heading(block.pieces))}</h{level}>'
         case "code":
             return f"<pre{place}><code>{text.plain(block.text)}</code></pre>"
         case "formula":

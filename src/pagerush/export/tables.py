@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pagerush.blocks import Cell, Run, spelt
 from pagerush.export import escaping
+from pagerush.export.nesting import TAGS, Group, Leaf, leaves, nested
 
 
 def write_table(cells: Sequence[Cell]) -> str:
@@ -22,21 +23,25 @@ def write_table(cells: Sequence[Cell]) -> str:
 
 
 def _escaped(cell: Cell) -> str:
+    def content(run: Run) -> str:
+        text = html.escape(escaping.shorten_leaders(spelt([run])), quote=False)
+        return f"<code>{text}</code>" if run.kind == "code" else text
+
     # An empty line would end the HTML block, and Markdown would resume in the middle of the table.
-    return "<br>".join(
-        styled_html(
-            cell.pieces, lambda run: html.escape(escaping.shorten_leaders(spelt([run])), quote=False)
-        ).splitlines()
-    )
+    return "<br>".join(styled_html(cell.pieces, content).splitlines())
 
 
 def styled_html(runs: Sequence[Run], content: Callable[[Run], str]) -> str:
-    parts = []
-    for index, run in enumerate(runs):
-        tags = [tag for style, _, tag in escaping.STYLES if getattr(run, style)]
-        parts += [" " * (index > 0 and not run.attached), *(f"<{tag}>" for tag in tags), content(run)]
-        parts += [f"</{tag}>" for tag in reversed(tags)]
-    return "".join(parts)
+    """`content` escapes a run. It is called once for each, in order."""
+
+    def written(node: Leaf | Group) -> str:
+        space = node.space.replace("\n", "<br>")
+        if isinstance(node, Leaf):
+            return space + content(node.run)
+        tag, target = TAGS[node.style], f' href="{html.escape(node.link)}"' if node.style == "link" else ""
+        return f"{space}<{tag}{target}>{''.join(map(written, node.children))}</{tag}>"
+
+    return "".join(map(written, nested(leaves(runs))))
 
 
 def html_table(cells: Sequence[Cell], content: Callable[[Cell], str] = _escaped) -> str:

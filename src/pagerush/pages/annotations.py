@@ -38,9 +38,9 @@ def read_annotations(canvas: Canvas) -> Annotations:
         try:
             kind, shown = raw.FPDFAnnot_GetSubtype(annotation), not raw.FPDFAnnot_GetFlags(annotation) & NOT_SHOWN
             if kind == raw.FPDF_ANNOT_REDACT:
-                found.redactions.extend(_marked(canvas, annotation))
+                found.redactions.extend(marked_boxes(canvas, annotation))
             elif shown and kind == raw.FPDF_ANNOT_STRIKEOUT:
-                found.strikeouts.extend(_marked(canvas, annotation))
+                found.strikeouts.extend(marked_boxes(canvas, annotation))
             elif shown and kind in (raw.FPDF_ANNOT_WIDGET, *_NOTES):
                 _add_field(found, canvas, annotation, kind)
             if shown and kind not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
@@ -68,7 +68,7 @@ def _bounds(canvas: Canvas, annotation: Handle) -> Floats:
     return moved_boxes(outputs("FPDFAnnot_GetRect", [address(annotation)], kind=np.float32, fields=4), canvas.matrix)
 
 
-def _marked(canvas: Canvas, annotation: Handle) -> list[Rect]:
+def marked_boxes(canvas: Canvas, annotation: Handle) -> list[Rect]:
     """The box of each line that it marks."""
     if not (lines := range(raw.FPDFAnnot_CountAttachmentPoints(annotation))):
         return list(map(tuple, _bounds(canvas, annotation).tolist()))

@@ -12,6 +12,7 @@ from pagerush.pages.garbling import garbled, restore_bullets
 from pagerush.pages.glyphs import read_glyphs
 from pagerush.pages.graphics import read_graphics
 from pagerush.pages.layer import Field, Graphics, Word
+from pagerush.pages.links import Area, read_areas
 from pagerush.pages.objects import Objects
 from pagerush.pages.overlaps import coats, repeats, unlisted_copies
 from pagerush.pages.pdfium import Document, raw
@@ -31,7 +32,7 @@ def read_contents(
     objects, annotations = Objects(canvas), read_annotations(canvas)
     graphics = read_graphics(canvas, objects)
     with as_drawn(document.handle, canvas.page, objects, characters) as drawn:
-        words = _words(canvas, objects, drawn, graphics, annotations)
+        words = _words(canvas, objects, drawn, graphics, annotations, areas=read_areas(document, canvas))
     return words, graphics._replace(fields=_fields(document, index, canvas, annotations))
 
 
@@ -53,6 +54,7 @@ def _words(
     graphics: Graphics,
     annotations: Annotations,
     only: Sequence[int] | None = None,
+    areas: Sequence[Area] = (),
 ) -> list[Word]:
     """Those of all the text objects, or of `only` these."""
     glyphs, fonts = read_glyphs(canvas, characters)
@@ -79,5 +81,5 @@ def _words(
             chosen, wrong = glyphs.take(own), garbage[own]
             restore_bullets(chosen, wrong)
             restore_ligatures(chosen, wrong, characters.codes[chosen.index])
-            words += join(chosen, fonts, visibility, crossed[own], wrong, tags)
+            words += join(chosen, fonts, visibility, crossed[own], wrong, tags, areas)
     return [word for _, word in sorted(words, key=itemgetter(0))]

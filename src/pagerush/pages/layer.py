@@ -18,6 +18,14 @@ def is_level(angle: Any) -> Any:
     return (angle + 45) % 180 < 90
 
 
+class Link(NamedTuple):
+    """The part of a word's text that can be clicked."""
+
+    start: int
+    end: int
+    target: str
+
+
 class Word(NamedTuple):
     """A piece of the text layer in one style, with the white space after it. `x` and `y` lie in its first character."""
 
@@ -38,6 +46,7 @@ class Word(NamedTuple):
     garbled: bool = False  # its characters are not those that the page shows
     tags: Tags = ()
     confidence: float | None = None  # from 0 to 1, if tesseract read it
+    links: tuple[Link, ...] = ()
 
 
 class Field(NamedTuple):

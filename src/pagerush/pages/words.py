@@ -11,6 +11,7 @@ from pagerush.pages.fonts import Font
 from pagerush.pages.glyphs import Glyphs, rotations, turned_boxes
 from pagerush.pages.ink import Mask
 from pagerush.pages.layer import Tags, Visibility, Word, is_level
+from pagerush.pages.links import Area, covering, links_within
 from pagerush.pages.spacing import JOINED, LINE, SEPARATORS
 from pagerush.pages.text_layer import SOFT_HYPHEN
 
@@ -18,7 +19,13 @@ _SAME_SIZE = 0.04  # as a share of the size
 
 
 def join(
-    glyphs: Glyphs, fonts: Sequence[Font], visibility: Visibility, struck: Mask, garbled: Mask, tags: Mapping[int, Tags]
+    glyphs: Glyphs,
+    fonts: Sequence[Font],
+    visibility: Visibility,
+    struck: Mask,
+    garbled: Mask,
+    tags: Mapping[int, Tags],
+    areas: Sequence[Area],
 ) -> list[tuple[int, Word]]:
     """The words that these glyphs make, each with the index of its first character. `tags` are by text object."""
     if not len(glyphs):
@@ -58,6 +65,12 @@ def join(
         Word(text, x, y, box, font.name, size, visibility, baseline, angle, bold, italic, font.monospace, *rest)
         for text, (x, y), box, font, size, baseline, angle, bold, italic, *rest in columns
     ]
+    if areas:
+        covered = covering(glyphs, areas)
+        for number in np.flatnonzero(np.maximum.reduceat(covered, firsts) >= 0).tolist():
+            own = slice(firsts[number], ends[number])
+            links = links_within(glyphs.text[own].tolist(), covered[own].tolist(), areas)
+            words[number] = words[number]._replace(links=tuple(links))
     return list(zip(index[firsts].tolist(), words, strict=True))
 
 

@@ -8,6 +8,7 @@ from pagerush.document.elements import Element, Notice
 from pagerush.structure.footnotes import Footnotes
 from pagerush.structure.headings import with_heading_tree
 from pagerush.structure.joining import Joiner, Part
+from pagerush.structure.links import Links
 from pagerush.structure.marks import marks
 from pagerush.structure.pieces import FURNITURE, Piece, pieces_of, with_captions_placed
 from pagerush.structure.running import Running
@@ -24,11 +25,14 @@ def document_parts(
 ) -> Iterator[Part]:
     """The elements, with the starts of pages and notices of what is missing. `visit` sees a page before its parts."""
     pages = pages if isinstance(pages, Sequence) else list(pages)
-    known, running, footnotes = Vocabulary(), Running(), Footnotes()
+    known, running, footnotes, links = Vocabulary(), Running(), Footnotes(), Links()
     for page in pages:
         running.add(page)
         known.add(page.blocks)
         footnotes.add(page)
+        links.add(page)
+    if links.has_any:
+        links.find_headings(map(running.relabelled, with_heading_tree(pages)))
 
     joiner, previous = Joiner(known), None
     for page in map(running.relabelled, with_heading_tree(pages)):
@@ -36,10 +40,10 @@ def document_parts(
         if previous != page.number - 1:
             joiner.end()
         _add_page(joiner, page, _prepared(footnotes.tied(pieces_of(page)), known), headers)
-        yield from joiner.finished()
+        yield from map(links.resolved, joiner.finished())
         previous = page.number
     joiner.end()
-    yield from joiner.finished()
+    yield from map(links.resolved, joiner.finished())
 
 
 def page_parts(page: PageContent, headers: bool) -> Iterator[Part]:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Cell
-from pagerush.models.markup.latex import with_dollars
+from pagerush.blocks import Block, Box, Cell, Run
+from pagerush.models.markup.inline import TAG_MARKS, read_inline
 
 # Models do not escape what the page says, so `a<b` is text. Only these names make a tag.
 _TAG = re.compile(
@@ -29,10 +29,11 @@ def read_tables(text: str, box: Box | None = None) -> Iterator[Block]:
         name = (tag[1] + tag[2]).lower() if tag else "/table"
         position = tag.end() if tag else position
         if name.lstrip("/") not in ("table", "tr", "td", "th"):
-            pieces.append(_WITHIN_CELL.get(name, ""))
+            pieces.append(_WITHIN_CELL.get(name) or TAG_MARKS.get(name, ""))
             continue
         if in_cell:
-            rows[-1][-1] = replace(rows[-1][-1], text=_text(pieces))
+            words, runs = _content(pieces, heading=len(rows) == 1 or bool(rows[-1][-1].header))
+            rows[-1][-1] = replace(rows[-1][-1], text=words, runs=runs)
         in_cell = name in ("td", "th")
         pieces = [] if in_cell else outside
         if name == "tr" or (in_cell and not rows):
@@ -41,16 +42,18 @@ def read_tables(text: str, box: Box | None = None) -> Iterator[Block]:
             spans = (_span(tag[3], attribute) for attribute in ("rowspan", "colspan"))
             rows[-1].append(Cell("", 0, 0, next(spans), next(spans), "column" if name == "th" else None))
         if name in ("table", "/table"):
-            if words := _text(outside):
-                yield Block("text", box, words)
+            words, runs = _content(outside)
+            if words:
+                yield Block("text", box, words, runs=runs)
             if any(rows):
                 yield Block("table", box, cells=tuple(_placed(rows)))
             rows.clear()
             outside.clear()
 
 
-def _text(pieces: list[str]) -> str:
-    return with_dollars(_ENTITY.sub(lambda entity: html.unescape(entity[0]), "".join(pieces))).strip()
+def _content(pieces: list[str], heading: bool = False) -> tuple[str, tuple[Run, ...]]:
+    markup = _ENTITY.sub(lambda entity: html.unescape(entity[0]), "".join(pieces))
+    return read_inline(markup, heading)
 
 
 def _span(attributes: str, name: str) -> int:

@@ -1,16 +1,16 @@
 """The Markdown that models write, to blocks without boxes.
 
 It is not CommonMark: maths holds bare underscores and asterisks, and nothing is escaped. So only the shape of lines is
-read, and within a line only maths and bold.
+read, and within a line what `read_inline` takes.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Cell
+from pagerush.blocks import Block, Box, Cell, Label
 from pagerush.models.markup.html_table import read_tables
-from pagerush.models.markup.latex import prose_block, with_dollars
+from pagerush.models.markup.inline import read_inline
 
 _STRUCTURE = re.compile(
     r"^ {0,3}(?P<fence>`{3,}|~{3,}) *(?P<language>[^\s`]*)[^\n`]*\n(?P<code>.*?)(?:\n? {0,3}(?P=fence)[`~]* *$|\Z)"
@@ -24,7 +24,6 @@ _STRUCTURE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _ITEM = re.compile(r"^( *)(?:[-*•]|[0-9]{1,3}[.)]) +(?=\S)", re.MULTILINE)
-_BOLD = re.compile(r"(?<![\w*])\*\*(?=[^\s*])([^*\n]+)(?<=\S)\*\*(?![\w*])")
 
 
 def read_markdown(text: str, box: Box | None = None) -> Iterator[Block]:
@@ -42,8 +41,8 @@ def read_markdown(text: str, box: Box | None = None) -> Iterator[Block]:
             yield _pipe_table(match["pipes"], box)
         elif match["hashes"]:
             level = len(match["hashes"]) - 1
-            block = prose_block("section_header" if level else "title", box, _BOLD.sub(r"\1", match["heading"]))
-            yield replace(block, level=level or None)
+            words, runs = read_inline(match["heading"], heading=True)
+            yield Block("section_header" if level else "title", box, words, level or None, runs=runs)
         elif match["picture"] is not None:
             yield Block("picture", box, match["picture"])
         elif latex := (match["dollars"] or match["brackets"] or "").strip():
@@ -54,15 +53,20 @@ def read_markdown(text: str, box: Box | None = None) -> Iterator[Block]:
 def read_prose(text: str, box: Box | None) -> Iterator[Block]:
     """Paragraphs and list items."""
     indents: list[int] = []
-    for paragraph in re.split(r"\n[ \t]*\n", _BOLD.sub(r"\1", text)):
+    for paragraph in re.split(r"\n[ \t]*\n", text):
         items = list(_ITEM.finditer(paragraph))
         starts = [*(item.start() for item in items), len(paragraph)]
         if lead := paragraph[: starts[0]].strip():
             indents.clear()
-            yield prose_block("text", box, lead)
+            yield _prose("text", box, lead)
         for item, end in zip(items, starts[1:], strict=True):
             indents = [*(indent for indent in indents if indent < len(item[1])), len(item[1])]
-            yield replace(prose_block("list_item", box, paragraph[item.start() : end]), depth=len(indents) - 1)
+            yield replace(_prose("list_item", box, paragraph[item.start() : end]), depth=len(indents) - 1)
+
+
+def _prose(label: Label, box: Box | None, markup: str) -> Block:
+    text, runs = read_inline(markup)
+    return Block(label, box, text, runs=runs)
 
 
 def _pipe_table(text: str, box: Box | None) -> Block:
@@ -70,6 +74,6 @@ def _pipe_table(text: str, box: Box | None) -> Block:
     cells = []
     for row, line in enumerate([head, *body]):
         for column, cell in enumerate(re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line.strip()))):
-            words = re.sub(r"<br ?/?>", "\n", _BOLD.sub(r"\1", cell).replace("\\|", "|"))
-            cells.append(Cell(with_dollars(words).strip(), row, column, header=None if row else "column"))
+            words, runs = read_inline(re.sub(r"<br ?/?>", "\n", cell.replace("\\|", "|")), heading=not row)
+            cells.append(Cell(words, row, column, header=None if row else "column", runs=runs))
     return Block("table", box, cells=tuple(cells))

@@ -1,0 +1,82 @@
+"""Runs as a tree, in which a style or a link that goes on over several runs is opened once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pagerush.blocks import Run
+from pagerush.targets import written_target
+
+TAGS = {"link": "a", "struck": "del", "bold": "strong", "italic": "em"}
+"""By the fields of `Run`. Of styles that are equally long, the earlier lies outside."""
+
+
+class Leaf(NamedTuple):
+    space: str  # before it: nothing, a space or a line break
+    run: Run
+
+
+class Group(NamedTuple):
+    space: str
+    style: str
+    link: str  # its target, if that is the style
+    children: list["Leaf | Group"]
+
+
+def as_heading(runs: Sequence[Run]) -> list[Run]:
+    """Without the emphasis of a line that only the whole document showed to be a heading."""
+    slanted = all(run.italic for run in runs if any(map(str.isalpha, run.text)))
+    return [replace(run, bold=False, italic=run.italic and not slanted) for run in runs]
+
+
+def leaves(runs: Sequence[Run]) -> list[Leaf]:
+    """Without space at their ends, or links that lead nowhere. Neighbours that are alike are one."""
+    found: list[Leaf] = []
+    gap = ""
+    for run in runs:
+        text = run.text.strip()
+        gap += " " * (not run.attached) + run.text[: len(run.text) - len(run.text.lstrip())]
+        if not text:
+            continue
+        space = "" if not (found and gap) else "\n" if "\n" in gap else " "
+        gap, run = (
+            run.text[len(run.text.rstrip()) :],
+            replace(run, text="", link=written_target(run.link), attached=False),
+        )
+        joins = run.kind == "text" or (run.kind == "code" and not space)
+        if found and joins and replace(found[-1].run, text="") == run:
+            found[-1] = found[-1]._replace(run=replace(run, text=found[-1].run.text + space + text))
+        else:
+            found.append(Leaf(space, replace(run, text=text)))
+    return found
+
+
+def nested(flat: Sequence[Leaf], within: tuple[str, ...] = ()) -> list[Leaf | Group]:
+    """The style that lasts longest is opened first. A link is never cut in two."""
+    nodes: list[Leaf | Group] = []
+    start = 0
+    while start < len(flat):
+        space, run = flat[start]
+        ends = {
+            style: _end(flat, start, style, within) for style in TAGS if getattr(run, style) and style not in within
+        }
+        if not ends:
+            nodes.append(flat[start])
+            start += 1
+            continue
+        style = max(ends, key=ends.__getitem__)
+        children = nested([Leaf("", run), *flat[start + 1 : ends[style]]], (*within, style))
+        nodes.append(Group(space, style, run.link or "", children))
+        start = ends[style]
+    return nodes
+
+
+def _end(flat: Sequence[Leaf], start: int, style: str, within: tuple[str, ...]) -> int:
+    end = start + 1
+    while end < len(flat) and getattr(flat[end].run, style) == getattr(flat[start].run, style):
+        end += 1
+    while "link" not in within and start < end < len(flat) and flat[end].run.link:
+        if flat[end].run.link != flat[end - 1].run.link:
+            break
+        end -= 1
+    return end

@@ -1,0 +1,1 @@
+"""Links, bold, italics and code within a block's text."""
