@@ -11,20 +11,23 @@
 
 namespace pagerush {
 
-constexpr int kPanel = 16;      // output columns packed together: two vectors
+constexpr int kMostLanes = 16;  // in any target's vector; the sizes of heads are multiples of it
 constexpr int kGroup = 64;      // inputs that share a quantisation scale
+constexpr int kLongestRun = 4;  // of groups that share one
 constexpr int kBlockKeys = 64;  // positions in one block of a KV cache
 
 enum class Format { kFloat32, kBfloat16, kInt8, kInt16, kAffine };
 enum class Activation { kNone, kGeluTanh, kSwiglu, kGelu, kQuickGelu };
 
-// A weight matrix as [panel][group]. For kSwiglu, a panel is eight gate columns and then their eight up columns.
+// A weight matrix as [panel][group]. For kSwiglu, a panel is a vector of gate columns and then their up columns.
 struct Matrix {
   Format format;
   Activation activation;
   int passes;  // integer formats: each pass after the first multiplies the activations' remaining rounding error
   int bits;    // of a stored weight; 4, 6 or 8 if affine
   int parts;   // affine only: 2 if each half of a group has a scale and a bias of its own, else 1
+  int run;     // groups that share their scales, which divides `groups`; above 1 only for int8 with wide dots
+  int panel;   // columns, as the target has it
   int inputs, outputs, groups, panels;
   std::byte* data;
   float* scales;  // int8 and int16 only: one per packed column
@@ -34,7 +37,7 @@ struct Matrix {
 // The bytes that hold one group of inputs for one panel: the weights, then rows of words that scale them.
 constexpr size_t group_bytes(const Matrix& matrix) {
   const int scale_rows = matrix.format == Format::kInt8 ? 1 : matrix.format == Format::kAffine ? 2 * matrix.parts : 0;
-  return size_t{kPanel} * (kGroup * matrix.bits / 8 + 4 * scale_rows);
+  return size_t(matrix.panel) * (kGroup * matrix.bits / 8 + 4 * scale_rows);
 }
 
 // One output's weights as a checkpoint holds them: weight k is scale * q + bias, with the quantised value q at bit
@@ -110,6 +113,7 @@ struct Attention {
   int span_count, layer;
   float* out;  // [rows, heads * head_size]
   Grid grid;
+  bool bytes = false;  // 8-bit integers are enough, where the target gains by them
 };
 
 constexpr int kTaps = 4;  // of the delta rule's convolution
@@ -145,6 +149,8 @@ struct Rescore {
 
 struct Kernels {
   const char* name;
+  int panel;       // output columns packed together: two vectors
+  bool wide_dots;  // products of bytes are summed in 32 bits, so one pass uses all 8 bits of both operands
   // `columns` points to the weights of each packed column, or is null where a column is padding.
   void (*pack)(Pool&, const Matrix&, const void* const* columns, Format source);
   void (*pack_affine)(Pool&, const Matrix&, const AffineRow* columns, int bits, int group);

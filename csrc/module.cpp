@@ -26,9 +26,12 @@ class Device {
     require(kernels_, "this processor cannot run that target");
   }
 
+  bool wide_dots() const { return kernels_->wide_dots; }
+
   // Stacks `parts` as one matrix. `passes` is 0 to keep their values, or 1 or 2 for integers of `bits`.
+  // Up to `run_groups` groups may share their scales.
   PackedMatrix pack(const std::vector<Weights>& parts, std::optional<Vector> bias, Activation activation, int passes,
-                    int bits) {
+                    int bits, int run_groups) {
     require(!parts.empty() && passes >= 0 && passes <= 2 && (bits == 8 || (bits == 16 && passes == 1)),
             "no weights, or an unknown number of passes or bits");
     const Format source = format_of(parts[0]);
@@ -42,6 +45,7 @@ class Device {
     Matrix kind{};
     kind.format = !passes ? source : bits == 8 ? Format::kInt8 : Format::kInt16;
     kind.passes = std::max(passes, 1);
+    kind.run = run_groups;
     kind.bits = passes ? bits : 8 * static_cast<int>(parts[0].itemsize());
     const PackedMatrix packed = lay_out(kind, parts[0].shape(1), rows, bias, activation);
     run(kernels_->pack, packed.matrix, rows.data(), source);
@@ -129,7 +133,7 @@ class Device {
   }
 
   Result gate(Rows x, Rows gates) {
-    require(height(x) == height(gates) && width(x) == width(gates) && width(x) % kPanel == 0, "the gates have another shape");
+    require(height(x) == height(gates) && width(x) == width(gates) && width(x) % kMostLanes == 0, "the gates have another shape");
     Result out = result(height(x), width(x));
     run(kernels_->gate, x.data(), gates.data(), height(x), width(x), out.data());
     return out;
@@ -211,14 +215,17 @@ class Device {
     const int count = static_cast<int>(rows.size()), halves = activation == Activation::kSwiglu ? 2 : 1;
     require(count > 0 && inputs > 0 && count % halves == 0, "the matrix is empty, or its gate has no match");
     require(!bias || bias->size() == rows.size(), "the bias has another length");
-    const int outputs = count / halves, per_panel = kPanel / halves;
+    const int outputs = count / halves, panel = kernels_->panel, per_panel = panel / halves;
     matrix.activation = activation;
     matrix.inputs = static_cast<int>(inputs);
     matrix.outputs = outputs;
     matrix.groups = (matrix.inputs + kGroup - 1) / kGroup;
+    matrix.run = matrix.format == Format::kInt8 && wide_dots() ? std::clamp(matrix.run, 1, kLongestRun) : 1;
+    while (matrix.groups % matrix.run) --matrix.run;
+    matrix.panel = panel;
     matrix.panels = (outputs + per_panel - 1) / per_panel;
 
-    const size_t columns = size_t(matrix.panels) * kPanel;
+    const size_t columns = size_t(matrix.panels) * panel;
     const size_t weight_bytes = size_t(matrix.panels) * matrix.groups * group_bytes(matrix);
     const Block storage = arena_.take(weight_bytes + 2 * columns * sizeof(float));
     matrix.data = storage.data();
@@ -229,7 +236,7 @@ class Device {
     std::fill_n(matrix.bias, columns, 0.0f);
     for (int row = 0; row < count; ++row) {
       const int output = row % outputs;
-      const int column = output / per_panel * kPanel + row / outputs * per_panel + output % per_panel;
+      const int column = output / per_panel * panel + row / outputs * per_panel + output % per_panel;
       ordered[column] = rows[row];
       if (bias) matrix.bias[column] = bias->data()[row];
     }
@@ -242,7 +249,7 @@ class Device {
     require(width(qkv) == (heads.queries + 2 * heads.keys) * heads.size, "the input has another width");
     Result out = result(height(qkv), heads.queries * heads.size);
     run(kernels_->attend, Attention{qkv.data(), heads.queries, heads.keys, heads.size, heads.exact, causal, cos, sin,
-                                    spans, span_count, layer, out.data(), grid});
+                                    spans, span_count, layer, out.data(), grid, heads.bytes});
     return out;
   }
 
@@ -291,14 +298,15 @@ NB_MODULE(_native, module) {
       .def(nb::init<Vector, std::optional<Vector>, float, bool>(), "weight"_a, "bias"_a.none(), "epsilon"_a, "centred"_a);
   nb::class_<DeltaNet>(module, "DeltaNet").def(nb::init<int, int, Rows, Vector, Vector, const NormWeights&>());
   nb::class_<Heads>(module, "Heads")
-      .def(nb::init<int, int, int, bool>())
+      .def(nb::init<int, int, int, bool, bool>(), "queries"_a, "keys"_a, "size"_a, "exact"_a, "bytes"_a = false)
       .def("cache_bytes", &cache_bytes, "layers"_a, "capacity"_a, "window"_a.none());
   nb::class_<KVCache>(module, "KVCache")
       .def(nb::init<const Heads&, int, int, const WindowSizes&>(), "heads"_a, "layers"_a, "capacity"_a, "window"_a.none());
   nb::class_<Batch>(module, "Batch").def(nb::init<const std::vector<std::tuple<KVCache, int, int>>&, Rows, Rows>());
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
-      .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a)
+      .def_prop_ro("wide_dots", &Device::wide_dots)
+      .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a, "run"_a = 1)
       .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a)
       .def("quantize", &Device::quantize)
       .def("moe", &Device::moe)

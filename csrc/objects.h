@@ -51,7 +51,7 @@ struct Experts {
   Experts(const std::vector<std::tuple<PackedMatrix, PackedMatrix>>& networks, int top_k) : top_k(top_k) {
     require(top_k > 0 && size_t(top_k) <= networks.size(), "a row must choose from one expert to all");
     const auto shape = [](const Matrix& m) {
-      return std::tuple(m.format, m.activation, m.passes, m.bits, m.parts, m.inputs, m.outputs);
+      return std::tuple(m.format, m.activation, m.passes, m.bits, m.parts, m.run, m.inputs, m.outputs);
     };
     for (const auto& [first, second] : networks) {
       gate_up.push_back(first.matrix);
@@ -88,7 +88,7 @@ struct DeltaNet {
       : taps(taps), rates(rates), shifts(shifts), norm(norm) {
     const int heads = static_cast<int>(rates.size()), size = static_cast<int>(norm.weight.size());
     op = {nullptr, key_heads, heads, key_size, size, taps.data(), rates.data(), shifts.data(), norm.for_width(size), nullptr, 0, nullptr};
-    require(key_heads > 0 && heads % key_heads == 0 && key_size > 0 && key_size % kPanel == 0 && size % kPanel == 0,
+    require(key_heads > 0 && heads % key_heads == 0 && key_size > 0 && key_size % kMostLanes == 0 && size % kMostLanes == 0,
             "key heads must divide value heads, and sizes be multiples of 16");
     require(height(taps) == kTaps && width(taps) == op.channels() && shifts.size() == rates.size(),
             "the delta rule's weights have another shape");
@@ -97,11 +97,12 @@ struct DeltaNet {
 
 struct Heads {
   int queries, keys, size;
-  bool exact;
+  bool exact, bytes;
 
-  Heads(int queries, int keys, int size, bool exact) : queries(queries), keys(keys), size(size), exact(exact) {
+  Heads(int queries, int keys, int size, bool exact, bool bytes)
+      : queries(queries), keys(keys), size(size), exact(exact), bytes(bytes && !exact) {
     require(keys > 0 && queries > 0 && queries % keys == 0, "key heads must divide query heads");
-    require(size > 0 && size % kPanel == 0, "the head size must be a multiple of 16");
+    require(size > 0 && size % kMostLanes == 0, "the head size must be a multiple of 16");
   }
   size_t block_bytes(int layers) const { return size_t(layers) * keys * head_block_bytes(size, exact); }
 };

@@ -1,7 +1,7 @@
 // Rearranges a checkpoint's quantised weights into the panels that affine_tiles.h reads.
 #pragma once
 
-#include "quantize.h"
+#include "byte_dots.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 

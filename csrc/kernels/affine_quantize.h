@@ -80,9 +80,11 @@ inline void quantize(Pool& pool, const Quantize& op) {
       for (int i = 0; i < op.group; i += kLanes) {
         int32_t qvalues[kLanes];
         store(qvalues, nearest_qvalues(load(x + i), line, top));
-        uint64_t eight = 0;
-        for (int j = 0; j < kLanes; ++j) eight |= uint64_t(qvalues[j]) << j * op.bits;
-        for (int byte = 0; byte < op.bits; ++byte) *out++ = static_cast<uint8_t>(eight >> 8 * byte);
+        for (int start = 0; start < kLanes; start += 8) {
+          uint64_t eight = 0;
+          for (int j = 0; j < 8; ++j) eight |= uint64_t(qvalues[start + j]) << j * op.bits;
+          for (int byte = 0; byte < op.bits; ++byte) *out++ = static_cast<uint8_t>(eight >> 8 * byte);
+        }
       }
     }
   });

@@ -1,7 +1,7 @@
 // The GEMM microkernel for a checkpoint's own quantised weights, scale * q + bias, which it leaves unchanged.
 //
-// As in quantize.h, a strand's products are summed in 16 bits. The values q are centred on zero,
-// so a strand of them is at most 2^(bits - 1) * sqrt(32) long, and the activations get the length that is left.
+// The values q are centred on zero. Where a strand's products are summed in 16 bits, as in int8_narrow.h,
+// a strand of them is at most 2^(bits - 1) * sqrt(32) long, and the activations get the length that is left.
 //
 // A panel's group is [word][column], and then a row of scales and a row of biases for each part. At 4 bits a word
 // holds two words of values, in the low and high halves of its bytes. At 6 bits three words hold four: the fourth
@@ -9,12 +9,13 @@
 #pragma once
 
 #include "affine_pack.h"
-#include "tiles.h"
+#include "int8.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
 template <int kParts>
 struct AffineTiles {
+  using Ahead = Lookahead;
   static constexpr int kPartWords = kGroupWords / kParts;
 
   struct Group {
@@ -41,7 +42,7 @@ struct AffineTiles {
         int32_t lanes[kLanes];
         store(lanes, half_of(strands, 0));
         const uint32_t both = lanes[0], factor = stores_signed(matrix.bits) ? 0 : -middle;
-        out[pass].starts[part] = kWideDots ? int32_t(both * factor) : strand_starts(both * factor, (both >> 16) * factor);
+        out[pass].starts[part] = scaled_start(both, factor);
         Floats sum = splat(0.0f);
         for (int i = part * kGroup / kParts; i < (part + 1) * kGroup / kParts; i += kLanes) sum = add(sum, load(x + i));
         out[pass].sums[part] = pass ? 0 : sum_lanes(sum);
@@ -63,7 +64,7 @@ struct AffineTiles {
       for (int part = 0; part < kParts; ++part, stored += 2 * kPanel) {
         PanelWords sums[kRows];
         PAGERUSH_UNROLL
-        for (int row = 0; row < kRows; ++row) sums[row] = splat_panel(kWideDots ? 0 : inputs[row].starts[part]);
+        for (int row = 0; row < kRows; ++row) sums[row] = splat_panel(kSignedWeights ? 0 : inputs[row].starts[part]);
         add_products<kPartWords>(sums, inputs, part * kPartWords, qvalues + part * kPartWords * kPanel);
         in_rows(sums);
         PAGERUSH_UNROLL
@@ -73,7 +74,7 @@ struct AffineTiles {
             const Floats scales = as_floats(load(stored + half * kLanes));
             const Floats biases = as_floats(load(stored + kPanel + half * kLanes));
             const Words own = half_of(sums[row], half);
-            const Words whole = kWideDots ? add(own, splat(inputs[row].starts[part])) : dot_halves(own, splat(0x00010001));
+            const Words whole = whole_sums(kSignedWeights ? add(own, splat(inputs[row].starts[part])) : own);
             const Floats products = mul(to_floats(whole), scales);
             float* total = out[row] + half * kLanes;
             const Floats shifted = mul_add(biases, splat(inputs[row].sums[part]), load(total));

@@ -5,11 +5,16 @@
 // needs no cleaning up: positions past a row's own get a weight of exactly zero, and are later overwritten. So do
 // positions that have left a window, and whole blocks of those are skipped.
 //
-// A large image's keys would not stay in the L2 cache. There a task's tiles take the keys a stretch at a time, and
-// the stretches' results are merged with an online softmax, as in FlashAttention.
+// The keys are taken a stretch at a time, so that they stay in the L2 cache for all of a task's tiles. The stretches'
+// results are merged with an online softmax, as in FlashAttention. A decoding step has too few queries to share out,
+// so there each stretch is a task. Stretches start at fixed positions and are merged in order, whoever ran them.
 #pragma once
 
 #include "attention_formats.h"
+
+#ifdef PAGERUSH_WIDE_DOTS
+#include "byte_attention.h"
+#endif
 
 namespace pagerush::PAGERUSH_TARGET {
 
@@ -34,13 +39,18 @@ class AttentionJob {
   static constexpr int kPerWord = sizeof(Word) / sizeof(Element);
   static constexpr int kBlockWords = kBlockKeys / kPerWord;
   static constexpr int kUsualWords = 64 / kPerWord;  // this head size gets a loop of its own, fully unrolled
-  static constexpr int kTaskQueries = 16 * kTileRows;
-  static constexpr int kStretchBlocks = 16;
+  static constexpr int kLeastWords = kMostLanes / 2;  // every head size is a multiple of this
+  static constexpr int kTaskQueries = 96;
+  // Whether keys and values are both fetched while keys are scored, and only into the L2 cache. On Zen 4 that takes
+  // a quarter off a decoding step's attention. Narrower vectors keep what was tuned on Zen 3: each as it is needed.
+  static constexpr bool kFetchEarly = kLanes == 16;
+  // A stretch, in blocks. The decoder's is shorter, so that three KV heads at 1,000 positions make six tasks.
+  static constexpr int kImageStretch = 16, kCausalStretch = 8;
 
   // One KV head's part of one block of a KV cache.
   struct HeadBlock {
-    Word* keys;    // [panel of 16 positions][word of the head][position]
-    Word* values;  // [panel of 16 dimensions][word of positions][dimension]
+    Word* keys;    // [panel of positions][word of the head][position]
+    Word* values;  // [panel of dimensions][word of positions][dimension]; the last panel may be a half
     float *key_scales, *value_scales;
   };
 
@@ -56,6 +66,7 @@ class AttentionJob {
   // The online softmax's state for a query: its highest score so far, and the sum of exp(score - highest).
   struct Mass {
     float top, total;
+    float rate;  // turns a score into a power of two
   };
 
   // One thread's working memory.
@@ -64,6 +75,7 @@ class AttentionJob {
     Element* queries;  // [kTileRows][head size]
     float* scores;     // [kTileRows][stride_]
     Element* weights;  // [block][kTileRows][kBlockKeys]
+    float* results;    // [kTileRows][head size]
     float* line;       // [the grid's side]
   };
 
@@ -72,38 +84,47 @@ class AttentionJob {
       : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.kv_heads) {
     for (int i = 0; i < op.span_count; ++i) {
       const Span& span = op.spans[i];
-      const int stored = in_stretches() ? kStretchBlocks : prefix_blocks(span) + span.window.ring_blocks;
+      const int stored = in_stretches(span) ? stretch_blocks() : prefix_blocks(span) + span.window.ring_blocks;
       // One extra panel in the stride keeps the rows of scores from mapping to the same CPU cache sets.
       stride_ = larger(stride_, smaller(stored, ceil_div(span.cached + span.rows, kBlockKeys)) * kBlockKeys + kPanel);
     }
   }
 
   void run(Pool& pool) {
-    scratch_floats_ = size_ + kTileRows * (size_ + 2 * size_t(stride_)) + round_up(op_.grid.side, kPanel);
+    scratch_floats_ = size_ + 2 * kTileRows * (size_ + size_t(stride_)) + round_up(op_.grid.side, kPanel);
     scratch_ = reinterpret_cast<float*>(pool.thread_scratch(scratch_floats_ * sizeof(float)));
     for_pieces(
         pool, [](const Span& span) { return ceil_div(span.cached + span.rows, kBlockKeys) - span.cached / kBlockKeys; },
         [&](const Span& span, int head, int piece, const Scratch& scratch) {
           fill_block(span, head, span.cached / kBlockKeys + piece, scratch);
         });
-    // Few queries are shared out a tile at a time. The last see the most keys, so they go first.
+
+    // The queries of a split span are cut only as far as the threads need, since each cut reads the keys again.
     const auto piece_size = [&](const Span& span) {
-      return span.rows * sharing_ > 2 * kTaskQueries ? kTaskQueries : kTileRows;
+      if (!is_split(span)) return queries(span) > 2 * kTaskQueries ? kTaskQueries : kTileRows;
+      const int cuts = ceil_div(2 * pool.threads(), op_.span_count * op_.kv_heads * stretches(span));
+      return round_up(ceil_div(queries(span), cuts), kTileRows);
     };
-    const auto pieces = [&](const Span& span) { return ceil_div(span.rows * sharing_, piece_size(span)); };
+    const auto cuts = [&](const Span& span) { return ceil_div(queries(span), piece_size(span)); };
+    const auto pieces = [&](const Span& span) { return cuts(span) * (is_split(span) ? stretches(span) : 1); };
+    const size_t parts = parts_before(op_.spans + op_.span_count);
+    parts_ = reinterpret_cast<float*>(pool.shared_scratch(parts * (size_ * sizeof(float) + sizeof(Mass))));
+    masses_ = reinterpret_cast<Mass*>(parts_ + parts * size_);
     for_pieces(pool, pieces, [&](const Span& span, int head, int piece, const Scratch& scratch) {
-      const int start = (pieces(span) - 1 - piece) * piece_size(span);
-      const int end = smaller(span.rows * sharing_, start + piece_size(span));
-      const int stretches = in_stretches() ? ceil_div(span.cached + span.rows, kStretchBlocks * kBlockKeys) : 1;
-      Mass masses[kTaskQueries];
-      for (int stretch = 0; stretch < stretches; ++stretch) {
-        for (int query = start; query < end; query += kTileRows) {
-          with_rows(end - query, [&](auto rows) {
-            attend_tile<decltype(rows)::value>(span, head, query, stretch, masses + (query - start), scratch);
-          });
-        }
+      // The last queries see the most keys, so they go first.
+      const int start = (cuts(span) - 1 - piece % cuts(span)) * piece_size(span);
+      const int end = smaller(queries(span), start + piece_size(span));
+      if (!is_split(span)) return attend_whole(span, head, start, end, scratch);
+      const int stretch = piece / cuts(span);
+      for (int query = start; query < end; query += kTileRows) {
+        const size_t part = part_of(span, head, stretch, query);
+        attend_rows(span, head, query, end, stretch, parts_ + part * size_, masses_ + part, scratch);
       }
     });
+    if (!parts) return;
+    for_pieces(
+        pool, [&](const Span& span) { return int{is_split(span)}; },
+        [&](const Span& span, int head, int, const Scratch&) { merge_parts(span, head); });
   }
 
  private:
@@ -116,15 +137,96 @@ class AttentionJob {
       const Span* span = op_.spans;
       for (; task >= op_.kv_heads * count(*span); ++span) task -= op_.kv_heads * count(*span);
       float* head = scratch_ + thread * scratch_floats_;
-      float* scores = head + (1 + kTileRows) * size_;
+      float *scores = head + (1 + kTileRows) * size_, *results = scores + 2 * kTileRows * stride_;
       const Scratch scratch{head, reinterpret_cast<Element*>(head + size_), scores,
-                            reinterpret_cast<Element*>(scores + kTileRows * stride_), scores + 2 * kTileRows * stride_};
+                            reinterpret_cast<Element*>(scores + kTileRows * stride_), results, results + kTileRows * size_};
+      // A split span's last stretch is its shortest, and evens out the threads if all heads leave it to the end.
+      if (is_split(*span)) return body(*span, task % op_.kv_heads, task / op_.kv_heads, scratch);
       body(*span, task / count(*span), task % count(*span), scratch);
     });
   }
 
-  bool in_stretches() const { return !op_.causal && !op_.grid.side; }
+  // Queries of a span are numbered by row, then by their place among those that share the KV head.
+  int queries(const Span& span) const { return span.rows * sharing_; }
+  int visible(const Span& span, int query) const { return span.cached + (op_.causal ? query / sharing_ + 1 : span.rows); }
+  float* output(const Span& span, int head, int query) const {
+    return op_.out + (size_t(span.first_row + query / sharing_) * op_.heads + head * sharing_ + query % sharing_) * size_;
+  }
+
+  bool in_stretches(const Span& span) const { return !span.window.size && !op_.grid.side; }
+  int stretch_blocks() const { return op_.causal ? kCausalStretch : kImageStretch; }
+  int stretches_seen(const Span& span, int query) const {
+    return in_stretches(span) ? ceil_div(visible(span, query), stretch_blocks() * kBlockKeys) : 1;
+  }
+  int stretches(const Span& span) const { return stretches_seen(span, queries(span) - 1); }
+  bool is_split(const Span& span) const { return queries(span) <= 2 * kTaskQueries && stretches(span) > 1; }
+
+  // A split span keeps a part for each KV head, stretch and query until they are merged.
+  size_t parts_before(const Span* end) const {
+    size_t parts = 0;
+    for (const Span* span = op_.spans; span < end; ++span) {
+      if (is_split(*span)) parts += size_t(op_.kv_heads) * stretches(*span) * queries(*span);
+    }
+    return parts;
+  }
+  size_t part_of(const Span& span, int head, int stretch, int query) const {
+    return parts_before(&span) + (size_t(head) * stretches(span) + stretch) * queries(span) + query;
+  }
+
+  // Adds one stretch's result for a query to those of the stretches before it.
+  void merge(int stretch, const float* result, Mass latest, float* out, Mass& mass) const {
+    if (!stretch) {
+      memcpy(out, result, size_ * sizeof(float));
+      mass = latest;
+      return;
+    }
+    const float top = larger(mass.top, latest.top);
+    const auto total = [&](Mass part) { return part.total * first(power_of_two<true>(splat((part.top - top) * part.rate))); };
+    const float before = total(mass), added = total(latest);
+    mass = {top, before + added, mass.rate};
+    const Floats kept = splat(before / mass.total), share = splat(added / mass.total);
+    for (int i = 0; i < size_; i += kLanes) store(out + i, mul_add(load(out + i), kept, mul(load(result + i), share)));
+  }
+
+  void merge_parts(const Span& span, int head) const {
+    const size_t first_part = part_of(span, head, 0, 0);
+    for (int query = 0; query < queries(span); ++query) {
+      Mass mass{};
+      for (int stretch = 0, seen = stretches_seen(span, query); stretch < seen; ++stretch) {
+        const size_t part = first_part + size_t(stretch) * queries(span) + query;
+        merge(stretch, parts_ + part * size_, masses_[part], output(span, head, query), mass);
+      }
+    }
+  }
+
+  void attend_whole(const Span& span, int head, int start, int end, const Scratch& scratch) const {
+    Mass masses[kTaskQueries], latest[kTileRows];
+    for (int stretch = 0; stretch < stretches_seen(span, end - 1); ++stretch) {
+      for (int query = start; query < end; query += kTileRows) {
+        const int rows = smaller(kTileRows, end - query);
+        for (int i = 0; i < rows; ++i) prefetch_head(output(span, head, query + i));
+        attend_rows(span, head, query, end, stretch, scratch.results, latest, scratch);
+        for (int i = 0; i < rows; ++i) {
+          if (stretch >= stretches_seen(span, query + i)) continue;
+          merge(stretch, scratch.results + i * size_, latest[i], output(span, head, query + i), masses[query + i - start]);
+        }
+      }
+    }
+  }
+
+  // Attends over one stretch, for those of a tile's queries that see any of it.
+  void attend_rows(const Span& span, int head, int query, int end, int stretch, float* results, Mass* masses,
+                   const Scratch& scratch) const {
+    end = smaller(end, query + kTileRows);
+    for (; query < end && stretch >= stretches_seen(span, query); ++query, ++masses) results += size_;
+    if (query == end) return;
+    with_rows(end - query, [&](auto rows) {
+      attend_tile<decltype(rows)::value>(span, head, query, stretch, results, masses, scratch);
+    });
+  }
+
   static int prefix_blocks(const Span& span) { return ceil_div(span.window.prefix, kBlockKeys); }
+  int value_width(int start) const { return kPanel == kMostLanes ? kPanel : smaller(kPanel, size_ - start); }
 
   HeadBlock head_block(const Span& span, int head, int block) const {
     if (const int fixed = prefix_blocks(span); block >= fixed) block = fixed + (block - fixed) % span.window.ring_blocks;
@@ -148,11 +250,16 @@ class AttentionJob {
     const float* x = input(row, head);
     if (!op_.cos) return x;
     const int half = size_ / 2;
-    for (int i = 0; i < half; i += kLanes) {
-      const Floats cos = load(op_.cos + size_t(row) * half + i), sin = load(op_.sin + size_t(row) * half + i);
+    const float *cos = op_.cos + size_t(row) * half, *sin = op_.sin + size_t(row) * half;
+    int i = 0;
+    for (; i + kLanes <= half; i += kLanes) {
       const Floats low = load(x + i), high = load(x + half + i);
-      store(out + i, sub(mul(low, cos), mul(high, sin)));
-      store(out + half + i, add(mul(high, cos), mul(low, sin)));
+      store(out + i, sub(mul(low, load(cos + i)), mul(high, load(sin + i))));
+      store(out + half + i, add(mul(high, load(cos + i)), mul(low, load(sin + i))));
+    }
+    for (; i < half; ++i) {
+      out[i] = x[i] * cos[i] - x[half + i] * sin[i];
+      out[half + i] = x[half + i] * cos[i] + x[i] * sin[i];
     }
     return out;
   }
@@ -175,21 +282,23 @@ class AttentionJob {
       for (int word = 0; word < words_; ++word) memcpy(key + word * kPanel, converted + word * kPerWord, sizeof(Word));
 
       cache.value_scales[slot] = Numbers::convert_value(input(row, op_.heads + op_.kv_heads + head), size_, converted);
-      Element* value = reinterpret_cast<Element*>(cache.values + slot / kPerWord * kPanel) + slot % kPerWord;
-      for (int start = 0; start < size_; start += kPanel, value += kBlockKeys * kPanel) {
-        for (int i = 0; i < kPanel; ++i) value[i * kPerWord] = converted[start + i];
+      for (int start = 0; start < size_; start += kPanel) {
+        const int width = value_width(start);
+        auto* value = reinterpret_cast<Element*>(cache.values + start * kBlockWords + slot / kPerWord * width) + slot % kPerWord;
+        for (int i = 0; i < width; ++i) value[i * kPerWord] = converted[start + i];
       }
     }
   }
 
-  // sums += rows * panel, over kCount words. `ahead` is fetched at the rate that the panel is read.
-  template <int kCount, int kRows>
-  static void accumulate(Panel (&sums)[kRows], const Element* rows, int row_stride, const Word* panel,
-                         const Word* ahead) {
+  // sums += rows * panel, over kCount words. fetch(offset) is called for each line of the panel that is read.
+  // If the panel's `width` is one vector, the second vector of sums means nothing.
+  template <int kCount, int kRows, class Fetch>
+  static void accumulate(Panel (&sums)[kRows], const Element* rows, int row_stride, const Word* panel, int width,
+                         const Fetch& fetch) {
     PAGERUSH_UNROLL
     for (int word = 0; word < kCount; ++word) {
-      prefetch(ahead + word * kPanel);
-      const Panel line = Numbers::read(panel + word * kPanel);
+      for (int i = 0; i < kPanel; i += kLine / sizeof(Word)) fetch(word * width + i);
+      const Panel line = Numbers::read(panel + word * width);
       PAGERUSH_UNROLL
       for (int row = 0; row < kRows; ++row) {
         Word x;
@@ -205,25 +314,21 @@ class AttentionJob {
     for (int row = 0; row < kRows; ++row) sums[row] = Numbers::spread(0);
   }
 
-  // Queries of a span are numbered by row, then by their place among those that share the KV head.
   template <int kRows>
-  void attend_tile(const Span& span, int head, int first_query, int stretch, Mass* masses, const Scratch& scratch) const {
-    const auto visible = [&](int query) { return span.cached + (op_.causal ? query / sharing_ + 1 : span.rows); };
-    const auto oldest = [&](int query) { return visible(query) - span.window.size; };  // of the window's latest part
-    const int gap_at = in_stretches() ? 0 : prefix_blocks(span);
-    const int gap = in_stretches() ? stretch * kStretchBlocks : larger(0, oldest(first_query) / kBlockKeys - gap_at);
-    const int unread = ceil_div(visible(first_query + kRows - 1), kBlockKeys) - gap;
-    const int blocks = in_stretches() ? smaller(unread, kStretchBlocks) : unread;
+  void attend_tile(const Span& span, int head, int first_query, int stretch, float* results, Mass* masses,
+                   const Scratch& scratch) const {
+    const auto oldest = [&](int query) { return visible(span, query) - span.window.size; };  // of the window's latest part
+    const int gap_at = in_stretches(span) ? 0 : prefix_blocks(span);
+    const int gap = in_stretches(span) ? stretch * stretch_blocks() : larger(0, oldest(first_query) / kBlockKeys - gap_at);
+    const int unread = ceil_div(visible(span, first_query + kRows - 1), kBlockKeys) - gap;
+    const int blocks = in_stretches(span) ? smaller(unread, stretch_blocks()) : unread;
     const View view{blocks, gap_at, gap};
     const auto read = [&](int index) { return head_block(span, head, view.block(index)); };
-    float scales[kRows], kept[kRows];
-    float* out[kRows];
+    float scales[kRows];
     for (int i = 0; i < kRows; ++i) {
       const int row = span.first_row + (first_query + i) / sharing_;
       const int query_head = head * sharing_ + (first_query + i) % sharing_;
       scales[i] = Numbers::convert_key(rotated(row, query_head, scratch.head), size_, scratch.queries + i * size_);
-      out[i] = op_.out + (size_t(row) * op_.heads + query_head) * size_;
-      prefetch_head(out[i]);
       prefetch_head(input(smaller(row + kTileRows / sharing_, span.first_row + span.rows - 1), query_head));
     }
 
@@ -231,17 +336,24 @@ class AttentionJob {
       const HeadBlock cache = read(block);
       const Word* next = block + 1 < blocks ? read(block + 1).keys : read(0).values;
       for (int slot = 0; slot < kBlockKeys; slot += kPanel) {
-        prefetch(cache.key_scales + slot);
-        prefetch(cache.value_scales + slot);
+        for (int i = slot; i < slot + kPanel; i += kLine / sizeof(float)) {
+          prefetch(cache.key_scales + i);
+          prefetch(cache.value_scales + i);
+        }
         Panel sums[kRows];
         clear(sums);
-        const Word *keys = cache.keys + slot * words_, *ahead = next + slot * words_;
+        const auto score = [&](auto count, int word, int size) {
+          const int start = slot * words_ + word * kPanel;
+          accumulate<decltype(count)::value>(sums, scratch.queries + word * kPerWord, size, cache.keys + start, kPanel, [&](int i) {
+            if (!kFetchEarly) return prefetch(next + start + i);
+            prefetch_to_l2(next + start + i);
+            prefetch_to_l2(cache.values + start + i);
+          });
+        };
         if (words_ == kUsualWords) {
-          accumulate<kUsualWords>(sums, scratch.queries, kUsualWords * kPerWord, keys, ahead);
+          score(Constant<kUsualWords>{}, 0, kUsualWords * kPerWord);
         } else {
-          for (int word = 0; word < words_; word += kLanes) {
-            accumulate<kLanes>(sums, scratch.queries + word * kPerWord, size_, keys + word * kPanel, ahead + word * kPanel);
-          }
+          for (int word = 0; word < words_; word += kLeastWords) score(Constant<kLeastWords>{}, word, size_);
         }
         PAGERUSH_UNROLL
         for (int i = 0; i < kRows; ++i) {
@@ -262,38 +374,27 @@ class AttentionJob {
                       1 / unit, scores, scratch.line);
       }
       for (int key = span.window.prefix; key < view.place(oldest(query)); ++key) scores[key] = -INFINITY;
-      for (int key = view.place(visible(query)); key < blocks * kBlockKeys; ++key) scores[key] = -INFINITY;
+      for (int key = view.place(visible(span, query)); key < blocks * kBlockKeys; ++key) scores[key] = -INFINITY;
       const float rate = scales[i] * kLog2e / sqrtf(float(size_));
-      Mass mass;
-      scales[i] = softmax(span, head, view, rate, scores, scratch.weights + i * kBlockKeys, mass);
-      kept[i] = 0;
-      if (stretch) {
-        const float top = larger(masses[i].top, mass.top);
-        const auto total = [&](Mass part) { return part.total * first(power_of_two<true>(splat((part.top - top) * rate))); };
-        const float earlier = total(masses[i]), latest = total(mass);
-        mass = {top, earlier + latest};
-        kept[i] = earlier / mass.total;
-        scales[i] *= latest / mass.total;
-      }
-      masses[i] = mass;
+      scales[i] = softmax(span, head, view, rate, scores, scratch.weights + i * kBlockKeys, masses[i]);
     }
 
     for (int start = 0; start < size_; start += kPanel) {
+      const int width = value_width(start);
       Panel sums[kRows];
       clear(sums);
       for (int block = 0; block < blocks; ++block) {
         const Word* values = read(block).values + start * kBlockWords;
         const Word* next = read(smaller(block + 2, blocks - 1)).values + start * kBlockWords;
-        accumulate<kBlockWords>(sums, scratch.weights + block * kTileRows * kBlockKeys, kBlockKeys, values, next);
+        accumulate<kBlockWords>(sums, scratch.weights + block * kTileRows * kBlockKeys, kBlockKeys, values, width, [&](int i) {
+          if (!kFetchEarly) prefetch(next + i);
+        });
       }
       PAGERUSH_UNROLL
       for (int i = 0; i < kRows; ++i) {
-        PAGERUSH_UNROLL
-        for (int half = 0; half < 2; ++half) {
-          float* result = out[i] + start + half * kLanes;
-          const Floats latest = mul(Numbers::widen(sums[i], half), splat(scales[i]));
-          store(result, stretch ? mul_add(load(result), splat(kept[i]), latest) : latest);
-        }
+        float* result = results + i * size_ + start;
+        store(result, mul(Numbers::widen(sums[i], 0), splat(scales[i])));
+        if (width == kPanel) store(result + kLanes, mul(Numbers::widen(sums[i], 1), splat(scales[i])));
       }
     }
   }
@@ -326,7 +427,7 @@ class AttentionJob {
     for (int block = 0; block < blocks; ++block) {
       Numbers::convert(scores + block * kBlockKeys, kBlockKeys, step, weights + block * kTileRows * kBlockKeys);
     }
-    mass = {first(top), sum_lanes(total)};
+    mass = {first(top), sum_lanes(total), scale};
     return step / mass.total;
   }
 
@@ -335,9 +436,14 @@ class AttentionJob {
   int stride_ = 0;
   float* scratch_ = nullptr;
   size_t scratch_floats_ = 0;
+  float* parts_ = nullptr;  // [part][head size]
+  Mass* masses_ = nullptr;  // [part]
 };
 
 inline void attend(Pool& pool, const Attention& op) {
+#ifdef PAGERUSH_WIDE_DOTS
+  if (ByteAttentionJob::takes(op)) return ByteAttentionJob(op).run(pool);
+#endif
   if (op.exact) return AttentionJob<FloatAttention>(op).run(pool);
   AttentionJob<IntegerAttention>(op).run(pool);
 }

@@ -21,7 +21,7 @@ struct FloatAttention {
   }
   static Floats widen(Panel sum, int half) { return half ? sum.right : sum.left; }
 
-  // Stores x / step, for a count that is a multiple of kPanel, and returns the step.
+  // Stores x / step, for a count that is a multiple of kMostLanes, and returns the step.
   static float convert(const float* x, int count, float /*step*/, float* out) {
     memcpy(out, x, count * sizeof(float));
     return 1;
@@ -64,8 +64,13 @@ struct IntegerAttention {
   static float convert(const float* x, int count, float step, int16_t* out) {
     step = larger(kTiny, step);
     const Floats inverse = splat(1 / step);
-    for (int i = 0; i < count; i += kPanel) {
-      store_narrow(out + i, round(mul(load(x + i), inverse)), round(mul(load(x + i + kLanes), inverse)));
+    const auto rounded = [&](int i) { return round(mul(load(x + i), inverse)); };
+    int i = 0;
+    for (; i + kPanel <= count; i += kPanel) store_narrow(out + i, rounded(i), rounded(i + kLanes));
+    if (i < count) {
+      int16_t twice[kPanel];
+      store_narrow(twice, rounded(i), rounded(i));
+      memcpy(out + i, twice, sizeof twice / 2);
     }
     return step;
   }

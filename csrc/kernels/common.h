@@ -12,11 +12,13 @@
 
 namespace pagerush::PAGERUSH_TARGET {
 
-static_assert(kPanel == 2 * kLanes);
+#ifdef PAGERUSH_WIDE_DOTS
+constexpr bool kWideDots = true;
+#else
+constexpr bool kWideDots = false;
+#endif
 
-// 6 rows by 2 vectors is 12 sums; two weights, one input and one product fill AVX2's 16 registers.
-// On Zen 3, tiles of 4 x 3 and 3 x 4 vectors are within 1% of this one.
-constexpr int kTileRows = 6;
+constexpr int kPanel = 2 * kLanes;
 constexpr int kLine = 64;
 constexpr float kLog2e = 1.44269504089f;
 constexpr float kTiny = 1e-30f;  // the smallest scale, so that a row of zeros divides by something
@@ -47,16 +49,20 @@ inline void with_rows(int rows, const Body& body) {
   body(Constant<kRows>{});
 }
 
+// Combines all lanes, and leaves the result in each.
+template <int kDistance = kLanes / 2, class Combine>
+inline Floats fold_lanes(Floats a, const Combine& combine) {
+  a = combine(a, swap<kDistance>(a));
+  if constexpr (kDistance > 1) a = fold_lanes<kDistance / 2>(a, combine);
+  return a;
+}
+
 inline float sum_lanes(Floats a) {
-  a = add(a, swap<4>(a));
-  a = add(a, swap<2>(a));
-  return first(add(a, swap<1>(a)));
+  return first(fold_lanes(a, [](Floats x, Floats y) { return add(x, y); }));
 }
 
 inline float max_lanes(Floats a) {
-  a = max(a, swap<4>(a));
-  a = max(a, swap<2>(a));
-  return first(max(a, swap<1>(a)));
+  return first(fold_lanes(a, [](Floats x, Floats y) { return max(x, y); }));
 }
 
 // 2^x for x up to 127. Exactly 0 from -127 down, and NaN for NaN. The relative error is about 1e-7 if

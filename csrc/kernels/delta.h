@@ -61,28 +61,34 @@ class DeltaHead {
     const Floats strength = splat(1 / (1 + expf(-scalars[0])));
     const Floats decay = splat(expf(-op_.rates[head_] * (step > 20 ? step : log1pf(expf(step)))));
 
-    for (int column = 0; column < values; column += kPanel) {
-      float* cells = state_ + column * keys;  // [key][kPanel]
-      Floats sums[2][2] = {{splat(0.0f), splat(0.0f)}, {splat(0.0f), splat(0.0f)}}, change[2];
-      for (int i = 0; i < keys; i += 2) {
+    // Four vectors of the state at a time make four chains of sums. They cover kKeys keys.
+    constexpr int kVectors = kMostLanes / kLanes, kKeys = 4 / kVectors;
+    for (int column = 0; column < values; column += kMostLanes) {
+      float* cells = state_ + column * keys;  // [key][kMostLanes]
+      Floats sums[4] = {splat(0.0f), splat(0.0f), splat(0.0f), splat(0.0f)}, change[kVectors];
+      const auto take_total = [&](int vector) {
+        Floats total = sums[vector];
+        for (int j = vector + kVectors; j < 4; j += kVectors) total = add(total, sums[j]);
+        for (int j = vector; j < 4; j += kVectors) sums[j] = splat(0.0f);
+        return total;
+      };
+      for (int i = 0; i < keys; i += kKeys) {
         for (int j = 0; j < 4; ++j) {
-          sums[j / 2][j % 2] = mul_add(load(cells + i * kPanel + j * kLanes), splat(key_[i + j / 2]), sums[j / 2][j % 2]);
+          sums[j] = mul_add(load(cells + i * kMostLanes + j * kLanes), splat(key_[i + j / kVectors]), sums[j]);
         }
       }
-      for (int half = 0; half < 2; ++half) {
-        const Floats recalled = mul(add(sums[0][half], sums[1][half]), decay);
-        change[half] = mul(sub(load(value_ + column + half * kLanes), recalled), strength);
-        sums[0][half] = sums[1][half] = splat(0.0f);
+      for (int v = 0; v < kVectors; ++v) {
+        change[v] = mul(sub(load(value_ + column + v * kLanes), mul(take_total(v), decay)), strength);
       }
-      for (int i = 0; i < keys; i += 2) {
+      for (int i = 0; i < keys; i += kKeys) {
         for (int j = 0; j < 4; ++j) {
-          float* cell = cells + i * kPanel + j * kLanes;
-          const Floats updated = mul_add(splat(key_[i + j / 2]), change[j % 2], mul(load(cell), decay));
+          float* cell = cells + i * kMostLanes + j * kLanes;
+          const Floats updated = mul_add(splat(key_[i + j / kVectors]), change[j % kVectors], mul(load(cell), decay));
           store(cell, updated);
-          sums[j / 2][j % 2] = mul_add(updated, splat(query_[i + j / 2]), sums[j / 2][j % 2]);
+          sums[j] = mul_add(updated, splat(query_[i + j / kVectors]), sums[j]);
         }
       }
-      for (int half = 0; half < 2; ++half) store(out_ + column + half * kLanes, add(sums[0][half], sums[1][half]));
+      for (int v = 0; v < kVectors; ++v) store(out_ + column + v * kLanes, take_total(v));
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "affine_tiles.h"
 #include "norm.h"
+#include "tiles.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
@@ -17,6 +18,7 @@ constexpr int kStreams = 4, kAheadBytes = 512;  // on Zen 3, more streams or oth
 template <class Tiles>
 class LinearJob {
   using Group = typename Tiles::Group;
+  using Ahead = typename Tiles::Ahead;
 
  public:
   LinearJob(const Linear& op, Group* inputs)
@@ -86,25 +88,28 @@ class LinearJob {
       x = scratch;
     }
     Group* out = tile_inputs(row / tile_rows_) + row % tile_rows_ * matrix_.passes;
-    for (int group = 0; group < matrix_.groups; ++group) {
+    for (int group = 0; group < matrix_.groups; group += matrix_.run) {
       Tiles::prepare(x + group * kGroup, matrix_, out + group * kTileRows);
     }
   }
 
   void multiply(int first_tile, int end_tile, int first_panel, int end_panel) const {
-    if (tiles_ == 1) {
-      return with_rows(op_.rows * matrix_.passes, [&](auto height) { stream<decltype(height)::value>(first_panel, end_panel); });
+    if constexpr (!Ahead::kSuitsOneTile) {
+      if (tiles_ == 1) {
+        return with_rows(op_.rows * matrix_.passes, [&](auto height) { stream<decltype(height)::value>(first_panel, end_panel); });
+      }
     }
     const size_t panel_bytes = matrix_.groups * group_bytes(matrix_);
-    const int lines = ceil_div(static_cast<int>(group_bytes(matrix_)) / kLine, end_tile - first_tile);
     for (int panel = first_panel; panel < end_panel; ++panel) {
       const std::byte* weights = matrix_.data + panel * panel_bytes;
-      Lookahead ahead{weights + panel_bytes, panel + 1 < end_panel ? lines : 0};
+      Ahead ahead(panel + 1 < end_panel ? weights + panel_bytes : nullptr, matrix_, end_tile - first_tile);
       for (int tile = first_tile; tile < end_tile; ++tile) {
         const int first_row = tile * tile_rows_, rows = smaller(tile_rows_, op_.rows - first_row);
         for (int row = first_row; row < first_row + rows; ++row) {
-          prefetch(op_.out + offset(row, panel));
-          if (op_.residual) prefetch(op_.residual + offset(row, panel));
+          for (int column = 0; column < kPanel; column += kLine / sizeof(float)) {
+            prefetch(op_.out + offset(row, panel) + column);
+            if (op_.residual) prefetch(op_.residual + offset(row, panel) + column);
+          }
         }
         alignas(kLine) TileSums sums;
         with_rows(rows * matrix_.passes, [&](auto height) {
@@ -137,7 +142,7 @@ class LinearJob {
           for (int line = stream * turn; line < smaller(bytes, (stream + 1) * turn); line += kLine) {
             for (const size_t ahead : aheads) prefetch(weights + ahead + line);
           }
-          Lookahead none{nullptr, 0};
+          Ahead none(nullptr, matrix_, 1);
           Tiles::template multiply<kRows>(inputs_ + group * kTileRows, weights + stream * apart, 1, matrix_, none,
                                           sums[stream]);
         }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "attention_formats.h"
-#include "quantize.h"
+#include "int8.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
@@ -44,7 +44,7 @@ inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, F
       } else if (matrix.format == Format::kFloat32) {
         for (int k = 0; k < padded; ++k) reinterpret_cast<float*>(panel)[k * kPanel + lane] = weights[k];
       } else {
-        // Columns j and j + 8 share a word, so a shift and a mask turn one load into two vectors.
+        // Columns j and j + kLanes share a word, so a shift and a mask turn one load into two vectors.
         auto* halves = reinterpret_cast<uint16_t*>(panel) + lane % kLanes * 2 + lane / kLanes;
         for (int k = 0; k < padded; ++k) {
           uint32_t bits;

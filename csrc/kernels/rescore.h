@@ -25,7 +25,7 @@ inline int shortlist(const float* logits, int count, int (&top)[kShortlist]) {
 }
 
 inline void rescore(Pool& pool, const Rescore& op) {
-  const int padded = round_up(op.inputs, kPanel);
+  const int padded = round_up(op.inputs, kMostLanes);
   auto* scratch = reinterpret_cast<float*>(pool.thread_scratch(padded * sizeof(float)));
   const size_t row_bytes = size_t(op.inputs) * (op.table_format == Format::kFloat32 ? 4 : 2);
   pool.run(op.rows, [&](int row, int thread) {

@@ -1,12 +1,10 @@
 // AVX2, whose products of bytes leave 16-bit sums.
 #pragma once
 
-#include "x86.h"
-#include "two_halves.h"
+#include "x86_256.h"
+#include "panel.h"
 
 namespace pagerush::PAGERUSH_TARGET {
-
-constexpr bool kWideDots = false, kSignedWeights = false;
 
 #ifdef __GNUC__
 // Left to itself, GCC regroups a chain of integer additions, copies each sum to another register, and gathers the

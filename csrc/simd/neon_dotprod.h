@@ -7,11 +7,14 @@
 #include <cstdint>
 
 #define PAGERUSH_UNROLL _Pragma("GCC unroll 32")
+#define PAGERUSH_NO_UNROLL _Pragma("GCC unroll 1")
+#define PAGERUSH_WIDE_DOTS
 
 namespace pagerush::PAGERUSH_TARGET {
 
 constexpr int kLanes = 8;
-constexpr bool kWideDots = true, kSignedWeights = true;
+constexpr int kTileRows = 6;  // its sums take 24 of the 32 registers
+constexpr bool kSignedWeights = true;
 
 struct Floats {
   float32x4_t low, high;
@@ -82,6 +85,7 @@ inline Words add(Words a, Words b) {
   };
   return {wrapped(a.low, b.low), wrapped(a.high, b.high)};
 }
+inline Words max(Words a, Words b) { return {vmaxq_s32(a.low, b.low), vmaxq_s32(a.high, b.high)}; }
 inline Words bit_xor(Words a, Words b) { return {veorq_s32(a.low, b.low), veorq_s32(a.high, b.high)}; }
 inline Words bit_and(Words a, Words b) { return {vandq_s32(a.low, b.low), vandq_s32(a.high, b.high)}; }
 inline Words bit_or(Words a, Words b) { return {vorrq_s32(a.low, b.low), vorrq_s32(a.high, b.high)}; }
@@ -106,12 +110,12 @@ inline Words add_dot_halves(Words sum, Words a, Words b) {
   };
   return add_products(add_products(sum, low_halves(a), low_halves(b)), high_halves(a), high_halves(b));
 }
-inline Words dot_halves(Words a, Words b) { return add_dot_halves(splat(0), a, b); }
 inline Words add_dot_bytes(Words sum, Words a, Words b) {
   return {vdotq_s32(sum.low, as_bytes(a.low), as_bytes(b.low)), vdotq_s32(sum.high, as_bytes(a.high), as_bytes(b.high))};
 }
 
 inline void prefetch(const void* p) { __builtin_prefetch(p); }
+inline void prefetch_to_l2(const void* p) { __builtin_prefetch(p, 0, 2); }
 
 }  // namespace pagerush::PAGERUSH_TARGET
 

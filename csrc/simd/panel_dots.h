@@ -1,7 +1,7 @@
 // Dot products of one word of activations with every column of a panel, built from a target's vector operations.
 #pragma once
 
-#include "two_halves.h"
+#include "panel.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 

@@ -11,7 +11,8 @@
 namespace pagerush::portable {
 
 constexpr int kLanes = 8;
-constexpr bool kWideDots = false, kSignedWeights = false;  // see add_dot_bytes
+constexpr int kTileRows = 6;  // a multiple of 6, so that each number of passes divides it
+constexpr bool kSignedWeights = false;  // see add_dot_bytes
 
 struct Floats {
   float lane[kLanes];
@@ -62,7 +63,7 @@ inline bool any_greater(Floats a, Floats b) {
   for (int i = 0; i < kLanes; ++i) any |= a.lane[i] > b.lane[i];
   return any;
 }
-// Lane i of the result is lane i ^ kDistance, for a distance of 1, 2 or 4.
+// Lane i of the result is lane i ^ kDistance, for a power of two below kLanes.
 template <int kDistance>
 inline Floats swap(Floats a) {
   return each<Floats>([&](int i) { return a.lane[i ^ kDistance]; });
@@ -88,6 +89,9 @@ inline Words add(Words a, Words b) {
   return each<Words>([&](int i) {
     return static_cast<int32_t>(static_cast<uint32_t>(a.lane[i]) + static_cast<uint32_t>(b.lane[i]));
   });
+}
+inline Words max(Words a, Words b) {
+  return each<Words>([&](int i) { return a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i]; });
 }
 inline Words bit_xor(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] ^ b.lane[i]; }); }
 inline Words bit_and(Words a, Words b) { return each<Words>([&](int i) { return a.lane[i] & b.lane[i]; }); }
@@ -120,7 +124,7 @@ inline Words dot_halves(Words a, Words b) {
 }
 inline Words add_dot_halves(Words sum, Words a, Words b) { return add(sum, dot_halves(a, b)); }
 // Per half: adds the products of a's two unsigned bytes and b's two signed bytes, wrapping around.
-// The two products together must fit in a signed half. On a target with kWideDots it is per word, of four bytes,
+// The two products together must fit in a signed half. On a target with PAGERUSH_WIDE_DOTS it is per word, of four bytes,
 // and on one with kSignedWeights a's bytes are signed too.
 inline Words add_dot_bytes(Words sum, Words a, Words b) {
   auto total = bits_as<Halves<uint16_t>>(sum);
@@ -137,6 +141,7 @@ inline void prefetch([[maybe_unused]] const void* p) {
   __builtin_prefetch(p);
 #endif
 }
+inline void prefetch_to_l2(const void* p) { prefetch(p); }
 
 }  // namespace pagerush::portable
 

@@ -18,6 +18,7 @@ TOLERANCES = {
     Precision.EXACT: 1e-5,
     Precision.INT16: 2e-4,
     Precision.INT8: 0.012,
+    Precision.INT8_FULL: 0.015,
     Precision.INT8_FAST: 0.025,
 }
 

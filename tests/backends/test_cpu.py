@@ -2,6 +2,7 @@
 
 import threading
 import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def test_attention_does_not_depend_on_chunks_or_threads(target, exact):
     assert all(result.tobytes() == results[0].tobytes() for result in results)
 
 
-@pytest.mark.parametrize("precision", [Precision.INT8, Precision.INT8_FAST])
+@pytest.mark.parametrize("precision", [Precision.INT8, Precision.INT8_FULL, Precision.INT8_FAST])
 def test_inputs_parallel_to_the_weights_do_not_overflow(target, precision):
     """Equal rows meet the Cauchy-Schwarz bound, and short runs of equal values meet the bound on pairs."""
     runs = np.tri(128, dtype=np.float32)
@@ -49,6 +50,50 @@ def test_inputs_parallel_to_the_weights_do_not_overflow(target, precision):
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     ops = CpuBackend(2, target)
     assert np.abs(ops.linear(rows, ops.matrix([rows], precision)) - rows @ rows.T).max() < 0.04
+
+
+def test_an_outlier_among_the_inputs_costs_its_neighbours_little(target):
+    """Where weights ignore an input, its size would otherwise set the rounding error of the 63 beside it."""
+    ops, x, weights = CpuBackend(1, target), normal(20, 256), normal(64, 256)
+    x[:, 7], weights[:, 7] = 40, 0
+    errors = ops.linear(x, ops.matrix([weights], Precision.INT8_FULL)) - x @ weights.T
+    assert errors.std() < 0.03 * (x @ weights.T).std()
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_steps_that_are_split_by_position_equal_one_long_pass(target, exact):
+    """The first short step crosses from one stretch of keys to the next, and two sequences share each batch."""
+    ops, heads, qkv, angles = CpuBackend(1, target), Heads(3, 1, 16, exact), normal(1100, 80), normal(1100, 8)
+    whole = ops.cached_attention(qkv, ops.batch([Span(ops.kv_cache(heads, 1, 1100), 0, 1100)], angles), 0)
+    for threads in (1, 2, 5):
+        ops = CpuBackend(threads, target)
+        caches = [ops.kv_cache(heads, 1, 1100) for _ in range(2)]
+        for ends in pairwise([(0, 0), (509, 1020), (516, 1021), (517, 1040), (1030, 1100)]):
+            parts = list(zip(caches, *ends, strict=True))
+            rows = np.concatenate([np.arange(start, end) for _, start, end in parts])
+            batch = ops.batch([Span(cache, start, end - start) for cache, start, end in parts], angles[rows])
+            assert ops.cached_attention(qkv[rows], batch, 0).tobytes() == whole[rows].tobytes()
+
+
+@pytest.mark.parametrize("rows", [1, 33, 128, 300])
+def test_attention_in_8_bits(target, rows):
+    """Keys and values lie far from zero, which must cost no precision."""
+    heads, qkv = Heads(2, 2, 64, exact=False, int8=True), normal(rows, 384)
+    qkv[:, 128:] += 20 * normal(256)
+    queries, keys, values = qkv.astype(np.float64).reshape(rows, 3, 2, 64).transpose(1, 2, 0, 3)
+    scores = queries @ keys.transpose(0, 2, 1) / 8
+    weights = np.exp(scores - scores.max(2, keepdims=True))
+    expected = np.hstack(weights @ values / weights.sum(2, keepdims=True))
+    one, three = (CpuBackend(threads, target).attention(qkv, heads) for threads in (1, 3))
+    assert one.tobytes() == three.tobytes()
+    np.testing.assert_allclose(one, expected, atol=0.05)
+
+
+@pytest.mark.parametrize("column", [5, 64 + 5, 128 + 5])
+def test_attention_in_8_bits_hides_no_nan(target, column):
+    qkv = normal(40, 192)
+    qkv[3, column] = np.nan
+    assert np.isnan(CpuBackend(1, target).attention(qkv, Heads(1, 1, 64, exact=False, int8=True))[3]).any()
 
 
 def test_even_attention_over_a_long_sequence_does_not_overflow(target):

@@ -81,6 +81,34 @@ class Bench {
     return out;
   }
 
+  Floats bytes(int rows) {
+    const int heads = 2, size = 64;
+    const size_t block = heads * head_block_bytes(size, false);
+    const Block cache((rows + kBlockKeys - 1) / kBlockKeys * block);
+    Floats qkv = noise(rows * 3 * heads * size), out(rows * heads * size);
+    for (float& x : qkv) x *= 2;
+    const Span span{cache.data(), block, 0, rows, 0};
+    kernels_.attend(pool_, {qkv.data(), heads, heads, size, false, false, nullptr, nullptr, &span, 1, 0, out.data(), {}, true});
+    return out;
+  }
+
+  // After a long prompt, the short steps are split by stretches of keys. One step crosses from a stretch to the next.
+  Floats split_steps() {
+    const int size = 16;
+    const Block cache(9 * head_block_bytes(size, false));
+    Floats all;
+    int cached = 0;
+    for (const int rows : {509, 7, 1}) {
+      const Floats qkv = noise(rows * 4 * size);
+      Floats out(rows * 2 * size);
+      const Span span{cache.data(), cache.size() / 9, 0, rows, cached};
+      kernels_.attend(pool_, {qkv.data(), 2, 1, size, false, true, nullptr, nullptr, &span, 1, 0, out.data(), {}});
+      all.insert(all.end(), out.begin(), out.end());
+      cached += rows;
+    }
+    return all;
+  }
+
   Floats delta_rule() {
     const Floats gain = noise(16), rates(4, 0.5f), shifts = noise(4);
     Delta op{nullptr, 2, 4, 32, 16, nullptr, rates.data(), shifts.data(), {gain.data(), nullptr, 1e-5f, false}, nullptr, 1, nullptr};
@@ -119,29 +147,33 @@ class Bench {
   }
 
   Matrix pack(const Floats& weights, int inputs, Format format, int passes, int bits, int group, Activation activation) {
-    const int count = static_cast<int>(weights.size()) / inputs, panels = (count + kPanel - 1) / kPanel;
-    const int outputs = activation == Activation::kSwiglu ? count / 2 : count, columns = panels * kPanel;
-    Matrix matrix{format, activation, passes, bits + bits % 2, group == 32 ? 2 : 1, inputs, outputs,
-                  (inputs + kGroup - 1) / kGroup, panels, nullptr, nullptr, room<float>(columns)};
+    const int count = static_cast<int>(weights.size()) / inputs, halves = activation == Activation::kSwiglu ? 2 : 1;
+    const int panel = kernels_.panel, outputs = count / halves, per_panel = panel / halves;
+    const int panels = (outputs + per_panel - 1) / per_panel, columns = panels * panel, groups = (inputs + kGroup - 1) / kGroup;
+    const int run = format == Format::kInt8 && kernels_.wide_dots ? groups / passes : 1;
+    const auto column = [&](int row) { return row % outputs / per_panel * panel + row / outputs * per_panel + row % outputs % per_panel; };
+    Matrix matrix{format, activation, passes, bits + bits % 2, group == 32 ? 2 : 1, run, panel, inputs, outputs,
+                  groups, panels, nullptr, nullptr, room<float>(columns)};
     matrix.data = room<std::byte>(panels * matrix.groups * group_bytes(matrix));
-    std::memcpy(matrix.bias, noise(columns).data(), columns * sizeof(float));
+    std::memset(matrix.bias, 0, columns * sizeof(float));
+    for (int i = 0; i < count; ++i) matrix.bias[column(i)] = noise(1)[0];
     if (format == Format::kInt8 || format == Format::kInt16) matrix.scales = room<float>(columns);
     if (format == Format::kAffine) {
-      const int groups = inputs / group, bytes = inputs / 8 * bits;
+      const int parts = inputs / group, bytes = inputs / 8 * bits;
       const Quantize op{weights.data(), Format::kFloat32, count, inputs, bits, group, true,
-                        room<uint8_t>(count * bytes), room<float>(count * groups), room<float>(count * groups)};
+                        room<uint8_t>(count * bytes), room<float>(count * parts), room<float>(count * parts)};
       kernels_.quantize(pool_, op);
       std::vector<AffineRow> rows(columns);
-      for (int i = 0; i < count; ++i) rows[i] = {op.qvalues + i * bytes, op.scales + i * groups, op.biases + i * groups};
+      for (int i = 0; i < count; ++i) rows[column(i)] = {op.qvalues + i * bytes, op.scales + i * parts, op.biases + i * parts};
       kernels_.pack_affine(pool_, matrix, rows.data(), bits, group);
       return matrix;
     }
     // The weights go in as the bfloat16 that most checkpoints have, unless they are to stay float32.
     const bool wide = format == Format::kFloat32;
-    std::vector<uint16_t> halves(weights.size());
-    for (size_t i = 0; i < halves.size(); ++i) std::memcpy(&halves[i], reinterpret_cast<const char*>(&weights[i]) + 2, 2);
+    std::vector<uint16_t> shorts(weights.size());
+    for (size_t i = 0; i < shorts.size(); ++i) std::memcpy(&shorts[i], reinterpret_cast<const char*>(&weights[i]) + 2, 2);
     std::vector<const void*> rows(columns);
-    for (int i = 0; i < count; ++i) rows[i] = wide ? static_cast<const void*>(&weights[i * inputs]) : &halves[i * inputs];
+    for (int i = 0; i < count; ++i) rows[column(i)] = wide ? static_cast<const void*>(&weights[i * inputs]) : &shorts[i * inputs];
     kernels_.pack(pool_, matrix, rows.data(), wide ? format : Format::kBfloat16);
     return matrix;
   }
@@ -198,7 +230,9 @@ int main() {
     }
   }
   compare("stretches", [](Bench bench) { return bench.stretches(); });
-  compare("moe", [](Bench bench) { return bench.moe(); });
+  compare("split", [](Bench bench) { return bench.split_steps(); });
+  for (const int rows : {3, 147}) compare("int8-attention/" + to_string(rows), [&](Bench bench) { return bench.bytes(rows); });
+  compare("int8-moe", [](Bench bench) { return bench.moe(); });
   compare("delta", [](Bench bench) { return bench.delta_rule(); });
   compare("rows", [](Bench bench) { return bench.rows(); });
 }

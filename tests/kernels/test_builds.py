@@ -1,6 +1,7 @@
 """The kernels for processors that this machine is not, and the kernels under sanitisers, through check.cpp.
 
-The conformance suite holds the portable and AVX2 targets to float64. Every other target must give AVX2's very bits.
+The conformance suite holds this machine's targets to float64, and every target must be close to the portable one.
+Targets with the same vector width and the same kind of 8-bit sums must give the very same bits.
 """
 
 import os
@@ -19,7 +20,9 @@ pytestmark = [
     pytest.mark.skipif(platform.system() != "Linux" or "avx2" not in _native.targets(), reason="needs Linux with AVX2"),
 ]
 ROOT = Path(__file__).resolve().parents[2]
-CASES = 66
+CASES = 69
+# Bytes are summed in 16 bits on these targets and in 32 on the rest, so the two kinds round their operands differently.
+NARROW = ("portable", "avx2")
 
 
 def need(*programs):
@@ -36,12 +39,18 @@ def build(folder, flags, *options):
     return folder / "_native"
 
 
+def most_distance(target, case):
+    if target not in NARROW and case.startswith("int8"):
+        return 0.025  # each side's own rounding of two operands, which the conformance suite allows too
+    return 1e-3
+
+
 def digests(*command):
     """By target and case. All must be close to the portable target, which rounds twice where they fuse."""
     done, found = subprocess.run(command, capture_output=True, text=True), defaultdict(dict)
     assert done.returncode == 0 and not done.stderr, done.stderr
     for target, case, digest, distance in map(str.split, done.stdout.splitlines()):
-        assert float(distance) < 1e-3, (target, case)
+        assert float(distance) < most_distance(target, case), (target, case)
         found[target][case] = digest
     assert {len(cases) for cases in found.values()} == {CASES}
     return found
@@ -53,26 +62,33 @@ def sanitised(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def avx2(sanitised):
-    return digests(sanitised)["avx2"]
+def native(sanitised):
+    return digests(sanitised)
 
 
-def test_addresses_and_undefined_behaviour(sanitised):
-    assert list(digests(sanitised)) == _native.targets()
-
-
-def test_threads(tmp_path, avx2):
-    # The sanitiser cannot live with the random addresses of recent kernels.
-    assert digests("setarch", "-R", build(tmp_path, "-O0 -g1 -fsanitize=thread"))["avx2"] == avx2
-
-
-def test_vnni_under_simde(tmp_path, avx2):
+@pytest.fixture(scope="module")
+def simde(tmp_path_factory):
     need("/usr/include/simde")
-    found = digests(build(tmp_path, "-O0", "-DPAGERUSH_SIMDE=ON"))
-    assert found["avx_vnni"] == found["avx512_vnni"] == avx2
+    return digests(build(tmp_path_factory.mktemp("simde"), "-O0", "-DPAGERUSH_SIMDE=ON"))
 
 
-def test_arm_under_qemu(tmp_path, avx2):
+def test_addresses_and_undefined_behaviour(native):
+    assert list(native) == _native.targets()
+
+
+def test_threads(tmp_path, native):
+    # The sanitiser cannot live with the random addresses of recent kernels.
+    assert digests("setarch", "-R", build(tmp_path, "-O0 -g1 -fsanitize=thread")) == native
+
+
+def test_vnni_under_simde(native, simde):
+    assert list(simde) == ["avx512_vnni", "avx_vnni", "avx2", "portable"]
+    assert all(simde[target] == native[target] for target in native)
+    unrounded = [case for case in native["avx2"] if not case.startswith(("int8", "affine"))]
+    assert all(simde["avx_vnni"][case] == native["avx2"][case] for case in unrounded)
+
+
+def test_arm_under_qemu(tmp_path, simde):
     need("aarch64-linux-gnu-g++", "qemu-aarch64")
     cross = [
         "-DCMAKE_SYSTEM_NAME=Linux",
@@ -84,7 +100,7 @@ def test_arm_under_qemu(tmp_path, avx2):
     for processor, targets in processors.items():
         found = digests("qemu-aarch64", "-cpu", processor, program)
         assert list(found) == [*targets, "portable"]
-        assert all(found[target] == avx2 for target in targets)
+        assert all(found[target] == simde["avx_vnni"] for target in targets)
 
 
 def test_a_processor_without_avx2_meets_none_of_its_instructions(tmp_path):

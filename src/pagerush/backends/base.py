@@ -52,7 +52,8 @@ class Precision(Enum):
     EXACT = auto()  # the checkpoint's weights; a GPU may round the activations to bfloat16
     INT16 = auto()  # 16-bit integers, which are finer than bfloat16; only a CPU gains by them
     INT8 = auto()  # 8-bit weights
-    INT8_FAST = auto()  # 8-bit weights and 8-bit activations
+    INT8_FULL = auto()  # 8-bit weights and 8-bit activations, which use all their bits and share scales in small groups
+    INT8_FAST = auto()  # 8-bit weights and 8-bit activations, however that is fastest
 
     @property
     def keeps_weights(self) -> bool:
@@ -75,6 +76,7 @@ class Heads:
     keys: int
     size: int
     exact: bool  # if false, 16 bits are enough for keys, values and their matmuls
+    int8: bool = False  # 8 bits are enough too, in attention over an image
 
 
 @dataclass(frozen=True)

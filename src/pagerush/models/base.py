@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from pagerush.backends.base import Array, Backend, Floats, KVCache, Span
+from pagerush.backends.base import Array, Backend, Floats, KVCache, Precision, Span
 from pagerush.blocks import Block
 from pagerush.checkpoints import CheckpointFormat, Tensors, Tokenizer
 from pagerush.errors import UsageError
@@ -133,14 +133,16 @@ class Model(ABC):
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None: ...
 
     @contextmanager
-    def _loading(self, folder: Path, backend: Backend, weights: str) -> Iterator[Loader]:
+    def _loading(
+        self, folder: Path, backend: Backend, weights: str, int8: Precision = Precision.INT8
+    ) -> Iterator[Loader]:
         """Surrounds the loading of a family's parts. It sets the back end, the weights, the tokenizer and the sizes."""
         self.backend = backend
         with ThreadPoolExecutor(1) as beside:
             tokenizer = beside.submit(Tokenizer, folder, self.checkpoint_format)
             tensors = Tensors(folder, self.checkpoint_format, int8=wanted_weights(weights) == "int8")
             self.mtp_tensors = tensors.split_mtp_head()
-            loader = Loader(tensors, backend, weights)
+            loader = Loader(tensors, backend, weights, int8)
             yield loader
             self.weights = loader.finish()
         self.tokenizer = tokenizer.result()

@@ -24,12 +24,13 @@ _STEPS_BETWEEN_RELEASES = 16
 class Loader:
     """Weights that a checkpoint holds quantised run as they are stored, whatever the setting."""
 
-    def __init__(self, tensors: Tensors, backend: Backend, weights: str) -> None:
+    def __init__(self, tensors: Tensors, backend: Backend, weights: str, int8: Precision = Precision.INT8) -> None:
+        """`int8` is what the language model needs of 8-bit arithmetic."""
         self.tensors = tensors
         self.backend = backend
         self.exact = weights == "bf16"
         self._setting = weights
-        self._precision = Precision.EXACT if self.exact else Precision.INT8
+        self._precision = Precision.EXACT if self.exact else int8
         self._quantizer = Quantizer(_FEWER_BITS[weights], _GROUP) if weights in _FEWER_BITS else None
         self._stored_bits: Counter[int] = Counter()
 

@@ -25,11 +25,13 @@ from pagerush.backends.cpu.cores import usable_cores
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 
 _PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT16: 1, Precision.INT8_FAST: 1, Precision.INT8: 2}
+# How many groups of 64 inputs may share a scale in INT8_FAST. A scale costs an eighth as much as a group's products.
+_FAST_RUN = 4
 
 
 @cache
 def _native_heads(heads: Heads) -> _native.Heads:
-    return _native.Heads(heads.queries, heads.keys, heads.size, heads.exact)
+    return _native.Heads(heads.queries, heads.keys, heads.size, heads.exact, heads.int8)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class CpuBackend(Backend):
         self.target = target or _native.targets()[0]
         self.description = f"cpu ({self.target}, {self.threads} thread{'s' * (self.threads > 1)})"
         self._device = _native.Device(self.threads, self.target)
+        # Products that are summed in 16 bits leave the operands about 7 bits each, and a second pass makes that up.
+        self.passes = _PASSES | {Precision.INT8_FULL: 1 if self._device.wide_dots else 2}
 
     def array(self, values: Floats) -> Floats:
         return np.ascontiguousarray(values)
@@ -84,7 +88,8 @@ class CpuBackend(Backend):
             return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes)
         if len({part.dtype for part in joined}) > 1:
             joined = [to_float32(part) for part in joined]
-        return self._device.pack(joined, bias, kind, _PASSES[precision], 16 if precision is Precision.INT16 else 8)
+        bits, run = 16 if precision is Precision.INT16 else 8, _FAST_RUN if precision is Precision.INT8_FAST else 1
+        return self._device.pack(joined, bias, kind, self.passes[precision], bits, run)
 
     def linear(
         self,

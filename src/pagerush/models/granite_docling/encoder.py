@@ -5,6 +5,7 @@ patches -> linear + positions -> layers x (LayerNorm, attention, LayerNorm, GELU
 """
 
 from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Encoder:
         side = config.tile // config.patch
         precision = Precision.EXACT if loader.exact else Precision.INT8_FAST
         self._backend = backend = loader.backend
-        self._heads = vision.attention_heads(loader.exact)
+        self._heads = replace(vision.attention_heads(loader.exact), int8=not loader.exact)
         name = f"{_PREFIX}.embeddings"
         kernel = tensors.kernel(f"{name}.patch_embedding.weight", hidden, 3, config.patch, config.patch)
         bias = tensors.floats(f"{name}.patch_embedding.bias", hidden)

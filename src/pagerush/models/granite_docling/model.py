@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from PIL.Image import Image
 
-from pagerush.backends.base import Array, Backend
+from pagerush.backends.base import Array, Backend, Precision
 from pagerush.blocks import Block
 from pagerush.checkpoints import ChatTemplate, CheckpointFormat
 from pagerush.errors import UsageError
@@ -50,7 +50,7 @@ class GraniteDocling(Model):
 
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None:
         self._config = config = read_config(folder)
-        with self._loading(folder, backend, weights) as loader:
+        with self._loading(folder, backend, weights, Precision.INT8_FULL) as loader:
             self._encoder = Encoder(loader, config)
             self.decoder = load_decoder(loader, config.text)
         self.mtp_config = MtpConfig(config.text)

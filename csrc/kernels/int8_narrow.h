@@ -4,17 +4,16 @@
 // gain back. So we widen once per group of 64. Each 16-bit lane then sums a strand of 32 products: inputs 0, 1, 4,
 // 5, ... of the group in one lane, and 2, 3, 6, 7, ... in the other. By Cauchy-Schwarz that sum is at most the
 // product of the two strands' lengths (Euclidean norms). Scales are chosen to bound those, so no input can overflow.
-//
-// Weights are stored plus 128, where the instruction wants one unsigned operand. A lane then starts at -128 times the
-// strand's activations, and may wrap around on the way to its true sum.
+// A lane may wrap around on the way to its true sum.
 #pragma once
 
 #include "byte_dots.h"
+#include "tile.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
-constexpr int kGroupVectors = kGroup / kLanes;
-constexpr int kWeightShift = kSignedWeights ? 0 : 128;
+static_assert(kLanes == 8);
+
 constexpr float kRoundingLength = 2.84f;  // rounding 32 values moves them by at most sqrt(32) / 2
 
 // The two lengths must multiply to at most 32,767. With one pass, weights and activations share that evenly. A second
@@ -22,11 +21,10 @@ constexpr float kRoundingLength = 2.84f;  // rounding 32 values moves them by at
 constexpr float weight_length(int passes) { return passes == 1 ? 181.0f : 400.0f; }
 constexpr float activation_length(int passes) { return 32767.0f / weight_length(passes); }
 
-struct QuantizedGroup {
-  int32_t words[kGroupWords];
-  int32_t start;  // the two lanes' starting values
-  float scale;
-};
+// Packs the starting values of the two strands' sums into one word.
+inline int32_t strand_starts(int32_t first, int32_t second) {
+  return static_cast<int32_t>((uint32_t(first) & 0xFFFF) + (uint32_t(second) << 16));
+}
 
 // Sums, or takes the maximum, within each strand. Lanes 0, 1, 4 and 5 get the first strand's result.
 inline Floats sum_strands(Floats a) {
@@ -100,12 +98,56 @@ inline float quantize_column(const float* weights, const Matrix& matrix, int32_t
     Words qvalues[kGroupVectors];
     int32_t words[kGroupWords], lanes[kLanes];
     round_group(weights + group * kGroup, mul(to_floats(multiples), splat(scale)), qvalues, words);
-    part_strands(words);
-    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = words[word] ^ int32_t(0x01010101u * kWeightShift);
+    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = words[word] ^ kWeightShifts;
     store(lanes, multiples);
     column[kGroupWords * kPanel] = static_cast<int32_t>((uint32_t(lanes[0]) & 0xFFFF) | uint32_t(lanes[2]) << 16);
   }
   return scale;
 }
+
+struct Int8Tiles {
+  using Ahead = Lookahead;
+  using Group = QuantizedGroup;
+
+  // With two passes, the rounding error of the first is quantised too, and multiplied as an extra row of the tile.
+  static void prepare(const float* x, const Matrix& matrix, Group* out) {
+    if (matrix.passes == 1) {
+      quantize_activations(x, activation_length(1), out[0], nullptr);
+    } else {
+      float remainder[kGroup];
+      quantize_activations(x, activation_length(2), out[0], remainder);
+      quantize_activations(remainder, activation_length(2), out[1], nullptr);
+    }
+  }
+
+  template <int kRows>
+  static void multiply(const Group* inputs, const std::byte* panel, int groups, const Matrix&, Lookahead& ahead,
+                       TileSums& out) {
+    const auto* weights = reinterpret_cast<const int32_t*>(panel);
+    for (; groups > 0; --groups, inputs += kTileRows) {
+      ahead.advance();
+      const int32_t* multiples = weights + kGroupWords * kPanel;
+      PanelWords sums[kRows];
+      PAGERUSH_UNROLL
+      for (int row = 0; row < kRows; ++row) sums[row] = splat_panel(inputs[row].start);
+      add_products<kGroupWords>(sums, inputs, 0, weights);
+      // Scaling one group's sums among the next group's multiplications takes assembly, and gains only 3% of this loop.
+      PAGERUSH_UNROLL
+      for (int row = 0; row < kRows; ++row) {
+        PAGERUSH_UNROLL
+        for (int half = 0; half < 2; ++half) {
+          const Floats wide = to_floats(dot_halves(half_of(sums[row], half), load(multiples + half * kLanes)));
+          float* total = out[row] + half * kLanes;
+          store(total, mul_add(wide, splat(inputs[row].scale), load(total)));
+        }
+      }
+      weights = multiples + kPanel;
+    }
+  }
+};
+
+// For affine_tiles.h: a word of sums times a factor, and a word of sums as one number.
+inline int32_t scaled_start(uint32_t sums, uint32_t factor) { return strand_starts(sums * factor, (sums >> 16) * factor); }
+inline Words whole_sums(Words strands) { return dot_halves(strands, splat(0x00010001)); }
 
 }  // namespace pagerush::PAGERUSH_TARGET
