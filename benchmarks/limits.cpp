@@ -1,4 +1,5 @@
 // What this machine can do at best: multiply-adds from registers, and reads from memory. Needs AVX2.
+// Built for this processor, it uses the instructions of the best target that the processor can run.
 // Usage: limits THREADS. Prints JSON, in billions of operations or bytes a second.
 #include <immintrin.h>
 #include <sys/mman.h>
@@ -12,6 +13,24 @@
 #include <vector>
 
 namespace {
+
+#if defined(__AVX512VNNI__)
+using Vector = __m512i;
+#define VNNI ""
+#elif defined(__AVXVNNI__)
+using Vector = __m256i;
+#define VNNI "%{vex%} "
+#else
+using Vector = __m256i;
+#endif
+
+// One instruction that adds products to a sum, or one for the products and one for the sum.
+#define FUSED(instruction) [](Vector& sum, Vector x) { asm volatile(instruction " %1, %1, %0" : "+x"(sum) : "x"(x)); }
+#define PAIR(multiply, add)                                                                          \
+  [](Vector& sum, Vector x) {                                                                        \
+    Vector product;                                                                                  \
+    asm volatile(multiply " %2, %2, %1; " add " %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x)); \
+  }
 
 constexpr long kRounds = 20'000'000;
 constexpr int kSums = 12;  // enough independent chains to hide every latency
@@ -31,14 +50,15 @@ double rate(int threads, double work, const Body& body) {
   return best / 1e9;
 }
 
+// Each step multiplies and adds a vector of numbers of `bytes`.
 template <class Step>
-double arithmetic(int threads, int products, const Step& step) {
-  return rate(threads, 2.0 * products * kSums * kRounds * threads, [&](int) {
-    __m256i sums[kSums] = {};
-    const __m256i zero = _mm256_setzero_si256();
+double arithmetic(int threads, int bytes, const Step& step) {
+  return rate(threads, 2.0 * sizeof(Vector) / bytes * kSums * kRounds * threads, [&](int) {
+    Vector sums[kSums] = {};
+    const Vector zero = {};
     for (long round = 0; round < kRounds; ++round) {
 #pragma GCC unroll 12
-      for (__m256i& sum : sums) step(sum, zero);
+      for (Vector& sum : sums) step(sum, zero);
     }
   });
 }
@@ -69,17 +89,21 @@ double bandwidth(int threads) {
 
 int main(int count, char** arguments) {
   const int threads = count > 1 ? std::atoi(arguments[1]) : 1;
-  const double float32 = arithmetic(threads, 8, [](__m256i& sum, __m256i x) {
-    asm volatile("vfmadd231ps %1, %1, %0" : "+x"(sum) : "x"(x));
-  });
-  const double int16 = arithmetic(threads, 16, [](__m256i& sum, __m256i x) {
-    __m256i product;
-    asm volatile("vpmaddwd %2, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x));
-  });
-  const double int8 = arithmetic(threads, 32, [](__m256i& sum, __m256i x) {
-    __m256i product;
-    asm volatile("vpmaddubsw %2, %2, %1; vpaddw %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x));
-  });
-  std::printf("{\"float32\": %.1f, \"int16\": %.1f, \"int8\": %.1f, \"memory\": %.1f, \"one_stream\": %.1f}\n",
-              float32, int16, int8, bandwidth<4>(threads), bandwidth<1>(threads));
+  const double float32 = arithmetic(threads, 4, FUSED("vfmadd231ps"));
+#ifdef VNNI
+  const char* wide_dots = "true";
+  const double int16 = arithmetic(threads, 2, FUSED(VNNI "vpdpwssd")), int8 = arithmetic(threads, 1, FUSED(VNNI "vpdpbusd"));
+#else
+  const char* wide_dots = "false";
+  const double int16 = arithmetic(threads, 2, PAIR("vpmaddwd", "vpaddd"));
+  const double int8 = arithmetic(threads, 1, PAIR("vpmaddubsw", "vpaddw"));
+#endif
+#ifdef __AVX512BF16__
+  const double bfloat16 = arithmetic(threads, 2, FUSED("vdpbf16ps"));
+#else
+  const double bfloat16 = 0;
+#endif
+  std::printf("{\"float32\": %.1f, \"bfloat16\": %.1f, \"int16\": %.1f, \"int8\": %.1f, \"wide_dots\": %s, "
+              "\"memory\": %.1f, \"one_stream\": %.1f}\n",
+              float32, bfloat16, int16, int8, wide_dots, bandwidth<4>(threads), bandwidth<1>(threads));
 }

@@ -57,13 +57,14 @@ def main() -> None:
     engine.model.eos_tokens = frozenset()
     print(f"{machine()}; {engine.model.backend.description}")
 
+    pairs = attention_work(config.vision, patches, patches)
     rounds, read = defaultdict(list), STEPS * step_bytes(config, len(prompt.tokens) + 5 * STEPS / 2)
     for _ in range(options.rounds):
         decoding, limits = decoding_seconds(engine, prompt), measure_limits(options.threads)
         products, attention = encoder_seconds(timed, x) * config.vision.layers
         for name, work, seconds, limit in [
             ("Encoder matmuls, GOP/s", 2 * patches * weights_of(config.vision, 2), products, limits.int8),
-            ("Encoder attention, GOP/s", attention_work(config.vision, patches, patches), attention, limits.int16),
+            ("Encoder attention, GOP/s", pairs, attention, limits.int8_attention),
             ("Decoding without drafts, GB/s", read, decoding, limits.memory),
             ("The same, against one stream a thread", read, decoding, limits.one_stream),
         ]:
