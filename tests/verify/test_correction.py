@@ -9,7 +9,9 @@ from pikepdf import Name
 
 from pagerush.blocks import Block, Cell
 from pagerush.conversion.layer_reading import read_corrected
+from pagerush.conversion.queries import Reply
 from pagerush.document import Review, Usage, words
+from pagerush.engine import Completion
 from pagerush.layout import Layout, lay_out
 from pagerush.models.markup.markdown import read_markdown
 from pagerush.options import Options
@@ -254,11 +256,23 @@ def test_a_display_keeps_its_latex_and_gets_the_layers_symbols_and_number(prose,
     assert (result.blocks[3:], result.review) == ([Block("formula", (100, 600, 900, 660), kept, before=said)], ())
 
 
-def test_a_display_that_cannot_be_mended_is_the_layers_if_that_is_exact_and_else_in_doubt(prose):
+def test_a_display_that_lacks_symbols_is_the_layers_unless_that_has_unnamed_ones(prose):
     exact, reply = Block("formula", text="y=ax^{2}+bx+c-d"), f"{RIGHT}\n\n$$y=ax^2+bx+c$$"
     assert correct(*laid_out(prose, exact), reply).blocks[-1].text == exact.text
-    result = correct(*laid_out(prose, replace(exact, reason="formula")), reply)
+    result = correct(*laid_out(prose, replace(exact, text=exact.text + "\ufffd", reason="formula")), reply)
     assert (result.blocks[-1].text, [each.reason for each in result.review]) == ("y=ax^2+bx+c", ["doubtful_text"])
+
+
+def test_a_skipped_formula_that_the_layer_can_only_guess_is_asked_for(prose):
+    page, layout = laid_out(prose, Block("formula", text="y=\\frac{a}{\ufffd} \\tag{2}", reason="formula"))
+    read = PageResult(1, *page.image.size, "ok", "", list(read_markdown(RIGHT)), Usage(completion_tokens=5))
+    story = read_corrected(page, layout, read, Options(read="model"))
+    assert [query.task for query in next(story)] == ["formula"]
+    done = Completion("stop", "y=\\frac{a}{\\pi}", [1, 1], 5, 1, 0, None, 0, 0, 0)
+    with pytest.raises(StopIteration) as end:
+        story.send([Reply(done, [Block("formula", None, done.text)])])
+    result = end.value.value
+    assert (result.blocks[-1].text, result.review, result.usage.completion_tokens) == (done.text + " \\tag{2}", (), 7)
 
 
 @pytest.mark.parametrize("printed", ["(a+b)/25", r"$(a+b)/25$"])

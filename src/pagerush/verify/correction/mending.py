@@ -9,6 +9,7 @@ from pagerush.blocks import Block, Box, Reason
 from pagerush.document import Review, words
 from pagerush.document.content import Concern
 from pagerush.layout.gaps.inline import is_doubtful
+from pagerush.layout.gaps.symbols import UNKNOWN
 from pagerush.verify.correction.formulas import mended_formulas
 from pagerush.verify.correction.labels import labelled
 from pagerush.verify.correction.pairing import Pair, is_drawn
@@ -95,9 +96,10 @@ class Mender:
         return _changed(labelled(block, self._read, main, is_part), said, known)
 
     def _formulas(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
-        """Where the symbols differ, a formula that the layer gives exactly wins. Its guess at one does not."""
+        """Where the symbols still differ, the layer's formula wins, unless the ink has symbols that the layer lacks."""
         (mended, is_exact), known = mended_formulas(read, laid), joined(laid)
-        if not is_exact and all(block.label == "formula" and not block.reason for block in laid):
+        is_complete = UNKNOWN not in known.text and not self._witness.room(known.box)
+        if not is_exact and is_complete and all(block.label == "formula" for block in laid):
             return _in_place_of(read, laid)
         if not is_exact:
             self._doubt("doubtful_text", known.box)

@@ -87,15 +87,11 @@ class Witness:
         """
         known = "".join(map(letters_of, self.blocks.values()))
         sure = [block for block in read if (block.confidence or 1) >= _SURE and block.label != "picture"]
-        texts = {letters_of(block) for block in sure if self.room(block.box) < len(letters_of(block))}
-        said = "".join(texts)
-        if (
-            not said
-            or len(known) > 2 * len(said) + _LINE
-            or 2 * sum(letter > "\u024f" for letter in known) > len(known)
-        ):
-            return False
+        said = "".join(letters_of(block) for block in sure if self.room(block.box) < len(letters_of(block)))
         mine, theirs = runs_of_letters(said), runs_of_letters(known)
+        is_comparable = said and len(theirs) <= 2 * len(mine) + _LINE  # and not a few words, or a loop
+        if not is_comparable or 2 * sum(letter > "\u024f" for letter in known) > len(known):
+            return False
         is_alike = fuzz.ratio(said, known) >= 50  # for a page of a word or two
         return len(mine & theirs) <= _LEAST_SHARED * min(len(mine), len(theirs)) and not is_alike
 
