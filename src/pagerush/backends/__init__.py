@@ -46,6 +46,12 @@ def open_backend(name: str | None = None, devices: str = "auto", threads: int | 
 
 
 def _open(name: str, gpu: bool, threads: int | None) -> Backend:
+    backend = _create(name, gpu, threads)
+    backend.threads = threads or backend.threads
+    return backend
+
+
+def _create(name: str, gpu: bool, threads: int | None) -> Backend:
     if name == "torch":
         _require("torch", "torch")
         from pagerush.backends.torch import open_torch

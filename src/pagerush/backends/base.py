@@ -130,6 +130,7 @@ class Span:
 class Backend(ABC):
     name: str
     description: str  # the device, in a few words
+    threads: int | None = None  # that work on the host may use; by default, the usable cores
 
     @abstractmethod
     def array(self, values: Floats) -> Array: ...

@@ -31,7 +31,7 @@ class Loader:
         self.exact = weights == "bf16"
         self._setting = weights
         self._precision = Precision.EXACT if self.exact else int8
-        self._quantizer = Quantizer(_FEWER_BITS[weights], _GROUP) if weights in _FEWER_BITS else None
+        self._quantizer = Quantizer(_FEWER_BITS[weights], _GROUP, backend.threads) if weights in _FEWER_BITS else None
         self._stored_bits: Counter[int] = Counter()
 
     def finish(self) -> str:

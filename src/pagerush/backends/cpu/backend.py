@@ -50,6 +50,7 @@ class CpuBackend(Backend):
     """A row's result depends neither on the rows beside it nor on the number of threads."""
 
     name = "cpu"
+    threads: int
 
     def __init__(self, threads: int | None = None, target: str | None = None) -> None:
         check_threads(threads)

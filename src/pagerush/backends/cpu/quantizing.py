@@ -9,9 +9,9 @@ from pagerush.backends.cpu.cores import usable_cores
 
 
 class Quantizer:
-    def __init__(self, bits: int, group: int) -> None:
+    def __init__(self, bits: int, group: int, threads: int | None = None) -> None:
         self.bits, self.group = bits, group
-        self._device = _native.Device(usable_cores(), _native.targets()[0])
+        self._device = _native.Device(threads or usable_cores(), _native.targets()[0])
 
     def __call__(self, weights: Weights) -> Affine:
         """The last axis must be a whole number of groups. Scales and biases come in the type of `weights`."""
