@@ -84,6 +84,23 @@ def exact(settings: Settings, references: list[Reference]) -> bool:
     return good
 
 
+def only_flips(model: Model, references: list[Reference]) -> bool:
+    """The bar alone, which generates nothing and so is quick."""
+    heading("Page", "Flips", "Of")
+    flipped, judged = 0, 0
+    for reference in references:
+        with encoded_once(model, reference) as request:
+            count, total = flips(model, request, reference.tokens)
+        row(reference.name, count, total)
+        flipped, judged = flipped + count, judged + total
+    return within_bar(flipped, judged)
+
+
+def within_bar(flipped: int, judged: int) -> bool:
+    print(f"\nFlips in 1,000 text tokens: {1000 * flipped / judged:.2f} ({flipped} of {judged})")
+    return 1000 * flipped <= MOST_FLIPS * judged
+
+
 def quality(engine: Engine, references: list[Reference], twins: dict[str, tuple[Engine, str]]) -> bool:
     """Each of `twins` is an engine and a draft setting that must give the same reply as `engine` with drafts."""
     heading("Page", "Flips", "Of", "Status", "Errors, %", "Text layer", "Tokens/step", "Tokens/s", *twins)
@@ -106,14 +123,14 @@ def quality(engine: Engine, references: list[Reference], twins: dict[str, tuple[
         if page is None:  # a loop is easy to draft, and must not count
             replies[layer].append(reply)
 
-    print(f"\nFlips in 1,000 text tokens: {1000 * flipped / judged:.2f} ({flipped} of {judged})")
+    good &= within_bar(flipped, judged)
     print(f"Character errors against the reference, median page: {statistics.median(errors):.2f}%")
     for layer, group in replies.items():
         if group:
             rate = sum(len(reply.tokens) for reply in group) / sum(reply.steps for reply in group)
             print(f"Tokens per step {'with' if layer else 'without'} a text layer: {rate:.2f}")
             good &= rate >= LEAST_TOKENS_PER_STEP[layer]
-    return good and 1000 * flipped <= MOST_FLIPS * judged
+    return good
 
 
 def main() -> None:
@@ -123,12 +140,21 @@ def main() -> None:
     parser.add_argument("--weights", default="auto")
     parser.add_argument("--devices", default="cpu")
     parser.add_argument("--backend")
-    parser.add_argument("--checks", nargs="+", choices=["quality", "identity", "exact"])
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--checks", nargs="+", choices=["flips", "quality", "identity", "exact"])
     options = parser.parse_args()
     checks, references = options.checks or ["quality", "identity", "exact"], corpus.references(options)
-    settings = Settings(options.model, devices=options.devices, backend=options.backend, weights=options.weights)
+    settings = Settings(
+        options.model,
+        devices=options.devices,
+        backend=options.backend,
+        weights=options.weights,
+        threads=options.threads,
+    )
     print(machine())
     good = True
+    if "flips" in checks:
+        good &= only_flips(settings.load().model, references)
     if "quality" in checks or "identity" in checks:
         engine, twins = settings.load(), {}
         print(f"{engine.model.backend.description}, {engine.model.weights} weights")
