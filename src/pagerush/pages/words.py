@@ -25,7 +25,7 @@ def join(
     struck: Mask,
     garbled: Mask,
     tags: Mapping[int, Tags],
-    areas: Sequence[Area],
+    areas: Sequence[Area] = (),
 ) -> list[tuple[int, Word]]:
     """The words that these glyphs make, each with the index of its first character. `tags` are by text object."""
     if not len(glyphs):
