@@ -20,6 +20,7 @@ from pagerush.ocr.words import SURE
 _CERTAIN = 0.9  # tesseract's confidence in a word whose length is then beyond doubt
 _MODEL_SURE = 0.85  # above this probability the model is right against any confidence of tesseract's
 _CREDIBLE = 0.7  # below this, most of the words that it disputes are wrong
+_GUESS = 0.3  # below this the model is guessing, and its word need not resemble the true one
 _MARGIN = 0.1  # by which tesseract must be the surer
 _SETTLED = 0.25  # the lead that leaves no doubt about a number or a line
 _FAMILIAR = 0.2  # added for a word that both have read elsewhere on the page
@@ -45,7 +46,7 @@ class Judge:
         """For a dispute in which the model has words."""
         said, seen = dispute.said, dispute.seen
         mine, theirs = _letters(said), _letters(seen)
-        held = dispute.before and dispute.after
+        held = (dispute.before and dispute.after) or (len(said) == len(seen) and _plain_confidence(said) < _GUESS)
         if mine == theirs or any(word.is_maths for word in said) or not (held or fuzz.ratio(mine, theirs) >= _ALIKE):
             return Verdict(False)
         model, tesseract = self._confidence(said), self._confidence(seen) if seen else SURE

@@ -18,6 +18,7 @@ from pagerush.pages.lettering import find_lettering
 
 _PROSE = ("text", "title", "section_header", "page_header", "page_footer")
 _MOST_DOUBTFUL = 0.015  # of the words. About one word is wrong for every two that it doubts.
+_HOPELESS = 0.3  # the confidence below which a word is nearly always wrong
 _SURE_NUMBER = 0.88  # no dictionary helps with a number, and no reader notices a wrong one
 _FULL_LINE, _IN_FULL_LINES = 16, 0.85  # ems, and the share of the words that running text has in such lines
 _TAB = 3  # ems between two words, which no justified line needs
@@ -37,12 +38,16 @@ def is_plain_prose(page: Page, box: Box, words: Sequence[Word], blocks: Sequence
         all(block.label in _PROSE for block in blocks)
         and in_full_lines >= max(1, _IN_FULL_LINES * len(words))
         and sum(confidence(word) < SURE for word in words) <= _MOST_DOUBTFUL * len(words)
-        and not any(is_doubtful_number(word) or _NOT_PROSE.search(word.text) for line in body for word in line)
+        and not any(_needs_the_model(word) for line in body for word in line)
         and not any(b.box[0] - a.box[2] > _TAB * em for line in body for a, b in pairwise(line))
         and not seems_foreign(text_of(words), languages)
         and not _has_figure(page, box, words, em)
         and not unread_lines(page, box)
     )
+
+
+def _needs_the_model(word: Word) -> bool:
+    return confidence(word) < _HOPELESS or is_doubtful_number(word) or bool(_NOT_PROSE.search(word.text))
 
 
 def is_doubtful_number(word: Word) -> bool:

@@ -4,7 +4,9 @@ import io
 import logging
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -139,11 +141,19 @@ def _run(command: list[str], given: bytes, watch: Watch, deadline: float) -> str
             with suppress(TimeoutError):
                 talk.result(_POLL_SECONDS)
     finally:
-        process.kill()
-        process.wait()
+        _end(process)
         talker.shutdown(wait=False)
     output, errors = (stream.decode(errors="replace") for stream in talk.result())
     if process.returncode:
         last = errors.strip().rpartition("\n")[2][:200]
         raise OcrFailure(f"crashed ({last or f'status {process.returncode}'})")
     return output
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """With its children, since some packages install a script that starts the real program."""
+    if process.poll() is None and sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
