@@ -55,6 +55,11 @@ def test_right_to_left_columns_begin_on_the_right():
     assert first_words(left + right) == ["ימין", "שמאל"]
 
 
+def test_a_heading_between_two_baselines_of_the_next_column_does_not_mix_their_words():
+    words = line(100, 311, "Abstract", size=30) + paragraph(100, 360, "Aaa") + paragraph(620, 300)
+    assert texts(words)[-1] == WHOLE
+
+
 def test_a_drop_cap_begins_its_word():
     words = line(100, 324, "T", size=56) + lines(132, 300, [FILLER[0][1:], FILLER[1]]) + lines(100, 348, FILLER[2:])
     assert texts(words) == [WHOLE]

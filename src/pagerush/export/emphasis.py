@@ -41,7 +41,8 @@ def _first(node: Leaf | Group, content: Callable[[Run], str]) -> str:
 def _marked(group: Group, content: Callable[[Run], str], before: str, after: str, depth: int) -> str | None:
     mark = _MARKS[group.style]
     # Asterisks that touch are one delimiter, whose neighbours are those of the outer ones.
-    inside = marked_up(group.children, content, *("~~" if mark == "~~" else (before, after)), depth + 1)
+    ends = ("~", "~") if mark == "~~" else (before, after)
+    inside = marked_up(group.children, content, *ends, depth + 1)
     words = inside.strip(mark[0])
     # Around signs alone, marks could make a rule.
     if not (any(map(str.isalnum, words)) and _flanks(before, words[0]) and _flanks(after, words[-1])):

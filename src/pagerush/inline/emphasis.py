@@ -14,12 +14,12 @@ _MATHS_FONT = re.compile(r"(?i)math|symbol|^(?:CM|LM|R?[TP]X|N[TP]X|Z?Eu)B?(?:MI
 _CJK = re.compile(f"[{UNSPACED}\uac00-\ud7a3]")
 _MATHS_LETTER = re.compile("[\U0001d400-\U0001d7ff]")
 # Three letters, a short word with a vowel, or an abbreviation such as "e.g.". Less is a variable.
-_WORD = re.compile(rf"[^\W\d_]{{3}}|\b(?:[A-Za-z][eosy]|[aiouAIOU][fmnprt]|[a-z]\.[a-z])\b|{_CJK.pattern}")
-_LONE_LETTER = re.compile(rf"[\W_]*(?:(?!{_CJK.pattern})[^\W\d_][\W_]*)?")
+_WORD = re.compile(r"[^\W\d_]{3}|\b(?:[A-Za-z][eosy]|[aiouAIOU][fmnprt]|[a-z]\.[a-z])\b")
+_LONE_LETTER = re.compile(r"[\W_]*(?:[^\W\d_][\W_]*)?")
 _MARKER = re.compile(r"(?:[^\w\s(\[\"'“‘$-]|[-o](?=\s)|\(?\w{1,3}[.)](?=\s))\s*")
 _ADDRESS = re.compile(r"(?i)(?:https?:|www\.)\S+(?: \S+)?|\S+@\S+")
-_CONTENTS_ENTRY = re.compile(r"(?:[^\W\d]|[.…)?]) +(?:[0-9]{1,4}|[ivxlc]{1,6})$|(?:\. ?){5}", re.MULTILINE)
-_LETTERS = re.compile(rf"[^\W_{UNSPACED}]+")
+_CONTENTS_ENTRY = re.compile(r"(?:(?:[^\W\d]|[)?]) |(?:\. ?\.|…) ?)(?:[0-9]{1,4}|[ivxlc]{1,6})$", re.MULTILINE)
+_LETTERS = re.compile(r"[^\W_]+")
 _HEADINGS = ("title", "section_header")
 _SET_APART = (*_HEADINGS, "caption", "footnote", "page_header", "page_footer")  # each has a type of its own
 
@@ -56,6 +56,8 @@ def worth_marking(block: Block, spans: Sequence[list[Span]]) -> list[list[Span]]
         usual = (usual - {"code"}) | {"bold"}
     elif block.label == "picture":  # the labels of a chart
         usual = {"bold", "italic", "code"}
+    elif not block.cells and len(_CONTENTS_ENTRY.findall(block.text)) > max(2, block.text.count("\n") / 2):
+        usual.add("bold")  # the chapters on a contents page
     marker = _MARKER.match(block.text) if block.label == "list_item" else None
     heads = _heads(block.cells, spans)
     kept = []
@@ -85,8 +87,10 @@ def _heads(cells: Sequence[Cell], spans: Sequence[list[Span]]) -> set[int]:
 
 def _on_whole_words(span: Span, text: str) -> Span:
     """A link's box is often drawn loosely, so a word that it cuts goes with the side that has more of it."""
-    if span.style != "link":
+    if span.style == "code":
         return span
+    if span.style != "link":  # the comma after a formula or a footnote's mark is not emphasised
+        return span._replace(start=span.end - len(text[span.start : span.end].lstrip(",;: ")))
     start, end = (_nearest_edge(text, edge) for edge in (span.start, span.end))
     own = text[start:end]
     return span._replace(start=start + len(own) - len(own.lstrip()), end=start + len(own.rstrip()))
@@ -94,7 +98,9 @@ def _on_whole_words(span: Span, text: str) -> Span:
 
 def _nearest_edge(text: str, edge: int) -> int:
     after, before = _LETTERS.match(text, edge), _LETTERS.match(text[max(0, edge - 64) : edge][::-1])
-    if not (before and after) or before[0][0].isdigit() != after[0][0].isdigit():
+    if not (before and after) or _CJK.search(before[0] + after[0]):
+        return edge
+    if before[0][0].isdigit() != after[0][0].isdigit():
         return edge
     return edge - len(before[0]) if len(before[0]) < len(after[0]) else edge + len(after[0])
 
@@ -102,6 +108,8 @@ def _nearest_edge(text: str, edge: int) -> int:
 def _means_something(span: Span, text: str, others: Sequence[Span]) -> bool:
     words = text[span.start : span.end]
     match span.style:
+        case "italic" | "bold" if _CJK.search(words):  # one character can be a word
+            return True
         case "italic":
             return bool(_WORD.search(_MATHS_LETTER.sub(" ", words)))
         case "bold":

@@ -106,7 +106,7 @@ def _pieces(word: Word, emphasis: Emphasis) -> Iterator[_Piece]:
 
 
 def _joined(placed: Sequence[tuple[int, int, _Piece]], text: str, prose: str) -> Iterator[Span]:
-    """One span for each stretch of pieces that have a style. Only code is broken by a formula or a new line."""
+    """One span for each stretch of pieces that have a style. Only a link goes on in a new line."""
     for style in (*_FONT_STYLES, "link"):
         keys = [piece.link if style == "link" else style in piece.styles for _, _, piece in placed]
         for key, group in groupby(zip(keys, placed, strict=True), lambda each: each[0]):
@@ -115,7 +115,8 @@ def _joined(placed: Sequence[tuple[int, int, _Piece]], text: str, prose: str) ->
             (start, end, piece), *rest = (each for _, each in group)
             link = piece.link if style == "link" else None
             for first, last, _ in rest:
-                interrupted = style == "code" and (text[end:first] != prose[end:first] or "\n" in text[end:first])
+                has_maths = text[end:first] != prose[end:first]
+                interrupted = (style == "code" and has_maths) or (style != "link" and "\n" in text[end:first])
                 if interrupted or len(bare(prose[end:first])) > _LONGEST_GAP:
                     yield Span(start, end, style, link)
                     start = first
@@ -132,7 +133,9 @@ def _styled(block: Block, spans: Sequence[list[Span]]) -> Block:
 def _with_spans(holder: _Holder, spans: list[Span]) -> _Holder:
     if not spans:
         return holder
-    had = spans_of(holder.text, holder.runs)
+    had: list[Span] = spans_of(holder.text, holder.runs)
     formulas = [span for span in had if span.style == "formula"]
-    whole = [s for s in spans if not any(f.start < edge < f.end for f in formulas for edge in (s.start, s.end))]
+    whole: list[Span] = [
+        s for s in spans if not any(f.start < edge < f.end for f in formulas for edge in (s.start, s.end))
+    ]
     return replace(holder, runs=runs_of(holder.text, [*had, *whole]))

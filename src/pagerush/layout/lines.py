@@ -91,6 +91,9 @@ def rows_of(pieces: Iterable[Line]) -> list[list[Line]]:
 def _level(upper: Line, lower: Line) -> bool:
     small, large = sorted((upper.size, lower.size))
     is_script = 0.5 * large < small < 0.85 * large and min(len(upper.words), len(lower.words)) == 1
+    # A line of the next column is no script of a one-word heading.
+    beside = max(upper.left, lower.left) - min(upper.right, lower.right) < _WORD_GAP * large
+    is_script = is_script and (beside or len((upper if upper.size == small else lower).words) == 1)
     return lower.baseline - upper.baseline <= (0.5 * large if is_script else _SAME_BASELINE * small)
 
 

@@ -46,7 +46,9 @@ def _lines(blocks: Sequence[Block]) -> Iterator[str]:
         chart_data = block.label == "table" and block.parent is not None and blocks[block.parent].label == "picture"
         if chart_data or block.label in ("page_header", "page_footer", "picture"):
             continue
-        text = " ".join(part.text for part in block.cells or block.runs) or block.text
+        text = " ".join(cell.text for cell in block.cells) or "".join(
+            " " * (index > 0 and not run.attached) + run.text for index, run in enumerate(block.pieces)
+        )
         # A model may give a list's numbers as structure, but on the page they are text.
         as_written = block.number is None or _OWN_NUMBER.match(text) or text.startswith(f"{block.number} ")
         yield text if as_written else f"{block.number}. {text}"
