@@ -32,6 +32,5 @@ inline To by_halves(From from, const Convert& convert) {
 #ifndef _mm512_cvtepi32_ps
 #define _mm512_cvtepi32_ps(a) by_halves<__m512, __m256i>(a, [](__m256i x) { return _mm256_cvtepi32_ps(x); })
 #endif
-#ifndef _mm512_shuffle_f32x4
+#undef _mm512_shuffle_f32x4
 #define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
-#endif
