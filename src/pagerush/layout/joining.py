@@ -49,12 +49,19 @@ def _with_stray_scripts(lines: list[Line]) -> list[Line]:
         for line in lines[first : first + _ROWS_NEARBY * 2]:
             touches = line.left - 0.3 * line.size < small.right and small.left < line.right + 0.3 * line.size
             level = line.top < small.baseline < line.bottom + 0.15 * line.size
-            if touches and level and 0.3 * line.size < small.size < 0.85 * line.size and line not in strays:
+            is_script = 0.3 * line.size < small.size < 0.85 * line.size or _is_note_mark(small, line)
+            if touches and level and is_script and line not in strays:
                 line.words = sorted(line.words + small.words, key=lambda word: word.box[0])
                 line.left, line.right = min(line.left, small.left), max(line.right, small.right)
                 strays.add(small)
                 break
     return [line for line in lines if line not in strays]
+
+
+def _is_note_mark(small: Line, line: Line) -> bool:
+    """Small print has marks of nearly its own size."""
+    leads = small.size < line.size and small.left < line.left and small.baseline < line.baseline - 0.2 * line.size
+    return leads and line.width > _COLUMN * line.size and bool(markers.NOTE_MARK.fullmatch(plain(small)))
 
 
 def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[list[Line]]) -> bool:

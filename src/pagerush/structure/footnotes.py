@@ -159,13 +159,20 @@ def _make_note(piece: Piece, lead: Leading, note: str) -> None:
 
 def _candidates(pieces: Sequence[Piece]) -> dict[Piece, None]:
     """The notes, and the text at the page's end that begins like one. Not every reader labels them."""
-    found = [piece for piece in pieces if piece.block.label == "footnote"]
+    found = [piece for piece in pieces if piece.block.label == "footnote" or _is_set_as_note(piece)]
     for piece in reversed(pieces):
         if piece.block.label in ("text", "list_item") and leading(piece.block.text):
             found.append(piece)
         elif piece.block.label not in ("footnote", *FURNITURE) and not piece.at_edge:
             break
     return dict.fromkeys(sorted(found, key=lambda piece: piece.index))
+
+
+def _is_set_as_note(piece: Piece) -> bool:
+    """Higher on the page, text that begins with a raised number is an author's address."""
+    is_low = piece.box is not None and piece.box[1] > piece.sheet.height / 2
+    lead = leading(piece.block.text) if is_low and piece.block.label == "text" else None
+    return lead is not None and lead.name.isdigit() and not lead.plain
 
 
 def _may_be_note(note: Piece, lead: Leading, marked_size: float | None) -> bool:

@@ -22,7 +22,7 @@ def goes_on(before: Piece, after: Piece) -> bool:
     # A model may guess another language for each part, and may wrap lines otherwise than the page.
     exact = before.block.source == after.block.source == "text_layer"
     alike = not exact or abs(_advance(before) - _advance(after)) < _SIZE_STEP * _advance(before)
-    return alike and (before.is_low or _is_open(before.block.text))
+    return alike and (before.is_low or (before.page != after.page and _is_open(before.block.text)))
 
 
 def listing(pieces: Sequence[Piece]) -> Element:

@@ -86,8 +86,9 @@ def lies_just_under(before: Piece, after: Piece) -> bool:
 def paragraph(pieces: Sequence[Piece], known: Vocabulary) -> Element:
     parts = [sliced(piece.block, 0) for piece in pieces]
     joints = [joint_of(before.text, after.text, known) for before, after in pairwise(parts)]
-    if pieces[0].block.label == "footnote":  # its paragraphs
-        joints = [joint if is_break(*pair) else (0, "\n") for joint, pair in zip(joints, pairwise(pieces), strict=True)]
+    for index, (before, after) in enumerate(pairwise(pieces) if pieces[0].block.label == "footnote" else ()):
+        if not is_break(before, after) and not after.block.text[:1].islower():  # another paragraph of the note
+            joints[index] = 0, "\n"
     block, starts = joined(parts, joints)
     places = tuple(piece.place(start) for piece, start in zip(pieces, starts, strict=True))
     return Element(replace(block, typeset=None), places, pieces[0].note)

@@ -14,7 +14,9 @@ from pagerush.layout.hyphens import HYPHENS, WORD, joint
 _LEFT_OPEN = re.compile(rf"(?<![^\W\d_])([^\W\d_]{{1,64}})[{HYPHENS}¬](?: *\n *| )([^\W\d_]{{1,64}})")
 _COMPOUND = re.compile(r"[^\W\d_]+-[^\W\d_]")
 # English words that are also the first or the last syllables of many others.
-_PREFIX = re.compile(r"after|under|inter|super|trans|there|where|other|every|through|counter|micro|hyper|extra")
+_PREFIX = re.compile(
+    r"after|under|inter|super|trans|there|where|other|every|through|counter|micro|hyper|extra|auto|over|with|some|meta"
+)
 _SUFFIX = re.compile(
     r"(?:ing|ed|er|ly|[ts]ion|ment|ness|less|ful|ship|hood|ward|wise|[ai]ble|ity|ance|ence|selve)(?:e?s|ly|al)?"
 )
@@ -79,8 +81,16 @@ class Vocabulary:
             return "-"
         if not self._hyphenates:
             return "-" if first in self or last in self or min(len(first), len(last)) > 2 else ""
-        stands_alone = len(first) > _SHORTEST_WORD and first in self and not _PREFIX.fullmatch(first)
-        return "-" if stands_alone and (last in self or (len(last) > 2 and last[0] not in "aeiouy")) else ""
+        return "-" if self._are_two_words(first, last) else ""
+
+    def _are_two_words(self, first: str, last: str) -> bool:
+        if len(first) > _SHORTEST_WORD + 1 and first.endswith("ly") and last.endswith("ed"):  # "statically-typed"
+            return True
+        if len(first) < _SHORTEST_WORD or first not in self or _PREFIX.fullmatch(first):
+            return False
+        # The rest of a longer word is short, or begins with a vowel.
+        is_word = last in self or (len(last) > 2 and last[0] not in "aeiouy")
+        return is_word and (len(first) > _SHORTEST_WORD or len(last) > _SHORTEST_WORD + 2)
 
     def mended(self, block: Block) -> Block:
         """With the words that its own lines break."""
