@@ -10,7 +10,7 @@ from PIL import Image
 
 from pagerush.layout.geometry import whole_pixels
 from pagerush.ocr.hocr import Hocr, parse
-from pagerush.ocr.words import SURE, confidence, mean_confidence
+from pagerush.ocr.words import SURE, confidence, mean_confidence, text_of
 from pagerush.pages.ink import Mask, ink
 from pagerush.pages.layer import Word
 from pagerush.pages.turning import TURNS
@@ -22,6 +22,7 @@ _STAMP = 100  # letters. So few may be a stamp or a header, which can lie anothe
 _SPECK = 0.5  # the confidence below which a mark without a letter is dirt
 _SAMPLE = 640  # pixels square: a dozen lines of a few words
 _BOLD = 1.25  # times the width of the page's usual stroke
+_FULL = 0.85  # times the length of its usual line
 # Its languages lack the round bullet, for which it writes these.
 _BULLET = re.compile(r"[¢©®°●@] \w|[e«] [A-Z][a-zA-Z]")
 
@@ -89,13 +90,12 @@ def _best_turn(read: Read, picture: Image.Image) -> int | None:
 
 
 def _with_bold(lines: list[list[Word]], mask: Mask) -> list[list[Word]]:
-    """Headings are often set in nothing else. Only whole lines are judged, as single words vary too much."""
+    """Headings are often set in nothing else. Single words vary too much, and a full line may be bold in part."""
     strokes = [_stroke_width(line, mask) for line in lines]
     usual = median([stroke for stroke, line in zip(strokes, lines, strict=True) for _ in line] or [0])
-    return [
-        [word._replace(bold=stroke > _BOLD * usual) for word in line]
-        for stroke, line in zip(strokes, lines, strict=True)
-    ]
+    full = _FULL * median([len(text_of(line)) for line in lines for _ in line] or [0])
+    bold = (s > _BOLD * usual and len(text_of(line)) < full for s, line in zip(strokes, lines, strict=True))
+    return [[word._replace(bold=is_bold) for word in line] for is_bold, line in zip(bold, lines, strict=True)]
 
 
 def _stroke_width(line: Sequence[Word], mask: Mask) -> float:
