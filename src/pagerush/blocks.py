@@ -94,6 +94,7 @@ class Cues:
     tag: int | None = None  # 1 for H1 and so on, and 0 for Title
     paragraph: bool = False  # it is tagged as something other than a heading
     named: bool = False  # the file's metadata give it as the title
+    centred: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

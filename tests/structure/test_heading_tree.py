@@ -264,6 +264,36 @@ def test_the_document_finds_a_heading_by_its_type_or_its_number():
     assert hashes(settled(with_text(*names))) == ["## 1. Sand", "## 2. Clay"]
 
 
+def test_a_title_that_is_broken_into_lines_is_one():
+    title = text(72, 70, "Island ferries:", 20, BOLD) + text(72, 94, "A history of the western routes", 20, BOLD)
+    assert tree(pdf(title + sheet(("Routes", 13, BOLD)))) == [
+        "# Island ferries: A history of the western routes",
+        "## Routes",
+    ]
+
+
+def test_centred_headings_are_above_flush_ones():
+    names = [(220, "Method"), (72, "Boats"), (72, "Crews"), (220, "Results")]
+    drawings = (
+        text(x, 130 + 120 * n, name, 10, BOLD) + lines(72, 155 + 120 * n, PROSE * 2, 10)
+        for n, (x, name) in enumerate(names)
+    )
+    assert tree(pdf(sum(drawings))) == ["## Method", "### Boats", "### Crews", "## Results"]
+
+
+def test_the_name_of_a_program_or_a_function_is_a_heading():
+    file = pdf(sheet(("Tools", 14, BOLD), ("pipx", 10, BOLD), ("Calls", 14, BOLD), ("open()", 10, "Courier-Bold")))
+    assert tree(file) == ["## Tools", "### pipx", "## Calls", "### open()"]
+
+
+def test_alternate_running_titles_and_a_charts_title_are_no_headings():
+    pages = [with_text(heading(name, 12)) for name in ("Soil", "Water", "Light", "Wind")]
+    pages[2][:0] = [heading("Mean Rainfall", 16), Block("picture")]
+    for number in (2, 4):
+        pages[number - 1].insert(0, heading(f"{number + 30} Ann Orr", 14, box=(100, 30, 400, 50)))
+    assert hashes(settled(*pages)) == ["## Soil", "## Water", "## Light", "## Wind"]
+
+
 def test_pages_without_cues_keep_the_models_levels_without_gaps():
     blocks = [Block("title", None, "Gardens"), *(Block("section_header", None, "Soil", n) for n in (2, 4, 4, 2))]
     assert hashes(settled(blocks)) == ["# Gardens", "## Soil", "### Soil", "### Soil", "## Soil"]

@@ -17,6 +17,7 @@ from pagerush.layout.prominence import (
     MUCH_LARGER,
     SMALLER,
     could_be_heading,
+    is_flush,
     is_running_text,
     prominence,
 )
@@ -28,6 +29,7 @@ from pagerush.pages.source import Page
 _BODY_SHARE, _BODY_CHARACTERS = 0.3, 200
 _SAMPLE_LINES = 8  # of each paragraph
 _CLOSING_WORDS = 4
+_NAME_WORDS = 3
 _BEFORE_TITLE = 2  # headings, such as a journal's name
 _AFFILIATION = re.compile(r"\b(?:Universi|Institut|College|Department|Laborator)|\S@\S")
 
@@ -45,7 +47,11 @@ def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
         return style_of(
             [line for part in prose if round(part.style.size) == size for line in part.lines[:_SAMPLE_LINES]]
         )
-    if lines := [line for part in parts if part.label != "picture" for line in part.lines] + pieces_of(tabled):
+    # A line or two of prose between listings are still the body.
+    others = (
+        ("picture", "code") if any(part.label == "text" and part.text.endswith(":") for part in parts) else ("picture",)
+    )
+    if lines := [line for part in parts if part.label not in others for line in part.lines] + pieces_of(tabled):
         size = round(median_low(line.size for line in lines))
         return style_of([line for line in lines if round(line.size) == size])
     return None
@@ -54,6 +60,7 @@ def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
 def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
     """The parts are in reading order. A chapter's number on a line of its own joins its heading."""
     candidates = set(filter(could_be_heading, parts))
+    candidates |= {part for part, under in pairwise(parts) if _is_name_in_code(part, under, body)}
     if page.number == 1:
         bylines = {
             round(part.rect[1])
@@ -84,6 +91,14 @@ def _mark_title(headings: Sequence[Part], body: Style) -> None:
         stands_out = title.style.size > max(LARGER * others, MUCH_LARGER * body.size)
         if stands_out and not markers.SECTION_NUMBER.match(title.text):
             title.label, title.level = "title", None
+
+
+def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
+    """Manuals name sections for a function or an option. A listing is not bold or large, nor flush with the prose."""
+    if part.label != "code" or len(part.lines) > 1 or under.label not in ("text", "code") or not under.lines:
+        return False
+    is_bold = part.style.bold and not under.style.bold and part.text.count(" ") < _NAME_WORDS and is_flush(part, under)
+    return any(map(str.isalpha, part.text)) and (is_bold or part.style.size > LARGER * max(body.size, under.style.size))
 
 
 def _is_byline(part: Part, under: Part, body: Style) -> bool:

@@ -16,6 +16,7 @@ _MOST_LINES, _MOST_CHARACTERS = 3, 160
 _SHORT = 30  # ems: a longer sentence is no heading, whatever its type
 _TOP_EDGE = 0.07  # of the page, where modest type is a running header that no other page confirms
 _OTHER_COLOUR = 60  # of 255 in any channel, which is more than two blacks differ by
+_FLUSH = 0.7  # ems: inline code has some padding, and an indent is deeper
 _MOST_RULES = 500
 
 _DIVISION = re.compile(r"(?:chapter|part|section|appendix|annex|article|unit|lesson) (?:[0-9]+|[A-Z]|[IVX]+)\b", re.I)
@@ -54,7 +55,19 @@ def prominence(part: Part, following: Part | None, body: Style, page: Page) -> f
     in_margin = part.rect[3] < _TOP_EDGE * page.image.height and part.style.size < LARGER * body.size
     points = _by_type(part, body, page.graphics.rules) + _by_wording(part) + _by_sequel(part, following, body)
     is_address = len(part.breaks) > 1 and part.style.size < MUCH_LARGER * body.size
-    return points - 1.5 * in_margin - is_address
+    return points - 1.5 * in_margin - is_address - 1.5 * _is_fragment(part, following)
+
+
+def is_flush(part: Part, other: Part) -> bool:
+    return abs(part.rect[0] - other.rect[0]) < _FLUSH * part.style.size
+
+
+def _is_fragment(part: Part, following: Part | None) -> bool:
+    """It begins in lower case, and is not the name of a program over the paragraph about it."""
+    number = markers.SECTION_NUMBER.match(part.text)
+    words = part.text[number.end() if number else 0 :].split()
+    is_name = (len(words) == 1 or part.label == "code") and following is not None and is_flush(part, following)
+    return bool(words) and words[0][0].islower() and not is_name
 
 
 def _by_type(part: Part, body: Style, rules: Sequence[Rect]) -> float:
@@ -83,7 +96,7 @@ def _by_wording(part: Part) -> float:
         points += 0.5
     if text.endswith((".", "。")):
         points -= 1 if sum(line.width for line in part.lines) < _SHORT * part.style.size else 2
-    return points - 1.5 * text[0].islower() - 0.5 * (len(part.lines) == _MOST_LINES)
+    return points - 0.5 * (len(part.lines) == _MOST_LINES)
 
 
 def _by_sequel(part: Part, following: Part | None, body: Style) -> float:

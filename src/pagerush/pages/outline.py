@@ -72,7 +72,7 @@ def _destination(document: int, bookmark: int) -> tuple[int, float | None]:
         return 0, None
     page = function("FPDFDest_GetDestPageIndex")(document, destination) + 1
     given, place = [ctypes.c_int() for _ in range(3)], [ctypes.c_float() for _ in range(3)]  # x, y and zoom
-    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, [*given, *place]))
+    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, given), *map(ctypes.byref, place))
     return page, place[1].value if given[1] else None
 
 

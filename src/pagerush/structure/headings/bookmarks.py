@@ -1,5 +1,6 @@
 """Finding on a page the heading that an entry of the outline names."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,7 +21,7 @@ _CARRIED_BLOCKS = 6  # at the start of a page, among which is a heading whose an
 _MOST_LETTERS = 400  # of a block, that are compared
 
 # From the best to the worst.
-_SAME, _IN_TWO, _MISSED, _SIMILAR, _RUN_IN = range(5)
+_SAME, _IN_TWO, _MISSED, _RUN_IN, _SIMILAR = range(5)
 
 
 class _Match(NamedTuple):
@@ -33,9 +34,15 @@ class _Match(NamedTuple):
 def mark_bookmarked(blocks: list[Block], bookmarks: list[Bookmark], faces: Faces, height: int) -> None:
     """Each block that has an entry becomes a heading, with the entry's depth among its cues."""
     spellings: dict[str, tuple[str, str]] = {}
-    for bookmark in sorted(bookmarks, key=lambda each: each.carried):
+    # An entry with no exact match gets another turn at the end, so that it cannot take a later entry's heading.
+    turns = deque((bookmark, _RUN_IN) for bookmark in sorted(bookmarks, key=lambda each: each.carried))
+    while turns:
+        bookmark, worst = turns.popleft()
         spellings |= {block.text: _keys(block.text) for block in blocks if block.text not in spellings}
         if not (match := min(_matches(bookmark, blocks, spellings, faces, height), default=None)):
+            continue
+        if match.how > worst:
+            turns.append((bookmark, _SIMILAR))
             continue
         block = blocks[match.place]
         if match.how == _IN_TWO:
@@ -103,4 +110,4 @@ def _is_run_in(block: Block, length: int, faces: Faces, near: bool) -> bool:
     if not lead or not key(after) or (after[0].isalnum() and after[0].isascii()):
         return False
     face, rest = faces.of_words(lead), faces.of_words(faces.words_of(block)[len(lead) :])
-    return stands_out(face, rest) or (near and (after[0] == "\n" or block.text[length - 1] in ".:。："))
+    return stands_out(face, rest) or (near and (lead[-1].text.endswith("\n") or block.text[length - 1] in ".:。："))

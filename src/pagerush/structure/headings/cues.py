@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
+from statistics import median_high
 
 from pagerush.blocks import HEADINGS, Block, Cues
 from pagerush.pages.layer import Word
@@ -14,6 +15,9 @@ from pagerush.structure.headings.faces import Faces, stands_out
 from pagerush.structure.headings.wording import key, number_of
 
 _MOST_CHARACTERS = 160
+_LEADING = 1.4  # ems between the lines of one heading; two headings have more
+_LOOK_AHEAD = 3  # blocks
+_OFF_CENTRE = 0.08  # of a column, whose ragged lines stop short of its edge
 _COVER_WORDS = 40
 _LONGEST_LABEL = 24  # characters, as in "Chapter Seventeen"
 _LABEL_LINES = 2  # Sphinx sets "CHAPTER" over "THREE"
@@ -29,10 +33,39 @@ def with_cues(blocks: Sequence[Block], page: Page, turn: int = 0) -> list[Block]
     mark_bookmarked(marked, bookmarks, faces, page.image.height)
     if any(map(_tag, page.words)):
         _mark_tagged(marked, faces)
+    _join_lines(marked, faces)
     _join_labels(marked, faces)
     title = key(page.title)
     is_cover = page.number == 1 and len(page.words) < _COVER_WORDS
-    return [_cued(block, faces, title, is_cover) for block in marked]
+    return [_cued(block, faces, title, is_cover, _is_centred(marked, n)) for n, block in enumerate(marked)]
+
+
+def _join_lines(blocks: list[Block], faces: Faces) -> None:
+    """A heading that its author broke into lines, as titles often are."""
+    for index in reversed(range(len(blocks) - 1)):
+        upper, lower = blocks[index : index + 2]
+        if not (upper.label in HEADINGS and lower.label in HEADINGS and upper.box and lower.box) or lower.cues:
+            continue
+        if _has_number(lower) or ((number := number_of(upper.text)) and not number.title):
+            continue
+        face, other = faces.of(upper), faces.of(lower)
+        if face and face.font and face == other and _are_one_heading(upper, lower, faces):
+            blocks[index + 1] = replace(lower, label=upper.label, level=upper.level, cues=upper.cues)
+            join(blocks, index)
+
+
+def _are_one_heading(upper: Block, lower: Block, faces: Faces) -> bool:
+    above, below = (_without_marks(faces.words_of(block)) for block in (upper, lower))
+    last, first = max(above, key=lambda word: word.baseline), min(below, key=lambda word: word.baseline)
+    is_under = first.box[0] < max(word.box[2] for word in above) and above[0].box[0] < max(
+        word.box[2] for word in below
+    )
+    return is_under and 0 < first.baseline - last.baseline < _LEADING * first.size and _tag(last) == _tag(first)
+
+
+def _without_marks(words: Sequence[Word]) -> list[Word]:
+    usual = median_high(word.size for word in words for _ in word.text or " ")
+    return [word for word in words if word.size >= usual]
 
 
 def _join_labels(blocks: list[Block], faces: Faces) -> None:
@@ -81,7 +114,7 @@ def _mark_tagged(blocks: list[Block], faces: Faces) -> None:
         blocks[index] = replace(as_heading(blocks[index]), cues=Cues(face))
 
 
-def _cued(block: Block, faces: Faces, title: str, is_cover: bool) -> Block:
+def _cued(block: Block, faces: Faces, title: str, is_cover: bool, centred: bool | None) -> Block:
     if block.label not in HEADINGS and not _might_be_heading(block):
         return block
     cues, words, number = block.cues or Cues(), faces.words_of(block), number_of(block.text)
@@ -93,13 +126,23 @@ def _cued(block: Block, faces: Faces, title: str, is_cover: bool) -> Block:
     tag = _TAGS.get(_tag(words[-1])) if words else None
     paragraph = tag is None and any(kind in _OTHER_TAGS for word in words[-1:] for kind, _ in word.tags)
     named = bool(title) and key(block.text) == title
-    block = replace(block, cues=Cues(face, faces.body, cues.outline, tag, paragraph, named))
+    block = replace(block, cues=Cues(face, faces.body, cues.outline, tag, paragraph, named, centred))
     if block.label != "section_header":
         return block
     # H1 is as often the title as a section, so on a page by itself both it and H2 are the outermost.
     by_file = (tag or 0) - 1 if cues.outline is None else cues.outline
     by_number = len(number.path) if number else 0
     return replace(block, level=max(by_file, by_number) or block.level) if by_file > 0 or by_number > 1 else block
+
+
+def _is_centred(blocks: Sequence[Block], index: int) -> bool | None:
+    """Over the paragraph under it. None if there is none, or the heading is as wide."""
+    box, following = blocks[index].box, blocks[index + 1 : index + 1 + _LOOK_AHEAD]
+    column = next((each.box for each in following if each.label == "text" and len(each.text) > _MOST_CHARACTERS), None)
+    if not box or not column or column[1] < box[1]:
+        return None
+    left, right, slack = box[0] - column[0], column[2] - box[2], _OFF_CENTRE * (column[2] - column[0])
+    return None if max(left, right) < slack else abs(left - right) < slack
 
 
 def _might_be_heading(block: Block) -> bool:

@@ -130,7 +130,7 @@ class Faces:
 
 def _letter_heights(strip: Mask) -> Iterator[int]:
     """For each line, from the top of its tall letters to its baseline, which capitals and descenders do not change."""
-    for start, end in runs(strip.any(axis=1)):
+    for start, end in runs(strip.sum(axis=1) > 0):
         if end - start >= _LEAST_HEIGHT * _FINER:
             # Few columns reach below the baseline, and many end on it.
             line = strip[start:end]

@@ -17,6 +17,7 @@ _AS_LARGE = 0.9  # a chapter's title is not smaller than its number, as a first 
 _KEPT_LETTERS = 60
 _AT_THE_TOP, _LOW = 0.1, 0.75  # of the page
 _ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
+_FOLIO = re.compile(r"^[0-9]{1,4}(?= )|(?<= )[0-9]{1,4}$")
 _NOT_LATIN = re.compile(r"[^\W\x00-\u052f\u1e00-\u1fff]")  # nor Greek or Cyrillic, which share its fonts
 _CONTENT = ("list_item", "table", "code", "formula")
 _NO_CUES = Cues()
@@ -35,13 +36,16 @@ class Heading:
     key: str  # without its number
     entry: str  # the same without a page number at its end, if it has one
     number: Number | None
-    capitals: int  # how many letters it has, if all are capitals
+    capitals: int  # the length of its longest word, if it is all in capitals
     lower_case: bool  # its first letter
     latin: bool
     linked: bool
     sentence: bool  # it ends like one, or like a lead-in
     low: bool  # at the foot of its page, as a publisher's name is
-    at_top: bool  # as a running header would be, which only a model takes for a heading
+    at_top: bool  # as a running header is
+    by_model: bool
+    folio: int | None  # a number at either end, which may be its page's
+    by_picture: bool  # it is straight above or below one
     prose_before: int  # paragraphs, in the document
     was_heading: bool  # on its page
     leads: bool = False  # text comes straight after it
@@ -131,15 +135,16 @@ def _heading(block: Block, cues: Cues, sheet: int, page: PageContent, index: int
         key(title)[:_KEPT_LETTERS],
         key(title[: entry.start()])[:_KEPT_LETTERS] if entry else "",
         number and number._replace(title=""),
-        capitals=sum(map(str.isupper, title)) if title.isupper() else 0,
+        capitals=max(map(len, re.findall(r"\w+", title)), default=0) if title.isupper() else 0,
         lower_case=not title[0].isupper() and title != title.upper(),
         latin=2 * len(_NOT_LATIN.findall(title)) <= sum(map(str.isalpha, title)),
         linked=any(run.link for run in block.runs),
         sentence=title.endswith((".", "。", ":", "：")),
         low=not page.rotation and bool(block.box and block.box[1] > _LOW * page.height),
-        at_top=block.source == "model"
-        and not page.rotation
-        and bool(block.box and block.box[3] < _AT_THE_TOP * page.height),
+        at_top=not page.rotation and bool(block.box and block.box[3] < _AT_THE_TOP * page.height),
+        by_model=block.source == "model",
+        folio=int(folio[0]) if (folio := _FOLIO.search(block.text)) else None,
+        by_picture=any(each.label == "picture" for each in page.blocks[max(0, index - 1) : index + 2]),
         prose_before=prose,
         was_heading=block.label in HEADINGS,
     )

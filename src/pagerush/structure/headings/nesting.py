@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from pagerush.structure.headings.facts import Heading
-from pagerush.structure.headings.wording import CHAPTER, DECIMAL, PART, Number, is_contents, is_stock
+from pagerush.structure.headings.wording import ABSTRACT, CHAPTER, DECIMAL, PART, Number, is_contents, is_stock
 
 _Parents = dict[Heading, Heading | None]
 
@@ -20,7 +20,9 @@ def nest(sections: Sequence[Heading], is_excerpt: bool) -> None:
     outline = {each: each.cues.outline for each in sections if each.cues.outline is not None}
     parents = by_number | _by_depth(tags, by_number) | _by_depth(outline, by_number)
     last_child = {parents.get(child): place for place, child in enumerate(sections)}
-    counts = Counter(section.rank for section in sections)
+    # A type that one page alone has is that of an author, a sidebar or a chart, more often than of a chapter.
+    sheets = Counter(rank for rank, _ in {(section.rank, section.sheet) for section in sections})
+    outermost: set[int | None] = set()
     stack: list[Heading] = []
     for place, heading in enumerate(sections):
         parent, elder = parents.get(heading), elders.get(heading)
@@ -33,12 +35,22 @@ def nest(sections: Sequence[Heading], is_excerpt: bool) -> None:
         else:
             # Chapters count on through the parts of a book, and never go deeper for it.
             most = sum(not elder or each.level < elder.level for each in stack)
-            kept = next((n for n in range(most, least, -1) if _is_above(stack[:n], heading, counts)), least)
+            if is_stock(heading.key) or heading.rank in outermost:
+                most = next((n for n, each in enumerate(stack[:most]) if _is_stray(each, sheets, heading)), most)
+            kept = next((n for n in range(most, least, -1) if _is_above(stack[:n], heading)), least)
         del stack[min(kept, _MOST_OPEN) :]
         heading.level = stack[-1].level + 1 if stack else 1
         if is_excerpt and (heading.is_declared or heading.is_numbered):
             heading.level = max(heading.level, heading.hint)
+        if heading.level == 1:
+            outermost.add(heading.rank)
         stack.append(heading)
+
+
+def _is_stray(upper: Heading, sheets: Counter[int | None], heading: Heading) -> bool:
+    """`sheets` counts the pages that have each type."""
+    is_named = upper.is_declared or upper.is_numbered or is_stock(upper.key)
+    return not is_named and sheets[upper.rank] == 1 < sheets[heading.rank]
 
 
 def _by_depth(depths: Mapping[Heading, int], by_number: _Parents) -> _Parents:
@@ -103,12 +115,11 @@ def _begins(parent: Heading, heading: Heading) -> bool:
     return a.has_subsections and not _is_larger(heading, parent)
 
 
-def _is_above(stack: Sequence[Heading], heading: Heading, counts: Counter[int | None]) -> bool:
-    """Whether the heading belongs under the innermost of the open sections. `counts` are those of each type."""
+def _is_above(stack: Sequence[Heading], heading: Heading) -> bool:
+    """Whether the heading belongs under the innermost of the open sections."""
     upper = stack[-1]
     a, b = (each.number if each.is_numbered else None for each in (upper, heading))
-    is_front_matter = not a and (upper.key == "abstract" or (counts[upper.rank] == 1 and upper.sheet == 0))
-    if is_contents(upper.key) or (is_front_matter and is_stock(heading.key)) or (upper.key == "abstract" and b):
+    if is_contents(upper.key) or (upper.key == ABSTRACT and (b or is_stock(heading.key))):
         return False
     if a and b and a.scheme == PART != b.scheme:
         return True

@@ -3,25 +3,32 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from pagerush.structure.headings.facts import Heading
+from pagerush.structure.headings.facts import MANY, Heading
 
 _SAME_SIZE, _SAME_MEASURED = 0.025, 0.05  # on either side; a scan's letters are measured to within a pixel in 20
 _CODE_SIZES = (0.77, 0.95)  # against the text around it, where code is set smaller
-_ACRONYM = 5  # letters at most
-_MANY = 3
+_ACRONYM = 4  # letters at most
 
-_Look = tuple[bool, bool, bool, str, int]  # capitals, bold, italic, font and colour
+
+class _Look(NamedTuple):
+    centred: bool = False
+    capitals: bool = False
+    bold: bool = False
+    italic: bool = False
+    font: str = ""
+    colour: int = 0
 
 
 def rank(headings: Sequence[Heading]) -> None:
-    """By size, then by capitals, weight and slant. Where only the face or colour differs, the first seen is above."""
+    """By size, centring, capitals, weight and slant. Where only the font or colour differs, the first seen is above."""
     kinds: dict[tuple[float, _Look], list[Heading]] = defaultdict(list)
     for size, group in _by_size(headings).items():
         for heading, look in zip(group, _looks(group), strict=True):
             heading.size = size
             kinds[size, look].append(heading)
-    ordered = sorted(kinds, key=lambda kind: (-kind[0], not kind[1][0], not kind[1][1], kind[1][2]))
+    ordered = sorted(kinds, key=lambda kind: (kind[0], *kind[1][:3], not kind[1].italic), reverse=True)
     for place, kind in enumerate(ordered):
         for heading in kinds[kind]:
             heading.rank = place
@@ -51,23 +58,26 @@ def _by_size(headings: Sequence[Heading]) -> dict[float, list[Heading]]:
 def _looks(group: Sequence[Heading]) -> Iterator[_Look]:
     """For headings of one size. An acronym, a link, code or another script makes no kind of its own."""
     headings = [heading for heading in group if heading.is_heading] or list(group)
-    in_capitals = sum(heading.capitals > _ACRONYM for heading in headings)
-    by_case = headings[0].capitals > _ACRONYM or (
-        in_capitals > 1 and (headings[0].capitals > 0 or in_capitals >= _MANY)
-    )
+    in_capitals, first = sum(heading.capitals > _ACRONYM for heading in headings), headings[0]
+    by_case = first.capitals > _ACRONYM or in_capitals >= (2 if first.capitals else MANY)
     latin = 2 * sum(heading.latin for heading in headings) > len(headings)
-    own = {heading: look for heading in group if (look := _look(heading, by_case, latin))}
-    counts = Counter(own[heading] for heading in headings if heading in own)
-    usual = max(counts, key=counts.__getitem__, default=(False, False, False, "", 0))
-    stacked = {own.get(a) for a, b in pairwise(headings) if (a.sheet, a.index + 1) == (b.sheet, b.index)}
+    plain = {
+        heading: _Look(bold=face.bold, italic=face.italic, font=face.font, colour=face.colour)
+        for heading in group
+        if (face := heading.cues.face)
+        and not (heading.is_heading and (face.monospace or heading.linked or heading.latin != latin))
+    }
+    counts = Counter(plain[heading] for heading in headings if heading in plain)
+    usual = max(counts, key=counts.__getitem__, default=_Look())
+    stacked = {plain.get(a) for a, b in pairwise(headings) if (a.sheet, a.index + 1) == (b.sheet, b.index)}
+    looks = {}
     for heading in group:
-        look = own.get(heading) or (by_case and heading.capitals > 0, *usual[1:])
-        is_stray = heading.is_heading and look[1:3] == usual[1:3] and counts[look] < 2 and look not in stacked
-        yield (look[0], *usual[1:]) if is_stray else look
-
-
-def _look(heading: Heading, by_case: bool, latin: bool) -> _Look | None:
-    face = heading.cues.face
-    if not face or (heading.is_heading and (face.monospace or heading.linked or heading.latin != latin)):
-        return None
-    return by_case and heading.capitals > 0, face.bold, face.italic, face.font, face.colour
+        look = plain.get(heading, usual)
+        is_stray = heading.is_heading and look[:4] == usual[:4] and counts[look] < 2 and look not in stacked
+        looks[heading] = (usual if is_stray else look)._replace(capitals=by_case and heading.capitals > 0)
+    places = Counter((looks[heading], heading.cues.centred) for heading in headings)
+    for heading, look in looks.items():
+        centred, flush = places[look, True], places[look, False]
+        # One with no paragraph under it is set like the others, or is the upper of two headings.
+        unknown = centred > flush or (not heading.leads and centred > 1)
+        yield look._replace(centred=centred > 1 and (unknown if heading.cues.centred is None else heading.cues.centred))

@@ -13,10 +13,12 @@ _MOSTLY = 0.6  # of the lines in some type
 
 def sift(lines: Sequence[Heading]) -> None:
     for first, *repeats in _running_titles(_headings(lines)):
-        first.label = first.label if first.leads else "text"  # it may be where the section begins
+        first.label = (
+            first.label if first.leads and first.folio is None else "text"
+        )  # it may be where the section begins
         for repeat in repeats:
             repeat.label = "page_header"
-    for find in (_contents_lines, _notices, _tagged_as_text):
+    for find in (_contents_lines, _labels_of_figures, _lead_ins, _notices, _tagged_as_text):
         for heading in list(find(_headings(lines))):
             heading.label = "text"
     for line in list(_missed(lines)):
@@ -27,12 +29,34 @@ def _headings(lines: Sequence[Heading]) -> list[Heading]:
     return [line for line in lines if line.is_heading]
 
 
-def _running_titles(headings: Sequence[Heading]) -> list[list[Heading]]:
+def _running_titles(headings: Sequence[Heading]) -> Iterator[list[Heading]]:
+    """A model takes them for headings. So does the layout, if they are large and alternate with the page's number."""
     repeats: defaultdict[object, list[Heading]] = defaultdict(list)
     for heading in headings:
-        if heading.at_top and not heading.is_declared and not heading.is_larger(DISPLAY):
-            repeats[heading.entry or heading.key, heading.number].append(heading)
-    return [same for same in repeats.values() if len({heading.sheet for heading in same}) >= MANY]
+        if heading.at_top and not heading.is_declared:
+            repeats[
+                heading.entry or heading.key, None if heading.folio is None else heading.folio - heading.page
+            ].append(heading)
+    for same in repeats.values():
+        first, pages = same[0], {heading.page for heading in same}
+        if first.folio is not None:
+            runs = len(pages) > 1 and len({page % 2 for page in pages}) == 1
+        else:
+            is_modest = all(each.by_model and not each.is_larger(DISPLAY) for each in same)
+            runs = is_modest and len(pages) >= MANY and len({each.number for each in same}) == 1
+        if runs:
+            yield same
+
+
+def _labels_of_figures(headings: Sequence[Heading]) -> Iterator[Heading]:
+    """Beside a picture, in a type that no other page has, and with no text under them."""
+    sheets = {(heading.rank, heading.sheet) for heading in headings}
+    counts = Counter(rank for rank, _ in sheets)
+    if len({sheet for _, sheet in sheets}) >= MANY:
+        for heading in headings:
+            is_free = heading.is_declared or heading.is_numbered or heading.leads or is_stock(heading.key)
+            if heading.by_picture and heading.prose_before and counts[heading.rank] == 1 and not is_free:
+                yield heading
 
 
 def _contents_lines(headings: Sequence[Heading]) -> Iterator[Heading]:
@@ -53,6 +77,13 @@ def _contents_lines(headings: Sequence[Heading]) -> Iterator[Heading]:
 
 def _is_modest(heading: Heading) -> bool:
     return not (heading.is_declared or heading.is_numbered or heading.is_larger() or is_stock(heading.key))
+
+
+def _lead_ins(headings: Sequence[Heading]) -> Iterator[Heading]:
+    """Sentences in the type of the text, which stood out on a page of listings or tables."""
+    for body, _ in Counter(heading.cues.body for heading in headings if heading.cues.body).most_common(1):
+        plain = (heading for heading in headings if heading.cues.face == body and body.font and not heading.capitals)
+        yield from (each for each in plain if each.sentence and not each.is_declared and not each.is_numbered)
 
 
 def _notices(headings: Sequence[Heading]) -> Iterator[Heading]:

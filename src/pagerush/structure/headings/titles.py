@@ -6,7 +6,7 @@ from statistics import median
 
 from pagerush.structure.headings.faces import DISPLAY, LARGER
 from pagerush.structure.headings.facts import MANY, Heading, Sheet
-from pagerush.structure.headings.wording import is_stock
+from pagerush.structure.headings.wording import ABSTRACT, is_stock
 
 _BEFORE_TITLE = 3  # headings, such as a journal's name
 _TITLE_PAGES = 3  # a picture and its blank back can come first
@@ -15,6 +15,7 @@ _TITLE_PAGES = 3  # a picture and its blank back can come first
 def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
     """Every other heading is a section. So a document without a title has no `#`."""
     _promote_on_cover(lines)
+    _promote_over_abstract(lines)
     headings = [line for line in lines if line.is_heading]
     title = _candidate(headings, sheets)
     others = [heading for heading in headings if heading is not title]
@@ -37,6 +38,23 @@ def _promote_on_cover(lines: Sequence[Heading]) -> None:
             largest.label = "title"
 
 
+def _promote_over_abstract(lines: Sequence[Heading]) -> None:
+    """Some journals set their titles in bold at the size of the text."""
+    first = next((line for line in lines if line.is_heading), None)
+    if first and first.page == 1 and first.key == ABSTRACT:
+        above = (line for line in lines[: lines.index(first)] if not line.prose_before and not line.at_top)
+        if title := next(
+            (line for line in above if line.is_larger() or (line.cues.face and line.cues.face.bold)), None
+        ):
+            title.label = "title"
+
+
+def _abstract_under(title: Heading, others: Sequence[Heading]) -> Heading | None:
+    own = (each for each in others if each.sheet == title.sheet and each.index > title.index)
+    first = next((each for each in own if each.is_numbered or is_stock(each.key)), None)
+    return first if first and first.key == ABSTRACT else None
+
+
 def _candidate(headings: Sequence[Heading], sheets: Sequence[Sheet]) -> Heading | None:
     """The largest of the first headings, if they are at the start of the file."""
     if not headings or (first := headings[0]).page != first.sheet + 1 or first.page > _TITLE_PAGES:
@@ -56,7 +74,7 @@ def _is_title(title: Heading, others: Sequence[Heading], is_cover: bool) -> bool
         return False
     tags = {other.cues.tag for other in others} - {None}
     is_only_h1 = title.cues.tag == 1 and bool(tags) and 1 not in tags and not title.prose_before
-    if title.cues.tag == 0 or title.cues.outline == 0 or is_only_h1:
+    if title.cues.tag == 0 or title.cues.outline == 0 or is_only_h1 or _abstract_under(title, others):
         return True
     if title.rank is None:
         return title.label == "title" and not any(other.label == "title" for other in others)
@@ -93,8 +111,11 @@ def _front_matter(title: Heading, others: Sequence[Heading], is_cover: bool) -> 
     """Subtitles, authors and dates, whose type no section has, and the title again behind its cover."""
     front = {each for each in others if each.sheet == title.sheet and each.prose_before <= title.prose_before}
     later = Counter(each.rank for each in others if each not in front)
+    abstract = _abstract_under(title, others)
 
     def is_false(heading: Heading) -> bool:
+        if abstract and heading.sheet == title.sheet and heading.index < abstract.index:
+            return heading in front or not heading.leads
         if heading not in front:
             return is_cover and heading.page <= title.page + _TITLE_PAGES and heading.key.startswith(title.key)
         is_own_type = heading.rank is not None and not later[heading.rank] and later.total() >= MANY

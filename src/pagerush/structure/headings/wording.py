@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 PART, CHAPTER, SECTION, ARTICLE = "part", "chapter", "section", "article"
+ABSTRACT = "abstract"
 DECIMAL, LETTER = "1", "A"
 # As they usually nest. Each of the others is named for its first number.
 _SCHEMES = (PART, CHAPTER, SECTION, ARTICLE, "I", "一", "(一)", LETTER, DECIMAL, "가", "1)", "a", "(1)", "(a)", "i")
