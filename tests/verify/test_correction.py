@@ -338,3 +338,24 @@ def test_a_margins_text_that_is_printed_once_stays_and_a_page_number_does_not(pr
     page, layout = laid_out(prose, Block("text", text="Account 58210473"), Block("text", text="14"))
     footers = [replace(block, label="page_footer", source="model") for block in layout.blocks[3:]]
     assert correct(page, layout, [*read_markdown(RIGHT), *footers]).markdown == f"{RIGHT}\n\nAccount 58210473"
+
+
+@pytest.mark.parametrize(
+    ("line", "after", "label"),
+    [
+        ("References", "Quill, A. Bees.", "section_header"),
+        ("Keep the lid shut.", "It is cold.", "text"),
+        ("Orchard Trust, Kent", "ada@example.org", "text"),
+    ],
+)
+def test_a_heading_that_only_the_model_saw_stays_if_it_can_be_one(prose, line, after, label):
+    page, layout = laid_out(prose, Block("text", text=line), Block("text", text=after))
+    assert correct(page, layout, f"{RIGHT}\n\n## {line}\n\n{after}").blocks[3].label == label
+
+
+def test_a_table_of_contents_stays_lines():
+    entries = [["Hives", "1"], ["Swarms and queens", "14"], ["Honey", "27"]]
+    page, layout = shown(sum(text(72, 80 + 16 * n, a) + text(400, 80 + 16 * n, b) for n, (a, b) in enumerate(entries)))
+    known = Layout([replace(layout.blocks[0], label="text", cells=(), text="\n".join(map(" ".join, entries)))])
+    result = correct(page, known, pipes(entries))
+    assert ([block.text for block in result.blocks], result.review) == ([known.blocks[0].text], ())

@@ -49,11 +49,11 @@ def read_corrected(page: Page, layout: Layout, result: PageResult, options: Opti
     # The reply to the user's own prompt need not be the page's text, and a scan's stamp may lie another way up.
     if result.status != "failed" and options.prompt is None and result.rotation == layer_turn(page, options.rotate):
         if correction := corrected(result.blocks, layout, whole.page):
-            status = "ok" if correction.is_whole and (result.status == "looped" or not options.max_tokens) else None
+            is_done = correction.is_whole and (result.status == "looped" or not options.max_tokens)
             blocks = yield from _filled(whole, correction.blocks, replies)
             result = replace(
                 result,
-                status=status or result.status,
+                status="ok" if is_done else result.status,
                 blocks=_rescored(whole, replies, blocks) if replies else blocks,
                 removed=result.removed + correction.removed,
                 review=result.review + correction.review + _guesses(blocks),

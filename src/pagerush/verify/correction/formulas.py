@@ -66,12 +66,12 @@ def mended_formulas(read: Sequence[Block], laid: Sequence[Block]) -> tuple[list[
     is_exact = mended is not None and (len(read) == 1 or mended == " ".join(texts))
     texts = [mended] if mended and len(read) == 1 else texts
     tags: list[list[str]] = [[] for _ in read]
-    for place, (number, block) in enumerate(numbers):
+    for place, (tag, block) in enumerate(numbers):
         heights = [
             shared_height(block.box, own.box) if block.box and own.box else -abs(place - n)
             for n, own in enumerate(read)
         ]
-        tags[heights.index(max(heights))].append(number)
+        tags[heights.index(max(heights))].append(tag)
     # LaTeX takes one tag in a display.
     tagged = (text + f" \\tag{{{', '.join(own)}}}" * bool(own) for text, own in zip(texts, tags, strict=True))
     return [replace(block, text=text, runs=()) for block, text in zip(read, tagged, strict=True)], is_exact

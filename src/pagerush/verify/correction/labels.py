@@ -9,27 +9,46 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block
+from pagerush.layout.prominence import MUCH_LARGER
 
 HEADINGS = ("title", "section_header")
 _MARGINS = ("page_header", "page_footer")
+_FOUND_BY_LAYOUT = ("table", "formula", "checkbox")
+_LONGEST_HEADING = 160  # characters
+_ARCHIVE_STAMP = re.compile(r"(?:downloaded|retrieved|accessed) (?:from|by|on|via)\b|\barXiv:|\bdoi[:.]", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"\W*(?:[0-9]{1,3}|[ivxl]{1,6})\W*")
 
 
-def labelled(block: Block, read: Sequence[Block], index: int, is_part: bool) -> Block:
-    """`block` has the layout's label, and the model's is that of `read[index]`. It may be a part of the layout's."""
+def labelled(block: Block, read: Sequence[Block], index: int, following: Block | None) -> Block:
+    """`block` has the layout's label, and the model's is that of `read[index]`. `following` is the layout's next."""
     said = read[index]
     if said.label in _MARGINS and block.label not in _MARGINS:
         # Text that is printed only once stays, such as an invoice's number.
-        is_said = bool(_PAGE_NUMBER.fullmatch(block.text))
+        is_said = bool(_PAGE_NUMBER.fullmatch(block.text) or _ARCHIVE_STAMP.search(block.text))
     elif block.label == "footnote":
         is_said = _is_listed_under_heading(read, index)
+    elif block.label in ("text", "picture"):
+        is_said = _can_head(block, following) if said.label in HEADINGS else said.label not in _FOUND_BY_LAYOUT
     else:
-        is_said = block.label in ("text", "picture") and said.label not in ("table", "formula", "checkbox")
+        is_said = False
     if not is_said:
         return replace(block, label="text" if block.label == "picture" else block.label, language=said.language)
     return replace(
         block, label=said.label, level=said.level, depth=said.depth, number=said.number, language=said.language
     )
+
+
+def _can_head(block: Block, following: Block | None) -> bool:
+    """It is no sentence, no affiliation over an address, and no kicker over the real heading."""
+    if (
+        len(block.text) > _LONGEST_HEADING
+        or block.text.endswith((".", ",", ";"))
+        or (following and "@" in following.text[:_LONGEST_HEADING])
+    ):
+        return False
+    if not (following and following.label in HEADINGS and following.typeset and block.typeset):
+        return True
+    return following.typeset.size < MUCH_LARGER * block.typeset.size or any(map(str.isdigit, block.text))
 
 
 def _is_listed_under_heading(read: Sequence[Block], index: int) -> bool:

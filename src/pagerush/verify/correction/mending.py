@@ -15,7 +15,7 @@ from pagerush.verify.correction.labels import labelled
 from pagerush.verify.correction.pairing import Pair, is_drawn
 from pagerush.verify.correction.slices import in_rows, joined, sliced
 from pagerush.verify.correction.spelling import respelt
-from pagerush.verify.correction.tables import is_pictured, mended_table
+from pagerush.verify.correction.tables import is_contents, is_pictured, mended_table
 from pagerush.verify.correction.tokens import formulas_in, letters_of, runs_of_letters
 from pagerush.verify.correction.witness import Witness
 
@@ -93,7 +93,9 @@ class Mender:
             self._doubt("doubtful_text", box)
         typeset = known.typeset if len(laid) == 1 and not is_part else None
         block = replace(block, box=box, source="model", reason=None, typeset=typeset)
-        return _changed(labelled(block, self._read, main, is_part), said, known)
+        return _changed(
+            labelled(block, self._read, main, self._witness.blocks.get(pair.laid[-1].block + 1)), said, known
+        )
 
     def _formulas(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
         """Where the symbols still differ, the layer's formula wins, unless the ink has symbols that the layer lacks."""
@@ -113,6 +115,8 @@ class Mender:
             if is_pictured(read[0], laid, room):
                 missed = (block for block in laid if fuzz.partial_ratio(letters_of(block), letters) < _SAME_TEXT)
                 return [read[0], *(_scored(block, block) for block in missed)]
+            if any(map(is_contents, laid)):
+                return _in_place_of(read, laid)
             if table := mended_table(read[0], laid, witness.page, witness.words, room):
                 return [_changed(table, read[0], known)]
             if all(block.label == "text" for block in laid):  # the words are there, without their grid

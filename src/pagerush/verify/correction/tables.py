@@ -1,5 +1,6 @@
 """A table of the model's, of the layout's, or of both."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +12,9 @@ from pagerush.pages.layer import Word
 from pagerush.verify.cells import filled
 from pagerush.verify.correction.slices import joined
 from pagerush.verify.correction.tokens import letters_of
+
+_LONGEST_ENTRY = 300  # characters, with its leader
+_ENTRY = re.compile(r"[^\W\d]\D*[ .…](?:[0-9]{1,4}|[ivxlc]{1,6})$")
 
 
 def mended_table(read: Block, laid: Sequence[Block], page: Page, sound: Sequence[Word], room: int) -> Block | None:
@@ -32,6 +36,12 @@ def is_pictured(read: Block, laid: Sequence[Block], room: int) -> bool:
     """Whether most of the model's table is in the ink alone."""
     said, known = len(letters_of(read)), sum(len(letters_of(block)) for block in laid)
     return known < said - known <= room
+
+
+def is_contents(block: Block) -> bool:
+    """The layout gives a table of contents as lines that end in page numbers, which say the same as a grid."""
+    lines = block.text.split("\n")
+    return block.label == "text" and 2 * sum(bool(_ENTRY.search(line[-_LONGEST_ENTRY:])) for line in lines) > max(len(lines), 4)
 
 
 def _grid(cells: Sequence[Cell]) -> list[tuple[int, int, int, int]]:
