@@ -359,3 +359,15 @@ def test_a_table_of_contents_stays_lines():
     known = Layout([replace(layout.blocks[0], label="text", cells=(), text="\n".join(map(" ".join, entries)))])
     result = correct(page, known, pipes(entries))
     assert ([block.text for block in result.blocks], result.review) == ([known.blocks[0].text], ())
+
+
+def test_latex_in_a_cell_stays(prose):
+    known = Block("table", cells=(Cell("Mean", 0, 0), Cell("Rule", 0, 1), Cell("12", 1, 0), Cell("a + b 2", 1, 1)))
+    result = correct(*laid_out(prose, known), RIGHT + "\n\n" + pipes([["Mean", "Rule"], ["17", r"$\frac{a+b}{2}$"]]))
+    assert result.blocks[-1].text == "Mean\tRule\n12\t$\\frac{a+b}{2}$"
+
+
+def test_without_boxes_a_picture_does_not_vouch_for_repeats():
+    page, layout = shown(PROSE + image(72, 260, 472, 320, written(PASSAGE)))
+    result = correct(page, layout, f"{RIGHT}\n\n{PASSAGE[0]}" + "\n\nthree weeks together." * 3 + "\n\n7" * 3)
+    assert [block.text for block in result.blocks[3:]] == [PASSAGE[0], "7"]

@@ -28,6 +28,7 @@ class Mender:
     def __init__(self, read: Sequence[Block], witness: Witness) -> None:
         self._read, self._witness = read, witness
         self._seen: set[str] = set()  # the runs of letters in blocks that have too few lines of ink
+        self._boxless: set[str] = set()  # the letters of blocks that have no place
         self.removed: list[Block] = []
         self.review: list[Review] = []
 
@@ -55,11 +56,15 @@ class Mender:
         if is_drawn(block, self._read):
             return [block]
         is_invented = witness.room(block.box) * _SPARE_ROOM < max(len(letters), 1) or witness.repeats(block)
-        if not is_invented and witness.lacks_lines(block):
+        if not block.box:  # one logo would otherwise vouch for every round of a loop
+            is_invented |= letters in self._boxless
+            self._boxless.add(letters)
+        lacks_lines = not is_invented and witness.lacks_lines(block)
+        if lacks_lines or (not is_invented and not block.box and witness.is_passage(block)):
             # Over a chart, the model can go round in circles. What does not may be handwriting, which has no lines.
             new = runs_of_letters(letters) - self._seen
             self._seen |= new
-            if not (is_invented := len(new) < _LEAST_NEW * len(letters)):
+            if not (is_invented := len(new) < _LEAST_NEW * len(letters)) and lacks_lines:
                 self._doubt("doubtful_text", block.box)
         if is_invented:
             self.removed.append(replace(block, parent=None))

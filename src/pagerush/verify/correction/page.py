@@ -40,7 +40,9 @@ def corrected(read: Sequence[Block], layout: Layout, page: Page) -> Correction |
     made = [(pair, block) for pair in in_order(paired(read, witness.blocks, whole)) for block in mender.blocks_of(pair)]
     blocks = [block for _, block in made]
     made = [(pair, block) for pair, block in made if pair.read or block.text or not _is_read_otherwise(block, blocks)]
-    is_whole = layout.reason not in PIXELS_ONLY and all(block.reason not in PIXELS_ONLY for block in layout.blocks)
+    is_whole = layout.reason not in PIXELS_ONLY and all(
+        block.reason not in PIXELS_ONLY and block.source == "text_layer" for block in layout.blocks
+    )
     return Correction(_with_parents(made, read, layout.blocks), tuple(mender.removed), tuple(mender.review), is_whole)
 
 

@@ -11,6 +11,7 @@ from pagerush.pages import Page
 from pagerush.pages.layer import Word
 from pagerush.verify.cells import filled
 from pagerush.verify.correction.slices import joined
+from pagerush.verify.correction.spelling import respelt
 from pagerush.verify.correction.tokens import letters_of
 
 _LONGEST_ENTRY = 300  # characters, with its leader
@@ -41,7 +42,9 @@ def is_pictured(read: Block, laid: Sequence[Block], room: int) -> bool:
 def is_contents(block: Block) -> bool:
     """The layout gives a table of contents as lines that end in page numbers, which say the same as a grid."""
     lines = block.text.split("\n")
-    return block.label == "text" and 2 * sum(bool(_ENTRY.search(line[-_LONGEST_ENTRY:])) for line in lines) > max(len(lines), 4)
+    return block.label == "text" and 2 * sum(bool(_ENTRY.search(line[-_LONGEST_ENTRY:])) for line in lines) > max(
+        len(lines), 4
+    )
 
 
 def _grid(cells: Sequence[Cell]) -> list[tuple[int, int, int, int]]:
@@ -54,5 +57,12 @@ def _cell_by_cell(read: Block, laid: Block, room: int) -> Block:
     printed = {cell.text for cell in laid.cells}
     extra = [mine for mine, theirs in pairs if not theirs.text and mine.text not in printed]
     kept = extra if sum(len(cell.text) for cell in extra) <= room else []
-    cells = (mine if mine in kept else replace(theirs, header=mine.header or theirs.header) for mine, theirs in pairs)
+    cells = (mine if mine in kept else _respelt_cell(mine, theirs) for mine, theirs in pairs)
     return replace(read, box=read.box or laid.box, text="", cells=tuple(cells))
+
+
+def _respelt_cell(mine: Cell, theirs: Cell) -> Cell:
+    if "$" in mine.text:
+        block = respelt(Block("text", None, mine.text), Block("text", None, theirs.text, runs=theirs.runs), (), 0)
+        theirs = replace(theirs, text=block.text, runs=block.runs)
+    return replace(theirs, header=mine.header or theirs.header)

@@ -17,7 +17,7 @@ from pagerush.verify.correction.unlayered import Unlayered
 from pagerush.verify.regions import MOST_LETTERS
 
 _ANY_NUMBER = 10**9  # of letters
-_LINE = 40  # letters
+_PHRASE, _LINE = 16, 40  # letters
 _LEAST_IN_LINES = 0.5  # of the ink in a paragraph's box. A chart's labels come to that at most.
 _MOST_GARBLED = 0.3  # of a paragraph's characters, for the rest to place the model's words by
 _LEAST_SHARED = 0.15  # of their runs of letters. Unrelated English pages share a tenth.
@@ -63,18 +63,23 @@ class Witness:
         """The most letters that the model can have read there, and the layer lacks."""
         return _ANY_NUMBER if self._is_scan else self._ink.room(box)
 
+    def is_passage(self, block: Block) -> bool:
+        """Whether it is prose of some lines, on a page that is no scan."""
+        return not self._is_scan and block.label not in ("table", "formula") and len(letters_of(block)) >= 2 * _LINE
+
     def lacks_lines(self, block: Block) -> bool:
         """Whether the ink in its place is too few lines of print to be its text."""
-        count = len(letters_of(block))
-        if self._is_scan or count < 2 * _LINE or block.label in ("table", "formula"):
+        if not self.is_passage(block):
             return False
         writing = self._ink.lines(block.box)
-        return count > MOST_LETTERS * writing.length or (block.box is not None and writing.share < _LEAST_IN_LINES)
+        return len(letters_of(block)) > MOST_LETTERS * writing.length or (
+            block.box is not None and writing.share < _LEAST_IN_LINES
+        )
 
     def repeats(self, block: Block) -> bool:
         """Whether a block says again what the layer has in its place, or has at all if its place is not known."""
         letters = letters_of(block)
-        if not block.box and len(letters) < _LINE:
+        if not block.box and len(letters) < _PHRASE:
             return False
         near = (other for other in self.blocks.values() if not block.box or (cover(block, other) or 0) > 0.5)
         known = "".join(map(letters_of, near))
