@@ -7,7 +7,7 @@ from pagerush import Converter
 
 NAMES = ["unseen-text", "repeated-digits", "filled-form", "strikethrough", "invoice-header"]
 NAMES += ["tick-matrix", "sql-listing", "korean", "turkish"]
-NAMES += ["hyphen-columns", "paragraph-over-pages", "table-over-pages", "long-tables", "links"]
+NAMES += ["heading-levels", "hyphen-columns", "paragraph-over-pages", "table-over-pages", "long-tables", "links"]
 
 
 @pytest.mark.parametrize("name", NAMES)

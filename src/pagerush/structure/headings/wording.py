@@ -39,9 +39,9 @@ _NAMED = re.compile(
     rf"|(?P<name>[^\W\d]+?(?= |\d)|§) ?(?P<value>(?:\d{{1,3}}|[A-Z]){_STEPS}*|[A-Za-z]+)(?![^\s.:–—-])\.?"
 )
 _PLAIN = re.compile(
-    rf"(?P<path>(?:\d{{1,3}}|[A-Z]|[IVX]+){_STEPS}+)(?:\.?(?= |[^\x00-\u2e7f])|\.(?=[A-Z]))"
+    rf"(?P<path>(?:\d{{1,3}}|[A-Z]|[IVX]+){_STEPS}+)(?:\.?(?= |[^\x00-\xff])|\.(?=[A-Z]))"
     rf"|(?P<open>\()?(?P<one>\d{{1,3}}|[A-Za-z]|[IVX]+|[ivx]+|{_IN_HAN}|[{_HANGUL}])"
-    r"(?P<close>[.)](?= |[^\x00-\u2e7f])|、|(?= ))"
+    r"(?P<close>[.)](?= |[^\x00-\xff])|、|(?= ))"
 )
 
 _CONTENTS = re.compile(
