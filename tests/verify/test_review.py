@@ -5,13 +5,14 @@ import pytest
 from PIL import Image
 
 import pagerush
-from pagerush.blocks import Block
+from pagerush.blocks import Block, Cell
 from pagerush.document import Comparison, Difference, Review, Usage
 from pagerush.errors import InputError
 from pagerush.pages import open_source, pdf
 from pagerush.pages.turning import turn_box
 from pagerush.results import Document, PageResult
 from pagerush.verify.figures import unread_figures
+from pagerush.verify.numbers import doubtful_numbers
 from pagerush.verify.review import concerns, reviewed, reviewed_unrepaired
 from pagerush.verify.transcript import is_poor
 from support import pdfs
@@ -80,6 +81,21 @@ def test_a_figure_is_listed_if_its_labels_are_only_pixels(picture, typed, marked
     file = pdfs.pdf(LETTER + pdfs.image(72, 300, 332, 430, picture()) + typed)
     [result] = pagerush.convert(file, read="text", ocr="none").pages
     assert [(each.reason, each.box) for each in result.review] == [("figure_text", result.blocks[-1].box)] * marked
+
+
+@pytest.mark.parametrize(
+    ("typed", "scores", "reasons"),
+    [
+        ("Sum", (1, 0.5), ["doubtful_table"]),
+        ("Sum 11,850", (1, 0.5), ["doubtful_table"]),
+        ("Sum 1,850", (1, 0.5), []),
+        ("Sum", (0.5, 0.9), []),
+    ],
+)
+def test_an_unsure_number_is_listed_unless_another_reader_has_it(typed, scores, reasons):
+    table = Block("table", (0, 0, 400, 100), cells=(Cell("Sum", 0, 0), Cell("1,850", 0, 1)), scores=scores)
+    shown = pdfs.read(pdfs.pdf(pdfs.text(10, 30, typed), size=(200, 50)))
+    assert [each.reason for each in doubtful_numbers(shown, [table])] == reasons
 
 
 def test_a_letterheads_logo_is_not_listed():

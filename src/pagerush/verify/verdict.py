@@ -6,6 +6,7 @@ from pagerush.blocks import PIXELS_ONLY
 from pagerush.document import Review
 from pagerush.pages import Page
 from pagerush.verify.figures import unread_figures
+from pagerush.verify.numbers import doubtful_numbers
 from pagerush.verify.review import Content, reviewed
 from pagerush.verify.transcript import is_poor
 
@@ -14,5 +15,6 @@ def with_review(result: Content, upright: Page) -> Content:
     found, whole = list[Review](), (0, 0, *upright.image.size)
     if not any(each.box == whole and each.reason in PIXELS_ONLY for each in result.review):  # else nothing was read
         found += unread_figures(upright, result.blocks)
+        found += doubtful_numbers(upright, result.blocks)
         found += [Review("layer_failed", whole)] * upright.layer_failed
     return reviewed(replace(result, poor_ocr_layer=is_poor(upright.transcript, result)), *found)
