@@ -91,6 +91,8 @@ class Ownership:
         in_runs = sum(bool(claim and claim.block == mine) for claim in self.claims[theirs])
         if in_runs > _MOSTLY * len(known) or (other.label == "table" and in_runs > _MOSTLY * len(said)):
             return True
+        if inside is None and other.label == "table" and fuzz.ratio("".join(said), "".join(known)) >= _SAME:
+            return True
         return inside is None and (Counter(known) & Counter(said)).total() > _MOSTLY * len(known)
 
     def _claim_likest(self, mine: int, least: int) -> bool:

@@ -121,6 +121,8 @@ def _goes_on(reader: Block, first: Block, second: Block) -> bool:
     """Whether a block of the model's stays one where the layout has two. Columns are joined later, as pages are."""
     if reader.label == "code" or all(block.label in HEADINGS for block in (reader, first, second)):
         return True
+    if reader.label == first.label == second.label == "footnote":
+        return not any(map(str.isalpha, first.text))  # its mark
     if not (first.box and second.box and second.label == "text" and first.label in ("text", reader.label)):
         return False
     is_below = shared_width(first.box, second.box) > 0 and first.box[1] <= second.box[1]
