@@ -110,6 +110,11 @@ def test_a_table_keeps_its_grid_and_a_picture_its_labels():
     assert len(result.blocks) == 2
 
 
+def test_prose_that_the_model_took_for_a_picture_follows_it():
+    result = settle([Block("picture", (10, 10, 890, 350))], words_of(f"{OPENING} the meadow by the river."))
+    assert [(block.label, block.source) for block in result.blocks] == [("picture", "model"), ("text", "ocr")]
+
+
 def test_in_a_named_language_a_sure_tesseract_wins_and_in_another_it_never_does():
     true = "ödünç alınan kitaplar bu süre içinde güney istasyonundaki şubeye her gün geri verilebilir"
     wrong = said(true.replace("alınan", "alanın"))

@@ -21,6 +21,7 @@ from pagerush.verify.coverage import with_found
 
 _SURE_ALONE = 0.9  # for one word that the model lacks, as a speck or a rule can be read as "a" or "1"
 _SKIPPED_BLOCK = 0.7  # of a block's words
+_SENTENCE = 8  # words. Within what the model took for a picture, fewer are a label, and more are text that it lost.
 
 
 class _Edit(NamedTuple):
@@ -107,14 +108,20 @@ def _insertion(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | 
 
 
 def _skipped_blocks(skipped: Sequence[Dispute], laid_out: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
-    drawn = _drawn(blocks)
+    drawn = [block for block in _drawn(blocks) if block.label != "picture" or block.text or block.reason == "formula"]
+    pictures = [block for block in blocks if block.label == "picture"]
     left = [word for dispute in skipped for word in dispute.seen if not any(_holds(b, word) for b in drawn)]
     found = []
     for block in laid_out:
         own = [word for word in left if _holds(block, word)]
         if own and block.source == "ocr" and block.label != "picture":
             in_table = any(b.cells and _holds(b, own[0]) for b in blocks)
-            if not in_table and _is_sure(own) and len(own) >= _SKIPPED_BLOCK * len(words.find(block.text)):
+            is_label = len(own) < _SENTENCE and any(_holds(picture, own[0]) for picture in pictures)
+            if (
+                not (in_table or is_label)
+                and _is_sure(own)
+                and len(own) >= _SKIPPED_BLOCK * len(words.find(block.text))
+            ):
                 found.append(block)
     return found
 
