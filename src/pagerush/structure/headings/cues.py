@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
-from statistics import median_high
 
 from pagerush.blocks import HEADINGS, Block, Cues
 from pagerush.pages.layer import Word
@@ -64,8 +63,8 @@ def _are_one_heading(upper: Block, lower: Block, faces: Faces) -> bool:
 
 
 def _without_marks(words: Sequence[Word]) -> list[Word]:
-    usual = median_high(word.size for word in words for _ in word.text or " ")
-    return [word for word in words if word.size >= usual]
+    sizes = sorted(word.size for word in words for _ in word.text or " ")
+    return [word for word in words if word.size >= sizes[len(sizes) // 2]]
 
 
 def _join_labels(blocks: list[Block], faces: Faces) -> None:

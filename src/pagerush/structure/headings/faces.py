@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
-from statistics import fmean
 
 import numpy as np
 from PIL import Image
@@ -124,7 +123,7 @@ class Faces:
         if not (heights := [height for strip in strips for height in _letter_heights(strip)]):
             return None
         tall = sorted(heights)[int(_TALL * len(heights))]
-        height = fmean(height for height in heights if abs(height - tall) <= _SCATTER * tall) / _FINER
+        height = float(np.mean([height for height in heights if abs(height - tall) <= _SCATTER * tall])) / _FINER
         return Face(round(height / _CAP_HEIGHT * self._points, 1))
 
 

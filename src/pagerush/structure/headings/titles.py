@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import median
 
 from pagerush.structure.headings.faces import DISPLAY, LARGER
 from pagerush.structure.headings.facts import MANY, Heading, Sheet
@@ -31,10 +30,10 @@ def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
 def _promote_on_cover(lines: Sequence[Heading]) -> None:
     """A cover has no text of its own for its title to stand out from."""
     cover = [line for line in lines if line.page == 1]
-    bodies = [line.cues.body.size for line in lines if line.page > 1 and line.cues.body]
+    bodies = sorted(line.cues.body.size for line in lines if line.page > 1 and line.cues.body)
     if cover and bodies and not any(line.is_heading for line in cover):
         largest = max(cover, key=lambda line: line.size)
-        if largest.size > DISPLAY * median(bodies) and not largest.prose_before:
+        if largest.size > DISPLAY * bodies[len(bodies) // 2] and not largest.prose_before:
             largest.label = "title"
 
 
