@@ -23,7 +23,7 @@ from support.scripted import (
     element,
     page,
 )
-from support.tiny import noise, script, write_checkpoint
+from support.tiny import noise, write_checkpoint
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_a_page_is_ok_only_once_the_model_has_ended_it(converter, draft):
 def test_a_page_that_fills_the_context_is_truncated(loader, tmp_path):
     document = pagerush.convert(ONE_PAGE, model=write_checkpoint(tmp_path, context=100), devices="cpu")
     [result] = document.pages
-    assert result.usage.prompt_tokens + result.usage.completion_tokens == 100
+    assert REPLY.startswith(result.raw) and 0 < len(result.raw) < len(REPLY)
     assert result.status == "truncated" and not document.complete
 
 
@@ -202,17 +202,11 @@ def test_a_dot_leader_is_one_ellipsis_in_markdown_and_whole_elsewhere(converter,
     assert result.raw == loader.reply
 
 
-@pytest.mark.parametrize(("loops", "status", "sizes"), [(1, "ok", [400, 440]), (9, "looped", [400, 440, 480])])
-def test_a_page_that_loops_is_read_again_a_little_larger(converter, loader, loops, status, sizes):
-    model, seen = converter.load().model, []
-    clean, stuck = (model.tokenizer.encode(text) for text in (REPLY, "<doctag><text>" + "bee " * 900))
-    script(model, lambda so_far: (stuck if len(seen) <= loops else clean)[len(so_far) :][:1])
-    prompt = model.prompt
-    model.prompt = lambda messages, mode: seen.append(messages[0].parts[0].width) or prompt(messages, mode)
-    [result] = converter.convert(pdf(INK, size=(200, 100))).pages
-    assert (result.status, seen, result.width) == (status, sizes, 400)
-    assert result.markdown == MARKDOWN if status == "ok" else "bee bee" in result.markdown
-    assert result.usage.completion_tokens > 256 * (len(sizes) - 1)
+def test_a_reply_that_outruns_its_ink_ends_early_and_leaves_no_junk(converter, loader):
+    loader.reply = page(*(f"<text><loc_9><loc_{n}><loc_20><loc_{n + 5}>1</text>" for n in range(400)))
+    [result] = converter.convert(ONE_PAGE).pages
+    assert 6 < result.raw.count(">1<") < 20
+    assert "1" not in {block.text for block in result.blocks}
 
 
 def test_a_block_that_the_model_wrote_twice_is_given_once(converter, loader):

@@ -15,6 +15,7 @@ from pagerush.options import Options
 from pagerush.pages import Page
 from pagerush.pages.layer import Word
 from pagerush.regions import Region
+from support.pictures import PASSAGE, written
 from support.tiny import noise
 
 PAGE = Page(1, noise(200, 100), "", None, text_turn=0)
@@ -43,16 +44,16 @@ def test_a_blank_page_asks_nothing():
     assert (asked, result.status) == ([], "blank")
 
 
-def test_a_clean_retry_replaces_a_loop_and_both_are_paid_for():
-    asked, result = tell(read_page(PAGE, None, Options(), None), [reply("bee bee", "looped")], [reply("bee")])
-    # Stored completions are found by these keys, so they must not change.
-    assert asked == [["page turn=0 box=None scale=1"], ["page turn=0 box=None scale=1.1"]]
-    assert (result.status, result.raw, result.usage.completion_tokens) == ("ok", "bee", 10)
+def test_the_key_of_a_whole_page_never_changes():
+    """Stored completions are found by it."""
+    asked, _ = tell(read_page(PAGE, None, Options(), None), [reply("bee")])
+    assert asked == [["page turn=0 box=None scale=1"]]
 
 
-def test_a_retry_that_does_not_fit_leaves_the_first_reading():
-    _, result = tell(read_page(PAGE, None, Options(), None), [reply("bee bee", "looped")], UsageError("too long"))
-    assert (result.status, result.raw) == ("looped", "bee bee")
+def test_a_region_that_does_not_fit_leaves_the_first_reading():
+    page = replace(PAGE, image=written(PASSAGE))
+    _, result = tell(read_page(page, None, Options(), None), [reply("The supply", "looped")], UsageError("too long"))
+    assert (result.status, result.raw, result.review[0].reason) == ("looped", "The supply", "unread_text")
 
 
 def test_regions_are_asked_for_together_and_the_worst_sets_the_status():

@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import random
 
 import pytest
 
 from pagerush.engine import Engine
 from pagerush.engine.loops import LoopGuard
+from pagerush.engine.request import Room
 from support.tiny import ask, script
 
 
@@ -106,3 +108,26 @@ def test_only_the_reference_that_loops_raises_an_alarm(real_converter, shared):
         if first_alarm(model, json.loads(path.read_text())["ids"])
     }
     assert alarmed == {"two-column-paper"}
+
+
+def end_within(model, room, text):
+    """How much of a reply is written before the guard ends it."""
+    guard, syntax, context = LoopGuard(model.tokenizer, room), model.syntax, []
+    for token in (tokens := model.tokenizer.encode(text)):
+        context.append(token)
+        before, syntax = syntax, syntax.after(token)
+        guard.observe(context, before, syntax)
+        if guard.hopeless:
+            break
+    return len(context) / len(tokens)
+
+
+def test_a_reply_ends_when_it_outruns_its_ink_and_an_honest_one_does_not(cpu_model):
+    chance = random.Random(0)
+    novel = "".join(chance.choices("蜜蜂果园飞过秋天冷雨abcdefg ", k=900))
+    assert end_within(cpu_model, Room(500, 20), f"<text>{novel}") == 1
+    assert end_within(cpu_model, Room(10, 1), f"<text>{novel}") < 0.9
+    rows = "<otsl>" + "<fcel>Night<fcel>0.00<ecel><nl>" * 40
+    assert end_within(cpu_model, Room(320, 80), rows) == 1
+    assert end_within(cpu_model, Room(40, 10), rows) < 0.6
+    assert end_within(cpu_model, Room(5000, 80), "<text>" + "so on " * 300) < 0.7

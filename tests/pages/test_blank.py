@@ -72,3 +72,34 @@ def test_large_and_out_of_focus():
 
 def test_picture():
     assert not is_blank(noise(SIZE))
+
+
+def punched(page):
+    """With two holes, a slanted dark edge and some specks."""
+    draw = ImageDraw.Draw(page)
+    draw.polygon([(0, 0), (22, 0), (9, 1100), (0, 1100)], (30, 30, 30))
+    draw.rectangle((0, 1088, 850, 1100), (60, 60, 60))
+    for y in (400, 700):
+        draw.ellipse((40, y, 64, y + 24), "black")
+    for x, y in ((200, 90), (610, 480), (300, 900)):
+        draw.rectangle((x, y, x + 1, y + 1), "black")
+    return page
+
+
+@pytest.mark.parametrize("finish", [lambda page: page, scanned], ids=["clean", "scanned"])
+def test_holes_edges_and_specks(finish):
+    assert is_blank(finish(punched(Image.new("RGB", SIZE, "white"))))
+
+
+@pytest.mark.parametrize(
+    "writing", [("1", 12, "black"), ("see note", 24, (228, 228, 228)), ("O", 34, "black", "white", (40, 100))], ids=str
+)
+def test_writing_among_holes(writing):
+    assert not is_blank(punched(written(*writing)))
+
+
+def test_writing_on_a_dark_band_at_the_edge():
+    page = Image.new("RGB", SIZE, "white")
+    page.paste("black", (0, 0, 850, 50))
+    ImageDraw.Draw(page).text((400, 15), "Notes", "white", ImageFont.load_default(18))
+    assert not is_blank(page)

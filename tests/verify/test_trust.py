@@ -3,15 +3,17 @@
 import json
 
 import pytest
+from PIL import Image
 
 from pagerush.blocks import Block
 from pagerush.document import Difference
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.layer import Word
+from pagerush.pages.lettering import find_lettering
 from pagerush.verify.comparison import compare
 from pagerush.verify.confidence import doubts, scored
-from pagerush.verify.repeats import without_repeats
+from pagerush.verify.repeats import said_once
 
 PROSE = "The quick brown fox jumps over the lazy dog while seven wizards pack my box with five dozen jugs"
 
@@ -72,6 +74,10 @@ def test_the_misspelt_name_on_a_real_page(shared):
     found = compare(GraniteDocling.parse(raw, *page.image.size), page.words)
     assert ("Azerbaiyev", "Azerbayev") in [(each.model, each.layer) for each in found.differences]
     assert found.agreement > 0.97 and len(found.differences) < 10
+
+
+def without_repeats(blocks):
+    return said_once(blocks, find_lettering(Image.new("RGB", (100, 100))), looped=False)[0]
 
 
 def test_a_block_that_is_read_again_in_the_same_place_is_kept_once():

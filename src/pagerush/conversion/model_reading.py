@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL.Image import Image
@@ -10,49 +11,36 @@ from PIL.Image import Image
 from pagerush.blocks import Block
 from pagerush.conversion.queries import Asking, Query, Reply
 from pagerush.document import Usage
-from pagerush.errors import UsageError
 from pagerush.options import Options
 from pagerush.pages import Page
-from pagerush.pages.turning import turned
 from pagerush.regions import Detector, Region, assemble, select
 from pagerush.results import PageResult
 from pagerush.verify.confidence import scored
-from pagerush.verify.repeats import without_repeats
+
+if TYPE_CHECKING:
+    from pagerush.conversion.way_up import Upright
 
 _LEAST_CONTRAST = 16  # of 255. The test for a blank page is scaled to a page, and could pass over a crop of one digit.
 _WORST_FIRST = ("failed", "looped", "truncated", "ok")
-# A loop usually starts from a near tie between two tokens, which a small change to the pixels can decide otherwise.
-_RETRY_SCALES = (1.1, 1.2)
-_CONVINCING = 0.95  # a confidence at which no other way up is tried
 
 
-def read_upright(page: Page, options: Options, detector: Callable[[], Detector] | None) -> Asking[PageResult]:
-    """Whole or by a detector's regions, in each likely way up until one convinces."""
-    tries: list[PageResult] = []
-    for turn in options.turns(page):
-        query = Query(turned(page, turn), turn)
-        tries.append((yield from read_regions(query, detector()) if detector else read_whole(query)))
-        best = max(tries, key=_merit)
-        if best.status == "failed" or _merit(best) >= (True, _CONVINCING):
-            break
+def read_upright(
+    page: Page, options: Options, detector: Callable[[], Detector] | None
+) -> "Asking[tuple[Upright | None, PageResult]]":
+    """The page the right way up, whole or by a detector's regions, without its loops. A blank one has no way up."""
+    from pagerush.conversion.way_up import find_way_up  # these would slow the start of a plain letter
+    from pagerush.verify.repeats import said_once
 
-    # After a loop, read it again a little larger. Only a clean reading replaces the first.
-    for scale in () if detector else _RETRY_SCALES:
-        if not best.status == tries[-1].status == "looped":
-            break
-        try:
-            tries.append((yield from read_whole(Query(turned(page, best.rotation), best.rotation, scale=scale))))
-        except UsageError:  # the larger image does not fit the context
-            break
-        best = tries[-1] if tries[-1].complete else best
-
-    best = replace(best, usage=sum((each.usage for each in tries), Usage()))
-    return replace(best, blocks=without_repeats(best.blocks)) if best.complete else best
-
-
-def _merit(result: PageResult) -> tuple[bool, float]:
-    """Ranks readings. Any without a loop comes first, because repeated tokens have a very high confidence."""
-    return result.status in ("ok", "truncated") and not result.loops_recovered, result.confidence or 0
+    probes: list[Reply] = []
+    upright = yield from find_way_up(page, options, probes)
+    if upright is None:
+        result = blank_result(page)
+    else:
+        whole = upright.whole
+        result = yield from read_regions(replace(whole, room=None), detector()) if detector else read_whole(whole)
+        blocks, removed = said_once(result.blocks, upright.lettering, looped=result.status == "looped")
+        result = replace(result, blocks=blocks, removed=tuple(removed))
+    return upright, replace(result, usage=sum((probe.usage for probe in probes), result.usage))
 
 
 def read_whole(query: Query) -> Asking[PageResult]:

@@ -44,13 +44,20 @@ def read_page(
         best = yield from read_layer(query, layout, family, options.read != "text")
         return _finished(with_ocr_settled(best, query.page, layout, options, family), query.page, options)
 
-    # Else the model reads it all, the right way up.
-    best = yield from read_upright(page, options, detector)
-    upright = turned(page, best.rotation)
+    # Else the model reads it all, the right way up. Show-through alone has no way up, and is blank.
+    from pagerush.conversion.ink_reading import read_ink  # it would slow the start of a plain letter
+
+    way_up, best = yield from read_upright(page, options, detector)
+    if way_up is None:
+        return best
+    upright = way_up.whole.page
 
     # Where the text layer is sound, its characters win.
     if layout:
         best = yield from read_corrected(page, layout, best, options)
+
+    # Ink that is still unread is read by regions, and text on bare paper is removed.
+    best = yield from read_ink(way_up, best, options)
 
     # On a scan, tesseract's words settle the doubtful ones, and bring back what was skipped.
     best = with_ocr_settled(best, upright, layout, options, family)

@@ -1,13 +1,17 @@
 """Telling an empty page from one with anything on it, so that a model is not asked to read paper.
 
 Writing differs sharply from its surroundings, over several adjoining pixels. Yellowing, shadows and
-show-through change slowly; sensor noise and dust do not adjoin. A false "blank" loses text, so every doubt
-means "not blank".
+show-through change slowly; sensor noise and dust do not adjoin. Holes, edges and specks are known by their shapes.
+A false "blank" loses text, so every doubt means "not blank".
 """
 
+from itertools import chain
+
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
+
+from pagerush.pages.blemishes import blemishes
+from pagerush.pages.ink import Mask, dilated
 
 # Contrast is a pixel's distance in grey levels from the mean within this radius, a few stroke widths.
 _RADIUS = 5
@@ -26,33 +30,47 @@ _CLEAN_SHARE, _CLEAN_CONTRAST = 0.98, 6
 _NOISE_MULTIPLE = 4
 # A page rougher than any scanner's noise is a picture, or so poor that it could hide writing.
 _MAX_NOISE = 10
+# Grey levels from the paper: at the first a blemish's shape is clear, and show-through stays below the second.
+_BLEMISH, _PRINT = 32, 64
 
 
 def is_blank(image: Image.Image) -> bool:
-    """Whether the page shows nothing but paper, of any colour."""
+    """Whether the page shows nothing but paper, of any colour, with its holes, edges and specks."""
+    return _is_bare(image) or ((flaws := blemishes(image, _BLEMISH)) is not None and _is_bare(image, flaws))
+
+
+def is_nearly_blank(image: Image.Image) -> bool:
+    """Whether all else on it is as faint as show-through."""
+    return blemishes(image, _PRINT) is not None
+
+
+def _is_bare(image: Image.Image, ignored: Image.Image | None = None) -> bool:
     scales = [image if image.mode == "RGB" else image.convert("RGB")]
     while max(scales[-1].size) >= 2 * _COARSEST_SIDE:
         scales.append(scales[-1].reduce(2))
     # Coarse scales settle most pages cheaply. A look at each channel finds ink as bright as its paper.
     planes = (scale.convert("L") for scale in reversed(scales))
     channels = (scales[min(1, len(scales) - 1)].getchannel(name) for name in "RGB")
-    return not (any(map(_has_marks, planes)) or any(map(_has_marks, channels)))
+    return not any(_has_marks(plane, ignored) for plane in chain(planes, channels))
 
 
-def _has_marks(plane: Image.Image) -> bool:
+def _has_marks(plane: Image.Image, ignored: Image.Image | None) -> bool:
     difference = ImageChops.difference(plane, plane.filter(ImageFilter.BoxBlur(_RADIUS)))
     share_up_to = np.cumsum(difference.histogram()) / max(1, plane.width * plane.height)
     noise = int(np.searchsorted(share_up_to, 0.5))
     if noise > _MAX_NOISE:
         return True
     contrast = np.asarray(difference)
+    if ignored:
+        near = np.asarray(ignored.resize(plane.size, Image.Resampling.BOX)) > 0
+        contrast = contrast * ~dilated(near, _RADIUS + 1, _RADIUS + 1)
     if share_up_to[0] >= _CLEAN_SHARE:
         return _has_cluster(contrast > _CLEAN_CONTRAST, _STRONG_PIXELS)
     faint = max(_FAINT_CONTRAST, _NOISE_MULTIPLE * noise)
     return _has_cluster(contrast > faint, _FAINT_PIXELS) or _has_cluster(contrast > _STRONG_CONTRAST, _STRONG_PIXELS)
 
 
-def _has_cluster(marked: NDArray[np.bool_], pixels: int) -> bool:
+def _has_cluster(marked: Mask, pixels: int) -> bool:
     """Whether some character-sized square holds that many marked pixels, not counting lone ones."""
     if np.count_nonzero(marked) < pixels:
         return False

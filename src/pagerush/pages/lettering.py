@@ -72,6 +72,10 @@ class Lettering:
         dim, bright = (sum(line.letters for line in self.lines if line.is_dim == side) for side in (True, False))
         return dim > max(_DIM_LETTERS, 3 * bright)
 
+    def without_lines(self) -> "Lettering":
+        apart = ~np.any([np.zeros(len(self.marks), np.bool_), *(self.within(line.box) for line in self.lines)], axis=0)
+        return Lettering([], self.marks[apart], self.letters[apart])
+
     def within(self, box: Box) -> Mask:
         """Which marks have their middles there."""
         middles = (self.marks[:, :2] + self.marks[:, 2:]) / 2

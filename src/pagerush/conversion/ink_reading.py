@@ -1,0 +1,218 @@
+"""Accounts for a page's ink: what the model passed over is read by regions, and what it invented is removed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from pagerush.blocks import Block
+from pagerush.conversion.queries import Asking, Reply
+from pagerush.conversion.rereading import checked, merged, placed, replacing
+from pagerush.conversion.way_up import Upright
+from pagerush.conversion.zones import (
+    Zone,
+    bands_of,
+    cost,
+    gathered,
+    paragraphs_of,
+    query_for,
+    rows_of,
+    task_for,
+    zones_of,
+)
+from pagerush.document import Review
+from pagerush.document.content import Concern
+from pagerush.errors import UsageError
+from pagerush.options import Options
+from pagerush.pages.blank import is_nearly_blank
+from pagerush.pages.lettering import Line
+from pagerush.results import PageResult
+from pagerush.verify.accounting import Account, box_of, ink_of, letters
+from pagerush.verify.margins import with_particulars_kept
+from pagerush.verify.order import in_order
+from pagerush.verify.repeats import without
+from pagerush.verify.unread import are_labels, beyond_layer, figures_in, is_passage, is_text, lines_in, outside
+
+# Costs are in tiles. An ordinary page has 15, and writing its 800 tokens takes as long as 7 more.
+_PAGE_TILES, _TOKENS_IN_A_TILE, _ORDINARY_TOKENS = 15, 110, 800
+_MOST_PAGES = 2.6  # that one may cost, which leaves room for replies that run on
+_TOKENS_PER_LETTER = 0.35
+_NOTABLE = 10  # letters that stay unread. Fewer that the model refuses are seldom text.
+_ENDED = 0.95  # of its ink: the last block before a loop came to its own end
+_NEARLY_ALL = 0.75  # of the ink: all that can be told of a reading without boxes
+
+
+def read_ink(upright: Upright, result: PageResult, options: Options) -> Asking[PageResult]:
+    """In two rounds at most. A reading that looped or was cut off is `ok` once all its ink is accounted for."""
+    if result.status == "failed" or options.prompt is not None:  # the reply to that need not be the page's text
+        return result
+    page = _Mending(upright, result)
+    stopped = result.status == "truncated" and options.max_tokens is not None
+    for again in () if stopped else (False, True):
+        if not (zones := page.affordable(again)):
+            break
+        try:
+            replies = yield [query_for(zone, upright.whole, upright.lettering, page.read_lines) for zone in zones]
+        except UsageError:  # a region does not fit the context
+            break
+        for zone, reply in zip(zones, replies, strict=True):
+            page.take(zone, reply)
+    return page.finished(stopped)
+
+
+class _Mending:
+    """A reading, and what has become of the attempts to complete it."""
+
+    def __init__(self, upright: Upright, result: PageResult) -> None:
+        self._whole, self._ink, self._result = upright.whole, upright.lettering, result
+        self._page, self._blocks = upright.whole.page, result.blocks
+        # The layer has had its turn, and a page that is still incomplete has not been filled from it.
+        self._lettering = beyond_layer(self._ink, self._page) if result.complete else self._ink
+        self._replies: list[Reply] = []
+        self._settled: set[Line] = set()  # read again, with as many letters as they hold
+        self._asked: list[Zone] = []
+        self._has_boxes = 2 * _letters(b for b in result.blocks if not b.box) <= _letters(result.blocks)
+        tokens = max(_ORDINARY_TOKENS, _TOKENS_PER_LETTER * ink_of(self._ink.lines))
+        self._allowance = _MOST_PAGES * (_PAGE_TILES + tokens / _TOKENS_IN_A_TILE) - _PAGE_TILES - upright.tiles_spent
+        self._allowance -= result.usage.completion_tokens / _TOKENS_IN_A_TILE
+
+    @property
+    def read_lines(self) -> list[Line]:
+        unread = set(Account(self._ink, self._blocks).uncovered)
+        return [line for line in self._ink.lines if line not in unread] if self._has_boxes else []
+
+    def affordable(self, again: bool) -> list[Zone]:
+        """What to ask next, down the page. The largest come before the rest, and a second try asks in another way."""
+        account = Account(self._lettering, self._blocks)
+        misread = list(self._misread(account))
+        unread = self._unread(account, misread)
+        if again:
+            wanted = [zone for lines in unread for zone in self._second_tries(lines)]
+            empty = [zone for zone in misread if zone.block and not zone.block.text.strip()]
+            misread = [zone for zone in misread if not self._was_asked(zone, zone.task) and zone not in empty]
+            wanted += (band for zone in empty for band in bands_of(zone.lines))
+        else:
+            wanted = zones_of(unread, self._whole, self._allowance - sum(cost(zone, self._whole) for zone in misread))
+        zones, left = [], self._allowance
+        for zone in sorted(misread + wanted, key=lambda zone: -ink_of(zone.lines)):
+            if (price := cost(zone, self._whole)) <= left:
+                zones.append(zone)
+                left -= price
+        return sorted(zones, key=lambda zone: zone.box[1])
+
+    def _was_asked(self, zone: Zone, task: str) -> bool:
+        own = set(zone.lines)
+        return any(each.task == task and own <= set(each.lines) and len(own) == len(each.lines) for each in self._asked)
+
+    def _second_tries(self, lines: list[Line]) -> list[Zone]:
+        zone = Zone(lines, task_for(lines))
+        if zone.task == "page" and not self._was_asked(zone, "page") and len(lines) > 1.5 * len(rows_of(lines)):
+            return [zone]  # columns or cells, which a paragraph would run together
+        if self._was_asked(zone, "text"):
+            return [replace(zone, task="page")] if ink_of(lines) >= 2 * _NOTABLE else []
+        return paragraphs_of(lines)
+
+    def _misread(self, account: Account) -> Iterator[Zone]:
+        """Empty tables, and blocks with far too few or too many letters for their ink."""
+        for index, block in enumerate(self._blocks):
+            if block.label == "table" and block.box and not block.text.strip():
+                unread = set(Account(self._ink, self._blocks).uncovered) - self._settled
+                if ink_of(lines := [line for line in lines_in(block.box, self._ink) if line in unread]) >= _NOTABLE:
+                    yield Zone(lines, "table", block)
+            elif block.source == "model" and index in account.lines and index not in account.shared:
+                lines = account.lines[index]
+                is_amiss = (
+                    account.is_short(index) or account.is_overfull(index) or self._broke_off(block, account, lines)
+                )
+                if is_amiss and not self._settled.issuperset(lines):
+                    yield Zone(lines, "table" if block.cells else task_for(lines), block)
+
+    def _broke_off(self, block: Block, account: Account, lines: Sequence[Line]) -> bool:
+        """Whether an incomplete reading ended within this block."""
+        if self._result.complete or block.box not in [last.box for last in self._result.blocks[-1:]]:
+            return False
+        return self._result.status == "truncated" or letters(block.text) < _ENDED * account.expected(lines)
+
+    def _unread(self, account: Account, misread: Sequence[Zone]) -> list[list[Line]]:
+        taken = self._settled.union(*(zone.lines for zone in misread))
+        lines = [line for line in account.uncovered if line not in taken]
+        figures = figures_in(self._blocks, self._ink, self._page) if lines else []
+        groups = [g for g in gathered(outside(lines, figures)) if is_text(g, self._ink) and not are_labels(g, figures)]
+        if self._has_boxes:
+            loose = _letters(block for block in self._blocks if not block.box)
+            groups = [group for group in groups if not account.is_said_nearby(group)]
+            return groups if loose < _NEARLY_ALL * sum(map(ink_of, groups)) else []
+        # Labels may be a picture's, so only prose counts against a reading that came to its end.
+        ink = sum(ink_of(group) for group in groups if ink_of(group) >= 4 * _NOTABLE)
+        is_whole = self._result.complete and _letters(self._result.blocks) >= _NEARLY_ALL * ink
+        return [] if is_whole else groups
+
+    def take(self, zone: Zone, reply: Reply) -> None:
+        self._replies.append(reply)
+        self._asked.append(zone)
+        query = query_for(zone, self._whole, self._ink)
+        self._allowance -= query.tiles + reply.usage.completion_tokens / _TOKENS_IN_A_TILE
+        account = Account(self._ink, self._blocks)
+        if not (reading := checked(zone, query, reply, account)):
+            return
+        if zone.block:
+            self._blocks, settled = replacing(zone.block, self._blocks, reading, account.expected(zone.lines))
+        elif self._has_boxes:
+            self._blocks, settled = placed(reading.blocks, self._blocks, zone, self._page), reading.is_whole
+        else:
+            self._blocks, settled = merged(reading.blocks, self._blocks), reading.is_whole
+        self._settled.update(zone.lines if settled else ())
+
+    def finished(self, stopped: bool) -> PageResult:
+        result, account = self._result, Account(self._lettering, self._blocks)
+        misread = list(self._misread(account))
+        review = [Review(_concern(zone, account), box_of(zone.lines)) for zone in misread]
+        unread = self._unread(account, misread)
+        review += (Review("unread_text", box_of(lines)) for lines in unread if ink_of(lines) >= _NOTABLE)
+        status = result.status
+        if error := next((reply.completion.error for reply in self._replies if reply.status == "failed"), None):
+            status = "failed"  # so that the next run tries again
+        elif self._ink.lines and not (stopped or misread or unread) and _letters(self._blocks):
+            status = "ok"
+        invented = self._invented()
+        blocks = without(self._blocks, dict.fromkeys(invented + self._superseded()))
+        if status in ("ok", "looped") and not review and self._is_blank(blocks):
+            status = "blank"
+        return replace(
+            result,
+            status=status,
+            error=error or result.error,
+            blocks=with_particulars_kept(in_order(blocks), self._page),
+            removed=(*result.removed, *(self._blocks[index] for index in invented)),
+            review=(*result.review, *review),
+            usage=sum((reply.usage for reply in self._replies), result.usage),
+        )
+
+    def _is_blank(self, blocks: Sequence[Block]) -> bool:
+        """Whether the model has found nothing among marks that are all faint."""
+        return not any(b.text.strip() or b.label == "picture" for b in blocks) and is_nearly_blank(self._page.image)
+
+    def _invented(self) -> list[int]:
+        account = Account(self._ink, self._blocks)
+        mine = (index for index, block in enumerate(self._blocks) if block.source == "model")
+        return [index for index in mine if account.is_invented(index, self._page.image.size)]
+
+    def _superseded(self) -> list[int]:
+        """Empty tables and pictures of text whose lines have now been read. A picture with a caption is a figure."""
+        parents, unread = {block.parent for block in self._blocks}, set(Account(self._ink, self._blocks).uncovered)
+        return [
+            index
+            for index, block in enumerate(self._blocks)
+            if self._replies and block.box and not block.text.strip()
+            if block.label == "table" or (block.label == "picture" and index not in parents)
+            if (lines := set(lines_in(block.box, self._lettering))) and not lines & (unread - self._settled)
+            if block.label == "table" or is_passage(block.box, self._ink, self._page)
+        ]
+
+
+def _letters(blocks: Iterable[Block]) -> int:
+    return sum(letters(block.text) for block in blocks)
+
+
+def _concern(zone: Zone, account: Account) -> Concern:
+    assert zone.block
+    share = letters(zone.block.text) / account.expected(zone.lines)
+    return "doubtful_text" if share > 1 else "lost_table" if zone.task == "table" and share < 0.5 else "unread_text"
