@@ -14,6 +14,7 @@ from support.scripted import (
     INK,
     MARKDOWN,
     ONE_PAGE,
+    PROSE,
     REPLY,
     SECOND_PAGE_DAMAGED,
     element,
@@ -122,7 +123,7 @@ def test_a_page_that_loops_is_flagged(convert, loader):
 def test_a_damaged_page_is_named_and_the_rest_are_kept(convert):
     Path("b.pdf").write_bytes(SECOND_PAGE_DAMAGED)
     code, out, [line] = convert("b.pdf", "-q")
-    assert (code, out.count(MARKDOWN)) == (3, 2)
+    assert (code, out.count(PROSE)) == (3, 2)
     assert line.startswith("pagerush: b.pdf: page 2 is damaged; ")
     assert convert("b.pdf", "--pages", "2").code == 1
 

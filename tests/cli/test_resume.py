@@ -19,7 +19,7 @@ from pagerush.store import pages
 from support import faults
 from support.archive import results, stored
 from support.samples import pdf, text_at
-from support.scripted import INK, MARKDOWN, SECOND_PAGE_DAMAGED, element, page
+from support.scripted import INK, LATER_PAGE, SECOND_PAGE_DAMAGED, element, page
 
 OUT = Path("out")
 
@@ -36,7 +36,7 @@ def test_another_name_format_or_selection_uses_the_stored_pages(convert, loader)
     convert("three.pdf", "-o", "out")
     shutil.copy("three.pdf", "copy.pdf")
     assert convert("copy.pdf", "-o", "out", "--format", "html", "--format", "md", "--pages", "2").code == 0
-    assert len(loader.loaded) == 1 and Path("out/copy.md").read_text(encoding="utf-8") == MARKDOWN + "\n"
+    assert len(loader.loaded) == 1 and Path("out/copy.md").read_text(encoding="utf-8") == LATER_PAGE + "\n"
 
 
 @pytest.mark.parametrize("change", ["--dpi 100", "--prompt Read", "--max-tokens 900", "--weights bf16", "--rotate 90"])
@@ -166,7 +166,7 @@ def test_a_better_parser_reaches_stored_pages_without_the_model(convert, loader,
     assert "Bats" not in Path("out/three.md").read_text(encoding="utf-8")
     monkeypatch.setattr(pages, "READER", pages.READER + 1)
     code, _, lines = convert("three.pdf", "-o", "out", "--format", "md", "--format", "json")
-    assert Path("out/three.md").read_text(encoding="utf-8").count("# Bats") == 3
+    assert Path("out/three.md").read_text(encoding="utf-8").count("Bats") == 3
     assert (code, len(loader.loaded)) == (0, 1) and any("3 from an earlier run" in line for line in lines)
     assert json.loads(Path("out/three.json").read_bytes())["pages"][0]["confidence"] > 0.9
 

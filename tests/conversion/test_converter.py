@@ -14,8 +14,10 @@ from support.samples import encoded, pdf, text_at
 from support.scripted import (
     BLANK,
     INK,
+    LATER_PAGE,
     MARKDOWN,
     ONE_PAGE,
+    PROSE,
     REPLY,
     SECOND_PAGE_DAMAGED,
     THREE_PAGES,
@@ -41,7 +43,7 @@ def test_convert_takes_settings_and_options_together(loader, tiny_checkpoint, tm
     path.write_bytes(THREE_PAGES)
     document = pagerush.convert(path, model=tiny_checkpoint, devices="cpu", weights="bf16", pages=2, dpi=72)
     [result] = document.pages
-    assert (document.source, document.model, document.markdown) == (str(path), str(tiny_checkpoint), MARKDOWN)
+    assert (document.source, document.model, document.markdown) == (str(path), str(tiny_checkpoint), LATER_PAGE)
     assert (result.number, result.width, result.height, result.status, result.raw) == (2, 200, 100, "ok", REPLY)
     assert result.blocks[1].box == (0, 0, 100, 100)
     assert result.usage.completion_tokens == len(loader.engine.model.tokenizer.encode(REPLY)) + 1
@@ -63,7 +65,7 @@ def test_the_model_loads_once_and_only_when_needed(converter, loader):
 def test_a_blank_page_invents_nothing(converter):
     document = converter.convert(pdf(INK, BLANK, INK))
     assert [each.status for each in document.pages] == ["ok", "blank", "ok"]
-    assert document.complete and document.markdown == f"{MARKDOWN}\n\n{MARKDOWN}"
+    assert document.complete and document.markdown == f"{MARKDOWN}\n\nBees\n\n{PROSE}"  # a cover's words, again
     assert (document.pages[1].raw, document.pages[1].blocks) == ("", [])
 
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import pikepdf
 import psutil
@@ -16,6 +17,7 @@ from PIL import Image
 from pagerush import Converter
 from pagerush.conversion import Options
 from pagerush.errors import InputError, UsageError
+from pagerush.models.granite_docling import GraniteDocling
 from pagerush.profiling.folder import ResultFolder
 from pagerush.profiling.plan import Plan
 from pagerush.profiling.scoring import body_text, normalise
@@ -99,8 +101,11 @@ def test_bundled_pages(start, tiny_checkpoint, tmp_path):
         expected[weights] = [converter.convert(sample.path, max_tokens=12).pages[0] for sample in SAMPLES.values()]
     for page, int8, bf16 in zip(pages, *expected.values(), strict=True):
         assert (page["raw"], page["alone"]["raw"], page["bf16"]["raw"]) == (int8.raw, int8.raw, bf16.raw)
-        assert (page["status"], page["completion_tokens"]) == (int8.status, int8.usage.completion_tokens)
-        assert (tmp_path / f"out/pages/{page['name']}.md").read_bytes().decode() == int8.markdown + "\n"
+        # The converter's usage also counts what it asks about regions, which the chat route does not.
+        tokens = 12 if int8.status == "truncated" else int8.usage.completion_tokens
+        assert (page["status"], page["completion_tokens"]) == (int8.status, tokens)
+        unrepaired = replace(int8, blocks=GraniteDocling.parse(int8.raw, int8.width, int8.height), review=())
+        assert (tmp_path / f"out/pages/{page['name']}.md").read_bytes().decode() == unrepaired.markdown + "\n"
         assert page["characters"] == len(normalise(SAMPLES[page["name"]].text))
         assert page["characters"] - len(normalise(body_text(int8.blocks))) <= page["character_errors"]
     same = sum(a.raw == b.raw for a, b in zip(*expected.values(), strict=True))

@@ -18,7 +18,9 @@ def page(*elements):
 
 
 REPLY = page(element("page_header", "Hives"), element("title", "Bees"), element("text", "Arılar uçar."))
-MARKDOWN = "# Bees\n\nArılar uçar."
+PROSE = "Arılar uçar."
+MARKDOWN = f"# Bees\n\n{PROSE}"
+LATER_PAGE = f"## Bees\n\n{PROSE}"  # only the start of a file has its title
 
 
 class Loader:

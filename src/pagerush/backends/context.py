@@ -22,8 +22,9 @@ def operations_within(context: Callable[[Any], AbstractContextManager[None]]) ->
         return run
 
     def decorate(backend: _Class) -> _Class:
-        for name in vars(Backend):
-            if not name.startswith("_") and name != "cache_bytes":  # it is arithmetic, and must not wait for the device
+        for name, member in vars(Backend).items():
+            # `cache_bytes` is arithmetic, and must not wait for the device.
+            if callable(member) and not name.startswith("_") and name != "cache_bytes":
                 setattr(backend, name, within(getattr(backend, name)))
         return backend
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
 from pagerush.conversion.pipeline import Pipeline
+from pagerush.document import Review
 from pagerush.engine import Engine
 from pagerush.errors import InputError, ReviewError, UsageError
 from pagerush.models import Model, find_family
@@ -110,7 +111,8 @@ class Converter:
 
 
 def _pages(events: Iterable[Progress], strict: bool) -> Iterator[PageResult]:
-    name, marked = "", {}
+    name = ""
+    marked: dict[int, tuple[Review, ...]] = {}
     for event in events:
         if isinstance(event, FileStarted):
             name = event.name

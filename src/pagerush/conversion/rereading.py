@@ -43,7 +43,8 @@ def checked(zone: Zone, query: Query, reply: Reply, account: Account) -> Reading
     most = max(expected, account.scale * account.lettering.letters_in(zone.box))
     # The model goes on for empty paper below the last line.
     while len(order) > 1 and sum(letters(blocks[n].text) for n in order[:-1]) >= 0.9 * expected:
-        if (blocks[order[-1]].confidence or 1) >= _SURE and account.lettering.within(blocks[order[-1]].box).any():
+        last = blocks[order[-1]]
+        if (last.confidence or 1) >= _SURE and last.box and account.lettering.within(last.box).any():
             break
         order.pop()
     blocks = arranged(blocks, order)

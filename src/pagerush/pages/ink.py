@@ -58,7 +58,7 @@ def components(mask: Mask) -> Components:
     labels = groups(len(starts), upper, lower)
     rows, lefts = np.divmod(starts, stride)
     boxes = _bounds(np.stack([lefts, rows, lefts + ends - starts, rows + 1], 1), labels)
-    return Components(boxes, np.bincount(labels, ends - starts), np.bincount(labels))
+    return Components(boxes, np.bincount(labels, ends - starts).astype(np.float64), np.bincount(labels))
 
 
 def groups(count: int, ones: Indices, others: Indices) -> Indices:
@@ -70,7 +70,8 @@ def groups(count: int, ones: Indices, others: Indices) -> Indices:
             roots = higher
         apart = roots[ones] != roots[others]
         ones, others = roots[ones[apart]], roots[others[apart]]
-    return (np.cumsum(roots == np.arange(count)) - 1)[roots]
+    numbers: Indices = np.cumsum(roots == np.arange(count)) - 1
+    return numbers[roots]
 
 
 def _bounds(boxes: Indices, labels: Indices) -> Indices:

@@ -68,7 +68,7 @@ def _target(document: Handle, annotation: Handle) -> str | None:
 def _corner(destination: int) -> tuple[float, float]:
     """The left and top of what it shows, in the page's coordinates, and -1 for what it does not say."""
     given, place = [ctypes.c_int() for _ in range(3)], [ctypes.c_float() for _ in range(3)]  # x, y and zoom
-    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, [*given, *place]))
+    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, given), *map(ctypes.byref, place))
     count, numbers = ctypes.c_ulong(), (ctypes.c_float * 4)()
     view = function("FPDFDest_GetView")(destination, ctypes.byref(count), numbers)
     if view in (raw.PDFDEST_VIEW_FITH, raw.PDFDEST_VIEW_FITBH, raw.PDFDEST_VIEW_FITR) and count.value:

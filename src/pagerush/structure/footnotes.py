@@ -60,8 +60,8 @@ class Footnotes:
                 self._heading = piece.block.text
             elif label in ("text", "list_item", "footnote") and lead:
                 if piece.index not in tied and lead.name in self._waiting and self._is_endnote(piece, lead):
-                    self._far_notes[page.number, piece.index] = mark = self._waiting.pop(lead.name)[0], lead.name
-                    self._far_marks.add(mark)
+                    self._far_notes[page.number, piece.index] = far = self._waiting.pop(lead.name)[0], lead.name
+                    self._far_marks.add(far)
                     continue
             elif label not in FURNITURE and not piece.block.text[:1].islower():
                 self._heading = self._heading if self._heading and _NOTES_HEADING.fullmatch(self._heading) else None
@@ -71,7 +71,7 @@ class Footnotes:
                     len(mark.names) > 1 or not name.isdigit() or (name in self._waiting and mark.after == After.STOP)
                 )
                 if name.isdigit() and (name not in self._waiting or mark.after == After.STOP):
-                    self._waiting[name] = page.number, piece.block.typeset and piece.em
+                    self._waiting[name] = page.number, piece.em if piece.block.typeset else None
 
     def tied(self, pieces: list[Piece]) -> list[Piece]:
         """A page's pieces. A note whose mark is found has its `note`, and the mark is a link to it."""
@@ -139,7 +139,7 @@ def _settled(pieces: list[Piece]) -> _Page:
             for mark in marks
             if lead.name in mark.names
             and set(mark.names) <= set(names)
-            and _may_be_note(note, lead, mark.piece.block.typeset and mark.piece.em)
+            and _may_be_note(note, lead, mark.piece.em if mark.piece.block.typeset else None)
         ]
         # A number that comes again is an item within a note. A sign that does may be another table's.
         is_taken = any(other.name == lead.name for other, _ in page.ties.values())

@@ -174,7 +174,7 @@ class Joiner:
         chain, notices = self._table, self._notices
         loose = self._caption and self._caption.last.page == piece.page and self._caption.last.block.text
         caption, self._caption = piece.caption or loose or "", None
-        rows = chain and chain.table and chain.table.rest_in(piece, caption, bool(notices), chain.doubted)
+        rows = chain.table.rest_in(piece, caption, bool(notices), chain.doubted) if chain and chain.table else None
         if chain and chain.table and rows is not None:
             self._drop_notices()
             if chain.size < _MOST_CELLS and len(self._held) < _MOST_HELD:

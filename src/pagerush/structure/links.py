@@ -36,8 +36,8 @@ class Links:
         return bool(self._wanted)
 
     def add(self, page: PageContent) -> None:
-        for holder in (holder for block in page.blocks for holder in (block, *block.cells)):
-            for run in holder.runs:
+        for block in page.blocks:
+            for run in (*block.runs, *(run for cell in block.cells for run in cell.runs)):
                 if destination := destination_of(run.link):
                     self._wanted[destination.page][destination] = run.text
 

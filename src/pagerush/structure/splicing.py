@@ -21,7 +21,8 @@ def sliced(styled: Styled, start: int, end: int | None = None) -> Styled:
 def with_runs(styled: Styled, spans: Sequence[tuple[int, int, Run]]) -> Styled:
     """With these runs in place of stretches of its text, which are in order. An empty stretch inserts its run."""
     runs: list[Run] = []
-    parts, position, text = [], 0, styled.text
+    parts: list[str] = []
+    position, text = 0, styled.text
     for start, end, run in spans:
         runs += _runs_within(styled, position, start)
         runs.append(replace(run, attached=bool(runs) and not text[start - 1 : start].isspace()))

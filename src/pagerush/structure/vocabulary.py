@@ -97,7 +97,7 @@ class Vocabulary:
         if block.label in _UNBROKEN:
             return block
         broken = block.typeset.hyphens if block.typeset else ()
-        edits = {}
+        edits: dict[int, tuple[int, str]] = {}
         for head, tail in set(broken):
             edits |= self._rejoined(block.text, head, tail, broken.count((head, tail)))
         # Where the text layer has the block's lines, it has named every break.

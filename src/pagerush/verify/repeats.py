@@ -132,7 +132,7 @@ def _on_ink_for_one(account: Account, one: int, other: int) -> bool:
 
 def without(blocks: Sequence[Block], dropped: Mapping[int, int | None]) -> list[Block]:
     """The children of a dropped block go to the one that takes its place, if any does."""
-    adopted = [replace(b, parent=dropped[b.parent]) if b.parent in dropped else b for b in blocks]
+    adopted = [b if b.parent is None else replace(b, parent=dropped.get(b.parent, b.parent)) for b in blocks]
     return arranged(adopted, (index for index in range(len(blocks)) if index not in dropped))
 
 
