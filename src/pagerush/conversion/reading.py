@@ -41,34 +41,34 @@ def read_page(
     if layout and options.read != "model" and (options.read == "text" or not layout.reason):
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
         layout = replace(layout, blocks=with_cues(layout.blocks, query.page, turn))
-        best = yield from read_layer(query, layout, family, options.read != "text")
-        return _finished(with_ocr_settled(best, query.page, layout, options, family), query.page, options)
+        result = yield from read_layer(query, layout, family, options.read != "text")
+        return _finished(with_ocr_settled(result, query.page, layout, options, family), query.page, options)
 
     # Else the model reads it all, the right way up. Show-through alone has no way up, and is blank.
     from pagerush.conversion.ink_reading import read_ink  # it would slow the start of a plain letter
 
-    way_up, best = yield from read_upright(page, options, detector)
+    way_up, result = yield from read_upright(page, options, detector)
     if way_up is None:
-        return best
+        return result
     upright = way_up.whole.page
 
     # Where the text layer is sound, its characters win.
     if layout:
-        best = yield from read_corrected(page, layout, best, options)
+        result = yield from read_corrected(page, layout, result, options)
 
     # Ink that is still unread is read by regions, and text on bare paper is removed.
-    best = yield from read_ink(way_up, best, options)
+    result = yield from read_ink(way_up, result, options)
 
     # On a scan, tesseract's words settle the doubtful ones, and bring back what was skipped.
-    best = with_ocr_settled(best, upright, layout, options, family)
+    result = with_ocr_settled(result, upright, layout, options, family)
 
     # The outline and the tags find headings that it missed, and each heading keeps its type for the document's tree.
-    best = replace(best, blocks=with_cues(best.blocks, upright, best.rotation))
+    result = replace(result, blocks=with_cues(result.blocks, upright, result.rotation))
 
     # Note what the model itself wrote otherwise. This names blocks by their places, so it follows every repair.
     witness = [word for word in upright.words if word.visibility != "hidden"]
-    best = replace(best, comparison=None if best.status == "failed" else compare(best.blocks, witness, best.removed))
-    return _finished(best, upright, options)
+    result = replace(result, comparison=None if result.status == "failed" else compare(result.blocks, witness, result.removed))
+    return _finished(result, upright, options)
 
 
 def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
