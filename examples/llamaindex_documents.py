@@ -8,7 +8,7 @@ import pagerush
 
 
 def documents(path):
-    """They are cut already, so index them with `VectorStoreIndex(documents(path))`, which takes them as nodes."""
+    """Index them with `VectorStoreIndex.from_documents(documents(path))`."""
     return [
         Document(
             text=chunk.text,

@@ -48,6 +48,16 @@ def test_tags_make_a_table_of_what_would_be_too_little_without():
     assert found([each._replace(tags=()) for each in words]) == []
 
 
+def test_a_tagged_table_that_runs_on_in_the_next_column_takes_nothing_beside_it():
+    def cell(row, column):
+        tags = ("Table", 1), ("TR", 10 * row + 2), ("TD", 10 * row + column + 3)
+        return word(f"{row}.{column}", 110 + 500 * (row // 6) + 150 * column, 324 + 40 * (row % 6), tags=tags)
+
+    words = [*(cell(row, column) for row in range(8) for column in range(2)), word("Discussion", 610, 484)]
+    rows = [f"{row}.0\t{row}.1" for row in range(8)]
+    assert [table.text.split("\n") for table, _ in found(words)] == [rows[:6], rows[6:]]
+
+
 def test_a_right_to_left_table_begins_at_the_right():
     rows = [["מחיר", "כמות", "פריט"], ["10", "2", "שולחן"], ["30", "4", "כיסא"]]
     [(table, _)] = found(printed(rows), across(300, 330, 360, 390) + down(100, 300, 500, 700))

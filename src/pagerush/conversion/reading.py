@@ -67,7 +67,9 @@ def read_page(
 
     # Note what the model itself wrote otherwise. This names blocks by their places, so it follows every repair.
     witness = [word for word in upright.words if word.visibility != "hidden"]
-    result = replace(result, comparison=None if result.status == "failed" else compare(result.blocks, witness, result.removed))
+    result = replace(
+        result, comparison=None if result.status == "failed" else compare(result.blocks, witness, result.removed)
+    )
     return _finished(result, upright, options)
 
 

@@ -31,6 +31,7 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _WITH_PAGE_NUMBER = re.compile(rf"^{_NUMBER} ?\| | [|•·] ?{_NUMBER}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
+_TWO_NOTES = re.compile(r"[0-9]{1,3}\s[^\d\t][^\t]+\t[0-9]{1,3}\s[^\d\t][^\t]+")  # a footnote in each column
 _ONLY_PAGE = re.compile(r"(?<!\S)1 ?(?:/|of|von|de|sur) ?1(?!\S)")
 # An amount, an account or a reference, which no page number looks like.
 _FIGURE = re.compile(r"[0-9]{5,}|[0-9]+[.,][0-9]{2}\b(?![.0-9])|[0-9]{4} [0-9]{4}|[A-Z]-[0-9]{4}")
@@ -87,7 +88,8 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> l
                 found += row
             break
         clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
-        outermost = index == 0 or (outer - previous < 1.5 * row[0].size and (bool(found) or index == 1))
+        adjoins = index == 1 or any(line in found for line in rows[index - 1])
+        outermost = index == 0 or (outer - previous < 1.5 * row[0].size and adjoins)
         in_column = index + 1 < len(rows) and _ends_in_number(row) and _ends_in_number(rows[index + 1])  # contents
         whole, previous = Line.joined(row), inner
         if any(line.size > _DISPLAY * margin.em for line in row):
@@ -129,6 +131,8 @@ def _repeats(line: Line, margin: _Margin, outermost: bool) -> bool:
 
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
     texts = [plain(piece) for line in row[:5] for piece in pieces_of(line.words)]
+    if margin.label == "page_footer" and _TWO_NOTES.fullmatch("\t".join(texts)):
+        return False
     if len(texts) > len(row) and len(pieces_of(row[0].words)) > 1:
         del texts[0]  # it may be a heading's number, or a footnote's
     if 0 < len(texts) < 5 and any(_PAGE_NUMBER.fullmatch(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):

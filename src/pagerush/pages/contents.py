@@ -19,6 +19,7 @@ from pagerush.pages.pdfium import Document, raw
 from pagerush.pages.replacements import as_drawn
 from pagerush.pages.spelling import spelled
 from pagerush.pages.strikes import struck
+from pagerush.pages.superiors import place_superiors
 from pagerush.pages.tags import read_tags
 from pagerush.pages.tex import restore_ligatures
 from pagerush.pages.text_layer import Characters, load_characters
@@ -59,6 +60,7 @@ def _words(
     """Those of all the text objects, or of `only` these."""
     glyphs, fonts = read_glyphs(canvas, characters)
     glyphs = spelled(glyphs, fonts)
+    place_superiors(glyphs)
     wanted = np.ones(len(glyphs), bool) if only is None else np.isin(glyphs.owner, only)
     if not wanted.any():
         return []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from pagerush.layout.geometry import grown
+from pagerush.layout.geometry import grown, shared_width, union
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, tag
 from pagerush.pages.layer import Rect
@@ -28,11 +28,26 @@ _Gap = tuple[float, float]
 
 
 def tagged_boxes(phrases: Sequence[Phrase]) -> list[Rect]:
-    tables: dict[int, list[Phrase]] = {}
+    """A table that runs on in the page's next column has a box in each."""
+    tables: dict[int, dict[int, list[Phrase]]] = {}
     for phrase in phrases:
-        if (number := tag(phrase.words[0], "Table")) is not None and tag(phrase.words[0], "TR") is not None:
-            tables.setdefault(number, []).append(phrase)
-    return [grown(extent(table), 0.3 * em_of(table)) for table in tables.values()]
+        if (table := tag(phrase.words[0], "Table")) is not None and (row := tag(phrase.words[0], "TR")) is not None:
+            tables.setdefault(table, {}).setdefault(row, []).append(phrase)
+    parts = (part for rows in tables.values() for part in _by_column([rows[number] for number in sorted(rows)]))
+    return [grown(extent(part), 0.3 * em_of(part)) for part in parts]
+
+
+def _by_column(rows: Sequence[list[Phrase]]) -> list[list[Phrase]]:
+    """A row that lies higher than the one before it, and beside all before it, begins another column."""
+    parts, box = [list(rows[0])], extent(rows[0])
+    for before, row in pairwise(rows):
+        own = extent(row)
+        if own[1] <= extent(before)[1] and shared_width(own, box) <= 0:
+            parts.append([])
+            box = own
+        parts[-1] += row
+        box = union((box, own))
+    return parts
 
 
 def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
