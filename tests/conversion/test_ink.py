@@ -55,6 +55,44 @@ def test_a_block_with_too_few_words_is_read_again():
     assert result.blocks[1] == replace(short, text=blocks[1].text, before=short.text)
 
 
+def squeezed(blocks):
+    """With the boxes of a model that loses its place: each has the first one's lines, or those just under them."""
+    left, top, right, _ = blocks[0].box
+    return [replace(block, box=(left, top + 30 * n, right, top + 30 * n + 28)) for n, block in enumerate(blocks)]
+
+
+def test_text_under_a_box_that_has_drifted_is_not_written_again():
+    scan, blocks = letter()
+    result = scan.read(reply(squeezed(blocks)))
+    assert texts(result) == [block.text for block in blocks]
+    assert {each.reason for each in result.review} == {"unread_text"}
+
+
+def test_an_ocr_layer_shows_that_only_the_boxes_have_drifted():
+    scan, blocks = letter()
+    result = scan.read(reply(squeezed(blocks)), words=scan.layer())
+    assert (texts(result), result.review, scan.asked) == ([block.text for block in blocks], (), [])
+
+
+@pytest.mark.parametrize(("finish", "columns"), [("stop", 2), ("looped", 1)])
+def test_a_picture_of_a_table_that_was_read_as_loose_text_is_read_as_a_table(finish, columns):
+    scan, rows = Scan(), [(f"Orchard number {name}", f"{n}05.25") for n, name in enumerate("ABCDEF", 1)]
+    title = scan.write(["Yields of the season"], 60, 30)
+    loose = [scan.write([row[c]], 60 + 330 * c, 130 + 30 * r) for c in (0, 1) for r, row in enumerate(rows)]
+    cells = tuple(Cell(text, r, c) for r, row in enumerate(rows) for c, text in enumerate(row))
+    first = reply([title, *loose[: 6 * columns]], finish)
+    result = scan.read(first, lambda query: reply([Block("table", None, cells=cells)]))
+    assert [query.task for query in scan.asked] == ["table"]
+    assert (result.status, result.review, [block.cells for block in result.blocks]) == ("ok", (), [(), cells])
+
+
+def test_loose_text_stays_if_the_table_has_less():
+    scan = Scan()
+    loose = [scan.write([f"Orchard {r} by {c}"], 60 + 330 * c, 130 + 30 * r) for c in (0, 1) for r in range(6)]
+    table = Block("table", None, cells=tuple(Cell(f"Orchard {r} by {c}", r, c) for r in range(4) for c in (0, 1)))
+    assert scan.read(reply(loose), lambda query: reply([table])).blocks == loose
+
+
 def test_a_box_that_is_too_small_for_its_text_is_no_gap():
     scan, blocks = letter()
     left, top, right, bottom = blocks[1].box

@@ -11,6 +11,7 @@ from pagerush.blocks import Block, Cell
 from pagerush.conversion.scan_reading import with_ocr_settled, with_ocr_trusted
 from pagerush.document import Usage, words
 from pagerush.layout import Layout
+from pagerush.layout.geometry import union, whole_pixels
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.ocr.blocks import blocks_of
 from pagerush.options import Options
@@ -67,6 +68,22 @@ def test_a_dispute(model, tesseract, kept, in_doubt):
     assert len(now.scores) == len(words.find(now.text))
     assert [each.reason for each in result.review] == ["doubtful_text"] * in_doubt
     assert all(400 <= each.box[0] < each.box[2] <= 460 for each in result.review)
+
+
+def test_a_common_word_that_tesseract_misreads_draws_no_skipped_words_to_it():
+    skipped = "according to the age of each colony and"
+    read = words_of(
+        f"{OPENING} a field where tbe@0.4 clover was", "in flower, and gave honey", skipped, "its queen too."
+    )
+    block = said(f"{OPENING} a field where the clover was in flower, and gave honey its queen too.", (10, 10, 890, 300))
+    assert [each.text for each in settle([block], read).blocks] == [block.text.replace("honey", f"honey {skipped}")]
+
+
+def test_a_skipped_page_number_joins_the_header_beside_it():
+    read = words_of("KEEPING BEES 400", f"{OPENING} the meadow.", "", "")
+    header = replace(said("KEEPING BEES", whole_pixels(union(word.box for word in read[:2]))), label="page_header")
+    found = settle([header, said(f"{OPENING} the meadow.", (10, 60, 890, 110))], read).blocks
+    assert [block.label for block in found if "400" in block.text] == ["page_header"]
 
 
 def test_a_skipped_line_and_a_skipped_paragraph_come_back_in_their_places():

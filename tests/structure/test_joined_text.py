@@ -1,5 +1,7 @@
 """Paragraphs, hyphens, lists and listings over columns and pages."""
 
+from dataclasses import replace
+
 import pytest
 
 from pagerush import Converter
@@ -29,6 +31,12 @@ def test_a_sentence_goes_on_over_a_page_and_each_page_keeps_its_own(first, secon
 def test_it_goes_on_in_the_next_column_but_not_in_the_block_below():
     assert markdown([text(BEGUN, LEFT), text(ENDED, RIGHT)]) == WHOLE
     assert markdown([text(BEGUN, TOP), text(ENDED, BOTTOM)]) == f"{BEGUN}\n\n{ENDED}"
+
+
+@pytest.mark.parametrize(("source", "expected"), [("model", WHOLE), ("text_layer", f"{BEGUN}\n\n{ENDED}")])
+def test_a_sentence_that_the_model_cut_at_a_line_is_closed(source, expected):
+    upper, lower = text(BEGUN, (100, 400, 1100, 425)), text(ENDED, (100, 427, 1100, 452))
+    assert markdown([replace(upper, source=source), replace(lower, source=source)]) == expected
 
 
 def test_it_goes_on_in_the_next_column_of_a_page_that_lies_on_its_side():

@@ -11,6 +11,7 @@ from pagerush.engine import Completion
 from pagerush.layout.geometry import holds_centre, union
 from pagerush.options import Options
 from pagerush.pages import Page
+from pagerush.pages.layer import Word
 
 _WORDS = "the bees fly over orchard garden while seven old keepers mend their hives before autumn brings cold rain"
 _FONT, _LEADING = ImageFont.load_default(18), 25
@@ -39,14 +40,24 @@ class Scan:
         self.lines += zip(lines, boxes, strict=True)
         return Block(label, union(boxes), " ".join(lines))
 
+    def layer(self):
+        """The words of a faultless hidden OCR layer."""
+        words = []
+        for line, (left, top, _, bottom) in self.lines:
+            for word in line.split():
+                box = left, top, left + _FONT.getlength(word), bottom
+                words.append(Word(f"{word} ", left, top, box, "", 18, "ocr", bottom))
+                left += _FONT.getlength(f"{word} ")
+        return words
+
     def seen(self, query):
         """A faultless reply about a region."""
         shown = (text for text, box in self.lines if holds_centre(query.shown, box))
         return reply([Block("text", None, " ".join(shown))])
 
-    def read(self, first, regions=None, turn=0, **options):
+    def read(self, first, regions=None, turn=0, words=(), **options):
         """The page's result, if the whole page gets the reply `first`. The other queries are kept in `asked`."""
-        story = read_page(Page(1, self.image, "", None, text_turn=turn), None, Options(**options), None)
+        story = read_page(Page(1, self.image, "", None, words=words, text_turn=turn), None, Options(**options), None)
         try:
             queries = next(story)
             while True:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pagerush.blocks import Block
 from pagerush.conversion.queries import Asking, Reply
 from pagerush.conversion.rereading import checked, merged, placed, replacing
+from pagerush.conversion.table_reading import read_as_table, table_zone
 from pagerush.conversion.way_up import Upright
 from pagerush.conversion.zones import (
     Zone,
@@ -26,6 +27,7 @@ from pagerush.pages.blank import is_nearly_blank
 from pagerush.pages.lettering import Line
 from pagerush.results import PageResult
 from pagerush.verify.accounting import Account, box_of, ink_of, letters
+from pagerush.verify.echoes import is_echo, lines_said
 from pagerush.verify.margins import with_particulars_kept
 from pagerush.verify.order import in_order
 from pagerush.verify.repeats import without
@@ -37,6 +39,7 @@ _MOST_PAGES = 2.6  # that one may cost, which leaves room for replies that run o
 _TOKENS_PER_LETTER = 0.35
 _NOTABLE = 10  # letters that stay unread. Fewer that the model refuses are seldom text.
 _ENDED = 0.95  # of its ink: the last block before a loop came to its own end
+_SETTLED = 0.8  # of a block's ink. An OCR layer has some lines too wrong to be recognised.
 _NEARLY_ALL = 0.75  # of the ink: all that can be told of a reading without boxes
 
 
@@ -44,8 +47,11 @@ def read_ink(upright: Upright, result: PageResult, options: Options) -> Asking[P
     """In two rounds at most. A reading that looped or was cut off is `ok` once all its ink is accounted for."""
     if result.status == "failed" or options.prompt is not None:  # the reply to that need not be the page's text
         return result
-    page = _Mending(upright, result)
     stopped = result.status == "truncated" and options.max_tokens is not None
+    if not stopped and (table := table_zone(upright, result.blocks)):
+        result = yield from read_as_table(table, upright, result)
+        upright = upright._replace(tiles_spent=upright.tiles_spent + round(cost(table, upright.whole)))
+    page = _Mending(upright, result)
     for again in () if stopped else (False, True):
         if not (zones := page.affordable(again)):
             break
@@ -67,7 +73,9 @@ class _Mending:
         # The layer has had its turn, and a page that is still incomplete has not been filled from it.
         self._lettering = beyond_layer(self._ink, self._page) if result.complete else self._ink
         self._replies: list[Reply] = []
-        self._settled: set[Line] = set()  # read again, with as many letters as they hold
+        # Lines whose words the reading has, and then those that are read again with as many letters as they hold.
+        self._settled = lines_said(self._ink.lines, self._page.words, result.blocks)
+        self._echoed: set[Line] = set()  # that gave text which the page had already
         self._asked: list[Zone] = []
         self._has_boxes = 2 * _letters(b for b in result.blocks if not b.box) <= _letters(result.blocks)
         tokens = max(_ORDINARY_TOKENS, _TOKENS_PER_LETTER * ink_of(self._ink.lines))
@@ -93,7 +101,7 @@ class _Mending:
             wanted = zones_of(unread, self._whole, self._allowance - sum(cost(zone, self._whole) for zone in misread))
         zones, left = [], self._allowance
         for zone in sorted(misread + wanted, key=lambda zone: -ink_of(zone.lines)):
-            if (price := cost(zone, self._whole)) <= left:
+            if self._echoed.isdisjoint(zone.lines) and (price := cost(zone, self._whole)) <= left:
                 zones.append(zone)
                 left -= price
         return sorted(zones, key=lambda zone: zone.box[1])
@@ -122,7 +130,7 @@ class _Mending:
                 is_amiss = (
                     account.is_short(index) or account.is_overfull(index) or self._broke_off(block, account, lines)
                 )
-                if is_amiss and not self._settled.issuperset(lines):
+                if is_amiss and ink_of(self._settled.intersection(lines)) < _SETTLED * ink_of(lines):
                     yield Zone(lines, "table" if block.cells else task_for(lines), block)
 
     def _broke_off(self, block: Block, account: Account, lines: Sequence[Line]) -> bool:
@@ -152,6 +160,9 @@ class _Mending:
         self._allowance -= query.tiles + reply.usage.completion_tokens / _TOKENS_IN_A_TILE
         account = Account(self._ink, self._blocks)
         if not (reading := checked(zone, query, reply, account)):
+            return
+        if self._has_boxes and is_echo(reading.blocks, (b for b in self._blocks if b is not zone.block)):
+            self._echoed.update(zone.lines)  # it stays listed for review, as the page may print it twice
             return
         if zone.block:
             self._blocks, settled = replacing(zone.block, self._blocks, reading, account.expected(zone.lines))

@@ -55,7 +55,7 @@ def find_disputes(blocks: Sequence[Block], read: Sequence[Word]) -> tuple[str, l
     text = text_of(read)
     said, seen = list(_said(blocks)), list(_seen(read, text))
     match = Matching(*([words.folded(word.text) for word in side] for side in (said, seen)))
-    match.match_the_rest()
+    match.match_in_order([None if blocks[word.block].cells else word.block for word in said])
     owners = {theirs: mine for mine, theirs in enumerate(match.partners) if theirs is not None}
 
     def anchor(theirs: int, mine: int | None = None) -> Anchor | None:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from pagerush.blocks import Block, Box
 from pagerush.document import words
-from pagerush.layout.geometry import holds_centre, union, whole_pixels
+from pagerush.layout.geometry import holds_centre, shared_height, union, whole_pixels
+from pagerush.layout.margins import is_page_number
 from pagerush.ocr.disputes import Dispute, Seen, find_disputes
 from pagerush.ocr.judging import LINE, Judge
 from pagerush.ocr.languages import seems_foreign
@@ -61,7 +62,14 @@ def settled(
                 found.append(Block("text", _box(dispute.seen), _quoted(text, dispute.seen), source="ocr"))
             else:
                 doubts.append(_box(dispute.seen))
-    return with_found(_edited(blocks, edits), found), doubts
+    return with_found(_edited(blocks, edits), [_in_margin(block, blocks) for block in found]), doubts
+
+
+def _in_margin(new: Block, blocks: Sequence[Block]) -> Block:
+    """A number that is level with a header or a footer is the page's."""
+    margins = (b for b in blocks if b.label in ("page_header", "page_footer") and is_page_number(new.text))
+    level = next((b for b in margins if b.box and new.box and shared_height(b.box, new.box) > 0), None)
+    return replace(new, label=level.label, level=None) if level else new
 
 
 def _word_for_word(dispute: Dispute) -> Iterator[Dispute]:

@@ -52,8 +52,9 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
     open_end = hyphenated or bool(_OPEN_END.search(ending)) or (bool(_NO_END.search(ending)) and ending[-1] == ".")
     full, at_break = _is_full(before, after), is_break(before, after)
     if not (at_break or interrupted):
-        # The page's reader has seen both. Only one that gives no boxes hides a change of column.
-        return not (before.box and after.box) and lower and not finished and _is_sentence(before)
+        # The layout has seen both. A model may cut a dense scan's paragraph at any line, or hide a change of column.
+        is_cut = before.block.source == after.block.source == "model" and lies_just_under(before, after)
+        return (is_cut or not (before.box and after.box)) and lower and not finished and _is_sentence(before)
     if _STARTS_ANEW.match(after.block.text) and not (open_end and full and after.block.text[0] == "("):
         return False
     if lower and not finished:

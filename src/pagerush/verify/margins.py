@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block
-from pagerush.layout.geometry import holds_centre
+from pagerush.layout.geometry import holds_centre, shared_height
 from pagerush.layout.margins import has_figure, is_page_number, running_key
 from pagerush.pages import Page
 
@@ -19,7 +19,10 @@ _WRITTEN_DATE = re.compile(r"\b[0-9]{1,2}\.? [^\W\d]{3,},? [0-9]{4}\b|\b[^\W\d]{
 def with_particulars_kept(blocks: Sequence[Block], page: Page) -> list[Block]:
     """Page numbers and running titles keep their labels. Whatever may be printed only here becomes text."""
     margins = [block for block in blocks if block.label in _MARGINS]
-    numbered = any(is_page_number(end) for block in margins for end in _ends(block.text))
+    # The model is apt to skip the number beside a running title, which an OCR layer has.
+    beside = (w.text for w in page.words if any(b.box and shared_height(b.box, w.box) > 0 for b in margins))
+    texts = [*(block.text for block in margins), " ".join(beside)]
+    numbered = any(is_page_number(end) for text in texts for end in _ends(text))
     running = set(map(running_key, page.running))
     visible = [word.box for word in page.words if word.visibility == "visible" and not word.garbled]
 

@@ -23,6 +23,24 @@ class Matching:
         self._match_runs(1)
         self._match_respaced()
 
+    def match_in_order(self, passages: Sequence[int | None]) -> None:
+        """As `match_the_rest`, but a word in the passage of a run is matched only before the next run's partner.
+
+        Else a misread "the" takes that of a skipped line, and part of the line is then placed beside it.
+        """
+        runs = list(self.partners)
+        self.match_the_rest()
+        for mine in stretches([partner is None for partner in runs]):
+            if not mine.start or mine.stop == len(runs):
+                continue
+            before, after = runs[mine.start - 1], runs[mine.stop]
+            assert before is not None and after is not None
+            beside = {passages[mine.start - 1], passages[mine.stop]} - {None}
+            for place in (place for place in mine if before < after and passages[place] in beside):
+                if (partner := self.partners[place]) is not None and not before < partner < after:
+                    self.partners[place] = None
+                    self.taken.discard(partner)
+
     def gaps(self) -> Iterator[tuple[range, range]]:
         """Each stretch of the model's unmatched words, with the layer's that lie beside the same neighbour."""
         for mine in stretches([partner is None for partner in self.partners]):

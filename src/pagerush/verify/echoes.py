@@ -1,0 +1,46 @@
+"""Ink that a reading has already, under a wrong box. On a dense scan the model's boxes drift, and its words do not."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from pagerush.blocks import Block
+from pagerush.document import words
+from pagerush.pages.layer import Word
+from pagerush.pages.lettering import Line
+from pagerush.verify.accounting import shares
+
+_SAID = 0.6  # of a line's box, which the words that both readers have must cover. The rest are gaps and misreadings.
+_RUN = 4  # words in a row, which two passages seldom share by chance
+_FEWEST_RUNS = 4
+_ECHO = 0.4  # of a passage's runs. One misread word spoils four.
+
+
+def lines_said(lines: Sequence[Line], layer: Sequence[Word], blocks: Iterable[Block]) -> set[Line]:
+    """Those whose words in a scan's OCR layer the blocks have somewhere, each with a neighbour."""
+    seen = [(key, word) for word in layer if word.visibility == "ocr" for key in _keys(word.text)]
+    pairs = Counter(pairwise(key for block in blocks for key in _keys(block.text)))
+    said: list[Word] = []
+    for (first, one), (second, other) in pairwise(seen):
+        if pairs[first, second] > 0:
+            pairs[first, second] -= 1  # so that a line which is printed twice has to be written twice
+            said += (one, other)
+    covered = shares(lines, list({word.box for word in said})).sum(1)
+    return {lines[index] for index in np.flatnonzero(covered >= _SAID)}
+
+
+def is_echo(new: Iterable[Block], blocks: Iterable[Block]) -> bool:
+    """Whether much of a region's prose is in the page's other blocks. The rows of tables are often alike."""
+    own, others = _runs(block for block in new if not block.cells), _runs(blocks)
+    return len(own) >= _FEWEST_RUNS and len(own & others) >= _ECHO * len(own)
+
+
+def _runs(blocks: Iterable[Block]) -> set[tuple[str, ...]]:
+    keys = [key for block in blocks for key in _keys(block.text)]
+    return {tuple(keys[start : start + _RUN]) for start in range(len(keys) - _RUN + 1)}
+
+
+def _keys(text: str) -> list[str]:
+    return [words.folded(word[0]) for word in words.find(text)]
