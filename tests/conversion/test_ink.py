@@ -74,6 +74,21 @@ def test_an_ocr_layer_shows_that_only_the_boxes_have_drifted():
     assert (texts(result), result.review, scan.asked) == ([block.text for block in blocks], (), [])
 
 
+def test_the_start_of_a_passage_in_the_box_of_its_neighbour_is_written_once():
+    scan, blocks = letter()
+    again = replace(blocks[0], text=blocks[1].text[:70])
+    assert scan.read(reply([*blocks, again])).blocks == blocks
+
+
+@pytest.mark.parametrize("layer", [False, True])
+def test_an_address_that_is_printed_twice_is_written_twice(layer):
+    scan = Scan()
+    first, second = (scan.write(prose(5, 3), 60, top) for top in (60, 500))
+    middle = scan.write(prose(6, 4), 60, 250)
+    result = scan.read(reply([middle, second]), words=scan.layer() if layer else ())
+    assert texts(result) == [first.text, middle.text, second.text]
+
+
 @pytest.mark.parametrize(("finish", "columns"), [("stop", 2), ("looped", 1)])
 def test_a_picture_of_a_table_that_was_read_as_loose_text_is_read_as_a_table(finish, columns):
     scan, rows = Scan(), [(f"Orchard number {name}", f"{n}05.25") for n, name in enumerate("ABCDEF", 1)]

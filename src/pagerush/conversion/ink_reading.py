@@ -27,7 +27,7 @@ from pagerush.pages.blank import is_nearly_blank
 from pagerush.pages.lettering import Line
 from pagerush.results import PageResult
 from pagerush.verify.accounting import Account, box_of, ink_of, letters
-from pagerush.verify.echoes import is_echo, lines_said
+from pagerush.verify.echoes import is_adrift, is_echo, lines_said
 from pagerush.verify.margins import with_particulars_kept
 from pagerush.verify.order import in_order
 from pagerush.verify.repeats import without
@@ -161,7 +161,9 @@ class _Mending:
         account = Account(self._ink, self._blocks)
         if not (reading := checked(zone, query, reply, account)):
             return
-        if self._has_boxes and is_echo(reading.blocks, (b for b in self._blocks if b is not zone.block)):
+        # After one echo, no box on the page is trusted.
+        adrift = (b for b in self._blocks if b is not zone.block and (self._echoed or is_adrift(b, self._ink)))
+        if is_echo(reading.blocks, adrift):
             self._echoed.update(zone.lines)  # it stays listed for review, as the page may print it twice
             return
         if zone.block:

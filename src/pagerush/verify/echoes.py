@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from pagerush.blocks import Block
 from pagerush.document import words
 from pagerush.pages.layer import Word
-from pagerush.pages.lettering import Line
-from pagerush.verify.accounting import shares
+from pagerush.pages.lettering import Lettering, Line
+from pagerush.verify.accounting import letters, shares
 
 _SAID = 0.6  # of a line's box, which the words that both readers have must cover. The rest are gaps and misreadings.
+_CROWDED = 1.5  # times the letters that the ink shows. Blurred type is undercounted by less.
 _RUN = 4  # words in a row, which two passages seldom share by chance
 _FEWEST_RUNS = 4
 _ECHO = 0.4  # of a passage's runs. One misread word spoils four.
@@ -21,18 +20,20 @@ _ECHO = 0.4  # of a passage's runs. One misread word spoils four.
 def lines_said(lines: Sequence[Line], layer: Sequence[Word], blocks: Iterable[Block]) -> set[Line]:
     """Those whose words in a scan's OCR layer the blocks have somewhere, each with a neighbour."""
     seen = [(key, word) for word in layer if word.visibility == "ocr" for key in _keys(word.text)]
-    pairs = Counter(pairwise(key for block in blocks for key in _keys(block.text)))
-    said: list[Word] = []
-    for (first, one), (second, other) in pairwise(seen):
-        if pairs[first, second] > 0:
-            pairs[first, second] -= 1  # so that a line which is printed twice has to be written twice
-            said += (one, other)
-    covered = shares(lines, list({word.box for word in said})).sum(1)
-    return {lines[index] for index in np.flatnonzero(covered >= _SAID)}
+    written = Counter(pairwise(key for block in blocks for key in _keys(block.text)))
+    printed = Counter(pairwise(key for key, _ in seen))
+    # Of an address that is printed three times and written twice, nothing tells which is missing.
+    said = {word.box for a, b in pairwise(seen) if written[a[0], b[0]] >= printed[a[0], b[0]] for _, word in (a, b)}
+    return {line for line, covered in zip(lines, shares(lines, list(said)).sum(1), strict=True) if covered >= _SAID}
+
+
+def is_adrift(block: Block, lettering: Lettering) -> bool:
+    """Whether its box has not the ink for its text."""
+    return block.box is not None and letters(block.text) > _CROWDED * lettering.letters_in(block.box)
 
 
 def is_echo(new: Iterable[Block], blocks: Iterable[Block]) -> bool:
-    """Whether much of a region's prose is in the page's other blocks. The rows of tables are often alike."""
+    """Whether much of a region's prose is in these blocks. The rows of tables are often alike."""
     own, others = _runs(block for block in new if not block.cells), _runs(blocks)
     return len(own) >= _FEWEST_RUNS and len(own & others) >= _ECHO * len(own)
 

@@ -122,9 +122,21 @@ def _in_one_place(a: Block, b: Block) -> bool:
     return shared > _WITHIN * min(area(a.box), area(b.box)) and letters(short) >= _PASSAGE / 2 and says(long, short)
 
 
+def _is_crowded_out(account: Account, index: int) -> bool:
+    """Whether a passage has the box of an earlier block, which accounts for all the ink there."""
+    block = account.blocks[index]
+    if index not in account.shared or index in account.boxes or letters(block.text) < _PASSAGE:
+        return False
+    first = next(n for n, box in account.boxes.items() if box == block.box)
+    return account.fits(first)
+
+
 def _on_ink_for_one(account: Account, one: int, other: int) -> bool:
     """The same passage in two places, of which one has not the lines for it."""
     a, b = account.blocks[one].text, account.blocks[other].text
+    short, long = (one, b) if len(a) <= len(b) else (other, a)
+    if _is_crowded_out(account, short) and says(long, account.blocks[short].text):
+        return True
     if min(len(a), len(b)) < _PASSAGE or not fuzz.ratio(a, b, score_cutoff=_ALIKE) or not says(a, b):
         return False
     return account.fits(one) != account.fits(other) and not {one, other} & account.shared
