@@ -164,6 +164,11 @@ def test_a_poor_layer_keeps_its_phrases_and_gains_only_the_lines_that_it_lacks(r
     assert said(read, searchable(short, PARAGRAPH)) == " ".join([LINES[0], *MISREAD[1:]])
 
 
+def test_a_note_just_beside_a_hidden_layers_line_does_not_break_into_it():
+    scan = page_of(PICTURE + pdfs.lines(40, 50, ["Sphinx of black quartz,", *LINES[1:]], 14, 20, mode=3))
+    assert searchable(scan, Block("text", (372, 74, 560, 108), "judge my vow")) == scan
+
+
 @READERS
 @pytest.mark.parametrize("layer", ["invisible", "in a form", "under the picture"])
 def test_a_poor_layer_is_replaced_when_that_is_asked_for(read, layer):

@@ -27,6 +27,7 @@ _RUN = 8  # letters in a row that the layer has too
 _KNOWN = 0.9  # of a block's runs. It is then the layer's text, wherever the model has put its box.
 _MOST_TYPED = 0.4  # of a block's letters. With no more than these in its box, the visible text is a stamp or a label.
 _SHORTEST_WORD = 3  # letters
+_LEVEL, _REACH = 0.3, 2  # heights of a word: that two in one line share, and the narrowest gap that parts columns
 _TALLEST_RIVAL = 3  # times a word's height. Larger text, such as a watermark, does not mix with its line.
 
 
@@ -64,7 +65,7 @@ def additions(result: PageContent, page: Page) -> Iterator[list[Placed]]:
             lines = aligned(text, [w for w in guides if holds_centre(box, w.box)]) or place(text, page.image, box)
         for line in lines:
             free = [word for word in line if not _is_covered(word.box, taken)]
-            if _letters(_text(free)) and not any(_is_covered(word.box, hidden) for word in line):
+            if _letters(_text(free)) and not any(_is_beside(word.box, hidden) for word in line):
                 taken = np.vstack([taken, *(word.box for word in free)])
                 yield free
 
@@ -91,6 +92,14 @@ def _is_covered(box: Rect, taken: Floats) -> bool:
     size, sizes = np.subtract(box[2:], box[:2]), taken[:, 2:] - taken[:, :2]
     shared = np.minimum(taken[:, 2:], box[2:]) - np.maximum(taken[:, :2], box[:2])
     return bool(((2 * shared > np.minimum(sizes, size)).all(axis=1) & (sizes[:, 1] < _TALLEST_RIVAL * size[1])).any())
+
+
+def _is_beside(box: Rect, hidden: Floats) -> bool:
+    """Whether it lies on a word of a hidden layer, or so near in its line that readers would run the two together."""
+    heights = hidden[:, 3] - hidden[:, 1]
+    shared = np.minimum(hidden[:, 2:], box[2:]) - np.maximum(hidden[:, :2], box[:2])
+    near = (shared[:, 1] > _LEVEL * np.minimum(heights, box[3] - box[1])) & (shared[:, 0] > -_REACH * heights)
+    return bool((near & (heights < _TALLEST_RIVAL * (box[3] - box[1]))).any())
 
 
 def _is_known(letters: str, known: str) -> bool:
