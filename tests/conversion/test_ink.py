@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from pagerush.blocks import Block, Cell
+from pagerush.layout.geometry import union
 from pagerush.options import Options
 from support.scans import Scan, prose, reply
 
@@ -99,6 +100,34 @@ def test_a_picture_of_a_table_that_was_read_as_loose_text_is_read_as_a_table(fin
     result = scan.read(first, lambda query: reply([Block("table", None, cells=cells)]))
     assert [query.task for query in scan.asked] == ["table"]
     assert (result.status, result.review, [block.cells for block in result.blocks]) == ("ok", (), [(), cells])
+
+
+@pytest.mark.parametrize("second_try", [12, 11])
+def test_a_table_without_its_row_of_totals_is_read_again_or_marked(second_try):
+    scan, rows = Scan(), [(f"Orchard {name}", f"{n}05.25", "heavy clay") for n, name in enumerate("ABCDEFGHJKL", 1)]
+    rows.append(("Total", "80", "all"))
+    drawn = [
+        scan.write([text], 60 + 220 * c, 60 + 30 * r).box for r, row in enumerate(rows) for c, text in enumerate(row)
+    ]
+
+    def table(count):
+        cells = tuple(Cell(text, r, c) for r, row in enumerate(rows[:count]) for c, text in enumerate(row))
+        return Block("table", union(drawn), cells=cells)
+
+    result = scan.read(reply([table(11)]), lambda query: reply([table(second_try)]))
+    assert (texts(result), len(scan.asked)) == ([table(second_try).text], 1)
+    assert [each.reason for each in result.review] == ["doubtful_table"] * (second_try == 11)
+
+
+def test_cells_that_a_tables_box_cuts_off_are_not_read_again():
+    scan, rows = Scan(), [(f"Orchard {name}", "heavy clay", f"{n}05.25 kg") for n, name in enumerate("ABCDEF", 1)]
+    drawn = [
+        scan.write([text], 60 + 220 * c, 60 + 30 * r).box for r, row in enumerate(rows) for c, text in enumerate(row)
+    ]
+    cells = tuple(Cell(text, r, c) for r, row in enumerate(rows) for c, text in enumerate(row))
+    left, top, right, bottom = union(drawn)
+    result = scan.read(reply([Block("table", (left + 65, top, right - 70, bottom), cells=cells)]))
+    assert (scan.asked, result.review, [block.cells for block in result.blocks]) == ([], (), [cells])
 
 
 def test_loose_text_stays_if_the_table_has_less():

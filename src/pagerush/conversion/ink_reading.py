@@ -31,6 +31,7 @@ from pagerush.verify.echoes import is_adrift, is_echo, lines_said
 from pagerush.verify.margins import with_particulars_kept
 from pagerush.verify.order import in_order
 from pagerush.verify.repeats import without
+from pagerush.verify.rows import lacks_rows, with_edge_cells
 from pagerush.verify.unread import are_labels, beyond_layer, figures_in, is_passage, is_text, lines_in, outside
 
 # Costs are in tiles. An ordinary page has 15, and writing its 800 tokens takes as long as 7 more.
@@ -69,9 +70,10 @@ class _Mending:
 
     def __init__(self, upright: Upright, result: PageResult) -> None:
         self._whole, self._ink, self._result = upright.whole, upright.lettering, result
-        self._page, self._blocks = upright.whole.page, result.blocks
+        self._page = upright.whole.page
         # The layer has had its turn, and a page that is still incomplete has not been filled from it.
         self._lettering = beyond_layer(self._ink, self._page) if result.complete else self._ink
+        self._blocks = [with_edge_cells(block, self._lettering.lines) for block in result.blocks]
         self._replies: list[Reply] = []
         # Lines whose words the reading has, and then those that are read again with as many letters as they hold.
         self._settled = lines_said(self._ink.lines, self._page.words, result.blocks)
@@ -119,7 +121,7 @@ class _Mending:
         return paragraphs_of(lines)
 
     def _misread(self, account: Account) -> Iterator[Zone]:
-        """Empty tables, and blocks with far too few or too many letters for their ink."""
+        """Empty tables, those that lack a row, and blocks with far too few or too many letters for their ink."""
         for index, block in enumerate(self._blocks):
             if block.label == "table" and block.box and not block.text.strip():
                 unread = set(Account(self._ink, self._blocks).uncovered) - self._settled
@@ -130,7 +132,8 @@ class _Mending:
                 is_amiss = (
                     account.is_short(index) or account.is_overfull(index) or self._broke_off(block, account, lines)
                 )
-                if is_amiss and ink_of(self._settled.intersection(lines)) < _SETTLED * ink_of(lines):
+                is_open = ink_of(self._settled.intersection(lines)) < _SETTLED * ink_of(lines)
+                if (is_amiss and is_open) or lacks_rows(block, lines):
                     yield Zone(lines, "table" if block.cells else task_for(lines), block)
 
     def _broke_off(self, block: Block, account: Account, lines: Sequence[Line]) -> bool:
@@ -228,4 +231,6 @@ def _letters(blocks: Iterable[Block]) -> int:
 def _concern(zone: Zone, account: Account) -> Concern:
     assert zone.block
     share = letters(zone.block.text) / account.expected(zone.lines)
+    if zone.block.cells and share >= _SETTLED:
+        return "doubtful_table"
     return "doubtful_text" if share > 1 else "lost_table" if zone.task == "table" and share < 0.5 else "unread_text"

@@ -15,6 +15,7 @@ from pagerush.verify.accounting import Account, letters
 from pagerush.verify.confidence import scored
 from pagerush.verify.order import arranged, place_for, spliced
 from pagerush.verify.repeats import said_once, says
+from pagerush.verify.rows import labelled_rows
 
 # Of the letters that the ink shows.
 _FEWEST, _WHOLE, _MOST = 0.6, 0.8, 1.9
@@ -67,10 +68,11 @@ def replacing(old: Block, blocks: Sequence[Block], reading: Reading, expected: f
     """With the new reading in place of the old, if it is nearer to the ink; and whether that settles the matter."""
     index = next(n for n, block in enumerate(blocks) if (block.box, block.text) == (old.box, old.text))
     before, after = letters(old.text), sum(letters(block.text) for block in reading.blocks)
-    if abs(after - before) <= _AGREEING * before:
+    gains_rows = after > before and sum(map(labelled_rows, reading.blocks)) > labelled_rows(old) > 0
+    if abs(after - before) <= _AGREEING * before and not gains_rows:
         return list(blocks), reading.ended
     loses_table = old.cells and before > _SCRAP * expected and not any(block.cells for block in reading.blocks)
-    if abs(after - expected) >= abs(before - expected) or loses_table:
+    if (abs(after - expected) >= abs(before - expected) and not gains_rows) or loses_table:
         return list(blocks), False
     first, *rest = (_as_text(block) for block in reading.blocks)
     if not rest and not first.cells and old.label != "table":
