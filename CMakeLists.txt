@@ -50,7 +50,12 @@ if(APPLE AND CMAKE_OSX_ARCHITECTURES)
   set(processor "${CMAKE_OSX_ARCHITECTURES}")
 endif()
 
-add_kernels(portable)
+if(MSVC)
+  add_kernels(portable)
+else()
+  # Its vectors are plain structs that are read as other types. Without this, GCC 12 on Arm gets the int8 GEMM wrong.
+  add_kernels(portable -fno-strict-aliasing)
+endif()
 if(processor MATCHES "^(x86_64|AMD64|amd64)$" AND MSVC)
   add_kernels(avx2 /arch:AVX2)
   add_kernels(avx_vnni /arch:AVX2)

@@ -2,6 +2,7 @@
 // emulator or a sanitiser. Each buffer has exactly its size, so that a stray access shows.
 //
 // Prints a line for each target and case: a digest of the result, and its distance from the portable target's.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
@@ -150,7 +151,7 @@ class Bench {
     const int count = static_cast<int>(weights.size()) / inputs, halves = activation == Activation::kSwiglu ? 2 : 1;
     const int panel = kernels_.panel, outputs = count / halves, per_panel = panel / halves;
     const int panels = (outputs + per_panel - 1) / per_panel, columns = panels * panel, groups = (inputs + kGroup - 1) / kGroup;
-    const int run = format == Format::kInt8 && kernels_.wide_dots ? groups / passes : 1;
+    const int run = format == Format::kInt8 && kernels_.wide_dots ? std::max(groups / passes, 1) : 1;
     const auto column = [&](int row) { return row % outputs / per_panel * panel + row / outputs * per_panel + row % outputs % per_panel; };
     Matrix matrix{format, activation, passes, bits + bits % 2, group == 32 ? 2 : 1, run, panel, inputs, outputs,
                   groups, panels, nullptr, nullptr, room<float>(columns)};

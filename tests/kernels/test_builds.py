@@ -42,6 +42,8 @@ def build(folder, flags, *options):
 def most_distance(target, case):
     if target not in NARROW and case.startswith("int8"):
         return 0.025  # each side's own rounding of two operands, which the conformance suite allows too
+    if target not in NARROW and case.startswith("affine8-32"):
+        return 2e-3  # beside 8-bit weights, two passes with 16-bit sums leave the portable side's activations coarser
     return 1e-3
 
 
