@@ -16,7 +16,8 @@ constexpr int kGroup = 64;      // inputs that share a quantisation scale
 constexpr int kLongestRun = 4;  // of groups that share one
 constexpr int kBlockKeys = 64;  // positions in one block of a KV cache
 
-enum class Format { kFloat32, kBfloat16, kInt8, kInt16, kAffine };
+// kBfloat16Pairs is what AMX has in place of kInt16, for weights that are bfloat16.
+enum class Format { kFloat32, kBfloat16, kInt8, kInt16, kAffine, kBfloat16Pairs };
 enum class Activation { kNone, kGeluTanh, kSwiglu, kGelu, kQuickGelu };
 
 // A weight matrix as [panel][group]. For kSwiglu, a panel is a vector of gate columns and then their up columns.
@@ -151,6 +152,7 @@ struct Kernels {
   const char* name;
   int panel;       // output columns packed together: two vectors
   bool wide_dots;  // products of bytes are summed in 32 bits, so one pass uses all 8 bits of both operands
+  bool amx;
   // `columns` points to the weights of each packed column, or is null where a column is padding.
   void (*pack)(Pool&, const Matrix&, const void* const* columns, Format source);
   void (*pack_affine)(Pool&, const Matrix&, const AffineRow* columns, int bits, int group);

@@ -44,6 +44,7 @@ class Device {
     }
     Matrix kind{};
     kind.format = !passes ? source : bits == 8 ? Format::kInt8 : Format::kInt16;
+    if (kind.format == Format::kInt16 && source == Format::kBfloat16 && kernels_->amx) kind.format = Format::kBfloat16Pairs;
     kind.passes = std::max(passes, 1);
     kind.run = run_groups;
     kind.bits = passes ? bits : 8 * static_cast<int>(parts[0].itemsize());

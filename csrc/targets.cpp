@@ -13,19 +13,25 @@
 #include <sys/auxv.h>
 #endif
 
+#ifdef PAGERUSH_HAS_AMX
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
+
 namespace pagerush {
 
 namespace portable { extern const Kernels kKernels; }
 namespace avx2 { extern const Kernels kKernels; }
 namespace avx_vnni { extern const Kernels kKernels; }
 namespace avx512_vnni { extern const Kernels kKernels; }
+namespace amx { extern const Kernels kKernels; }
 namespace neon_dotprod { extern const Kernels kKernels; }
 namespace neon_i8mm { extern const Kernels kKernels; }
 
 namespace {
 
 struct Features {
-  bool avx2, avx_vnni, avx512_vnni, dotprod, i8mm;
+  bool avx2, avx_vnni, avx512_vnni, dotprod, i8mm, amx = false;
 };
 
 [[maybe_unused]] constexpr bool has(uint64_t flags, uint64_t wanted) { return (flags & wanted) == wanted; }
@@ -66,8 +72,14 @@ Features features() {
   out.avx2 = has(saved_registers(), 0x06) && has(extended.b, kAvx2);
   out.avx_vnni = out.avx2 && extended.a >= 1 && has(cpuid(7, 1).a, kAvxVnni);
   out.avx512_vnni = out.avx2 && has(saved_registers(), 0xE0) && has(extended.b, kAvx512) && has(extended.c, kAvx512Vnni);
+#ifdef PAGERUSH_HAS_AMX
+  constexpr uint32_t kAmx = 1 << 22 | 1 << 24 | 1 << 25, kAvx512Bf16 = 1 << 5;  // BF16, TILE and INT8
+  constexpr int kRequestPermission = 0x1023, kTileData = 18;  // Linux saves the tile registers only for those who ask
+  out.amx = out.avx512_vnni && has(extended.d, kAmx) && has(cpuid(7, 1).a, kAvx512Bf16) &&
+            syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+#endif
 #ifdef PAGERUSH_SIMDE
-  out.avx_vnni = out.avx512_vnni = out.avx2;
+  out.avx_vnni = out.avx512_vnni = out.amx = out.avx2;
 #endif
   return out;
 }
@@ -101,6 +113,9 @@ const Kernels* const* supported_targets() {
   static const auto targets = [] {
     [[maybe_unused]] const Features here = features();
     std::vector<const Kernels*> found;
+#ifdef PAGERUSH_HAS_AMX
+    if (here.amx) found.push_back(&amx::kKernels);
+#endif
 #ifdef PAGERUSH_HAS_AVX512_VNNI
     if (here.avx512_vnni) found.push_back(&avx512_vnni::kKernels);
 #endif

@@ -11,8 +11,11 @@
 #pragma once
 
 #include "attention_formats.h"
+#include "head_reader.h"
 
-#ifdef PAGERUSH_WIDE_DOTS
+#if defined(PAGERUSH_AMX)
+#include "amx_attention.h"
+#elif defined(PAGERUSH_WIDE_DOTS)
 #include "byte_attention.h"
 #endif
 
@@ -32,7 +35,7 @@ inline void add_grid_bias(const Grid& grid, int place, const float* query, int s
 }
 
 template <class Numbers>
-class AttentionJob {
+class AttentionJob : HeadReader {
   using Element = typename Numbers::Element;
   using Word = typename Numbers::Word;
   using Panel = typename Numbers::Panel;
@@ -81,7 +84,7 @@ class AttentionJob {
 
  public:
   explicit AttentionJob(const Attention& op)
-      : op_(op), size_(op.head_size), words_(size_ / kPerWord), sharing_(op.heads / op.kv_heads) {
+      : HeadReader(op), words_(size_ / kPerWord), sharing_(op.heads / op.kv_heads) {
     for (int i = 0; i < op.span_count; ++i) {
       const Span& span = op.spans[i];
       const int stored = in_stretches(span) ? stretch_blocks() : prefix_blocks(span) + span.window.ring_blocks;
@@ -234,34 +237,6 @@ class AttentionJob {
     auto* keys = reinterpret_cast<Word*>(span.cache + block * span.block_stride + offset);
     auto* scales = reinterpret_cast<float*>(keys + 2 * kBlockKeys * words_);
     return {keys, keys + kBlockKeys * words_, scales, scales + kBlockKeys};
-  }
-
-  // Heads are numbered across the row: queries, then keys, then values.
-  const float* input(int row, int head) const {
-    return op_.qkv + (size_t(row) * (op_.heads + 2 * op_.kv_heads) + head) * size_;
-  }
-
-  // A head's rows lie too far apart for the hardware prefetcher.
-  void prefetch_head(const float* x) const {
-    for (int i = 0; i < size_; i += kLine / sizeof(float)) prefetch(x + i);
-  }
-
-  const float* rotated(int row, int head, float* out) const {
-    const float* x = input(row, head);
-    if (!op_.cos) return x;
-    const int half = size_ / 2;
-    const float *cos = op_.cos + size_t(row) * half, *sin = op_.sin + size_t(row) * half;
-    int i = 0;
-    for (; i + kLanes <= half; i += kLanes) {
-      const Floats low = load(x + i), high = load(x + half + i);
-      store(out + i, sub(mul(low, load(cos + i)), mul(high, load(sin + i))));
-      store(out + half + i, add(mul(high, load(cos + i)), mul(low, load(sin + i))));
-    }
-    for (; i < half; ++i) {
-      out[i] = x[i] * cos[i] - x[half + i] * sin[i];
-      out[half + i] = x[half + i] * cos[i] + x[i] * sin[i];
-    }
-    return out;
   }
 
   void fill_block(const Span& span, int head, int block, const Scratch& scratch) const {
@@ -431,8 +406,7 @@ class AttentionJob {
     return step / mass.total;
   }
 
-  const Attention op_;
-  const int size_, words_, sharing_;
+  const int words_, sharing_;
   int stride_ = 0;
   float* scratch_ = nullptr;
   size_t scratch_floats_ = 0;
@@ -441,7 +415,9 @@ class AttentionJob {
 };
 
 inline void attend(Pool& pool, const Attention& op) {
-#ifdef PAGERUSH_WIDE_DOTS
+#if defined(PAGERUSH_AMX)
+  if (!op.exact && !op.causal) return AmxAttentionJob(op).run(pool);
+#elif defined(PAGERUSH_WIDE_DOTS)
   if (ByteAttentionJob::takes(op)) return ByteAttentionJob(op).run(pool);
 #endif
   if (op.exact) return AttentionJob<FloatAttention>(op).run(pool);

@@ -18,6 +18,12 @@ constexpr bool kWideDots = true;
 constexpr bool kWideDots = false;
 #endif
 
+#ifdef PAGERUSH_AMX
+constexpr bool kAmx = true;
+#else
+constexpr bool kAmx = false;
+#endif
+
 constexpr int kPanel = 2 * kLanes;
 constexpr int kLine = 64;
 constexpr float kLog2e = 1.44269504089f;

@@ -57,17 +57,20 @@ inline void hadamard(const float* x, float* out) {
   for (int v = 0; v < kGroupVectors; ++v) store(out + v * kLanes, values[v]);
 }
 
-// Quantises a run of groups into every `stride`th of `out`. The first has the run's scale and starting sum.
-// If `remainder` is not null, it receives what rounding left over.
-inline void quantize_run(const float* x, int run, QuantizedGroup* out, int stride, float* remainder) {
+// The scale of a run of groups.
+inline float byte_step(const float* x, int run) {
   // Magnitudes order as their bits do, and there a NaN is the largest, so it reaches the scale.
   Words peak = splat(0);
   for (int i = 0; i < run * kGroup; i += kLanes) peak = max(peak, as_words(abs(load(x + i))));
   const auto larger_bits = [](Floats a, Floats b) { return as_floats(max(as_words(a), as_words(b))); };
-  const float step = larger(kTiny, first(fold_lanes(as_floats(peak), larger_bits)) * (1 / kBytePeak));
+  return larger(kTiny, first(fold_lanes(as_floats(peak), larger_bits)) * (1 / kBytePeak));
+}
+
+// Rounds a group to bytes, and returns their sums by lane. If `remainder` is not null, it receives what is left over.
+inline Words round_group(const float* x, float step, int8_t* bytes, float* remainder) {
   const Floats inverse = splat(1 / step);
   Words sums = splat(0);
-  for (int i = 0; i < run * kGroup; i += 4 * kLanes) {
+  for (int i = 0; i < kGroup; i += 4 * kLanes) {
     Words qvalues[4];
     PAGERUSH_UNROLL
     for (int v = 0; v < 4; ++v) {
@@ -76,8 +79,18 @@ inline void quantize_run(const float* x, int run, QuantizedGroup* out, int strid
       sums = add(sums, qvalues[v]);
       if (remainder) store(remainder + i + v * kLanes, mul_add(to_floats(qvalues[v]), splat(-step), values));
     }
-    auto* bytes = reinterpret_cast<int8_t*>(out[i / kGroup * stride].words) + i % kGroup;
-    store_narrow(bytes, qvalues[0], qvalues[1], qvalues[2], qvalues[3]);
+    store_narrow(bytes + i, qvalues[0], qvalues[1], qvalues[2], qvalues[3]);
+  }
+  return sums;
+}
+
+// Quantises a run of groups into every `stride`th of `out`. The first has the run's scale and starting sum.
+inline void quantize_run(const float* x, int run, QuantizedGroup* out, int stride, float* remainder) {
+  const float step = byte_step(x, run);
+  Words sums = splat(0);
+  for (int group = 0; group < run; ++group) {
+    auto* bytes = reinterpret_cast<int8_t*>(out[group * stride].words);
+    sums = add(sums, round_group(x + group * kGroup, step, bytes, remainder ? remainder + group * kGroup : nullptr));
   }
   // The sums mean nothing if an input is not finite, and may then be too large for a cast to 32 bits.
   out->start = static_cast<int32_t>(static_cast<int64_t>(sum_lanes(to_floats(sums))) * -kWeightShift);
@@ -93,10 +106,11 @@ inline void quantize_activations(const float* x, float /*length*/, QuantizedGrou
 inline float quantize_weights(const float* x, int run, int32_t* column, int group_words) {
   alignas(kLine) float mixed[kLongestRun * kGroup];
   QuantizedGroup rounded[kLongestRun];
+  constexpr int32_t shifts = kAmx ? 0 : kWeightShifts;  // AMX multiplies signed bytes
   for (int group = 0; group < run; ++group) hadamard(x + group * kGroup, mixed + group * kGroup);
   quantize_run(mixed, run, rounded, 1, nullptr);
   for (int group = 0; group < run; ++group, column += group_words) {
-    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = rounded[group].words[word] ^ kWeightShifts;
+    for (int word = 0; word < kGroupWords; ++word) column[word * kPanel] = rounded[group].words[word] ^ shifts;
   }
   return rounded->scale;
 }

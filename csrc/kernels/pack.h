@@ -41,6 +41,12 @@ inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, F
       } else if (matrix.format == Format::kInt16) {
         matrix.scales[column] = round_column(weights, padded, reinterpret_cast<int32_t*>(panel) + lane,
                                              reinterpret_cast<int16_t*>(weights + padded));
+      } else if (matrix.format == Format::kBfloat16Pairs) {
+        for (int k = 0; k < padded; k += 2) {
+          uint32_t pair[2];
+          memcpy(pair, weights + k, sizeof pair);
+          reinterpret_cast<uint32_t*>(panel)[k / 2 * kPanel + lane] = pair[0] >> 16 | pair[1];
+        }
       } else if (matrix.format == Format::kFloat32) {
         for (int k = 0; k < padded; ++k) reinterpret_cast<float*>(panel)[k * kPanel + lane] = weights[k];
       } else {

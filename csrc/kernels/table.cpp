@@ -14,7 +14,7 @@ namespace pagerush::PAGERUSH_TARGET {
 
 extern const Kernels kKernels;
 const Kernels kKernels = {
-    PAGERUSH_NAME(PAGERUSH_TARGET), kPanel, kWideDots, pack, pack_affine, quantize, linear, normalize, attend, rescore,
-    delta_rule, gate, normalize_heads};
+    PAGERUSH_NAME(PAGERUSH_TARGET), kPanel, kWideDots, kAmx, pack, pack_affine, quantize, linear, normalize, attend,
+    rescore, delta_rule, gate, normalize_heads};
 
 }  // namespace pagerush::PAGERUSH_TARGET

@@ -11,7 +11,7 @@ namespace pagerush::PAGERUSH_TARGET {
 // So reading memory overlaps with arithmetic.
 class Lookahead {
  public:
-  static constexpr bool kSuitsOneTile = false;  // see LinearJob::stream
+  static constexpr bool kSuitsOneTile = false;  // see VectorGemm::stream
 
   Lookahead(const std::byte* next, const Matrix& matrix, int tiles)
       : next_(next), lines_(next ? ceil_div(static_cast<int>(group_bytes(matrix)) / kLine, tiles) : 0) {}

@@ -151,6 +151,7 @@ class Bench {
     const int count = static_cast<int>(weights.size()) / inputs, halves = activation == Activation::kSwiglu ? 2 : 1;
     const int panel = kernels_.panel, outputs = count / halves, per_panel = panel / halves;
     const int panels = (outputs + per_panel - 1) / per_panel, columns = panels * panel, groups = (inputs + kGroup - 1) / kGroup;
+    if (format == Format::kInt16 && kernels_.amx) format = Format::kBfloat16Pairs;
     const int run = format == Format::kInt8 && kernels_.wide_dots ? std::max(groups / passes, 1) : 1;
     const auto column = [&](int row) { return row % outputs / per_panel * panel + row / outputs * per_panel + row % outputs % per_panel; };
     Matrix matrix{format, activation, passes, bits + bits % 2, group == 32 ? 2 : 1, run, panel, inputs, outputs,

@@ -83,9 +83,10 @@ def test_threads(tmp_path, native):
     assert digests("setarch", "-R", build(tmp_path, "-O0 -g1 -fsanitize=thread")) == native
 
 
-def test_vnni_under_simde(native, simde):
-    assert list(simde) == ["avx512_vnni", "avx_vnni", "avx2", "portable"]
-    assert all(simde[target] == native[target] for target in native)
+def test_vnni_and_amx_under_simde(native, simde):
+    assert list(simde) == ["amx", "avx512_vnni", "avx_vnni", "avx2", "portable"]
+    # The emulated tiles add bfloat16 products in another order than the real ones.
+    assert all(simde[target] == native[target] for target in native if target != "amx")
     unrounded = [case for case in native["avx2"] if not case.startswith(("int8", "affine"))]
     assert all(simde["avx_vnni"][case] == native["avx2"][case] for case in unrounded)
 
