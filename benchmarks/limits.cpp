@@ -1,5 +1,5 @@
 // What this machine can do at best: multiply-adds from registers, and reads from memory. Needs AVX2.
-// Built for this processor, it uses the instructions of the best target that the processor can run.
+// Built for this processor, it uses the best vector instructions that the kernels use there. It does not use AMX.
 // Usage: limits THREADS. Prints JSON, in billions of operations or bytes a second.
 #include <immintrin.h>
 #include <sys/mman.h>

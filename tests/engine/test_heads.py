@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -176,15 +177,19 @@ def watch_guesses(monkeypatch, truth=None):
     return asked
 
 
-def test_auto_uses_a_good_head_and_rests_a_useless_one(tiny_grids, monkeypatch):
-    model = load(tiny_grids["glm"])
-    prompt = model.prompt([Message("user", ["Read."])])
-    plain = Engine(model).generate(Request(prompt, 300, draft="none")).tokens
-    # A clock on which a guess takes a tenth of a step, whatever the machine.
+@pytest.fixture
+def fixed_costs(monkeypatch):
+    """A clock on which a guess takes a tenth of a step, whatever the machine."""
     ticks = iter(range(10**6))
     monkeypatch.setattr("pagerush.engine.drafting.mtp.time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
     monkeypatch.setattr("pagerush.engine.drafting.StepCost.step_seconds", lambda *_: 10.0)
     monkeypatch.setattr("pagerush.engine.drafting.StepCost.row_cost", lambda *_: 0.1)
+
+
+def test_auto_uses_a_good_head_and_rests_a_useless_one(tiny_grids, monkeypatch, fixed_costs):
+    model = load(tiny_grids["glm"])
+    prompt = model.prompt([Message("user", ["Read."])])
+    plain = Engine(model).generate(Request(prompt, 300, draft="none")).tokens
     with monkeypatch.context() as patch:
         asked = watch_guesses(patch)
         useless = Engine(model).generate(Request(prompt, 300))
@@ -192,6 +197,24 @@ def test_auto_uses_a_good_head_and_rests_a_useless_one(tiny_grids, monkeypatch):
     watch_guesses(monkeypatch, plain)
     good = Engine(model).generate(Request(prompt, 300))
     assert good.tokens == plain and good.steps < 100
+
+
+def test_a_useless_head_is_left_out_of_later_requests_and_returns_when_it_pays(tiny_grids, monkeypatch, fixed_costs):
+    model = load(tiny_grids["glm"])
+    engine, request = Engine(model), Request(model.prompt([Message("user", ["Read."])]), 300)
+    runs, run = [], MtpDrafter._run
+    monkeypatch.setattr(MtpDrafter, "_run", lambda *arguments: runs.append(len(replies)) or run(*arguments))
+    replies = []
+    for _ in range(12):
+        replies.append(engine.generate(request))
+    assert 0 in runs and len({index for index in runs if index >= 6}) <= 3
+
+    forced = len(replies)
+    assert engine.generate(replace(request, draft="mtp")).tokens == replies[0].tokens and forced in runs
+
+    watch_guesses(monkeypatch, replies[0].tokens)
+    assert any(engine.generate(request).steps < 100 for _ in range(20))
+    assert all(engine.generate(request).steps < 100 for _ in range(3))
 
 
 @pytest.mark.parametrize("family", ["glm", "qwen"])

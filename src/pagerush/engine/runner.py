@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pagerush.backends.base import Array, KVCache, Span
 from pagerush.engine.drafting import Drafter
+from pagerush.engine.drafting.balance import HeadBalance
 from pagerush.engine.drafting.mtp import MtpDrafter
 from pagerush.engine.request import Follower, Request
 from pagerush.engine.sequence import Sequence
@@ -54,6 +55,7 @@ class ModelRunner:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._slots: dict[Sequence, _Slot] = {}
+        self._head_balance = HeadBalance()
 
     def add(self, sequence: Sequence, request: Request) -> None:
         followers = [request.follower] if request.follower else []
@@ -75,8 +77,9 @@ class ModelRunner:
         except StopIteration as done:
             capacity, mtp = len(sequence.context) + sequence.tokens_left, None
             slot.prompt_embeddings, slot.kv_cache = done.value, model.new_cache(capacity, sequence.prompt)
-            if model.mtp_head and slot.draft_mode in ("auto", "mtp"):
-                mtp = MtpDrafter(model, model.mtp_head, sequence.prompt, capacity)
+            wanted = slot.draft_mode == "mtp" or (slot.draft_mode == "auto" and self._head_balance.worth_starting)
+            if model.mtp_head and wanted:
+                mtp = MtpDrafter(model, model.mtp_head, sequence.prompt, capacity, self._head_balance)
                 slot.followers.append(mtp.follow)
             if slot.draft_mode != "none":
                 slot.drafter = Drafter(model, slot.expected_text, mtp)
@@ -95,6 +98,7 @@ class ModelRunner:
         if slot.drafter and slot.draft_mode == "mtp":
             draft = slot.drafter.draft_by_mtp(start, limit)
         elif slot.drafter:
+            self._head_balance.count_step()
             row_cost = row_cost if slot.draft_mode == "auto" else _NAMED_DRAFTER_COST
             draft = slot.drafter.draft(row_cost, limit, start, step_seconds)
         rows = 1 + len(draft)

@@ -4,27 +4,26 @@ import time
 from collections.abc import Sequence
 
 from pagerush.backends.base import Array, Span
+from pagerush.engine.drafting.balance import HeadBalance
 from pagerush.models import Model, Prompt
 from pagerush.models.mtp import MtpHead
 
 _MOST_WAITING = 64  # rows that may queue up; the head runs them in one batch when it is next asked, or at this many
-# The head's balance is the steps that it has saved less the time that it took. It starts at this, which is also its
-# most, and below 0 the head rests: for _FIRST_REST steps, and twice as long each further time.
-_CREDIT = 6.0
-_FIRST_REST = 32
 
 
 class MtpDrafter:
     """Position i of the head's KV cache holds hidden state i and token i + 1. True states overwrite drafted ones."""
 
-    def __init__(self, model: Model, head: MtpHead, prompt: Prompt, capacity: int) -> None:
+    def __init__(
+        self, model: Model, head: MtpHead, prompt: Prompt, capacity: int, balance: HeadBalance | None = None
+    ) -> None:
         self._model, self._head, self._prompt = model, head, prompt
         self._cache = head.new_cache(capacity + model.draft_tokens)
         self._cached = self._known = 0  # positions in the cache, and those plus the queued rows
         self._waiting: list[tuple[Array, Array, int]] = []
         self._chain: list[tuple[Array, Array]] = []  # the head's results for the last known position and those drafted
-        self._balance, self._rest, self._next_rest = _CREDIT, 0, _FIRST_REST
-        self._seconds = 0.0
+        self._balance = balance or HeadBalance()
+        self._seconds = 0.0  # not yet charged
 
     def follow(self, start: int, rows: int, states: Array, embeddings: Array) -> None:
         if start != self._known:
@@ -33,7 +32,9 @@ class MtpDrafter:
         self._waiting.append((embeddings, states, rows))
         self._known, self._chain = start + rows, []
         if self._known - self._cached >= _MOST_WAITING:
+            begun = time.perf_counter()
             self._catch_up()
+            self._seconds += time.perf_counter() - begun
 
     def is_at(self, position: int) -> bool:
         """False just after a loop has been forgotten."""
@@ -53,18 +54,14 @@ class MtpDrafter:
 
     def credit(self, steps: float) -> None:
         """Adds the steps that its guesses saved, or subtracts those that they wasted."""
-        self._balance = min(_CREDIT, self._balance + steps)
-        if self._balance == _CREDIT:
-            self._next_rest = _FIRST_REST
+        self._balance.credit(steps)
 
     def pays(self, step_seconds: float) -> bool:
         """Called once a step: charges the head for its time, and says whether it is in use or resting."""
         if step_seconds:
-            self._balance -= self._seconds / step_seconds
-        self._seconds, self._rest = 0.0, max(0, self._rest - 1)
-        if self._balance < 0:
-            self._balance, self._rest, self._next_rest = _CREDIT / 2, self._next_rest, 2 * self._next_rest
-        return not self._rest
+            self._balance.credit(-self._seconds / step_seconds)
+        self._seconds = 0.0
+        return not self._balance.resting
 
     def _catch_up(self) -> None:
         if not self._waiting:
