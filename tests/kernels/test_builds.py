@@ -44,6 +44,8 @@ def most_distance(target, case):
         return 0.025  # each side's own rounding of two operands, which the conformance suite allows too
     if target not in NARROW and case.startswith("affine8-32"):
         return 2e-3  # beside 8-bit weights, two passes with 16-bit sums leave the portable side's activations coarser
+    if target == "amx" and (case == "stretches" or (case.startswith("attention") and case.endswith("/0"))):
+        return 2**-8  # over an image, its softmax weights are bfloat16
     return 1e-3
 
 
