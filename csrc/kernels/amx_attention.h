@@ -81,13 +81,11 @@ class AmxAttentionJob : HeadReader {
   // The last place stands in for those past it.
   int row_of(int span, int place) const { return op_.spans[span].first_row + smaller(place, rows_ - 1); }
 
-  // Any vectors would do, so a sample is enough. An odd step does not fall in with the image's columns.
   void find_means(int span, int head, float* scratch) const {
-    constexpr int kStep = 7;
-    const Floats share = splat(1.0f / ceil_div(rows_, kStep));
+    const Floats share = splat(1.0f / ceil_div(rows_, kMeanStep));
     float* mean = means(span, head);
     memset(mean, 0, 2 * size_ * sizeof(float));
-    for (int place = 0; place < rows_; place += kStep) {
+    for (int place = 0; place < rows_; place += kMeanStep) {
       const int row = row_of(span, place);
       const float *key = rotated(row, op_.heads + head, scratch), *value = input(row, op_.heads + op_.kv_heads + head);
       for (int i = 0; i < size_; i += kLanes) {
@@ -97,7 +95,7 @@ class AmxAttentionJob : HeadReader {
     }
   }
 
-  static Floats rounded(Floats x) { return as_floats(bit_and(add(as_words(x), splat(0x8000)), splat(int32_t(0xFFFF0000)))); }
+  static Floats rounded(Floats x) { return truncated(as_floats(add(as_words(x), splat(0x8000)))); }
   // The second term is what the first rounds away.
   static Floats term_of(Floats x, int term) { return rounded(term ? sub(x, rounded(x)) : x); }
 
@@ -249,7 +247,7 @@ class AmxAttentionJob : HeadReader {
     const auto weight = [&](int key) {
       const Floats x = sub(load(scores + key * kPanel), reference), part = above_floor(x);
       const Floats power = mul_add(mul_add(splat(0.33718944f), part, splat(0.65763628f)), part, splat(1.00172476f));
-      return bit_and(as_words(times_power(power, x)), splat(int32_t(0xFFFF0000)));
+      return as_words(truncated(times_power(power, x)));
     };
     Floats even = splat(0.0f), odd = even;
     for (int key = 0; key < count; key += 2, weights += kPanel) {

@@ -66,12 +66,11 @@ struct Bfloat16Squares {
   static size_t tile_bytes(const Matrix& matrix) { return matrix.groups * 4 * kLeftBytes; }
 
   static void prepare(const float* x, const Matrix& matrix, std::byte* tile, int row) {
-    const auto upper = [](Floats a) { return as_floats(bit_and(as_words(a), splat(int32_t(0xFFFF0000)))); };
     for (int i = 0; i < matrix.groups * kGroup; i += kHalvesInLine, tile += 2 * kLeftBytes) {
       const Floats low = load(x + i), high = load(x + i + kLanes);
       auto* line = reinterpret_cast<int32_t*>(tile + row * kLine);
-      store(line, to_bfloat16(upper(low), upper(high)));
-      store(line + kLeftBytes / 4, to_bfloat16(sub(low, upper(low)), sub(high, upper(high))));
+      store(line, to_bfloat16(truncated(low), truncated(high)));
+      store(line + kLeftBytes / 4, to_bfloat16(sub(low, truncated(low)), sub(high, truncated(high))));
     }
   }
 

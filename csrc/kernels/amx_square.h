@@ -13,6 +13,9 @@ constexpr int kHalvesInLine = kLine / 2;
 
 using Square = float[kSquare][kPanel];
 
+// Cuts off the bits that bfloat16 lacks.
+inline Floats truncated(Floats x) { return as_floats(bit_and(as_words(x), splat(int32_t(0xFFFF0000)))); }
+
 // With kRows of 16, only the square's upper half is used.
 template <int kRows = kSquare>
 struct SquareSums {

@@ -7,11 +7,12 @@
 // does not see the keys', and the values' is added back.
 #pragma once
 
+#include "head_reader.h"
 #include "int8_wide.h"
 
 namespace pagerush::PAGERUSH_TARGET {
 
-class ByteAttentionJob {
+class ByteAttentionJob : HeadReader {
   // Longer runs save little, and round more small weights to zero.
   static constexpr int kRun = 2, kRunKeys = kRun * kGroup;
   // A tile's height must divide 64. Eight rows are 16 sums, for which only the targets with 16 lanes have registers.
@@ -31,7 +32,7 @@ class ByteAttentionJob {
     return op.bytes && op.head_size == kGroup && op.heads == op.kv_heads && !op.causal && !op.cos && !op.grid.side;
   }
 
-  explicit ByteAttentionJob(const Attention& op) : op_(op), rows_(op.spans->rows), runs_(ceil_div(rows_, kRunKeys)) {}
+  explicit ByteAttentionJob(const Attention& op) : HeadReader(op), rows_(op.spans->rows), runs_(ceil_div(rows_, kRunKeys)) {}
 
   void run(Pool& pool) {
     const size_t mean_floats = size_t(2) * op_.heads * kGroup;
@@ -50,22 +51,15 @@ class ByteAttentionJob {
   }
 
  private:
-  // Heads are numbered across the row: queries, then keys, then values. The last row stands in for those past it.
-  const float* input(int row, int head) const { return op_.qkv + (size_t(smaller(row, rows_ - 1)) * 3 * op_.heads + head) * kGroup; }
+  // The last row stands in for those past it.
+  const float* input(int row, int head) const { return HeadReader::input(smaller(row, rows_ - 1), head); }
   float* mean(int head) const { return means_ + (head - op_.heads) * kGroup; }
 
-  // A head's rows lie too far apart for the hardware prefetcher.
-  static void prefetch_head(const float* x) {
-    for (int i = 0; i < kGroup; i += kLine / sizeof(float)) prefetch(x + i);
-  }
-
-  // Any vector would do, so a sample is enough. An odd step does not fall in with the image's columns.
   void find_mean(int head) const {
-    constexpr int kStep = 7;
-    const Floats share = splat(1.0f / ceil_div(rows_, kStep));
+    const Floats share = splat(1.0f / ceil_div(rows_, kMeanStep));
     for (int i = 0; i < kGroup; i += kLanes) {
       Floats sum = splat(0.0f);
-      for (int row = 0; row < rows_; row += kStep) sum = add(sum, load(input(row, head) + i));
+      for (int row = 0; row < rows_; row += kMeanStep) sum = add(sum, load(input(row, head) + i));
       store(mean(head) + i, mul(sum, share));
     }
   }
@@ -198,7 +192,6 @@ class ByteAttentionJob {
     }
   }
 
-  const Attention op_;
   const int rows_, runs_;
   float* means_ = nullptr;  // [key head, then value head][dimension]
   Run* stored_ = nullptr;   // [head][run]

@@ -7,6 +7,9 @@ namespace pagerush::PAGERUSH_TARGET {
 
 class HeadReader {
  protected:
+  // Any vector would do for a head's mean, so a sample of rows is enough. An odd step does not fall in with the image's columns.
+  static constexpr int kMeanStep = 7;
+
   explicit HeadReader(const Attention& op) : op_(op), size_(op.head_size) {}
 
   // Heads are numbered across the row: queries, then keys, then values.
