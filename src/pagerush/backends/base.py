@@ -5,8 +5,10 @@ Activations are two-dimensional, [rows, width]. Everything that a back end retur
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -149,6 +151,10 @@ class Backend(ABC):
 
     def add(self, x: Array, y: Array) -> Array:
         return x + y
+
+    def packing(self, files: Sequence[Path], setting: str) -> AbstractContextManager[None]:
+        """Surrounds the packing of a checkpoint's matrices, which a back end may keep for the next load."""
+        return nullcontext()
 
     @abstractmethod
     def matrix(

@@ -143,8 +143,9 @@ class Model(ABC):
             tensors = Tensors(folder, self.checkpoint_format, int8=wanted_weights(weights) == "int8")
             self.mtp_tensors = tensors.split_mtp_head()
             loader = Loader(tensors, backend, weights, int8)
-            yield loader
-            self.weights = loader.finish()
+            with backend.packing(tensors.files, weights):
+                yield loader
+                self.weights = loader.finish()
         self.tokenizer = tokenizer.result()
         self.context, self.vocab_size = self.decoder.config.context, self.decoder.config.vocab_size
 
