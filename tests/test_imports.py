@@ -15,7 +15,7 @@ LAYERS = [
     "cli",
     "profiling training",
     "server",
-    "conversion samples",
+    "conversion parsing samples",
     "store",
     "results",
     "export",
@@ -28,7 +28,7 @@ LAYERS = [
     "checkpoints",
     "backends",
     "spans",
-    "blocks declaring errors lazy targets",
+    "blocks declaring errors lazy parent_pipe targets",
 ]
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 

@@ -5,15 +5,17 @@ The pipe closes however the parent ends, so even a parent that is killed outrigh
 
 import os
 import threading
+from typing import BinaryIO
 
 from pagerush.cli import main
+from pagerush.parent_pipe import take_parent_pipe
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)
+def _exit_with_parent(pipe: BinaryIO) -> None:
+    os.read(pipe.fileno(), 1)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(take_parent_pipe(),), daemon=True).start()
     main()

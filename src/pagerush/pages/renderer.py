@@ -3,18 +3,18 @@
 import os
 import pickle
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, BinaryIO
 
 from pagerush.errors import InputError
 from pagerush.pages.opening import open_source
 from pagerush.pages.pdf import PdfSource
 from pagerush.pages.source import Page, input_error, layer_fault
+from pagerush.parent_pipe import take_parent_pipe
 
 _Opening = tuple[str | bytes, str, str | None, int]
 
@@ -66,11 +66,11 @@ def _open(origin: str | bytes, name: str, password: str | None, max_pixels: int)
     return source if isinstance(source, PdfSource) else input_error(name, "it changed as it was read; try again")
 
 
-def _listen(calls: SimpleQueue[tuple[Any, ...]]) -> None:
+def _listen(pipe: BinaryIO, calls: SimpleQueue[tuple[Any, ...]]) -> None:
     """This has a thread, so that a parent which is killed leaves no hung renderer behind."""
     with suppress(Exception):
         while True:
-            calls.put(pickle.load(sys.stdin.buffer))
+            calls.put(pickle.load(pipe))
     os._exit(0)
 
 
@@ -79,7 +79,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that a library prints may come between the replies
     calls: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
-    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+    threading.Thread(target=_listen, args=(take_parent_pipe(), calls), daemon=True).start()
     documents = _Documents()
     reply: object = "ready"
     while True:
@@ -95,4 +95,4 @@ if __name__ == "__main__":
     try:
         main()
     finally:
-        os._exit(1)  # an ordinary exit would wait for standard input's lock
+        os._exit(1)  # an ordinary exit would wait for the lock of the pipe that `_listen` reads
