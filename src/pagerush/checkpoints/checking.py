@@ -6,10 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pagerush.checkpoints.container import Container
-from pagerush.checkpoints.files import INDEX, SINGLE, new_folder, read_json, side_files, weight_files, write_json
+from pagerush.checkpoints.files import (
+    INDEX,
+    SINGLE,
+    head_file,
+    new_folder,
+    read_json,
+    side_files,
+    weight_files,
+    write_json,
+)
 from pagerush.checkpoints.formats import CheckpointFormat, is_mlx
 from pagerush.checkpoints.mending import is_byte_level, mended_tokenizer, tokenizer_settings
-from pagerush.checkpoints.quantizing import copied, copy_mtp_head, write_items
+from pagerush.checkpoints.prompts import record_prompt
+from pagerush.checkpoints.quantizing import copied, write_items
 from pagerush.checkpoints.tokenizer import Tokenizer
 from pagerush.errors import ModelError
 
@@ -78,7 +88,10 @@ def repair(folder: Path, fmt: CheckpointFormat, out: Path, original: Path | None
             else:
                 write_json(made / name, {k: v for k, v in read_json(made / name).items() if k != "chat_template"})
 
-        copy_mtp_head(folder, made)
+        record_prompt(folder, fmt, made)
+        if head := head_file(folder):
+            (place := made / head.relative_to(folder)).parent.mkdir(exist_ok=True)
+            shutil.copyfile(head, place)
         weights = Container(weight_files(folder))
         if original and (modules := _quantised_towers(weights, fmt)):
             _restore_towers(made, weights, modules, original, fmt)

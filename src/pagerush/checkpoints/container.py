@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pagerush.checkpoints.formats import original_name
 from pagerush.errors import ModelError
 
 _CODES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "U32": "<u4", "I8": "i1", "U8": "u1", "I32": "<i4", "I64": "<i8"}
@@ -50,7 +51,7 @@ class Entry:
 
 
 class Container:
-    """The tensors of one checkpoint's files."""
+    """The tensors of one checkpoint's files, with the prefixes that saving has garbled put right."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self.entries: dict[str, Entry] = {}
@@ -78,7 +79,7 @@ class Container:
                 raise ValueError("a tensor ends after the file")
             if kind in TYPES and (min(shape, default=0) < 0 or Header(name, kind, shape).size != end - start):
                 raise ValueError("a tensor does not fill its place")
-            if name in self.entries:
+            if (name := original_name(name)) in self.entries:
                 raise ModelError(f"{path.parent}: tensor {name} is in two files; download the model again")
             self.entries[name] = Entry(file, kind, shape, data + start)
 

@@ -17,6 +17,8 @@ SINGLE = "model.safetensors"
 INT8_EXPERTS = "model-int8.safetensors"
 HEAD, HEAD_VOCABULARY = "mtp.safetensors", "draft_vocabulary.json"
 HEAD_FOLDER = "mtp"  # in an MLX conversion, out of sight of mlx-vlm, which would refuse the tensors
+HEAD_FILES = (HEAD, f"{HEAD_FOLDER}/{HEAD}")
+PROMPT = "pagerush.json"
 _SHARD = re.compile(r"model(?:\.safetensors)?-\d+-of-(\d+)\.safetensors")
 
 
@@ -39,7 +41,8 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 def weight_files(folder: Path, int8: bool = False, available: Collection[str] | None = None) -> list[Path]:
     """The weights to use, of those in the folder or else those `available` for it. They may turn out to be missing.
 
-    `int8` prefers a file of int8 experts to the unquantised weights beside it.
+    `int8` prefers a file of int8 experts to the unquantised weights beside it. An MTP head's own file is not
+    among them, even if the index names it: the others may hold an older head under the same names.
     """
     if available is None:
         available = {path.name for path in folder.glob("*.safetensors")}
@@ -49,7 +52,13 @@ def weight_files(folder: Path, int8: bool = False, available: Collection[str] | 
     # Conversions are often published with the index of their original, which names files that they lack.
     choices = [[INT8_EXPERTS] * int8, indexed, [SINGLE], shards * whole, [INT8_EXPERTS]]
     usable = (names for names in choices if names and all(name in available for name in names))
-    return [folder / name for name in next(usable, indexed or [SINGLE])]
+    return [folder / name for name in next(usable, indexed or [SINGLE]) if not (name == HEAD and name in available)]
+
+
+def head_file(folder: Path, available: Collection[str] | None = None) -> Path | None:
+    """The file that holds an MTP head by itself, of those in the folder or else those `available` for it."""
+    present = (name for name in HEAD_FILES if ((folder / name).exists() if available is None else name in available))
+    return next((folder / name for name in present), None)
 
 
 def _indexed(folder: Path) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 LANGUAGE = "language_model."  # where MLX puts every family's language stack
 EXPERT = re.compile(r"(.*)\.experts\.(\d+)\.(\w+)\.weight")
+_NESTED = re.compile(r"^model\.(?:language_model\.)+(visual\.)?")
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,16 @@ class CheckpointFormat:
     lists_added_tokens: bool = True  # in tokenizer_config.json
     mlx_lm_head: tuple[str, str] | None = None  # the embeddings' and lm_head's names, if MLX stores a tied lm_head
     mlx_adds_one: tuple[str, ...] = ()  # the endings of language norms that multiply by 1 + weight
+    # Where fine-tunes differ in their page prompt: a word in a model's name, and its prompt. The first match counts.
+    prompts: Sequence[tuple[str, str]] = ()
 
     def mlx_name(self, name: str) -> str:
         return next((new + name.removeprefix(old) for old, new in self.mlx_prefixes if name.startswith(old)), name)
+
+
+def original_name(name: str) -> str:
+    """transformers 5.5.0 to 5.5.3 repeats `language_model.` in what it saves, and puts the vision tower under it."""
+    return _NESTED.sub(lambda found: "model." + (found[1] or LANGUAGE), name)
 
 
 def is_mlx(names: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from pagerush.checkpoints.files import HEAD, HEAD_FOLDER, HEAD_VOCABULARY, INDEX, INT8_EXPERTS, weight_files
+from pagerush.checkpoints.files import HEAD_VOCABULARY, INDEX, INT8_EXPERTS, PROMPT, head_file, weight_files
 from pagerush.errors import ModelError
 
 _SETTINGS = [
@@ -19,6 +19,7 @@ _SETTINGS = [
     "chat_template.json",
     INDEX,
     HEAD_VOCABULARY,
+    PROMPT,
 ]
 _FOR_COPIES = [
     "added_tokens.json",
@@ -96,7 +97,8 @@ def _cached(name: str, revision: str | None, want: Want, needs: Needs) -> Path |
 def _download(name: str, revision: str | None, want: Want, needs: Needs) -> Path:
     def choose(folder: Path, available: list[str] | None) -> list[Path]:
         needs(folder)
-        head = [folder / path for path in [f"{HEAD_FOLDER}/{HEAD}"] if path in (available or ())]
+        # The head comes first, as a cache that has the weights is taken to be whole.
+        head = filter(None, [head_file(folder, available)])
         return [] if want == "settings" else [*head, *weight_files(folder, want == "int8", available)]
 
     return _fetch(name, revision, _SETTINGS + _FOR_COPIES * (want == "copy"), choose)

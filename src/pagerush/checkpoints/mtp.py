@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pagerush.checkpoints.files import HEAD, HEAD_FOLDER, HEAD_VOCABULARY, INDEX, read_json, weight_files
+from pagerush.checkpoints.files import HEAD, HEAD_VOCABULARY, INDEX, head_file, read_json, weight_files
 from pagerush.checkpoints.formats import mtp_prefix
 from pagerush.checkpoints.hub import find_files
 from pagerush.checkpoints.tensors import Tensors
@@ -19,9 +19,8 @@ def open_mtp_head(name: str) -> Tensors:
 
 
 def _head_files(folder: Path, available: list[str] | None = None) -> list[Path]:
-    for name in (HEAD, f"{HEAD_FOLDER}/{HEAD}"):
-        if (folder / name).exists() if available is None else name in available:
-            return [folder / name]
+    if own := head_file(folder, available):
+        return [own]
     homes = read_json(folder / INDEX).get("weight_map") if (folder / INDEX).exists() else None
     if isinstance(homes, dict) and (prefix := mtp_prefix(homes)):
         return sorted({folder / str(file) for name, file in homes.items() if name.startswith(prefix)})

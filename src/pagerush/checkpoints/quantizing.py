@@ -21,6 +21,7 @@ from pagerush.checkpoints.files import (
     HEAD_FOLDER,
     INT8_EXPERTS,
     SINGLE,
+    head_file,
     new_folder,
     read_json,
     side_files,
@@ -28,6 +29,7 @@ from pagerush.checkpoints.files import (
     write_json,
 )
 from pagerush.checkpoints.formats import EXPERT, LANGUAGE, CheckpointFormat, is_mlx, mtp_prefix
+from pagerush.checkpoints.prompts import record_prompt
 from pagerush.errors import ModelError, UsageError
 
 _DEFAULT_GROUPS = {"mlx": 64, "int8-experts": 128}
@@ -92,24 +94,22 @@ def quantize(folder: Path, fmt: CheckpointFormat, out: Path, recipe: Recipe) -> 
             f"{folder}: it has no {kind} that groups of {recipe.group} fit; try another --layout or --group-size"
         )
 
+    own_head = head_file(folder)
+    head = [] if own_head else head
     with new_folder(out) as made:
         for path in side_files(folder):
             shutil.copyfile(path, made / path.name)
+        record_prompt(folder, fmt, made)
         if recipe.layout == "mlx":
             write_json(made / "config.json", config)
         write_items(made / file, items, source, metadata)
-        if head:
+        if own_head:
+            (made / HEAD_FOLDER).mkdir()
+            shutil.copyfile(own_head, made / HEAD_FOLDER / HEAD)
+        elif head:
             (made / HEAD_FOLDER).mkdir()
             write_items(made / HEAD_FOLDER / HEAD, head, source, {"format": "pt"})
-        else:
-            copy_mtp_head(folder, made)
     return Sizes(*_totals(items + head), *_totals(quantised))
-
-
-def copy_mtp_head(folder: Path, made: Path) -> None:
-    if (folder / HEAD_FOLDER / HEAD).exists():
-        (made / HEAD_FOLDER).mkdir()
-        shutil.copyfile(folder / HEAD_FOLDER / HEAD, made / HEAD_FOLDER / HEAD)
 
 
 def write_items(path: Path, items: Sequence[Item], source: Container, metadata: dict[str, str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pagerush.backends import Backend
 from pagerush.blocks import Block
 from pagerush.checkpoints import find_checkpoint, read_json
-from pagerush.checkpoints.files import HEAD, HEAD_FOLDER
+from pagerush.checkpoints.files import head_file
 from pagerush.checkpoints.hub import Want
 from pagerush.checkpoints.mtp import draft_vocabulary, open_mtp_head
 from pagerush.errors import ModelError, UsageError
@@ -39,9 +39,7 @@ def load_model(
     if weights not in WEIGHTS:
         raise UsageError(f"weights must be one of {', '.join(WEIGHTS)}, not {weights!r}")
     family, folder = find_model(name, revision, wanted_weights(weights))
-    other = (
-        open_mtp_head(head) if head else open_mtp_head(str(folder)) if (folder / HEAD_FOLDER / HEAD).exists() else None
-    )
+    other = open_mtp_head(head) if head else open_mtp_head(str(folder)) if head_file(folder) else None
     model = family(folder, backend, weights)
     model.mtp_tensors = other or model.mtp_tensors
     if model.mtp_tensors:

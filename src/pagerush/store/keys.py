@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from pagerush.checkpoints.prompts import checkpoint_prompt
 from pagerush.errors import ModelError, UsageError
 from pagerush.models import ALIASES, find_family, find_model
 from pagerush.ocr.tesseract import find_reader, is_demanded
@@ -51,6 +52,8 @@ class Store:
         """Each machine has its own cache of hub models, which may hold another commit, and its own tesseract."""
         if json.dumps(_identity(settings, self._options.read)) != json.dumps(json.loads(self.recipe)["model"]):
             raise ModelError(f"it has another copy of {settings.model}; give a commit as --revision, or share a folder")
+        if (prompt := _page_prompt(settings, self._options)) != json.loads(self.recipe).get("page_prompt"):
+            raise ModelError(f"its copy of {settings.model} has another prompt, {prompt!r}; give one with --prompt")
         if self._reader and (own := _reader_identity(self._options)) != self._reader:
             problem = f"it has {own or 'no tesseract'} where the command has {self._reader}"
             raise UsageError(f"{problem}; install the same on every machine, or use --ocr none")
@@ -61,21 +64,25 @@ class Store:
 
     @cached_property
     def recipe(self) -> str:
-        return self._recipe(self._options.read, self._reader)
+        return self._recipe(self._options.read, self._reader, _page_prompt(self._settings, self._options))
 
     @cached_property
     def _format_1_recipe(self) -> str | None:
-        """The model read every page of format 1, which serves for hybrid reading too, and unless tesseract is named."""
-        is_keyed_alike = self._options.read == "model" and not self._reader
+        """The model read every page of format 1, which serves for hybrid reading too, and unless tesseract is named.
+
+        Its keys lack the checkpoint's prompt, so its pages are taken to have been read with the present one.
+        """
+        has_prompt = "page_prompt" in json.loads(self.recipe)
+        is_keyed_alike = self._options.read == "model" and not self._reader and not has_prompt
         if self._options.read == "text" or is_keyed_alike or is_demanded(self._options) or not holds_format_1(self.out):
             return None
         try:
-            return self._recipe("model", None)
+            return self._recipe("model", None, None)
         except ModelError as error:
             logging.getLogger(__name__).warning("the pages that an earlier release stored cannot be found: %s", error)
             return None
 
-    def _recipe(self, read: str, reader: str | None) -> str:
+    def _recipe(self, read: str, reader: str | None, page_prompt: str | None) -> str:
         """Stored pages outlive releases, so a new setting may enter this only where it changes how they are read."""
         settings, options = self._settings, self._options
         family = find_family(settings.model, settings.revision)
@@ -94,6 +101,7 @@ class Store:
             "pages": options.pages if mode == "multi-page" else None,  # they are each other's context
         }
         facts |= {} if read == "model" else {"read": read}
+        facts |= {"page_prompt": page_prompt} if page_prompt else {}
         return json.dumps(facts | ({"ocr": reader} if reader else {}), sort_keys=True)
 
 
@@ -105,11 +113,23 @@ def _key(content: str, recipe: str) -> str:
     return hashlib.sha256(f"{content} {recipe}".encode()).hexdigest()[:32]
 
 
+def _goes_by_name(settings: Settings, read: str) -> bool:
+    """A hub model does where no page may need it, as finding its files can take the network."""
+    return read != "model" and not os.path.isdir(os.path.expanduser(settings.model))
+
+
+def _page_prompt(settings: Settings, options: Options) -> str | None:
+    """The checkpoint's own prompt, if that is used, and neither its family nor the name in the key settles it."""
+    if options.prompt is not None or _goes_by_name(settings, options.read):
+        return None
+    fmt = find_family(settings.model, settings.revision).checkpoint_format
+    return checkpoint_prompt(find_model(settings.model, settings.revision, "settings")[1], fmt) if fmt.prompts else None
+
+
 def _identity(settings: Settings, read: str) -> object:
-    """Where no page may need a hub model, it goes by its name, as finding its commit can take the network."""
-    if read == "model" or os.path.isdir(os.path.expanduser(settings.model)):
-        return _model_identity(settings)
-    return ALIASES.get(settings.model, settings.model), settings.revision
+    if _goes_by_name(settings, read):
+        return ALIASES.get(settings.model, settings.model), settings.revision
+    return _model_identity(settings)
 
 
 def _model_identity(settings: Settings) -> object:

@@ -9,6 +9,7 @@ import numpy as np
 from pagerush.backends.base import Backend
 from pagerush.backends.recurrence import SLACK, TAPS, DeltaHeads, Recurrence
 from pagerush.checkpoints import ChatTemplate, read_json
+from pagerush.checkpoints.prompts import checkpoint_prompt
 from pagerush.models.configs import reading_config, require_settings
 from pagerush.models.patch_grid import PatchGridModel
 from pagerush.models.patch_grid.config import parse_config
@@ -19,7 +20,8 @@ from pagerush.models.qwen3_5.encoder import Encoder
 _IMAGE = "<|image_pad|>"
 _EOS = ("<|im_end|>", "<|endoftext|>")  # the config names only the second
 _CONTROLS = (_IMAGE, *_EOS, "<|im_start|>", "<|vision_start|>", "<|vision_end|>")
-_MOGAN_PROMPT = "Sayfayı markdown olarak yaz."
+_PROMPT = "Convert this page to Markdown."
+_MOGAN_PROMPT = "Sayfayı markdown olarak yaz."  # none of that fine-tune's files holds it
 
 
 class Qwen(PatchGridModel):
@@ -29,8 +31,9 @@ class Qwen(PatchGridModel):
         CHECKPOINT_FORMAT,
         markup=_CONTROLS,
         mlx_adds_one=("_layernorm.weight", "model.norm.weight", ".q_norm.weight", ".k_norm.weight"),
+        prompts=[("mogan", _MOGAN_PROMPT), ("", _PROMPT)],
     )
-    page_prompt = "Convert this page to Markdown."
+    page_prompt = _PROMPT
     modes = ("page", "regions")
     slack = SLACK
     recurrent = True
@@ -45,9 +48,7 @@ class Qwen(PatchGridModel):
             self.decoder = load_decoder(loader, config, self._attends, self._delta)
             self._encoder = Encoder(loader, config, positions)
         self.mtp_config = mtp_config(config)
-        # No file of that fine-tune holds the prompt that it was trained on, so its folder's name has to tell.
-        if any("mogan" in part.lower() for part in folder.resolve().parts[-3:]):
-            self.page_prompt = _MOGAN_PROMPT
+        self.page_prompt = checkpoint_prompt(folder, self.checkpoint_format) or _PROMPT
         self._set_tokens(ChatTemplate(folder, enable_thinking=False), _IMAGE, _EOS, _CONTROLS)
         # Frequencies take time, height and width by turns, until height and width have had their share.
         turn, axis = np.divmod(np.arange(config.text.head_size // 2), 3)

@@ -22,6 +22,7 @@ from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
 _IMAGE, _BOS, _EOS = "<image>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
 _TAGS = ("|det|", "|/det|", "|ref|", "|/ref|", "td", "/td", "tr", "/tr")
 _MULTI_PAGE_GUARD_WINDOW = 1024
+_DEEPSEEK_OCR = ("deepseekocr", "deepseek_ocr", "deepseek_vl_v2")
 _SUCCESSOR = (
     "Unlimited-OCR-2 is not supported, as its block-sparse attention, page positions and output grammar differ "
     "from version 1's and it would decode wrongly; use baidu/Unlimited-OCR"
@@ -70,17 +71,19 @@ class UnlimitedOcr(Model):
 
     @classmethod
     def recognises(cls, config: Mapping[str, Any]) -> bool:
+        """Some conversions take DeepSeek-OCR's type, which has the same tensors and no sliding window."""
         kind = config.get("model_type")
+        windowed = any(part.get("sliding_window_size") or part.get("sliding_window") for part in _sections(config))
         return (
-            kind in (cls.model_type, "unlimited_ocr")
+            any(name in (cls.model_type, "unlimited_ocr") for name in (kind, config.get("_orig_model_type")))
             or "unlimitedocr" in str(config.get("architectures")).lower()
+            or (kind in _DEEPSEEK_OCR and windowed)
             or (kind is None and ("language_config" in config or "n_routed_experts" in config))
         )
 
     @staticmethod
     def refusal(name: str, config: Mapping[str, Any] | None = None) -> str | None:
-        parts = [config, config.get("language_config"), config.get("text_config")] if config else []
-        sparse = any(isinstance(part, Mapping) and part.get("sparse_attention_config") is not None for part in parts)
+        sparse = any(part.get("sparse_attention_config") is not None for part in _sections(config or {}))
         return (
             _SUCCESSOR
             if sparse or re.search(r"unlimited[-_]?ocr[-_]?v?2(?![0-9]|-?bit)", name, re.IGNORECASE)
@@ -124,3 +127,9 @@ class UnlimitedOcr(Model):
     @staticmethod
     def split_pages(raw: str, count: int) -> list[str] | None:
         return grounding.split_pages(raw, count)
+
+
+def _sections(config: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """Where a config may have the decoder's settings."""
+    parts = config, config.get("language_config"), config.get("text_config")
+    return [part for part in parts if isinstance(part, Mapping)]
