@@ -11,8 +11,10 @@ import pytest
 
 from support.archive import count_stored, finish, results, stored
 from support.harness import until
+from support.systems import posix
 from synthetic.archive_run import start, write_inputs
 
+pytestmark = posix
 PAGES = 90
 
 

@@ -12,6 +12,7 @@ import pytest
 from pagerush import __version__
 from support.samples import pdf
 from support.scripted import INK, ONE_PAGE
+from support.systems import need_posix
 from support.terminal import run_in_terminal
 
 PAGERUSH = [sys.executable, "-m", "pagerush"]
@@ -21,6 +22,7 @@ FRAMEWORKS = {"torch", "transformers", "mlx", "triton"}
 
 @pytest.fixture
 def convert(tiny_checkpoint):
+    need_posix()
     return [*PAGERUSH, "convert", "/dev/stdin", "--model", tiny_checkpoint, "--devices", "cpu", "--threads", "1"]
 
 

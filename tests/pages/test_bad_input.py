@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pagerush.errors import InputError
 from pagerush.pages import open_source, opening
 from support.samples import encoded, first_page, noise, pdf, refusal, text_at, tiff
+from support.systems import need_posix
 
 # Pillow warns about damaged metadata before it succeeds or fails.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL")
@@ -96,6 +97,7 @@ def piped(data, folder):
         with suppress(BrokenPipeError):
             path.write_bytes(data)
 
+    need_posix()
     path = folder / "pipe"
     os.mkfifo(path)
     threading.Thread(target=write, daemon=True).start()

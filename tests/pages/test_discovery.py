@@ -5,6 +5,7 @@ import pytest
 
 from pagerush.pages import InputFile, find_inputs
 from support.samples import encoded, noise, refusal
+from support.systems import posix
 
 PNG = encoded(noise(), "PNG")
 
@@ -27,6 +28,7 @@ def relatives(*paths, **options):
 EVERYTHING = ["a/scan", "a/z.png", "b.png", "empty.PDF", "out/figure.png"]
 
 
+@posix
 def test_folder(tree):
     os.mkfifo(tree / "pipe")
     assert find_inputs([str(tree)]) == [InputFile(tree / name, Path(name)) for name in EVERYTHING]

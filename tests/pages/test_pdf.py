@@ -12,6 +12,7 @@ from pagerush.errors import InputError, UsageError
 from pagerush.pages import open_source, pdfium
 from pagerush.pages import pdf as pdf_module
 from support.samples import BLACK, WHITE, first_page, pdf, refusal, text_at
+from support.systems import posix
 
 HELLO = text_at(20, 50, "Hello")
 SQUARE_AT_ORIGIN = "0 0 20 20 re f "
@@ -175,6 +176,7 @@ def test_collection_waits_for_the_lock():
     assert document not in pdfium._open
 
 
+@posix
 def test_libraries_load_on_demand_and_exit_is_quiet():
     script = (
         "import sys; from pagerush.pages import open_source\n"

@@ -20,6 +20,7 @@ from pagerush.settings import Settings
 from support import pdfs
 from support.harness import PATIENCE, body, content, error_of, in_process, in_thread, png, read_to, until
 from support.scripted import MARKDOWN, REPLY
+from support.systems import posix
 from support.tiny import noise, script
 
 SENTENCE = "Dear reader, the bees have swarmed twice this summer."
@@ -191,6 +192,7 @@ def test_a_failure_to_load_is_named_and_tried_again(lazy, loads):
     assert (client.text(), client.text(), loads.count) == (REPLY, REPLY, 5)
 
 
+@posix
 def test_stopping_does_not_wait_for_the_model(tiny_checkpoint, tmp_path):
     program = f"""
 import pagerush.cli

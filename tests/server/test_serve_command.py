@@ -10,8 +10,10 @@ from pagerush.errors import UsageError
 from pagerush.server import Limits, ServerConfig
 from pagerush.server.running import listen
 from support.harness import PATIENCE, body, command, error_of, image, in_process, png, read_to, until
+from support.systems import posix
 
 
+@posix
 def test_options_take_effect(tiny_checkpoint, tmp_path):
     log, flags = tmp_path / "log", ["--served-model-name=reader", "--ngram-size=1", "--max-images=1"]
     flags += ["--max-batch-size=3", "--trust-remote-code"]
@@ -35,6 +37,7 @@ def test_options_take_effect(tiny_checkpoint, tmp_path):
     assert "Traceback" not in log.read_text()
 
 
+@posix
 def test_sigterm_lets_an_open_request_finish(tiny_checkpoint, tmp_path):
     log = tmp_path / "log"
     with (

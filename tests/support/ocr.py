@@ -1,6 +1,7 @@
 """Stand-ins for tesseract: its words, and a program that answers as it does."""
 
 from pagerush.pages.layer import Word
+from support.systems import need_posix
 
 EM, LEADING = 20, 30
 
@@ -21,6 +22,7 @@ def words_of(*lines, top=40, left=20):
 
 def install(monkeypatch, folder, reading="exit 1", version="5.3.0", languages="eng osd tur"):
     """A shell script, which runs `reading` when it is given a page. Returns the file in which it notes its calls."""
+    need_posix()
     folder.mkdir(exist_ok=True)
     program, calls = folder / "tesseract", folder / "calls"
     program.write_text(

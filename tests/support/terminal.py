@@ -1,11 +1,15 @@
 import os
 import subprocess
-import termios
 from contextlib import suppress
+
+from support.systems import need_posix
 
 
 def run_in_terminal(command, **options):
     """Standard error is a terminal, since bars are drawn on nothing else."""
+    need_posix()
+    import termios
+
     screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, 120))
     shown = b""
