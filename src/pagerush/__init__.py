@@ -12,6 +12,7 @@ from pagerush.lazy import forwarder
 if TYPE_CHECKING:
     from pagerush.blocks import Block
     from pagerush.conversion import Converter, convert
+    from pagerush.parsing import parse
     from pagerush.results import Document, PageResult
 
 __version__ = "0.1.0"
@@ -27,11 +28,18 @@ __all__ = [
     "ReviewError",
     "UsageError",
     "convert",
+    "parse",
 ]
 
 # Imported on first use, so that `pagerush --help` does not wait for numpy.
 __getattr__ = forwarder(
-    __name__, {"blocks": ("Block",), "conversion": ("Converter", "convert"), "results": ("Document", "PageResult")}
+    __name__,
+    {
+        "blocks": ("Block",),
+        "conversion": ("Converter", "convert"),
+        "parsing": ("parse",),
+        "results": ("Document", "PageResult"),
+    },
 )
 
 

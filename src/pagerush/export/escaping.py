@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pagerush.blocks import Run
+from pagerush.blocks import Run, spelt
 from pagerush.document import maths
 from pagerush.export.emphasis import marked_up
 from pagerush.export.nesting import Leaf, leaves, nested
@@ -51,11 +51,15 @@ def inline(runs: Sequence[Run]) -> list[str]:
 
 
 def _beside_formulas(flat: Sequence[Leaf]) -> Iterator[Leaf]:
-    """A formula keeps the punctuation that belongs to it."""
+    """A formula keeps the punctuation that belongs to it, and is kept apart from another, as `$$` means display."""
     for before, leaf in zip([None, *flat], flat, strict=False):
         closes = before and before.run.kind == "formula" and leaf.run.kind == "text" and leaf.run.text[0] in ",.;:?)"
         opens = before and leaf.run.kind == "formula" and before.run.kind == "text" and before.run.text.endswith(" (")
-        yield leaf._replace(space="") if leaf.space == " " and (closes or opens) else leaf
+        if leaf.space == " " and (closes or opens):
+            leaf = leaf._replace(space="")
+        elif before and not leaf.space and spelt([before.run])[-1] == spelt([leaf.run])[0] == "$":
+            leaf = leaf._replace(space=" " * ("formula" in (before.run.kind, leaf.run.kind)))
+        yield leaf
 
 
 def paragraph(runs: Sequence[Run]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Label, heading_level
+from pagerush.blocks import HEADINGS, Block, Box, Label, heading_level
 from pagerush.regions.selection import Region
 
 _LABELS: dict[str, Label] = {
@@ -18,6 +18,7 @@ _LABELS: dict[str, Label] = {
 }
 _PROSE = ("text", "list_item", *_LABELS.values())
 _FENCED = re.compile(r"\$\$?(.*?)\$\$?", re.DOTALL)
+_BULLET = re.compile(r"[-*] +(?=\S)")  # GLM-OCR writes some titles as items of a list
 _NUMBER = re.compile(r"[(（]?\s*([\w.\- ]{1,12}?)\s*[)）]?")
 
 
@@ -56,6 +57,9 @@ def _labelled(block: Block, region: Region, page_height: int) -> Block:
         label = "page_header" if region.box[3] < page_height / 2 else "page_footer"
     if label == "list_item":
         return block
+    if label in HEADINGS and (bullet := _BULLET.match(block.text)) and not block.text.endswith(bullet[0][0]):
+        block = block.edited(0, bullet.end(), "")
+        block = replace(block, runs=tuple(run for run in block.runs if run.text))
     level = heading_level(block.text) if label == "section_header" else None
     return replace(block, label=label, level=level, depth=None, number=None)
 

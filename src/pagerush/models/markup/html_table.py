@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pagerush.blocks import Block, Box, Cell, Run
-from pagerush.models.markup.inline import TAG_MARKS, read_inline
+from pagerush.models.markup.inline import LESS_THAN, STYLE_TAGS, read_inline
 
 # Models do not escape what the page says, so `a<b` is text. Only these names make a tag.
 _TAG = re.compile(
-    r"<(/?)(table|thead|tbody|tfoot|caption|colgroup|col|tr|td|th|br|p|div|span|b|i|u|em|strong|sup|sub)"
+    r"<(/?)(table|thead|tbody|tfoot|caption|colgroup|col|tr|td|th|br|p|div|span|b|i|u|em|strong|sup|sub"
+    r"|ul|ol|li|font|small|center|figure|img)"
     r"""((?:\s+[\w-]+\s*=\s*(?:"[^"<>]*"|'[^'<>]*'|[\w%#.-]+))*)\s*/?>""",
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&#?\w+;")
-_WITHIN_CELL = {"br": "\n", "/p": "\n", "/div": "\n", "sup": "$^{", "sub": "$_{", "/sup": "}$", "/sub": "}$"}
+_WITHIN_CELL = {"br": "\n", "/p": "\n", "/div": "\n", "/li": "\n"}
+_WITHIN_CELL |= {end + name: f"<{end}{name}>" for name in (*STYLE_TAGS, "sub", "sup") for end in ("", "/")}
 _MAX_COLUMNS_SPANNED = 200
 
 
@@ -29,7 +31,7 @@ def read_tables(text: str, box: Box | None = None) -> Iterator[Block]:
         name = (tag[1] + tag[2]).lower() if tag else "/table"
         position = tag.end() if tag else position
         if name.lstrip("/") not in ("table", "tr", "td", "th"):
-            pieces.append(_WITHIN_CELL.get(name) or TAG_MARKS.get(name, ""))
+            pieces.append(_WITHIN_CELL.get(name, ""))
             continue
         if in_cell:
             words, runs = _content(pieces, heading=len(rows) == 1 or bool(rows[-1][-1].header))
@@ -52,8 +54,8 @@ def read_tables(text: str, box: Box | None = None) -> Iterator[Block]:
 
 
 def _content(pieces: list[str], heading: bool = False) -> tuple[str, tuple[Run, ...]]:
-    markup = _ENTITY.sub(lambda entity: html.unescape(entity[0]), "".join(pieces))
-    return read_inline(markup, heading)
+    markup = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("<", LESS_THAN), "".join(pieces))
+    return read_inline(markup, heading, html=True)
 
 
 def _span(attributes: str, name: str) -> int:

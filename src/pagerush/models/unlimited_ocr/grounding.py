@@ -11,7 +11,8 @@ from dataclasses import replace
 
 from pagerush.blocks import Block, Box, Label, heading_level
 from pagerush.models.markup.html_table import read_tables
-from pagerush.models.markup.latex import prose_block, split_display
+from pagerush.models.markup.inline import read_inline
+from pagerush.models.markup.latex import split_display
 from pagerush.models.markup.markdown import read_markdown
 
 PAGE = "<PAGE>"
@@ -22,6 +23,10 @@ _MARKER = re.compile(
     r"(?:<\|/det\|>|\Z)",
     re.DOTALL,
 )
+# A server that skips special tokens leaves the label and the box, and of a table only its outer tags.
+_BARE_MARKER = re.compile(r"^[a-z_]+ \[[0-9]{1,3}(?:, [0-9]{1,3}){3}\]", re.MULTILINE)
+# The model's placeholder for a box in which it finds nothing to read.
+_NON_TEXT = re.compile(r"\[Non-Text\]|(?<=<\|/det\|>)(?i:\[non-text\])")
 _STRAY = re.compile(r"<\|/?(?:det|ref|grounding)\|>")
 _BULLET = re.compile(r"^(?=[-•] +\S)", re.MULTILINE)
 _LABELS: dict[str, Label] = {
@@ -33,9 +38,12 @@ _LABELS: dict[str, Label] = {
 
 
 def parse(raw: str, width: int, height: int) -> list[Block]:
-    """Never fails, and keeps every word."""
+    """Never fails, and keeps every word of the page."""
     blocks: list[Block] = []
     for page in raw.split(PAGE):
+        if "<|det|>" not in page and _BARE_MARKER.match(page.lstrip()):
+            page = _BARE_MARKER.sub(r"<|det|>\g<0><|/det|>", page.lstrip())
+        page = _NON_TEXT.sub("", page)
         markers = list(_MARKER.finditer(page))
         starts = [*(marker.start() for marker in markers), len(page)]
         found = list(read_markdown(_STRAY.sub("", page[: starts[0]])))
@@ -76,7 +84,10 @@ def _blocks(label: str, box: Box | None, content: str, height: int) -> Iterator[
     elif text.startswith("```"):
         yield from read_markdown(text, box)
     elif text.startswith("<table") or (label == "table" and "<td" in text):
-        yield from read_tables(text, box)
+        found = list(read_tables(text, box))
+        if found and not any(block.cells for block in found):
+            yield Block("table", box)  # one without cells is marked for review
+        yield from found
     elif label in ("equation", "formula") and text and "\\[" not in text and "\\(" not in text:
         yield Block("formula", box, text)
     else:
@@ -90,16 +101,21 @@ def _blocks(label: str, box: Box | None, content: str, height: int) -> Iterator[
 def _prose(label: str, box: Box | None, text: str, height: int) -> Iterator[Block]:
     if label in ("title", "sub_title"):
         text = re.sub(r"^#{1,6} +", "", text)
-        yield replace(prose_block("section_header", box, text), level=heading_level(text))
+        yield replace(_block("section_header", box, text), level=heading_level(text))
     elif label == "page_number":
-        yield prose_block("page_header" if box and box[3] < height / 2 else "page_footer", box, text)
+        yield _block("page_header" if box and box[3] < height / 2 else "page_footer", box, text)
     elif kind := _LABELS.get(label.rpartition("_")[2]):
-        yield prose_block(kind, box, text)
+        yield _block(kind, box, text)
     else:
         lead, *items = _BULLET.split(text)
         if lead.strip():
-            yield prose_block("text", box, lead)
-        yield from (replace(prose_block("list_item", box, item), depth=0) for item in items)
+            yield _block("text", box, lead)
+        yield from (replace(_block("list_item", box, item), depth=0) for item in items)
+
+
+def _block(label: Label, box: Box | None, markup: str) -> Block:
+    text, runs = read_inline(markup, markdown=False)
+    return Block(label, box, text, runs=runs)
 
 
 def _listed(block: Block, lists: list[Box]) -> Block:
