@@ -38,12 +38,7 @@ Block::Block(size_t bytes) : size_(bytes) {
               [](std::byte* start) { operator delete(start, std::align_val_t{kLine}); });
 }
 
-Block Block::slice(size_t offset, size_t bytes) const {
-  Block part;
-  part.data_ = std::shared_ptr<std::byte>(data_, data() + offset);
-  part.size_ = bytes;
-  return part;
-}
+Block Block::slice(size_t offset, size_t bytes) const { return {{data_, data() + offset}, bytes}; }
 
 Block Arena::take(size_t bytes) {
   bytes = round_up(bytes, kLine);

@@ -12,6 +12,7 @@ class Block {
  public:
   Block() = default;
   explicit Block(size_t bytes);
+  Block(std::shared_ptr<std::byte> data, size_t bytes) : data_(std::move(data)), size_(bytes) {}
   Block slice(size_t offset, size_t bytes) const;
   std::byte* data() const { return data_.get(); }
   size_t size() const { return size_; }

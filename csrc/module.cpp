@@ -29,9 +29,9 @@ class Device {
   bool wide_dots() const { return kernels_->wide_dots; }
 
   // Stacks `parts` as one matrix. `passes` is 0 to keep their values, or 1 or 2 for integers of `bits`.
-  // Up to `run_groups` groups may share their scales.
+  // Up to `run_groups` groups may share their scales. `stored` is the bytes that the same call gave before.
   PackedMatrix pack(const std::vector<Weights>& parts, std::optional<Vector> bias, Activation activation, int passes,
-                    int bits, int run_groups) {
+                    int bits, int run_groups, const Stored& stored) {
     require(!parts.empty() && passes >= 0 && passes <= 2 && (bits == 8 || (bits == 16 && passes == 1)),
             "no weights, or an unknown number of passes or bits");
     const Format source = format_of(parts[0]);
@@ -48,14 +48,14 @@ class Device {
     kind.passes = std::max(passes, 1);
     kind.run = run_groups;
     kind.bits = passes ? bits : 8 * static_cast<int>(parts[0].itemsize());
-    const PackedMatrix packed = lay_out(kind, parts[0].shape(1), rows, bias, activation);
-    run(kernels_->pack, packed.matrix, rows.data(), source);
+    const PackedMatrix packed = lay_out(kind, parts[0].shape(1), rows, bias, activation, stored);
+    if (!stored) run(kernels_->pack, packed.matrix, rows.data(), source);
     return packed;
   }
 
   // The same for quantised parts, each given as its values, scales and biases. Their values are kept.
   PackedMatrix pack_affine(const std::vector<std::tuple<Bytes, Rows, Rows>>& parts, int bits, int group,
-                           std::optional<Vector> bias, Activation activation, int passes) {
+                           std::optional<Vector> bias, Activation activation, int passes, const Stored& stored) {
     require(!parts.empty() && passes >= 1 && 6 % passes == 0, "no weights, or an unknown number of passes");
     const size_t groups = std::get<1>(parts[0]).shape(1);
     std::vector<AffineRow> rows;
@@ -70,8 +70,8 @@ class Device {
     kind.passes = passes;
     kind.bits = std::max(4, bits + bits % 2);
     kind.parts = group < kGroup ? 2 : 1;
-    const PackedMatrix packed = lay_out(kind, groups * group, rows, bias, activation);
-    run(kernels_->pack_affine, packed.matrix, rows.data(), bits, group);
+    const PackedMatrix packed = lay_out(kind, groups * group, rows, bias, activation, stored);
+    if (!stored) run(kernels_->pack_affine, packed.matrix, rows.data(), bits, group);
     return packed;
   }
 
@@ -210,9 +210,10 @@ class Device {
   }
 
   // Takes the memory for a matrix of `rows`, stores its bias, and puts `rows` in the order of the packed columns.
+  // Bytes that are `stored` are used where they lie.
   template <class Row>
   PackedMatrix lay_out(Matrix matrix, size_t inputs, std::vector<Row>& rows, const std::optional<Vector>& bias,
-                       Activation activation) {
+                       Activation activation, const Stored& stored) {
     const int count = static_cast<int>(rows.size()), halves = activation == Activation::kSwiglu ? 2 : 1;
     require(count > 0 && inputs > 0 && count % halves == 0, "the matrix is empty, or its gate has no match");
     require(!bias || bias->size() == rows.size(), "the bias has another length");
@@ -228,10 +229,12 @@ class Device {
 
     const size_t columns = size_t(matrix.panels) * panel;
     const size_t weight_bytes = size_t(matrix.panels) * matrix.groups * group_bytes(matrix);
-    const Block storage = arena_.take(weight_bytes + 2 * columns * sizeof(float));
+    const size_t bytes = weight_bytes + 2 * columns * sizeof(float);
+    const Block storage = stored ? borrow(*stored, bytes) : arena_.take(bytes);
     matrix.data = storage.data();
     matrix.bias = reinterpret_cast<float*>(matrix.data + weight_bytes);
     if (matrix.format == Format::kInt8 || matrix.format == Format::kInt16) matrix.scales = matrix.bias + columns;
+    if (stored) return {matrix, storage};
 
     std::vector<Row> ordered(columns);
     std::fill_n(matrix.bias, columns, 0.0f);
@@ -293,7 +296,9 @@ NB_MODULE(_native, module) {
       .value("SWIGLU", Activation::kSwiglu)
       .value("GELU", Activation::kGelu)
       .value("QUICK_GELU", Activation::kQuickGelu);
-  nb::class_<PackedMatrix>(module, "Matrix");
+  nb::class_<PackedMatrix>(module, "Matrix").def_prop_ro("bytes", [](const PackedMatrix& packed) {
+    return nb::ndarray<nb::numpy, const uint8_t, nb::ndim<1>>(packed.storage.data(), {packed.storage.size()});
+  });
   nb::class_<Experts>(module, "Experts").def(nb::init<const std::vector<std::tuple<PackedMatrix, PackedMatrix>>&, int>());
   nb::class_<NormWeights>(module, "Norm")
       .def(nb::init<Vector, std::optional<Vector>, float, bool>(), "weight"_a, "bias"_a.none(), "epsilon"_a, "centred"_a);
@@ -307,8 +312,10 @@ NB_MODULE(_native, module) {
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
       .def_prop_ro("wide_dots", &Device::wide_dots)
-      .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a, "run"_a = 1)
-      .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a)
+      .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a, "run"_a = 1,
+           "stored"_a.none() = nb::none())
+      .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a,
+           "stored"_a.none() = nb::none())
       .def("quantize", &Device::quantize)
       .def("moe", &Device::moe)
       .def("grid_attention", &Device::grid_attention)

@@ -38,6 +38,15 @@ inline Format format_of(const Weights& weights) {
   return Format::kBfloat16;
 }
 
+using Stored = std::optional<nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>>;
+
+// A packed matrix's bytes, which Python owns and which are only read.
+inline Block borrow(const Stored::value_type& stored, size_t bytes) {
+  auto* data = reinterpret_cast<std::byte*>(const_cast<uint8_t*>(stored.data()));
+  require(stored.size() == bytes && reinterpret_cast<uintptr_t>(data) % 64 == 0, "the stored bytes are not this matrix's");
+  return Block(std::shared_ptr<std::byte>(data, [stored](std::byte*) {}), bytes);
+}
+
 struct PackedMatrix {
   Matrix matrix;
   Block storage;

@@ -18,7 +18,9 @@ class Activation(Enum):
     GELU = 3
     QUICK_GELU = 4
 
-class Matrix: ...
+class Matrix:
+    @property
+    def bytes(self) -> _Bytes: ...
 
 class Experts:
     def __init__(self, networks: Sequence[tuple[Matrix, Matrix]], top_k: int, /) -> None: ...
@@ -46,7 +48,14 @@ class Device:
     @property
     def wide_dots(self) -> bool: ...
     def pack(
-        self, parts: Sequence[Weights], bias: Floats | None, activation: Activation, passes: int, bits: int, run: int
+        self,
+        parts: Sequence[Weights],
+        bias: Floats | None,
+        activation: Activation,
+        passes: int,
+        bits: int,
+        run: int,
+        stored: _Bytes | None = None,
     ) -> Matrix: ...
     def pack_affine(
         self,
@@ -56,6 +65,7 @@ class Device:
         bias: Floats | None,
         activation: Activation,
         passes: int,
+        stored: _Bytes | None = None,
     ) -> Matrix: ...
     def quantize(
         self, weights: Weights, bits: int, group: int, qvalues: _Bytes, scales: Floats, biases: Floats, /

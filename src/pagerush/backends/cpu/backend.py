@@ -1,8 +1,10 @@
 """Maps the back-end interface onto the native kernels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from pagerush.backends.base import (
 )
 from pagerush.backends.cpu import _native
 from pagerush.backends.cpu.cores import usable_cores
+from pagerush.backends.cpu.packed_cache import Bytes, PackedCache, cache_path, source_of
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 
 _PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT16: 1, Precision.INT8_FAST: 1, Precision.INT8: 2}
@@ -51,6 +54,7 @@ class CpuBackend(Backend):
 
     name = "cpu"
     threads: int
+    fine_int16 = True
 
     def __init__(self, threads: int | None = None, target: str | None = None) -> None:
         check_threads(threads)
@@ -60,6 +64,7 @@ class CpuBackend(Backend):
         self._device = _native.Device(self.threads, self.target)
         # Products that are summed in 16 bits leave the operands about 7 bits each, and a second pass makes that up.
         self.passes = _PASSES | {Precision.INT8_FULL: 1 if self._device.wide_dots else 2}
+        self._cache: PackedCache | None = None
 
     def array(self, values: Floats) -> Floats:
         return np.ascontiguousarray(values)
@@ -73,6 +78,17 @@ class CpuBackend(Backend):
     def concatenate(self, parts: Sequence[Floats]) -> Floats:
         return np.concatenate(parts)
 
+    @contextmanager
+    def packing(self, files: Sequence[Path], setting: str) -> Iterator[None]:
+        path = cache_path(files, setting, self.target)
+        self._cache = packed = path and PackedCache(path, files)
+        try:
+            yield
+        finally:
+            self._cache = None
+        if packed:
+            packed.save()
+
     def matrix(
         self,
         parts: Sequence[Stored],
@@ -81,16 +97,27 @@ class CpuBackend(Backend):
         bias: Floats | None = None,
         activation: Activation = Activation.NONE,
     ) -> _native.Matrix:
+        pack = partial(self._pack, parts, precision, bias, activation)
+        return self._cache.matrix(source_of(parts, precision, activation), pack) if self._cache else pack(None)
+
+    def _pack(
+        self,
+        parts: Sequence[Stored],
+        precision: Precision,
+        bias: Floats | None,
+        activation: Activation,
+        stored: Bytes | None,
+    ) -> _native.Matrix:
         joined, kind = join(parts), _native.Activation[activation.name]
         if isinstance(joined, Affine):
             arrays = joined.qvalues, joined.scales, joined.biases
             # Each pass keeps about (12 - bits) bits of an activation, and the passes must divide a tile's six rows.
             passes = (6 if joined.bits == 8 else 3) if precision.keeps_weights else 2
-            return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes)
+            return self._device.pack_affine([arrays], joined.bits, joined.group, bias, kind, passes, stored)
         if len({part.dtype for part in joined}) > 1:
             joined = [to_float32(part) for part in joined]
         bits, run = 16 if precision is Precision.INT16 else 8, _FAST_RUN if precision is Precision.INT8_FAST else 1
-        return self._device.pack(joined, bias, kind, self.passes[precision], bits, run)
+        return self._device.pack(joined, bias, kind, self.passes[precision], bits, run, stored)
 
     def linear(
         self,
