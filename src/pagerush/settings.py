@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pagerush.declaring import Unnamed, option
+from pagerush.declaring import Unnamed, UnnamedCount, option
 from pagerush.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ class Settings:
     weights: str = option(
         Unnamed("auto"), "auto|bf16|int8|int6|int4", "auto is the fastest that meets the fidelity bar; bf16 is exact."
     )
-    max_batch_size: int = option(4, "N", "Pages or requests in progress at once.")
+    max_batch_size: int = option(
+        UnnamedCount(4), "N", "Pages or requests in progress at once. Left out, a GPU takes as many as fit."
+    )
     ngram_size: int | None = option(None, "N", "Forbid repeating any N tokens; 0 is off. [default: the model's]")
     threads: int | None = option(None, "N", "CPU threads. [default: the usable cores]")
     head: str | None = option(None, "NAME", "An MTP head's folder or Hugging Face id. [default: the model's]")
@@ -50,6 +52,7 @@ class Settings:
     def load(self) -> "Engine":
         from pagerush.backends import open_backend
         from pagerush.engine import Engine
+        from pagerush.engine.sizing import fitting_batch_size
         from pagerush.models import load_model
 
         backend = open_backend(self.backend, self.devices, self.threads)
@@ -65,4 +68,5 @@ class Settings:
         if self.ngram_size is not None:
             model.ngram_size = self.ngram_size
         logging.getLogger(__name__).info("%s on %s, %s weights", self.model, backend.description, model.weights)
-        return Engine(model, self.max_batch_size)
+        fitting = fitting_batch_size(model) if isinstance(self.max_batch_size, UnnamedCount) else None
+        return Engine(model, fitting or int(self.max_batch_size))

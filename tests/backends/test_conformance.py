@@ -8,7 +8,8 @@ import pytest
 
 from pagerush.backends.affine import BITS, Affine, pack_qvalues
 from pagerush.backends.base import Activation, Heads, Precision, Span, Window, to_float32
-from pagerush.backends.choice import Choice
+from pagerush.backends.choice import Choice, choose, probability
+from pagerush.backends.picking import FedBack, Wanted
 from pagerush.backends.recurrence import DeltaHeads, DeltaWeights, Recurrence
 from support.backend_list import BACKENDS, EMULATED
 
@@ -425,3 +426,43 @@ def test_probabilities(backend, normal):
     tokens = [int(logits[1].argmax()), 7]
     expected = weights[[1, 2], tokens] / weights[1:3].sum(axis=1)
     np.testing.assert_allclose(backend.probabilities(backend.array(logits), 1, tokens), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("tiles", [1, 3])
+def test_tiles_attend_as_each_does_alone(backend, normal, check, tiles):
+    heads, qkv = Heads(4, 2, 16, True), normal(tiles * 21, 8 * 16)
+    alone = [backend.to_numpy(backend.attention(backend.array(tile), heads)) for tile in np.split(qkv, tiles)]
+    check(backend.tiled_attention(backend.array(qkv), heads, tiles), np.vstack(alone), 1e-5)
+
+
+def test_picking_treats_each_row_as_choosing_does(backend, normal):
+    random, logits = np.random.default_rng(1), normal(60, 400) * 3
+    logits[[0, 7], 5] = np.nan, np.inf
+    choices = {
+        row: Choice(
+            penalised=random.permutation(400)[: random.choice([0, 50])].tolist(),
+            penalty=float(random.choice([0.7, 1.3])),
+            banned=random.permutation(400)[: random.choice([0, 200, 400])].tolist(),
+            temperature=float(random.choice([0, 0.7, 50])),
+            top_k=int(random.choice([0, 5, 10**9])),
+            top_p=float(random.choice([0, 0.5, 1])),
+            uniform=random.random(),
+        )
+        for row in range(5, 60)
+    }
+    picked = backend.pick(backend.array(logits), Wanted(choices, [9, 2])).picked
+    sound = [row for row in range(60) if row not in (0, 7)]
+    expected = {row: choose(logits[row], choices.get(row, Choice())) for row in sound}
+    assert picked.tokens == [expected.get(row) for row in range(60)]
+    chances = [probability(logits[row], token) for row, token in expected.items()]
+    np.testing.assert_allclose([picked.probabilities[row] for row in sound], chances, rtol=1e-4)
+    assert {row: list(values) for row, values in picked.whole_rows.items()} == {
+        row: list(logits[row]) for row in (9, 2)
+    }
+
+
+def test_picks_are_fed_back_among_known_tokens(backend, normal):
+    weights, logits = normal(50, 32), normal(3, 50)
+    tokens = FedBack([7, ~2, 0, ~0], backend.pick(backend.array(logits), Wanted({})))
+    expected = weights[[7, logits[2].argmax(), 0, logits[0].argmax()]]
+    np.testing.assert_array_equal(backend.to_numpy(backend.embed(backend.table(weights), tokens)), expected)

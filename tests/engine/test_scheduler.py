@@ -119,7 +119,7 @@ def test_running_streams_go_on_while_a_page_is_encoded(model, monkeypatch):
     while not page.completion:
         engine.step()
         steps += 1
-    assert steps > 10
+    assert steps > (10 if model.backend.schedule.tiles == 1 else 2)  # two layers for each pass over tiles
     assert len(stream.tokens) == 1 + steps
 
 
@@ -131,7 +131,7 @@ def test_cancelling_frees_the_slot(model):
     second.cancel()
     engine.step()
     assert [job.completion.finish for job in (first, second)] == ["cancelled"] * 2
-    assert (third.decoding, engine.running, engine.waiting) == (True, 1, 0)
+    assert (third.waiting, third.encoding, engine.running, engine.waiting) == (False, False, 1, 0)
 
 
 def test_pixels_are_freed_once_encoded_and_the_engine_keeps_no_finished_sequence(cpu_model):

@@ -1,9 +1,11 @@
 """A small granite-docling checkpoint with random weights, and a model that says what a test tells it to."""
 
+from functools import partial
+
 import numpy as np
 
 from pagerush.engine import Request
-from pagerush.models import Message
+from pagerush.models import Message, Model
 from synthetic.documents import noise
 from synthetic.granite import write_checkpoint
 
@@ -38,6 +40,7 @@ def script(model, reply):
 
     model.embed = lambda tokens: ops.array(np.array(tokens, np.float32)[:, None])
     model.embed_prompt, model.forward, model.mtp_head = embed_prompt, forward, None
+    model.embed_prompts = partial(Model.embed_prompts, model)
     model.new_cache, model.logits = (lambda capacity, prompt: []), (lambda hidden: hidden)
     return model
 

@@ -19,7 +19,9 @@ from pagerush.backends.choice import Choice, choose, probability
 from pagerush.backends.floats import Floats as Floats
 from pagerush.backends.floats import Weights as Weights
 from pagerush.backends.floats import to_float32 as to_float32
+from pagerush.backends.picking import Picked, Picks, Wanted
 from pagerush.backends.recurrence import DeltaWeights, Recurrence
+from pagerush.backends.schedule import Schedule
 from pagerush.errors import UsageError
 from pagerush.lazy import released_as
 
@@ -133,6 +135,12 @@ class Backend(ABC):
     name: str
     description: str  # the device, in a few words
     threads: int | None = None  # that work on the host may use; by default, the usable cores
+    schedule: Schedule = Schedule()
+    fine_int16 = False  # INT16 and inexact heads keep far more than bfloat16's 8 bits
+
+    def free_bytes(self) -> int | None:
+        """How much more a GPU can hold, or None if the work is on the host."""
+        return None
 
     @abstractmethod
     def array(self, values: Floats) -> Array: ...
@@ -223,9 +231,25 @@ class Backend(ABC):
         rows = self.to_numpy(logits)[first_row : first_row + len(tokens)]
         return [probability(row, token) for row, token in zip(rows, tokens, strict=True)]
 
+    def pick(self, logits: Array, wanted: Wanted) -> Picks:
+        """Chooses a token from every row. A back end overrides this to wait for its device once, not once a row."""
+        tokens = self.argmax(logits)
+        for row, choice in wanted.choices.items():
+            tokens[row] = None if tokens[row] is None else self.choose(logits, row, choice)
+        chances = [
+            0.0 if token is None else self.probabilities(logits, i, [token])[0] for i, token in enumerate(tokens)
+        ]
+        whole_rows = {row: self.to_numpy(self.take(logits, [row]))[0] for row in wanted.whole_rows}
+        return Picks(lambda: Picked(tokens, chances, whole_rows))
+
     @abstractmethod
     def attention(self, qkv: Array, heads: Heads, angles: Floats | None = None) -> Array:
         """Attention in which every row sees every row. `angles` rotate queries and keys, as in `batch`."""
+
+    def tiled_attention(self, qkv: Array, heads: Heads, tiles: int) -> Array:
+        """`attention` within each of so many equal runs of rows."""
+        runs = np.arange(qkv.shape[0]).reshape(tiles, -1)
+        return self.concatenate([self.attention(self.take(qkv, rows), heads) for rows in runs])
 
     @abstractmethod
     def grid_attention(self, qkv: Array, heads: Heads, vertical: Array, horizontal: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pagerush.declaring import Unnamed
+from pagerush.declaring import Unnamed, UnnamedCount
 from pagerush.settings import Settings
 
 Layout = Annotated[
@@ -25,6 +25,13 @@ def flag(group: Any, name: str) -> Any:
     kind, spelling = facts.pop("type", field.type), facts.pop("name", "--" + name.replace("_", "-"))
     if isinstance(field.default, Unnamed):
         facts["parser"] = lambda text: text  # typer would make a plain string of it
+    if isinstance(field.default, UnnamedCount):
+
+        def keep_default(context: typer.Context, value: int) -> int:
+            source = context.get_parameter_source(name)
+            return default if source is not None and source.name == "DEFAULT" else value
+
+        default, facts["callback"] = field.default, keep_default
     return Annotated[kind, typer.Option(spelling, **facts)]
 
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from pagerush.backends.cpu.cores import usable_cores
+from pagerush.backends.schedule import Schedule
 from pagerush.conversion.batches import Batch, Batches, Item, Parts
 from pagerush.conversion.driver import Group, Submitter
 from pagerush.conversion.events import Excerpt, File, PageSoFar, Progress
@@ -52,6 +53,7 @@ class Pipeline:
         self._workers = ThreadPoolExecutor(self._threads, "pagerush-page")
         self._held: list[Item | Future[list[Item]]] = []  # in document order. The feeder only appends.
         self._engine: Submitter | None = None
+        self._schedule = Schedule()  # the back end's, once there is one
         self._taken_up: Future[list[Item]] | None = None  # the latest batch that had been set aside
         self._in_a_row = 0  # how many of the latest pages needed the model
 
@@ -143,7 +145,7 @@ class Pipeline:
         aside = next((item for item in held if isinstance(item, Batch)), None)
         if answered:
             self._advance(answered)
-        elif unasked and not any(sequence.waiting for group in groups for sequence in group.sequences):
+        elif unasked and sum(map(_waits, groups)) < self._schedule.admissions:
             self._replace(unasked, unasked.start(self._load, self._options))
         elif aside and self._taken_up not in held and not self._holds_enough_pixels():
             self._taken_up = self._workers.submit(self._render, aside, first_time=False)
@@ -161,6 +163,7 @@ class Pipeline:
             if self._options.read == "hybrid":
                 raise ModelError(f"{error}; a page needs the model, which --read text does without") from error
             raise
+        self._schedule = self._engine.model.backend.schedule
         return self._engine
 
     def _answered(self) -> list[Group]:
@@ -205,12 +208,12 @@ class Pipeline:
 
     def _holds_enough_pixels(self) -> bool:
         pixels = sum(group.pixels for group in self._all(Group))
-        return pixels > 0 and pixels >= _MAX_HELD_PIXELS * (self._parts.family().dpi / 144) ** 2
+        most = _MAX_HELD_PIXELS * self._schedule.sequences / Schedule.sequences  # more for a GPU's larger batch
+        return pixels > 0 and pixels >= most * (self._parts.family().dpi / 144) ** 2
 
     def _model_has_a_queue(self) -> bool:
-        return any(
-            not group.sequences or any(sequence.waiting for sequence in group.sequences) for group in self._all(Group)
-        )
+        """Whether as many pages wait for it as it admits at once."""
+        return sum(not group.sequences or _waits(group) for group in self._all(Group)) >= self._schedule.admissions
 
     def _has_room(self) -> bool:
         """Whether to look at another page."""
@@ -219,3 +222,7 @@ class Pipeline:
         if self._options.read != "model" and self._in_a_row < _MOST_IN_A_ROW:
             return self._set_aside() < _MOST_SET_ASIDE
         return not (self._unfinished() or self._set_aside() or self._model_has_a_queue() or self._holds_enough_pixels())
+
+
+def _waits(group: Group) -> bool:
+    return any(sequence.waiting for sequence in group.sequences)

@@ -4,11 +4,13 @@ import logging
 import time
 from collections.abc import Collection
 
+from pagerush.backends.base import Floats
+from pagerush.backends.choice import Choice
 from pagerush.engine.detokenizer import Detokenizer
 from pagerush.engine.loops import LoopGuard
 from pagerush.engine.request import Completion, Delta, Event, Finish, Listener, Logprob, Request
-from pagerush.engine.runner import StepOutput
-from pagerush.engine.sampling import Sampler, logprob
+from pagerush.engine.runner import Plan, StepOutput
+from pagerush.engine.sampling import Sampler, logprob, survives_bans
 from pagerush.engine.sequence import Sequence
 from pagerush.errors import ModelError
 from pagerush.models import Model
@@ -29,10 +31,22 @@ class OutputProcessor:
         self._scores: list[tuple[bytes, float]] | None = [] if request.scored else None
         self._steps = 0
 
+    @property
+    def wants_logits(self) -> bool:
+        return self._alternatives is not None
+
+    @property
+    def can_run_ahead(self) -> bool:
+        return not self._sampler.penalises
+
+    def foresee(self, plan: Plan) -> list[Choice]:
+        """How the back end is to choose from each of the plan's rows of logits. Empty if by the argmax."""
+        return self._sampler.foresee(plan.draft, int(plan.ahead)) if plan.logit_rows else []
+
     def process(self, step: StepOutput) -> tuple[list[int], Finish | None]:
         """Accepts a token from each row of logits, up to the first that differs from the draft, and returns them."""
         model, ops, sequence = self._model, self._model.backend, self._sequence
-        if not step.argmax:
+        if not step.tokens:
             return [], None
         if not sequence.decoding:
             sequence.stage_starts.append(time.perf_counter())
@@ -40,13 +54,14 @@ class OutputProcessor:
         first_piece, logprobs, finish = len(sequence.pieces), [], None
         texts: list[bytes] = []
         try:
-            for i, argmax in enumerate(step.argmax):
-                if argmax is None:
+            for i, token in enumerate(step.tokens):
+                if token is None:
                     raise ModelError("the model's scores are not finite; check its weights, or try --weights bf16")
-                row, choice = step.first_logits + i, self._sampler.choice(argmax, self._banned)
-                token = argmax if choice is None else ops.choose(step.logits, row, choice)
+                row, choice = step.first_logits + i, self._sampler.choice(token, self._banned)
+                if choice is not None and not (step.picked and survives_bans(token, choice)):
+                    token = ops.choose(step.logits, row, choice)
                 if self._alternatives is not None and token not in model.eos_tokens:
-                    logprobs.append(logprob(ops, step.logits, row, token, self._alternatives))
+                    logprobs.append(logprob(self._row_logits(step, row), token, self._alternatives))
                 finish = self._accept(token)
                 texts.append(b"" if finish == "stop" else self._syntax.text)
                 if finish or self._banned or step.plan.draft[i : i + 1] != [token]:
@@ -55,8 +70,16 @@ class OutputProcessor:
             self._send("".join(sequence.pieces[first_piece:]), logprobs)
         accepted = sequence.tokens[-len(texts) :]
         if self._scores is not None:
-            self._scores += zip(texts, ops.probabilities(step.logits, step.first_logits, accepted), strict=True)
+            if step.picked and accepted == step.tokens[: len(accepted)]:
+                probabilities = step.picked.probabilities[step.first_logits : step.first_logits + len(accepted)]
+            else:
+                probabilities = ops.probabilities(step.logits, step.first_logits, accepted)
+            self._scores += zip(texts, probabilities, strict=True)
         return accepted, finish
+
+    def _row_logits(self, step: StepOutput, row: int) -> Floats:
+        ops = self._model.backend
+        return step.picked.whole_rows[row] if step.picked else ops.to_numpy(ops.take(step.logits, [row])).ravel()
 
     def _accept(self, token: int) -> Finish | None:
         sequence, tokenizer = self._sequence, self._model.tokenizer

@@ -1,10 +1,11 @@
 """One request's sampling state: the tokens so far, and its random numbers."""
 
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pagerush.backends.base import Array, Backend
+from pagerush.backends.base import Floats
 from pagerush.backends.choice import Choice, highest
 from pagerush.engine.ngram_guard import repeating_tokens
 from pagerush.engine.request import Logprob, Sampling
@@ -24,6 +25,7 @@ class Sampler:
         self._random = None
         if settings.temperature > 0 and settings.top_k != 1:
             self._random = np.random.default_rng(None if settings.seed is None else settings.seed % 2**64)
+        self._foreseen: deque[float] = deque()  # the next tokens' random numbers, where `foresee` has drawn them
         self._tokens = list(prompt.tokens)
         self._seen = set(prompt.tokens)
 
@@ -47,12 +49,37 @@ class Sampler:
             settings.temperature,
             settings.top_k,
             settings.top_p,
-            self._random.random(),
+            self._foreseen.popleft() if self._foreseen else self._random.random(),
         )
 
+    @property
+    def penalises(self) -> bool:
+        """If so, no choice can be foreseen until the tokens before it are known."""
+        return self._settings.repetition_penalty != 1
 
-def logprob(backend: Backend, logits: Array, row: int, token: int, alternatives: int) -> Logprob:
-    [row_logits] = backend.to_numpy(backend.take(logits, [row]))
+    def foresee(self, draft: Sequence[int], unread: int = 0) -> list[Choice]:
+        """What `choice` will give for each row of a step, as long as the draft is accepted and nothing is banned.
+
+        The step follows `unread` tokens that have not been observed. The list is empty if the argmax will do.
+        """
+        settings, rows = self._settings, range(1 + len(draft))
+        if self._random is None and not self.penalises:
+            return []
+        penalised = [list(self._seen.union(draft[:row])) if self.penalises else [] for row in rows]
+        if self._random is None:
+            return [Choice(tokens, settings.repetition_penalty) for tokens in penalised]
+        while len(self._foreseen) < unread + len(rows):
+            self._foreseen.append(self._random.random())
+        shared = settings.repetition_penalty, (), settings.temperature, settings.top_k, settings.top_p
+        return [Choice(penalised[row], *shared, self._foreseen[unread + row]) for row in rows]
+
+
+def survives_bans(token: int, choice: Choice) -> bool:
+    """Whether a token that was chosen without the choice's bans is also the one that it gives with them."""
+    return not choice.banned or (choice.temperature == 0 and token not in choice.banned)
+
+
+def logprob(row_logits: Floats, token: int, alternatives: int) -> Logprob:
     shifted = row_logits - row_logits.max()
     values = shifted - np.log(np.exp(shifted).sum())
     top = highest(values, alternatives).tolist() if alternatives else []

@@ -1,15 +1,18 @@
-"""Continuous batching: every step decodes all running requests, and admits a little more of the next one."""
+"""Continuous batching: every step decodes the running requests, and admits more, as the back end's schedule says."""
 
 import logging
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pagerush.backends.choice import Choice
+from pagerush.backends.picking import Wanted
 from pagerush.engine.drafting import StepCost
 from pagerush.engine.output import OutputProcessor
 from pagerush.engine.request import Completion, Finish, Listener, Request, check_draft
-from pagerush.engine.runner import ModelRunner
+from pagerush.engine.runner import Encoding, ModelRunner, Plan, Step, StepOutput
 from pagerush.engine.sequence import Sequence
 from pagerush.errors import PagerushError, UsageError
 from pagerush.models import Model
@@ -19,6 +22,9 @@ _log = logging.getLogger(__name__)
 # How long admission may hold up running streams, and how long a step may keep Ctrl-C or a cancellation waiting.
 _SLICE_SECONDS = 0.12
 _PREFILL_ROWS = range(48, 2048 + 1)
+# Of a batch, the share that may sit out a step so that it can be queued ahead. Overlap saves half the time at best,
+# and a quarter where the host or the device takes three times as long as the other.
+_MOST_HELD = 0.25
 
 
 class Engine:
@@ -36,6 +42,10 @@ class Engine:
         self._outputs: dict[Sequence, OutputProcessor] = {}
         self._cost = StepCost(model.routed_share)
         self._prefill_rows = 96
+        self._schedule = model.backend.schedule
+        self._encodings: list[Encoding] = []  # of the group being admitted: one, or one each after a failure
+        self._unread: Step | None = None  # queued on the device
+        self._step_began = 0.0  # when that step was queued, or the one before it was done with
 
     @property
     def waiting(self) -> int:
@@ -75,12 +85,13 @@ class Engine:
         return sequence.completion
 
     def step(self) -> None:
+        """Where the back end runs ahead, this queues a step and gives the tokens of the one before it."""
         self._admit()
-        for sequence in self._running:
-            if sequence.encoding:
-                with self._failing_alone(sequence):
-                    self._runner.encode(sequence, time.perf_counter() + _SLICE_SECONDS)
-        if batch := [sequence for sequence in self._running if not (sequence.encoding or sequence.completion)]:
+        if self._encodings:
+            self._encode()
+        if self._schedule.runs_ahead:
+            self._run_ahead()
+        elif batch := [sequence for sequence in self._running if not (sequence.encoding or sequence.completion)]:
             self._run(batch)
         self._running = [sequence for sequence in self._running if not sequence.completion]
 
@@ -92,34 +103,143 @@ class Engine:
                 self._finish(sequence, "cancelled")
         self._waiting = [sequence for sequence in self._waiting if not sequence.completion]
         self._running = [sequence for sequence in self._running if not sequence.completion]
-        # One at a time: encoding two pages by turns would only make both of them late.
+        # One group at a time: encoding two by turns would only make both of them late.
         if self._waiting and self.running < self.max_batch_size and all(each.decoding for each in self._running):
-            self._running.append(self._waiting.pop(0))
+            count = min(self._schedule.admissions, self.max_batch_size - self.running)
+            group, self._waiting = self._waiting[:count], self._waiting[count:]
+            self._running += group
+            self._encodings = [self._runner.encoding(group)]
+
+    def _encode(self) -> None:
+        """Gives the first encoding a slice of time."""
+        encoding = self._encodings[0]
+        try:
+            embedded = self._runner.encode(encoding, time.perf_counter() + _SLICE_SECONDS)
+        except Exception:
+            # Each prompt starts again by itself, so that only the one at fault fails.
+            del self._encodings[0]
+            left = [sequence for sequence in encoding.sequences if not sequence.completion]
+            if len(encoding.sequences) > 1:
+                self._encodings[:0] = [self._runner.encoding([sequence]) for sequence in left]
+            elif left:
+                with self._failing_alone(left[0]):
+                    raise
+            return
+        for sequence, embeddings in embedded.items():
+            if not sequence.completion:
+                with self._failing_alone(sequence):
+                    self._runner.start_prefill(sequence, embeddings)
+        if not any(sequence.encoding for sequence in encoding.sequences):
+            del self._encodings[0]
 
     def _run(self, batch: list[Sequence]) -> None:
         """Plans the rows, runs the model, and processes each sequence's output."""
-        runner, start, all_decoding = self._runner, time.perf_counter(), all(each.decoding for each in batch)
-        costs = self._cost.row_cost(len(batch)), self._cost.step_seconds(len(batch))
+        start = time.perf_counter()
         try:
-            steps = runner.forward([runner.plan(sequence, self._prefill_rows, *costs) for sequence in batch])
+            outputs = self._runner.read(self._queue(batch))
         except Exception:
-            # Each sequence tries again by itself, so that only the one at fault fails.
-            if len(batch) == 1:
-                with self._failing_alone(batch[0]):
-                    raise
-            else:
-                for sequence in batch:
-                    self._run([sequence])
-            return
+            self._retry(batch)
+        else:
+            self._process(outputs, start)
 
-        for sequence, step in zip(batch, steps, strict=True):
+    def _run_ahead(self) -> None:
+        """Queues the next step before it reads the last one's tokens, so the device works while the host does.
+
+        A sequence that cannot be followed sits the next step out. If many would, the last step is read first.
+        """
+        unread, self._unread = self._unread, None
+        plans = {each: part[0] for each, part in unread.parts.items() if not each.completion} if unread else {}
+        held = {
+            sequence
+            for sequence, plan in plans.items()
+            if not (self._runner.can_follow(sequence, plan) and self._outputs[sequence].can_run_ahead)
+        }
+        if unread and len(held) > _MOST_HELD * len(self._ready()):
+            self._read(unread)
+            unread, held = None, set()
+        batch, queued = [sequence for sequence in self._ready() if sequence not in held], None
+        if unread is None:
+            self._step_began = time.perf_counter()
+        try:
+            queued = self._queue(batch, unread) if batch else None
+        except Exception:
+            if unread is None:
+                self._retry(batch)
+                return
+            # Otherwise the next call tries again, with nothing unread.
+        outputs = self._read(unread) if unread else {}
+        if queued:
+            for sequence, (plan, _, _) in list(queued.parts.items()):
+                output = outputs.get(sequence)
+                if plan.ahead and not (output and self._runner.went_as_picked(sequence, output)):
+                    del queued.parts[sequence]  # its next span replaces these rows
+            self._unread = queued if any(not sequence.completion for sequence in queued.parts) else None
+
+    def _ready(self) -> list[Sequence]:
+        return [sequence for sequence in self._running if not (sequence.encoding or sequence.completion)]
+
+    def _read(self, step: Step) -> dict[Sequence, StepOutput]:
+        """Processes a step that was queued earlier. Returns the outputs that were used."""
+        try:
+            outputs = {each: output for each, output in self._runner.read(step).items() if not each.completion}
+        except Exception:
+            self._retry([sequence for sequence in step.parts if not sequence.completion])
+            return {}
+        if outputs:
+            self._process(outputs, self._step_began)
+        self._step_began = time.perf_counter()
+        return outputs
+
+    def _queue(self, batch: list[Sequence], unread: Step | None = None) -> Step:
+        """Every decoding sequence gets rows, and prompts get what is left of the prefill's, in order of admission."""
+        runner, schedule, count = self._runner, self._schedule, len(batch)
+        most_rows = max(1, schedule.decode_rows // count) if schedule.decode_rows else sys.maxsize
+        row_cost, seconds = self._cost.row_cost(count), self._cost.step_seconds(count)
+        plans = {
+            each: runner.plan_decoding(each, most_rows, row_cost, seconds, unread) for each in batch if each.tokens
+        }
+        if len(plans) < count:
+            rows = schedule.prefill_rows or self._prefill_rows
+            for sequence in batch:
+                if rows and not sequence.decoding:
+                    plans[sequence] = runner.plan_prefill(sequence, rows)
+                    rows -= plans[sequence].span.rows
+        return runner.forward(plans, self._wanted(plans) if schedule.picks_together else None, unread)
+
+    def _wanted(self, plans: dict[Sequence, Plan]) -> Wanted:
+        choices: dict[int, Choice] = {}
+        whole_rows: list[int] = []
+        first = 0
+        for sequence, plan in plans.items():
+            output = self._outputs[sequence]
+            choices.update(enumerate(output.foresee(plan), first))
+            if output.wants_logits:
+                whole_rows += range(first, first + plan.logit_rows)
+            first += plan.logit_rows
+        return Wanted(choices, whole_rows)
+
+    def _retry(self, batch: list[Sequence]) -> None:
+        """While a step's exception is being handled: each sequence tries by itself, so only the one at fault fails."""
+        if len(batch) == 1:
+            with self._failing_alone(batch[0]):
+                raise
+        else:
+            for sequence in batch:
+                self._run([sequence])
+
+    def _process(self, outputs: dict[Sequence, StepOutput], start: float) -> None:
+        """Accepts each sequence's tokens, and learns from the time since `start` what rows cost."""
+        rows, all_decoding = 0, True
+        for sequence, output in outputs.items():
+            rows += output.plan.span.rows
+            all_decoding = all_decoding and sequence.decoding
             with self._failing_alone(sequence):
-                accepted, finish = self._outputs[sequence].process(step)
+                accepted, finish = self._outputs[sequence].process(output)
                 if finish:
                     self._finish(sequence, finish)
                 else:
-                    runner.commit(sequence, step, accepted)
-        rows, seconds = sum(step.plan.span.rows for step in steps), time.perf_counter() - start
+                    self._runner.commit(sequence, output, accepted)
+        seconds = time.perf_counter() - start
         if all_decoding:
             self._cost.record(rows, seconds)
         elif rows >= self._prefill_rows:

@@ -180,7 +180,16 @@ class Model(ABC):
 
     def embed_prompt(self, prompt: Prompt) -> Generator[None, None, Array]:
         """Returns a row per token, with the images' features in place of their placeholders."""
-        features = yield from self._encode_images(prompt.images)
+        return self._fill_placeholders(prompt, (yield from self._encode_images(prompt.images)))
+
+    def embed_prompts(self, prompts: Sequence[Prompt]) -> Generator[None, None, list[Array]]:
+        """`embed_prompt` for each. A family overrides this if images of different prompts can share a pass."""
+        embedded = []
+        for prompt in prompts:
+            embedded.append((yield from self.embed_prompt(prompt)))
+        return embedded
+
+    def _fill_placeholders(self, prompt: Prompt, features: Sequence[Array]) -> Array:
         rows, placeholders = np.arange(len(prompt.tokens)), np.asarray(prompt.tokens) == self._image_token
         rows[placeholders] = len(rows) + np.arange(placeholders.sum())
         return self.backend.take(self.backend.concatenate([self.embed(prompt.tokens), *features]), rows)

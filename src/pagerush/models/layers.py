@@ -24,11 +24,13 @@ class EncoderLayer:
     down: Matrix
     qk_norms: tuple[Norm, Norm] | None = None
 
-    def __call__(self, ops: Backend, x: Array, heads: Heads, angles: Floats | None = None) -> Array:
+    def __call__(self, ops: Backend, x: Array, heads: Heads, angles: Floats | None = None, tiles: int = 1) -> Array:
+        """The rows are one image's, or those of several equal `tiles`, which take no angles."""
         qkv = ops.linear(x, self.qkv, norm=self.attention_norm)
         if self.qk_norms:
             qkv = ops.normalize_heads(qkv, heads, *self.qk_norms)
-        x = ops.linear(ops.attention(qkv, heads, angles), self.out, residual=x)
+        attended = ops.attention(qkv, heads, angles) if tiles == 1 else ops.tiled_attention(qkv, heads, tiles)
+        x = ops.linear(attended, self.out, residual=x)
         return ops.linear(ops.linear(x, self.up, norm=self.mlp_norm), self.down, residual=x)
 
 

@@ -21,6 +21,9 @@ class Admission:
         self.requests = 0
         self.bytes = 0
 
+    def add_place(self) -> None:
+        self._capacity += 1
+
     @contextmanager
     def admit(self) -> Iterator[Reserve]:
         if self.requests >= self._capacity:

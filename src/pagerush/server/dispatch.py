@@ -21,11 +21,14 @@ _PREPARING_THREADS = 2
 class Dispatcher:
     def __init__(self, loader: EngineLoader, metrics: Metrics) -> None:
         self._loader = loader
-        self.capacity = loader.batch_size + _READY_AHEAD
         self._metrics = metrics
-        self._slots = asyncio.Semaphore(self.capacity)
+        self._slots = loader.places(_READY_AHEAD)
         self._threads = ThreadPoolExecutor(_PREPARING_THREADS, "pagerush-prepare")
         self._on_the_way = 0
+
+    @property
+    def capacity(self) -> int:
+        return self._loader.batch_size + _READY_AHEAD
 
     @property
     def worker(self) -> Worker:

@@ -89,7 +89,7 @@ class Documents:
         detector = cache(partial(DocLayout, os.fspath(config.layout or DEFAULT_DETECTOR), config.threads))
         self._parts = partial(_Parts, loader.family, metrics, detector)
         self._layer_places = asyncio.Semaphore(loader.batch_size)
-        self._model_places = asyncio.Semaphore(loader.batch_size)
+        self._model_places = loader.places()
 
     async def convert(
         self, file: Excerpt, options: Options, present: Callable[[Progress], T], live: bool = False

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from pagerush.engine import Engine, check_draft
@@ -30,6 +31,8 @@ class EngineLoader:
         self._source, self._draft = source, config.draft
         self._attempt: asyncio.Future[Worker | str] | None = None  # the latest, which may end in a failure's cause
         self.batch_size = source.max_batch_size
+        # A GPU's default batch is known only once the model has loaded. These are called for each place that it adds.
+        self.on_new_place: list[Callable[[], None]] = []
         self.worker: Worker | None = None
         self.family: type[Model]
         if isinstance(source, Settings):
@@ -43,6 +46,12 @@ class EngineLoader:
     @property
     def engine(self) -> Engine | None:
         return self.worker.engine if self.worker else None
+
+    def places(self, spare: int = 0) -> asyncio.Semaphore:
+        """One for each place in the batch, and so many more."""
+        places = asyncio.Semaphore(self.batch_size + spare)
+        self.on_new_place.append(places.release)
+        return places
 
     def start(self) -> None:
         if self.worker:
@@ -89,4 +98,8 @@ class EngineLoader:
         else:
             (worker := Worker(outcome)).start()
             self.worker = worker
+            while self.batch_size < outcome.max_batch_size:
+                self.batch_size += 1
+                for notify in self.on_new_place:
+                    notify()
             attempt.set_result(worker)

@@ -22,6 +22,7 @@ class Service:
         self.loader = loader = EngineLoader(engine, config)
         self.metrics = Metrics()
         self.admission = Admission(config.limits, loader.batch_size)
+        loader.on_new_place.append(self.admission.add_place)
         self.dispatcher = Dispatcher(loader, self.metrics)
         self.documents = Documents(loader, self.metrics, config)
         self.uploads = Uploads(config.limits)

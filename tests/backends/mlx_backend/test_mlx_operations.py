@@ -1,5 +1,6 @@
 """What the conformance suite leaves open: types, fused kernels, sampling at full size, and the cache's storage."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import mlx.core as mx
@@ -126,3 +127,18 @@ def test_a_cache_takes_memory_in_steps_and_is_written_in_place():
     for cached in range(4, 20):
         attend(ops, cache, cached, normal(2, WIDTH))
     assert mx.get_peak_memory() - before < 1.4 * size  # a copy of the keys alone would make it 1.5
+
+
+@pytest.mark.parametrize(("set_by_user", "expected"), [(None, 0), ("1", 1)])
+def test_tf32_is_off_unless_the_user_asks_for_it(monkeypatch, set_by_user, expected):
+    name = "MLX_ENABLE_TF32"
+    before = mx.config.get(name, 0)
+    monkeypatch.setenv(name, set_by_user or "")
+    if set_by_user is None:
+        monkeypatch.delenv(name)
+    mx.config.update(name, 1)  # as after a host program's first matmul
+    try:
+        MlxBackend(GPU)
+        assert (os.environ[name], mx.config.get(name, 1)) == (str(expected), expected)
+    finally:
+        mx.config.update(name, before)

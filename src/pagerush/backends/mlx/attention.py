@@ -18,11 +18,11 @@ def _by_head(x: mx.array, size: int) -> mx.array:
 
 def _attend(queries: mx.array, keys: mx.array, values: mx.array, mask: mx.array | str | None) -> mx.array:
     """Returns [rows, width]. MLX's causal mask lines the last query up with the last key."""
-    _, _, rows, size = queries.shape
+    tiles, _, rows, size = queries.shape
     if mx.default_device().type == mx.cpu:  # with no fused kernel, MLX would round the scores to the inputs' type
         queries, keys, values = (x.astype(mx.float32) for x in (queries, keys, values))
     attended = mx.fast.scaled_dot_product_attention(queries, keys, values, scale=size**-0.5, mask=mask)
-    return attended.swapaxes(1, 2).reshape(rows, -1)
+    return attended.swapaxes(1, 2).reshape(tiles * rows, -1)
 
 
 class _Rotation:
@@ -49,7 +49,12 @@ def full_attention(qkv: mx.array, heads: Heads, angles: Floats | None, dtype: mx
         if angles is None
         else mx.concatenate(list(_Rotation(angles, dtype, fuse)(qkv, heads)), axis=1)
     )
-    queries, keys, values = mx.split(_by_head(qkv, heads.size), [heads.queries, heads.queries + heads.keys], axis=1)
+    return tiled_attention(qkv, heads, 1)
+
+
+def tiled_attention(qkv: mx.array, heads: Heads, tiles: int) -> mx.array:
+    by_head = qkv.reshape(tiles, qkv.shape[0] // tiles, -1, heads.size).swapaxes(1, 2)
+    queries, keys, values = mx.split(by_head, [heads.queries, heads.queries + heads.keys], axis=1)
     return _attend(queries, keys, values, None)
 
 

@@ -16,11 +16,13 @@ from pagerush.backends.choice import Choice
 from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.context import operations_within
 from pagerush.backends.mlx import sampling
-from pagerush.backends.mlx.attention import Batch, full_attention, grid_attention
-from pagerush.backends.mlx.device import open_device
+from pagerush.backends.mlx.attention import Batch, full_attention, grid_attention, tiled_attention
+from pagerush.backends.mlx.device import forbid_tf32, open_device
 from pagerush.backends.mlx.kv_cache import KVCache, cache_bytes
 from pagerush.backends.mlx.matrices import Experts, Linear, LmHead, Matrix, Norm, pack, stack, upload
+from pagerush.backends.picking import Picked, Picks, Wanted
 from pagerush.backends.recurrence import DeltaWeights, Recurrence
+from pagerush.backends.schedule import GPU_SCHEDULE
 from pagerush.errors import UsageError
 
 
@@ -33,15 +35,20 @@ class MlxBackend(Backend):
     """
 
     name = "mlx"
+    schedule = GPU_SCHEDULE  # it does not run ahead, for the reason that `Device.finish` gives
 
     def __init__(self, gpu: bool, *, bfloat16: bool | None = None, fuse: bool | None = None) -> None:
         if gpu and not mx.is_available(mx.Device(mx.gpu)):
             raise UsageError("MLX finds no GPU on this machine; use --devices cpu")
-        self._device = open_device(gpu)
+        forbid_tf32()
+        self._device, self._gpu = open_device(gpu), gpu
         self._bfloat16 = gpu if bfloat16 is None else bfloat16
         self._fuse = gpu if fuse is None else fuse
         self._stepping = False
         self.description = f"mlx{' in bfloat16' * (self._bfloat16 and not gpu)} on {self._device.name}"
+
+    def free_bytes(self) -> int | None:
+        return self._device.free_bytes() if self._gpu else None
 
     def array(self, values: Floats) -> mx.array:
         return mx.array(values, mx.float32)
@@ -146,12 +153,35 @@ class MlxBackend(Backend):
         self._device.finish(chosen)
         return cast(list[float], chosen.tolist())
 
+    def pick(self, logits: mx.array, wanted: Wanted) -> Picks:
+        argmax = tokens = sampling.argmax(logits)
+        if choices := wanted.choices:
+            tokens = argmax[:]
+            chosen = [sampling.choose(logits[row], choice).astype(mx.int32) for row, choice in choices.items()]
+            tokens[mx.array(list(choices))] = mx.stack(chosen)
+            tokens = mx.where(argmax < 0, argmax, tokens)
+        logits = logits.astype(mx.float32)
+        chances = mx.take_along_axis(mx.softmax(logits, axis=1), mx.maximum(tokens, 0)[:, None], axis=1)[:, 0]
+        whole_rows = {row: logits[row] for row in wanted.whole_rows}
+        self._device.finish(tokens, chances, *whole_rows.values())
+        picked = Picked(
+            [token if token >= 0 else None for token in cast(list[int], tokens.tolist())],
+            cast(list[float], chances.tolist()),
+            {row: np.array(values) for row, values in whole_rows.items()},
+        )
+        return Picks(lambda: picked)
+
     def _attention_type(self, heads: Heads) -> mx.Dtype:
         return mx.bfloat16 if self._bfloat16 and not heads.exact else mx.float32
 
     def attention(self, qkv: mx.array, heads: Heads, angles: Floats | None = None) -> mx.array:
         attended = full_attention(qkv, heads, angles, self._attention_type(heads), self._fuse)
         self._device.finish(attended)  # once a layer, so that the engine's clock sees the encoder's real progress
+        return attended
+
+    def tiled_attention(self, qkv: mx.array, heads: Heads, tiles: int) -> mx.array:
+        attended = tiled_attention(qkv.astype(self._attention_type(heads)), heads, tiles)
+        self._device.finish(attended)
         return attended
 
     def grid_attention(self, qkv: mx.array, heads: Heads, vertical: mx.array, horizontal: mx.array) -> mx.array:

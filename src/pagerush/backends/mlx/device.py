@@ -1,5 +1,6 @@
 """Running on one MLX device from any thread, and noticing when its memory runs out."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -14,7 +15,14 @@ from pagerush.backends.devices import DeviceMemoryError
 _OUT_OF_MEMORY = re.compile(r"malloc\]|insufficient memory|out of memory", re.IGNORECASE)
 # MLX keeps freed buffers for reuse, up to nearly all of memory, and ragged steps keep asking for new sizes.
 _SPARE_BYTES = 1 << 30
+_TF32 = "MLX_ENABLE_TF32"
 _TURN = threading.RLock()  # one for all devices, because MLX has one default device for the whole process
+
+
+def forbid_tf32() -> None:
+    """From the M5 on, MLX rounds the operands of float32 matmuls to TF32. A user who has set the variable keeps it."""
+    if os.environ.setdefault(_TF32, "0") == "0":
+        mx.config.update(_TF32, 0)  # MLX reads the variable only once, which a host program may have made it do
 
 
 def start(*arrays: mx.array) -> None:
@@ -63,10 +71,12 @@ class Device:
             return False
         return "command buffer" not in f"{error} {error.__cause__}".lower()
 
+    def free_bytes(self) -> int:
+        return min(mx.get_memory_limit(), self._working_set) - mx.get_active_memory()
+
     def require(self, size: int) -> None:
         """Refuses in good time. Left alone, MLX goes into swap, and its CPU allocator crashes when it fails."""
-        free = min(mx.get_memory_limit(), self._working_set) - mx.get_active_memory()
-        if size > free:
+        if size > (free := self.free_bytes()):
             raise DeviceMemoryError.on(self.name, f"{size >> 20} MiB more are needed, {max(free, 0) >> 20} are free")
 
 

@@ -1,12 +1,12 @@
 """Maps the back-end interface onto torch. Arrays are contiguous float32 tensors; only matmuls see bfloat16."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
 from pagerush.backends.affine import Affine, Stored, join
 from pagerush.backends.base import (
@@ -22,13 +22,17 @@ from pagerush.backends.base import (
     Weights,
     Window,
     slot_count,
+    to_float32,
 )
 from pagerush.backends.choice import Choice
 from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.context import operations_within
+from pagerush.backends.picking import FedBack, Picks, Wanted
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
-from pagerush.backends.torch.choice import choose
-from pagerush.backends.torch.device import Device
+from pagerush.backends.schedule import GPU_SCHEDULE
+from pagerush.backends.torch.attending import attend
+from pagerush.backends.torch.choice import choose, pick
+from pagerush.backends.torch.device import Device, upload
 from pagerush.backends.torch.kv_cache import KVCache
 from pagerush.backends.torch.plain import normalize_heads, rotate, rotation
 from pagerush.backends.torch.weights import Experts, LmHead, Matrix, Norm, from_affine, quantize, stack
@@ -54,6 +58,7 @@ class TorchBackend(Backend):
     """`open_torch` chooses the parts. Exact matrices and exact attention get float32 accuracy on every device."""
 
     name = "torch"
+    schedule = replace(GPU_SCHEDULE, runs_ahead=True)  # on the CPU too, which is there to check what a GPU runs
 
     def __init__(self, device: Device, kernels: Kernels, graphs: "Graphs | None" = None, description: str = "") -> None:
         self.device = device
@@ -61,16 +66,16 @@ class TorchBackend(Backend):
         self._kernels = kernels
         self._graphs = graphs
 
+    def free_bytes(self) -> int | None:
+        return self.device.free_bytes()
+
     def array(self, values: Floats) -> Tensor:
-        return self.device.floats(values)
+        return upload(to_float32(values), self.device.place)
 
     def to_numpy(self, x: Tensor) -> Floats:
         return x.cpu().numpy()
 
     def take(self, x: Tensor, rows: Indices) -> Tensor:
-        return self._rows(x, rows)
-
-    def _rows(self, x: Tensor, rows: Indices) -> Tensor:
         # A decoding step takes runs of rows, which need no copy of their indices.
         if len(rows) and 0 <= rows[0] <= len(x) - len(rows) and (np.diff(rows) == 1).all():
             return x.narrow(0, int(rows[0]), len(rows))
@@ -150,7 +155,15 @@ class TorchBackend(Backend):
         return self.device.weights(weights)
 
     def embed(self, table: Tensor, tokens: Indices) -> Tensor:
-        return self._rows(table, tokens).float()
+        if isinstance(tokens, FedBack):
+            # A token is looked up in a list of the earlier step's picks followed by this step's known tokens.
+            picks, entries = tokens.picks.on_device, np.array(tokens.entries)
+            known = self.device.indices(entries.clip(min=0), len(table))
+            places = np.where(entries < 0, ~entries, len(picks) + np.arange(len(entries)))
+            indices = torch.cat([picks, known]).gather(0, self.device.indices(places, len(picks) + len(known)))
+        else:
+            indices = self.device.indices(tokens, len(table))
+        return table.index_select(0, indices).float()
 
     def lm_head(self, table: Tensor, precision: Precision) -> LmHead:
         matrix = self._kernels.pack(self._reduce(table, precision, None, Activation.NONE))
@@ -176,13 +189,18 @@ class TorchBackend(Backend):
         rows = logits[first_row : first_row + len(tokens)].float().softmax(dim=1)
         return rows.gather(1, torch.tensor(tokens, device=rows.device)[:, None])[:, 0].tolist()
 
+    def pick(self, logits: Tensor, wanted: Wanted) -> Picks:
+        return pick(logits, wanted, self.device)
+
     def attention(self, qkv: Tensor, heads: Heads, angles: Floats | None = None) -> Tensor:
         if angles is not None:
             qkv = rotate(qkv, heads, *rotation(angles, qkv.device))
-        by_head = qkv.to(self._attention_type(heads)).reshape(1, len(qkv), -1, heads.size).transpose(1, 2)
+        return self.tiled_attention(qkv, heads, 1)
+
+    def tiled_attention(self, qkv: Tensor, heads: Heads, tiles: int) -> Tensor:
+        by_head = qkv.to(self._attention_type(heads)).reshape(tiles, len(qkv) // tiles, -1, heads.size).transpose(1, 2)
         queries, keys, values = by_head.split_with_sizes([heads.queries, heads.keys, heads.keys], dim=1)
-        attended = scaled_dot_product_attention(queries, keys, values, enable_gqa=heads.keys != heads.queries)
-        return attended[0].transpose(0, 1).flatten(1).float().contiguous()
+        return attend(queries, keys, values).transpose(1, 2).reshape(len(qkv), -1).float().contiguous()
 
     def grid_attention(self, qkv: Tensor, heads: Heads, vertical: Tensor, horizontal: Tensor) -> Tensor:
         side = (len(vertical) + 1) // 2
@@ -195,7 +213,7 @@ class TorchBackend(Backend):
             down, across = torch.einsum("syxd,ykd->syxk", grid, above), torch.einsum("syxd,xkd->syxk", grid, left)
             bias = (down[..., None] + across[..., None, :]).reshape(-1, 1, side * side, side * side)
             queries, keys, values = head.unbind(3)
-            attended.append(scaled_dot_product_attention(queries, keys, values, bias).reshape(len(qkv), -1))
+            attended.append(attend(queries, keys, values, bias).reshape(len(qkv), -1))
         return torch.cat(attended, dim=1)
 
     def _attention_type(self, heads: Heads) -> torch.dtype:

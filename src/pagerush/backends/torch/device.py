@@ -1,13 +1,15 @@
-"""A device, the settings under which operations run on it, and copying to it."""
+"""A device, the settings under which operations run on it, and copying to and from it."""
 
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from pagerush.backends.base import Indices, Weights, to_float32
@@ -58,8 +60,41 @@ class Device:
         indices = np.array(values, np.int64)
         if indices.size and not 0 <= indices.min() <= indices.max() < limit:
             raise IndexError(f"an index is outside 0 to {limit - 1}")
-        # The driver has read unpinned memory by the time it returns, so this only skips the wait for earlier work.
-        return torch.from_numpy(indices).to(self.place, non_blocking=True)
+        return upload(indices, self.place)
+
+    def free_bytes(self) -> int | None:
+        """What the driver has left, and what torch's allocator holds unused."""
+        if self.place.type != "cuda":
+            return None
+        unused = torch.cuda.memory_reserved(self.place) - torch.cuda.memory_allocated(self.place)
+        return torch.cuda.mem_get_info(self.place)[0] + unused
+
+
+def staged(values: NDArray[Any] | Tensor, place: torch.device) -> Tensor:
+    """The values, ready for a non-blocking copy to `place`. From unpinned memory, the driver may wait for earlier work.
+
+    torch does not reuse pinned memory until the copies from it are done.
+    """
+    tensor = values if isinstance(values, Tensor) else torch.from_numpy(np.ascontiguousarray(values))
+    return tensor.pin_memory() if place.type == "cuda" else tensor
+
+
+def upload(values: NDArray[Any] | Tensor, place: torch.device) -> Tensor:
+    """Queues a copy to the device."""
+    return staged(values, place).to(place, non_blocking=True)
+
+
+def download(tensors: Sequence[Tensor]) -> Callable[[], list[Tensor]]:
+    """Queues copies to the host. The function that it returns waits for them, and not for what is queued later."""
+    copies = [tensor.to("cpu", non_blocking=True) for tensor in tensors]
+    done = torch.cuda.current_stream(tensors[0].device).record_event() if tensors[0].is_cuda else None
+
+    def arrival() -> list[Tensor]:
+        if done is not None:
+            done.synchronize()
+        return copies
+
+    return arrival
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -11,6 +11,8 @@ from torch.nn import functional
 from pagerush.backends.base import Activation, Floats, Heads, Span
 from pagerush.backends.chunked_delta import ChunkedDelta
 from pagerush.backends.recurrence import Move
+from pagerush.backends.torch.attending import attend
+from pagerush.backends.torch.device import upload
 from pagerush.backends.torch.kv_cache import CacheLayout, check_spans, turns
 from pagerush.backends.torch.weights import Experts, Matrix, Norm
 
@@ -88,7 +90,7 @@ def batch(spans: Sequence[Span], angles: Floats) -> Batch:
 
     def mask(span: Span) -> Tensor | None:
         if window := span.cache.window:
-            return torch.from_numpy(window.visible(span.cached, span.rows)).to(place).repeat(sharing, 1)
+            return upload(window.visible(span.cached, span.rows), place).repeat(sharing, 1)
         if span.rows == 1:
             return None
         keys = torch.arange(span.cached + span.rows, device=place)
@@ -96,7 +98,7 @@ def batch(spans: Sequence[Span], angles: Floats) -> Batch:
 
     def slots(span: Span) -> Tensor | slice:
         if window := span.cache.window:
-            return torch.from_numpy(window.slots(np.arange(span.cached, span.cached + span.rows))).to(place)
+            return upload(window.slots(np.arange(span.cached, span.cached + span.rows)), place)
         return slice(span.cached, None)
 
     moves = [span.cache.recurrent[1].move(span.cached, span.rows) for span in spans if span.cache.recurrent]
@@ -104,7 +106,7 @@ def batch(spans: Sequence[Span], angles: Floats) -> Batch:
 
 
 def rotation(angles: Floats, place: torch.device) -> tuple[Tensor, Tensor]:
-    cosines, sines = turns(angles).to(place)[:, None].chunk(2, dim=2)
+    cosines, sines = upload(turns(angles), place)[:, None].chunk(2, dim=2)
     return torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2)
 
 
@@ -138,6 +140,6 @@ def cached_attention(qkv: Tensor, batch: Batch, layer: int) -> Tensor:
         stored[:, :, slots] = part[heads.queries :].reshape(2, heads.keys, span.rows, heads.size)
         # The query heads that share a KV head become more rows of it, which every fused kernel can take.
         queries = part[: heads.queries].reshape(1, heads.keys, -1, heads.size)
-        attended = functional.scaled_dot_product_attention(queries, stored[:1], stored[1:], mask)
+        attended = attend(queries, stored[:1], stored[1:], mask)
         outputs.append(attended.reshape(heads.queries, span.rows, heads.size).transpose(0, 1))
     return torch.cat(outputs).flatten(1).float()

@@ -1,4 +1,4 @@
-"""The vision encoder: SigLIP over one tile, then the connector.
+"""The vision encoder: SigLIP over each tile, then the connector.
 
 patches -> linear + positions -> layers x (LayerNorm, attention, LayerNorm, GELU MLP) -> LayerNorm
         -> each 4 x 4 square of patches side by side -> linear, to the decoder's hidden size
@@ -43,11 +43,14 @@ class Encoder:
         self._connector = loader.tower([name], config.text.hidden_size, self._square_width, Precision.EXACT, bias=False)
 
     def encode(self, patches: Floats) -> Generator[None, None, Array]:
-        """[patches, pixels] to [tokens, decoder's hidden size], pausing after each layer."""
-        ops = self._backend
-        x = ops.linear(ops.array(patches), self._patches, residual=self._positions)
+        """[patches, pixels] to [tokens, decoder's hidden size], for one or more tiles, pausing after each layer."""
+        ops, per_tile = self._backend, len(self._square_order)
+        tiles = len(patches) // per_tile
+        positions = self._positions if tiles == 1 else ops.concatenate([self._positions] * tiles)
+        x = ops.linear(ops.array(patches), self._patches, residual=positions)
         for layer in self._layers:
-            x = layer(ops, x, self._heads)
+            x = layer(ops, x, self._heads, tiles=tiles)
             yield
-        x = ops.take(ops.normalize(x, self._norm), self._square_order)
+        order = (per_tile * np.arange(tiles)[:, None] + self._square_order).ravel()
+        x = ops.take(ops.normalize(x, self._norm), order)
         return ops.linear(ops.reshape(x, self._square_width), self._connector)

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 from PIL.Image import Image
 
 from pagerush.backends.base import Array, Backend, Precision
@@ -96,8 +98,23 @@ class GraniteDocling(Model):
         tile = self._config.tile
         return replace(self._config, longest_edge=min(self._config.longest_edge, math.ceil(longest / tile) * tile))
 
+    def embed_prompts(self, prompts: Sequence[Prompt]) -> Generator[None, None, list[Array]]:
+        features = iter((yield from self._encode_images([tile for prompt in prompts for tile in prompt.images])))
+        return [self._fill_placeholders(prompt, list(islice(features, len(prompt.images)))) for prompt in prompts]
+
     def _encode_images(self, images: Sequence[tiles.Tile]) -> Generator[None, None, list[Array]]:
-        return encode_each(images, self._encode)
+        return encode_each(images, self._encode) if self.backend.schedule.tiles == 1 else self._encode_together(images)
+
+    def _encode_together(self, images: Sequence[tiles.Tile]) -> Generator[None, None, list[Array]]:
+        """As many tiles in a pass as the back end wants, and equal ones only once."""
+        ops, tokens = self.backend, self._config.tile_tokens
+        keys = [tile.tobytes() for tile in images]
+        distinct = iter(dict(zip(keys, images, strict=True)).items())
+        features: dict[bytes, Array] = {}
+        while batch := dict(islice(distinct, ops.schedule.tiles)):
+            rows = yield from self._encoder.encode(np.vstack([tiles.patches(t, self._config) for t in batch.values()]))
+            features |= {key: ops.take(rows, range(i * tokens, (i + 1) * tokens)) for i, key in enumerate(batch)}
+        return [features[key] for key in keys]
 
     def _encode(self, tile: tiles.Tile) -> Generator[None, None, Array]:
         """Margins give the same white tile on page after page, so that one is remembered."""

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from pagerush.backends.base import Floats, Heads, Span, Window
+from pagerush.backends.torch.device import staged, upload
 from pagerush.backends.torch.kv_cache import CacheLayout, check_spans, turns
 
 # The columns of a plan. ADDRESS, SLOTS, PREFIX, WINDOW and RING describe the row's KV cache. TILE is the number of rows
@@ -36,7 +37,7 @@ class Batch:
 
     @classmethod
     def padding(cls, layout: CacheLayout, rows: int, place: torch.device, spans: Sequence[Span] = ()) -> Self:
-        plan = torch.tensor(_PADDING, dtype=torch.int64, device=place).repeat(rows, 1)
+        plan = upload(np.array(_PADDING, np.int64), place).repeat(rows, 1)
         return cls(layout, plan, plan.new_zeros((rows, layout.heads.size), dtype=torch.float32), spans)
 
     def fill(self, spans: Sequence[Span], angles: Floats) -> None:
@@ -57,8 +58,8 @@ class Batch:
                 source, target, *counts = slots.move(span.cached, span.rows)
                 rows[0, SOURCE:] = store[source].data_ptr(), store[target].data_ptr(), *counts, span.rows
             start += span.rows
-        self.plan.copy_(torch.from_numpy(plan), non_blocking=True)
-        self.turns[:start].copy_(turns(angles), non_blocking=True)
+        self.plan.copy_(staged(plan, self.plan.device), non_blocking=True)
+        self.turns[:start].copy_(staged(turns(angles), self.turns.device), non_blocking=True)
 
 
 def batch(spans: Sequence[Span], angles: Floats) -> Batch:

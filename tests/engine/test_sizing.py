@@ -1,0 +1,92 @@
+"""The default batch on a GPU, from its free memory to the fronts that have to fill it."""
+
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+from pagerush import Converter
+from pagerush.backends.cpu import CpuBackend
+from pagerush.backends.schedule import GPU_SCHEDULE
+from pagerush.cli import app
+from pagerush.conversion import pipeline
+from pagerush.engine.sizing import fitting_batch_size
+from pagerush.models import load_model
+from pagerush.server import Limits, running
+from pagerush.settings import Settings
+from support.harness import body, in_thread
+from support.samples import pdf
+from support.scripted import INK, Loader
+
+
+@pytest.fixture
+def room_for(cpu_model, monkeypatch):
+    """Gives the cpu back end a GPU's schedule, and free memory for twice so many of the tiny model's caches."""
+
+    def pretend(caches):
+        free = int(2 * caches * cpu_model.cache_bytes(cpu_model.context))
+        monkeypatch.setattr(CpuBackend, "schedule", replace(GPU_SCHEDULE, runs_ahead=True))
+        monkeypatch.setattr(CpuBackend, "free_bytes", lambda _: free)
+
+    return pretend
+
+
+@pytest.fixture
+def settings(tiny_checkpoint):
+    return Settings(str(tiny_checkpoint), devices="cpu", threads=1)
+
+
+def test_the_host_keeps_its_default(settings):
+    assert settings.load().max_batch_size == 4
+
+
+@pytest.mark.parametrize(("caches", "batch"), [(0.1, 1), (2.5, 2), (10, 10), (1000, GPU_SCHEDULE.sequences)])
+def test_the_default_fits_the_free_memory_and_a_named_size_is_kept(settings, room_for, caches, batch):
+    room_for(caches)
+    assert settings.load().max_batch_size == batch
+    assert replace(settings, max_batch_size=4).load().max_batch_size == 4
+
+
+def test_a_long_context_counts_only_as_far_as_a_page_can_use_it(tiny_grids, tiny_unlimited, room_for):
+    room_for(1)
+    for folder, positions in [(tiny_grids["glm"], 2 * 8192), (tiny_unlimited, 8192)]:
+        model = load_model(str(folder), CpuBackend(1))
+        model.context = 10**6
+        free = 2 * 7 * model.cache_bytes(positions)
+        model.backend.free_bytes = lambda free=free: free
+        assert fitting_batch_size(model) == 7
+
+
+@pytest.mark.parametrize(("flags", "batch"), [([], 10), (["--max-batch-size=4"], 4)])
+def test_the_command_line_tells_a_default_from_the_same_number(tiny_checkpoint, room_for, monkeypatch, flags, batch):
+    room_for(10)
+    served = []
+    monkeypatch.setattr(running, "serve", lambda source, *_: served.append(source))
+    result = CliRunner().invoke(app, ["serve", str(tiny_checkpoint), "--devices=cpu", "--threads=1", *flags])
+    assert result.exit_code == 0, result.output
+    [load] = served
+    assert load().max_batch_size == batch
+
+
+def test_a_server_that_loads_late_makes_room_for_the_batch(settings, room_for):
+    room_for(10)
+    with in_thread(settings, read="hybrid", limits=Limits(max_queue=1)) as client:
+        service = client.server.service
+        spare = service.dispatcher.capacity - 4
+        assert client.post("/v1/chat/completions", json=body(max_tokens=1)).status_code == 200
+        assert service.dispatcher.capacity == service.dispatcher._slots._value == 10 + spare
+        assert (service.documents._model_places._value, service.admission._capacity) == (10, 11)
+
+
+def test_a_document_fills_a_batch_beyond_what_a_cpu_holds(tiny_checkpoint, room_for, monkeypatch):
+    room_for(12)
+    loader, widths = Loader(monkeypatch), []
+    loader.reply = lambda so_far: [] if 12 in widths or len(so_far) == 3000 else [300 + len(so_far) % 400]
+    monkeypatch.setattr("pagerush.engine.loops.LoopGuard.observe", lambda *_: None)
+    monkeypatch.setattr(pipeline, "_MAX_HELD_PIXELS", 2 * 400 * 200)  # two of these pages
+    converter = Converter(tiny_checkpoint, devices="cpu", threads=1)
+    engine = converter.load()
+    step = engine.step
+    engine.step = lambda: (step(), widths.append(engine.running))
+    assert len(converter.convert(pdf(*[INK] * 12), rotate=0, draft="none").pages) == 12
+    assert max(widths) == 12
