@@ -24,8 +24,12 @@ from pagerush.profiling.scoring import body_text, normalise
 from pagerush.profiling.workload import prepare
 from pagerush.samples import SAMPLES
 from pagerush.settings import Settings
+from support.systems import posix
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+
+def restore_sigint():
+    """A background shell ignores it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.fixture
@@ -43,7 +47,7 @@ def start(tiny_checkpoint, tmp_path):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+            preexec_fn=restore_sigint if os.name == "posix" else None,
         )
         processes.append(process)
         return process
@@ -94,6 +98,7 @@ def test_bundled_pages(start, tiny_checkpoint, tmp_path):
 
     cut = [page["name"] for page in pages if page["status"] == "truncated"]
     assert code == 3 and cut and all(f"pagerush: {name}: cut off" in err for name in cut)
+    assert err.splitlines()[-1].startswith("FAIL: ") and set(report["problems"]) <= set(report["verdict"]["reasons"])
 
     expected = {}
     for weights in ("int8", "bf16"):
@@ -133,7 +138,7 @@ def test_own_files_one_at_a_time(start, tmp_path):
     assert report["unavailable"].keys() == {"character_error_rate", "against_batch_size_1", "against_bf16"}
     assert all(report["figures"][name] is None for name in report["unavailable"])
     assert row_of(out)["CER"] == row_of(out)["same as batch 1"] == "n/a"
-    assert "nothing to compare" in err
+    assert "nothing to compare" in err and report["verdict"] is None and "FAIL" not in err
 
 
 def test_the_text_layer_is_drafted_from_and_a_right_answer_scores_zero(start, tiny_checkpoint, tmp_path):
@@ -163,6 +168,80 @@ def test_a_server_that_cannot_load_the_model(start, tiny_checkpoint, tmp_path):
     assert err.splitlines()[-1].startswith("pagerush: the server did not start: ")
     assert "model.safetensors" in err.splitlines()[-1]
     assert "model.safetensors" in (tmp_path / "out/serve.log").read_text()
+
+
+def reading_as(tmp_path, reading):
+    """Variables under which the client gives `reading`, an expression of `text`, `name` and `alone`, as each reply."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "if 'profile' in sys.orig_argv:\n"
+        "    from dataclasses import replace\n"
+        "    from pagerush.profiling.client import Client\n"
+        "    def read_all(self, pages, concurrency, max_tokens):\n"
+        "        real = self.read(pages[0], 2)\n"
+        f"        read = lambda text, name, alone: '<doctag><text>%s</text></doctag>' % ({reading})\n"
+        "        raws = [read(page.known_text, page.name, concurrency == 1) for page in pages]\n"
+        "        return [replace(real, name=page.name, status='ok', raw=raw) for page, raw in zip(pages, raws)]\n"
+        "    Client.read_all = read_all\n"
+    )
+    return {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+
+
+@pytest.mark.parametrize(
+    ("reading", "code", "word", "ending"),
+    [
+        ("text", 0, "PASS", "% CER"),
+        ("'' if alone and name == 'scan' else text", 4, "FAIL", ": sent alone, scan: its error rate is 100.0%"),
+    ],
+)
+def test_the_bundled_pages_end_with_a_verdict_and_a_report(
+    start, tiny_checkpoint, tmp_path, reading, code, word, ending
+):
+    home = tmp_path / "ada.lovelace"
+    model = shutil.copytree(tiny_checkpoint, home / "models/tiny")
+    owner = {"HOME": str(home), "USERPROFILE": str(home), "LOGNAME": home.name}
+    found, out, err = finish(start("--password", "open-sesame", model=model, **owner, **reading_as(tmp_path, reading)))
+    last, shared = err.splitlines()[-1], (tmp_path / "out/report.md").read_text(encoding="utf-8")
+    assert found == code and last.startswith(f"{word}: ~{os.sep}models{os.sep}tiny on cpu (") and ending in last
+    assert json.loads((tmp_path / "out/profile.json").read_bytes())["verdict"]["passed"] == (word == "PASS")
+    assert row_of(out)["pages ok"] == "12/12"  # and standard output holds nothing else
+    assert shared in err and shared.startswith(f"### pagerush profile: {word}\n")
+    for fact in ("tiny --backend cpu --threads 1\n", "- Versions: pagerush ", "| scan | ok |", "    listening on"):
+        assert fact in shared
+    assert not any(private in shared for private in (home.name, str(tmp_path), "open-sesame"))
+
+
+def test_a_server_that_does_not_start_is_a_fail_with_its_log(start, tiny_checkpoint, tmp_path):
+    broken = shutil.copytree(tiny_checkpoint, tmp_path / "broken")
+    (broken / "model.safetensors").unlink()
+    code, out, err = finish(start(model=broken, HOME=str(tmp_path), USERPROFILE=str(tmp_path)))
+    shared = (tmp_path / "out/report.md").read_text(encoding="utf-8")
+    assert (code, out) == (1, "") and err.splitlines()[-1].startswith("FAIL: ")
+    assert "model.safetensors" in shared.partition("The server's log ends:")[2] and str(tmp_path) not in shared
+
+
+def test_a_crash_of_the_server_is_reported_with_its_place(start, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import faulthandler, sys\n"
+        "if 'serve' in sys.orig_argv:\n"
+        "    from pagerush.settings import Settings\n"
+        "    def faulty_driver(settings):\n"
+        "        faulthandler._sigsegv() if sys.platform != 'win32' else faulthandler._raise_exception(0xC0000005)\n"
+        "    Settings.load = faulty_driver\n"
+    )
+    code, _, err = finish(start(PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path])))
+    cause = "it was ended by signal 11" if os.name == "posix" else "it crashed with status 0xC0000005"
+    assert code == 1 and cause in err.splitlines()[-1]
+    assert "in faulty_driver" in (tmp_path / "out/report.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "last"), [(["--model", "no such"], 1, "FAIL: "), (["--mode", "no such"], 2, "pagerush: ")]
+)
+def test_a_refused_model_fails_and_wrong_usage_has_no_verdict(start, tmp_path, flags, code, last):
+    found, _, err = finish(start(*flags))
+    assert found == code and err.splitlines()[-1].startswith(last) and not (tmp_path / "out").exists()
+    assert ("### pagerush profile: FAIL" in err) == (code == 1)
 
 
 def test_a_port_in_use(start):

@@ -38,12 +38,13 @@ def profile(
         float | None, typer.Option(metavar="SECONDS", help="How long the server may take to start. [default: no limit]")
     ] = None,
 ) -> None:
-    """Measure speed, memory and accuracy on this machine.
+    """Confirm that a model works on this machine, and measure its speed, memory and accuracy.
 
-    Starts a server of its own, sends it the pages, prints one table row and writes profile.json.
+    Starts a server of its own, sends it the pages, prints one table row and writes profile.json. Without
+    INPUT it ends with PASS or FAIL against the known text of the bundled pages, and a report to paste into a bug.
 
-    Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
-    incomplete.
+    Exit codes: 0 all pages done (PASS); 1 a failure; 2 wrong usage; 3 results written, but some page or file is
+    incomplete; 4 the bundled pages are complete, but misread.
     """
     from pagerush.profiling.plan import Plan
     from pagerush.profiling.run import run

@@ -19,6 +19,7 @@ from pagerush.profiling.workload import InputPage, warm_up_page
 
 _log = logging.getLogger(__name__)
 _WARM_UP_TOKENS = 8
+SERVER_LOG = "serve.log"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Passes:
     def run(self) -> Measurement:
         before = LoadMeter().cores()
         warn_if_busy(before, "before the run")
-        with self._server(self._plan.settings.weights, "serve.log") as server:
+        with self._server(self._plan.settings.weights, SERVER_LOG) as server:
             client = Client(server)
             with MemoryWatch(server.pid) as memory:
                 _log.info("warming up")

@@ -12,9 +12,11 @@ from pagerush.profiling.passes import Measurement
 from pagerush.profiling.plan import Plan
 from pagerush.profiling.replies import Reply
 from pagerush.profiling.scoring import Score, body_text, score
+from pagerush.profiling.verdict import judge
 from pagerush.profiling.workload import InputPage, Workload
 
 FORMAT = 1
+REPORTED_OPTIONS = ("draft", "max_tokens", "pages", "dpi", "mode")
 
 Json = dict[str, Any]
 
@@ -36,7 +38,9 @@ def build_report(plan: Plan, workload: Workload, run: Measurement, gpu_check: st
         | {name: None if isinstance(other, Missing) else _reply(other[index]) for name, other in others.items()}
         for index, (page, reply, each) in enumerate(zip(workload.pages, run.replies, scores, strict=True))
     ]
-    options = {name: getattr(plan.options, name) for name in ("draft", "max_tokens", "pages", "dpi", "mode")}
+    options = {name: getattr(plan.options, name) for name in REPORTED_OPTIONS}
+    problems = _problems(run)
+    verdict = None if plan.inputs else judge(workload.pages, run, workload.unreadable + problems)
     return {
         "format": FORMAT,
         "started": started.isoformat(timespec="seconds"),
@@ -64,7 +68,8 @@ def build_report(plan: Plan, workload: Workload, run: Measurement, gpu_check: st
         "pages": pages,
         "blank": workload.blank,
         "unreadable": workload.unreadable,
-        "problems": _problems(run),
+        "problems": problems,
+        "verdict": verdict and {"passed": verdict.passed, "reasons": verdict.reasons},
     }
 
 

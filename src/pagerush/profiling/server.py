@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
 _LISTENING = re.compile(rf"listening on http://{re.escape(HOST)}:(\d+)\D")
 _REMINDER_SECONDS = 30
 _STOP_SECONDS = 5
+_WINDOWS_CRASH = 0xC0000000  # exit codes from here on stand where other systems have signals
 # The only client is this program, so the limits need only admit every page that `convert` would take.
 _PAGE_MB = 4 * MAX_PAGE_PIXELS // 2**20 + 16  # three bytes a pixel, in base64
 
@@ -54,6 +55,8 @@ class Server:
         if code < 0:
             hint = ", perhaps for lack of memory" * (-code == signal.SIGKILL)
             return f"it was ended by signal {-code}{hint}"
+        if code >= _WINDOWS_CRASH:
+            return f"it crashed with status 0x{code:X}"
         last = self._read_log().strip().rpartition("\n")[2]
         return last.removeprefix("pagerush: ") if code and last else f"it exited with code {code}"
 
@@ -97,7 +100,8 @@ def running_server(plan: Plan, log: BinaryIO) -> Iterator[Server]:
         stdin=subprocess.PIPE,
         stdout=log,
         stderr=log,
-        env=os.environ | {"PAGERUSH_API_KEY": key, "PYTHONIOENCODING": "utf-8"},
+        # The fault handler logs where a kernel or a driver crashed.
+        env=os.environ | {"PAGERUSH_API_KEY": key, "PYTHONIOENCODING": "utf-8", "PYTHONFAULTHANDLER": "1"},
     ) as process:
         try:
             yield Server(process, ["pagerush", "serve", *flags], key, Path(log.name), plan)

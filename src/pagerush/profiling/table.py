@@ -1,17 +1,18 @@
 """A report as a Markdown table with one row."""
 
+from collections.abc import Callable
 from typing import Any
 
 
-def table(report: dict[str, Any]) -> str:
-    """Every run has the same columns, so that rows can be put under one header."""
+def table(report: dict[str, Any], clean: Callable[[str], str] = str) -> str:
+    """Every run has the same columns, so that rows can be put under one header. Names go through `clean`."""
     settings, server, figures = report["settings"], report["server"], report["figures"]
     bf16, memory = figures["against_bf16"], figures["peak_memory_bytes"]
     complete, total = sum(page["status"] == "ok" for page in report["pages"]), len(report["pages"])
     scored = sum(page["characters"] is not None for page in report["pages"])
     cells = {
-        "model": settings["model"],
-        "device": (server["device"] or settings["devices"]) + ", busy" * report["load"]["busy"],
+        "model": clean(settings["model"]),
+        "device": clean(server["device"] or settings["devices"]) + ", busy" * report["load"]["busy"],
         "weights": server["weights"] or settings["weights"],
         "draft": settings["draft"],
         "concurrency": str(settings["concurrency"]),
