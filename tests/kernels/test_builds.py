@@ -2,10 +2,13 @@
 
 The conformance suite holds this machine's targets to float64, and every target must be close to the portable one.
 Targets with the same vector width and the same kind of 8-bit sums must give the very same bits.
+
+clang cross-compiles for Windows and macOS. What only MSVC or Apple's clang refuses is left to the GitHub workflow.
 """
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from collections import defaultdict
@@ -23,6 +26,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CASES = 69
 # Bytes are summed in 16 bits on these targets and in 32 on the rest, so the two kinds round their operands differently.
 NARROW = ("portable", "avx2")
+# Optimised, since inline assembly and intrinsics can fail only once they are inlined. -O3 takes far longer.
+CROSS_FLAGS = "-O1 -Werror -Wno-unused-command-line-argument"
 
 
 def need(*programs):
@@ -111,3 +116,69 @@ def test_arm_under_qemu(tmp_path, simde):
 def test_a_processor_without_avx2_meets_none_of_its_instructions(tmp_path):
     need("qemu-x86_64")
     assert list(digests("qemu-x86_64", "-cpu", "Nehalem", build(tmp_path, "-O0"))) == ["portable"]
+
+
+def output(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def llvm(name):
+    """Debian gives only its default release plain names, so the others are found beside the compiler."""
+    need("clang++")
+    path = Path(shutil.which("clang++")).resolve().with_name(name)
+    need(path)
+    return path
+
+
+def cross_build(folder, system, processor, target, flags, link):
+    options = {
+        "SYSTEM_NAME": system,
+        "SYSTEM_PROCESSOR": processor,
+        "CXX_COMPILER": llvm("clang++"),
+        "CXX_COMPILER_TARGET": target,
+        "EXE_LINKER_FLAGS": f"-fuse-ld=lld {link}",
+    }
+    return build(folder, f"{CROSS_FLAGS} {flags}", *(f"-DCMAKE_{name}={value}" for name, value in options.items()))
+
+
+def targets_in(program):
+    return set(re.findall(r"pagerush::(\w+)::kKernels", output(llvm("llvm-nm"), "-C", "--defined-only", program)))
+
+
+@pytest.fixture(scope="module")
+def for_windows(tmp_path_factory):
+    """MinGW gives the headers and libraries, which clang does not find where Debian puts them."""
+    target = "x86_64-w64-mingw32"
+    need(f"{target}-g++-posix", llvm("ld.lld"))
+    mingw = Path(output(f"{target}-g++-posix", "-print-libgcc-file-name")).parent
+    headers = f"-isystem {mingw}/include/c++ -isystem {mingw}/include/c++/{target}"
+    folder = tmp_path_factory.mktemp("windows")
+    return cross_build(folder, "Windows", "AMD64", target, headers, f"-L{mingw} -static -pthread").with_suffix(".exe")
+
+
+def test_windows_gets_every_x86_target_but_amx(for_windows):
+    assert for_windows.read_bytes().startswith(b"MZ")
+    assert targets_in(for_windows) == {"portable", "avx2", "avx_vnni", "avx512_vnni"}
+
+
+def test_the_windows_build_computes_what_the_portable_target_does(for_windows, tmp_path, monkeypatch):
+    need("wine")
+    monkeypatch.setenv("WINEPREFIX", str(tmp_path))
+    monkeypatch.setenv("WINEDEBUG", "-all")
+    output("wine", "wineboot")  # which says on standard error that it made the prefix
+    assert list(digests("wine", for_windows)) == [target for target in _native.targets() if target != "amx"]
+
+
+def test_apple_silicon_gets_both_neon_targets(tmp_path):
+    """Zig ships the headers of macOS's C library. There is no libc++ to link to, so its names stay undefined."""
+    need("zig", llvm("ld64.lld"))
+    [lib] = re.findall(r'lib_dir"?\s*[:=] "(.+)"', output("zig", "env"))
+    cxx, c = llvm("clang++").parents[1] / "include/c++/v1", Path(os.path.abspath(lib), "libc/include")
+    need(cxx)
+    darwin = next(path for name in ("any-darwin-any", "any-macos-any") if (path := c / name).is_dir())
+    headers = f"-nostdlibinc -isystem {cxx} -idirafter {darwin}"
+    link = "-nostdlib -Wl,-undefined,dynamic_lookup"
+    program = cross_build(tmp_path, "Darwin", "arm64", "arm64-apple-macos14", headers, link)
+    assert targets_in(program) == {"portable", "neon_dotprod", "neon_i8mm"}
+    undefined = output(llvm("llvm-nm"), "-C", "--undefined-only", program)
+    assert "sysctlbyname" in undefined and "pagerush" not in undefined
