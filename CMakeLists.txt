@@ -9,6 +9,10 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  # Under C++17 it defaults to an older reading of templates and lambdas, in which a lambda cannot use a local constexpr.
+  add_compile_options(/permissive- /Zc:lambda /bigobj)
+endif()
 
 set(sources csrc/memory.cpp csrc/moe.cpp csrc/pool.cpp csrc/targets.cpp)
 if(PAGERUSH_CHECK)
