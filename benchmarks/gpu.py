@@ -23,6 +23,7 @@ from pagerush.backends import open_backend
 from pagerush.checkpoints import find_checkpoint, read_json
 from pagerush.conversion import Options
 from pagerush.engine import Completion, Engine, Request
+from pagerush.engine.sizing import fitting_batch_size
 from pagerush.errors import ModelError, PagerushError
 from pagerush.models import ALIASES, Model, load_model
 from pagerush.pages import DEFAULT_DPI, open_source
@@ -179,6 +180,17 @@ def measure(model: Model, folder: Path, options: argparse.Namespace) -> None:
     alone = [tokens, *(list(complete(model, [other])[0].tokens) for other in requests[1:])]
     for name, batched, single in zip(PAGES, complete(model, requests), alone, strict=True):
         print(f"In a batch of {len(PAGES)}, {name}: {compare(list(batched.tokens), single)}")
+    measure_batch(model, [replace(each, draft="auto") for each in requests], options.runs)
+
+
+def measure_batch(model: Model, pages: list[Request], runs: int) -> None:
+    """Whole requests, from admission on, in a batch of the default size."""
+    size, rates = fitting_batch_size(model) or len(pages), []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        done = complete(model, [pages[i % len(pages)] for i in range(size)])
+        rates.append(sum(len(each.tokens) for each in done) / (time.perf_counter() - start))
+    print(f"\nA batch of {size} with drafts, encoder and prefill included: {statistics.median(rates[1:]):.1f} tokens/s")
 
 
 def checkpoint(options: argparse.Namespace, scratch: Path) -> Path:

@@ -33,6 +33,7 @@ _GREEDY = Request(Prompt([5, 80]), max_tokens=200, draft="none")
 REQUESTS = {
     "greedy": _GREEDY,
     "scored, as pages are": replace(_GREEDY, scored=True),
+    "scored, with drafts": replace(_GREEDY, scored=True, draft="text", expected_text="Bees fly far. " * 20),
     "sampled": replace(_GREEDY, sampling=Sampling(temperature=0.8, top_p=0.9, seed=1)),
     "repetition penalty": replace(_GREEDY, sampling=Sampling(repetition_penalty=1.1)),
     "logprobs": replace(_GREEDY, logprobs=2),

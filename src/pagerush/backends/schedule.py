@@ -19,7 +19,7 @@ class Schedule:
 # These follow from shapes and memory. None has been tuned on a device.
 GPU_SCHEDULE = Schedule(
     sequences=32,  # leaves each a token and a draft of seven within `decode_rows`
-    admissions=4,  # their prompts, of about 1,100 to 2,000 tokens a page, fill `prefill_rows`
+    admissions=4,  # at 1,000 to 5,000 tokens a page, their prompts about fill `prefill_rows`
     tiles=16,  # about a page; at 1,024 patches a tile, an MLP of 3,072 then holds 200 MB
     prefill_rows=8192,  # an MLP of 8,192 then holds 270 MB
     decode_rows=256,  # the largest step that is recorded as a graph; its logits are 250 MB for 250,000 tokens

@@ -4,13 +4,12 @@ import logging
 import time
 from collections.abc import Collection
 
-from pagerush.backends.base import Floats
 from pagerush.backends.choice import Choice
 from pagerush.engine.detokenizer import Detokenizer
 from pagerush.engine.loops import LoopGuard
 from pagerush.engine.request import Completion, Delta, Event, Finish, Listener, Logprob, Request
 from pagerush.engine.runner import Plan, StepOutput
-from pagerush.engine.sampling import Sampler, logprob, survives_bans
+from pagerush.engine.sampling import Sampler, logprob, logprob_in_row, survives_bans
 from pagerush.engine.sequence import Sequence
 from pagerush.errors import ModelError
 from pagerush.models import Model
@@ -61,7 +60,7 @@ class OutputProcessor:
                 if choice is not None and not (step.picked and survives_bans(token, choice)):
                     token = ops.choose(step.logits, row, choice)
                 if self._alternatives is not None and token not in model.eos_tokens:
-                    logprobs.append(logprob(self._row_logits(step, row), token, self._alternatives))
+                    logprobs.append(self._logprob(step, row, token, self._alternatives))
                 finish = self._accept(token)
                 texts.append(b"" if finish == "stop" else self._syntax.text)
                 if finish or self._banned or step.plan.draft[i : i + 1] != [token]:
@@ -77,9 +76,10 @@ class OutputProcessor:
             self._scores += zip(texts, probabilities, strict=True)
         return accepted, finish
 
-    def _row_logits(self, step: StepOutput, row: int) -> Floats:
-        ops = self._model.backend
-        return step.picked.whole_rows[row] if step.picked else ops.to_numpy(ops.take(step.logits, [row])).ravel()
+    def _logprob(self, step: StepOutput, row: int, token: int, alternatives: int) -> Logprob:
+        if step.picked:
+            return logprob_in_row(step.picked.whole_rows[row], token, alternatives)
+        return logprob(self._model.backend, step.logits, row, token, alternatives)
 
     def _accept(self, token: int) -> Finish | None:
         sequence, tokenizer = self._sequence, self._model.tokenizer

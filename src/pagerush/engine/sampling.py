@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pagerush.backends.base import Floats
+from pagerush.backends.base import Array, Backend, Floats
 from pagerush.backends.choice import Choice, highest
 from pagerush.engine.ngram_guard import repeating_tokens
 from pagerush.engine.request import Logprob, Sampling
@@ -79,7 +79,12 @@ def survives_bans(token: int, choice: Choice) -> bool:
     return not choice.banned or (choice.temperature == 0 and token not in choice.banned)
 
 
-def logprob(row_logits: Floats, token: int, alternatives: int) -> Logprob:
+def logprob(backend: Backend, logits: Array, row: int, token: int, alternatives: int) -> Logprob:
+    [row_logits] = backend.to_numpy(backend.take(logits, [row]))
+    return logprob_in_row(row_logits, token, alternatives)
+
+
+def logprob_in_row(row_logits: Floats, token: int, alternatives: int) -> Logprob:
     shifted = row_logits - row_logits.max()
     values = shifted - np.log(np.exp(shifted).sum())
     top = highest(values, alternatives).tolist() if alternatives else []

@@ -3,7 +3,7 @@
 from pagerush.models import Model
 
 _CACHE_SHARE = 0.5  # of free memory; the rest is for the encoder's and the prefill's activations, and for graphs
-_PAGE_PROMPT = 8192  # tokens; one page's prompt is shorter in every family
+_PAGE_PROMPT = 8192  # tokens; an A4 page at its family's own resolution takes 5,000 at most
 
 
 def fitting_batch_size(model: Model) -> int | None:

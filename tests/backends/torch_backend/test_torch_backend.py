@@ -2,6 +2,7 @@
 
 import json
 import weakref
+from unittest.mock import Mock, call
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from pagerush.backends import open_backend
 from pagerush.backends.base import Heads, Precision
 from pagerush.backends.choice import Choice, choose
 from pagerush.backends.torch import TorchBackend, plain
-from pagerush.backends.torch.device import Device
+from pagerush.backends.torch.device import Device, download
 from pagerush.conversion import Options
 from pagerush.engine import Engine
 from pagerush.errors import ModelError
@@ -141,3 +142,20 @@ def test_the_real_model_reproduces_a_reference_page(shared):
     with open_source(shared / "corpus/pages/slide.pdf") as source:
         request = Options().request(engine.model, source.page(1, 144))
     assert list(engine.generate(request).tokens) == reference["ids"]
+
+
+def test_a_gpus_free_memory_includes_what_the_allocator_holds_unused(ops, monkeypatch):
+    for name, size in [("mem_get_info", (1000, 8000)), ("memory_reserved", 700), ("memory_allocated", 500)]:
+        monkeypatch.setattr(torch.cuda, name, lambda _, size=size: size)
+    assert Device(torch.device("cuda", 0), "a GPU", torch.bfloat16).free_bytes() == 1200
+    assert ops.free_bytes() is None
+
+
+def test_a_download_waits_for_its_own_event_and_only_when_it_is_read(monkeypatch):
+    stream, tensor = Mock(), Mock(is_cuda=True)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda _: stream)
+    arrival = download([tensor])
+    tensor.to.assert_called_once_with("cpu", non_blocking=True)
+    assert stream.mock_calls == [call.record_event()]
+    assert arrival() == [tensor.to.return_value]
+    assert stream.mock_calls == [call.record_event(), call.record_event().synchronize()]
