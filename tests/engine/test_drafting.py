@@ -71,3 +71,31 @@ def test_the_cost_of_a_row_is_learnt_from_steps(per_row, streams, expected):
 def test_dearer_rows_make_shorter_drafts(cpu_model):
     lengths = [len(draft_after(cpu_model, FIRST, f"{FIRST[:-1]}. {SECOND.lower()}", cost)) for cost in (0.01, 0.3, 2)]
     assert lengths[0] > lengths[1] > lengths[2] == 0
+
+
+def forecast_after(model, written, expected):
+    drafter = Drafter(model, "", expected_reply=expected)
+    for token in model.tokenizer.encode(written):
+        drafter.observe(token)
+    return model.tokenizer.decode(drafter.draft(0.02))
+
+
+@pytest.mark.parametrize(
+    ("written", "draft"),
+    [
+        (f"<doctag><text>{BOX}{FIRST}", "</text>\n<otsl><loc_10><loc_50>"),
+        (f"<doctag><text>{BOX.replace('20', '21')}{FIRST[:20]}", FIRST[20:24]),  # a box that is a step off
+        (f"<doctag><otsl>{BOX}<fcel>Year<fcel>Silt", "<nl><fcel>1990"),  # another order
+    ],
+)
+def test_tags_boxes_and_cells_are_drafted_from_the_expected_reply(cpu_model, written, draft):
+    table = "<otsl><loc_10><loc_50><loc_300><loc_90><fcel>Year<fcel>Silt<nl><fcel>1990<fcel>4<nl></otsl>"
+    assert forecast_after(cpu_model, written, f"<doctag><text>{BOX}{FIRST}</text>\n{table}").startswith(draft)
+
+
+@given(text=st.text(st.characters(exclude_categories=())), tokens=st.lists(st.integers(0, 780), max_size=40))
+def test_any_expected_reply_and_any_tokens_give_a_valid_draft(cpu_model, text, tokens):
+    drafter = Drafter(cpu_model, "", expected_reply=f"<text>{BOX}{text}</text><text><loc_1")
+    for token in [*cpu_model.tokenizer.encode("<text>"), *tokens]:
+        drafter.observe(token)
+        assert all(0 <= drafted < cpu_model.vocab_size for drafted in drafter.draft(0.001))

@@ -25,7 +25,7 @@ _WORST_FIRST = ("failed", "looped", "truncated", "ok")
 
 
 def read_upright(
-    page: Page, options: Options, detector: Callable[[], Detector] | None
+    page: Page, options: Options, detector: Callable[[], Detector] | None, expected: Sequence[Block] = ()
 ) -> "Asking[tuple[Upright | None, PageResult]]":
     """The page the right way up, whole or by a detector's regions, without its loops. A blank one has no way up."""
     from pagerush.conversion.way_up import find_way_up  # these would slow the start of a plain letter
@@ -36,7 +36,7 @@ def read_upright(
     if upright is None:
         result = blank_result(page)
     else:
-        whole = upright.whole
+        whole = replace(upright.whole, expected=expected)
         result = yield from read_regions(replace(whole, room=None), detector()) if detector else read_whole(whole)
         blocks, removed = said_once(result.blocks, upright.lettering, looped=result.status == "looped")
         result = replace(result, blocks=blocks, removed=tuple(removed))

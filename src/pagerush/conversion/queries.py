@@ -1,7 +1,7 @@
 """What a page's reading asks of the model, and what comes back. A query needs no weights until it becomes a request."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -43,6 +43,7 @@ class Query:
     mirrored: bool = False
     room: Room | None = None  # for a reply, by the ink
     max_tokens: int | None = None
+    expected: Sequence[Block] = ()  # a whole page's, by its text layer, from which the reply is drafted
 
     @property
     def key(self) -> str:
@@ -78,7 +79,9 @@ class Query:
 
     def request(self, model: Model, options: Options) -> Request:
         if self.box is None:
-            return replace(options.request(model, replace(self.page, image=self.image())), room=self.room)
+            request = options.request(model, replace(self.page, image=self.image()))
+            expected = self.expected and model.write(self.expected, *self.size)
+            return replace(request, room=self.room, expected_reply=expected or "")
         if options.prompt is None:
             prompt = model.region_prompt(self.image(), self.task)
         else:

@@ -47,7 +47,7 @@ def read_page(
     # Else the model reads it all, the right way up. Show-through alone has no way up, and is blank.
     from pagerush.conversion.ink_reading import read_ink  # it would slow the start of a plain letter
 
-    way_up, result = yield from read_upright(page, options, detector)
+    way_up, result = yield from read_upright(page, options, detector, layout.blocks if layout else ())
     if way_up is None:
         return result
     upright = way_up.whole.page

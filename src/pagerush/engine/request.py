@@ -61,6 +61,7 @@ class Request:
     follower: Follower | None = None  # gets an MTP head's inputs, for training one
     scored: bool = False  # fill in `Completion.scores`
     room: Room | None = None
+    expected_reply: str = ""  # with the model's own markup and boxes. It too changes only the speed.
 
     def __post_init__(self) -> None:
         if self.max_tokens is not None and self.max_tokens < 1:

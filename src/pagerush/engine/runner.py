@@ -62,6 +62,7 @@ class _Slot:
 
     draft_mode: str
     expected_text: str
+    expected_reply: str
     followers: list[Follower]
     prompt: Prompt  # holds the only reference to the pixels, until they are encoded
     prompt_embeddings: Array | None = None
@@ -79,7 +80,8 @@ class ModelRunner:
 
     def add(self, sequence: Sequence, request: Request) -> None:
         followers = [request.follower] if request.follower else []
-        self._slots[sequence] = _Slot(request.draft, request.expected_text, followers, request.prompt)
+        expected = request.expected_text, request.expected_reply
+        self._slots[sequence] = _Slot(request.draft, *expected, followers, request.prompt)
 
     def remove(self, sequence: Sequence) -> None:
         self._slots.pop(sequence, None)
@@ -116,7 +118,7 @@ class ModelRunner:
             mtp = MtpDrafter(model, model.mtp_head, sequence.prompt, capacity, self._head_balance)
             slot.followers.append(mtp.follow)
         if slot.draft_mode != "none":
-            slot.drafter = Drafter(model, slot.expected_text, mtp)
+            slot.drafter = Drafter(model, slot.expected_text, mtp, slot.expected_reply)
         sequence.stage_starts.append(time.perf_counter())
 
     def plan_prefill(self, sequence: Sequence, most_rows: int) -> Plan:

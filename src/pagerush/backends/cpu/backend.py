@@ -81,7 +81,7 @@ class CpuBackend(Backend):
     @contextmanager
     def packing(self, files: Sequence[Path], setting: str) -> Iterator[None]:
         path = cache_path(files, setting, self.target)
-        self._cache = packed = path and PackedCache(path, files)
+        self._cache = packed = PackedCache(path, files) if path else None
         try:
             yield
         finally:

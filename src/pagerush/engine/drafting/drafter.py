@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from pagerush.engine.drafting.forecast import Forecast, Position
 from pagerush.engine.drafting.history import LONGEST_CONTEXT, Context, History, Tally
 from pagerush.engine.drafting.mtp import MtpDrafter
 from pagerush.engine.drafting.text_layer import Cursor, TextLayer
@@ -32,12 +33,16 @@ class _Place(NamedTuple):
     syntax: Syntax
     context: Context = ()
     cursor: Cursor = Cursor()
+    position: Position = Position()
 
 
 class Drafter:
-    """Guesses come from the output's grammar, the expected text, the reply so far, and an MTP head."""
+    """Guesses come from the output's grammar, the expected text and reply, the reply so far, and an MTP head."""
 
-    def __init__(self, model: Model, expected_text: str, mtp: MtpDrafter | None = None) -> None:
+    def __init__(
+        self, model: Model, expected_text: str, mtp: MtpDrafter | None = None, expected_reply: str = ""
+    ) -> None:
+        self._forecast = Forecast(expected_reply, model) if expected_reply else None
         self._mtp = mtp
         self._last_draft: deque[_Drafted] = deque()
         self._row_cost = 0.0
@@ -119,6 +124,8 @@ class Drafter:
     def _guesses(self, place: _Place) -> list[Guess]:
         syntax = place.syntax
         guesses = [syntax.guess()]
+        if self._forecast:
+            guesses.append(self._forecast.guess(place.position, syntax.in_box, syntax.at_coordinate))
         if not syntax.in_box:
             guesses.append(self._history.guess(place.context))
             if self._text_layer and not syntax.in_markup:
@@ -147,4 +154,7 @@ class Drafter:
         elif self._text_layer and cursor.written:
             cursor = self._text_layer.after_markup(cursor)
         context = place.context if place.syntax.in_box else (*place.context[1 - LONGEST_CONTEXT :], token)
-        return _Place(syntax, context, cursor)
+        position = place.position
+        if self._forecast:
+            position = self._forecast.after(position, token, place.syntax.in_box, context)
+        return _Place(syntax, context, cursor, position)

@@ -23,6 +23,11 @@ _INVISIBLE = re.compile("[\x00-\x08\xad\ud800-\udfff\ufffe]")
 _WORDS = re.compile(r".{1,48}(?= |$)|.{1,48}", re.DOTALL)
 
 
+def as_seen(text: str) -> str:
+    """The start of a text, as a model that sees it printed would spell it."""
+    return _INVISIBLE.sub("", text[:MAX_CHARACTERS]).translate(_LIGATURES)
+
+
 class Cursor(NamedTuple):
     offset: int = 0  # in the text, just after what has been written
     trust: int = 0  # bytes that have matched in a row
@@ -33,8 +38,7 @@ class Cursor(NamedTuple):
 class TextLayer:
     def __init__(self, text: str, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        text = _INVISIBLE.sub("", text[:MAX_CHARACTERS]).translate(_LIGATURES)
-        lines = [words.encode() for line in text.splitlines() if (words := " ".join(line.split()))]
+        lines = [words.encode() for line in as_seen(text).splitlines() if (words := " ".join(line.split()))]
         self._text = b" ".join(lines) + b" "
         # A line that is clearly shorter than a neighbour has probably ended its paragraph.
         self._line_ends: dict[int, str] = {}
