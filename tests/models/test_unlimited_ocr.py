@@ -11,6 +11,7 @@ import pytest
 
 from pagerush import ModelError
 from pagerush.backends import open_backend
+from pagerush.backends.cpu import CpuBackend, _native
 from pagerush.checkpoints.container import Container
 from pagerush.engine import Engine, Request, Sampling, loops
 from pagerush.models import Message, load_model
@@ -84,6 +85,26 @@ def test_every_back_end_matches_with_drafts_that_are_partly_wrong(tiny_unlimited
     hint = model.tokenizer.decode([token for place, token in enumerate(expected.tokens) if place % 9])
     reply = oracles.ours(model, prompt_of(model, "tiny"), TOKENS, draft="text", expected_text=hint)
     oracles.assert_same(reply, expected)
+
+
+def features(folder, backend, weights):
+    model = load(folder, backend, weights)
+    encoding = model.embed_prompt(prompt_of(model, "tiny"))
+    with pytest.raises(StopIteration) as done:
+        while True:
+            next(encoding)
+    return backend.to_numpy(done.value.value)
+
+
+@pytest.mark.parametrize("target", _native.targets())
+def test_the_cpus_default_towers_are_within_a_fifth_of_a_per_cent_of_float32(tiny_unlimited, target):
+    exact, default = (features(tiny_unlimited, CpuBackend(1, target), weights) for weights in ("bf16", "auto"))
+    assert 0 < np.linalg.norm(default - exact) / np.linalg.norm(exact) < 0.002
+
+
+def test_other_back_ends_keep_the_towers_in_float32(tiny_unlimited, backend):
+    exact, default = (features(tiny_unlimited, backend, weights) for weights in ("bf16", "auto"))
+    assert np.array_equal(default, exact) == (backend.name != "cpu")
 
 
 @pytest.mark.parametrize(("weights", "tolerance"), [("int8", 0.1), ("int6", 0.2), ("int4", 0.6)])

@@ -19,16 +19,18 @@ _VIT = Vit(_NORMS, ("self_attn.qkv_proj",), "self_attn.out_proj", ("mlp.fc1", "m
 
 
 class Clip:
-    def __init__(self, loader: Loader, tower: TransformerConfig, side: int) -> None:
+    def __init__(
+        self, loader: Loader, tower: TransformerConfig, side: int, precision: Precision = Precision.FLOAT32
+    ) -> None:
         tensors, hidden = loader.tensors, tower.hidden_size
         self._backend = loader.backend
-        self._heads = tower.attention_heads(exact=True)
+        self._heads = tower.attention_heads(exact=precision is Precision.FLOAT32)
         tensors.skip(f"{_PREFIX}.embeddings.patch_embedding.weight")
         self._class = self._backend.array(tensors.floats(f"{_PREFIX}.embeddings.class_embedding", hidden)[None])
         self._table = tensors.floats(f"{_PREFIX}.embeddings.position_embedding.weight", 1 + side**2, hidden)
         self._norm = loader.layer_norm(f"{_PREFIX}.pre_layrnorm", hidden, tower.epsilon)
         name = f"{_PREFIX}.transformer.layers"
-        self._layers = [_VIT.layer(loader, f"{name}.{i}", tower, Precision.FLOAT32) for i in range(tower.layers)]
+        self._layers = [_VIT.layer(loader, f"{name}.{i}", tower, precision) for i in range(tower.layers)]
 
     def encode(self, tokens: Array, side: int) -> Generator[None, None, Array]:
         """Returns the class row, and then a row for each of the side ** 2 tokens."""

@@ -17,11 +17,13 @@ from pagerush.models.unlimited_ocr.views import View, Views, patches
 
 
 class Encoder:
-    """It computes in float32 at every setting: in bfloat16 its features drift by several per cent."""
+    """In bfloat16 its features drift by several per cent, so it computes in 16-bit integers or else in float32."""
 
     def __init__(self, loader: Loader, config: Config) -> None:
         self._backend = loader.backend
-        self._sam, self._clip = Sam(loader, config), Clip(loader, config.clip, config.clip_side)
+        precision = Precision.INT16 if loader.backend.fine_int16 and not loader.exact else Precision.FLOAT32
+        self._sam = Sam(loader, config, precision)
+        self._clip = Clip(loader, config.clip, config.clip_side, precision)
         self._width, hidden_size = config.clip.hidden_size, config.text.hidden_size
         self._projector = loader.tower(["model.projector.layers"], hidden_size, 2 * self._width, Precision.FLOAT32)
         # transformers and MLX correct the spelling.

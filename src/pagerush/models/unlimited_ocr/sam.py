@@ -22,21 +22,21 @@ _VIT = Vit(("norm1", "norm2"), ("attn.qkv",), "attn.proj", ("mlp.lin1", "mlp.lin
 
 
 class Sam:
-    def __init__(self, loader: Loader, config: Config) -> None:
+    def __init__(self, loader: Loader, config: Config, precision: Precision = Precision.FLOAT32) -> None:
         tensors, tower, hidden = loader.tensors, config.sam, config.sam.hidden_size
         self._backend = backend = loader.backend
-        self._heads = tower.attention_heads(exact=True)
+        self._heads = tower.attention_heads(exact=precision is Precision.FLOAT32)
         self._hidden, self._window, self._channels = hidden, config.sam_window, config.sam_channels
 
         def convolution(name: str, outputs: int, inputs: int, side: int, bias: Floats | None = None) -> Matrix:
             kernel = tensors.kernel(f"{_PREFIX}.{name}.weight", outputs, inputs, side, side)
-            return backend.matrix([kernel.reshape(outputs, -1)], Precision.FLOAT32, bias=bias)
+            return backend.matrix([kernel.reshape(outputs, -1)], precision, bias=bias)
 
         def layer(name: str, windowed: bool) -> tuple[EncoderLayer, list[Floats], bool]:
             """With its vertical and horizontal tables of relative positions."""
             shape = 2 * (self._window if windowed else config.sam_side) - 1, self._heads.size
             tables = [tensors.floats(f"{name}.attn.rel_pos_{axis}", *shape) for axis in "hw"]
-            return _VIT.layer(loader, name, tower, Precision.FLOAT32), tables, windowed
+            return _VIT.layer(loader, name, tower, precision), tables, windowed
 
         side, bias = config.sam_side, tensors.floats(f"{_PREFIX}.patch_embed.proj.bias", hidden)
         self._patches = convolution("patch_embed.proj", hidden, 3, PATCH, bias)
