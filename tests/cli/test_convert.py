@@ -20,6 +20,7 @@ from support.scripted import (
     element,
     page,
 )
+from support.systems import posix
 from support.tiny import noise
 
 LOCKED = pdf(INK, encryption=pikepdf.Encryption(user="secret", owner="master"))
@@ -176,6 +177,7 @@ def test_the_password_comes_from_the_option_or_the_environment(convert):
     assert convert("b.pdf").out == MARKDOWN + "\n"
 
 
+@posix
 def test_control_characters_in_a_name_are_shown_as_text(convert):
     Path("a\n\x1b[2J.pdf").write_bytes(ONE_PAGE)
     lines = convert("a\n\x1b[2J.pdf", "-o", "out").lines
@@ -186,13 +188,14 @@ def test_control_characters_in_a_name_are_shown_as_text(convert):
 def test_a_folder_that_cannot_be_written_fails_before_the_model_loads(convert, loader):
     code, _, [line] = convert("a.pdf", "-o", "three.pdf/out")
     assert (code, loader.loaded) == (1, [])
-    assert line.startswith("pagerush: three.pdf/out: cannot be written") and "choose another output folder" in line
+    assert line.startswith(f"pagerush: {Path('three.pdf/out')}: cannot be written")
+    assert "choose another output folder" in line
 
 
 def test_a_result_that_cannot_be_written_stops_no_other(convert):
     Path("out/a.md").mkdir(parents=True)
     code, _, [line] = convert("a.pdf", "three.pdf", "-q", "-o", "out")
-    assert code == 3 and line.startswith("pagerush: out/a.md: cannot be written")
+    assert code == 3 and line.startswith(f"pagerush: {Path('out/a.md')}: cannot be written")
     assert files_in("out") == ["three.md"]
 
 

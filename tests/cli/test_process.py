@@ -36,7 +36,7 @@ def run_listing_imports(command, **options):
 
 @pytest.mark.parametrize(
     ("arguments", "answer"),
-    [("--help", "convert"), ("convert --help", "Exit codes"), ("--version", f"pagerush {__version__}\n")],
+    [("--help", "convert"), ("convert --help", "Exit codes"), ("--version", f"pagerush {__version__}{os.linesep}")],
 )
 def test_help_imports_nothing_heavy(arguments, answer):
     result, imported = run_listing_imports([*PAGERUSH, *arguments.split()])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pagerush.errors import InputError
 from pagerush.pages import open_source, opening
 from support.samples import encoded, first_page, noise, pdf, refusal, text_at, tiff
-from support.systems import need_posix
+from support.systems import need_posix, posix
 
 # Pillow warns about damaged metadata before it succeeds or fails.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL")
@@ -59,7 +59,9 @@ def test_heic_item_type_that_would_crash_the_decoder():
     assert "damaged" in refusal(SAMPLES["HEIC"].replace(b"Exif", b"\xffxif", 1))
 
 
-@pytest.mark.parametrize("name", ["gone.pdf", "two\nlines.pdf", "nul\0.pdf", "bad\udcff.pdf"])
+@pytest.mark.parametrize(
+    "name", ["gone.pdf", pytest.param("two\nlines.pdf", marks=posix), "nul\0.pdf", "bad\udcff.pdf"]
+)
 def test_missing(name, tmp_path):
     message = refusal(tmp_path / name)
     assert message.startswith(str(tmp_path)) and "no such file" in message and message.isprintable()

@@ -54,6 +54,7 @@ def test_exclude_only_strictly_inside(tree):
     assert relatives(tree, exclude=tree) == relatives(tree, exclude=tree.parent) == EVERYTHING
 
 
+@posix
 def test_links(tree):
     (tree.parent / "neighbour.png").write_bytes(PNG)
     (tree.parent / "elsewhere").mkdir()

@@ -140,6 +140,7 @@ def test_misuse():
         source.page(1)
 
 
+@posix  # Windows does not let an open file be deleted
 def test_reopening_is_invisible(tmp_path, monkeypatch):
     monkeypatch.setattr(pdf_module, "REOPEN_AFTER_BYTES", 1)
     path = tmp_path / "a.pdf"

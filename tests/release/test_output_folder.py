@@ -49,6 +49,8 @@ def assert_holds(now, released, path):
             assert_holds(now[index], value, f"{path}[{index}]")
     elif path.endswith("markdown"):  # its markup may improve
         assert re.findall(r"\w+", now) == re.findall(r"\w+", released), path
+    elif path.endswith(".source"):
+        assert now.replace(os.sep, "/") == released, path
     else:
         assert now == released, path
 

@@ -14,6 +14,7 @@ from pagerush.errors import OutputError, UsageError
 from pagerush.export.figures import is_figure_folder
 from pagerush.results import Document, PageResult
 from pagerush.store.folder import OutputFolder
+from support.systems import posix
 
 
 def document(text="é", figures=0):
@@ -67,7 +68,7 @@ def test_links_lead_to_the_figures(tmp_path, stem):
     [
         {"a.pdf": "a.pdf.md", "a.png": "a.png.md", "b.pdf": "b.md"},
         {"x/a.pdf": "a.pdf.md", "y/a.pdf": "a.pdf-2.md"},
-        {"A.pdf": "A.pdf.md", "a.pdf": "a.pdf-2.md"},
+        pytest.param({"A.pdf": "A.pdf.md", "a.pdf": "a.pdf-2.md"}, marks=posix),  # on Windows these are one path
         {"e\u0301.pdf": "e\u0301.pdf.md", "é.pdf": "é.pdf-2.md"},
         {"a.pdf": "a.pdf-2.md", "a.png": "a.png.md", "a.pdf.tif": "a.pdf.md"},
         {"n" * 250 + "1.pdf": "n" * 230 + ".md", "n" * 250 + "2.pdf": "n" * 230 + "-2.md"},
@@ -89,7 +90,7 @@ def test_names_avoid_mirrored_folders_and_stay_inside(tmp_path):
     assert files(tmp_path) == ["out/a.md/b.md", "out/a.pdf.md", "out/c.md", "out/d.md"]
 
 
-@pytest.mark.parametrize("route", ["out/a.md", "alias/a.md", "a.pdf"])
+@pytest.mark.parametrize("route", ["out/a.md", *(pytest.param(link, marks=posix) for link in ("alias/a.md", "a.pdf"))])
 def test_an_input_is_never_written_over(tmp_path, route):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/a.md").write_bytes(b"%PDF")
@@ -121,6 +122,7 @@ def test_a_second_run_replaces_the_first(tmp_path):
     assert not any(map(is_figure_folder, [tmp_path, tmp_path / "a_figures", tmp_path / "b_figures"]))
 
 
+@posix
 @pytest.mark.parametrize("folder", ["two\nlines", "two\nlines/below"])
 def test_a_file_in_place_of_the_folder(tmp_path, folder):
     (tmp_path / "two\nlines").touch()

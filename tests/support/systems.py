@@ -1,4 +1,4 @@
-"""Skips what Windows cannot do: signals to a child, named pipes, terminals, shell scripts and /dev."""
+"""Skips what Windows cannot do: signals to a child, named pipes, terminals, shell scripts, links and odd file names."""
 
 import os
 
