@@ -12,7 +12,7 @@ namespace pagerush {
 namespace {
 
 constexpr size_t kLine = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
+[[maybe_unused]] constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kArenaChunk = size_t{64} << 20;
 constexpr size_t kSmallestRecycled = size_t{128} << 10;  // below this, malloc reuses memory by itself
 constexpr size_t kMostRecycled = 12;

@@ -11,6 +11,7 @@
 
 #include "moe.h"
 #include "objects.h"
+#include "recording.h"
 
 using namespace nanobind::literals;
 
@@ -278,6 +279,33 @@ class Device {
   Recycler recycler_;
 };
 
+// The operations that can be recorded. Each keeps its weights, and its Symbol keeps the device.
+using Values = Recording::Values;
+
+Symbol record_linear(Device* device, const Symbol& x, const PackedMatrix& packed, std::optional<NormWeights> norm,
+                     const Symbol* residual) {
+  const std::vector<size_t> added(residual != nullptr, residual ? residual->place : 0);
+  return x.then([=, in = x.place](const Values& values, const Batch&) {
+    return device->linear(values[in], packed, norm ? &*norm : nullptr, added.empty() ? std::nullopt : std::optional(values[added[0]]));
+  }, added);
+}
+
+Symbol record_moe(Device* device, const Symbol& x, const Symbol& router_logits, const Experts& experts, const Symbol& residual) {
+  return x.then([=, in = x.place, logits = router_logits.place, added = residual.place](const Values& values, const Batch&) {
+    return device->moe(values[in], values[logits], experts, values[added]);
+  }, {router_logits.place, residual.place});
+}
+
+Symbol record_normalize(Device* device, const Symbol& x, const NormWeights& norm) {
+  return x.then([=, in = x.place](const Values& values, const Batch&) { return device->normalize(values[in], norm); });
+}
+
+Symbol record_cached_attention(Device* device, const Symbol& qkv, const Batch&, int layer) {
+  return qkv.then([=, in = qkv.place](const Values& values, const Batch& batch) {
+    return device->cached_attention(values[in], batch, layer);
+  });
+}
+
 }  // namespace
 }  // namespace pagerush
 
@@ -309,6 +337,9 @@ NB_MODULE(_native, module) {
   nb::class_<KVCache>(module, "KVCache")
       .def(nb::init<const Heads&, int, int, const WindowSizes&>(), "heads"_a, "layers"_a, "capacity"_a, "window"_a.none());
   nb::class_<Batch>(module, "Batch").def(nb::init<const std::vector<std::tuple<KVCache, int, int>>&, Rows, Rows>());
+  nb::class_<Symbol>(module, "Symbol").def(nb::init<>()).def("replay", [](const Symbol& output, Rows x, const Batch& batch) {
+    return output.recording->replay(x, batch, output.place);
+  });
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
       .def_prop_ro("wide_dots", &Device::wide_dots)
@@ -326,5 +357,9 @@ NB_MODULE(_native, module) {
       .def("gate", &Device::gate)
       .def("delta_rule", &Device::delta_rule)
       .def("attention", &Device::attention, "qkv"_a, "heads"_a, "cos"_a.none(), "sin"_a.none())
-      .def("cached_attention", &Device::cached_attention);
+      .def("cached_attention", &Device::cached_attention)
+      .def("linear", &record_linear, "x"_a, "matrix"_a, "norm"_a.none(), "residual"_a.none(), nb::keep_alive<0, 1>())
+      .def("moe", &record_moe, nb::keep_alive<0, 1>())
+      .def("normalize", &record_normalize, nb::keep_alive<0, 1>())
+      .def("cached_attention", &record_cached_attention, nb::keep_alive<0, 1>());
 }

@@ -89,6 +89,30 @@ struct Bfloat16Squares {
   }
 };
 
+// Fetches a range of weights into the L2 cache a block at a time, taking the lines of a block's four parts in turn.
+// Memory serves four streams a third faster than one.
+class Streams {
+  static constexpr size_t kStreams = 4, kPartLines = 128, kBlockLines = kStreams * kPartLines;
+  static constexpr size_t kPage = 4096;  // parts start on one, as the hardware prefetcher's streams do
+
+ public:
+  static constexpr int kLeadLines = kBlockLines + kPage / kLine;  // by which fetching must precede reading
+
+  Streams(const std::byte* start, const std::byte* end)
+      : start_(reinterpret_cast<uintptr_t>(start) / kPage * kPage), end_(reinterpret_cast<uintptr_t>(end)) {}
+
+  void fetch(int lines) {
+    for (; lines > 0; --lines, ++count_) {
+      const size_t line = count_ / kBlockLines * kBlockLines + count_ % kStreams * kPartLines + count_ / kStreams % kPartLines;
+      if (const uintptr_t at = start_ + line * kLine; at < end_) prefetch_to_l2(reinterpret_cast<const void*>(at));
+    }
+  }
+
+ private:
+  uintptr_t start_, end_;
+  size_t count_ = 0;
+};
+
 template <class Squares>
 class AmxGemm {
  public:
@@ -96,7 +120,6 @@ class AmxGemm {
   // The L2 cache has 2 MB, for a block, two chunks, and what passes through.
   static constexpr int kBlockBytes = 850 << 10, kChunkBytes = 220 << 10;
   static constexpr int kTasksPerThread = 2;  // each task reads its block again, which costs more beside fast products
-  static constexpr int kStreamLead = 4096;   // for a single tile: one page ahead, where the hardware prefetcher stops
   static size_t tile_bytes(const Matrix& matrix) { return Squares::tile_bytes(matrix); }
 
   AmxGemm(const Linear& op, std::byte* inputs)
@@ -112,16 +135,18 @@ class AmxGemm {
     const size_t panel_bytes = matrix_.groups * group_bytes(matrix_);
     const int chunk = tiles == 1 ? 1 : larger<int>(1, kChunkBytes / panel_bytes);
     const std::byte* const last = matrix_.data + end_panel * panel_bytes;
+    Streams ahead(matrix_.data + first_panel * panel_bytes, last);
+    if (tiles == 1) ahead.fetch(Streams::kLeadLines);
     for (int start = first_panel; start < end_panel; start += chunk) {
       const int end = smaller(end_panel, start + chunk);
-      const std::byte* ahead = tiles == 1 ? matrix_.data + start * panel_bytes + kStreamLead : matrix_.data + end * panel_bytes;
+      if (tiles > 1) ahead = Streams(matrix_.data + end * panel_bytes, last);
       for (int tile = first_tile; tile < end_tile; ++tile) {
         const int first_row = tile * tile_rows_, rows = smaller(tile_rows_, rows_ - first_row);
         const int fetched_rows = ceil_div(rows, matrix_.groups);
         for (int panel = start; panel < end; ++panel) {
           int row = first_row;
           const auto fetch = [&] {
-            for (int line = 0; line < lines && ahead < last; ++line, ahead += kLine) prefetch_to_l2(ahead);
+            ahead.fetch(lines);
             for (int i = 0; i < fetched_rows && row < first_row + rows; ++i) epilogue_.fetch(row++, panel);
           };
           alignas(kLine) Square sums;

@@ -122,6 +122,17 @@ def test_the_text_layer_drafts_and_changes_no_word(converter, loader):
     assert right.usage.steps < wrong.usage.steps / 2
 
 
+def test_the_layout_drafts_tags_and_boxes(converter, loader, monkeypatch):
+    file = pdf("".join(text_at(20 + 9 * i, 60 + 70 * i, f"Hive {i} is full.") for i in range(5)), size=(400, 400))
+    [laid_out] = converter.pages(file, read="text")
+    loader.reply = converter.family().write(laid_out.blocks, laid_out.width, laid_out.height)
+    [drafted] = converter.pages(file, draft="text")
+    monkeypatch.setattr(converter.family(), "write", staticmethod(lambda *_: None))
+    [plain] = converter.pages(file, draft="text")
+    assert drafted.raw == plain.raw == loader.reply
+    assert drafted.usage.steps < 0.6 * plain.usage.steps
+
+
 def test_the_prompt_can_be_replaced(converter):
     [short], [long] = (converter.pages(ONE_PAGE, prompt="x" * length) for length in (1, 11))
     assert long.usage.prompt_tokens == short.usage.prompt_tokens + 10

@@ -92,15 +92,15 @@ class Stack:
     """Decoder layers that run as one step."""
 
     def __init__(self, backend: Backend, layers: Sequence[Layer]) -> None:
-        self._backend, self._layers = backend, layers
+        def run(x: Array, batch: Batch) -> Array:
+            for layer in layers:
+                x = layer(backend, x, batch)
+            return x
+
+        self._backend, self._run = backend, run  # a back end knows its recording by this one object
 
     def __call__(self, x: Array, spans: Sequence[Span], angles: Floats) -> Array:
         return self._backend.step(self._run, x, spans, angles)
-
-    def _run(self, x: Array, batch: Batch) -> Array:
-        for layer in self._layers:
-            x = layer(self._backend, x, batch)
-        return x
 
 
 class Decoder:

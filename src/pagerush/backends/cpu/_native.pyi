@@ -43,6 +43,11 @@ class KVCache:
 class Batch:
     def __init__(self, spans: Sequence[tuple[KVCache, int, int]], cos: Floats, sin: Floats, /) -> None: ...
 
+class Symbol:
+    """In place of an array, it has `linear`, `moe`, `normalize` and `cached_attention` recorded, and is their result."""
+
+    def replay(self, x: Floats, batch: Batch, /) -> Floats: ...
+
 class Device:
     def __init__(self, threads: int, target: str, /) -> None: ...
     @property

@@ -1,10 +1,12 @@
 """Maps the back-end interface onto the native kernels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -49,6 +51,18 @@ class _Batch:
     moves: list[tuple[Floats, int, int, int, int, int]]
 
 
+_Layers = Callable[[Any, _Batch], Any]
+
+
+def _record(layers: _Layers, batch: _Batch) -> _native.Symbol | None:
+    """None if the layers use an operation that takes no Symbol. Those of the larger models do, and gain little."""
+    try:
+        output: _native.Symbol = layers(_native.Symbol(), batch)
+    except (TypeError, AttributeError):
+        return None
+    return output
+
+
 class CpuBackend(Backend):
     """A row's result depends neither on the rows beside it nor on the number of threads."""
 
@@ -65,6 +79,7 @@ class CpuBackend(Backend):
         # Products that are summed in 16 bits leave the operands about 7 bits each, and a second pass makes that up.
         self.passes = _PASSES | {Precision.INT8_FULL: 1 if self._device.wide_dots else 2}
         self._cache: PackedCache | None = None
+        self._recordings: WeakKeyDictionary[_Layers, _native.Symbol | None] = WeakKeyDictionary()
 
     def array(self, values: Floats) -> Floats:
         return np.ascontiguousarray(values)
@@ -201,6 +216,13 @@ class CpuBackend(Backend):
                 source, target, replay, keep = slots.move(span.cached, span.rows)
                 moves.append((store, source, target, replay, keep, span.rows))
         return _Batch(attention, moves)
+
+    def step(self, layers: _Layers, x: Floats, spans: Sequence[Span], angles: Floats) -> Floats:
+        batch = self.batch(spans, angles)
+        if layers not in self._recordings:
+            self._recordings[layers] = _record(layers, batch)
+        recording = self._recordings[layers]
+        return recording.replay(x, batch.attention) if recording else layers(x, batch)
 
     def cached_attention(self, qkv: Floats, batch: _Batch, layer: int) -> Floats:
         return self._device.cached_attention(qkv, batch.attention, layer)

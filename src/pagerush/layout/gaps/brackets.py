@@ -1,8 +1,8 @@
 """Names a large bracket by its ink, since TeX's extension font often has no map to Unicode, or a wrong one."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pagerush.pages.bulk import Floats
 from pagerush.pages.ink import Mask, runs
 
 _LEAST_HEIGHT = 12  # pixels; fewer show no curve
@@ -37,7 +37,7 @@ def bracket_in(mask: Mask) -> str | None:
     return None if (quarters - ends) / (waist - ends) < _ROUND else "(" if waist < ends else ")"
 
 
-def _middles(mask: Mask) -> Floats:
+def _middles(mask: Mask) -> NDArray[np.float64]:
     """Of the ink in each row."""
-    middles: Floats = mask @ np.arange(mask.shape[1]) / mask.sum(axis=1)
+    middles: NDArray[np.float64] = mask @ np.arange(mask.shape[1]) / mask.sum(axis=1)
     return middles
