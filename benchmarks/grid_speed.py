@@ -11,12 +11,17 @@ from pathlib import Path
 import corpus
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
+from pagerush.blocks import area
 from pagerush.conversion import Options
+from pagerush.engine import Request
+from pagerush.models.granite_docling import GraniteDocling
+from pagerush.regions import Region, select
 from pagerush.settings import Settings
 from report import heading, machine, row
 from synthetic import in_transformers, patch_grids
 
 TOKENS = 1000
+LABELS = {"table": "table", "formula": "display_formula", "picture": "image"}
 
 
 def run_pagerush(folder: Path, page, threads: int):
@@ -29,6 +34,25 @@ def run_pagerush(folder: Path, page, threads: int):
         model.decoder.heads, model.decoder.cached_layers, done.prompt_tokens + TOKENS // 2
     )
     return (done.encode_seconds, done.prefill_seconds, done.decode_seconds), request.prompt.tokens, cache
+
+
+def run_regions(folder: Path, reference: corpus.Reference, threads: int) -> tuple[int, int, float]:
+    """The regions, their prompts' tokens, and the seconds to read them, without a detector's own time.
+
+    The regions are the reference's blocks. Random weights never stop, so each gets its share of TOKENS by its area.
+    """
+    engine, image = Settings(str(folder), devices="cpu", threads=threads).load(), reference.page().image
+    blocks = [block for block in GraniteDocling.parse(reference.text, *image.size) if block.box]
+    regions = select([Region(LABELS.get(block.label, "text"), block.box) for block in blocks], *image.size)
+    regions = [region for region in regions if region.task]
+    start, whole, sequences = time.perf_counter(), sum(area(region.box) for region in regions), []
+    for region in regions:
+        prompt = engine.model.region_prompt(image.crop(region.box), region.task)
+        sequences.append(engine.submit(Request(prompt, math.ceil(TOKENS * area(region.box) / whole), draft="none")))
+    while engine.busy:
+        engine.step()
+    assert sum(len(sequence.tokens) for sequence in sequences) >= TOKENS
+    return len(regions), sum(each.completion.prompt_tokens for each in sequences), time.perf_counter() - start
 
 
 def run_transformers(folder: Path, tokens, image, dtype: str, threads: int, count: int):
@@ -62,9 +86,9 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", default=["glm", "qwen"], choices=["glm", "qwen"])
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--dtype", default="float32", help="of transformers")
-    parser.add_argument("--peer-tokens", type=int, default=TOKENS, help="time only these in transformers, and scale up")
+    parser.add_argument("--peer-tokens", type=int, default=TOKENS, help="for transformers, scaled up; 0 leaves it out")
     options = parser.parse_args()
-    page = corpus.references(options)[0].page()
+    page = (reference := corpus.references(options)[0]).page()
     for family in options.families:
         if not (options.folder / family).exists():
             patch_grids.write_checkpoint(options.folder / family, family, full=True)
@@ -75,9 +99,13 @@ def main() -> None:
         ours, tokens, cache = run_pagerush(options.folder / family, page, options.threads)
         least = (TOKENS - 1) * (weight_bytes(family) + cache) / limits.memory / 1e9
         row(family, "pagerush", *ours, sum(ours), "", f"{least / ours[2]:.0%}")
-        peer = options.dtype, options.threads, options.peer_tokens
-        theirs = run_transformers(options.folder / family, tokens, page.image, *peer)
-        row(family, f"transformers, {options.dtype}", *theirs, sum(theirs), sum(theirs) / sum(ours), "")
+        if family == "glm":
+            regions, prompts, seconds = run_regions(options.folder / family, reference, options.threads)
+            row(family, f"pagerush, {regions} regions of {prompts} prompt tokens", "", "", "", seconds, "", "")
+        if options.peer_tokens:
+            peer = options.dtype, options.threads, options.peer_tokens
+            theirs = run_transformers(options.folder / family, tokens, page.image, *peer)
+            row(family, f"transformers, {options.dtype}", *theirs, sum(theirs), sum(theirs) / sum(ours), "")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Seconds a page for granite-docling on the CPU, one page at a time, against llama.cpp and transformers.
 
-The three take turns at each page, so that a machine whose speed drifts treats them alike. pagerush's time runs from
-the file to the reply, rendering included; the peers are handed the rendered image.
+The three take turns at each page, so that a machine whose speed drifts treats them alike. pagerush's time is that of
+`--read model --ocr none`, from the file to its Markdown, with checks and second readings. The peers are handed the
+rendered image.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from corpus import Reference
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import find_checkpoint
-from pagerush.conversion import Options
+from pagerush.conversion import Converter
 from pagerush.engine import Engine
 from pagerush.models import ALIASES
 from pagerush.models.granite_docling import GraniteDocling
@@ -26,7 +27,7 @@ from pagerush.settings import Settings
 from report import error_rate, heading, machine, row
 from stages import Work, least_seconds
 
-STAGES = ("Rendering and tiles", "Encoder", "Prefill", "Decoding")
+STAGES = ("Rendering, tiles and checks", "Encoder", "Prefill", "Decoding")
 
 
 class Transformers:
@@ -55,15 +56,32 @@ class Transformers:
         return time.perf_counter() - start, text
 
 
-def run_pagerush(engine: Engine, reference: Reference) -> tuple[list[float], str, Work]:
-    start = time.perf_counter()
-    request = Options().request(engine.model, reference.page())
-    reply = engine.generate(request)
-    engine.model.parse(reply.text, 1000, 1000)
-    rest = time.perf_counter() - start - reply.seconds
-    tiles = len({tile.tobytes() for tile in request.prompt.images if tile.min() < 255})
-    work = Work(tiles, reply.prompt_tokens, len(reply.tokens), reply.steps)
-    return [rest, reply.encode_seconds, reply.prefill_seconds, reply.decode_seconds], reply.text, work
+def run_pagerush(converter: Converter, reference: Reference) -> tuple[list[float], str, list[Work]]:
+    """The seconds of each stage, the page's reply, and the work of each request, second readings included."""
+    engine, asked, stages = converter.load(), [], [0.0] * len(STAGES)
+
+    def submit(request):
+        tiles = len({tile.tobytes() for tile in request.prompt.images if tile.min() < 255})
+        asked.append((tiles, Engine.submit(engine, request)))
+        return asked[-1][1]
+
+    def timed(method, stage_of):
+        def call(*arguments):
+            stage, start = stage_of(*arguments), time.perf_counter()
+            method(engine, *arguments)
+            stages[stage] += time.perf_counter() - start
+
+        return call
+
+    # Second readings share steps, so their completions' times overlap. A step with a prompt's rows counts as prefill.
+    engine._encode = timed(Engine._encode, lambda: 1)
+    engine._run = timed(Engine._run, lambda batch: 3 if all(each.decoding for each in batch) else 2)
+    engine.submit, start = submit, time.perf_counter()
+    document = converter.convert(reference.path, read="model", ocr="none")
+    assert document.markdown
+    stages[0] = time.perf_counter() - start - sum(stages)
+    work = [Work(tiles, len(each.prompt.tokens), len(each.tokens), each.completion.steps) for tiles, each in asked]
+    return stages, document.pages[0].raw, work
 
 
 def main() -> None:
@@ -78,7 +96,8 @@ def main() -> None:
     print(limits := measure_limits(options.threads))
 
     with ExitStack() as stack:
-        engine, peers = Settings(devices="cpu", threads=options.threads).load(), {}
+        converter, peers = Converter(devices="cpu", threads=options.threads), {}
+        converter.load()
         if options.llama_server:
             client = stack.enter_context(servers.serving(servers.llama_command(options, slots=1)))
 
@@ -91,18 +110,20 @@ def main() -> None:
             peers["transformers"] = Transformers(folder, options.threads)
 
         heading("Page", *(column for name in ("pagerush", *peers) for column in (f"{name}, s", "errors, %")))
-        totals, spent, least = np.zeros(1 + len(peers)), np.zeros(len(STAGES)), np.zeros(len(STAGES))
+        times, spent, least = [], np.zeros(len(STAGES)), np.zeros(len(STAGES))
         for reference in references:
-            stages, text, work = run_pagerush(engine, reference)
+            stages, text, work = run_pagerush(converter, reference)
             results = [(sum(stages), text), *(peer(reference) for peer in peers.values())]
             row(reference.name, *(x for seconds, text in results for x in (seconds, error_rate(text, reference.text))))
-            totals += [seconds for seconds, _ in results]
+            times.append([seconds for seconds, _ in results])
             spent += stages
-            least[1:] += least_seconds(work, read_config(folder), limits)
+            least[1:] += np.sum([least_seconds(each, read_config(folder), limits) for each in work], axis=0)
 
-    row("Mean", *(cell for total in totals for cell in (total / len(references), "")))
-    for name, total in zip(peers, totals[1:], strict=True):
-        print(f"\npagerush is {total / totals[0]:.2f} times as fast as {name}")
+    scans = [own for own, reference in zip(times, references, strict=True) if not reference.page().text.strip()]
+    for name, chosen in (("Mean", times), ("Mean without a text layer", scans)):
+        if chosen:
+            ours, *theirs = np.mean(chosen, axis=0)
+            row(name, ours, "", *(cell for mean in theirs for cell in (mean, f"{mean / ours:.2f} times as long")))
     heading("Stage", "Mean, s", "At the machine's limit, s", "Share of the limit")
     for name, seconds, bound in zip(STAGES, spent / len(references), least / len(references), strict=True):
         row(name, seconds, *((bound, f"{bound / seconds:.0%}") if bound else ("", "")))

@@ -11,15 +11,20 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 import servers
 from limits import measure_limits
+from pagerush.backends.cpu import CpuBackend
 from pagerush.backends.cpu.cores import usable_cores
+from pagerush.checkpoints import Tensors
 from pagerush.checkpoints.quantizing import Recipe, quantize
 from pagerush.conversion import Options
-from pagerush.models.unlimited_ocr import UnlimitedOcr
+from pagerush.models.loading import Loader
+from pagerush.models.unlimited_ocr import UnlimitedOcr, views
 from pagerush.models.unlimited_ocr.config import Config, read_config
+from pagerush.models.unlimited_ocr.encoder import Encoder
 from pagerush.pages import Page, open_source
 from pagerush.samples import SAMPLES
 from pagerush.settings import Settings
@@ -41,11 +46,11 @@ def alone(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def run_pagerush(folder: Path, weights: str, tokens: int, threads: int):
+def run_pagerush(folder: Path, weights: str, tokens: int, threads: int, mode: str = "base"):
     """The completion, the prompt, the time and resident memory after each token, and peak memory."""
     engine, process = Settings(str(folder), devices="cpu", weights=weights, threads=threads).load(), psutil.Process()
     image, start, times, memory = page(), time.perf_counter(), [], []
-    request = Options(draft="none", max_tokens=tokens, mode="base").request(engine.model, image)
+    request = Options(draft="none", max_tokens=tokens, mode=mode).request(engine.model, image)
     job = engine.submit(request)
     while engine.busy:
         engine.step()
@@ -55,6 +60,20 @@ def run_pagerush(folder: Path, weights: str, tokens: int, threads: int):
     assert len(times) == tokens, job.completion
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return job.completion, request.prompt, times, memory, peak
+
+
+def encoder_error(folder: Path, threads: int) -> float:
+    """How far the default encoder's features are from float32's, as a share of their length."""
+    features, image = [], views.cut(page().image, "base")
+    for weights in ("bf16", "auto"):
+        loader = Loader(Tensors(folder, UnlimitedOcr.checkpoint_format), CpuBackend(threads), weights)
+        encoding = Encoder(loader, read_config(folder)).encode(image)
+        try:
+            while True:
+                next(encoding)
+        except StopIteration as done:
+            features.append(done.value)
+    return float(np.linalg.norm(features[1] - features[0]) / np.linalg.norm(features[0]))
 
 
 def run_transformers(folder: Path, dtype: str, prompt, threads: int) -> tuple[float, float]:
@@ -95,39 +114,49 @@ def step_bytes(config: Config) -> float:
     return weights * 17 / 16 + 4 * text.layers * text.hidden_size * (277 + config.window)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--transformers", nargs="*", default=["float32", "bfloat16"], metavar="DTYPE")
-    servers.add_arguments(parser)
-    options = parser.parse_args()
-    if not (original := options.folder / "bf16").exists():
-        unlimited.write_checkpoint(original, "full", "BF16")
+def report_memory(options: argparse.Namespace) -> None:
+    """Speed and memory late in a long reply, and with each kind of weights."""
+    original = options.folder / "bf16"
     for name, recipe in COPIES.items():
         if not (options.folder / name).exists():
             alone(quantize, original, UnlimitedOcr.checkpoint_format, options.folder / name, recipe)
-    print(f"{machine()}; {options.threads} threads")
-    print(limits := measure_limits(options.threads))
-
-    done, prompt, times, memory, peak = alone(run_pagerush, original, "int8", LONG, options.threads)
-    speed, whole = (TOKENS - 1) / (times[TOKENS - 1] - times[0]), times[TOKENS - 1]
-    limit = limits.memory * 1e9 / step_bytes(read_config(original))
-    print(f"\nEncoder {done.encode_seconds:.2f} s, prefill {done.prefill_seconds:.2f} s")
-    print(f"Decoding at int8 is at {speed / limit:.0%} of the limit of {limit:.1f} tokens/s")
+    _, _, times, memory, peak = alone(run_pagerush, original, "int8", LONG, options.threads)
     heading("Up to token", "Tokens/s", "Resident, MB")
     for end in (500, LONG):
         resident = max(memory[end - STRETCH : end]) // 10**6
         row(end, STRETCH / (times[end - 1] - times[end - 1 - STRETCH]), resident)
 
     heading("Weights", "Tokens/s", "Peak memory, GB")
-    row("int8", speed, peak / 1e9)
-    for name, folder, weights in [
-        *((name, options.folder / name, "auto") for name in COPIES),
-        ("int4", original, "int4"),
-    ]:
+    row("int8", (TOKENS - 1) / (times[TOKENS - 1] - times[0]), peak / 1e9)
+    copies = [(name, options.folder / name, "auto") for name in COPIES]
+    for name, folder, weights in [*copies, ("int4", original, "int4")]:
         _, _, short, _, peak = alone(run_pagerush, folder, weights, STRETCH + 1, options.threads)
         row(name, STRETCH / (short[-1] - short[0]), peak / 1e9)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--threads", type=int, default=usable_cores())
+    parser.add_argument("--transformers", nargs="*", default=["float32", "bfloat16"], metavar="DTYPE")
+    parser.add_argument("--brief", action="store_true", help="leave out the long reply and the other weights")
+    servers.add_arguments(parser)
+    options = parser.parse_args()
+    if not (original := options.folder / "bf16").exists():
+        unlimited.write_checkpoint(original, "full", "BF16")
+    print(f"{machine()}; {options.threads} threads")
+    print(limits := measure_limits(options.threads))
+    print(f"The encoder's features are within {alone(encoder_error, original, options.threads):.3%} of float32's")
+    if not options.brief:
+        report_memory(options)
+
+    heading("Mode", "Prompt", "Encoder, s", "Prefill, s", "Decoding, s", "Page, s")
+    for mode in ("gundam", "base"):
+        done, prompt, times, _, _ = alone(run_pagerush, original, "int8", TOKENS, options.threads, mode)
+        row(mode, done.prompt_tokens, done.encode_seconds, done.prefill_seconds, done.decode_seconds, times[-1])
+    speed, whole = (TOKENS - 1) / (times[-1] - times[0]), times[-1]
+    limit = limits.memory * 1e9 / step_bytes(read_config(original))
+    print(f"\nDecoding in base mode is at {speed / limit:.0%} of the limit of {limit:.1f} tokens/s")
 
     heading("Engine", "First token, s", f"{TOKENS} tokens, s", "Ratio", "Tokens/s", "Ratio")
     row("pagerush, int8", times[0], whole, "", speed, "")
