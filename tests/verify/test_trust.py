@@ -5,7 +5,7 @@ import json
 import pytest
 from PIL import Image
 
-from pagerush.blocks import Block
+from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Difference
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
@@ -59,6 +59,15 @@ def test_skipped_and_added_text():
 def test_order_ligatures_hyphens_and_maths_are_no_difference(layer, texts):
     found = against(layer, *texts)
     assert (found.agreement, found.differences, found.skipped) == (1, (), ())
+
+
+@pytest.mark.parametrize("in_table", [False, True])
+def test_a_formula_between_two_digits_is_no_difference(in_table):
+    runs = (Run("text", f"{PROSE} 5"), Run("formula", r"\times", attached=True), Run("text", "10", attached=True))
+    block = Block("text", runs=runs)
+    block = Block("table", cells=(Cell(block.text, 0, 0, runs=runs),)) if in_table else block
+    found = compare([block], [Word(f"{PROSE} 5×10", 0, 0)])
+    assert (found.agreement, found.differences) == (1, ())
 
 
 def test_no_layer_and_an_unrelated_one():

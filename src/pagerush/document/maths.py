@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from pagerush.blocks import Block
+
 # granite-docling writes every subscript and superscript as maths of its own: `H$_{2}$O`.
 _SCRIPT = r"\$[_^]\{[^$\n]*\}\$"
 _CANDIDATE = re.compile(
@@ -28,6 +30,23 @@ def find(text: str) -> Iterator[tuple[int, int, str]]:
             position = match.start() + 1
             continue
         position = match.end()
+
+
+def spans(block: Block, text: str | None = None) -> list[tuple[int, int]]:
+    """The start and end of each stretch of LaTeX in the block's text, or in an earlier `text` of it.
+
+    Its runs know formulas that `find` would take for prices, such as one between two digits.
+    """
+    text = block.text if text is None else text
+    if block.label == "formula":
+        return [(0, len(text))]
+    found = [each[:2] for each in find(text)]
+    runs = (*block.runs, *(run for cell in block.cells for run in cell.runs))
+    for latex in dict.fromkeys(run.text for run in runs if run.kind == "formula"):
+        for match in re.finditer(re.escape(f"${latex}$"), text):
+            if not any(start < match.end() and match.start() < end for start, end in found):
+                found.append(match.span())
+    return sorted(found)
 
 
 def _is_maths(latex: str) -> bool:

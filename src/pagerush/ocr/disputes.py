@@ -87,8 +87,7 @@ def _lies_in(seen: Seen, block: Block) -> bool:
 
 def _said(blocks: Sequence[Block]) -> Iterator[Said]:
     for index, block in enumerate(blocks):
-        spans = [(0, len(block.text))] if block.label == "formula" else [each[:2] for each in maths.find(block.text)]
-        found = words.find(block.text)
+        spans, found = maths.spans(block), words.find(block.text)
         scores = block.scores if len(block.scores) == len(found) else [_UNSCORED] * len(found)
         for word, score in zip(found, scores, strict=True):
             yield Said(word[0], *word.span(), score, index, any(start <= word.start() < end for start, end in spans))

@@ -36,7 +36,8 @@ def least_part(element: Element) -> Element:
 
 def _text_parts(element: Element, fits: Fits, size: int) -> Iterator[tuple[Element, bool]]:
     block, start, note = element.block, 0, element.note
-    formulas = {place for first, end, _ in maths.find(block.text) for place in range(first + 1, end)}
+    inline = maths.spans(block) if block.label != "formula" else []
+    formulas = {place for first, end in inline for place in range(first + 1, end)}
     while start < len(block.text):
         window = _between(block, start, start + size)
         inner = {place - start for place in range(start, start + size) if place in formulas}

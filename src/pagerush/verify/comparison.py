@@ -83,8 +83,7 @@ def _difference(block: Block, index: int, start: int, end: int, layer: str) -> D
 def _model_tokens(blocks: Sequence[Block]) -> Iterator[_Token]:
     for index, block in enumerate(blocks):
         text = _said(block)
-        spans = [(0, len(text))] if block.label == "formula" else [found[:2] for found in maths.find(text)]
-        latex = {place for start, end in spans for place in range(start, end)}
+        latex = {place for start, end in maths.spans(block, text) for place in range(start, end)}
         commands = {found.start() + 1 for found in _COMMAND.finditer(text)} & latex
         for word in words.find(text):
             # A command stays, as it may stand for a letter of the layer, but it matches no word.

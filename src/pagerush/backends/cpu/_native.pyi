@@ -44,7 +44,7 @@ class Batch:
     def __init__(self, spans: Sequence[tuple[KVCache, int, int]], cos: Floats, sin: Floats, /) -> None: ...
 
 class Symbol:
-    """In place of an array, it has `linear`, `moe`, `normalize` and `cached_attention` recorded, and is their result."""
+    """In place of an array, it has `linear`, `moe`, `normalize` and `cached_attention` recorded, as their result."""
 
     def replay(self, x: Floats, batch: Batch, /) -> Floats: ...
 

@@ -120,8 +120,8 @@ def _wording(block: Block) -> str:
     if block.label in ("formula", "picture"):
         return ""
     text = block.text
-    for start, end, latex in reversed(list(maths.find(text)) if block.label != "code" else []):
-        text = text[:start] + re.sub(r"\\[A-Za-z]+|[\\{}_^]", "", latex) + text[end:]
+    for start, end in reversed(maths.spans(block) if block.label != "code" else []):
+        text = text[:start] + re.sub(r"\\[A-Za-z]+|[\\{}_^$]", "", text[start:end]) + text[end:]
     return "".join(character if character.isprintable() else " " for character in text).strip()
 
 

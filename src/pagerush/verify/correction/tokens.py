@@ -21,9 +21,7 @@ class Token(NamedTuple):
 
 def formulas_in(block: Block) -> list[tuple[int, int]]:
     """The start and the end of each stretch of its text that is LaTeX."""
-    if block.label == "formula":
-        return [(0, len(block.text))]
-    return [] if block.label == "code" else [found[:2] for found in maths.find(block.text)]
+    return [] if block.label == "code" else maths.spans(block)
 
 
 def tokens_of(block: Block) -> list[Token]:
