@@ -26,6 +26,7 @@ from pagerush.backends.base import (
 )
 from pagerush.backends.cpu import _native
 from pagerush.backends.cpu.cores import usable_cores
+from pagerush.backends.cpu.heap import give_back_free_memory
 from pagerush.backends.cpu.packed_cache import Bytes, PackedCache, cache_path, source_of
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 
@@ -201,6 +202,7 @@ class CpuBackend(Backend):
         window: Window | None = None,
         recurrence: Recurrence | None = None,
     ) -> _KVCache:
+        give_back_free_memory()
         keys = _native.KVCache(_native_heads(heads), layers, capacity, astuple(window) if window else None)
         return _KVCache(keys, (np.zeros(recurrence.shape, np.float32), Slots(recurrence)) if recurrence else None)
 
