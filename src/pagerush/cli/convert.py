@@ -56,7 +56,7 @@ def convert(
     from pagerush.pages.isolation import start_renderer
 
     if inputs[0].suffix.lower() == ".pdf":
-        start_renderer("pagerush.layout.page")
+        start_renderer("pagerush.pages.page_tree", "pagerush.layout.page")
     from pagerush.cli.converting import convert_files
     from pagerush.conversion import Converter
 

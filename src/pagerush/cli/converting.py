@@ -60,7 +60,11 @@ def convert_files(
                 if end.error:
                     raise end.error
                 if folder:
-                    report.wrote(folder.write(path, document, end.key))
+                    results, errors = folder.write_each(path, document, end.key)
+                    report.wrote(results, errors)
+                    problems += len(errors)
+                    if errors and not results:
+                        continue
                 else:
                     report.pause()
                     _print(document, formats[0], output)
@@ -109,7 +113,7 @@ def _documents(
                 held.append(event)
         elif isinstance(event, FileFinished):
             pages = StoredPages(store.pages(event.key), list(statuses)) if store else held
-            yield event, Document(name, model, pages, event.origin, event.password), set(statuses.values())
+            yield event, Document(name, model, pages, event.origin, event.password, event.stamp), set(statuses.values())
             held.close()
             held, statuses = Spool(), {}
 

@@ -122,8 +122,11 @@ class Report:
                 bar.update(bar.task_ids[0], description=label, completed=pace.done, total=pace.total, pace=pace)
             yield event
 
-    def wrote(self, files: Sequence[Path]) -> None:
-        self._note(f"wrote {', '.join(map(str, files))}")
+    def wrote(self, files: Sequence[Path], errors: Sequence[PagerushError] = ()) -> None:
+        if files or not errors:
+            self._note(f"wrote {', '.join(map(str, files))}")
+        for error in errors:
+            self.failed(error)
 
     def failed(self, error: PagerushError) -> None:
         self._say(f"pagerush: {error}")

@@ -38,7 +38,7 @@ def serve(
     no_enable_prefix_caching: Annotated[bool, typer.Option("--no-enable-prefix-caching", hidden=True)] = False,
     mm_processor_cache_gb: Annotated[float | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Serve OpenAI's chat completions API, Mistral's OCR API, and a viewer."""
+    """Serve OpenAI's chat completions API, Mistral's OCR API, docling-serve's, and a viewer."""
     from pagerush.server import loading, running
 
     if named and settings.model not in (Settings.model, named):

@@ -102,7 +102,7 @@ class Batches:
         folder = self._store.pages(key) if self._store else None
         ends = (
             FileStarted(source.name, len(numbers)),
-            FileFinished(part.file, None, source.origin, self._options.password, key),
+            FileFinished(part.file, None, source.origin, self._options.password, key, source.origin_stamp),
         )
         single = source.page_count == 1
         yield from ends[:1] * (not single)

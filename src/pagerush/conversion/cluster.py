@@ -79,7 +79,7 @@ def _plan(path: Path, options: Options, store: Store, batches: list[_Batch]) -> 
                 source.page(1, 1)  # as in a local run, a file whose only page is unreadable is a bad file
     except InputError as error:
         return _File(FileFinished(path, error))
-    file = _File(FileFinished(path, None, origin, options.password, key), source.name, numbers)
+    file = _File(FileFinished(path, None, origin, options.password, key, source.stamp), source.name, numbers)
     for start in range(0, len(numbers), PAGES_TOGETHER):
         group = list(numbers[start : start + PAGES_TOGETHER])
         if missing := [number for number in group if not store.pages(key).finished(number)]:

@@ -104,10 +104,8 @@ class Converter:
             elif isinstance(event, PageResult):
                 pages.append(event)
             elif isinstance(event, FileFinished):
-                yield (
-                    event.file,
-                    event.error or Document(name, self.settings.model, pages, event.origin, event.password),
-                )
+                document = Document(name, self.settings.model, pages, event.origin, event.password, event.stamp)
+                yield event.file, event.error or document
 
 
 def _pages(events: Iterable[Progress], strict: bool) -> Iterator[PageResult]:

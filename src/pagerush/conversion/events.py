@@ -35,6 +35,7 @@ class FileFinished:
     origin: str | bytes | None = field(default=None, repr=False)  # as in a Document
     password: str | None = field(default=None, repr=False)
     key: str = ""  # of its pages in the store, if there is one
+    stamp: tuple[int, int] | None = field(default=None, repr=False)  # as in a Document
 
 
 @dataclass(frozen=True)

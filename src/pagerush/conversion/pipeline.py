@@ -57,6 +57,11 @@ class Pipeline:
         self._taken_up: Future[list[Item]] | None = None  # the latest batch that had been set aside
         self._in_a_row = 0  # how many of the latest pages needed the model
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether a page has kept the renderer for far longer than is usual. Any thread may ask."""
+        return self._rendering.watch.is_slow
+
     def abandon(self) -> None:
         """Ends any wait for the renderer. Any thread may call it."""
         self._rendering.abandoned.set()

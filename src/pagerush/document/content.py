@@ -119,6 +119,8 @@ class DocumentContent:
     # The input's path or content, which the PDF format reads again.
     origin: str | bytes | None = field(default=None, compare=False, repr=False)
     password: str | None = field(default=None, compare=False, repr=False)
+    # The size and the time of the file at that path, so that its text is not laid over another's pages.
+    stamp: tuple[int, int] | None = field(default=None, compare=False, repr=False)
 
     @property
     def complete(self) -> bool:

@@ -100,7 +100,7 @@ class Engine:
             self._waiting.append(self._submitted.popleft())
         for sequence in self._waiting + self._running:
             if sequence.cancelled and not sequence.completion:
-                self._finish(sequence, "cancelled")
+                self._finish(sequence, "failed" if sequence.failure else "cancelled", sequence.failure)
         self._waiting = [sequence for sequence in self._waiting if not sequence.completion]
         self._running = [sequence for sequence in self._running if not sequence.completion]
         # One group at a time: encoding two by turns would only make both of them late.

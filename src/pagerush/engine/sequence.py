@@ -19,10 +19,12 @@ class Sequence:
         self.pieces: list[str] = []  # of its text
         self.stage_starts: list[float] = []  # the clock at the start of encoding, of prefill and of decoding
         self.cancelled = False
+        self.failure: str | None = None  # what it was cancelled for, if that was a fault
         self.completion: Completion | None = None
 
-    def cancel(self) -> None:
+    def cancel(self, failure: str | None = None) -> None:
         """The engine ends the sequence, and frees its slot, before its next step."""
+        self.failure = self.failure or failure
         self.cancelled = True
 
     @property

@@ -82,5 +82,5 @@ class Worker:
             sequences = {number: sequence for number, (sequence, _) in self._open.items()}
         started = {number: sequence for number, sequence in sequences.items() if not sequence.waiting}
         for number, sequence in (started or sequences).items():
-            sequence.cancel()
+            sequence.cancel(error)
             self._relay(number, Completion("failed", error=error))

@@ -12,6 +12,7 @@ from pagerush.export.html import html_pieces
 from pagerush.export.json import encodable, json_pieces
 from pagerush.export.markdown import markdown_pieces
 from pagerush.export.options import OutputOptions
+from pagerush.pages import Watch
 from pagerush.structure import elements
 from pagerush.structure.tables import tables
 
@@ -43,14 +44,19 @@ def render(document: DocumentContent, format: str, *, headers: bool = False, fig
 
 
 def write(
-    document: DocumentContent, format: str, file: IO[bytes], options: OutputOptions, figure_folder: str | None = None
+    document: DocumentContent,
+    format: str,
+    file: IO[bytes],
+    options: OutputOptions,
+    figure_folder: str | None = None,
+    watch: Watch | None = None,
 ) -> None:
-    """Takes one page at a time, so a book's figures need not fit in memory."""
+    """Takes one page at a time, so a book's figures need not fit in memory. A PDF is rendered under `watch`."""
     # The libraries for the binary formats would slow every start-up.
     if format == "pdf":
         from pagerush.export.pdf import write_pdf
 
-        write_pdf(document, file, options.replace_ocr)
+        write_pdf(document, file, options.replace_ocr, watch)
     elif format == "xlsx":
         from pagerush.export.xlsx import write_xlsx
 

@@ -1,4 +1,4 @@
-"""The renderer's processes. All sources share them, and another starts only when all are busy."""
+"""The renderer's processes. All sources share them, in turn, and another starts only when all are busy."""
 
 import atexit
 import os
@@ -12,12 +12,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 from pagerush.pages.limits import RENDER_SECONDS
 
 _POLL_SECONDS = 0.05
 _GONE = object()
+# Most calls take under a tenth of a second. One that lasts this long may go on for minutes, and nobody waits for it.
+_SLOW_SECONDS = 0.3
+_MOST_EXTRA = 12  # renderers that start because the others are slow. Each takes about 80 MB.
+
+
+class Opening(NamedTuple):
+    """What a child needs to open a file."""
+
+    origin: str | bytes
+    stamp: tuple[int, int] | None
+    name: str
+    password: str | None
+    max_pixels: int
+    recount: bool
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,12 @@ class Watch:
     seconds: float = RENDER_SECONDS
     abandoned: threading.Event = field(default_factory=threading.Event)
     processes: int = 1  # the most renderers that its calls may start
+    _calls: dict[object, float] = field(default_factory=dict, init=False, compare=False)  # when each one began
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether one of its calls has kept a renderer for far longer than is usual."""
+        return any(time.monotonic() - start > _SLOW_SECONDS for start in list(self._calls.values()))
 
 
 class RendererFailure(Exception):
@@ -67,9 +87,10 @@ class Child:
             self.process.stdin.flush()
 
     def wait(self, watch: Watch) -> Any:
+        watch._calls[self] = start = time.monotonic()
         try:
-            deadline = time.monotonic() + watch.seconds
-            while time.monotonic() < deadline and not watch.abandoned.is_set():
+            # Waiting out a short call that nobody wants costs less than starting another child.
+            while time.monotonic() - start < (_SLOW_SECONDS if watch.abandoned.is_set() else watch.seconds):
                 with suppress(Empty):
                     if (reply := self._replies.get(timeout=_POLL_SECONDS)) is _GONE:
                         raise RendererFailure("crashed the renderer; save a new copy of the file from a viewer")
@@ -80,6 +101,8 @@ class Child:
         except BaseException:  # or the next call would get this one's reply
             self.stop()
             raise
+        finally:
+            del watch._calls[self]
 
     def stop(self) -> None:
         assert self.process.stdin
@@ -89,33 +112,59 @@ class Child:
             self.process.stdin.close()
 
 
+@dataclass(eq=False)
+class _Lease:
+    watch: Watch
+
+
 class Pool:
     def __init__(self) -> None:
         self.documents: set[int] = set()  # the keys of the open sources
         self._changed = threading.Condition()
         self._idle: list[Child] = []
-        self._busy = 0
+        self._waiting: list[_Lease] = []
+        self._busy: list[_Lease] = []
+        self._usual = 1  # the most processes that any watch has been allowed
         atexit.register(self._stop)
 
     @contextmanager
     def lease(self, watch: Watch) -> Iterator[Child]:
         """A child for this thread alone. The one that was used last comes first, as it has the document open."""
+        lease = _Lease(watch)
         with self._changed:
-            while not (self._idle or self._busy < watch.processes or watch.abandoned.is_set()):
-                self._changed.wait(_POLL_SECONDS)
-            if watch.abandoned.is_set():
-                raise RendererFailure("was cancelled; open it again")
+            self._usual = max(self._usual, watch.processes)
+            self._await_turn(lease)
             child = self._idle.pop() if self._idle else None
-            self._busy += 1
+            self._busy.append(lease)
         try:
             child = child if child and child.alive else Child()
             yield child
         finally:
             with self._changed:
-                self._busy -= 1
+                self._busy.remove(lease)
                 self._idle += [child] if child and child.alive else []
-                self._changed.notify()
+                while len(self._idle) > self._usual + 1:  # the spare one serves the next who finds the others slow
+                    self._idle.pop(0).stop()
+                self._changed.notify_all()
             self.close()
+
+    def _await_turn(self, lease: _Lease) -> None:
+        self._waiting.append(lease)
+        try:
+            while not lease.watch.abandoned.is_set():
+                if lease is next(filter(self._may_go, self._waiting), None):
+                    return
+                self._changed.wait(_POLL_SECONDS)
+            raise RendererFailure("was cancelled; open it again")
+        finally:
+            self._waiting.remove(lease)
+            self._changed.notify_all()
+
+    def _may_go(self, lease: _Lease) -> bool:
+        if self._idle or len(self._busy) < lease.watch.processes:
+            return True
+        held_up = all(other.watch is not lease.watch and other.watch.is_slow for other in self._busy)
+        return held_up and len(self._busy) < self._usual + _MOST_EXTRA
 
     def _stop(self) -> None:
         for child in self._idle:

@@ -1,5 +1,6 @@
 """Expanding the paths that a user names into the files to convert."""
 
+import logging
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pagerush.pages.formats import EXTENSIONS, HEAD_BYTES, recognise
+from pagerush.pages.source import input_error
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def _is_document(path: Path) -> bool:
     named_as_one = path.suffix.lower() in EXTENSIONS
     try:
         if not stat.S_ISREG(path.stat().st_mode):
-            return False  # Reading a pipe or a device could block for ever.
+            problem = "skipped, as reading a pipe or a device could block for ever; name it by itself to have it read"
+            logging.getLogger(__name__).warning("%s", input_error(str(path), problem))
+            return False
         if named_as_one:
             return True
         with path.open("rb") as file:

@@ -15,7 +15,7 @@ from itertools import count
 from typing import IO, Any, TypeVar
 
 from pagerush.errors import InputError
-from pagerush.pages.children import RendererFailure, Watch, pool
+from pagerush.pages.children import Opening, RendererFailure, Watch, pool
 from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error, neighbours
 
 T = TypeVar("T")
@@ -53,12 +53,13 @@ class IsolatedSource(Source):
         super().__init__(name, resources, stream)
         self._key, self._watch, self._failures = next(self._keys), watch, 0
         self._avoided: set[int] = set()  # pages of which one stopped the renderer when its margins were read
-        self._opening = (self.origin, name, password, max_pixels)
+        self._opening = Opening(self.origin, self.origin_stamp, name, password, max_pixels, recount=True)
         self._pool = pool(os.getpid())
         self._pool.documents.add(self._key)
         resources.callback(self._pool.close, self._key)
         with self._child("the PDF") as call:
-            self.page_count = call("count")
+            self.page_count, self.claimed_pages = call("count")
+        self._opening = self._opening._replace(recount=self.claimed_pages is not None)
 
     def _read(self, number: int, dpi: float) -> Page:
         with self._child(f"page {number}") as call:
@@ -81,7 +82,7 @@ class IsolatedSource(Source):
                 return replace(page, **contents), found
             except (RendererFailure, InputError) as failure:
                 cause = str(failure)
-        if others:  # the fault was a neighbour's
+        if others:  # the fault was a neighbour's, which is named when it is read itself
             self._avoided.update(others)
             return self.studied(number, dpi, study)
         return page if self._watch.abandoned.is_set() else self._without_layer(page, cause), None

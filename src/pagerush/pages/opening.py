@@ -25,11 +25,13 @@ def open_source(
     name: str | None = None,
     max_pixels: int = MAX_IMAGE_PIXELS,
     watch: Watch | None = None,
+    recount: bool = True,
 ) -> Source:
     """Open a PDF or an image, given its path or its content, without reading any page yet.
 
     `name` replaces the path in errors. An image above `max_pixels` is refused; a PDF page is rendered at a
     resolution that fits. With `watch`, a PDF is read in another process, so that a crash or a hang is an InputError.
+    Without it and without `recount`, a PDF's own page count is taken on trust.
     """
     if name is None:
         name = "document" if isinstance(file, bytes) else os.fspath(file)
@@ -44,7 +46,7 @@ def open_source(
             elif kind is Format.PDF:
                 from pagerush.pages.pdf import PdfSource  # Loading pdfium would slow every start-up.
 
-                source = PdfSource(name, resources, stream, password, max_pixels)
+                source = PdfSource(name, resources, stream, password, max_pixels, recount)
             else:
                 source = ImageSource(name, resources, stream, kind, max_pixels)
             on_failure.pop_all()

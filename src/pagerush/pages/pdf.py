@@ -43,9 +43,17 @@ class _Loaded(NamedTuple):
 
 class PdfSource(Source):
     def __init__(
-        self, name: str, resources: ExitStack, stream: IO[bytes], password: str | None, max_pixels: int
+        self,
+        name: str,
+        resources: ExitStack,
+        stream: IO[bytes],
+        password: str | None,
+        max_pixels: int,
+        recount: bool = True,
     ) -> None:
+        """`recount` may be left off for a file whose own page count has been found true."""
         super().__init__(name, resources, stream)
+        self._mended: bytes | None = None
         self._password = password
         self._loaded: _Loaded | None = None
         self._margins: dict[tuple[int, int], list[str]] = {}
@@ -56,9 +64,11 @@ class PdfSource(Source):
         try:
             with locked():
                 self._load()
+                self.page_count = self._document.page_count
+                if recount and self.page_count:
+                    self._recount()
         except LoadError as error:
             raise input_error(name, _explain(error, password)) from error
-        self.page_count = self._document.page_count
         if self.page_count < 1:
             self.close()
             raise input_error(name, "the PDF has no pages; export it again")
@@ -75,15 +85,31 @@ class PdfSource(Source):
         tail = self._stream.read(_TAIL_BYTES)
         return max(map(tail.rfind, (b"%%EOF", b"startxref", b"trailer"))) <= tail.rfind(b"endobj")
 
+    def _recount(self) -> None:
+        from pagerush.pages.page_tree import count_pages  # a renderer that need not count does not load pikepdf
+
+        claimed = self.page_count
+        self.page_count, self._mended = count_pages(self._stream, self._password, claimed, self._document.has_page)
+        self.claimed_pages = None if self.page_count == claimed and not self._mended else claimed
+        if self._mended:
+            self._reopen()
+
+    def _reopen(self) -> None:
+        release = self._release
+        self._load()
+        release()
+
     def _load(self) -> None:
-        origin = self._stream.getvalue() if isinstance(self._stream, io.BytesIO) else self._stream.name
+        origin = self._mended or (
+            self._stream.getvalue() if isinstance(self._stream, io.BytesIO) else self._stream.name
+        )
         try:
             self._document = Document(origin, self._password)
         except LoadError as error:
             if error.code != raw.FPDF_ERR_PASSWORD or not self._password:
                 raise
             # One password serves a whole batch, in which a file that only restricts editing needs none.
-            self._document = Document(origin, None)
+            self._document, self._password = Document(origin, None), None
         self._release = weakref.finalize(self, self._document.abandon)
         self._pages_since_load = 0
         self._loaded = None
@@ -95,9 +121,7 @@ class PdfSource(Source):
         with suppress(OSError, LoadError):
             stream = self._stream
             if isinstance(stream, io.BytesIO) or os.path.samestat(os.stat(stream.name), os.stat(stream.fileno())):
-                release = self._release
-                self._load()
-                release()
+                self._reopen()
 
     def _read(self, number: int, dpi: float) -> Page:
         try:

@@ -63,6 +63,9 @@ class Document:
         self.kept = ExitStack()  # what stays loaded between calls, and must be closed before the document
         _open.add(self)
 
+    def has_page(self, index: int) -> bool:
+        return bool(raw.FPDF_GetPageSizeByIndexF(self.handle, index, raw.FS_SIZEF()))
+
     @contextmanager
     def page(self, index: int) -> Iterator[Handle]:
         page = raw.FPDF_LoadPage(self.handle, index) if self in _open else None

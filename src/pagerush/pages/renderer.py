@@ -11,12 +11,11 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from pagerush.errors import InputError
+from pagerush.pages.children import Opening
 from pagerush.pages.opening import open_source
 from pagerush.pages.pdf import PdfSource
-from pagerush.pages.source import Page, input_error, layer_fault
+from pagerush.pages.source import CHANGED, Page, input_error, layer_fault
 from pagerush.parent_pipe import take_parent_pipe
-
-_Opening = tuple[str | bytes, str, str | None, int]
 
 
 class _Documents:
@@ -28,13 +27,13 @@ class _Documents:
         if isinstance(source := self._open.pop(key), PdfSource):
             source.close()
 
-    def answer(self, method: str, key: int, opening: _Opening | None, *arguments: Any) -> object:
+    def answer(self, method: str, key: int, opening: Opening | None, *arguments: Any) -> object:
         if opening:
-            self._open[key] = _open(*opening)
+            self._open[key] = _open(opening)
         if isinstance(source := self._open[key], InputError):
             return source
         if method == "count":
-            return source.page_count
+            return source.page_count, source.claimed_pages
         if method == "running":
             assert self._latest
             return source.running(self._latest, *arguments)
@@ -58,12 +57,16 @@ class _Documents:
             self._latest = None
 
 
-def _open(origin: str | bytes, name: str, password: str | None, max_pixels: int) -> PdfSource | InputError:
+def _open(opening: Opening) -> PdfSource | InputError:
+    origin, stamp, name, password, max_pixels, recount = opening
     try:
-        source = open_source(origin, name=name, password=password, max_pixels=max_pixels)
+        source = open_source(origin, name=name, password=password, max_pixels=max_pixels, recount=recount)
     except InputError as error:
         return error
-    return source if isinstance(source, PdfSource) else input_error(name, "it changed as it was read; try again")
+    if isinstance(source, PdfSource) and source.stamp == stamp:
+        return source
+    source.close()
+    return input_error(name, CHANGED)
 
 
 def _listen(pipe: BinaryIO, calls: SimpleQueue[tuple[Any, ...]]) -> None:

@@ -7,8 +7,8 @@ import math
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, Self, TypeVar
@@ -19,8 +19,10 @@ from pagerush.errors import InputError, UsageError
 from pagerush.pages.layer import Bookmark, Graphics, Word
 
 T = TypeVar("T")
+Stamp = tuple[int, int]  # a file's size and the time of its last change
 
 DEFAULT_DPI = 144
+CHANGED = "the file changed as it was read; convert it again"
 _NEIGHBOURS = (-2, -1, 1, 2)  # left and right pages have different running headers
 _NOTHING_DRAWN = Graphics()
 
@@ -56,6 +58,7 @@ class Source(ABC):
     """An open document whose pages are read on demand, in any order and from any thread."""
 
     page_count: int
+    claimed_pages: int | None = None  # what the file says, where that is not so
 
     def __init__(self, name: str, resources: ExitStack, stream: IO[bytes]) -> None:
         self.name = name
@@ -63,12 +66,30 @@ class Source(ABC):
         self._resources = resources
         self._lock = threading.Lock()
         self._closed = False
+        self.stamp = _stamp(stream)
 
     def page(self, number: int, dpi: float = DEFAULT_DPI) -> Page:
         """Read one page. An `InputError` concerns that page only; the others may still be readable."""
         with self._lock:
             self._check(number, dpi)
-            return self._read(number, dpi)
+            with self.unchanged():
+                return self._read(number, dpi)
+
+    @contextmanager
+    def unchanged(self, since: Stamp | None = None) -> Iterator[None]:
+        """Refuses what is read within, if the file has been written to since it was opened, or since that stamp."""
+
+        def check() -> None:
+            if not self._stream.closed and _stamp(self._stream) != (since or self.stamp):
+                raise input_error(self.name, CHANGED)
+
+        check()
+        try:
+            yield
+        except InputError:
+            check()  # it is the true cause of any damage
+            raise
+        check()
 
     def studied(self, number: int, dpi: float, study: Callable[[Page], T] | None = None) -> tuple[Page, T | None]:
         """A page with its words, and what `study` makes of it. If that fails, the page still has its pixels."""
@@ -86,11 +107,16 @@ class Source(ABC):
     def digest(self) -> str:
         """The SHA-256 of the file."""
         digest = hashlib.sha256()
-        with self._lock:
+        with self._lock, self.unchanged():
             self._stream.seek(0)
             while chunk := self._stream.read(2**20):
                 digest.update(chunk)
         return digest.hexdigest()
+
+    @property
+    def origin_stamp(self) -> Stamp | None:
+        """What a file must have to be this one, if its `origin` is a path."""
+        return self.stamp if isinstance(self.origin, str) else None
 
     @cached_property
     def origin(self) -> str | bytes:
@@ -133,6 +159,13 @@ class Source(ABC):
 
     @abstractmethod
     def _read(self, number: int, dpi: float) -> Page: ...
+
+
+def _stamp(stream: IO[bytes]) -> Stamp | None:
+    if isinstance(stream, io.BytesIO):
+        return None
+    status = os.fstat(stream.fileno())
+    return status.st_size, status.st_mtime_ns
 
 
 def neighbours(page: Page) -> list[int]:

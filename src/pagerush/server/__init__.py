@@ -3,7 +3,8 @@
     guard -> admission -> body (JSON) -> attachments (bytes) -> prompts (one for each page)
           -> dispatch (the engine) -> generation (pages joined in order) -> replies (JSON or events)
 
-Mistral's OCR API and the viewer hand whole files to `documents`. Both ways get the engine from `loading`.
+Mistral's OCR API, docling-serve's route and the viewer hand whole files to `documents`. Both ways get the engine from
+`loading`.
 
 Only `config` is imported here, so that the command line can show its defaults without loading a web framework.
 """

@@ -1,6 +1,7 @@
 """From the bytes on the wire to a valid request."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -47,6 +48,10 @@ def parse_body(data: bytes, kind: type[B]) -> B:
         raise ApiError(400, "invalid_json", f"the body is not valid JSON: {error}") from None
     if not isinstance(content, dict):
         raise ApiError(400, "invalid_json", "the body must be a JSON object")
+    return validated(content, kind)
+
+
+def validated(content: Mapping[str, object], kind: type[B]) -> B:
     try:
         request = kind.model_validate(content)
     except ValidationError as error:

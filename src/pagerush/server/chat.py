@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import AsyncIterator
-from functools import partial
 
 from pagerush.engine import Delta
 from pagerush.server.admission import Reserve
 from pagerush.server.body import parse_body
-from pagerush.server.conversation import read_conversation
+from pagerush.server.conversation import Conversation, read_conversation
 from pagerush.server.errors import AsciiJSONResponse
 from pagerush.server.exchange import Exchange
 from pagerush.server.generation import Generation
@@ -31,8 +30,16 @@ class ChatExchange(Exchange):
         conversation = await read_conversation(body, service.model, config, reserve)
         del body  # it holds the files a second time, as base64
         reply = Reply(config.model_name, service.model.tokenizer, conversation.template.logprobs is not None)
-        prompts = await service.dispatcher.off_loop(partial(Prompts, conversation, service.model, config.limits))
-        with Generation(prompts, service.dispatcher) as generation:
+        prompts = Prompts(conversation, service.model, config.limits)
+        try:
+            await service.dispatcher.prepare(prompts.open, prompts.is_slow)
+            return await self._generate(prompts, conversation, reply)
+        finally:
+            prompts.abandon()
+            service.dispatcher.off_loop(prompts.close)
+
+    async def _generate(self, prompts: Prompts, conversation: Conversation, reply: Reply) -> str:
+        with Generation(prompts, self._service.dispatcher) as generation:
             if conversation.stream:
                 await self._send_stream(generation, reply, conversation.stream_usage)
             else:

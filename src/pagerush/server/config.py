@@ -38,7 +38,7 @@ class ServerConfig:
     model_name: str = Settings.model
     host: str = option("127.0.0.1", "ADDRESS", "Where to listen.")
     port: int = option(8010, "N", "0 picks a free port.")
-    api_key: str | None = option(None, "K", "Require this bearer key.", secret=True, envvar="PAGERUSH_API_KEY")
+    api_key: str | None = option(None, "K", "Require this key.", secret=True, envvar="PAGERUSH_API_KEY")
     draft: str = Options.draft  # for requests that name none
     mode: str | None = Options.mode  # likewise
     allowed_hosts: Sequence[str] = ()
@@ -57,6 +57,11 @@ class ServerConfig:
     ocr: str = Options.ocr
     languages: str = Options.languages
     threads: int | None = Settings.threads  # for a document's pages, and for the detector
+    # The default is within the 60 s that proxies and most clients allow.
+    silence_seconds: float = option(
+        20, "SECONDS", "How long a document's reply may be silent before spaces keep it alive.", name="--max-silence"
+    )
+    download_pause_seconds: float = 300  # long enough for a browser's tab that is frozen for a while
 
     @property
     def options(self) -> Options:
@@ -86,5 +91,7 @@ class ServerConfig:
             raise UsageError("--api-key must be printable text without spaces, and not empty")
         if self.local_folder is not None and not self.local_folder.is_dir():
             raise UsageError(f"--allow-local-files needs a folder, and {self.local_folder} is not one")
+        if not 0 < self.silence_seconds < math.inf:
+            raise UsageError(f"--max-silence must be more than 0, not {self.silence_seconds}")
         if not 0 <= self.shutdown_seconds < math.inf:
             raise UsageError(f"--shutdown-timeout must be 0 or more, not {self.shutdown_seconds}")

@@ -11,6 +11,7 @@ from pagerush.engine.worker import Worker
 from pagerush.server.errors import ApiError
 from pagerush.server.loading import EngineLoader
 from pagerush.server.metrics import Metrics
+from pagerush.server.places import MOST_LENT, Places
 
 T = TypeVar("T")
 
@@ -23,7 +24,8 @@ class Dispatcher:
         self._loader = loader
         self._metrics = metrics
         self._slots = loader.places(_READY_AHEAD)
-        self._threads = ThreadPoolExecutor(_PREPARING_THREADS, "pagerush-prepare")
+        self._preparing = Places(_PREPARING_THREADS)
+        self._threads = ThreadPoolExecutor(_PREPARING_THREADS + MOST_LENT, "pagerush-prepare")
         self._on_the_way = 0
 
     @property
@@ -51,7 +53,14 @@ class Dispatcher:
     def off_loop(self, work: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def submit(self, prepare: Callable[[], Request | None], listener: Callable[[Event], None]) -> Sequence | None:
+    async def prepare(self, work: Callable[[], T], is_slow: Callable[[], bool]) -> T:
+        """For work that holds pixels, of which little is done at once."""
+        with await self._preparing.take(is_slow):
+            return await self.off_loop(work)
+
+    async def submit(
+        self, prepare: Callable[[], Request | None], is_slow: Callable[[], bool], listener: Callable[[Event], None]
+    ) -> Sequence | None:
         """Waits its turn, and then prepares and submits the request, if there is one.
 
         `listener` is called on the event loop. The slot is freed when the engine is done, however slowly the
@@ -65,20 +74,21 @@ class Dispatcher:
 
         def deliver(event: Event) -> None:
             if isinstance(event, Completion):
-                self._slots.release()
+                slot.release()
                 self._metrics.count(event)
             listener(event)
 
         sequence = None
         self._on_the_way += 1
         try:
-            await self._slots.acquire()
+            slot = await self._slots.take(lambda: sequence is None and is_slow())
             try:
-                if request := await self.off_loop(prepare):
+                if request := await self.prepare(prepare, is_slow):
+                    await slot.regain()
                     sequence = self.worker.submit(request, relay)
             finally:
                 if sequence is None:
-                    self._slots.release()
+                    slot.release()
         finally:
             self._on_the_way -= 1
         return sequence

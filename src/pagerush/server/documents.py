@@ -5,23 +5,27 @@ import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, closing, suppress
+from contextlib import aclosing, closing
 from dataclasses import replace
 from functools import cache, partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
+from pagerush.conversion.batches import selected
 from pagerush.conversion.events import Excerpt, FileFinished, FileStarted, Progress
 from pagerush.conversion.pipeline import Pipeline
+from pagerush.conversion.rendering import Rendering
 from pagerush.engine import Completion, Event, Request, Sequence
 from pagerush.engine.worker import Worker
-from pagerush.errors import InputError
 from pagerush.models import Model
 from pagerush.options import Options
+from pagerush.pages.source import input_error
 from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
 from pagerush.results import PageResult
 from pagerush.server.config import ServerConfig
+from pagerush.server.dispatch import Dispatcher
 from pagerush.server.loading import EngineLoader
 from pagerush.server.metrics import Metrics
+from pagerush.server.places import Places
 
 T = TypeVar("T")
 
@@ -77,54 +81,94 @@ class _Parts:
             self._completed.set()
 
 
+class _Run(Generic[T]):
+    """A pipeline on a thread of its own."""
+
+    def __init__(self, parts: _Parts, pipeline: Pipeline, results: Generator[tuple[Progress, T], None, None]) -> None:
+        self._parts, self._pipeline, self._results = parts, pipeline, results
+        self._thread = ThreadPoolExecutor(1, "pagerush-document")
+
+    def is_slow(self) -> bool:
+        return self._pipeline.is_slow
+
+    async def next(self) -> tuple[Progress, T] | None:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, next, self._results, None)
+
+    def close(self) -> None:
+        if not self._parts.abandoned.is_set():
+            self._parts.abandoned.set()
+            self._pipeline.abandon()
+            self._thread.submit(self._results.close)
+            self._thread.shutdown(wait=False)
+
+
 class Documents:
     """As many are open at once as the batch has places, and as many again that have not needed the model.
 
     The others wait, still compressed. So a document is closed at its first page that needs the model, and is taken up
     from there in the other line. It holds no pixels while the model loads, and no text layer waits behind a scan.
+    One whose client stops reading is closed too, if others wait, and is taken up when that client reads on.
     """
 
-    def __init__(self, loader: EngineLoader, metrics: Metrics, config: ServerConfig) -> None:
-        self._loader, self._config = loader, config
+    def __init__(self, loader: EngineLoader, dispatcher: Dispatcher, metrics: Metrics, config: ServerConfig) -> None:
+        self._loader, self._dispatcher, self._config = loader, dispatcher, config
         detector = cache(partial(DocLayout, os.fspath(config.layout or DEFAULT_DETECTOR), config.threads))
         self._parts = partial(_Parts, loader.family, metrics, detector)
-        self._layer_places = asyncio.Semaphore(loader.batch_size)
+        self._layer_places = Places(loader.batch_size)
         self._model_places = loader.places()
 
     async def convert(
         self, file: Excerpt, options: Options, present: Callable[[Progress], T], live: bool = False
     ) -> AsyncGenerator[T, None]:
         """Yields what `present` makes of each event, which it does off the event loop. Closing it stops the rest."""
-        started, last_page = False, 0
-        if options.read != "model":
-            with suppress(_NeedsModel):
-                async with self._layer_places, aclosing(self._run(file, options, present, live, None)) as results:
+        needs_model, last_page = options.read == "model", 0
+        left: int | None = None  # pages, once the file has started
+        while left != 0:
+            worker = await self._loader.load() if needs_model else None
+            try:
+                async with aclosing(self._run(file, _after(options, last_page), present, live, worker)) as results:
                     async for event, result in results:
-                        started |= isinstance(event, FileStarted)
-                        last_page = event.number if isinstance(event, PageResult) else last_page
+                        if isinstance(event, FileStarted):
+                            if left is not None:
+                                continue
+                            left = event.page_count
+                        elif isinstance(event, PageResult) and left:
+                            left, last_page = left - 1, event.number
                         yield result
-                return
-        worker, rest = await self._loader.load(), _after(options, last_page)
-        async with self._model_places, aclosing(self._run(file, rest, present, live, worker)) as results:
-            async for event, result in results:
-                if not (started and isinstance(event, FileStarted)):
-                    yield result
+            except _NeedsModel:
+                needs_model = True
+
+    async def check(self, file: Excerpt, options: Options) -> None:
+        """Raises what `convert` would raise about the file itself, without waiting in its line."""
+        limits = self._config.limits
+        rendering = Rendering(options, limits.max_pixels)
+
+        def look() -> None:
+            with rendering.open(file.file, file.name) as source:
+                _check_length(source.name, len(selected(source, options)), limits.max_pages)
+                if source.page_count == 1:
+                    source.page(1)
+
+        try:
+            await self._dispatcher.prepare(look, lambda: rendering.watch.is_slow)
+        finally:
+            rendering.abandoned.set()
 
     async def _run(
         self, file: Excerpt, options: Options, present: Callable[[Progress], T], live: bool, worker: Worker | None
     ) -> AsyncGenerator[tuple[Progress, T], None]:
-        config, parts, loop = self._config, self._parts(worker), asyncio.get_running_loop()
+        """It ends early if it loses its place."""
+        config, parts, places = self._config, self._parts(worker), self._model_places if worker else self._layer_places
         pipeline = Pipeline(parts, options, live=live, max_pixels=config.limits.max_pixels, threads=config.threads)
-        results = _presented(pipeline.run([file]), present, config.limits.max_pages)
-        thread = ThreadPoolExecutor(1, "pagerush-document")
-        try:
-            while result := await loop.run_in_executor(thread, next, results, None):
-                yield result
-        finally:
-            parts.abandoned.set()
-            pipeline.abandon()
-            thread.submit(results.close)
-            thread.shutdown(wait=False)
+        run = _Run(parts, pipeline, _presented(pipeline.run([file]), present, config.limits.max_pages))
+        with await places.take(run.is_slow) as place, closing(run):
+            while result := await run.next():
+                with place.paused(run.close):
+                    yield result
+                if place.released:
+                    return
+                if not isinstance(result[0], FileFinished):
+                    await place.regain()
 
 
 def _after(options: Options, number: int) -> Options:
@@ -141,10 +185,15 @@ def _presented(
         for event in events:
             if isinstance(event, FileFinished) and event.error:
                 raise event.error
-            if isinstance(event, FileStarted) and event.page_count > max_pages:
-                problem = f"it has {event.page_count} pages and the limit is {max_pages}"
-                raise InputError(f"{event.name}: {problem}; choose fewer, or raise --max-pages")
+            if isinstance(event, FileStarted):
+                _check_length(event.name, event.page_count, max_pages)
             yield event, present(event)
+
+
+def _check_length(name: str, pages: int, max_pages: int) -> None:
+    if pages > max_pages:
+        problem = f"it has {pages} pages and the limit is {max_pages}"
+        raise input_error(name, f"{problem}; choose fewer, or raise --max-pages")
 
 
 def outcome(pages: Iterable[PageResult]) -> str:

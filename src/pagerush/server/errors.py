@@ -1,4 +1,4 @@
-"""Errors in OpenAI's shape."""
+"""Errors in OpenAI's shape, with the `detail` that Mistral's and docling-serve's clients show."""
 
 import json
 import logging
@@ -42,7 +42,8 @@ class ApiError(PagerushError):
     def body(self) -> dict[str, Any]:
         kind = "rate_limit_error" if self.status == 429 else "invalid_request_error"
         kind = "server_error" if self.status >= 500 else kind
-        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
+        error = {"message": str(self), "type": kind, "param": self.param, "code": self.code}
+        return {"error": error, "detail": str(self)}
 
     def response(self) -> JSONResponse:
         return AsciiJSONResponse(self.body(), self.status, self.headers)

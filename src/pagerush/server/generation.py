@@ -50,7 +50,6 @@ class Generation:
         self._feeder.cancel()
         for sequence in self._sequences:
             sequence.cancel()
-        self._dispatcher.off_loop(self._prompts.close)  # it waits for a page that is being rendered
 
     async def check(self, patience: float) -> None:
         """Raises what is wrong with the first page, while a stream can still have an error status.
@@ -61,7 +60,7 @@ class Generation:
             async with asyncio.timeout(patience):
                 await self._first_tried.wait()
         except TimeoutError:
-            await self._dispatcher.off_loop(lambda: self._prompts.request(1) is None)
+            await self._dispatcher.prepare(lambda: self._prompts.request(1) is None, self._prompts.is_slow)
         if self._first_error:
             raise self._first_error
 
@@ -88,7 +87,7 @@ class Generation:
             for number in range(1, self._prompts.count + 1):
                 page = _Page(number)
                 page.sequence = await self._dispatcher.submit(
-                    partial(self._prompts.request, number), page.events.put_nowait
+                    partial(self._prompts.request, number), self._prompts.is_slow, page.events.put_nowait
                 )
                 if page.sequence:
                     self._sequences.add(page.sequence)

@@ -75,11 +75,11 @@ def _host_name(url: str) -> str:
 
 
 def _check_key(headers: Headers, key: bytes) -> ApiError | None:
-    scheme, _, given = headers.get("authorization", "").partition(" ")
-    digest = hashlib.sha256(given.strip(" ").encode("latin-1")).digest()
-    if hmac.compare_digest(digest, key) and scheme.lower() == "bearer":
-        return None
-    message = "the API key is missing or wrong; send the header 'Authorization: Bearer KEY'"
+    scheme, _, bearer = headers.get("authorization", "").partition(" ")
+    for given in (bearer if scheme.lower() == "bearer" else "", headers.get("x-api-key", "")):
+        if hmac.compare_digest(hashlib.sha256(given.strip(" ").encode("latin-1")).digest(), key):
+            return None
+    message = "the API key is missing or wrong; send the header 'Authorization: Bearer KEY' or 'X-Api-Key: KEY'"
     return ApiError(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
 
 

@@ -13,6 +13,7 @@ from pagerush.models import Model, find_family
 from pagerush.server.checkpoint import check_settings, context_length
 from pagerush.server.config import ServerConfig
 from pagerush.server.errors import ApiError
+from pagerush.server.places import Places
 from pagerush.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -47,10 +48,10 @@ class EngineLoader:
     def engine(self) -> Engine | None:
         return self.worker.engine if self.worker else None
 
-    def places(self, spare: int = 0) -> asyncio.Semaphore:
+    def places(self, spare: int = 0) -> Places:
         """One for each place in the batch, and so many more."""
-        places = asyncio.Semaphore(self.batch_size + spare)
-        self.on_new_place.append(places.release)
+        places = Places(self.batch_size + spare)
+        self.on_new_place.append(places.add)
         return places
 
     def start(self) -> None:

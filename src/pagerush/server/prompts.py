@@ -1,9 +1,10 @@
 """Makes a conversation's engine requests, on demand: one for each page of its document, or else just one.
 
-Everything here blocks, and belongs on a thread.
+Opening, closing and making a request all block, and belong on a thread.
 """
 
 from dataclasses import replace
+from threading import Lock
 
 from PIL.Image import Image
 
@@ -24,19 +25,29 @@ class Prompts:
         self._limits = limits
         self._sources: list[Source] = []
         self._rendering = Rendering(Options(render_timeout=limits.render_timeout), limits.max_pixels)
-        try:
-            for attachment in conversation.attachments:
+        self._opening = Lock()
+        self.count = 1
+
+    def open(self) -> None:
+        with self._opening:
+            for attachment in self._conversation.attachments:
+                if self._rendering.abandoned.is_set():  # it may have been closed already
+                    return
                 self._sources.append(self._rendering.open(attachment.data, attachment.name))
-            self.count = max((source.page_count for source in self._sources), default=1)
-            self._check_pages()
-        except BaseException:
-            self.close()
-            raise
+        self.count = max((source.page_count for source in self._sources), default=1)
+        self._check_pages()
+
+    def is_slow(self) -> bool:
+        return self._rendering.watch.is_slow
+
+    def abandon(self) -> None:
+        """Ends any wait for the renderer, which `close` would otherwise wait for."""
+        self._rendering.abandoned.set()
 
     def close(self) -> None:
-        self._rendering.abandoned.set()
-        for source in self._sources:
-            source.close()
+        with self._opening:
+            for source in self._sources:
+                source.close()
 
     def request(self, number: int) -> Request | None:
         """The request for a page, counted from 1, or None if the page is blank."""

@@ -65,6 +65,8 @@ class Server(uvicorn.Server):
         host, port = listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         self._hurried = False
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # the system then drops a client that has stopped reading
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * config.download_pause_seconds))
         super().__init__(
             uvicorn.Config(
                 create_app(self.service),
@@ -101,6 +103,9 @@ class Server(uvicorn.Server):
         while clock() < deadline and not self._hurried:
             await asyncio.sleep(0.05)
         self.service.out_of_time.set()
+        await asyncio.sleep(_FAREWELL_SECONDS / 2)
+        for connection in list(self.server_state.connections):  # their clients are not reading
+            connection.transport.abort()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # uvicorn's own handler raises the signal again afterwards, which makes a clean stop look like a crash.

@@ -44,6 +44,16 @@ def operation(body: str, reply: str, streams: bool = False) -> dict[str, Any]:
     }
 
 
+def form_operation(file_field: str) -> dict[str, Any]:
+    """Likewise, for a form with a file."""
+    form = {
+        "type": "object",
+        "required": [file_field],
+        "properties": {file_field: {"type": "string", "format": "binary"}},
+    }
+    return {"requestBody": {"content": {"multipart/form-data": {"schema": form}}}}
+
+
 class TextPart(_Fields):
     type: Literal["text"]
     text: str
@@ -125,8 +135,10 @@ class ChatRequest(Body):
     presence_penalty: float | None = None
     frequency_penalty: float | None = None
     logit_bias: dict[str, Any] | None = None
-    tools: list[Any] | None = None
+    tools: list[Any] | None = None  # the model calls none, which is its right unless the next field demands one
+    tool_choice: Any = None
     functions: list[Any] | None = None
+    function_call: Any = None
     response_format: ResponseFormat | None = None
     modalities: list[str] | None = None
 
@@ -136,9 +148,15 @@ class ChatRequest(Body):
             "presence_penalty": self.presence_penalty,
             "frequency_penalty": self.frequency_penalty,
             "logit_bias": self.logit_bias,
-            "tools": self.tools,
-            "functions": self.functions,
+            "tools": self.tools and _demands_a_call(self.tool_choice),
+            "functions": self.functions and _demands_a_call(self.function_call),
             "response_format": self.response_format and self.response_format.type != "text",
             "modalities": set(self.modalities or ()) - {"text"},
         }
         return next((name for name, value in used.items() if value), None)
+
+
+def _demands_a_call(choice: Any) -> bool:
+    if isinstance(choice, dict) and isinstance(allowed := choice.get("allowed_tools"), dict):
+        choice = allowed.get("mode")
+    return choice not in (None, "auto", "none")

@@ -24,7 +24,7 @@ class Service:
         self.admission = Admission(config.limits, loader.batch_size)
         loader.on_new_place.append(self.admission.add_place)
         self.dispatcher = Dispatcher(loader, self.metrics)
-        self.documents = Documents(loader, self.metrics, config)
+        self.documents = Documents(loader, self.dispatcher, self.metrics, config)
         self.uploads = Uploads(config.limits)
         self.out_of_time = asyncio.Event()  # the server is stopping, and open requests must give up
 

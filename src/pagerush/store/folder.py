@@ -1,17 +1,15 @@
 """Writes results into a folder."""
 
-import errno
 import hashlib
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
 from itertools import count, takewhile
 from pathlib import Path
-from typing import IO
 
 from pagerush import __version__
-from pagerush.errors import UsageError
+from pagerush.errors import InputError, UsageError
 from pagerush.export.figures import FILE_NAME, FOLDER_SUFFIX, figure_names
 from pagerush.export.formats import BINARY, SUFFIXES, check_format, csv_tables, write
 from pagerush.export.naming import plan_names
@@ -19,7 +17,8 @@ from pagerush.export.options import OutputOptions
 from pagerush.results import Document
 from pagerush.store.pages import digest
 from pagerush.store.receipts import Receipts
-from pagerush.store.writing import discard, durable, explain, printable
+from pagerush.store.staging import Staging, one_at_a_time
+from pagerush.store.writing import discard, explain, printable
 
 
 class OutputFolder:
@@ -58,11 +57,22 @@ class OutputFolder:
     def write(self, path: Path, document: Document, key: str = "") -> list[Path]:
         """Write the results for one input, with its figures, and return their files.
 
-        `key` stands for the input's content.
+        `key` stands for the input's content. If one format cannot be made, the others are written before it raises.
         """
+        files, errors = self.write_each(path, document, key)
+        if errors:
+            raise errors[0]
+        return files
+
+    def write_each(self, path: Path, document: Document, key: str = "") -> tuple[list[Path], list[InputError]]:
+        """The files, and an error for each format that cannot be made. Trouble with the folder leaves it as it was."""
         if path not in self._stems:
             raise UsageError(f"{printable(str(path))}: not an input of this run. List it when making the OutputFolder.")
-        stem = self._stems[path]
+        # Without receipts there is no folder of ours in which to take turns.
+        with one_at_a_time(self.folder) if self._receipts else nullcontext():
+            return self._write(self._stems[path], document, key)
+
+    def _write(self, stem: Path, document: Document, key: str) -> tuple[list[Path], list[InputError]]:
         results = {format: self._name(stem, format) for format in self._formats if format != "csv"}
         figure_folder = stem.with_name(stem.name + FOLDER_SUFFIX)
         linked = document.pages if {"md", "json"} & results.keys() else ()
@@ -74,30 +84,32 @@ class OutputFolder:
             if all(map(os.path.exists, figures)):
                 stale = {format: name for format, name in results.items() if not receipts.is_current(name, made_from)}
 
-        with _Staging() as staging:
+        with Staging(document.source) as staging:
             for page in linked if stale else ():
                 for index, figure in figure_names(page).items():
                     with staging.file(figure_folder / figure) as file:
                         file.write(page.figures[index])
             for format, name in stale.items():
-                with staging.file(name) as file:
+                with staging.apart(format), staging.file(name) as file:
                     write(document, format, file, self._options, figure_folder.name)
             tables = []
-            for number, text in enumerate(csv_tables(document) if "csv" in self._formats else (), 1):
-                tables.append(name := _table_name(stem, number))
-                if not (receipts and receipts.is_current(name, made_from)):
-                    with staging.file(name) as file:
-                        file.write(text.encode())
+            with staging.apart("csv"):
+                for number, text in enumerate(csv_tables(document) if "csv" in self._formats else (), 1):
+                    tables.append(name := _table_name(stem, number))
+                    if not (receipts and receipts.is_current(name, made_from)):
+                        with staging.file(name) as file:
+                            file.write(text.encode())
             if receipts:
                 for name in staging.staged.keys() - figures:
                     receipts.issue(name, staging.staged[name], made_from)
             staging.publish()
-        if "md" in results:
+        if "md" in results and "md" not in staging.failed:
             _remove_old_figures(figure_folder, keep=figures)
-        if receipts and "csv" in self._formats:
+        if receipts and "csv" in self._formats and "csv" not in staging.failed:
             for name in takewhile(receipts.is_ours, (_table_name(stem, n) for n in count(len(tables) + 1))):
                 discard(name)  # an earlier run's, which found more tables
-        return [*results.values(), *tables]
+        named = [*results.items(), *(("csv", name) for name in tables)]
+        return [name for format, name in named if format not in staging.failed], list(staging.failed.values())
 
     def _name(self, stem: Path, format: str) -> Path:
         """A PDF or a workbook may be somebody's original, so only one of our own is ever replaced."""
@@ -109,43 +121,6 @@ class OutputFolder:
             if format not in BINARY or (not spoken_for and (ours or not os.path.lexists(name))):
                 break
         return name
-
-
-class _Staging:
-    """Stores every file under a temporary name before any takes its real one, in the order given."""
-
-    def __init__(self) -> None:
-        self.staged: dict[Path, Path] = {}
-
-    def __enter__(self) -> "_Staging":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        for temporary in self.staged.values():
-            discard(temporary)
-
-    @contextmanager
-    def file(self, path: Path) -> Iterator[IO[bytes]]:
-        # The name is the same in every run, so the next one clears up after a run that was killed.
-        temporary = path.with_name(f".pagerush-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}.tmp")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_dir():
-                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-            discard(temporary)
-            self.staged[path] = temporary
-            with durable(temporary) as file:
-                yield file
-        except OSError as error:
-            raise explain(path, error) from error
-
-    def publish(self) -> None:
-        for path in list(self.staged):
-            try:
-                os.replace(self.staged[path], path)
-            except OSError as error:
-                raise explain(path, error) from error
-            del self.staged[path]
 
 
 def _table_name(stem: Path, number: int) -> Path:

@@ -25,24 +25,31 @@ _ENLARGEMENT = 1.5
 _LEAST_REPLACEMENT = 0.5  # of the characters of the old layer, of which many may stand for specks
 
 
-def write_pdf(document: DocumentContent, file: IO[bytes], replace_ocr: bool = False) -> None:
+def write_pdf(
+    document: DocumentContent, file: IO[bytes], replace_ocr: bool = False, watch: Watch | None = None
+) -> None:
     """Every page of the input is kept, whether or not it was converted."""
-    if document.origin is None:
+    if (origin := document.origin) is None:
         raise UsageError("a PDF needs the input's own pages; set the Document's origin to its path or its bytes")
-    with open_source(document.origin, name=document.source, password=document.password, watch=Watch()) as source:
+    with (
+        open_source(origin, name=document.source, password=document.password, watch=watch or Watch()) as source,
+        source.unchanged(document.stamp),
+        io.BytesIO(origin) if isinstance(origin, bytes) else open(origin, "rb") as whole,
+    ):
         try:
-            with _base(source, document) as pdf:
+            with _base(source, whole, document) as pdf:
                 if _add_text(pdf, source, document, replace_ocr) or isinstance(source, ImageSource):
                     _save(pdf, file)
                     return
         except pikepdf.PdfError as error:
             problem = "the PDF is too damaged to be rewritten; save a new copy from a viewer, or choose another format"
             raise input_error(source.name, problem) from error
-    with io.BytesIO(document.origin) if isinstance(document.origin, bytes) else open(document.origin, "rb") as whole:
+        whole.seek(0)
         shutil.copyfileobj(whole, file)
 
 
-def _base(source: Source, document: DocumentContent) -> pikepdf.Pdf:
+def _base(source: Source, whole: IO[bytes], document: DocumentContent) -> pikepdf.Pdf:
+    """pikepdf gets the open file, as it takes no path that is not UTF-8."""
     if isinstance(source, ImageSource):
         pdf, failed = pikepdf.new(), {page.number for page in document.pages if page.status == "failed"}
         for number in range(1, source.page_count + 1):
@@ -53,15 +60,10 @@ def _base(source: Source, document: DocumentContent) -> pikepdf.Pdf:
                     raise
                 pdf.add_blank_page()  # it has been reported, and the later pages keep their numbers
         return pdf
-
-    def opened(password: str) -> pikepdf.Pdf:
-        origin = source.origin
-        return pikepdf.open(io.BytesIO(origin) if isinstance(origin, bytes) else origin, password=password)
-
     try:
-        pdf = opened("")
+        pdf = pikepdf.open(whole)
     except pikepdf.PasswordError:
-        pdf = opened(document.password or "")
+        pdf = pikepdf.open(whole, password=document.password or "")
     if len(pdf.pages) != source.page_count:
         pdf.close()
         raise pikepdf.PdfError("the two libraries find other pages")

@@ -7,10 +7,8 @@ from fastapi import APIRouter, Request, Response
 from pagerush.server.errors import AsciiJSONResponse
 from pagerush.server.mistral.files import UploadExchange, describe
 from pagerush.server.mistral.ocr import OcrExchange
-from pagerush.server.schema import operation
+from pagerush.server.schema import form_operation, operation
 from pagerush.server.service import Service
-
-_FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
 
 
 def mistral_routes(service: Service) -> APIRouter:
@@ -20,7 +18,7 @@ def mistral_routes(service: Service) -> APIRouter:
     async def ocr() -> Response:
         return OcrExchange(service)
 
-    @routes.post("/files", openapi_extra={"requestBody": {"content": {"multipart/form-data": {"schema": _FORM}}}})
+    @routes.post("/files", openapi_extra=form_operation("file"))
     async def upload() -> Response:
         return UploadExchange(service)
 

@@ -1,57 +1,38 @@
 """One exchange on /ocr."""
 
 import re
-from contextlib import aclosing
 from dataclasses import replace
 
-from pagerush.conversion.events import Excerpt, Progress
+from pagerush.conversion.events import Excerpt
 from pagerush.errors import UsageError
 from pagerush.pages import parse_pages
-from pagerush.results import PageResult
 from pagerush.server import attachments
 from pagerush.server.admission import Reserve
 from pagerush.server.body import parse_body
 from pagerush.server.documents import outcome
-from pagerush.server.errors import ApiError, AsciiJSONResponse, model_failure
-from pagerush.server.exchange import Exchange
+from pagerush.server.errors import ApiError
 from pagerush.server.mistral.pages import PageWriter
 from pagerush.server.mistral.schema import Chunk, OcrRequest
-from pagerush.verify.review import refusal
+from pagerush.server.whole_reply import DocumentExchange
 
 # A proxy may have changed the host or the prefix, so an upload's URL is known by its end. It is never fetched.
 _UPLOAD_URL = re.compile(r"https?://[^?#]{1,2000}/files/([0-9a-f-]{36})/content")
 
 
-class OcrExchange(Exchange):
+class OcrExchange(DocumentExchange):
     file_param = "document"
 
     async def _answer(self, reserve: Reserve) -> str:
         service = self._service
         request = parse_body(await self._body(reserve), OcrRequest)
-        data, writer = await self._load(request.document, reserve), PageWriter(request)
-        results: list[PageResult] = []
-
-        def present(event: Progress) -> dict[str, object] | None:
-            if not isinstance(event, PageResult):
-                return None
-            results.append(event)
-            return writer.page(event)
-
+        data, strict = await self._load(request.document, reserve), bool(request.strict)
         wanted, figures = _counted_from_one(request.pages), bool(request.include_image_base64)
         options = service.config.options_for(request.read, request.ocr, request.languages)
         options = replace(options, pages=wanted, figures=figures)
-        async with aclosing(service.documents.convert(Excerpt(data, "document"), options, present)) as events:
-            pages = [page async for page in events if page]
-        if all(result.status == "failed" for result in results):
-            error = results[0].error or "every page failed"
-            raise model_failure(error) if results[0].width else ApiError(400, "invalid_file", error, param="document")
+        results, pages = await self._convert(Excerpt(data, "document"), options, PageWriter(request).page, strict)
         usage = {"pages_processed": len(pages), "doc_size_bytes": len(data)}
         reply = {"pages": pages, "model": service.config.model_name, "usage_info": usage, "document_annotation": None}
-        status, marked = 200, {result.number: result.review for result in results if result.review}
-        if request.strict and marked:  # the pages come too, so that their reading is not wasted
-            refused = ApiError(422, "needs_review", refusal(marked), param="document")
-            status, reply = refused.status, reply | refused.body()
-        await self._respond(AsciiJSONResponse(reply, status))
+        await self._reply(reply, results, strict)
         return outcome(results)
 
     async def _load(self, chunk: Chunk, reserve: Reserve) -> bytes:

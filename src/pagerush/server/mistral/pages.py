@@ -12,6 +12,7 @@ from pagerush.export.tables import html_table, write_table
 from pagerush.pages import DEFAULT_DPI
 from pagerush.results import PageResult
 from pagerush.server.mistral.schema import OcrRequest
+from pagerush.verify.review import problem
 
 _CORNERS = ("top_left_x", "top_left_y", "bottom_right_x", "bottom_right_y")
 _TYPES = {
@@ -45,7 +46,7 @@ class PageWriter:
         extracted: dict[str, str | None] = {"header": None, "footer": None}
         for name, wanted in (("header", request.extract_header), ("footer", request.extract_footer)):
             own = {index: b for index, b in enumerate(page.blocks) if wanted and b.label == f"page_{name}"}
-            extracted[name] = "\n".join(block.text for block in own.values()) or None
+            extracted[name] = "\n".join(_alone(page, block) for block in own.values()) or None
             replaced |= dict.fromkeys(own, "")
         markdown = write_markdown([page], headers=True, replaced=replaced)
         content: dict[str, Any] = {
@@ -56,6 +57,7 @@ class PageWriter:
             "dimensions": {"dpi": round(page.dpi or DEFAULT_DPI), "height": page.height, "width": page.width},
             **extracted,
             "status": page.status,
+            "error": problem(page),
             "review": [{"reason": each.reason, "box": list(each.box)} for each in page.review],
         }
         if request.include_blocks:
@@ -97,8 +99,7 @@ class PageWriter:
     ) -> dict[str, Any] | None:
         if block.label == "picture" and not image:
             return None
-        alone = replace(page, status="ok", blocks=[block], figures={})
-        text = block.text if image else table["content"] if table else write_markdown([alone], headers=True)
+        text = table["content"] if table else _alone(page, replace(block, label="text") if image else block)
         content = {"type": _TYPES.get(block.label, "text"), **_corners(page, block), "content": text}
         content["source"] = block.source
         content |= {"image_id": image["id"]} if image else {"table_id": table["id"]} if table else {}
@@ -108,6 +109,10 @@ class PageWriter:
                 "minimum_content_confidence_score": min(block.scores, default=None),
             }
         return content
+
+
+def _alone(page: PageResult, block: Block) -> str:
+    return write_markdown([replace(page, status="ok", blocks=[block], figures={}, review=())], headers=True)
 
 
 def _corners(page: PageResult, block: Block) -> dict[str, Any]:

@@ -1,16 +1,14 @@
 """The page at `/`, and the routes behind it. Those routes are its own, and may change with it."""
 
-import io
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
 
 from fastapi import APIRouter, Response
 
-from pagerush.export.formats import check_format, write
 from pagerush.export.html import text_style
 from pagerush.export.options import OutputOptions
-from pagerush.server.errors import ApiError
 from pagerush.server.service import Service
+from pagerush.server.viewer.download import DownloadExchange
 from pagerush.server.viewer.stream import ViewExchange
 
 _POLICY = (
@@ -38,13 +36,7 @@ def viewer_routes(service: Service) -> APIRouter:
 
     @routes.get("/viewer/files/{file_id}/{format}")
     async def download(file_id: str, format: str, page_markers: bool = False) -> Response:
-        check_format(format)
-        if (document := service.uploads.get(file_id).document) is None:
-            raise ApiError(409, "not_converted", "this file has not been converted; wait for that to end")
-        file, options = io.BytesIO(), OutputOptions(page_markers=page_markers)
-        await service.dispatcher.off_loop(lambda: write(document, format, file, options))
-        headers = _HEADERS | {"Content-Disposition": "attachment"}
-        return Response(file.getvalue(), media_type="application/octet-stream", headers=headers)
+        return DownloadExchange(service, file_id, format, OutputOptions(page_markers=page_markers))
 
     return routes
 

@@ -1,0 +1,92 @@
+"""An exchange that converts a document and answers with one JSON object, however long that takes."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing, suppress
+from typing import Any, TypeVar
+
+from pagerush.conversion.events import Excerpt, Progress
+from pagerush.options import Options
+from pagerush.results import PageResult
+from pagerush.server.errors import ApiError, AsciiJSONResponse, ascii_json, model_failure
+from pagerush.server.exchange import Exchange
+from pagerush.verify.review import refusal
+
+T = TypeVar("T")
+
+_HEADERS = [(b"content-type", b"application/json"), (b"x-accel-buffering", b"no")]  # or nginx holds the spaces back
+
+
+class DocumentExchange(Exchange):
+    """JSON may begin with spaces, so a long wait is filled with them. The status is 200 from the first one on."""
+
+    _padded = False
+
+    async def _convert(
+        self, file: Excerpt, options: Options, present: Callable[[PageResult], T], strict: bool
+    ) -> tuple[list[PageResult], list[T]]:
+        """The pages, and what `present` makes of each, off the event loop. With `strict` the status is kept open."""
+        results: list[PageResult] = []
+        presented: list[T] = []
+        opened = asyncio.Event()
+
+        def keep(event: Progress) -> None:
+            if isinstance(event, PageResult):
+                results.append(event)
+                presented.append(present(event))
+
+        async def convert() -> None:
+            async with aclosing(self._service.documents.convert(file, options, keep)) as events:
+                async for _ in events:
+                    opened.set()
+
+        work = asyncio.create_task(convert())
+        try:
+            if not strict:
+                await self._keep_alive(work, file, options, opened)
+            await work
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+        if all(result.status == "failed" for result in results):
+            error = results[0].error or "every page failed"
+            raise (
+                model_failure(error)
+                if results[0].width
+                else ApiError(400, "invalid_file", error, param=self.file_param)
+            )
+        return results, presented
+
+    async def _keep_alive(
+        self, work: asyncio.Task[None], file: Excerpt, options: Options, opened: asyncio.Event
+    ) -> None:
+        config = self._service.config
+        interval = min(config.keep_alive_seconds, config.silence_seconds)
+        await asyncio.wait([work], timeout=config.silence_seconds)
+        if not (work.done() or opened.is_set()):  # it is still in line, and this is the last chance to refuse it
+            with suppress(TimeoutError):
+                async with asyncio.timeout(config.keep_alive_seconds):
+                    await self._service.documents.check(file, options)
+        while not work.done():
+            if not self._padded:
+                self._padded = True
+                await self._send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+            await self._send({"type": "http.response.body", "body": b" ", "more_body": True})
+            await asyncio.wait([work], timeout=interval)
+
+    async def _reply(self, content: dict[str, Any], results: Sequence[PageResult], strict: bool) -> None:
+        status, marked = 200, {result.number: result.review for result in results if result.review}
+        if strict and marked:  # the pages come too, so that their reading is not wasted
+            refused = ApiError(422, "needs_review", refusal(marked), param=self.file_param)
+            status, content = refused.status, content | refused.body()
+        if self._padded:
+            await self._send({"type": "http.response.body", "body": ascii_json(content)})
+        else:
+            await self._respond(AsciiJSONResponse(content, status))
+
+    async def _report(self, error: ApiError) -> None:
+        await (self._reply(self._late_failure(error), (), strict=False) if self._padded else super()._report(error))
+
+    def _late_failure(self, error: ApiError) -> dict[str, Any]:
+        """The body for an error that comes once the status has been sent."""
+        return error.body()
