@@ -36,3 +36,13 @@ def pdf(*contents, size=(200, 100), edit=None, **save_options):
     buffer = io.BytesIO()
     document.save(buffer, **(save_options or {"static_id": True}))
     return buffer.getvalue()
+
+
+def endless(document):
+    """An edit after which "/X Do" on the first page never ends: each form draws the one before it ten times."""
+    page, form = document.pages[0], document.make_stream(b"0 0 m 200 100 l S")
+    for _ in range(12):
+        form.Type, form.Subtype, form.BBox = pikepdf.Name.XObject, pikepdf.Name.Form, [0, 0, 200, 100]
+        resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(X=form))
+        form = document.make_stream(b"/X Do " * 10, Resources=resources)
+    page.Resources = resources

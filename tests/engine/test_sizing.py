@@ -74,8 +74,8 @@ def test_a_server_that_loads_late_makes_room_for_the_batch(settings, room_for):
         service = client.server.service
         spare = service.dispatcher.capacity - 4
         assert client.post("/v1/chat/completions", json=body(max_tokens=1)).status_code == 200
-        assert service.dispatcher.capacity == service.dispatcher._slots._value == 10 + spare
-        assert (service.documents._model_places._value, service.admission._capacity) == (10, 11)
+        assert service.dispatcher.capacity == service.dispatcher._slots.count == 10 + spare
+        assert (service.documents._model_places.count, service.admission._capacity) == (10, 11)
 
 
 def test_a_document_fills_a_batch_beyond_what_a_cpu_holds(tiny_checkpoint, room_for, monkeypatch):

@@ -7,12 +7,11 @@ from operator import attrgetter
 
 import psutil
 import pytest
-from pikepdf import Dictionary, Name
 
 from pagerush.errors import InputError
 from pagerush.pages import Watch, open_source
 from pagerush.pages.children import pool
-from support.samples import first_page, pdf, text_at
+from support.samples import endless, first_page, pdf, text_at
 
 BOOK = pdf(*(text_at(20, 50, f"Page {number}") for number in range(1, 6)))
 
@@ -21,16 +20,6 @@ def renderer():
     """The child that the next call will get."""
     with pool(os.getpid()).lease(Watch()) as child:
         return psutil.Process(child.process.pid)
-
-
-def endless(document):
-    """Each form draws the one before it ten times."""
-    page, form = document.pages[0], document.make_stream(b"0 0 m 200 100 l S")
-    for _ in range(12):
-        form.Type, form.Subtype, form.BBox = Name.XObject, Name.Form, [0, 0, 200, 100]
-        resources = Dictionary(XObject=Dictionary(X=form))
-        form = document.make_stream(b"/X Do " * 10, Resources=resources)
-    page.Resources = resources
 
 
 def test_pages_are_the_same_as_in_this_process():

@@ -149,7 +149,9 @@ def test_every_turn_reaches_the_prompt(serve, model):
         ({"draft": "oracle"}, "draft"),
         ({"n": 2}, "n"),
         ({"frequency_penalty": 0.5}, "frequency_penalty"),
-        ({"tools": [{"type": "function"}]}, "tools"),
+        ({"tools": [{"type": "function"}], "tool_choice": "required"}, "tools"),
+        ({"tools": [{"type": "function"}], "tool_choice": {"function": {"name": "f"}}}, "tools"),
+        ({"functions": [{"name": "f"}], "function_call": {"name": "f"}}, "functions"),
         ({"response_format": {"type": "json_object"}}, "response_format"),
     ],
 )

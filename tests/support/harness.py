@@ -19,7 +19,7 @@ from pagerush.server.running import Server, listen
 from support.samples import encoded
 from support.tiny import noise
 
-CHAT = "/v1/chat/completions"
+CHAT, OCR = "/v1/chat/completions", "/v1/ocr"
 PATIENCE = 120  # seconds; it only keeps a broken test from hanging
 MODULE = ("-m", "pagerush")  # how Python starts the command line
 GAUGES = ("pagerush_running", "pagerush_waiting", "pagerush_open_requests", "pagerush_queue_bytes")
@@ -56,6 +56,10 @@ def body(*parts, **fields):
     return {"messages": [{"role": "user", "content": content}], **fields}
 
 
+def ocr_body(data, **fields):
+    return {"document": {"document_url": data_url(data)}, **fields}
+
+
 def content(reply):
     return reply["choices"][0]["message"]["content"]
 
@@ -75,7 +79,7 @@ def joined(chunks):
 def error_of(response, status):
     assert response.status_code == status, response.text
     error = response.json()["error"]
-    assert set(error) == {"message", "type", "param", "code"}
+    assert set(error) == {"message", "type", "param", "code"} and response.json()["detail"] == error["message"]
     return error
 
 
@@ -111,7 +115,7 @@ class Client(httpx2.Client):
         return events(self.send_chat(*parts, stream=True, **fields))
 
     def send_ocr(self, data, **fields):
-        return self.post("/v1/ocr", json={"document": {"document_url": data_url(data)}, **fields})
+        return self.post(OCR, json=ocr_body(data, **fields))
 
     def ocr(self, data, **fields):
         """The pages."""
@@ -119,15 +123,18 @@ class Client(httpx2.Client):
         assert response.status_code == 200, response.text
         return response.json()["pages"]
 
+    def upload(self, data):
+        """The viewer's path for the file."""
+        return f"/viewer/files/{self.post('/v1/files', files={'file': ('a.pdf', data)}).json()['id']}"
+
     def view(self, data, **fields):
         """The events that the viewer would get."""
-        upload = self.post("/v1/files", files={"file": ("a.pdf", data)}).json()
-        return events(self.post(f"/viewer/files/{upload['id']}", json=fields))
+        return events(self.post(self.upload(data), json=fields))
 
-    def begin(self, request, withhold=0):
+    def begin(self, request, withhold=0, path=CHAT):
         """Sends a request, less its last `withhold` bytes, on a connection that the test reads or drops."""
         data = json.dumps(request).encode()
-        head = f"POST {CHAT} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {len(data)}\r\n\r\n"
+        head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {len(data)}\r\n\r\n"
         connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)
         connection.sendall(head.encode() + data[: len(data) - withhold])
         return connection

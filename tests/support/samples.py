@@ -6,9 +6,9 @@ from PIL import Image
 
 from pagerush.errors import InputError
 from pagerush.pages import open_source
-from synthetic.documents import encoded, pdf, text_at
+from synthetic.documents import encoded, endless, pdf, text_at
 
-__all__ = ["BLACK", "WHITE", "encoded", "first_page", "noise", "pdf", "refusal", "text_at", "tiff"]
+__all__ = ["BLACK", "WHITE", "encoded", "endless", "first_page", "noise", "pdf", "refusal", "text_at", "tiff"]
 
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from PIL import Image
+from PIL import _imaging
 
 _Handler = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p)
 _listening = threading.local()
@@ -22,7 +22,6 @@ def complaints() -> Iterator[list[bytes]]:
         del _listening.heard
 
 
-@_Handler
 def _handle(module: bytes, template: bytes, arguments: int) -> None:
     if hasattr(_listening, "heard"):
         _listening.heard[:] = [template]  # a bad fax has one for each line
@@ -30,8 +29,9 @@ def _handle(module: bytes, template: bytes, arguments: int) -> None:
         _Handler(_previous)(module, template, arguments)
 
 
+_HANDLER = _Handler(_handle)
 # Pillow's extension leads to the libtiff that it loaded, except where that is linked in, as on Windows.
 with suppress(OSError, AttributeError):
-    _install = ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler
+    _install = ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler
     _install.restype = ctypes.c_void_p
-    _previous = _install(_handle)
+    _previous = _install(_HANDLER)

@@ -4,7 +4,7 @@ import io
 from bisect import bisect
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple, cast
 
 import pikepdf
 
@@ -19,7 +19,7 @@ def count_pages(stream: IO[bytes], password: str | None, claimed: int, has_page:
     stream.seek(0)
     with (
         suppress(pikepdf.PdfError, pikepdf.PasswordError, AttributeError, ValueError),
-        pikepdf.open(stream, password=password or "", inherit_page_attributes=False) as pdf,
+        pikepdf.open(cast(BinaryIO, stream), password=password or "", inherit_page_attributes=False) as pdf,
     ):
         found, pruned = _walk(pdf.Root.Pages)
         if found > claimed or pruned:

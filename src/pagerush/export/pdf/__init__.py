@@ -3,7 +3,7 @@
 import io
 import shutil
 from dataclasses import replace
-from typing import IO
+from typing import IO, BinaryIO
 
 import pikepdf
 
@@ -48,7 +48,7 @@ def write_pdf(
         shutil.copyfileobj(whole, file)
 
 
-def _base(source: Source, whole: IO[bytes], document: DocumentContent) -> pikepdf.Pdf:
+def _base(source: Source, whole: BinaryIO, document: DocumentContent) -> pikepdf.Pdf:
     """pikepdf gets the open file, as it takes no path that is not UTF-8."""
     if isinstance(source, ImageSource):
         pdf, failed = pikepdf.new(), {page.number for page in document.pages if page.status == "failed"}
