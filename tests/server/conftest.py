@@ -16,6 +16,13 @@ def no_proxy(monkeypatch):
         monkeypatch.setenv(name, "*")
 
 
+@pytest.fixture(autouse=True)
+def cache(monkeypatch, tmp_path):
+    """Where the viewer's key goes."""
+    monkeypatch.setenv("PAGERUSH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
 @pytest.fixture
 def model(tiny_checkpoint):
     return load_model(str(tiny_checkpoint), CpuBackend(threads=1))

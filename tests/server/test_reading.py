@@ -140,9 +140,9 @@ def test_a_document_goes_on_with_the_model_from_where_it_needs_it(lazy, loads, p
 def test_the_viewer_gets_each_page_and_its_picture_once(lazy):
     seen = lazy().view(MIXED, read="auto")
     assert [event["count"] for event in seen if "count" in event] == [6]
-    assert [event["number"] for event in seen if "status" in event] == [1, 2, 3, 4, 5, 6]
+    done = sorted((event["number"], event["html"]) for event in seen if "status" in event)
+    assert [number for number, _ in done] == [1, 2, 3, 4, 5, 6] and "Bees" in done[2][1]
     assert sorted(event["number"] for event in seen if "image" in event) == [1, 2, 3, 4, 5, 6]
-    assert "Bees" in [event for event in seen if "status" in event][2]["html"]
     assert seen[-1] == {"finished": True}
 
 

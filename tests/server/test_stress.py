@@ -60,7 +60,7 @@ def test_readers_that_stall_lose_their_places_and_none_of_their_pages(serve):
         assert client.wait_for(stop=1)["pagerush_open_requests"] == 2
         for response in responses:
             response.read()
-            assert [event["number"] for event in events(response) if "status" in event] == list(range(1, 101))
+            assert sorted(event["number"] for event in events(response) if "status" in event) == list(range(1, 101))
 
 
 def test_a_client_that_leaves_at_once_leaves_no_file_in_the_renderer(serve):

@@ -184,7 +184,7 @@ class Hold:
 @contextmanager
 def in_thread(engine, **config):
     """Yields a client, whose `server` is the running server. `engine` may be settings, to be loaded on demand."""
-    with listen("127.0.0.1", 0) as listener, Client(listener.getsockname()[1]) as client:
+    with listen("127.0.0.1", config.get("port", 0)) as listener, Client(listener.getsockname()[1]) as client:
         client.server = server = Server(engine, ServerConfig(**config), listener)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

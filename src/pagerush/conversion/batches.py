@@ -101,7 +101,7 @@ class Batches:
         key = self._store.key(source) if self._store else ""
         folder = self._store.pages(key) if self._store else None
         ends = (
-            FileStarted(source.name, len(numbers)),
+            FileStarted(source.name, len(numbers), numbers, source.page_count),
             FileFinished(part.file, None, source.origin, self._options.password, key, source.origin_stamp),
         )
         single = source.page_count == 1
@@ -116,14 +116,14 @@ class Batches:
         return family.check_mode(self._options.mode) or family.modes[0]
 
     def _read(self, batch: Batch, records: dict[int, Record]) -> Generator[Item, None, None]:
-        group = Group(batch.folder)
+        group = Group(batch.folder, self._live)
         for number in batch.numbers:
             group.pages.append(reading := self._reading(batch, number, records.get(number)))
             if self._live and isinstance(reading, Reading) and reading.result:
-                yield PageSoFar(reading.page, reading.result)
+                yield PageSoFar(reading.page, reading.result, finished=True)
             if group.pixels > _MAX_PIXELS_TOGETHER or number == batch.numbers[-1]:
                 yield from group.outcome()
-                group = Group(batch.folder)
+                group = Group(batch.folder, self._live)
 
     def _reading(self, batch: Batch, number: int, record: Record | None) -> Reading | PageResult:
         family = self._parts.family()

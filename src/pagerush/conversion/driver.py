@@ -89,9 +89,9 @@ class Reading:
 class Group:
     """Pages in document order, of which the model first reads all in one request. It is usually a single page."""
 
-    def __init__(self, folder: PageFolder | None) -> None:
+    def __init__(self, folder: PageFolder | None, live: bool = False) -> None:
         self.pages: list[Reading | PageResult] = []
-        self._folder = folder
+        self._folder, self._live = folder, live
         self._shared: Sequence | None = None
 
     @property
@@ -114,7 +114,7 @@ class Group:
     def answered(self) -> bool:
         return bool(self._shared.completion) if self._shared else any(each.answered for each in self.readings)
 
-    def start(self, load: Callable[[], Submitter], options: Options) -> "list[Group | PageResult]":
+    def start(self, load: Callable[[], Submitter], options: Options) -> "list[Group | PageResult | PageSoFar]":
         if len(whole := self._whole_pages()) < 2:
             return self.advance(load, options)
         self._shared = load().submit(options.request(load().model, *(each.queries[0].page for each in whole)))
@@ -123,7 +123,8 @@ class Group:
     def _whole_pages(self) -> list[Reading]:
         return [each for each in self.readings if each.queries[0].box is None]
 
-    def advance(self, load: Callable[[], Submitter], options: Options) -> "list[Group | PageResult]":
+    def advance(self, load: Callable[[], Submitter], options: Options) -> "list[Group | PageResult | PageSoFar]":
+        watched = self.readings if self._live else []
         if self._shared and self._shared.completion:
             _share_out(self._shared.completion, self._whole_pages())
             self._shared = None
@@ -132,7 +133,7 @@ class Group:
                 reading.advance()
             while not (reading.result or reading.sequences):
                 reading.submit(load(), options)
-        return self.outcome()
+        return [*(PageSoFar(each.page, each.result, finished=True) for each in watched if each.result), *self.outcome()]
 
     def outcome(self) -> "list[Group | PageResult]":
         """Itself, or its results once they are all done and stored."""

@@ -24,6 +24,8 @@ class Excerpt:
 class FileStarted:
     name: str
     page_count: int  # of the pages that will follow
+    numbers: Sequence[int] = field(default=(), compare=False, repr=False)  # theirs
+    last_page: int = field(default=0, compare=False, repr=False)  # of the whole file
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,11 @@ class FileFinished:
 
 @dataclass(frozen=True)
 class PageSoFar:
-    """What the model has said of a page that it is still reading. Only a live pipeline reports these."""
+    """What there is of a page before its turn. Only a live pipeline reports these."""
 
     page: Page
     result: PageResult
+    finished: bool = False  # or else the model is still reading it
 
 
 Progress = FileStarted | PageResult | FileFinished | PageSoFar

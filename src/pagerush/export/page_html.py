@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from html import escape
+from itertools import groupby
+
+from rapidfuzz.distance import Levenshtein
 
 from pagerush.blocks import Block, Cell, Run
 from pagerush.document import PageContent, maths, words
@@ -17,21 +20,24 @@ from pagerush.structure.marks import marks
 from pagerush.structure.pieces import FURNITURE, ITEMS
 from pagerush.verify.confidence import doubts
 
+_LONGEST_NOTE = 200  # characters. Each of the words that replace them carries it.
+
 Remarks = list[tuple[str, tuple[str, str] | None]]
 """Each word of a block, with the class and the title of its mark if it has one."""
 
 
-def page_html(page: PageContent, headers: bool = False) -> str:
-    """Block by block, with nothing joined."""
+def page_html(page: PageContent, headers: bool = False, repairs: bool = False) -> str:
+    """Block by block, with nothing joined. `repairs` marks the words that are not the model's own too."""
     writer, parts, missing = HtmlWriter(), [], marks(page)
     for index, block in enumerate([*page.blocks, None]):
         parts += [writer.problem(sentence.capitalize()) for sentence in missing.get(index, ())]
         if block and (headers or block.label not in FURNITURE):
-            parts.append(writer.block(block, f' data-block="{index}"', remarks(page, index), page.figures.get(index)))
+            remarked = remarks(page, index, repairs)
+            parts.append(writer.block(block, f' data-block="{index}"', remarked, page.figures.get(index)))
     return "\n".join(filter(None, [*parts, writer.end_lists()]))
 
 
-def remarks(page: PageContent, index: int) -> Remarks:
+def remarks(page: PageContent, index: int, repairs: bool = False) -> Remarks:
     """Empty if no word has one."""
     block = page.blocks[index]
     notes = {doubt.start: ("doubt", f"Confidence {doubt.confidence:.0%}") for doubt in doubts(block)}
@@ -39,7 +45,23 @@ def remarks(page: PageContent, index: int) -> Remarks:
         if each.block == index and not each.corrected:
             note = f"The text layer has: {each.layer}" if each.layer else "Not in the text layer"
             notes |= {each.start + word.start(): ("differs", note) for word in words.find(each.model)}
+    if repairs and block.before is not None:
+        notes |= _repairs(block.before, block.text)
     return [(word[0], notes.get(word.start())) for word in words.find(block.text)] if notes else []
+
+
+def _repairs(before: str, text: str) -> dict[int, tuple[str, str]]:
+    old, new, notes = words.find(before), words.find(text), {}
+    changes = Levenshtein.opcodes([word[0] for word in old], [word[0] for word in new])
+    for is_same, run in groupby(changes, lambda change: change.tag == "equal"):
+        steps = list(run)
+        first, last, start, end = steps[0].src_start, steps[-1].src_end, steps[0].dest_start, steps[-1].dest_end
+        if not is_same:
+            was = before[old[first].start() : old[last - 1].end()] if last > first else ""
+            quoted = was[:_LONGEST_NOTE] + "…" * (len(was) > _LONGEST_NOTE)
+            note = f"The model wrote: {quoted}" if was else "The model left this out"
+            notes |= {word.start(): ("repaired", note) for word in new[start:end]}
+    return notes
 
 
 class HtmlWriter:

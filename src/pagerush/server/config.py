@@ -19,7 +19,7 @@ class Limits:
     max_queue: int = option(256, "N", "Open requests beyond the batch.")
     max_images: int = option(32, "N", "Images in one request.")
     max_pixels: int = option(100_000_000, "N", "Pixels in one request's images together.")
-    max_pages: int = option(200, "N", "Pages in one document.")
+    max_pages: int = option(1000, "N", "Pages in one document.")
     max_upload_mb: int = option(512, "N", "MiB in all stored uploads together.")
     upload_seconds: float = option(3600, "SECONDS", "How long an upload is kept.")
     render_timeout: float = Options.render_timeout

@@ -3,9 +3,9 @@
 import asyncio
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from pagerush.results import Document
+from pagerush.results import Document, PageResult
 from pagerush.server.config import Limits
 from pagerush.server.errors import ApiError
 
@@ -51,10 +51,11 @@ class Uploads:
         self._files.pop(id)[1].cancel()
 
     def keep(self, upload: Upload, document: Document) -> None:
-        """Adds a result to its upload, if that is still here, and starts its time afresh."""
+        """Adds these pages to its upload's, if that is still here, and starts its time afresh."""
         if upload.id in self._files:
-            results = sum(4 * len(page.raw) + sum(map(len, page.figures.values())) for page in document.pages)
-            self._hold(upload, max(len(upload.data) + results, _LEAST_BYTES))
+            pages = {page.number: page for each in (upload.document, document) if each for page in each.pages}
+            document = replace(document, pages=[pages[number] for number in sorted(pages)])
+            self._hold(upload, max(len(upload.data) + sum(map(_size, document.pages)), _LEAST_BYTES))
             life = self._limits.upload_seconds
             upload.document, upload.expires = document, int(time.time() + life)
             self._files[upload.id][1].cancel()
@@ -69,3 +70,8 @@ class Uploads:
             raise ApiError(429, "uploads_full", message, headers={"Retry-After": str(_RETRY_SECONDS)})
         self.bytes += size - upload.held
         upload.held = size
+
+
+def _size(page: PageResult) -> int:
+    characters = len(page.raw) + sum(len(block.text) for block in page.blocks)
+    return 4 * characters + sum(map(len, page.figures.values()))

@@ -61,9 +61,7 @@ class PageFolder:
         self.folder = out / FOLDER / "pages" / key[:2] / key
 
     def put(self, page: PageResult, completions: Mapping[str, Completion] = {}) -> None:
-        kept = {key: asdict(each) for key, each in completions.items() if each.finish != "failed"}
-        content = {"format": FORMAT, "page": _content(page), "completions": kept, "reader": READER}
-        replace_file(self.path(page.number), _encoded(content))
+        replace_file(self.path(page.number), dumped(page, completions))
 
     def record(self, number: int) -> Record | None:
         """None if it is absent or damaged, and so has to be read again."""
@@ -113,6 +111,15 @@ class StoredPages(Sequence[PageResult]):
         if page := self._folder.get(number := self._numbers[index]):
             return page
         raise OutputError(f"{printable(str(self._folder.path(number)))}: it has gone; run the command again")
+
+
+def dumped(page: PageResult, completions: Mapping[str, Completion] = {}) -> bytes:
+    kept = {key: asdict(each) for key, each in completions.items() if each.finish != "failed"}
+    return _encoded({"format": FORMAT, "page": _content(page), "completions": kept, "reader": READER})
+
+
+def loaded(data: bytes) -> PageResult:
+    return _decoder().validate_python(json.loads(data)).page
 
 
 def holds_format_1(out: Path) -> bool:

@@ -25,6 +25,7 @@ _WORDING: dict[str, str] = {
     "doubtful_text": "text is in doubt",
     "doubtful_table": "a table is in doubt",
     "low_confidence": "the reading is unsure",
+    "incomplete": "the page is incomplete",
     "no_text": "it is not blank, and no text was read on it",
     "layer_failed": "its text layer could not be extracted, so nothing checked the reading",
 }
@@ -56,11 +57,11 @@ def problem(page: PageContent) -> str | None:
 def concerns(page: PageContent) -> list[str]:
     """Its `review` in words, but for what `problem` says."""
     counts = Counter(each.reason for each in page.review if each.reason != "incomplete")
-    return [
-        _WORDING.get(reason, f"the model did not read what needs it ({reason.replace('_', ' ')})")
-        + f" in {count} places" * (count > 1)
-        for reason, count in counts.items()
-    ]
+    return [wording(reason) + f" in {count} places" * (count > 1) for reason, count in counts.items()]
+
+
+def wording(reason: str) -> str:
+    return _WORDING.get(reason, f"the model did not read what needs it ({reason.replace('_', ' ')})")
 
 
 def refusal(marked: Mapping[int, Sequence[Review]]) -> str:

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from pagerush import __version__
 from pagerush.backends.affine import Affine, Stored
 from pagerush.backends.cpu import _native
+from pagerush.cache import cache_folder
 
 Bytes = NDArray[np.uint8]
 
@@ -41,10 +42,7 @@ class _Entry(NamedTuple):
 
 def cache_path(files: Sequence[Path], setting: str, target: str) -> Path | None:
     """None if the cache is off, or the checkpoint is too small to gain by it."""
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    folder = os.environ.get("PAGERUSH_CACHE") or os.path.join(HF_ASSETS_CACHE, "pagerush")
-    if folder == "off" or sum(file.stat().st_size for file in files) < LEAST_CHECKPOINT_BYTES:
+    if not (folder := cache_folder()) or sum(file.stat().st_size for file in files) < LEAST_CHECKPOINT_BYTES:
         return None
     return Path(folder, _digest([str(file.resolve()) for file in files], setting, target) + ".packed")
 

@@ -1,0 +1,64 @@
+// The files, which are converted one at a time, and which of them is on screen.
+import { on, tell } from "./changes.js";
+import { find, fromTemplate, notify, openMenu, setText } from "./dom.js";
+import { counted, progress } from "./wording.js";
+
+const entries = new Map(); // each job's item in the list
+let isWorking = false;
+export let shown = null;
+
+export const jobs = () => [...entries.keys()];
+
+export const wouldLoseWork = (job) => job.isBusy || !job.isSaved;
+
+export function add(added) {
+  const mustWait = jobs().some((job) => job.isRunning);
+  for (const job of added) {
+    const entry = find("#files").appendChild(fromTemplate("#entry"));
+    entries.set(job, entry);
+    entry.querySelector("span").textContent = job.name;
+    entry.querySelector(".show").onclick = () => show(job);
+    entry.querySelector(".remove").setAttribute("aria-label", `Remove ${job.name}`);
+    entry.querySelector(".remove").onclick = () => askToRemove(job);
+    job.upload.want(false);
+  }
+  if (mustWait) notify(`${counted(added.length, "file")} added to the queue`);
+  else show(added[0]);
+  added.forEach((job) => tell("job", job));
+}
+
+export function remove(job) {
+  job.stop();
+  job.upload.want(false);
+  entries.get(job).remove();
+  entries.delete(job);
+  if (job === shown) show(jobs().at(-1) ?? null);
+}
+
+function askToRemove(job) {
+  if (wouldLoseWork(job) && !confirm(`${job.name} has not been downloaded. Remove it?`)) return;
+  remove(job);
+  find("#choose").focus();
+}
+
+function show(job) {
+  openMenu(false);
+  if (job === shown) return;
+  shown?.upload.want(false);
+  shown = job;
+  job?.upload.want(true);
+  entries.forEach((entry, each) => entry.querySelector(".show").setAttribute("aria-current", each === job));
+  document.body.classList.toggle("empty", !job);
+  tell("shown", job);
+}
+
+async function work() {
+  isWorking = true;
+  for (let next; (next = jobs().find((job) => job.state === "queued")); ) await next.run();
+  isWorking = false;
+}
+
+on("job", (job) => {
+  if (entries.has(job)) setText(entries.get(job).querySelector("small"), progress(job));
+  if (job.state === "queued" && !isWorking) work();
+});

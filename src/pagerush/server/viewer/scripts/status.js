@@ -1,0 +1,45 @@
+// The header's account of the file on screen: how far it is, what went wrong, and the button that stops or resumes it.
+import { on } from "./changes.js";
+import { find, setText } from "./dom.js";
+import { jobs, shown } from "./queue.js";
+import { useKey } from "./server.js";
+import { progress } from "./wording.js";
+
+const secret = find("#secret input");
+let told = null; // the problem that is on screen
+
+function update() {
+  setText(find("#status"), shown ? `${shown.name}: ${progress(shown)}` : "");
+  // It is never hidden or disabled, either of which would drop the focus.
+  setText(find("#stop"), shown && !shown.isBusy && shown.state !== "done" ? "Continue" : "Stop");
+  find("#stop").setAttribute("aria-disabled", shown?.state === "done" && !shown.isBusy);
+  find("#copy").disabled = find("#downloads").inert = !shown?.pages.size;
+  if (told !== (told = shown?.problem ?? null)) showProblem();
+}
+
+function showProblem() {
+  find("#trouble").hidden = !told;
+  find("#error").textContent = told?.message ?? "";
+  find("#secret").hidden = !told?.needs;
+  secret.value = "";
+  secret.setAttribute("aria-label", told?.needs === "key" ? "API key" : "Password");
+  if (told?.needs) secret.focus();
+}
+
+on("job", update);
+on("shown", update);
+
+find("#stop").addEventListener("click", () => {
+  if (shown.isBusy) shown.stop();
+  else if (shown.state !== "done") shown.resume();
+});
+
+find("#secret").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const isKey = told.needs === "key";
+  if (isKey) useKey(secret.value);
+  else shown.password = secret.value;
+  secret.value = "";
+  find("#stop").focus();
+  for (const job of isKey ? jobs().filter((job) => job.problem?.needs === "key") : [shown]) job.problem.retry();
+});

@@ -1,0 +1,196 @@
+"""Comparing the text with the page, in a browser."""
+
+import pytest
+
+from support import pdfs
+from support.browsing import SCAN, SIZE, element, expect, letters, sentence, typed
+from support.harness import Hold, png
+from support.scripted import ONE_PAGE, REPLY, page
+from support.tiny import noise
+
+HOSTILE = "<script>alert(1)</script> <img src=x onerror=alert(2)> **bold** [a](b)"
+RICH = page(
+    element("text", 0, HOSTILE),
+    element("otsl", 100, "<fcel>Hives<fcel>12<nl>"),
+    element("formula", 200, r"\frac{a}{b}"),
+)
+# Each page's text is several windows long.
+LONG = pdfs.pdf(
+    *[sum(pdfs.lines(72, 60 + 44 * n, [f"{sentence(n)} {sentence(p)}"] * 2, 9) for n in range(16)) for p in (1, 2)]
+)
+CONTRAST = """(element) => {
+    const [ink, paper] = ["color", "backgroundColor"].map((name) => {
+        const linear = (value) => ((value / 255 + 0.055) / 1.055) ** 2.4;
+        const [r, g, b] = getComputedStyle(element)[name].match(/\\d+/g).map(linear);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    });
+    return Math.max(ink / paper, paper / ink);
+}"""
+
+
+def with_hidden_text(words):
+    """A sound layer would correct the model's words."""
+    return pdfs.pdf(pdfs.image(0, 0, 200, 100, noise(400, 200)) + pdfs.text(9, 50, words, 9, mode=3), size=(200, 100))
+
+
+def test_text_is_text_and_tables_and_formulas_render(visit):
+    user = visit(RICH).add(png(), "<b>x.png").finished()
+    expect(user('.text [data-block="0"]')).to_have_text(HOSTILE)
+    expect(user("#status")).to_have_text("<b>x.png: 1 page done")
+    assert user("main script, .text img, .text a, .text strong, body b").count() == 0
+    assert user(".text td, .text th").all_text_contents() == ["Hives", "12"]
+    above, below = (part.bounding_box() for part in user(".text mfrac > *").all())
+    assert above["y"] + above["height"] <= below["y"]
+
+
+def test_pointing_at_any_box_shows_its_text_and_moves_no_picture(visit):
+    user = visit(read="text").add(LONG).finished()
+    picture, boxes = user("#sheet").bounding_box(), user("#boxes [data-block]").all()
+    assert (
+        len(boxes) >= 16
+        and user.in_view("#sheet")
+        and picture["height"] <= user("#light-table").bounding_box()["height"]
+    )
+    for box in boxes[::-1]:
+        user.point(box)
+        assert user(".text .linked").get_attribute("data-block") == box.get_attribute("data-block")
+        assert user.in_view(".text .linked")
+    boxes[-1].click()
+    assert user("#sheet").bounding_box() == picture and user.in_view(".text .linked:focus")
+
+
+def test_the_arrow_keys_keep_a_zoomed_box_and_its_text_in_view(visit):
+    user = visit(read="text").add(LONG).finished()
+    fitted = user("#sheet").bounding_box()
+    for _ in range(2):
+        user("#larger").click()
+    assert user("#sheet").bounding_box()["width"] == pytest.approx(2 * fitted["width"], rel=0.1)
+    user(".text [data-block]").first.focus()
+    count = user('[data-number="1"] [data-block]').count()
+    for step in range(1, count + 4):
+        user.tab.keyboard.press("ArrowDown")
+        assert [each.get_attribute("data-block") for each in user(".linked").all()] == [str(step % count)] * 2
+        assert user.in_view(".text .linked") and user.in_view("#boxes .linked")
+        assert user("#number").input_value() == str(1 + step // count)
+    user("#fit").click()
+    assert user("#sheet").bounding_box() == fitted
+
+
+def test_a_sideways_page_is_shown_upright_with_its_boxes(visit):
+    user = visit(read="text").add(pdfs.pdf(pdfs.lines(20, 30, [sentence(1)] * 4, 10), size=SIZE, rotate=90)).finished()
+    sheet, box = user("#sheet").bounding_box(), user("#boxes div").first.bounding_box()
+    assert sheet["width"] == pytest.approx(3 * sheet["height"], rel=0.02) and user.in_view("#sheet")
+    assert (box["x"] - sheet["x"]) / sheet["width"] == pytest.approx(20 / 300, abs=0.01) and box["width"] > box[
+        "height"
+    ]
+
+
+def test_pages_are_turned_by_button_by_number_and_by_scrolling(visit):
+    user = visit(read="text").add(letters(12)).finished()
+
+    def is_at(number):
+        expect(user("#sheet img")).to_have_attribute("alt", f"Page {number}")
+        expect(user("#sheet img")).to_have_js_property("naturalWidth", 600)
+        assert user.in_view(f'[data-number="{number}"] .text') and user("#number").input_value() == str(number)
+
+    assert user(".text").all_text_contents() == list(map(sentence, range(1, 13)))
+    user("#next").click()
+    is_at(2)
+    for typed_in, number in (("99", 12), ("7", 7), ("seven", 7)):
+        user("#number").fill(typed_in)
+        user("#number").press("Enter")
+        is_at(number)
+    user("#previous").click()
+    is_at(6)
+    user("#pages").evaluate("(pane) => pane.scrollTo(0, 0)")
+    is_at(1)
+
+
+def test_a_blank_page_has_its_picture(visit):
+    user = visit(REPLY).add(pdfs.pdf(pdfs.Drawing(""), size=SIZE)).finished()
+    expect(user(".caption")).to_have_text("Page 1: blank")
+    expect(user("#sheet img")).to_have_js_property("naturalWidth", 600)
+
+
+def test_the_list_of_places_jumps_to_each(visit):
+    user = visit(read="text").add(pdfs.pdf(*map(typed, range(8)), SCAN, typed(9), size=SIZE)).sees("done, 1 to look at")
+    place = user.side("#review button")
+    expect(place).to_have_text("Page 9: the model did not read what needs it (scan)")
+    place.click()
+    assert user.in_view("#boxes .place.linked") and user.in_view('[data-number="9"] .caption')
+    expect(user("#note")).to_contain_text("To review")
+
+
+def test_each_block_shows_its_source_and_a_page_is_read_again_in_one_click(visit):
+    user = visit(page(element("text", 200, sentence(2).replace("swarmed", "swarned"))), read="hybrid")
+    user.add(letters(3)).finished()("#next").click()
+    second = user('[data-number="2"]')
+    block, button = second.locator("[data-block]"), second.locator(".reread")
+    user.point(block)
+    expect(user("#note")).to_have_text("From the PDF's own text.")
+    assert not user.client.submitted
+
+    button.click()
+    expect(block).to_have_attribute("data-source", "model")
+    assert block.evaluate("(block) => getComputedStyle(block, '::before').content") == '"model"'
+    user.point(second.locator("mark.repaired"))
+    expect(user("#note")).to_have_text("swarmed – The model wrote: swarned")
+    assert user("[data-source=text_layer][tabindex]").count() == 2 and b"swarned" in user.download("raw")[1]
+
+    button.click()
+    expect(block).to_have_attribute("data-source", "text_layer")
+    assert b"swarned" not in user.download("json")[1]
+
+
+def test_marks_have_a_legend_and_each_note_is_given_once(visit):
+    reply = page(element("caption", 0, "The sum that we owe you is nine tons in all"))
+    user = visit(reply).add(with_hidden_text("The sum that we owe you is five cwt in all")).finished()
+    marks = user(".text mark.differs")
+    assert marks.all_inner_texts() == ["nine", "tons"] and user.in_view("#legend")
+    user(".text [data-block]").focus()
+    assert user("#note").text_content().count("nine tons – The text layer has: five cwt") == 1
+    assert user("#note").text_content().count("five") == 1
+    marks.last.click()
+    expect(user("#note")).to_have_text("tons – The text layer has: five cwt")
+    for scheme in ("light", "dark"):
+        user.tab.emulate_media(color_scheme=scheme)
+        assert min(mark.evaluate(CONTRAST) for mark in user("mark").all()) >= 7
+
+
+def test_an_empty_table_leaves_a_trace(visit):
+    user = visit(page(element("text", 0, "Bees"), element("otsl", 200, ""))).add(png()).sees("1 to look at")
+    expect(user(".text .problem")).to_contain_text("has a table here that was not read")
+    expect(user("#review button")).to_have_text("Page 1: a table was not read")
+
+
+@pytest.mark.parametrize("selected", ["0", "1"], ids=["a finished block", "the growing one"])
+def test_text_streams_in_beside_the_page_and_leaves_a_selection_alone(visit, model, selected):
+    reply = page(element("text", 0, "Sphinx of black quartz"), element("text", 100, "judge my vow"))
+    hold = Hold(model, reply, at=len(model.tokenizer.encode(reply.partition(" my")[0])))
+    user = visit(hold, draft="none").add(ONE_PAGE)
+    expect(user(".text")).to_contain_text("judge")
+    expect(user("#sheet img")).to_be_visible()
+    expect(user(".caption")).to_have_text("Page 1: reading…")
+    words = user(f'.text [data-block="{selected}"]').evaluate(
+        "(block) => (getSelection().selectAllChildren(block), getSelection().toString())"
+    )
+    hold.release()
+    assert user.finished().tab.evaluate("getSelection().toString()") == words != ""
+    user.tab.evaluate("getSelection().removeAllRanges()")
+    expect(user(".text")).to_contain_text("judge my vow")
+
+
+def test_controls_are_large_enough_and_stay_in_reach_of_a_long_book(visit):
+    user = visit(read="text").add(letters(300)).sees("300 pages done")
+    user("#number").fill("300")
+    user("#number").press("Enter")
+    assert all(map(user.in_view, ('[data-number="300"] .text', "#stop", "#downloads summary", "#copy", "#larger")))
+    assert user("img").count() == 1
+    user.side("#options")
+    user("#downloads summary").click()
+    controls = "(all) => all.map((each) => each.getBoundingClientRect()).filter((box) => box.width)"
+    sizes = user(":is(header, aside, #picture, .page:last-child) :is(button, input, select, summary)").evaluate_all(
+        controls
+    )
+    assert min(min(box["height"], box["width"]) for box in sizes) >= (44 if user.is_phone else 32)
+    assert max(box["right"] for box in sizes) <= user.tab.viewport_size["width"]
