@@ -28,7 +28,7 @@ LAYERS = [
     "checkpoints",
     "backends",
     "spans",
-    "blocks declaring errors lazy parent_pipe targets",
+    "blocks cache declaring errors lazy parent_pipe targets",
 ]
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 

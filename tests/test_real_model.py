@@ -85,3 +85,15 @@ def test_a_repetitive_table_is_read_whole(real_converter):
     assert (page.status, page.loops_recovered) == ("ok", 0)
     assert table_rows(page) == rows
     assert last_line in page.markdown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("turn", [90, 270])
+def test_a_sideways_page_of_dot_leaders_is_read_whole_once(real_converter, turn):
+    sample = SAMPLES["contents"]
+    upright = first_page(sample.path).image
+    [page], [straight] = (
+        real_converter.convert(encoded(upright.rotate(degrees, expand=True), "PNG")).pages for degrees in (turn, 0)
+    )
+    assert page.rotation == turn and share_read(sample.text, page) > 0.97
+    assert page.usage.prompt_tokens < 1.5 * straight.usage.prompt_tokens
