@@ -5,7 +5,9 @@ They are imported from the wheel that `pip download --no-deps open-webui` gives.
 
 import argparse
 import sys
+import tempfile
 import time
+import zipfile
 from functools import partial
 from unittest.mock import MagicMock, patch
 
@@ -28,8 +30,11 @@ UNUSED = (
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("wheel", help="or the folder into which it has been unpacked")
-    sys.path.insert(0, parser.parse_args().wheel)
+    parser.add_argument("wheel")
+    unpacked = tempfile.TemporaryDirectory()
+    with zipfile.ZipFile(parser.parse_args().wheel) as wheel:
+        wheel.extractall(unpacked.name, (name for name in wheel.namelist() if name.endswith(".py")))
+    sys.path.insert(0, unpacked.name)
     settings = {"GLOBAL_LOG_LEVEL": "CRITICAL", "ENABLE_FORWARD_USER_INFO_HEADERS": False}
     sys.modules["open_webui.env"] = MagicMock(AIOHTTP_CLIENT_SESSION_SSL=True, **settings)
     sys.modules.update({name: MagicMock() for name in UNUSED})

@@ -51,7 +51,8 @@ def remarks(page: PageContent, index: int, repairs: bool = False) -> Remarks:
 
 
 def _repairs(before: str, text: str) -> dict[int, tuple[str, str]]:
-    old, new, notes = words.find(before), words.find(text), {}
+    old, new = words.find(before), words.find(text)
+    notes: dict[int, tuple[str, str]] = {}
     changes = Levenshtein.opcodes([word[0] for word in old], [word[0] for word in new])
     for is_same, run in groupby(changes, lambda change: change.tag == "equal"):
         steps = list(run)
