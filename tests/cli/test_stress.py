@@ -69,11 +69,12 @@ def test_a_format_that_fails_costs_no_other_format_or_file(convert, monkeypatch,
 
     for name in ("b.png", "c.png"):
         Path(name).write_bytes(encoded(noise((400, 200)), "PNG"))
+    whole = convert("b.png").out
     monkeypatch.setattr(*broken, fail)
     code, _, lines = convert("b.png", "c.png", "-o", "out", "--format", format, "--format", "md")
     assert (code, names()) == (3, ["b.md", "c.md"])
     assert all(any(name in line and cause in line for line in lines) for name in ("b.png", "c.png"))
-    assert (OUT / "b.md").read_text(encoding="utf-8") == MARKDOWN + "\n"
+    assert (OUT / "b.md").read_text(encoding="utf-8") == whole and MARKDOWN in whole
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")

@@ -237,7 +237,13 @@ def test_other_ports_configs_are_accepted(tiny_unlimited, model, tmp_path, chang
         ),
         (lambda config: config["language_config"].update(norm_topk_prob=True), "norm_topk_prob is True"),
         (lambda config: config["language_config"].update(n_routed_experts=9), r"gate.weight has shape \[8, 128\]"),
-        (lambda config: config.update(model_type="deepseekocr", architectures=[]), "'deepseekocr' are not supported"),
+        (
+            lambda config: (
+                config.update(model_type="deepseekocr", architectures=[], sliding_window_size=None),
+                config["language_config"].pop("sliding_window_size"),
+            ),
+            "'deepseekocr' are not supported",
+        ),
     ],
 )
 def test_a_config_that_would_decode_wrongly_is_refused(tiny_unlimited, tmp_path, change, cause):

@@ -213,7 +213,7 @@ pagerush.cli.main()
 
 
 def test_offline_with_an_empty_cache(tmp_path):
-    log, cache = tmp_path / "log", tmp_path / "cache"
+    log, cache = tmp_path / "log", tmp_path / "hub"
     with in_process(None, log, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(cache)) as client:
         assert client.ocr(LETTER)[0]["markdown"] == SENTENCE
         assert SENTENCE in client.view(LETTER)[-2]["html"]

@@ -42,7 +42,7 @@ class _Entry(NamedTuple):
 
 def cache_path(files: Sequence[Path], setting: str, target: str) -> Path | None:
     """None if the cache is off, or the checkpoint is too small to gain by it."""
-    if not (folder := cache_folder()) or sum(file.stat().st_size for file in files) < LEAST_CHECKPOINT_BYTES:
+    if sum(file.stat().st_size for file in files) < LEAST_CHECKPOINT_BYTES or not (folder := cache_folder()):
         return None
     return Path(folder, _digest([str(file.resolve()) for file in files], setting, target) + ".packed")
 
