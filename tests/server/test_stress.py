@@ -49,6 +49,15 @@ def test_stopping_does_not_wait_for_a_slow_file(tiny_checkpoint, tmp_path, route
     until(lambda: not renderer.is_running() or renderer.status() == psutil.STATUS_ZOMBIE)
 
 
+def test_a_short_document_does_not_wait_for_the_end_of_a_book(serve):
+    client = serve(batch=1, threads=1, read="text")
+    lines = "".join(text_at(10, 10 + 9 * n, "The bees have swarmed. " * 6, 7) for n in range(80))
+    with client.begin(ocr_body(pdf(*[lines] * 1000, size=(600, 800))), path=OCR):
+        until(busy_renderers)
+        assert client.ocr(ONE_PAGE)[0]["markdown"].endswith("Some words")
+    assert client.idle()["cancelled"] == 1
+
+
 def test_readers_that_stall_lose_their_places_and_none_of_their_pages(serve):
     client = serve(batch=1, read="text")
     lines = "".join(text_at(10, 10 + 4 * n, "The bees have swarmed twice. " * 4, 3) for n in range(20))

@@ -7,20 +7,25 @@ import subprocess
 import sys
 import threading
 import time
+from bisect import insort
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from pagerush.pages.demotion import Demotion
 from pagerush.pages.limits import RENDER_SECONDS
 
 _POLL_SECONDS = 0.05
 _GONE = object()
 # Most calls take under a tenth of a second. One that lasts this long may go on for minutes, and nobody waits for it.
 _SLOW_SECONDS = 0.3
+_DEMOTED_SECONDS = 2 * _SLOW_SECONDS  # later, as a demoted child has to be replaced
 _MOST_EXTRA = 12  # renderers that start because the others are slow. Each takes about 80 MB.
+_MOST_DEFERRAL_SECONDS = 1.0  # so that a stream of short files slows a long one, and never stops it
 
 
 class Opening(NamedTuple):
@@ -62,8 +67,11 @@ class Child:
             stderr=subprocess.DEVNULL,
             env=os.environ
             | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is the parent's to handle
+            # Ctrl-C is the parent's to handle. In a session of its own, Linux would ignore its priority.
+            process_group=0,
         )
+        self.demotion: Demotion | None = None
+        self._call_began: float | None = None
         self.documents: set[int] = set()
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, name="pagerush-renderer", daemon=True).start()
@@ -87,10 +95,9 @@ class Child:
             self.process.stdin.flush()
 
     def wait(self, watch: Watch) -> Any:
-        watch._calls[self] = start = time.monotonic()
+        watch._calls[self] = self._call_began = start = time.monotonic()
         try:
-            # Waiting out a short call that nobody wants costs less than starting another child.
-            while time.monotonic() - start < (_SLOW_SECONDS if watch.abandoned.is_set() else watch.seconds):
+            while self._has_time(watch, time.monotonic() - start):
                 with suppress(Empty):
                     if (reply := self._replies.get(timeout=_POLL_SECONDS)) is _GONE:
                         raise RendererFailure("crashed the renderer; save a new copy of the file from a viewer")
@@ -102,7 +109,18 @@ class Child:
             self.stop()
             raise
         finally:
+            self._call_began = None
             del watch._calls[self]
+
+    def _has_time(self, watch: Watch, waited: float) -> bool:
+        if watch.abandoned.is_set():  # waiting out a short call that nobody wants costs less than another child
+            return waited < _SLOW_SECONDS
+        return waited < watch.seconds or bool(self.demotion and waited - self.demotion.seconds_lost() < watch.seconds)
+
+    def give_way(self) -> None:
+        """Leaves the cores to others, if its call is taking very long."""
+        if not self.demotion and (began := self._call_began) and time.monotonic() - began > _DEMOTED_SECONDS:
+            self.demotion = Demotion(self.process.pid)
 
     def stop(self) -> None:
         assert self.process.stdin
@@ -112,9 +130,25 @@ class Child:
             self.process.stdin.close()
 
 
+@dataclass
+class _Share:
+    """What one watch has had of the renderers."""
+
+    first_asked: float = field(default_factory=time.monotonic)
+    seconds: float = 0
+
+    def due(self) -> float:
+        """Its place in the queue. A short file keeps its first one to the end, and a long one lets newcomers pass."""
+        if self.seconds < _SLOW_SECONDS:
+            return self.first_asked
+        return time.monotonic() + min(self.seconds, _MOST_DEFERRAL_SECONDS)
+
+
 @dataclass(eq=False)
 class _Lease:
     watch: Watch
+    due: float
+    child: Child | None = None
 
 
 class Pool:
@@ -124,24 +158,30 @@ class Pool:
         self._idle: list[Child] = []
         self._waiting: list[_Lease] = []
         self._busy: list[_Lease] = []
+        self._shares: WeakKeyDictionary[Watch, _Share] = WeakKeyDictionary()
         self._usual = 1  # the most processes that any watch has been allowed
         atexit.register(self._stop)
 
     @contextmanager
     def lease(self, watch: Watch) -> Iterator[Child]:
         """A child for this thread alone. The one that was used last comes first, as it has the document open."""
-        lease = _Lease(watch)
         with self._changed:
+            share = self._shares.setdefault(watch, _Share())
+            lease = _Lease(watch, share.due())
             self._usual = max(self._usual, watch.processes)
             self._await_turn(lease)
             child = self._idle.pop() if self._idle else None
             self._busy.append(lease)
+        start = time.monotonic()
         try:
-            child = child if child and child.alive else Child()
+            lease.child = child = child if child and child.alive else Child()
             yield child
         finally:
             with self._changed:
                 self._busy.remove(lease)
+                share.seconds += time.monotonic() - start
+                if child and child.demotion:  # only root could give it its priority back
+                    child.stop()
                 self._idle += [child] if child and child.alive else []
                 while len(self._idle) > self._usual + 1:  # the spare one serves the next who finds the others slow
                     self._idle.pop(0).stop()
@@ -149,9 +189,12 @@ class Pool:
             self.close()
 
     def _await_turn(self, lease: _Lease) -> None:
-        self._waiting.append(lease)
+        insort(self._waiting, lease, key=lambda each: each.due)
         try:
             while not lease.watch.abandoned.is_set():
+                for other in self._busy:
+                    if other.child and other.watch is not lease.watch:
+                        other.child.give_way()
                 if lease is next(filter(self._may_go, self._waiting), None):
                     return
                 self._changed.wait(_POLL_SECONDS)
@@ -163,8 +206,8 @@ class Pool:
     def _may_go(self, lease: _Lease) -> bool:
         if self._idle or len(self._busy) < lease.watch.processes:
             return True
-        held_up = all(other.watch is not lease.watch and other.watch.is_slow for other in self._busy)
-        return held_up and len(self._busy) < self._usual + _MOST_EXTRA
+        slow = sum(other.watch is not lease.watch and other.watch.is_slow for other in self._busy)
+        return slow > 0 and len(self._busy) < self._usual + min(slow, _MOST_EXTRA)
 
     def _stop(self) -> None:
         for child in self._idle:

@@ -30,6 +30,7 @@ from pagerush.server.places import Places
 T = TypeVar("T")
 
 _PAUSE_SECONDS = 0.02
+_TURN_SECONDS = 0.5  # enough for a short text layer, which then need not wait for the end of four books
 
 
 class _Abandoned(Exception):
@@ -114,7 +115,7 @@ class Documents:
         self._loader, self._dispatcher, self._config = loader, dispatcher, config
         detector = cache(partial(DocLayout, os.fspath(config.layout or DEFAULT_DETECTOR), config.threads))
         self._parts = partial(_Parts, loader.family, metrics, detector)
-        self._layer_places = Places(loader.batch_size)
+        self._layer_places = Places(loader.batch_size, _TURN_SECONDS)
         self._model_places = loader.places()
 
     async def convert(

@@ -1,6 +1,7 @@
 """Bounds how many requests work at once, without letting one that is stuck hold up the others."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -11,10 +12,10 @@ _LOOK_SECONDS = 0.1
 
 
 class Places:
-    """Given out in turn. Used from the event loop only."""
+    """Given out in turn. One that has been held for `turn_seconds` counts as slow. Used from the event loop only."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, turn_seconds: float = math.inf) -> None:
+        self.count, self._turn_seconds = count, turn_seconds
         self._free = asyncio.Semaphore(count)
         self._waiting = self._lent = 0
 
@@ -41,6 +42,7 @@ class Place:
     def __init__(self, places: Places, is_slow: Callable[[], bool]) -> None:
         self._places, self._is_slow, self._loop = places, is_slow, asyncio.get_running_loop()
         self._timer = self._loop.call_later(_LOOK_SECONDS, self._look)
+        self._since = self._loop.time()
         self._pause: tuple[float, Callable[[], None]] | None = None
         self._is_lent = self.released = False
 
@@ -63,7 +65,7 @@ class Place:
         """Waits its turn again, if it has been lent."""
         if self._is_lent:
             await self._places._acquire()
-            self._is_lent = False
+            self._is_lent, self._since = False, self._loop.time()
             self._places._lent -= 1
 
     @contextmanager
@@ -80,10 +82,11 @@ class Place:
         self._timer = self._loop.call_later(_LOOK_SECONDS, self._look)
         if not places._waiting:
             return
+        has_had_its_turn = self._loop.time() - self._since > places._turn_seconds
         if self._pause and self._loop.time() > self._pause[0]:
             self._pause[1]()
             self.release()
-        elif not self._is_lent and places._lent < MOST_LENT and self._is_slow():
+        elif not self._is_lent and places._lent < MOST_LENT and (has_had_its_turn or self._is_slow()):
             self._is_lent = True
             places._lent += 1
             places._free.release()
