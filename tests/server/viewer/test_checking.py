@@ -181,7 +181,7 @@ def test_text_streams_in_beside_the_page_and_leaves_a_selection_alone(visit, mod
 
 
 def test_controls_are_large_enough_and_stay_in_reach_of_a_long_book(visit):
-    user = visit(read="text").add(letters(300)).sees("300 pages done")
+    user = visit(read="text").add(letters(300)).sees(": 300 pages done")
     user("#number").fill("300")
     user("#number").press("Enter")
     assert all(map(user.in_view, ('[data-number="300"] .text', "#stop", "#downloads summary", "#copy", "#larger")))
