@@ -46,12 +46,15 @@ class Watch:
     seconds: float = RENDER_SECONDS
     abandoned: threading.Event = field(default_factory=threading.Event)
     processes: int = 1  # the most renderers that its calls may start
-    _calls: dict[object, float] = field(default_factory=dict, init=False, compare=False)  # when each one began
+    _calls: dict["Child", float] = field(default_factory=dict, init=False, compare=False)  # when each one began
 
     @property
     def is_slow(self) -> bool:
         """Whether one of its calls has kept a renderer for far longer than is usual."""
-        return any(time.monotonic() - start > _SLOW_SECONDS for start in list(self._calls.values()))
+        return bool(self._kept_for(_SLOW_SECONDS))
+
+    def _kept_for(self, seconds: float) -> list["Child"]:
+        return [child for child, start in list(self._calls.items()) if time.monotonic() - start > seconds]
 
 
 class RendererFailure(Exception):
@@ -71,7 +74,6 @@ class Child:
             process_group=0,
         )
         self.demotion: Demotion | None = None
-        self._call_began: float | None = None
         self.documents: set[int] = set()
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, name="pagerush-renderer", daemon=True).start()
@@ -95,7 +97,7 @@ class Child:
             self.process.stdin.flush()
 
     def wait(self, watch: Watch) -> Any:
-        watch._calls[self] = self._call_began = start = time.monotonic()
+        watch._calls[self] = start = time.monotonic()
         try:
             while self._has_time(watch, time.monotonic() - start):
                 with suppress(Empty):
@@ -109,18 +111,12 @@ class Child:
             self.stop()
             raise
         finally:
-            self._call_began = None
             del watch._calls[self]
 
     def _has_time(self, watch: Watch, waited: float) -> bool:
         if watch.abandoned.is_set():  # waiting out a short call that nobody wants costs less than another child
             return waited < _SLOW_SECONDS
         return waited < watch.seconds or bool(self.demotion and waited - self.demotion.seconds_lost() < watch.seconds)
-
-    def give_way(self) -> None:
-        """Leaves the cores to others, if its call is taking very long."""
-        if not self.demotion and (began := self._call_began) and time.monotonic() - began > _DEMOTED_SECONDS:
-            self.demotion = Demotion(self.process.pid)
 
     def stop(self) -> None:
         assert self.process.stdin
@@ -148,7 +144,6 @@ class _Share:
 class _Lease:
     watch: Watch
     due: float
-    child: Child | None = None
 
 
 class Pool:
@@ -174,7 +169,7 @@ class Pool:
             self._busy.append(lease)
         start = time.monotonic()
         try:
-            lease.child = child = child if child and child.alive else Child()
+            child = child if child and child.alive else Child()
             yield child
         finally:
             with self._changed:
@@ -192,9 +187,7 @@ class Pool:
         insort(self._waiting, lease, key=lambda each: each.due)
         try:
             while not lease.watch.abandoned.is_set():
-                for other in self._busy:
-                    if other.child and other.watch is not lease.watch:
-                        other.child.give_way()
+                self._demote_others(lease.watch)
                 if lease is next(filter(self._may_go, self._waiting), None):
                     return
                 self._changed.wait(_POLL_SECONDS)
@@ -202,6 +195,12 @@ class Pool:
         finally:
             self._waiting.remove(lease)
             self._changed.notify_all()
+
+    def _demote_others(self, watch: Watch) -> None:
+        """Calls that are taking very long leave the cores to this watch."""
+        for other in {lease.watch for lease in self._busy} - {watch}:
+            for child in other._kept_for(_DEMOTED_SECONDS):
+                child.demotion = child.demotion or Demotion(child.process.pid)
 
     def _may_go(self, lease: _Lease) -> bool:
         if self._idle or len(self._busy) < lease.watch.processes:
