@@ -18,8 +18,13 @@ Concern = Literal[
     "no_text",
     "layer_failed",
     "incomplete",
+    "over_limit",
+    "unplaced_text",
 ]
 """What is still amiss after the model has read and its reading has been repaired."""
+
+Omission = Literal["running_header", "page_number", "line_number", "watermark", "repeated_header", "continued"]
+"""Why text that a reader sees is not written."""
 
 _LEAST_AGREEMENT = 0.5  # below this the text layer is garbled, a stamp, or another text, and lists would only be noise
 
@@ -52,6 +57,15 @@ class Review:
 
     reason: Reason | Concern
     box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Text that a reader sees and that is not written, since there is proof that it is not content."""
+
+    reason: Omission
+    text: str
+    box: Box | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +110,7 @@ class PageContent:
     resumed: bool = field(default=False, compare=False)  # it comes from the store
     review: tuple[Review, ...] = ()
     removed: tuple[Block, ...] = ()  # whole blocks that the model wrote and the page does not hold
+    left_out: tuple[LeftOut, ...] = ()  # what is in none of its blocks
     label: str | None = None  # its printed number
     ocr_words: tuple[OcrWord, ...] = field(default=(), repr=False)  # they place the words of a searchable PDF
     poor_ocr_layer: bool = False  # it is a scan whose own hidden text is much worse than this reading

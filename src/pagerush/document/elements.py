@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pagerush.blocks import Block, Box
+from pagerush.document.content import LeftOut
 
 NOTE_LINK = "#note-"
 """A footnote's mark is a run whose `link` is this and the footnote's id."""
@@ -34,6 +35,14 @@ class PageStart:
     """It follows the elements that begin on earlier pages, even those that reach into this one."""
 
     page: int
+
+
+@dataclass(frozen=True, slots=True)
+class Omitted:
+    """What a join left out of a page, such as a table's repeated header."""
+
+    page: int
+    what: LeftOut
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pagerush.blocks import Block, Reason
+from pagerush.document.content import LeftOut
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,3 +11,4 @@ class Layout:
     blocks: list[Block]  # in reading order
     reason: Reason | None = None  # why the model should read the whole page; the blocks are then only the best guess
     by_tesseract: bool = False  # it read the whole page
+    left_out: tuple[LeftOut, ...] = ()

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pagerush.document.elements import Element, Notice, PageStart
+from pagerush.document.elements import Element, Notice, Omitted, PageStart
 from pagerush.structure import listings, paragraphs
 from pagerush.structure.continued import caption_number, says_continued
 from pagerush.structure.lists import Nesting
@@ -61,6 +61,7 @@ class Joiner:
         self._nesting = Nesting()
         self._notices: list[_Chain] = []  # "continued", since the table or the listing that may go on
         self._caption: _Chain | None = None  # just before
+        self.omitted: list[Omitted] = []  # listed as soon as it is left out. The caller empties it.
 
     def begin_page(self, number: int) -> None:
         self._held.append(PageStart(number))
@@ -89,7 +90,7 @@ class Joiner:
 
     def add(self, piece: Piece) -> None:
         label = piece.block.label
-        if label in FURNITURE:
+        if piece.is_marginal:
             self._begin(piece)
         elif label == "footnote":
             self._add_note(piece)

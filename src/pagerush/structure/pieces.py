@@ -56,6 +56,11 @@ class Piece:
         return self.box is not None and (self.box[3] < _EDGE * height or self.box[1] > (1 - _EDGE) * height)
 
     @property
+    def is_marginal(self) -> bool:
+        """Whether it is a running header or footer, past which paragraphs, lists and tables go on."""
+        return self.block.label in FURNITURE
+
+    @property
     def is_low(self) -> bool:
         """Whether it may have run out of room."""
         return self.box is None or self.box[3] > _LOW * self.sheet.height
