@@ -234,24 +234,6 @@ def test_an_empty_table_is_read_again_as_a_table(most_rows):
     assert [each.reason for each in result.review] == ["lost_table"] * (not most_rows)
 
 
-@pytest.mark.parametrize(
-    ("margins", "kept"),
-    [
-        (["Alder Nurseries"], [True]),
-        (["Alder Nurseries", "Page 1 of 1"], [True, False]),
-        (["THE BEE BOOK", "27"], [False, False]),
-        (["Date: 01.07.2020", "27"], [True, False]),
-        (["alder@example.org", "27"], [True, False]),
-    ],
-    ids=str,
-)
-def test_only_page_numbers_and_running_titles_stay_headers(margins, kept):
-    scan, blocks = letter()
-    headers = [scan.write([text], 60 + 500 * n, 15, label="page_header") for n, text in enumerate(margins)]
-    markdown = scan.read(reply(headers + blocks)).markdown
-    assert [text in markdown for text in margins] == kept
-
-
 LOOPS = {
     "phrase": lambda block: [replace(block, text=block.text[:40] + " and so on" * 60)],
     "counting": lambda block: [replace(block, text=block.text[:40] + "".join(f" {n}." for n in range(200)))],

@@ -123,11 +123,6 @@ def test_a_long_list_keeps_its_bare_numbers():
     assert "24" in " ".join(texts(numbered(["Claw hammer"] * 24))).split()
 
 
-def test_an_account_that_heads_every_page_is_written_on_the_first():
-    words, running = line(100, 60, "Account 12345678") + paragraph(100, 300), ["Account 12345678"]
-    assert [labels(words, number=number, running=running)[0] for number in (1, 2)] == ["text", "page_header"]
-
-
 def test_sideways_text_may_have_a_drop_cap():
     level = line(100, 300, "T", 60) + line(132, 280, "he ferry")
     turned = [

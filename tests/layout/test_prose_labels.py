@@ -89,13 +89,6 @@ def test_contents_are_one_block_with_a_line_for_each_entry():
     assert (found[0].label, found[0].text) == ("text", "\n".join(entries))
 
 
-def test_a_margin_is_dropped_only_if_it_repeats_or_has_the_page_number():
-    words = line(100, 80, "Invoice TJ-483") + paragraph(100, 300) + line(100, 1540, "Account 58210473")
-    assert labels(words) == ["text", "text", "text"]
-    assert labels(words, running=["Invoice TJ-483"]) == ["page_header", "text", "text"]
-    assert labels(words + line(1000, 1540, "7")) == ["text", "text", "page_footer", "page_footer"]
-
-
 def test_fields_stand_beside_their_labels():
     words = line(100, 300, "Name") + line(100, 360, "Town") + line(140, 420, "Resident") + line(340, 420, "Visitor")
     fields = [
@@ -143,17 +136,6 @@ def test_an_initial_starts_no_list():
 def test_a_font_is_monospaced_by_its_widths():
     code = lines(100, 450, ["SELECT pier, time", "  FROM sailings;"], font="Gothic")
     assert labels(paragraph(100, 300) + code) == ["text", "code"]
-
-
-def test_a_figure_that_changes_from_page_to_page_is_no_running_header():
-    words = line(100, 80, "Invoice 48317") + paragraph(100, 300) + line(100, 1540, "Timetable 12")
-    assert labels(words, running=["Invoice 48318", "Timetable 13"]) == ["text", "text", "page_footer"]
-
-
-def test_a_lone_page_keeps_an_account_that_is_tagged_as_an_artifact():
-    footer = lines(100, 1516, ["Orr and Sons", "Account 58210473"], tags=(("Artifact", 0),))
-    found = {block.text: block.label for block in blocks(paragraph(100, 300) + footer, number=1)}
-    assert (found["Orr and Sons"], found["Account 58210473"]) == ("page_footer", "text")
 
 
 def test_a_value_follows_a_label_that_stands_over_its_field():

@@ -50,8 +50,8 @@ def paragraph(x, y, name="The", **style):
     return lines(x, y, [FILLER[0].replace("The", name), *FILLER[1:]], **style)
 
 
-def page(words, number=2, running=(), **graphics):
-    return Page(number, _PAPER, "", 144, words, graphics=Graphics(**graphics), running=running)
+def page(words, number=2, **graphics):
+    return Page(number, _PAPER, "", 144, words, graphics=Graphics(**graphics))
 
 
 def blocks(words, **settings):

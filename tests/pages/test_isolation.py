@@ -3,7 +3,6 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from operator import attrgetter
 
 import psutil
 import pytest
@@ -42,13 +41,6 @@ def test_a_page_that_takes_for_ever_is_given_up():
         with pytest.raises(InputError, match="page 1 kept the renderer for over 1 s; raise --render-timeout"):
             source.page(1)
         assert source.page(2).text == "Fine"
-
-
-def test_a_neighbour_that_takes_for_ever_costs_a_page_only_its_running_lines():
-    first_page(BOOK, watch=Watch())
-    with open_source(pdf("/X Do", text_at(20, 50, "Fine"), edit=endless), watch=Watch(1)) as source:
-        page, found = source.studied(2, 72, attrgetter("number"))
-    assert ([word.text for word in page.words], found) == (["Fine\n"], 2)
 
 
 def test_a_page_does_not_wait_for_a_busy_renderer_if_another_may_start():

@@ -243,17 +243,6 @@ def test_tags():
     }
 
 
-@pytest.mark.parametrize("turn", [0, 90])
-def test_running_lines_come_from_two_pages_on_either_side(turn):
-    def page(n):
-        body = lines(20, 80, [PANGRAM] * 3, 8)
-        return text(250, 15, str(n), 8) + text(20, 15, "Annual report", 8) + body + text(20, 190, f"Foot {n}", 8)
-
-    file = pdf(*map(page, range(1, 8)), size=SIZE, rotate=turn)
-    assert read(file, 4).running == [line for n in (2, 3, 5, 6) for line in (f"Annual report {n}", f"Foot {n}")]
-    assert read(file, 7).running[::2] == ["Annual report 5", "Annual report 6"]
-
-
 def test_words_do_not_depend_on_which_page_was_read_last():
     file = pdf(text(20, 50, "one") + text(20, 80, "gone", colour=0xFFFFFF), text(20, 50, "two"), size=SIZE)
     with open_source(file) as source:

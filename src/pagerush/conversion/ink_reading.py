@@ -28,7 +28,6 @@ from pagerush.pages.lettering import Line
 from pagerush.results import PageResult
 from pagerush.verify.accounting import Account, box_of, ink_of, letters
 from pagerush.verify.echoes import is_adrift, is_echo, lines_said
-from pagerush.verify.margins import with_particulars_kept
 from pagerush.verify.order import in_order
 from pagerush.verify.repeats import without
 from pagerush.verify.rows import lacks_rows, with_edge_cells
@@ -196,7 +195,7 @@ class _Mending:
             result,
             status=status,
             error=error or result.error,
-            blocks=with_particulars_kept(in_order(blocks), self._page),
+            blocks=in_order(blocks),
             removed=(*result.removed, *(self._blocks[index] for index in invented)),
             review=(*result.review, *review),
             usage=sum((reply.usage for reply in self._replies), result.usage),

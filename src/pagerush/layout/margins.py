@@ -56,11 +56,10 @@ def split_margins(
     lines: Sequence[Line], page: Page, solids: Sequence[Rect]
 ) -> tuple[list[Part], list[Line], list[Part]]:
     """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
-    running = Counter(filter(None, map(running_key, page.running)))
     sizes = sorted(line.size for line in lines for _ in line.words)
     # Where a table fills the page, the other lines are only those of the margins.
     em = max(sizes[len(sizes) // 2] if sizes else 0, usual_size(page.words) if solids else 0)
-    shared = *page.image.size, em, running, page.number == 1 and not page.running
+    shared = *page.image.size, em, Counter[str](), False
     headers = _droppable(_found(rows_of(lines), _Margin("page_header", *shared), solids), page)
     rest = [line for line in lines if line not in headers]
     footers = _droppable(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids), page)

@@ -20,7 +20,7 @@ def is_vertical(page: Page) -> bool:
 
 def laid_flat(page: Page) -> Page:
     flat = turned(page, 360 - _DOWNWARD)
-    return replace(flat, words=[_in_line(word) for word in flat.words], running=())
+    return replace(flat, words=[_in_line(word) for word in flat.words])
 
 
 def stood_up(block: Block, flat: Page) -> Block:

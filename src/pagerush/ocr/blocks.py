@@ -34,7 +34,7 @@ def blocks_of(page: Page) -> list[Block]:
 
 def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
     """A picture has no margins of its own, and does not name the document."""
-    blocks = lay_out(replace(page, words=words, graphics=Graphics(), running=())).blocks
+    blocks = lay_out(replace(page, words=words, graphics=Graphics())).blocks
     blocks = [replace(b, label="section_header", level=1) if b.label == "title" else b for b in blocks]
     return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
 
@@ -56,7 +56,7 @@ def _page_number(lines: Sequence[Sequence[Word]], page: Page) -> Word | None:
 
 
 def _is_running_header(first: Block, second: Block, page: Page) -> bool:
-    """A scan has no neighbours' words to compare with, but no heading stands in the middle of a sentence."""
+    """No heading stands in the middle of a sentence."""
     high = first.box is not None and first.box[3] < _MARGIN * page.image.height
     is_label = first.label in ("title", "section_header") and len(first.text) <= _LONGEST_HEADER
     return high and is_label and second.label == "text" and second.text[:1].islower()

@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar
 
 from pagerush.errors import InputError
 from pagerush.pages.children import Opening, RendererFailure, Watch, pool
-from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error, neighbours
+from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error
 
 T = TypeVar("T")
 
@@ -52,7 +52,6 @@ class IsolatedSource(Source):
     ) -> None:
         super().__init__(name, resources, stream)
         self._key, self._watch, self._failures = next(self._keys), watch, 0
-        self._avoided: set[int] = set()  # pages of which one stopped the renderer when its margins were read
         self._opening = Opening(self.origin, self.origin_stamp, name, password, max_pixels, recount=True)
         self._pool = pool(os.getpid())
         self._pool.documents.add(self._key)
@@ -74,17 +73,11 @@ class IsolatedSource(Source):
         self._check(number, dpi)
         with self._child(f"page {number}") as call:
             page: Page = call("page", number, dpi)
-            others = [other for other in neighbours(page) if study and other not in self._avoided]
             try:
-                running = call("running", others) if others else []
-                others = []
-                contents, found = call("study", study, running)
+                contents, found = call("study", study)
                 return replace(page, **contents), found
             except (RendererFailure, InputError) as failure:
                 cause = str(failure)
-        if others:  # the fault was a neighbour's, which is named when it is read itself
-            self._avoided.update(others)
-            return self.studied(number, dpi, study)
         return page if self._watch.abandoned.is_set() else self._without_layer(page, cause), None
 
     @contextmanager

@@ -5,7 +5,7 @@ import io
 import math
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -19,8 +19,7 @@ from pagerush.pages.contents import read_contents
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.outline import Outline, page_label
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
-from pagerush.pages.running import margin_lines
-from pagerush.pages.source import Page, Source, input_error, neighbours
+from pagerush.pages.source import Page, Source, input_error
 from pagerush.pages.text_layer import Characters, load_characters, text_turn, visible_text
 
 POINTS_PER_INCH = 72
@@ -31,8 +30,6 @@ REOPEN_AFTER_BYTES = 32 * 2**20
 
 # How far from the end the trailer is looked for; mail and web servers pad files.
 _TAIL_BYTES = 2**20
-
-_CACHED_MARGINS = 32
 
 
 class _Loaded(NamedTuple):
@@ -56,7 +53,6 @@ class PdfSource(Source):
         self._mended: bytes | None = None
         self._password = password
         self._loaded: _Loaded | None = None
-        self._margins: dict[tuple[int, int], list[str]] = {}
         self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
         self._file_bytes = stream.seek(0, os.SEEK_END)
         if self._is_cut_short():
@@ -142,8 +138,8 @@ class PdfSource(Source):
             raise input_error(self.name, problem) from error
         return Page(number, image, text, float(dpi), text_turn=turn)
 
-    def with_words(self, page: Page, running: Sequence[str] | None = None) -> Page:
-        """Of the page's image, only the size is used. Unless `running` is given, it is read from the neighbours."""
+    def with_words(self, page: Page) -> Page:
+        """Of the page's image, only the size is used."""
         with self._lock, locked():
             if not self._closed:
                 try:
@@ -155,14 +151,9 @@ class PdfSource(Source):
                 finally:
                     self._unload()
                 page = replace(page, transcript=page.text if any(word.visibility == "ocr" for word in words) else "")
-                running = self._running(page, neighbours(page)) if running is None else running
-                page = replace(page, words=words, graphics=graphics, running=running, bookmarks=bookmarks)
+                page = replace(page, words=words, graphics=graphics, bookmarks=bookmarks)
                 return replace(page, label=page_label(self._document, page.number), title=self._outline.title)
         return page
-
-    def running(self, page: Page, others: Iterable[int]) -> list[str]:
-        with self._lock, locked():
-            return self._running(page, others)
 
     @cached_property
     def _outline(self) -> Outline:
@@ -183,21 +174,6 @@ class PdfSource(Source):
         self._unload()
         page = self._load_page(number)
         return Canvas(page, self._document.forms, size), self._document.kept.enter_context(load_characters(page))
-
-    def _running(self, page: Page, others: Iterable[int]) -> list[str]:
-        """A line comes once for each neighbour that has it."""
-        lines: list[str] = []
-        turn = page.text_turn or 0
-        for other in (other for other in others if other <= self.page_count):
-            if (other, turn) not in self._margins:
-                if len(self._margins) >= _CACHED_MARGINS:
-                    del self._margins[next(iter(self._margins))]
-                self._margins[other, turn] = []
-                with suppress(LoadError), self._document.page(other - 1) as handle:
-                    canvas = Canvas(handle, None, _pixel_size(*_points(handle), POINTS_PER_INCH))
-                    self._margins[other, turn] = margin_lines(canvas, turn)
-            lines += self._margins[other, turn]
-        return lines
 
     def _check_images(self, page: Handle, number: int) -> None:
         """pdfium decodes an image whole, however small it is drawn."""

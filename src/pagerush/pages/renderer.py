@@ -34,9 +34,6 @@ class _Documents:
             return source
         if method == "count":
             return source.page_count, source.claimed_pages
-        if method == "running":
-            assert self._latest
-            return source.running(self._latest, *arguments)
         if method == "study":
             return self._study(source, *arguments)
         try:
@@ -45,11 +42,11 @@ class _Documents:
             return error
         return self._latest
 
-    def _study(self, source: PdfSource, study: Callable[[Page], object] | None, running: list[str]) -> object:
+    def _study(self, source: PdfSource, study: Callable[[Page], object] | None) -> object:
         """The page's fields but for its pixels, which the parent has, and the study's result."""
         assert self._latest
         try:
-            page = source.with_words(self._latest, running)
+            page = source.with_words(self._latest)
             return {name: value for name, value in vars(page).items() if name != "image"}, study and study(page)
         except Exception as error:
             return InputError(layer_fault(error))

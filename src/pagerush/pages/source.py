@@ -23,7 +23,6 @@ Stamp = tuple[int, int]  # a file's size and the time of its last change
 
 DEFAULT_DPI = 144
 CHANGED = "the file changed as it was read; convert it again"
-_NEIGHBOURS = (-2, -1, 1, 2)  # left and right pages have different running headers
 _NOTHING_DRAWN = Graphics()
 
 
@@ -42,7 +41,6 @@ class Page:
     words: Sequence[Word] = ()  # only if they were asked for
     text_turn: int | None = None  # clockwise degrees that would set the text layer upright, if there is enough of it
     graphics: Graphics = _NOTHING_DRAWN  # with the words
-    running: Sequence[str] = ()  # the lines in the top and bottom margins of the pages nearby
     bookmarks: Sequence[Bookmark] = ()  # with the words, as are the next two
     label: str = ""  # by the file's /PageLabels
     title: str = ""  # the file's, by its metadata
@@ -166,11 +164,6 @@ def _stamp(stream: IO[bytes]) -> Stamp | None:
         return None
     status = os.fstat(stream.fileno())
     return status.st_size, status.st_mtime_ns
-
-
-def neighbours(page: Page) -> list[int]:
-    """The pages whose margins tell which of its lines are running headers and footers."""
-    return [page.number + step for step in _NEIGHBOURS if page.text and page.number + step >= 1]
 
 
 def layer_fault(error: Exception) -> str:
