@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block
+from pagerush.document.content import Review
 from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions, with_whole_captions
 from pagerush.layout.code import mark_code, merge_code, with_fixed_pitch
@@ -14,6 +15,7 @@ from pagerush.layout.contents import merge_contents
 from pagerush.layout.drawn_ticks import with_drawn_ticks
 from pagerush.layout.footnotes import mark_footnotes
 from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks, without_widgets
+from pagerush.layout.geometry import union, whole_pixels
 from pagerush.layout.headings import body_style, with_headings
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.items import mark_items
@@ -37,7 +39,7 @@ from pagerush.layout.text import is_right_to_left
 from pagerush.layout.typeset import measured
 from pagerush.layout.vertical import is_vertical, laid_flat, stood_up
 from pagerush.layout.writing import blocks_of
-from pagerush.pages.layer import Word
+from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 _POINTS_WITHOUT_TEXT = 10  # the em by which to measure figures on a page that has no words
@@ -48,22 +50,25 @@ _Found = Sequence[tuple[Block, list[Word]]]
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
     page = without_widgets(with_drawn_ticks(as_shown(page)))
+    over_limit: list[Rect] = []
     if is_vertical(page):
         flat = laid_flat(page)
-        blocks = [stood_up(block, flat) for block in _blocks(flat)]
+        blocks = [stood_up(block, flat) for block in _blocks(flat, over_limit)]
+        over_limit = [(0, 0, *page.image.size) for _ in over_limit]
     else:
-        blocks = _blocks(page)
-    return Layout(*gaps.mark(page, blocks))
+        blocks = _blocks(page, over_limit)
+    review = (Review("over_limit", whole_pixels(union(over_limit))),) if over_limit else ()
+    return Layout(*gaps.mark(page, blocks), review=review)
 
 
-def _blocks(page: Page) -> list[Block]:
+def _blocks(page: Page, over_limit: list[Rect]) -> list[Block]:
     known = vocabulary(page.words)
     em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
     words, sideways = split_sideways(page.words, em)
     words = with_fixed_pitch(without_line_numbers(words, page.image.width))
     words = with_fields(with_plain_ticks(words), page.graphics.fields, em)
 
-    tables = find_tables(page, words)
+    tables = find_tables(page, words, over_limit.append)
     found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
     lines = page_lines(with_bars_bridged(gaps.with_inline_maths(page, _left_by(found, words)), page.image))
     add_drawn_bullets(lines, page.graphics)
@@ -77,17 +82,19 @@ def _blocks(page: Page) -> list[Block]:
     parts += solids + sideways_parts(_left_by(tables, sideways), known)
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
     # Where there is no running text, the labels of charts may have set the body's size so far.
-    parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words))
+    parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words), over_limit)
     parts = headers + parts + footers
     return [measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)]
 
 
-def _arranged(parts: list[Part], page: Page, body: Style | None, right_to_left: bool) -> list[Part]:
+def _arranged(
+    parts: list[Part], page: Page, body: Style | None, right_to_left: bool, over_limit: list[Rect]
+) -> list[Part]:
     """In reading order, with their labels. Footnotes come last, so that they interrupt no paragraph."""
     first, parts, last = split_stamps(parts)
     mark_captions(parts)
     if body:
-        mark_footnotes(parts, page.graphics.rules, body.size, page.image.height)
+        mark_footnotes(parts, page.graphics.rules, body.size, page.image.height, over_limit.append)
     parts = sorted(in_reading_order(parts, right_to_left), key=lambda part: part.label == "footnote")
     parts = merge_contents(split_ticks(merge_code(parts)))
     parts = [part for part in parts if part.label != "text" or not TYPED_RULE.fullmatch(part.text)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pagerush.blocks import Block, Reason
-from pagerush.document.content import LeftOut
+from pagerush.document.content import LeftOut, Review
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,3 +12,4 @@ class Layout:
     reason: Reason | None = None  # why the model should read the whole page; the blocks are then only the best guess
     by_tesseract: bool = False  # it read the whole page
     left_out: tuple[LeftOut, ...] = ()
+    review: tuple[Review, ...] = ()  # where a limit kept it from looking for tables or footnotes

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from pagerush.document import PageContent
 from pagerush.structure.note_marks import After, Leading, Mark, leading, linked, marks_in, parted
-from pagerush.structure.pieces import FURNITURE, Piece, pieces_of
+from pagerush.structure.pieces import Piece, pieces_of
 from pagerush.structure.splicing import sliced
 
 _SIGNS = {"*": "star", "†": "dagger", "‡": "ddagger", "§": "section", "¶": "pilcrow", "‖": "bars"}
@@ -19,7 +19,6 @@ _REFERENCE = re.compile(r"\b(?:1[89]|20)[0-9][0-9]\b|et al\.")
 _BACK_LINK = re.compile(r"\s*↩[\ufe0e\ufe0f]?$")
 _LEAST_CITATIONS = 2  # raised numbers without a note, which show that the page cites by number
 _SMALLER = 0.94  # than the text that has the mark
-_MOST_NOTES = 100  # on a page
 
 
 @dataclass
@@ -58,12 +57,12 @@ class Footnotes:
             label, lead = piece.block.label, leading(piece.block.text)
             if label in ("title", "section_header"):
                 self._heading = piece.block.text
-            elif label in ("text", "list_item", "footnote") and lead:
+            elif label in ("text", "list_item", "footnote") and lead and not piece.is_marginal:
                 if piece.index not in tied and lead.name in self._waiting and self._is_endnote(piece, lead):
                     self._far_notes[page.number, piece.index] = far = self._waiting.pop(lead.name)[0], lead.name
                     self._far_marks.add(far)
                     continue
-            elif label not in FURNITURE and not piece.block.text[:1].islower():
+            elif not piece.is_marginal and not piece.block.text[:1].islower():
                 self._heading = self._heading if self._heading and _NOTES_HEADING.fullmatch(self._heading) else None
             for mark in (mark for mark in loose if mark.piece is piece and mark.names[0][0].isdigit()):
                 name = mark.names[0]
@@ -128,24 +127,25 @@ def _settled(pieces: list[Piece]) -> _Page:
     parts = {piece: list(parted(piece, marked)) for piece in candidates}
     page = _Page([part for piece in pieces for part in parts.get(piece, (piece,))], marks)
     notes = [(note, lead) for own in parts.values() for note in own if (lead := leading(note.block.text))]
-    names = [lead.name for _, lead in notes]
-    cited = {name for mark in marks if mark.after >= After.WORD for name in mark.names if name[0].isdigit()} - set(
-        names
-    )
+    names = Counter(lead.name for _, lead in notes)
+    cited = {name for mark in marks if mark.after >= After.WORD for name in mark.names if name[0].isdigit()}
+    cited -= names.keys()
     cites = len(cited) >= _LEAST_CITATIONS or any(not name.isdigit() for name in cited)
-    for note, lead in notes[:_MOST_NOTES]:
+    untied: dict[str, list[Mark]] = {}
+    for mark in marks:
+        for name in set(mark.names) if names.keys() >= set(mark.names) else ():
+            untied.setdefault(name, []).append(mark)
+    for note, lead in notes:
         own = [
             mark
-            for mark in marks
-            if lead.name in mark.names
-            and set(mark.names) <= set(names)
-            and _may_be_note(note, lead, mark.piece.em if mark.piece.block.typeset else None)
+            for mark in untied.get(lead.name, ())
+            if _may_be_note(note, lead, mark.piece.em if mark.piece.block.typeset else None)
         ]
         # A number that comes again is an item within a note. A sign that does may be another table's.
-        is_taken = any(other.name == lead.name for other, _ in page.ties.values())
-        if not own or is_taken or (names.count(lead.name) > 1 and not lead.name.isdigit()):
+        if not own or (names[lead.name] > 1 and not lead.name.isdigit()):
             continue
         if not (cites and lead.name.isdigit()) or _stands_out(lead.name, own, cited):
+            del untied[lead.name]
             likeliest = max(mark.after for mark in own)
             page.ties[note] = lead, [mark for mark in own if mark.after == likeliest or len(mark.names) > 1]
     return page
@@ -161,9 +161,9 @@ def _candidates(pieces: Sequence[Piece]) -> dict[Piece, None]:
     """The notes, and the text at the page's end that begins like one. Not every reader labels them."""
     found = [piece for piece in pieces if piece.block.label == "footnote" or _is_set_as_note(piece)]
     for piece in reversed(pieces):
-        if piece.block.label in ("text", "list_item") and leading(piece.block.text):
+        if piece.block.label in ("text", "list_item") and not piece.is_marginal and leading(piece.block.text):
             found.append(piece)
-        elif piece.block.label not in ("footnote", *FURNITURE) and not piece.at_edge:
+        elif piece.block.label != "footnote" and not (piece.is_marginal or piece.at_edge):
             break
     return dict.fromkeys(sorted(found, key=lambda piece: piece.index))
 
@@ -171,7 +171,7 @@ def _candidates(pieces: Sequence[Piece]) -> dict[Piece, None]:
 def _is_set_as_note(piece: Piece) -> bool:
     """Higher on the page, text that begins with a raised number is an author's address."""
     is_low = piece.box is not None and piece.box[1] > piece.sheet.height / 2
-    lead = leading(piece.block.text) if is_low and piece.block.label == "text" else None
+    lead = leading(piece.block.text) if is_low and piece.block.label == "text" and not piece.is_marginal else None
     return lead is not None and lead.name.isdigit() and not lead.plain
 
 

@@ -17,7 +17,7 @@ _WORD_SPACE = 0.15, 0.37  # the narrowest and the widest that fonts have
 _SPACER = 1.1  # not even a tick fits a narrower column
 _SHADED_SIDES = 0.35  # of the table's height: where every other row is shaded, they make about half
 _PARTED = 0.55  # of the lines in a ruled column
-_MOST_COLUMNS = 100
+MOST_COLUMNS = 100  # that only white space parts
 
 Span = tuple[int, int]
 """The first and the last of some columns or rows."""
@@ -52,7 +52,7 @@ def ruled_dividers(rules: Sequence[Segment], low: float, high: float, em: float)
 def find_columns(box: Rect, phrases: Sequence[Phrase], verticals: Sequence[Segment]) -> list[Divider]:
     em = em_of(phrases)
     walls = [wall for wall in ruled_dividers(verticals, box[0], box[2], em) if _is_wall(wall, box, em)]
-    ruled = without_spacers(walls[:_MOST_COLUMNS], box[0], box[2], [p.x for p in phrases], _SPACER * em)
+    ruled = without_spacers(walls, box[0], box[2], [p.x for p in phrases], _SPACER * em)
     lines = lines_of(phrases)
     places = [divider.at for divider in ruled]
     gaps = [gap for gap in _gaps(lines, em) if not _holds(places, *gap)]
@@ -141,7 +141,7 @@ def _gutters(phrases: Sequence[Phrase], em: float) -> list[_Gutter]:
         for ((left, before), (right, after)), depth in zip(pairwise(events), depths, strict=False)
         if before < 0 < after
     ]
-    return sorted(found, key=lambda gutter: (gutter.crossings, gutter.left))[: 2 * _MOST_COLUMNS]
+    return sorted(found, key=lambda gutter: (gutter.crossings, gutter.left))[: 2 * MOST_COLUMNS]
 
 
 def _needed(gutters: Sequence[_Gutter], gaps: Sequence[tuple[float, float]], em: float) -> list[_Gutter]:

@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Literal
 
 from pagerush.blocks import Block, Cell, Reason, Source, Typeset
-from pagerush.layout.geometry import area, shared_area, whole_pixels
+from pagerush.layout.geometry import area, shared_area, union, whole_pixels
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.tables.candidate import Candidate, Evidence
+from pagerush.layout.tables.columns import MOST_COLUMNS
 from pagerush.layout.tables.doubt import is_in_doubt
 from pagerush.layout.tables.extending import is_captioned
 from pagerush.layout.tables.formulas import with_formulas
 from pagerush.layout.tables.grid import read_grid
 from pagerush.layout.tables.impostors import impostor
-from pagerush.layout.tables.phrases import Phrase, em_of, is_sideways, lines_of, phrases_of, within
+from pagerush.layout.tables.phrases import Phrase, em_of, extent, is_sideways, lines_of, phrases_of, within
 from pagerush.layout.tables.pictured import pictured_rules
 from pagerush.layout.tables.ruled import Region, region_at, ruled_regions
-from pagerush.layout.tables.rulings import Rulings, is_finite, point, rulings_of
+from pagerush.layout.tables.rulings import Rulings, Skip, is_finite, point, rulings_of
 from pagerush.layout.tables.spelling import spell_cell
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
 from pagerush.layout.text import is_right_to_left
@@ -26,36 +26,55 @@ from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
 _MOST_WORDS = 10_000  # a page of a spreadsheet in 4-point type has fewer
-_MOST_PLACES = 200  # of each kind
 _MOST_READINGS = 6  # of a page's phrases, over all the places that overlap
 _OVERLAP = 0.1  # of a table's area, that another may share
 _CUT_LINES = 0.3
 
 
-def find_tables(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
+def find_tables(
+    page: Page, words: Sequence[Word], over_limit: Skip = lambda place: None
+) -> list[tuple[Block, list[Word]]]:
     """Each table with the words that it took, from the top.
 
     `words` are the visible upright ones, in content order. A ruled table also takes the page's sideways words in it.
+    `over_limit` is told where a limit may have cost a table. The words there are left to be read as text.
     """
-    if len(words) > _MOST_WORDS or len(words := list(filter(_is_usable, words))) < 3:
+    words = list(filter(_is_usable, words))
+    if len(words) > _MOST_WORDS:
+        over_limit(union(word.box for word in words))
+    if not 3 <= len(words) <= _MOST_WORDS:
         return []
     turned = [word for word in page.words if is_sideways(word) and word.visibility != "hidden" and _is_usable(word)]
-    rulings = rulings_of(page, pictured_rules(page, words))
+    if rest := turned[_MOST_WORDS:]:
+        over_limit(union(word.box for word in rest))
+    skipped: list[Rect] = []
+    rulings = rulings_of(page, pictured_rules(page, words), skipped.append)
     free, sideways = phrases_of(words, rulings.vertical), phrases_of(turned[:_MOST_WORDS])
     tables: dict[Rect, tuple[Block, list[Word]]] = {}
     budget = _MOST_READINGS * len(free)
-    for evidence, region in _places(page, rulings, free):
+    for evidence, region in _places(page, rulings, free, skipped.append):
         inside = within(free, region.box)
-        overlaps = any(shared_area(box, region.box) > _OVERLAP * area(box) for box in tables)
-        if len(inside) < 3 or overlaps or (budget := budget - len(inside)) < 0 or _cuts_text(region.box, free, inside):
+        if len(inside) < 3 or any(shared_area(box, region.box) > _OVERLAP * area(box) for box in tables):
+            continue
+        if (budget := budget - len(inside)) < 0:
+            skipped.append(extent(free))
+            break
+        if _cuts_text(region.box, free, inside):
             continue
         inside += within(sideways, region.box) if region.rulings.vertical else ()
         grid = read_grid(region.box, inside, region.rulings)
-        if grid and not impostor(page, table := Candidate(grid, evidence)):
+        if not grid:
+            over_limit(region.box)
+        elif not impostor(page, table := Candidate(grid, evidence)):
+            if sum(not divider.rules for divider in grid.columns) >= MOST_COLUMNS:
+                over_limit(region.box)
             taken = set(map(id, table.words))
             own = [word for word in (*words, *turned) if id(word) in taken]
             tables[region.box] = _block(_with_formulas(page, table, region, own), own), own
             free[:] = [phrase for phrase in free if id(phrase.words[0]) not in taken]
+    for box in skipped:
+        if sum(len(line) > 1 for line in lines_of(within(free, box))) > 1:  # two rows of two cells
+            over_limit(box)
     return [tables[box] for box in sorted(tables, key=lambda box: (box[1], box[0]))]
 
 
@@ -63,13 +82,13 @@ def _is_usable(word: Word) -> bool:
     return bool(word.text.strip()) and word.size > 0 and is_finite((*word.box, word.size, word.baseline))
 
 
-def _places(page: Page, rulings: Rulings, free: list[Phrase]) -> Iterator[tuple[Evidence, Region]]:
+def _places(page: Page, rulings: Rulings, free: list[Phrase], skip: Skip) -> Iterator[tuple[Evidence, Region]]:
     """Each search sees only the phrases that are still `free`."""
-    for region in islice(ruled_regions(rulings, free, point(page)), _MOST_PLACES):
+    for region in ruled_regions(rulings, free, point(page), skip):
         yield "rules", region
-    for box in tagged_boxes(free)[:_MOST_PLACES]:
+    for box in tagged_boxes(free):
         yield "tags", region_at(box, rulings)
-    for box in islice(aligned_boxes(list(free)) if free else (), _MOST_PLACES):
+    for box in aligned_boxes(list(free)) if free else ():
         yield "caption" if is_captioned(box, free) else "space", region_at(box, rulings)
 
 

@@ -60,6 +60,7 @@ class Grid:
 
 
 def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | None:
+    """None if it is over the limit."""
     em = em_of(phrases)
     columns = find_columns(box, phrases, rulings.vertical)
     spans = _spans(phrases, columns)

@@ -9,7 +9,7 @@ from pagerush.layout.geometry import area, union
 from pagerush.layout.tables.columns import find_columns
 from pagerush.layout.tables.extending import extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
-from pagerush.layout.tables.rulings import Rulings, Segment, between, collinear, joined, lattices
+from pagerush.layout.tables.rulings import Rulings, Segment, Skip, between, collinear, joined, lattices
 from pagerush.pages.layer import Rect
 
 _SAME_WIDTH = 1.0  # by which the ends of one table's rules may differ
@@ -39,7 +39,7 @@ class _Bar(NamedTuple):
     walls: Sequence[Segment] = ()
 
 
-def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float) -> Iterator[Region]:
+def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float, skip: Skip) -> Iterator[Region]:
     """The likelier first. They may overlap."""
     em = em_of(phrases)
     bars, frames = [], []
@@ -55,13 +55,22 @@ def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float) -> I
     lines = [line for group in collinear(loose, unit) for line in _whole_rules(group, em)]
     bars += [_Bar((line.start, line.at, line.end, line.at)) for line in lines]
     bars = sorted((bar for bar in bars if bar.box[2] - bar.box[0] > _NARROWEST * em), key=lambda bar: -area(bar.box))
+    if rest := bars[_MOST_BARS:]:
+        skip(union(bar.box for bar in rest))
     bars = sorted(bars[:_MOST_BARS], key=lambda bar: bar.box[1])
     fullest = sorted(_stacks(bars, em), key=lambda stack: (not any(bar.walls for bar in stack), -len(stack)))
-    stacks = [run for stack in fullest[:_MOST_STACKS] for run in _runs(stack, bars, phrases, em)]
+    # A lattice by itself costs nothing to search.
+    searched = fullest[:_MOST_STACKS] + [
+        stack for stack in fullest[_MOST_STACKS:] if len(stack) == 1 and stack[0].walls
+    ]
+    for stack in fullest[_MOST_STACKS:]:
+        if len(stack) > 1:
+            skip(union(bar.box for bar in stack))
+    stacks = [run for stack in searched for run in _runs(stack, bars, phrases, em)]
     found = [_Bar(union(bar.box for bar in run), sorted(wall for bar in run for wall in bar.walls)) for run in stacks]
     for box, walls in sorted(found, key=lambda bar: (not bar.walls, bar.box[0] - bar.box[2], -area(bar.box))):
         yield region_at(extended(box, walls, phrases), rulings, walls)
-    yield from (Region(frame.box, frame) for frame in frames[:_MOST_BARS])
+    yield from (Region(frame.box, frame) for frame in frames)
 
 
 def region_at(box: Rect, rulings: Rulings, walls: Sequence[Segment] = ()) -> Region:

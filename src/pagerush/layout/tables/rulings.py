@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -24,6 +24,9 @@ _SAMPLES = 0.03, 0.25, 0.5, 0.75, 0.97  # along an edge. All but one must show i
 _MOST_SEGMENTS = 1500  # in each direction. A spreadsheet has a few hundred; more is a map or a drawing.
 _FARTHEST = 1e9
 _MOST_SHADES = 5000
+
+Skip = Callable[[Rect], object]
+"""Is told of each place where a limit cuts the search for tables short."""
 
 
 class Segment(NamedTuple):
@@ -52,8 +55,8 @@ def point(page: Page) -> float:
     return (page.dpi or DEFAULT_DPI) / 72
 
 
-def rulings_of(page: Page, more: Iterable[Rect] = ()) -> Rulings:
-    """`more` are rules that the page's graphics lack."""
+def rulings_of(page: Page, more: Iterable[Rect], skip: Skip) -> Rulings:
+    """`more` are rules that the page's graphics lack. Past the limit, the shortest lines are skipped."""
     horizontal, vertical, unit = [], [], point(page)
     for left, top, right, bottom in filter(is_finite, (*page.graphics.rules, *more)):
         if right - left >= bottom - top:
@@ -62,12 +65,17 @@ def rulings_of(page: Page, more: Iterable[Rect] = ()) -> Rulings:
             vertical.append(Segment((left + right) / 2, top, bottom))
     boxes = dict.fromkeys(shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled)
     shades = [box for box in boxes if is_finite(box) and min(box[2] - box[0], box[3] - box[1]) >= _SHORTEST * unit]
+    if rest := shades[_MOST_SHADES:]:
+        skip(union(rest))
     if shades := shades[:_MOST_SHADES]:
         pixels = np.asarray(page.image)
         horizontal += _shown([(box[side], box[0], box[2]) for box in shades for side in (1, 3)], pixels, unit)
         upright = [(box[side], box[1], box[3]) for box in shades for side in (0, 2)]
         vertical += _shown(upright, pixels.swapaxes(0, 1), unit)
-    return Rulings(_merged(horizontal, unit), _merged(vertical, unit))
+    horizontal, vertical = _merged(horizontal, unit), _merged(vertical, unit)
+    if max(len(horizontal), len(vertical)) > _MOST_SEGMENTS:
+        skip(Rulings(horizontal[_MOST_SEGMENTS:], vertical[_MOST_SEGMENTS:]).box)
+    return Rulings(sorted(horizontal[:_MOST_SEGMENTS]), sorted(vertical[:_MOST_SEGMENTS]))
 
 
 def is_finite(numbers: Iterable[float]) -> bool:
@@ -125,9 +133,10 @@ def _shown(edges: Sequence[tuple[float, float, float]], pixels: NDArray[np.uint8
 
 
 def _merged(segments: list[Segment], unit: float) -> list[Segment]:
+    """The longest first."""
     whole = [line for group in collinear(segments, _SAME_LINE * unit) for line in joined(group, _BREAK * unit)]
     whole = [line for line in whole if line.end - line.start >= _SHORTEST * unit]
-    return sorted(sorted(whole, key=lambda line: line.start - line.end)[:_MOST_SEGMENTS])
+    return sorted(whole, key=lambda line: line.start - line.end)
 
 
 def collinear(segments: Iterable[Segment], tolerance: float) -> list[list[Segment]]:
