@@ -67,15 +67,24 @@ def test_only_failed_and_damaged_pages_are_done_again(convert):
     assert after[first][1] == untouched and after[second][1] != failed and results(OUT) == expected
 
 
-def test_a_result_that_was_deleted_or_edited_comes_back(convert, loader):
+def test_a_result_that_was_deleted_comes_back(convert, loader):
     loader.reply = page(element("picture"))
     convert("a.pdf", "-o", "out", "--format", "md", "--format", "json")
     expected = results(OUT)
-    for spoil in (lambda: shutil.rmtree("out/a_figures"), lambda: Path("out/a.md").write_text("x")):
+    for spoil in (lambda: shutil.rmtree("out/a_figures"), Path("out/a.md").unlink):
         spoil()
         convert("a.pdf", "-o", "out", "--format", "md", "--format", "json")
         assert results(OUT) == expected
     assert len(loader.loaded) == 1
+
+
+def test_somebodys_notes_are_kept_and_even_a_quiet_run_says_so(convert):
+    Path("a.md").write_text("mine")
+    for _ in range(2):
+        code, _, [line] = convert("a.pdf", "-o", ".", "-q")
+        assert code == 0 and "kept a.md" in line and "a.ocr.md" in line
+        assert sorted(map(str, Path().glob("*.md"))) == ["a.md", "a.ocr.md"]
+    assert Path("a.md").read_text() == "mine" and "Bees" in Path("a.ocr.md").read_text(encoding="utf-8")
 
 
 def test_a_page_from_a_later_release_is_not_written_over(convert):

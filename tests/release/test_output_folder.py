@@ -69,6 +69,7 @@ def test_no_page_is_read_again_and_the_results_are_whole(release, out, convert, 
         assert_holds(*(json.loads((each / f"{name}.json").read_bytes()) for each in (out, release / "out")), name)
         markdown = ((each / f"{name}.md").read_text(encoding="utf-8") for each in (out, release / "out"))
         assert_holds(*markdown, f"{name}'s markdown")
+    assert not list(out.glob("*.ocr*")) and (out / "code.json").read_bytes() != (release / "out/code.json").read_bytes()
     figure = "figure_figures/page1-figure1.png"
     assert (out / figure).read_bytes() == (release / "out" / figure).read_bytes()
 

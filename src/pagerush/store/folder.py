@@ -1,31 +1,38 @@
-"""Writes results into a folder."""
+"""Writes results into a folder, beside any file of the same name that pagerush did not write."""
 
 import hashlib
+import logging
 import os
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from itertools import count, takewhile
+from functools import cache
+from itertools import count
 from pathlib import Path
 
-from pagerush import __version__
+import pagerush
 from pagerush.errors import InputError, UsageError
 from pagerush.export.figures import FILE_NAME, FOLDER_SUFFIX, figure_names
 from pagerush.export.formats import BINARY, SUFFIXES, check_format, csv_tables, write
 from pagerush.export.naming import plan_names
 from pagerush.export.options import OutputOptions
 from pagerush.results import Document
-from pagerush.store.pages import digest
-from pagerush.store.receipts import Receipts
+from pagerush.store.pages import FOLDER, digest
+from pagerush.store.receipts import Receipts, file_digest
 from pagerush.store.staging import Staging, one_at_a_time
-from pagerush.store.writing import discard, explain, printable
+from pagerush.store.writing import discard, explain, printable, replace_file
+
+_LINKING = ("md", "json")  # the formats that link to figures
+_BINARY_SUFFIXES = {SUFFIXES[format] for format in BINARY}
+_log = logging.getLogger(__name__)
 
 
 class OutputFolder:
     """The destination of one run. `inputs` pairs each input's path with its place in the mirrored tree.
 
     Making one creates the folder and proves that it can be written, so that a mistake costs no model time.
-    With `receipts`, a file that was written from the same stored pages is left alone. `options` overrides `headers`.
+    With `receipts`, only files that pagerush wrote are replaced, and one that is up to date is left alone. Without
+    them, any text file or figure is taken for an earlier result. `options` overrides `headers`.
     """
 
     def __init__(
@@ -52,7 +59,7 @@ class OutputFolder:
             raise explain(folder, error) from error
         self._stems = plan_names(folder, inputs)
         self._taken = {str(stem).casefold() for stem in self._stems.values()}
-        self._inputs = {os.path.realpath(path) for path, _ in inputs} if BINARY.keys() & formats else set()
+        self._inputs = {os.path.realpath(path) for path, _ in inputs}
 
     def write(self, path: Path, document: Document, key: str = "") -> list[Path]:
         """Write the results for one input, with its figures, and return their files.
@@ -73,65 +80,168 @@ class OutputFolder:
             return self._write(self._stems[path], document, key)
 
     def _write(self, stem: Path, document: Document, key: str) -> tuple[list[Path], list[InputError]]:
-        results = {format: self._name(stem, format) for format in self._formats if format != "csv"}
-        figure_folder = stem.with_name(stem.name + FOLDER_SUFFIX)
-        linked = document.pages if {"md", "json"} & results.keys() else ()
-        figures = {figure_folder / name for page in linked for name in figure_names(page).values()}
-        made_from, stale = "", results
+        linked = document.pages if set(_LINKING) & set(self._formats) else ()
+        figures = {name: _digest(page.figures[n]) for page in linked for n, name in figure_names(page).items()}
+        figure_folder, own_figures = self._figure_folder(stem, figures)
+        made_from = ""
         if receipts := self._receipts:
-            facts = (__version__, key, document.source, document.model, self._options, digest(document.pages))
-            made_from = hashlib.sha256(ascii(facts).encode()).hexdigest()
-            if all(map(os.path.exists, figures)):
-                stale = {format: name for format, name in results.items() if not receipts.is_current(name, made_from)}
+            facts = (key, document.source, document.model, self._options, figure_folder.name, digest(document.pages))
+            made_from = _digest(ascii((_program(), *facts)).encode())
+        results: dict[str, tuple[str, Path]] = {}  # by suffix: the format and the file
+
+        def stale(format: str, suffix: str) -> Path | None:
+            results[suffix] = format, (name := self._name(stem, suffix))
+            return None if receipts and receipts.is_current(name, made_from) else name
 
         with Staging(document.source) as staging:
-            for page in linked if stale else ():
+            missing = {name for name, wanted in figures.items() if file_digest(figure_folder / name) != wanted}
+            for page in linked if missing else ():
                 for index, figure in figure_names(page).items():
-                    with staging.file(figure_folder / figure) as file:
-                        file.write(page.figures[index])
-            for format, name in stale.items():
-                with staging.apart(format), staging.file(name) as file:
-                    write(document, format, file, self._options, figure_folder.name)
-            tables = []
+                    if figure in missing:
+                        with staging.file(figure_folder / figure) as file:
+                            file.write(page.figures[index])
+            staged_figures = list(staging.staged.values())
+            for format in self._formats:
+                if format != "csv" and (name := stale(format, SUFFIXES[format])):
+                    with staging.apart(format), staging.file(name) as file:
+                        write(document, format, file, self._options, figure_folder.name)
+            tables = 0
             with staging.apart("csv"):
-                for number, text in enumerate(csv_tables(document) if "csv" in self._formats else (), 1):
-                    tables.append(name := _table_name(stem, number))
-                    if not (receipts and receipts.is_current(name, made_from)):
+                for tables, text in enumerate(csv_tables(document) if "csv" in self._formats else (), 1):
+                    if name := stale("csv", _table_suffix(tables)):
                         with staging.file(name) as file:
                             file.write(text.encode())
-            if receipts:
-                for name in staging.staged.keys() - figures:
-                    receipts.issue(name, staging.staged[name], made_from)
+            for suffix, (format, name) in results.items():
+                if staged := staging.staged.pop(name, None):
+                    # Writing takes time, in which somebody may have saved a file under that name.
+                    staging.staged[name := self._name(stem, suffix, staged)] = staged
+                    results[suffix] = format, name
+                    self._issue(name, staged, made_from)
+            if receipts and figures and not receipts.digests(figure_folder) >= set(figures.values()):
+                held = {*own_figures, *(figure_folder / name for name in figures)}
+                receipts.issue(figure_folder, [*staged_figures, *sorted(held)], "")
+            for path in (path for path, proven in own_figures.items() if not proven and path.name in missing):
+                self._back_up(path)
             staging.publish()
-        if "md" in results and "md" not in staging.failed:
-            _remove_old_figures(figure_folder, keep=figures)
+
+        if "md" in self._formats and "md" not in staging.failed:
+            self._remove_old_figures({path: own for path, own in own_figures.items() if path.name not in figures})
         if receipts and "csv" in self._formats and "csv" not in staging.failed:
-            for name in takewhile(receipts.is_ours, (_table_name(stem, n) for n in count(len(tables) + 1))):
-                discard(name)  # an earlier run's, which found more tables
-        named = [*results.items(), *(("csv", name) for name in tables)]
-        return [name for format, name in named if format not in staging.failed], list(staging.failed.values())
+            self._remove_tables(stem, after=tables)
+        written = {suffix: name for suffix, (format, name) in results.items() if format not in staging.failed}
+        for suffix, name in [*written.items(), *[(FOLDER_SUFFIX, figure_folder)] * bool(figures)]:
+            self._tell(_suffixed(stem, suffix), name)
+        return list(written.values()), list(staging.failed.values())
 
-    def _name(self, stem: Path, format: str) -> Path:
-        """A PDF or a workbook may be somebody's original, so only one of our own is ever replaced."""
-        for number in count():
-            other = stem.with_name(stem.name + ["", ".ocr", f".ocr-{number}"][min(number, 2)])
-            name = other.with_name(other.name + SUFFIXES[format])
-            ours = self._receipts and self._receipts.is_ours(name) and os.path.realpath(name) not in self._inputs
-            spoken_for = number and str(other).casefold() in self._taken
-            if format not in BINARY or (not spoken_for and (ours or not os.path.lexists(name))):
+    def _stems_for(self, stem: Path) -> Iterator[Path]:
+        """The stem, and then those for a result that has to stand beside somebody's file."""
+        yield stem
+        others = (_suffixed(stem, ".ocr" + f"-{number}" * (number > 1)) for number in count(1))
+        yield from (other for other in others if str(other).casefold() not in self._taken)
+
+    def _name(self, stem: Path, suffix: str, staged: Path | None = None) -> Path:
+        """The first name that is free, or holds a file of ours or the very bytes that are `staged`."""
+        names = (_suffixed(each, suffix) for each in self._stems_for(stem))
+        return next(name for name in names if not self._is_theirs(name, staged))
+
+    def _is_theirs(self, path: Path, staged: Path | None = None) -> bool:
+        is_binary = path.suffix in _BINARY_SUFFIXES
+        if not os.path.lexists(path) or (os.path.isdir(path) and not is_binary):  # staging explains a folder
+            return False
+        if not (receipts := self._receipts):
+            return is_binary
+        if os.path.islink(path) or os.path.realpath(path) in self._inputs:
+            return True
+        return not (receipts.is_ours(path) or receipts.seems_ours(path) or (staged and _is_same(path, staged)))
+
+    def _issue(self, name: Path, staged: Path, made_from: str) -> None:
+        if receipts := self._receipts:
+            if name.is_file() and not (receipts.is_ours(name) or _is_same(name, staged)):
+                self._back_up(name)
+            receipts.issue(name, [staged, name], made_from)
+
+    def _figure_folder(self, stem: Path, figures: Mapping[str, str]) -> tuple[Path, dict[Path, bool]]:
+        """The first folder with room for these names and digests, and the figures in it that may be replaced."""
+        for each in self._stems_for(stem):
+            folder, own = _suffixed(each, FOLDER_SUFFIX), self._own_figures(each)
+            wanted = ((folder / name, content) for name, content in figures.items())
+            blocked = bool(figures) and os.path.lexists(folder) and not os.path.isdir(folder)
+            if not blocked and all(p in own or not os.path.lexists(p) or file_digest(p) == d for p, d in wanted):
                 break
-        return name
+        return folder, own
+
+    def _own_figures(self, stem: Path) -> dict[Path, bool]:
+        """Each with whether a receipt proves it. A result that somebody has edited keeps its figures as they are."""
+        folder, results = _suffixed(stem, FOLDER_SUFFIX), [_suffixed(stem, SUFFIXES[format]) for format in _LINKING]
+        try:
+            found = [path for path in folder.iterdir() if FILE_NAME.fullmatch(path.name) and not path.is_symlink()]
+        except OSError:
+            return {}
+        if not (receipts := self._receipts):
+            return dict.fromkeys(found, True)
+        if any(map(self._is_theirs, results)):
+            return {}
+        if known := receipts.digests(folder):
+            return {path: True for path in found if file_digest(path) in known}
+        return {path: False for path in found if any(receipts.seems_ours(path, result) for result in results)}
+
+    def _remove_old_figures(self, old: Mapping[Path, bool]) -> None:
+        """Those of the Markdown that was just replaced. Failing to is no reason to fail the run."""
+        for path, proven in old.items():
+            if not proven:
+                self._back_up(path)
+            discard(path)
+        for folder in {path.parent for path in old}:
+            with suppress(OSError):
+                folder.rmdir()
+
+    def _remove_tables(self, stem: Path, after: int) -> None:
+        """Those of an earlier run, which found more."""
+        for suffix in map(_table_suffix, count(after + 1)):
+            if not os.path.lexists(_suffixed(stem, suffix)):
+                break
+            if (name := self._name(stem, suffix)).is_file():
+                if not (self._receipts and self._receipts.is_ours(name)):
+                    self._back_up(name)
+                discard(name)
+
+    def _back_up(self, path: Path) -> None:
+        """For a file that only seems ours, before it is replaced or deleted."""
+        copy = self.folder / FOLDER / "replaced" / path.relative_to(self.folder)
+        try:
+            replace_file(copy, path.read_bytes())
+        except OSError as error:
+            raise explain(path, error) from error
+        _log.warning("%s seems to be an earlier release's result, so it was moved to %s", *map(_shown, (path, copy)))
+
+    def _tell(self, wanted: Path, name: Path) -> None:
+        if name != wanted and os.path.realpath(wanted) not in self._inputs:
+            message = "kept %s, which pagerush did not write or which has been edited; the result is %s"
+            _log.warning(message, _shown(wanted), _shown(name))
 
 
-def _table_name(stem: Path, number: int) -> Path:
-    return stem.with_name(stem.name + SUFFIXES["csv"].replace("1", str(number)))
+@cache
+def _program() -> str:
+    """A digest of pagerush's code, since any change to it may write the same pages differently."""
+    sources = sorted(path for path in Path(pagerush.__file__).parent.rglob("*") if path.suffix in (".py", ".css"))
+    return _digest(ascii([pagerush.__version__, *map(file_digest, sources)]).encode())
 
 
-def _remove_old_figures(folder: Path, keep: Collection[Path]) -> None:
-    """Delete the figures of the Markdown that was just replaced. Failing to is no reason to fail the run."""
-    with suppress(OSError):
-        old = [path for path in folder.iterdir() if FILE_NAME.fullmatch(path.name) and path not in keep]
-        for path in old:
-            path.unlink()
-        if old and not keep:
-            folder.rmdir()
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _is_same(path: Path, staged: Path) -> bool:
+    return file_digest(path) == file_digest(staged)
+
+
+def _suffixed(stem: Path, suffix: str) -> Path:
+    return stem.with_name(stem.name + suffix)
+
+
+def _table_suffix(number: int) -> str:
+    return SUFFIXES["csv"].replace("1", str(number))
+
+
+def _shown(path: Path) -> str:
+    return printable(str(path))
