@@ -75,6 +75,29 @@ def test_a_table_to_be_filled_in_keeps_its_empty_cells():
     assert [cell.text for cell in table.cells] == ["Salt", "Rate", "Size", "K", "", "", "Na", "", "", "Ca", "", ""]
 
 
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("Card payment|3.50|", "Late refund||12.00"),
+        ("Card payment|EUR 3.50|Paid up", "Late refund|EUR 12.00|Paid up"),
+        ("Card payment|4 May 2024|", "Late refund|5 May 2024|"),
+        ("Card payment|Free|", "Late refund|12.00|"),
+        ("Card payment|Open|Allowed", "Late refund|Shut|Refused"),
+    ],
+)
+@pytest.mark.parametrize("padding", [0, 10])
+def test_a_line_with_a_blank_first_cell_and_values_of_its_own_is_a_row(above, below, padding):
+    rows = [row.split("|") for row in ("Day|What|Out|In", *(f"Mon|{above}", f"|{below}", f"Tue|{above}", f"|{below}"))]
+    words = [
+        word(text, 110 + 200 * x, 324 + 28 * y + padding * ((y + 1) // 2))
+        for y, row in enumerate(rows)
+        for x, text in enumerate(row)
+        if text
+    ]
+    [(table, _)] = found(words, across(300, 330, 480, right=900))
+    assert table.text.split("\n") == ["\t".join(row) for row in rows]
+
+
 def test_a_fraction_stays_in_its_cell():
     words = printed([["Name", "Form", "Use"], [], ["Mean", "", "Often"]], step=20)
     words += [word("s", 312, 352, font="CMMI10"), word("n", 312, 376, font="CMMI10")]

@@ -75,6 +75,16 @@ def test_a_note_goes_on_over_the_page_and_in_a_second_paragraph():
     assert markdown(first, second) == f"It sails.[^1]\n\n[^1]: {BEGUN} {ENDED}  \n    A bus waits.\n\nIt lands."
 
 
+@pytest.mark.parametrize("content", ["1st class only.", "1/2 fare.", "1-5 May.", "1:30 at night.", "1 000 seats."])
+def test_the_start_of_a_number_is_no_mark(content):
+    assert markdown([text("It sails.$^{1}$"), note(content)]).endswith(f"\n\n{content}")
+
+
+def test_a_page_may_have_hundreds_of_notes():
+    marked = text(" ".join(f"Port.$^{{{n}}}$ and" for n in range(1, 301)))
+    assert markdown([marked, *(note(f"{n} Daily.") for n in range(1, 301))]).count("]: Daily.") == 300
+
+
 def test_a_numbered_list_at_the_end_of_a_page_is_not_its_notes():
     assert markdown([text("It sails.$^{1}$"), item("1. Board")]) == "It sails.$^{1}$\n\n1. Board"
 

@@ -128,6 +128,73 @@ def test_a_models_hyphens_are_settled_by_the_documents_words(written, elsewhere,
     assert markdown([text(f"So {written}.")], [text(elsewhere)]).startswith(f"So {expected}.")
 
 
+ADDRESSES = [
+    "ada.brook-|lane@example.org",
+    "ada@north-|quay.example",
+    "north-|quay.example.org",
+    "www.north-|quay.org",
+    "https://example.org/tide-|tables",
+    "/usr/share/tide-|tables",
+    "C:\\ferry\\tide-|tables",
+    "docs/tide-|tables",
+    "tide-|tables.pdf",
+    "tide_data-|set",
+    "--dry-|run",
+    "ab12cd-|ef",
+    "XK-|PLT-204",
+    "QRS-|TUV",
+    "GB29-NWBK-|6016-1331",
+    "2024-05-|01",
+    "12-|15",
+    "xii-|xiv",
+    "(-|950.00)",
+    "950.00- |Rent",
+    "10- |and 20-year",
+    "ada@|example.org",
+    "ada@example.|org",
+    "ada|@example.org",
+    "ada_|brook@example.org",
+    "https://example.|org/tides",
+    "https://example.org|/tides",
+    "C:\\ferry\\|tides",
+    "https://example.org/ |and",
+    "ada@example.org. |Then",
+]
+
+
+@pytest.mark.parametrize("cut", ADDRESSES)
+def test_an_address_or_a_code_is_whole_after_a_lines_end(cut):
+    head, tail = cut.split("|")
+    lines = [f"The keeper of the harbour wrote this down as {head}", f"{tail} in the book that lies on his desk."]
+    file = pdfs.pdf(pdfs.lines(72, 100, [line.strip() for line in lines]))
+    assert f" {head}{tail} in" in Converter().convert(file, read="text").pages[0].blocks[0].text
+
+
+@pytest.mark.parametrize("cut", ADDRESSES[:-1])
+def test_and_after_a_pages_end(cut):
+    head, tail = cut.split("|")
+    pages = document([set_in(f"{BEGUN} {head.strip()}", BOTTOM)], [set_in(f"{tail} {ENDED}", TOP)]).pages
+    assert [element.block.text for element in elements(pages)] == [f"{BEGUN} {head}{tail} {ENDED}"]
+
+
+def test_an_address_keeps_its_hyphen_although_the_document_has_the_closed_word():
+    assert "ada.brook-lane@example.org" in markdown([text("In Brooklane, ask ada.brook- lane@example.org.")])
+
+
+def test_an_address_may_run_over_three_lines():
+    lines = [
+        "See https://example.org/harbour/office/tide-",
+        "tablesforthewinterandforthesummer-",
+        "time for the hours.",
+    ]
+    [block] = Converter().convert(pdfs.pdf(pdfs.lines(72, 100, lines)), read="text").pages[0].blocks
+    assert block.text == "".join(lines)
+
+
+def test_an_inline_formula_keeps_its_minus():
+    assert "$ab- cd = 1$" in markdown([text("So $ab- cd = 1$ holds.")])
+
+
 def test_code_keeps_its_hyphens():
     assert "a- b" in markdown([text("a- b", label="code")])
 
@@ -166,6 +233,11 @@ def test_a_models_numbering_goes_on():
     )
 
 
+@pytest.mark.parametrize("printed", ["1. Land", "1 Land"])
+def test_a_printed_number_is_not_counted_on(printed):
+    assert "3" not in markdown([item("Pack", number=1), item("Go", number=2)], [item(printed, number=1)])
+
+
 def test_a_figure_stays_within_a_nested_list():
     blocks = [item("1. Pack"), item("a) Maps", 1), Block("picture"), item("b) Food"), item("2. Go")]
     assert markdown(blocks) == "1. Pack\n   - a) Maps\n\n   <!-- figure -->\n\n   - b) Food\n2. Go"
@@ -179,6 +251,12 @@ def code(content, left, top):
 def test_a_listing_goes_on_with_its_indentation():
     first, second = code("def f(x):\n    y = x", 100, 1350), code("y += 1\nreturn y", 140, 200)
     assert markdown([first], [second]) == "```\ndef f(x):\n    y = x\n    y += 1\n    return y\n```"
+
+
+@pytest.mark.parametrize(("notice", "joined"), [("(continued)", True), ("Set x to 2, continued", False)])
+def test_a_listing_drops_only_a_bare_notice(notice, joined):
+    written = markdown([code("x = 1", 100, 1350)], [text(notice), code("y = 2", 100, 200)])
+    assert (written == "```\nx = 1\ny = 2\n```") == joined and (notice in written) != joined
 
 
 def test_a_listing_that_had_room_to_go_on_has_ended():

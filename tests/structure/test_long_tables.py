@@ -1,9 +1,14 @@
 """Tables over pages and columns."""
 
+import random
+from collections import Counter
+
 import pytest
 
 from pagerush import Converter
 from pagerush.structure import elements, joining
+from pagerush.structure.pieces import pieces_of
+from pagerush.structure.vocabulary import Vocabulary
 from support import pdfs
 from support.made_up import BOTTOM, TOP, document, markdown, page, table, text
 
@@ -73,6 +78,167 @@ def test_a_row_that_the_break_cuts_is_one():
     assert tables([first], [table(HEAD, "|Total|33")])[0][-1] == "|Total|33"
 
 
+def joined(*pages):
+    """The elements' texts, and what was left out."""
+    joiner = joining.Joiner(Vocabulary())
+    for each in document(*pages).pages:
+        joiner.begin_page(each.number)
+        for piece in pieces_of(each):
+            joiner.add(piece)
+    joiner.end()
+    texts = [part.block.text.replace("\t", "|") for part in joiner.finished() if hasattr(part, "block")]
+    return texts, [(each.page, each.what.reason, each.what.text.replace("\t", "|")) for each in joiner.omitted]
+
+
+def caption(content):
+    return text(content, label="caption")
+
+
+def test_what_a_join_leaves_out_is_listed_with_its_page():
+    first = [caption("Table 1: Stock"), table(HEAD, *FIRST, "||Continued on next page"), text("(continued)")]
+    second = [caption("Table 1: Stock"), table("Table 1 (cont.)||", "Part (continued)|Name|Stock", *REST)]
+    assert joined(first, second) == (
+        ["Table 1: Stock", "\n".join(WHOLE)],
+        [
+            (1, "continued", "(continued)"),
+            (2, "repeated_header", "Table 1: Stock"),
+            (1, "continued", "Continued on next page"),
+            (2, "continued", "Table 1 (cont.)"),
+            (2, "repeated_header", "Part (continued)|Name|Stock"),
+        ],
+    )
+
+
+@pytest.mark.parametrize("row", ["B-9|Pin|Continued", "B-9|Sale, continued|", "|Continued|", "Concluded||", "|Suite|"])
+def test_a_cell_that_says_continued_is_data(row):
+    expected = ["\n".join([HEAD, *FIRST, row, *REST])], [(2, "repeated_header", HEAD)]
+    assert joined([table(HEAD, *FIRST, row)], [table(HEAD, *REST)]) == expected
+    assert joined([table(HEAD, *FIRST)], [table(HEAD, row, *REST)]) == expected
+    assert row in "\n".join(joined([table(HEAD, *FIRST)], [table(row, *REST)])[0]).split("\n")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (["Port of call|Number of ships|Value of imports"], ["Port of call|Number of ships|Value of exports"]),
+        (["Part|Name|Power (mW)"], ["Part|Name|Power (MW)"]),
+        (["Part|Name|Price in $"], ["Part|Name|Price in €"]),
+        (["Part|Name|Change +"], ["Part|Name|Change -"]),
+        (["Part|Bought|Sold"], ["Part|Sold|Bought"]),
+        (["|2021|2022"], ["|2023|2024"]),
+        (["Part|Sold|Sold", "|2021|2022"], ["Part|Sold|Sold", "|2023|2024"]),
+        (["Part|Net|Gross", "|kg|kg"], ["Part|Net|Gross", "|lb|lb"]),
+        (["North store||", "Part|Net|Gross"], ["South store||", "Part|Net|Gross"]),
+    ],
+)
+@pytest.mark.parametrize("notice", [[], ["(continued)"]])
+def test_another_header_makes_another_table(one, other, notice):
+    first, second = [*one, "Hinge|1|12", "Latch|2|21"], [*other, "Hook|3|39", "Pin|4|48"]
+    found = joined([table(*first)], [*map(text, notice), table(*second)])
+    assert found == (["\n".join(first), *notice, "\n".join(second)], [])
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Table 1: Stock in 2024",
+        "Table 1: Stock",
+        "Table 2 (continued)",
+        "Table 1 (continued): Stock in 2024",
+        "Table 1: Stock in 2023, in % (continued)",
+        "Carried forward 33, continued",
+        "Continued on 4 May",
+        "Suite",
+    ],
+)
+@pytest.mark.parametrize("label", ["caption", "text", "section_header"])
+def test_a_title_with_words_of_its_own_makes_another_table(title, label):
+    first = [caption("Table 1: Stock in 2023"), table(HEAD, *FIRST)]
+    texts, omitted = joined(first, [text(title, label=label), table(HEAD, *REST)])
+    assert texts[2:] == [title, "\n".join([HEAD, *REST])] and not omitted
+
+
+@pytest.mark.parametrize(
+    ("title", "notice"),
+    [
+        ("Table 1: Stock", "Table 1: Stock (cont'd)"),
+        ("Table 1: Stock", "Table 1 continued: Stock"),
+        ("TABLE IV. Stock", "Table IV – continued from previous page"),
+        ("Stock list", "Stock list, continued"),
+        ("Tableau 2 : Pièces", "Tableau 2 (suite)"),
+        ("表1 库存", "表1（续）"),
+    ],
+)
+@pytest.mark.parametrize("label", ["caption", "text", "section_header"])
+def test_a_notice_may_repeat_the_tables_title(title, notice, label):
+    found = joined([text(title, label=label), table(HEAD, *FIRST)], [text(notice, label=label), table(*REST)])
+    assert found == ([title, "\n".join(WHOLE)], [(2, "continued", notice)])
+
+
+def test_a_notice_that_names_a_page_stays():
+    found = joined([table(HEAD, *FIRST), text("Continued on page 12")], [table(*REST)])
+    assert found == (["\n".join(WHOLE), "Continued on page 12"], [])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Rent|Flat 4|950.00", "Tea|Shop 1|3.25", "Jam|Shop 2|4.25"],
+        ["Rent|Flat|2000", "Tea|Shop|3", "Jam|Stall|4"],
+        ["Admin|May read|Allowed", "Guest|May list|Allowed", "Staff|May write|Refused"],
+        ["4 May 2024|Rent|Paid", "5 May 2024|Tea|Open", "6 May 2024|Jam|Late"],
+    ],
+)
+def test_a_row_of_data_that_recurs_is_kept(rows):
+    assert joined([table(*rows)], [table(*rows)]) == (["\n".join(rows * 2)], [])
+    head = "What|Where|How"
+    assert joined([table(head, *rows)], [table(head, *rows)])[0] == ["\n".join([head, *rows * 2])]
+
+
+@pytest.mark.parametrize("head", [["|2023|2024"], ["Part|Sold|Sold", "|2023|2024"], ["Part|Net|Gross", "|kg|kg"]])
+def test_a_header_may_have_years_and_several_rows(head):
+    rows = ["Hinge|1|12", "Latch|2|21", "Hook|3|39"]
+    found = joined([table(*head, *rows[:2])], [table(*head, rows[2])])
+    assert found[0] == ["\n".join(head + rows)] and len(found[1]) == 1
+
+
+def test_a_note_on_a_repeated_header_keeps_its_mark():
+    head = f"{HEAD}$^{{a}}$"
+    written = markdown([table(head, *FIRST)], [table(head, *REST), text("$^{a}$ Roughly.", label="footnote")])
+    assert written.count("Stock") == 1 and "Stock[^a]" in written and written.endswith("[^a]: Roughly.")
+
+
+@pytest.mark.parametrize("row", ["|Bolt|Sold out", "|Bolt|", "|spare bolt|7", "|B-7|", "||none", "Bolt|see over|"])
+def test_a_blank_cell_does_not_fuse_two_rows_at_a_break(row):
+    assert tables([table(HEAD, *FIRST)], [table(HEAD, row, *REST)]) == [[HEAD, *FIRST, row, *REST]]
+
+
+def test_a_hyphen_at_a_cells_end_stays():
+    rows = ["Name|Group", "ada|Rh-", "eva|ab-", "ida|ab"]
+    assert tables([table(*rows)]) == [rows]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_each_word_is_written_or_listed_once_and_no_row_of_data_is_listed(seed):
+    pick = random.Random(seed)
+    heads = [[], [HEAD], [HEAD], ["Part|Name|Price"], ["Stock list||", HEAD], ["(continued)||", HEAD]]
+    rows = [*FIRST, "B-1|Hinge|-12", "|Continued|5", "|Hook|7", "B-4|Continued|", "|and a pin|"]
+    remarks = ["Table 1: Stock", "Table 1 (continued)", "Table 2 (continued)", "Continued on next page", "Counted."]
+
+    def remark():
+        return [text(pick.choice(remarks), label=pick.choice(["text", "caption"]))] * (pick.random() < 0.3)
+
+    pages = [[*remark(), table(*pick.choice(heads), *FIRST, *pick.choices(rows, k=3)), *remark()] for _ in range(6)]
+    texts, omitted = joined(*pages)
+
+    def count(strings):
+        return Counter(word for each in strings for word in each.replace("|", " ").split())
+
+    listed = count(content for _, _, content in omitted)
+    assert count(texts) + listed == count(block.text for blocks in pages for block in blocks)
+    assert not listed.keys() & {"Hinge", "Latch", "Hook", "pin", "Counted."}
+
+
 def test_a_table_that_never_ends_begins_again_under_its_header(monkeypatch):
     monkeypatch.setattr(joining, "_MOST_CELLS", 20)
     rows = [f"B-{n}|Hinge|{n}" for n in range(20)]
@@ -107,6 +273,12 @@ def test_a_pdfs_last_rows_join_their_table_however_few(ruled, rest):
     whole = read(drawn(640, first, ruled, bold=True), drawn(60, rest, ruled) + pdfs.text(72, 170, "Counted in May."))
     assert tables_in(whole.pages) == [first + rest]
     assert whole.markdown.endswith("|\n\nCounted in May.")
+
+
+@pytest.mark.parametrize("rest", [["B-3|Hook|39", "|Pin|48"], ["|Hook|39", "B-4|Pin|48"], ["B-3|Hook|39", "|pin|48"]])
+def test_a_blank_first_cell_does_not_fuse_a_pdfs_last_rows(rest):
+    first = [HEAD, *FIRST, "B-8|Bolt|7"]
+    assert tables_in(read(drawn(640, first, False, bold=True), drawn(100, rest, False)).pages) == [first + rest]
 
 
 @pytest.mark.parametrize("headed", [False, True])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 
+from pagerush.layout.addresses import around_hyphen, is_address
 from pagerush.pages.layer import Word
 
 HYPHENS = "-\u00ad\u2010"
@@ -20,6 +21,11 @@ _LAST_PARTS = re.compile(
     r"|making|quality|income|year|old|only|up|of|the|to"
 )
 _LINKING_WORD = re.compile(r"-(?:of|the|and|to|by)$")  # "state-of-the-art"
+SUFFIX = re.compile(
+    r"(?:ing|ed|er|ly|[ts]ion|ment|ness|less|ful|ship|hood|ward|wise|[ai]ble|ity|ance|ence|selve)(?:e?s|ly|al)?"
+)
+_CODE = re.compile(r".*[0-9/].*|[ivxl]+-[ivxl]+")  # or a range of Roman numerals
+_AMOUNT = re.compile(r"[0-9][.,][0-9][0-9]$")
 _LONGEST = 64  # letters of a word
 _CONJUNCTIONS = ("and", "or", "nor", "versus", "und", "oder", "bzw", "sowie")  # "pre- and post-war"
 _HANGUL = re.compile("[가-힣]+")
@@ -46,16 +52,20 @@ def broken_word(last: str, first: str) -> tuple[str, str] | None:
 def joint(before: str, after: str, known: Container[str]) -> str:
     """What stands for the hyphen and the line break between two words: nothing, a hyphen, or one with a space."""
     head, tail = _HEAD.search(before[-_LONGEST:]), WORD.match(after)
-    if not head or not tail:
+    if is_address(whole := around_hyphen(before, after)):
         return "-"
+    if not head or not tail:
+        is_minus = _AMOUNT.search(before[-_LONGEST:]) and after[0].isupper()  # "950.00-"
+        return "- " if tail and (is_minus or (tail[0] in _CONJUNCTIONS and before[-1].isdigit())) else "-"
     first, last = head[0].lower(), tail[0].lower().split("-")[0]
     if first + last in known:
         return ""
     if tail[0] in _CONJUNCTIONS:
         return "- "
-    changes_case = len(first) == 1 or head[0].isupper() != tail[0].isupper() or tail[0].istitle()
-    is_linked = "://" in before or _LINKING_WORD.search(before[-_LONGEST:])
-    return "-" if changes_case or is_linked or _is_compound(first, last, known) else ""
+    changes_case = head[0].isupper() != tail[0].isupper() or tail[0].istitle()
+    is_code = _CODE.fullmatch(whole) or (head[0].isupper() and not SUFFIX.fullmatch(last))
+    is_linked = min(len(first), len(last)) == 1 or _LINKING_WORD.search(before[-_LONGEST:])
+    return "-" if changes_case or is_code or is_linked or _is_compound(first, last, known) else ""
 
 
 def is_broken_korean(before: str, after: str, known: Container[str]) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from pagerush.blocks import Run, spelt
+from pagerush.layout import addresses
 from pagerush.layout.hyphens import HYPHENS, is_broken_korean, joint
 from pagerush.layout.lines import Line, lines_of
 from pagerush.pages.layer import Word
@@ -13,6 +14,7 @@ from pagerush.pages.layer import Word
 _SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
 _SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
 _MOST_SCRIPT_WORDS = 5  # more are a remark in small print
+_MOST_PARTS = 16  # of one word, as changes of style or line breaks part an address
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -21,7 +23,6 @@ _LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
-_ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/._=?&%#-]$")
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 
 
@@ -52,7 +53,7 @@ def spell(
         broken = breaks if isinstance(breaks, bool) else index in breaks
         following = _tokens(line, backwards)
         if tokens and following:
-            ending, space = (tokens[-1].text, "\n") if broken else _join(tokens[-1].text, following[0].text, known)
+            ending, space = (tokens[-1].text, "\n") if broken else _join(tokens, following, known)
             tokens[-1], following[0] = tokens[-1]._replace(text=ending), following[0]._replace(space=space)
         tokens += following
     if not any(token.struck for token in tokens):
@@ -125,18 +126,27 @@ def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
     return ordered
 
 
-def _join(before: str, after: str, known: frozenset[str]) -> tuple[str, str]:
-    """How a line's last word ends, and the space between it and the next line."""
+def _join(tokens: Sequence[_Token], following: Sequence[_Token], known: frozenset[str]) -> tuple[str, str]:
+    """How a line's last token ends, and the space between it and the next line."""
+    last, before = tokens[-1].text, ""
+    for token in tokens[-_MOST_PARTS:]:
+        before = token.text if token.space or token.script else before + token.text
+    attached = takewhile(lambda token: not (token.space or token.script), following[1:_MOST_PARTS])
+    after = following[0].text + "".join(token.text for token in attached)
     if len(before) > 1 and before[-1] in HYPHENS:
         between = joint(before[:-1], after, known)
-        return before[:-1] + between.strip(), " " * between.endswith(" ")
-    closed = (
+        return last[:-1] + between.strip(), " " * between.endswith(" ")
+    return last, "" if is_closed(before, after, known) else " "
+
+
+def is_closed(before: str, after: str, known: Container[str]) -> bool:
+    """Whether no space goes between a line's last word, which ends with no hyphen, and the next line's first."""
+    return bool(
         (UNSPACED.match(before[-1]) and UNSPACED.match(after))
         or is_broken_korean(before, after, known)
-        or (len(before) > 1 and before[-1] in "–—/" and before[-2].isalnum())
-        or (_ADDRESS.search(before[-256:]) and (before[-1] != "." or after[0].islower()))
+        or (len(before) > 1 and before[-1] in "–—/" and before[-2].isalnum() and not addresses.has_ended(before, after))
+        or addresses.goes_on(before, after)
     )
-    return before, "" if closed else " "
 
 
 def _written(tokens: Sequence[_Token]) -> str:

@@ -2,15 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from pagerush.blocks import HEADINGS
+from pagerush.document.content import LeftOut, Omission
 from pagerush.document.elements import Element, Notice, Omitted, PageStart
-from pagerush.structure import listings, paragraphs
-from pagerush.structure.continued import caption_number, says_continued
+from pagerush.structure import continued, listings, paragraphs
 from pagerush.structure.lists import Nesting
 from pagerush.structure.long_tables import LongTable
-from pagerush.structure.note_marks import leading
-from pagerush.structure.pieces import FURNITURE, ITEMS, Piece, is_break
+from pagerush.structure.note_marks import leading, notes_in
+from pagerush.structure.pieces import ITEMS, Piece, is_break
 from pagerush.structure.stray_rows import with_stray_rows
 from pagerush.structure.vocabulary import Vocabulary
 
@@ -35,6 +36,7 @@ class _Chain:
     interrupted: bool = False  # something has come after its last piece
     floated: bool = False  # a figure or a table has
     doubted: bool = False  # a table: a caption or a remark has come after it
+    notices: list["_Chain"] = field(default_factory=list)  # a table or a listing: "continued", since its last piece
 
     @property
     def last(self) -> Piece:
@@ -59,8 +61,8 @@ class Joiner:
         self._note: _Chain | None = None
         self._item: _Chain | None = None  # the latest of a list that may go on
         self._nesting = Nesting()
-        self._notices: list[_Chain] = []  # "continued", since the table or the listing that may go on
         self._caption: _Chain | None = None  # just before
+        self._heading = self._latest = ""  # the texts of the latest heading and block, which may be a table's title
         self.omitted: list[Omitted] = []  # listed as soon as it is left out. The caller empties it.
 
     def begin_page(self, number: int) -> None:
@@ -75,7 +77,7 @@ class Joiner:
 
     def end(self, notice: Notice | None = None) -> None:
         """Nothing that has come so far goes on."""
-        self._texts, self._notices = [], []
+        self._texts = []
         self._table = self._note = self._item = self._caption = None
         self._held += [notice] if notice else []
 
@@ -94,8 +96,8 @@ class Joiner:
             self._begin(piece)
         elif label == "footnote":
             self._add_note(piece)
-        elif (self._table or self._is_in_listing()) and label != "table" and self._announces(piece):
-            self._notices.append(self._begin(piece))
+        elif announced := self._announced_by(piece):
+            announced.notices.append(self._begin(piece))
         elif label == "table" and piece.block.cells and piece.block.parent is None:
             self._add_table(piece)
         elif label in ("picture", "table", "caption"):
@@ -107,6 +109,8 @@ class Joiner:
             self.end()
             self._note = note
             self._begin(piece)
+        if not (piece.is_marginal or piece.block.cells or self._table or label == "footnote"):
+            self._heading, self._latest = piece.block.text if label in HEADINGS else self._heading, piece.block.text
 
     def finished(self) -> Iterator[Part]:
         """What nothing can change any more."""
@@ -138,23 +142,30 @@ class Joiner:
             if chain:
                 chain.interrupted = chain.floated = True
 
-    def _is_in_listing(self) -> bool:
-        return bool(self._texts) and self._texts[-1].label == "code"
+    def _announced_by(self, piece: Piece) -> _Chain | None:
+        """The open table or listing, if the piece only says that it goes on or repeats its caption."""
+        block = piece.block
+        if block.label not in ("text", "caption", *HEADINGS):
+            return None
+        listing = self._texts[-1] if self._texts and self._texts[-1].label == "code" else None
+        for chain in filter(None, (self._table, listing)):
+            if (chain.last.page, chain.last.index) == (piece.page, block.parent) and len(chain.pieces) > 1:
+                continue  # the caption under a part that has been joined
+            titles = chain.table.titles if chain.table else (chain.pieces[0].caption,)
+            again = chain.table and piece.page != chain.last.page and continued.repeats_caption(block.text, titles[0])
+            if again or continued.says_continued(block.text, titles):
+                return chain
+        return None
 
-    def _announces(self, piece: Piece) -> bool:
-        if piece.block.label == "code":
-            return False
-        number, table = caption_number(piece.block.text), self._table and self._table.table
-        again = table and piece.block.label == "caption" and piece.page != table.pieces[-1].page
-        return says_continued(piece.block.text) or bool(
-            table and again and piece.block.text == table.caption and number
-        )
-
-    def _drop_notices(self) -> None:
-        """Like a repeated header, they belong to the break."""
-        for notice in self._notices:
-            notice.pieces = []
-        self._notices = []
+    def _drop_notices(self, chain: _Chain) -> None:
+        """Like a repeated header, they belong to the break. One stays if it has a page's number or a note's mark."""
+        for notice in chain.notices:
+            piece, text = notice.last, notice.last.block.text
+            if not (continued.names_a_page(text) or notes_in(piece.block)):
+                reason: Omission = "continued" if continued.has_notice(text) else "repeated_header"
+                self.omitted.append(Omitted(piece.page, LeftOut(reason, text, piece.printed_box)))
+                notice.pieces = []
+        chain.notices = []
 
     def _add_note(self, piece: Piece) -> None:
         note = self._note
@@ -172,19 +183,19 @@ class Joiner:
 
     def _add_table(self, piece: Piece) -> None:
         self._interrupt()
-        chain, notices = self._table, self._notices
+        chain, table = self._table, self._table and self._table.table
         loose = self._caption and self._caption.last.page == piece.page and self._caption.last.block.text
         caption, self._caption = piece.caption or loose or "", None
-        rows = chain.table.rest_in(piece, caption, bool(notices), chain.doubted) if chain and chain.table else None
-        if chain and chain.table and rows is not None:
-            self._drop_notices()
+        titles: tuple[str, ...] = self._heading, self._latest
+        if chain and table and (rest := table.rest_in(piece, caption, bool(chain.notices), chain.doubted)):
             if chain.size < _MOST_CELLS and len(self._held) < _MOST_HELD:
+                self._drop_notices(chain)
                 chain.add(piece)
-                chain.table.extend(piece, rows, self._known)
+                self.omitted += table.extend(piece, rest, self._known)
                 return
-            piece, caption = chain.table.under_header(piece, rows), chain.table.caption
-        self._table, self._notices = self._begin(piece), []
-        self._table.table = LongTable.of(piece, caption)
+            piece, caption, titles = table.under_header(piece, rest), table.caption, table.titles[-2:]
+        self._table = self._begin(piece)
+        self._table.table = LongTable.of(piece, caption, titles)
 
     def _add_text(self, piece: Piece) -> None:
         self._caption = None
@@ -193,13 +204,11 @@ class Joiner:
             self._table = None
         for index in reversed(range(len(self._texts))):
             if self._continues(chain := self._texts[index], piece):
-                if chain.label == "code":
-                    self._drop_notices()
+                self._drop_notices(chain)
                 chain.add(piece)
                 del self._texts[index + 1 :]
                 self._table = None
                 return
-        self._notices = self._notices if self._table else []
         item = self._item
         self._texts = [chain for chain in self._texts if paragraphs.is_aside(piece, chain.last)][-_MOST_ASIDES:]
         if piece.block.label in ITEMS:
@@ -221,7 +230,7 @@ class Joiner:
         if chain.size > _MOST_CHARACTERS or piece.block.label == "checkbox":
             return False
         if "code" in (chain.label, piece.block.label):
-            return chain.label == piece.block.label and listings.goes_on(chain.last, piece)
+            return chain.label == piece.block.label and listings.goes_on(chain.last, piece, chain.pieces[0].caption)
         if piece.block.label == "list_item" and (chain.label != "list_item" or not is_break(chain.last, piece)):
             return False
         if chain is not self._texts[-1] and not (chain.floated or is_break(chain.last, piece)):
@@ -239,7 +248,7 @@ class Joiner:
         put_off: list[_Chain] = []
         for each in reversed(since):
             if isinstance(each, _Chain) and each.pieces:
-                if each.label in ("footnote", *FURNITURE) and len(put_off) < _MOST_PUT_OFF:
+                if (each.label == "footnote" or each.last.is_marginal) and len(put_off) < _MOST_PUT_OFF:
                     put_off.append(each)
                     continue
                 if depth and each.label != "footnote":

@@ -13,9 +13,10 @@ _SIZE_STEP = 0.15  # of a character's width
 _MOST_INDENT = 40  # characters
 
 
-def goes_on(before: Piece, after: Piece) -> bool:
+def goes_on(before: Piece, after: Piece, caption: str) -> bool:
+    """`caption` is that of the listing's first part."""
     languages = {before.block.language, after.block.language} - {None}
-    if not is_break(before, after) or (after.caption and not says_continued(after.caption)):
+    if not is_break(before, after) or (after.caption and not says_continued(after.caption, [caption])):
         return False
     if not (before.box and after.box):
         return len(languages) < 2

@@ -43,7 +43,8 @@ class Nesting:
             depth = self._depth(piece, marker)
         depth, number = min(depth, len(self._levels)), block.number
         if self._resumed:
-            if number and not marker and depth < len(self._levels) and (earlier := self._levels[depth].number):
+            is_printed = marker or block.text.startswith(f"{number} ")
+            if number and not is_printed and depth < len(self._levels) and (earlier := self._levels[depth].number):
                 number = earlier + 1
             piece.block = replace(block, depth=depth, number=number)
         self._levels[depth:] = [_Level(marker, number, self._left(piece))]

@@ -1,30 +1,35 @@
 """Whether a table goes on in another, and the table that they make."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from typing import NamedTuple
 
 from pagerush.blocks import Cell
-from pagerush.document import words
-from pagerush.document.elements import Element
-from pagerush.structure.continued import caption_number, says_continued
+from pagerush.document.content import LeftOut, Omission
+from pagerush.document.elements import Element, Omitted
+from pagerush.layout import markers
+from pagerush.structure import continued
+from pagerush.structure.note_marks import notes_in
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece, is_break
 from pagerush.structure.splicing import joined, sliced
+from pagerush.structure.table_rows import USUAL, Row, has_amount, is_rest_of, kind_of, role_of, usual_kinds, written
 from pagerush.structure.vocabulary import Vocabulary
 
-Row = list[Cell]
 Span = tuple[int, int]
 
 _WIDTH_STEP = 0.15  # of a table's width. Without rules, its box follows its longest text.
-_SAME_HEADER = 0.8  # of the words, since a model may misread one
-_MOST_HEADER_ROWS = 4
+_MOST_HEADER_ROWS = 6
 _SAMPLE = 30  # rows that show what a column holds
-_USUAL = 0.8  # of a column's cells
-_DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}")
-_NUMBER = re.compile(r"[^\w]*[0-9][0-9 .,'’]*[^\w]*")
+
+
+class Rest(NamedTuple):
+    """The rows of a piece that continues a table."""
+
+    notice: list[Row]  # that says so
+    header: list[Row]  # that repeat the table's
+    body: list[Row]
 
 
 @dataclass
@@ -35,48 +40,63 @@ class LongTable:
     rows: list[Row]
     starts: list[int] = field(default_factory=lambda: [0])  # the first row of each piece
     caption: str = ""
+    titles: tuple[str, ...] = ()  # its caption and what else stands over it, which a notice may repeat
 
     @classmethod
-    def of(cls, piece: Piece, caption: str) -> "LongTable":
-        return cls([piece], _rows(piece.block.cells), caption=caption)
+    def of(cls, piece: Piece, caption: str, titles: Sequence[str]) -> "LongTable":
+        rows = _rows(piece.block.cells)
+        own = [cell.text for cell in written(rows[0]) if _is_title(rows[0])]
+        caption = "" if markers.CREDIT.match(caption) else caption
+        return cls([piece], rows, caption=caption, titles=(caption, *own, *titles))
 
     @property
     def header(self) -> list[Row]:
-        count = max(1, sum(any(cell.header == "column" for cell in row) for row in self.rows[:_MOST_HEADER_ROWS]))
-        return self.rows[:count]
+        """Empty if it begins with data. Readers mark the first row as a header whatever it holds."""
+        typeset, first = self.pieces[0].block.typeset, int(len(self.rows) > 1 and _is_title(self.rows[0]))
+        for index, row in enumerate(self.rows[:_MOST_HEADER_ROWS]):
+            role = role_of(row, self.rows[index + 1 : _SAMPLE])
+            is_set_apart = _is_marked(row) if index else bool(typeset and typeset.headed)
+            if not (role == "header" or (index <= first and not role) or (is_set_apart and not has_amount(row))):
+                return self.rows[:index]
+        return self.rows[:_MOST_HEADER_ROWS]
 
-    def rest_in(self, piece: Piece, caption: str, announced: bool, doubted: bool) -> list[Row] | None:
-        """The rows with which the piece continues this table, or None if it is another.
+    def rest_in(self, piece: Piece, caption: str, announced: bool, doubted: bool) -> Rest | None:
+        """How the piece continues this table, or None if it is another.
 
         It is `announced` if the page says that it goes on, and `doubted` if a caption or a note came between.
         """
-        last, number = self.pieces[-1], caption_number(caption)
-        named = bool(number) and number == caption_number(self.caption)
-        announced = announced or named or says_continued(caption)
-        boxless = not (last.box and piece.box)
-        if not (is_break(last, piece) or (boxless and announced)) or (number and self.caption and not named):
+        last = self.pieces[-1]
+        if continued.says_continued(caption, self.titles) or continued.repeats_caption(caption, self.caption):
+            announced = True
+        elif caption and not markers.CREDIT.match(caption) and (self.caption or announced):
             return None
-        if (rows := self._fitted(piece)) is None:
+        if not (is_break(last, piece) or (announced and not (last.box and piece.box))):
             return None
-        repeated = self._repeated_rows(rows)
+        if (rows := self._fitted(piece)) is None or (rest := self._parted(piece, rows)) is None:
+            return None
         # Side by side under one header, two short tables are more often compared than continued.
-        filled = last.is_low
+        filled, repeated = last.is_low, rest.notice or rest.header
         if announced or (repeated and not doubted and (filled or last.page != piece.page)):
-            return rows[repeated:]
+            return rest
         if doubted or repeated or not self._lines_up(piece):
             return None
-        return rows if self._reads_on(piece, rows, filled) else None
+        return rest if self._reads_on(piece, rows, filled) else None
 
-    def extend(self, piece: Piece, rows: list[Row], known: Vocabulary) -> None:
+    def extend(self, piece: Piece, rest: Rest, known: Vocabulary) -> list[Omitted]:
+        """Returns what it leaves out."""
+        ends_in_notice = len(self.rows) > 1 and self._is_notice(self.rows[-1]) and _ends_at(self.rows[-_SAMPLE:], -1)
+        omitted = _listed(self.pieces[-1], "continued", [self.rows.pop()]) if ends_in_notice else []
+        omitted += _listed(piece, "continued", rest.notice) + _listed(piece, "repeated_header", rest.header)
+        self._keep_marks(rest.header)
         self.pieces.append(piece)
-        if len(self.rows) > 1 and says_continued(" ".join(cell.text for cell in self.rows[-1]).strip()):
-            self.rows.pop()
-        if rows and self._is_split(rows):
-            rests = {cell.column: sliced(cell, 0) for cell in rows[0] if cell.text.strip()}
+        rows, body = rest.body, self.rows[len(self.header) :][-_SAMPLE:]
+        if rows and body and is_rest_of(body[-1], rows[0], [*body, *rows[1:_SAMPLE]]):
+            rests = {cell.column: sliced(cell, 0) for cell in written(rows[0])}
             self.rows[-1] = [_completed(cell, rests.get(cell.column), known) for cell in self.rows[-1]]
             rows = rows[1:]
         self.starts.append(len(self.rows) - (not rows))
         self.rows += _as_body(rows)
+        return omitted
 
     def element(self) -> Element:
         cells = tuple(replace(cell, row=index) for index, row in enumerate(self.rows) for cell in row)
@@ -86,11 +106,13 @@ class LongTable:
         starts = (min(row, len(lines) - 1) for row in self.starts)
         return Element(block, tuple(piece.place(offsets[r], r) for piece, r in zip(self.pieces, starts, strict=True)))
 
-    def under_header(self, piece: Piece, rows: list[Row]) -> Piece:
+    def under_header(self, piece: Piece, rest: Rest) -> Piece:
         """The piece as a table of its own."""
-        head = self.header if any(cell.header == "column" for cell in self.rows[0]) else []
-        cells = (replace(cell, row=index) for index, row in enumerate(head + _as_body(rows)) for cell in row)
-        return replace(piece, block=replace(piece.block, text="", cells=tuple(cells) or piece.block.cells, scores=()))
+        if rest.header or not _is_marked(self.rows[0]):
+            return piece
+        rows = self.header + _as_body(rest.notice + rest.body)
+        cells = (replace(cell, row=index) for index, row in enumerate(rows) for cell in row)
+        return replace(piece, block=replace(piece.block, text="", cells=tuple(cells), scores=()))
 
     def _fitted(self, piece: Piece) -> list[Row] | None:
         """Its rows in this table's columns. A column that is empty on a page is not found there."""
@@ -107,20 +129,49 @@ class LongTable:
             sorted([*row, *(Cell("", 0, column) for column in empty)], key=lambda cell: cell.column) for row in moved
         ]
 
-    def _repeated_rows(self, rows: list[Row]) -> int:
-        """How many of the first rows repeat the header, or say that the table goes on."""
-        notice = says_continued(" ".join(cell.text for cell in rows[0]).strip())
+    def _parted(self, piece: Piece, rows: list[Row]) -> Rest | None:
+        """None if it has a header of its own."""
+        header = self.header
         # A title in the first row need not be repeated with the header.
-        titled = len(self.rows) > 1 and sum(bool(cell.text.strip()) for cell in self.rows[0]) == 1
-        for skipped in range(1 + titled):
-            own, count = self.rows[skipped : skipped + _MOST_HEADER_ROWS], 0
-            for a, b in zip(own, rows[notice:], strict=False):
-                if not _are_alike(a, b) or (count and skipped + count >= len(self.header) and _has_values(b)):
-                    break
-                count += 1
-            if count:
-                return notice + count
-        return int(notice)
+        forms = [header, header[1:]] if len(header) > 1 and _is_title(header[0]) else [header]
+        for start, own in ((start, own) for start in range(1 + _is_title(rows[0])) for own in forms):
+            same = [_repeats(kept, row) for kept, row in zip(own, rows[start:], strict=False)]
+            if not (end := start + [*same, False].index(False)) > start:
+                continue
+            if (start and not self._is_notice(rows[0], over_header=True)) or not _ends_at(rows, end):
+                return None
+            goes_on_otherwise = end - start < len(own) and end < len(rows) and written(rows[end])[-1:] != rows[end][:1]
+            if goes_on_otherwise and (_is_marked(rows[end]) or role_of(rows[end], rows[end + 1 : _SAMPLE]) == "header"):
+                return None
+            return Rest(rows[:start], rows[start:end], rows[end:])
+        start = int(self._is_notice(rows[0]) and _ends_at(rows, 1))
+        if rows[start:] and self._is_another_header(piece, rows[start:]):
+            return None
+        return Rest(rows[:start], [], rows[start:])
+
+    def _is_notice(self, row: Row, over_header: bool = False) -> bool:
+        """Whether it only says that the table goes on. Among the body's rows it must name the page or the table."""
+        if not _is_title(row) or notes_in(cell := written(row)[0]) or continued.names_a_page(cell.text):
+            return False
+        is_no_value = over_header or continued.is_about_the_break(cell.text)
+        return is_no_value and continued.says_continued(cell.text, self.titles)
+
+    def _is_another_header(self, piece: Piece, rows: list[Row]) -> bool:
+        """Whether the first row is set as a header, reads as one, or shares a heading with this table's."""
+        header, first = self.header, written(rows[0])
+        headings = {(cell.column, cell.text) for row in header for cell in written(row)}
+        role = role_of(rows[0], [*self.rows[len(header) :][-_SAMPLE:], *rows[1:_SAMPLE]])
+        body = {(cell.column, cell.text) for row in self.rows[len(header) :][-_SAMPLE:] for cell in row}
+        if any((cell.column, cell.text) in headings - body for cell in first) and not has_amount(first):
+            return True
+        is_set_apart = bool(piece.block.typeset and piece.block.typeset.headed)
+        return 2 * len(first) > _width(rows) and (is_set_apart or (role == "header" and len(first) >= _width(rows) - 1))
+
+    def _keep_marks(self, repeated: list[Row]) -> None:
+        """A header's note is often printed only under the table's last part, and its mark is tied there."""
+        tied = {(cell.column, cell.text): cell.runs for row in repeated for cell in row if notes_in(cell)}
+        for row in self.header if tied else ():
+            row[:] = [replace(cell, runs=tied.get((cell.column, cell.text), cell.runs)) for cell in row]
 
     def _lines_up(self, piece: Piece) -> bool:
         last = self.pieces[-1]
@@ -136,17 +187,15 @@ class LongTable:
 
     def _reads_on(self, piece: Piece, rows: list[Row], filled: bool) -> bool:
         """Whether it begins with data of the kinds that the columns hold, and not with a header of its own."""
-        kinds = _usual_kinds(self.rows[len(self.header) :][-_SAMPLE:])
-        later = _usual_kinds(rows[1 : _SAMPLE + 1])
+        kinds = usual_kinds(self.rows[len(self.header) :][-_SAMPLE:])
+        later = usual_kinds(rows[1 : _SAMPLE + 1])
         if any(kinds.get(column, kind) != kind for column, kind in later.items()):
             return False
-        first = {cell.column: _kind(cell.text) for cell in rows[0] if cell.colspan == 1 and _kind(cell.text)}
+        first = {cell.column: kind_of(cell.text) for cell in rows[0] if cell.colspan == 1 and kind_of(cell.text)}
         typed = [
             first[column] == kind for column, kind in (later | kinds).items() if kind != "text" and column in first
         ]
         whole = 2 * len(first) > _width(rows)
-        if whole and piece.block.typeset and piece.block.typeset.headed:
-            return False
         if typed and whole:
             return 2 * sum(typed) > len(typed) or (filled and 2 * sum(typed) == len(typed))
         # Words alone say little. It must then have run out of room, and lack what sets this table's header apart.
@@ -162,31 +211,42 @@ class LongTable:
             return cell.text[:1].isupper() and len(cell.text.split()) <= 2 and not any(map(str.isdigit, cell.text))
 
         body = [*self.rows[len(self.header) :][-_SAMPLE:], *rows[1:_SAMPLE]]
-        shares_word = bool({cell.text for cell in rows[0] if cell.text} & {cell.text for cell in self.rows[0]})
         labels = sum(all(map(is_label, row)) for row in body)
-        return shares_word or (all(map(is_label, rows[0])) and labels < (1 - _USUAL) * len(body))
+        return all(map(is_label, rows[0])) and labels < (1 - USUAL) * len(body)
 
-    def _is_split(self, rows: list[Row]) -> bool:
-        """Whether the first row is the rest of one that the break has cut."""
-        above = {cell.column: cell for cell in self.rows[-1] if cell.text.strip()}
-        rests = [cell for cell in rows[0] if cell.text.strip()]
-        if not rests or any(cell.rowspan > 1 for cell in rows[0]) or len(self.rows) <= len(self.header):
-            return False
-        if any(cell.column not in above or above[cell.column].colspan != cell.colspan for cell in rests):
-            return False
-        if any(_kind(cell.text) == _kind(above[cell.column].text) != "text" for cell in rests):
-            return False
-        body = [*self.rows[len(self.header) :][-_SAMPLE:], *rows[1:_SAMPLE]]
-        filled = Counter(cell.column for row in body for cell in row if cell.text.strip())
-        lower = Counter(cell.column for row in body for cell in row if cell.text[:1].islower())
-        missing = [column for column in above if all(cell.column != column for cell in rests)]
-        runs_on = [cell.text[0].islower() and lower[cell.column] < (1 - _USUAL) * len(body) for cell in rests]
-        if 0 in missing and filled[0] == len(body):
-            return True
-        if not missing:
-            return all(runs_on)
-        # A row with its first cell alone may head a group of rows.
-        return any(runs_on) or (rests[0].text[0].islower() and all(filled[column] == len(body) for column in missing))
+
+def _is_title(row: Row) -> bool:
+    return len(written(row)) == 1
+
+
+def _is_marked(row: Row) -> bool:
+    return any(cell.header == "column" for cell in row)
+
+
+def _ends_at(rows: Sequence[Row], end: int) -> bool:
+    """Whether no cell of `rows[:end]` reaches into a later row."""
+    above = rows[:end]
+    return all(index + cell.rowspan <= len(above) for index, row in enumerate(above) for cell in row)
+
+
+def _repeats(kept: Row, row: Row) -> bool:
+    """Character for character, but for spacing and a notice such as "(continued)". Two notes are two headings."""
+
+    def wording(cells: Row) -> list[tuple[int, list[str], list[str]]]:
+        return [
+            (cell.column, text.split(), [run.text for run in cell.runs if run.struck])
+            for cell in cells
+            if (text := continued.without_notice(cell.text.strip()) or cell.text.strip())
+        ]
+
+    noted = [{cell.column for cell in cells if notes_in(cell)} for cells in (kept, row)]
+    return bool(written(row)) and wording(kept) == wording(row) and not noted[0] & noted[1]
+
+
+def _listed(piece: Piece, reason: Omission, rows: Sequence[Row]) -> list[Omitted]:
+    """Cells have no boxes, so the box is the table's."""
+    text = "\n".join("\t".join(cell.text for cell in written(row)) for row in rows)
+    return [Omitted(piece.page, LeftOut(reason, text, piece.printed_box))] if rows else []
 
 
 def _as_body(rows: list[Row]) -> list[Row]:
@@ -206,44 +266,6 @@ def _rows(cells: Sequence[Cell]) -> list[Row]:
 
 def _width(rows: Sequence[Row]) -> int:
     return max((cell.column + cell.colspan for row in rows for cell in row), default=0)
-
-
-def _are_alike(a: Row, b: Row) -> bool:
-    """Numbers must be the same: a table for another year is another table."""
-    first, second = (Counter(words.folded(w[0]) for cell in row for w in words.find(cell.text)) for row in (a, b))
-    differing = (first - second) + (second - first)
-    if any(character.isdigit() for word in differing for character in word):
-        return False
-    same_letters = "".join(first.elements()) == "".join(second.elements())
-    return bool(first) and (
-        same_letters or (first & second).total() > _SAME_HEADER * max(first.total(), second.total())
-    )
-
-
-def _kind(text: str) -> str | None:
-    """None for a cell that is empty or has only a dash."""
-    text = text.strip()
-    if not any(map(str.isalnum, text)):
-        return None
-    if len(text) > 40 or not any(map(str.isdigit, text)):
-        return "text"
-    if _DATE.fullmatch(text):
-        return "date"
-    return "number" if _NUMBER.fullmatch(text) else "text" if len(text.split()) > 2 else "code"
-
-
-def _has_values(row: Row) -> bool:
-    return any(_kind(cell.text) in ("date", "number") for cell in row)
-
-
-def _usual_kinds(rows: Sequence[Row]) -> dict[int, str]:
-    """Of each column that has one."""
-    seen: dict[int, Counter[str]] = {}
-    for cell in (cell for row in rows for cell in row if cell.colspan == 1):
-        if kind := _kind(cell.text):
-            seen.setdefault(cell.column, Counter())[kind] += 1
-    usual = {column: (counts.most_common(1)[0], counts.total()) for column, counts in seen.items()}
-    return {column: kind for column, ((kind, count), total) in usual.items() if count >= max(2, _USUAL * total)}
 
 
 def _columns(piece: Piece) -> Sequence[Span | None]:

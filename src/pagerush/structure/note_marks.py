@@ -8,7 +8,7 @@ from enum import IntEnum
 from pagerush.blocks import Block, Cell, Run
 from pagerush.document import maths
 from pagerush.document.elements import NOTE_LINK
-from pagerush.structure.pieces import FURNITURE, Piece
+from pagerush.structure.pieces import Piece
 from pagerush.structure.splicing import placed_runs, sliced, with_runs
 
 _SPELLINGS = {
@@ -27,8 +27,9 @@ _RAISED = (
     r"(?:\$ ?(?:\{\})?\^ ?(?:\{[^${}]{1,24}\}|[^${}\s]{1,8}) ?\$)+|<sup>[^<]{1,12}</sup>|[⁰¹²³⁴-⁹]{1,3}|\[\^\w{1,8}\]"
 )
 _MARK = re.compile(rf"{_RAISED}|(?<=[^\s*]){_SIGN}(?![\w*])")
+_REST_OF_NUMBER = r"[0-9%°]|[-–.,:/][0-9]| 0[0-9][0-9]\b|(?:st|nd|rd|th)\b"  # "1.5", "1/2", "1 000", "1st"
 _LEADING = re.compile(
-    rf"\s*(?:(?P<raised>{_RAISED})[.):]?|(?P<plain>{_SIGN}|[0-9]{{1,3}}(?![0-9%]|[.,][0-9]))[.)]?)\s*"
+    rf"\s*(?:(?P<raised>{_RAISED})[.):]?|(?P<plain>{_SIGN}|[0-9]{{1,3}}(?!{_REST_OF_NUMBER}))[.)]?)\s*"
 )
 _NAME = re.compile(r"[0-9]{1,3}|[a-z]|[ivx]{2,5}|([*†‡§¶‖])\1{0,2}")
 _NEXT_NOTE = re.compile(rf"(?<=\s)(?:{_RAISED})")
@@ -90,7 +91,11 @@ def parted(piece: Piece, marked: set[str]) -> Iterator[Piece]:
 def marks_in(piece: Piece) -> Iterator[Mark]:
     block = piece.block
     # Markdown has no footnotes within the HTML that a table with spans needs.
-    if block.label in ("code", "formula", "picture", *FURNITURE) or any(c.rowspan * c.colspan > 1 for c in block.cells):
+    if (
+        block.label in ("code", "formula", "picture")
+        or piece.is_marginal
+        or any(c.rowspan * c.colspan > 1 for c in block.cells)
+    ):
         return
     holders: list[tuple[int | None, Block | Cell]] = [*enumerate(block.cells)] or [(None, block)]
     for cell, holder in holders:
@@ -131,6 +136,11 @@ def _names(raised: str) -> tuple[str, ...]:
     bare = re.sub(r"</?sup>|[$^{}\[\]() ]", "", raised).translate(_DIGITS)
     names = re.findall(r"[0-9]+[-–][0-9]+|[0-9]+|[a-z]+|\*+|†+|[^,]", bare)
     return tuple(names) if all(_NAME.fullmatch(name) or name[0].isdigit() for name in names) else ()
+
+
+def notes_in(holder: Block | Cell) -> bool:
+    """Whether it has a mark that is tied to a note."""
+    return any(run.link and run.link.startswith(NOTE_LINK) for run in holder.runs)
 
 
 def linked(block: Block, ids: dict[Mark, dict[str, str]]) -> Block:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from pagerush.document.elements import Element
-from pagerush.layout import markers
-from pagerush.layout.hyphens import HYPHENS, is_broken_korean
-from pagerush.layout.text import UNSPACED
+from pagerush.layout import addresses, markers
+from pagerush.layout.hyphens import HYPHENS
+from pagerush.layout.text import UNSPACED, is_closed
 from pagerush.structure.pieces import Piece, is_break
 from pagerush.structure.splicing import Joint, joined, sliced
 from pagerush.structure.vocabulary import Vocabulary
@@ -33,8 +33,8 @@ _OPEN_END = re.compile(
     r"|[,，、(“])$"
 )
 _STARTS_ANEW = re.compile(rf"{markers.BULLET.pattern}|{markers.ENUMERATOR.pattern}|{markers.TICK.pattern}")
+_CUT = re.compile(rf"(?<![.,][0-9])\w[{HYPHENS}]$")  # a word or a code, unlike an amount with its minus sign
 _LEADER = re.compile(r"(?:\. ?){5}|…")
-_ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/_=?&%#-]$")
 
 
 def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
@@ -46,10 +46,14 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
     hyphenated = len(ending) > 1 and ending[-1] in HYPHENS and ending[-2].isalpha()
     if hyphenated and lower:
         return True
+    if lower and is_break(before, after) and addresses.goes_on(ending.split()[-1], start.split()[0]):
+        return True
     finished = bool(_FINISHED.search(ending)) and not (
         _NO_END.search(ending) or (lower and _ABBREVIATION.search(ending))
     )
-    open_end = hyphenated or bool(_OPEN_END.search(ending)) or (bool(_NO_END.search(ending)) and ending[-1] == ".")
+    open_end = bool(_CUT.search(ending) or _OPEN_END.search(ending)) or (
+        bool(_NO_END.search(ending)) and ending[-1] == "."
+    )
     full, at_break = _is_full(before, after), is_break(before, after)
     if not (at_break or interrupted):
         # The layout has seen both. A model may cut a dense scan's paragraph at any line, or hide a change of column.
@@ -101,13 +105,7 @@ def joint_of(before: str, after: str, known: Vocabulary) -> Joint:
     if len(last) > 1 and last[-1] in HYPHENS:
         between = known.joint(last[:-1], first)
         return (0, between[1:]) if between else (1, "")
-    closed = (
-        (UNSPACED.match(last[-1]) and UNSPACED.match(first))
-        or is_broken_korean(last, first, known)
-        or (len(last) > 1 and last[-1] in "–—/" and last[-2].isalnum())
-        or _ADDRESS.search(last)
-    )
-    return 0, "" if closed else " "
+    return 0, "" if is_closed(last, first, known) else " "
 
 
 def _ending(piece: Piece) -> str:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from pagerush.blocks import Block, Cell, Typeset
 from pagerush.layout.geometry import union, whole_pixels
 from pagerush.structure.paragraphs import joint_of
-from pagerush.structure.pieces import FURNITURE, Piece
+from pagerush.structure.pieces import Piece
 from pagerush.structure.splicing import joined, sliced
+from pagerush.structure.table_rows import is_rest_of, kind_of
 from pagerush.structure.vocabulary import Vocabulary
 
 _MOST_BLOCKS = 24
 _ROW_STEP = 3  # ems from one line of a table to the next, at most
 _SIZE_STEP = 0.1  # of the size of type
-_MARGIN = 0.075  # of the page's height: most running headers lie above this, and most text below
+_LEADING = 1.45  # ems between the lines of one cell, at most
 
 
 class _Entry(NamedTuple):
@@ -24,12 +25,13 @@ class _Entry(NamedTuple):
     top: float
     column: int
     cell: Cell
+    piece: Piece
 
 
 def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> list[Piece]:
     """`table` ends the page before. The text at the top of this one becomes a table, if it keeps to those columns."""
     fits = {piece: list(_entries(piece, table)) for piece in pieces[:_MOST_BLOCKS]}
-    body = [piece for piece in fits if piece.block.label not in FURNITURE or _is_row(piece, fits, table)]
+    body = [piece for piece in fits if not piece.is_marginal]
     if not (body and (first := body[0].box) and table.block.typeset):
         return pieces
     taken, bottom = [], first[3]
@@ -37,21 +39,18 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
         if piece.box and piece.box[1] < bottom + (_ROW_STEP - 1) * table.em:
             taken.append(piece)
             bottom = max(bottom, piece.box[3])
-    rows = _rows(
-        sorted((entry for piece in taken for entry in fits[piece]), key=lambda entry: entry[:2]), table.em, known
-    )
+    rows = _rows(sorted((entry for piece in taken for entry in fits[piece]), key=lambda entry: entry[:2]), table.em)
     width = len(table.block.typeset.columns)
     # A short line under the rows is in their first column only by chance.
-    while rows and 2 * len(rows[-1][1]) <= width and 0 in rows[-1][1]:
-        top, _ = rows.pop()
-        if any(piece.box and piece.box[1] < top < piece.box[3] - table.em for piece in taken):
-            return pieces
-        taken = [piece for piece in taken if piece.box and piece.box[1] < top]
-    if not rows:
+    left: set[Piece] = set()
+    while rows and 0 in (columns := {entry.column for entry in rows[-1]}) and 2 * len(columns) <= width:
+        left |= {entry.piece for entry in rows.pop()}
+    if not rows or any(entry.piece in left for row in rows for entry in row):
         return pieces
+    taken = [piece for piece in taken if piece not in left]
     cells = tuple(
-        replace(row.get(column, Cell("", 0, 0)), row=index, column=column)
-        for index, (_, row) in enumerate(rows)
+        replace(_cell([entry.cell for entry in row if entry.column == column], known), row=index, column=column)
+        for index, row in enumerate(rows)
         for column in range(width)
     )
     box, printed = (
@@ -65,15 +64,6 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
     block = Block("table", printed, cells=cells, source=taken[0].block.source, typeset=typeset)
     made = replace(taken[0], block=block, box=box, printed_box=printed)
     return [made if piece is taken[0] else piece for piece in pieces if piece not in taken[1:]]
-
-
-def _is_row(header: Piece, fits: dict[Piece, list[_Entry]], table: Piece) -> bool:
-    """The page may have taken a row that ends in a number for its running header, which has fewer parts."""
-    if not (header.box and table.block.typeset) or any(piece.block.cells for piece in fits):
-        return False
-    level = [own for piece, own in fits.items() if piece.box and abs(piece.box[1] - header.box[1]) < table.em / 2]
-    width, count = len(table.block.typeset.columns), sum(map(len, level))
-    return all(level) and (count > 2 or (count == width and header.box[1] > _MARGIN * header.sheet.height))
 
 
 def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
@@ -91,21 +81,35 @@ def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
             return
     for phrase, column, start, end in zip(phrases, columns, [0, *starts[1:]], [*starts[1:], None], strict=True):
         part = sliced(block, start, end)
-        yield _Entry(phrase[0], column[0], Cell(part.text, 0, 0, runs=part.runs))
+        yield _Entry(phrase[0], column[0], Cell(part.text, 0, column[0], runs=part.runs), piece)
 
 
-def _rows(entries: Sequence[_Entry], em: float, known: Vocabulary) -> list[tuple[float, dict[int, Cell]]]:
-    """Each with its top. A line that has nothing in the first column belongs to the row above."""
-    tops = [
-        entry.top
-        for entry in entries
-        if entry.column == 0 and not (entry.cell.text[:1].islower() and entry is not entries[0])
-    ]
-    rows: list[tuple[float, dict[int, Cell]]] = [(top, {}) for top in tops or [entry.top for entry in entries[:1]]]
-    for entry in entries:
-        row = rows[max(0, sum(top < entry.top + em / 2 for top, _ in rows) - 1)][1]
-        if entry.cell.text and (above := row.get(entry.column)):
-            row[entry.column] = joined([above, entry.cell], [joint_of(above.text, entry.cell.text, known)])[0]
-        elif entry.cell.text:
-            row[entry.column] = entry.cell
+def _rows(entries: Sequence[_Entry], em: float) -> list[list[_Entry]]:
+    lines: list[list[_Entry]] = []
+    for entry in (entry for entry in entries if entry.cell.text):
+        if not lines or entry.top >= lines[-1][0].top + em / 2:
+            lines.append([])
+        lines[-1].append(entry)
+    rows = lines[:1]
+    for line in lines[1:]:
+        if _wraps(rows[-1], line, em):
+            rows[-1] += line
+        else:
+            rows.append(line)
     return rows
+
+
+def _wraps(row: Sequence[_Entry], line: Sequence[_Entry], em: float) -> bool:
+    """Whether the line belongs to the row above: it runs on, or adds only words to some cells, at their leading."""
+    above, step = {entry.column: entry.cell for entry in row}, line[0].top - row[-1].top
+    if is_rest_of(list(above.values()), [entry.cell for entry in line], [list(above.values())]):
+        return True
+    if step < em:  # cells that are centred in their row
+        return all(entry.column not in above or (entry.column and kind_of(entry.cell.text) == "text") for entry in line)
+    are_words = all(entry.column in above.keys() - {0} and kind_of(entry.cell.text) == "text" for entry in line)
+    return are_words and len(line) < len(above) - 1 and step < _LEADING * em
+
+
+def _cell(lines: Sequence[Cell], known: Vocabulary) -> Cell:
+    joints = [joint_of(above.text, below.text, known) for above, below in pairwise(lines)]
+    return joined(lines, joints)[0] if lines else Cell("", 0, 0)

@@ -8,7 +8,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from pagerush.blocks import Block
-from pagerush.layout.hyphens import HYPHENS, WORD, joint
+from pagerush.document import maths
+from pagerush.layout.addresses import around_hyphen, is_address
+from pagerush.layout.hyphens import HYPHENS, SUFFIX, WORD, joint
+from pagerush.structure.splicing import placed_runs
 
 # What a model writes for a word that is broken at a line's end: "exam- ple".
 _LEFT_OPEN = re.compile(rf"(?<![^\W\d_])([^\W\d_]{{1,64}})[{HYPHENS}¬](?: *\n *| )([^\W\d_]{{1,64}})")
@@ -17,12 +20,10 @@ _COMPOUND = re.compile(r"[^\W\d_]+-[^\W\d_]")
 _PREFIX = re.compile(
     r"after|under|inter|super|trans|there|where|other|every|through|counter|micro|hyper|extra|auto|over|with|some|meta"
 )
-_SUFFIX = re.compile(
-    r"(?:ing|ed|er|ly|[ts]ion|ment|ness|less|ful|ship|hood|ward|wise|[ai]ble|ity|ance|ence|selve)(?:e?s|ly|al)?"
-)
 _MOST_WORDS = 200_000  # different ones, about 20 MB. A long book has a tenth of that.
 _MOST_BREAKS = 2000  # different ones: enough to tell whether the typesetter hyphenates
 _LONGEST = 64  # letters of a word
+_LONGEST_ADDRESS = 256  # characters
 _STEM = 3  # letters after the break that another form of the word must share
 _LEAST_LINES, _HYPHENATED_LINES = 30, 0.05  # with hyphenation, more lines than this share end in a hyphen
 _SHORTEST_WORD = 4  # letters: shorter parts are too often syllables
@@ -70,11 +71,11 @@ class Vocabulary:
         head, tail = re.search(r"[^\W\d_]*$", before[-_LONGEST:]), re.match(r"[^\W\d_]*", after)
         first, last = (head[0].lower() if head else ""), (tail[0].lower() if tail else "")
         closed, compound = self._counts[first + last], self._counts[f"{first}-{last}"]
-        if not (first and last) or guess == "- ":
+        if not (first and last) or guess == "- " or is_address(around_hyphen(before, after)):
             return guess
         if closed or compound:
             return "-" if compound >= closed else ""
-        if guess or self._has_stem(first + last[:_STEM]) or _SUFFIX.fullmatch(last):
+        if guess or self._has_stem(first + last[:_STEM]) or SUFFIX.fullmatch(last):
             return guess
         # A word that has hyphens is mostly broken at one of them.
         if (before[: -len(first)].endswith("-") or _COMPOUND.match(after)) and (first in self or last in self):
@@ -103,12 +104,14 @@ class Vocabulary:
         # Where the text layer has the block's lines, it has named every break.
         if _is_transcribed(block) and (not block.typeset or block.typeset.rough):
             for found in _LEFT_OPEN.finditer(block.text):
-                between = self.joint(_last_word(block.text, found.end(1)), block.text[found.start(2) : found.end() + 2])
+                between = self.joint(_last_word(block.text, found.end(1)), _first_word(block.text, found.start(2)))
                 is_dash = not between and found[1].lower() in self and found[2].lower() in self
                 if not is_dash or (found[1] + found[2]).lower() in self:
                     edits[found.end(1)] = found.start(2), between
+        literal = _literal_spans(block) if edits else ()
         for start, (end, between) in sorted(edits.items(), reverse=True):
-            if block.text[start:end] != between:
+            ends_a_row = block.cells and "\n" in block.text[start:end]
+            if block.text[start:end] != between and not ends_a_row and not any(a <= start < b for a, b in literal):
                 block = block.edited(start, end, between)
         return block
 
@@ -123,7 +126,7 @@ class Vocabulary:
                 found += [] if text[after : after + 1].isalpha() else [(end, gap)]
             start = text.find(head, end)
         return {
-            end: (end + len(gap), self.joint(_last_word(text, end), text[end + len(gap) : end + _LONGEST]))
+            end: (end + len(gap), self.joint(_last_word(text, end), _first_word(text, end + len(gap))))
             for end, gap in found
             if len(found) <= times or len(gap) > 1
         }
@@ -148,5 +151,15 @@ def _is_transcribed(block: Block) -> bool:
     return block.source == "model" and block.label not in _UNBROKEN
 
 
+def _literal_spans(block: Block) -> list[tuple[int, int]]:
+    """Inline code and formulas, where a hyphen is no line's end."""
+    spans = [(start, start + len(run.text)) for start, run in placed_runs(block) if run.kind == "code"]
+    return spans + maths.spans(block)
+
+
 def _last_word(text: str, end: int) -> str:
-    return text[max(0, end - 256) : end].rsplit(None, 1)[-1]
+    return text[max(0, end - _LONGEST_ADDRESS) : end].rsplit(None, 1)[-1]
+
+
+def _first_word(text: str, start: int) -> str:
+    return text[start : start + _LONGEST_ADDRESS].split(None, 1)[0]

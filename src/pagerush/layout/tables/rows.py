@@ -15,6 +15,9 @@ _DOUBLE_SPACING = 2.3  # lines this far apart are in one cell only if their word
 _SLACK = 1.5  # by which a column may be narrower than its longest line suggests, with the space before a word
 _MISFITS = 0.25  # of the tight steps, that may look like new rows where the rows are padded
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
+_VALUE_WORDS = 3  # a date has so many
+_DIGITS = re.compile(r"[-−+]?\d(?:[\d.,]*\d)?")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _BROKEN_NUMBER = re.compile(r"\w ?[-–±\u00ad]$")
 _OPEN_ENDING = re.compile(r"(?:.[-,/&(\u00ad]| (?:and|or|of|the|for|to|in|with|by|on|a|from|per))$")
 
@@ -117,6 +120,8 @@ class RowFinder:
             return tagged[0] == tagged[1]
         if step < OVERLAP:
             return not _has_values(pairs) and not (len(pairs) > 1 and self._is_full(cells, line, pairs))
+        if self._stub not in self.filled([line]) and self._has_own_values(cells, line, pairs):
+            return False
         if self._leading is not None:
             if step < self._leading:
                 return not _has_values(pairs)
@@ -132,6 +137,22 @@ class RowFinder:
             cues = sum(_is_cue(cell, phrase) and self.wraps(cell[-1], phrase) for cell, phrase in pairs)
             return step < _DOUBLE_SPACING and cues > len(pairs) / 2
         return self._reads_on(cells, line, pairs, after)
+
+    def _has_own_values(
+        self, cells: Mapping[int, Sequence[Phrase]], line: Line, pairs: Sequence[tuple[Sequence[Phrase], Phrase]]
+    ) -> bool:
+        """Whether a line with a blank first cell is a row, as the second of a day's transactions is."""
+        fresh = [(cell[-1], phrase) for cell, phrase in pairs if not (_is_cue(cell, phrase) or phrase.is_bulleted)]
+        if len(line) < 2 and len(cells) > 2:
+            return False
+        if any(_are_like_values(above.text, phrase.text) for above, phrase in fresh):
+            return True
+        unwrapped = [phrase for above, phrase in fresh if " " not in above.text or not self.wraps(above, phrase)]
+        beside = [phrase for phrase in line if self._spans[phrase][0] not in cells]
+        has_figures = any(_is_figure(cell[-1]) for column, cell in cells.items() if column != self._stub)
+        if any(map(_is_figure, unwrapped)) or (pairs and has_figures and any(map(_is_figure, beside))):
+            return True
+        return len(fresh) == len(pairs) >= max(2, len(cells.keys() - {self._stub})) and bool(unwrapped)
 
     def _is_full(
         self, cells: Mapping[int, Sequence[Phrase]], line: Line, pairs: Sequence[tuple[Sequence[Phrase], Phrase]]
@@ -184,6 +205,16 @@ def _has_values(pairs: Sequence[tuple[Sequence[Phrase], Phrase]]) -> bool:
     ]
     asides = all(p.text[0] in "([±" for p in values) and all(p in values or _is_cue(cell, p) for cell, p in pairs)
     return bool(values) and not asides
+
+
+def _is_figure(phrase: Phrase) -> bool:
+    return phrase.is_value and phrase.text[0] not in "([±" and bool(_DIGITS.search(phrase.text))
+
+
+def _are_like_values(above: str, below: str) -> bool:
+    """Whether both are short and have numbers in the same places, as "4 May 2024", "EUR 12.00" or "INV-41" do."""
+    first, second = (_LETTERS.sub("a", _DIGITS.sub("0", text)) for text in (above, below))
+    return first == second and "0" in first and len(first.split()) <= _VALUE_WORDS
 
 
 def _is_cue(cell: Sequence[Phrase], phrase: Phrase) -> bool:

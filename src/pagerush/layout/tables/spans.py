@@ -10,6 +10,7 @@ from pagerush.layout.tables.rulings import covered, joined
 
 _RULED = 0.6  # the share of a slot's side along which a rule must run
 _CENTRED = 0.45  # ems by which a label may miss the middle of the rows that it spans
+_LEVEL = 0.2  # ems between the tops of two texts on one line
 _LEADING = 1.8  # ems between lines of one cell, at most
 
 
@@ -184,6 +185,8 @@ class _Slots:
 
     def _centred_labels(self, stack: Sequence[Area]) -> list[tuple[int, int]]:
         """Labels in the first columns span the empty slots around them if each is in the middle of its group."""
+        if stack[0].phrases and all(self._heads_its_row(area) for area in stack if area.phrases):
+            return []  # each may as well begin its group, as a statement's dates do
         groups, first = [], 0
         for index, area in enumerate(stack):
             if not area.phrases:
@@ -195,6 +198,10 @@ class _Slots:
             groups.append((stack[first].top, stack[last].bottom))
             first = last + 1
         return groups if first == len(stack) else []
+
+    def _heads_its_row(self, label: Area) -> bool:
+        beside = self._beside(label)
+        return bool(beside) and abs(extent(beside)[1] - extent(label.phrases)[1]) < _LEVEL * self.grid.em
 
     def _is_amid(self, label: Area, first: Area, last: Area) -> bool:
         if first is last or not (self._beside(first) and self._beside(last)):
