@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pagerush
+from measures.cases import written
 from measures.sets import Item
 from pagerush.pages import parse_pages
 from pagerush.samples import SAMPLES
@@ -70,7 +71,7 @@ class Pagerush(Reader):
         document = self.converter.convert(item.path, pages=item.pages, **self.options)
         pages = document.pages
         return Reading(
-            document.to_markdown(item.headers),
+            document.to_markdown(item.headers) if item.format == "md" else written(document, item.format),
             len(pages),
             model_pages=sum(page.usage.prompt_tokens > 0 for page in pages),
             reasons=dict(Counter(block.reason for page in pages for block in page.blocks if block.reason)),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from measures.cases import written
 from measures.sets import SETS
 from pagerush import Converter
 
@@ -14,3 +15,9 @@ NAMES += ["heading-levels", "hyphen-columns", "paragraph-over-pages", "table-ove
 def test_a_case_passes_from_its_text_layer(shared, name):
     [case] = (each for each in SETS["cases"](shared) if each.name == name)
     assert not case.score(Converter().convert(case.path, pages=case.pages, read="text").markdown).faults
+
+
+def test_nothing_that_a_reader_sees_is_lost_and_nothing_hidden_is_written(shared):
+    converter, cases = Converter(), list(SETS["cases-kept"](shared))
+    outputs = {case: written(converter.convert(case.path, read="text"), case.format) for case in cases}
+    assert {case.name: faults for case, output in outputs.items() if (faults := case.score(output).faults)} == {}

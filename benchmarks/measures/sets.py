@@ -36,6 +36,7 @@ class Item:
     pages: str | None = None
     headers: bool = False  # whether its truth has running headers and footers
     truth: str = ""  # as Markdown, all that it is known to say
+    format: str = "md"  # of the output that is scored
 
 
 def _dp_bench(data: Path) -> Iterator[Item]:
@@ -89,16 +90,18 @@ def _olmocr(data: Path) -> Iterator[Item]:
         yield Item(name, _input(file, name), partial(score, checks), truth=_passages(filter(None, said)))
 
 
-def _cases(data: Path) -> Iterator[Item]:
+def _cases(data: Path, folder: str = "") -> Iterator[Item]:
     def score(expected: dict[str, object], markdown: str) -> Score:
         faults = cases.faults(markdown, expected)
         return Score({"passed": int(not faults)}, faults)
 
-    for name, file in _named(data / "cases", ".expect.json"):
+    for name, file in _named(data / "cases" / folder, ".expect.json"):
         expected = json.loads(file.read_text("utf-8"))
         path = data / expected["file"] if "file" in expected else _input(file, name)
         truth = _passages([*expected.get("present", ()), *expected.get("order", ())])
-        yield Item(name, path, partial(score, expected), expected.get("pages"), truth=truth)
+        yield Item(
+            name, path, partial(score, expected), expected.get("pages"), False, truth, expected.get("format", "md")
+        )
 
 
 def _round_trip(data: Path) -> Iterator[Item]:
@@ -124,6 +127,7 @@ SETS = {
     "pubtabnet": _pubtabnet,
     "olmocr": _olmocr,
     "cases": _cases,
+    **{f"cases-{kind}": partial(_cases, folder=kind) for kind in ("kept", "tables", "text", "scans")},
     "round-trip": _round_trip,
 }
 """Each takes the data's folder, and yields its items in order of name."""

@@ -30,6 +30,8 @@ Label = Literal[
 ]
 
 HEADINGS: tuple[Label, ...] = ("title", "section_header")
+FURNITURE: tuple[Label, ...] = ("page_header", "page_footer")
+"""A page's reader proposes these labels, and in a document they remain only where `structure.running` has proof."""
 
 Source = Literal["text_layer", "ocr", "model"]
 
@@ -117,6 +119,16 @@ class Typeset:
     columns: tuple[tuple[int, int] | None, ...] = ()  # table: the left and right of each one's text
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What the document made of a block in a margin."""
+
+    read_as: Label  # its label on its own page
+    level: int | None = None  # likewise
+    passed: bool = True  # paragraphs, lists and tables go on past it
+    page_number: tuple[int, int] | None = None  # the start and end of that in its text, if only that is left out
+
+
 _Part = TypeVar("_Part", Run, Cell)
 
 
@@ -146,6 +158,7 @@ class Block:
     before: str | None = None  # the text that the model wrote, if a repair has changed it
     cues: Cues | None = field(default=None, compare=False, repr=False)
     typeset: Typeset | None = field(default=None, compare=False, repr=False)
+    verdict: Verdict | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.cells and _starts(self.text, self.cells) is None:

@@ -11,6 +11,7 @@ from pagerush.models import ALIASES, parse_reply
 from pagerush.pages import DEFAULT_DPI, Page
 from pagerush.results import PageResult
 from pagerush.structure.page_labels import page_label
+from pagerush.structure.running import Judge
 from pagerush.verify.review import reviewed
 
 _SIDE = 1000  # without the image's size, boxes come in thousandths of it
@@ -45,4 +46,4 @@ def parse(
     blocks = parse_reply(model, _REASONING.sub("", _EOS.sub("", raw)), width, height, revision)
     status: Status = "truncated" if finish_reason == "length" else "ok"
     label = page_label(blocks, Page(number, Image.new("RGB", (1, 1)), "", DEFAULT_DPI))  # it has no words to look at
-    return reviewed(PageResult(number, width, height, status, raw, blocks, Usage(), label=label))
+    return Judge().so_far(reviewed(PageResult(number, width, height, status, raw, blocks, Usage(), label=label)))

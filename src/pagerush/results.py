@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from pagerush.document import DocumentContent, PageContent
+from pagerush.document.content import LeftOut
 from pagerush.export import formats, json
 from pagerush.export.chunks import Chunk, chunks
 from pagerush.export.markdown import markdown_pieces, write_markdown
 from pagerush.export.options import OutputOptions
 from pagerush.structure import elements
+from pagerush.structure.flow import accounts
+from pagerush.structure.running import judged
 from pagerush.structure.tables import Table, tables
 
 
@@ -32,6 +35,14 @@ class Document(DocumentContent):
     """
 
     pages: Sequence[PageResult]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pages", judged(self.pages))
+
+    @property
+    def left_out(self) -> dict[int, tuple[LeftOut, ...]]:
+        """What a reader sees and the Markdown lacks, with the reasons, by the numbers of the pages that have any."""
+        return {number: tuple(account.left_out) for number, account in accounts(self.pages).items() if account.left_out}
 
     @property
     def markdown(self) -> str:

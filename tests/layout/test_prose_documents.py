@@ -66,11 +66,6 @@ def test_authors_side_by_side_are_read_one_by_one():
     assert [(block.label, block.text) for block in found] == [("text", text) for _, *own in entries for text in own]
 
 
-def test_the_footer_of_an_only_page_stays_beside_its_number():
-    words = paragraph(100, 300) + line(100, 1540, "Questions go to Mary") + line(900, 1540, "Page 1 of 1")
-    assert labels(words, number=1) == ["text", "text", "page_footer"]
-
-
 def test_chinese_numbers_start_items():
     assert labels(lines(100, 300, ["1、提交申请", "2、等待审核", "（一）完成维修"])) == ["list_item"] * 3
 

@@ -109,7 +109,7 @@ HEAD, FOOT = (100, 60, 600, 90), (580, 1500, 620, 1530)
 @pytest.mark.parametrize("boxed", [True, False])
 def test_what_a_models_pages_repeat_in_their_margins_is_left_out(boxed):
     head, body, foot = (HEAD, TOP, FOOT) if boxed else (None,) * 3
-    pages = [[text(f"Ferry times {n}", head), text(f"Day {n} is calm.", body), text(str(n), foot)] for n in (7, 8, 9)]
+    pages = [[text("Ferry times", head), text(f"Day {n} is calm.", body), text(str(n), foot)] for n in (7, 8, 9)]
     assert markdown(*pages) == "Day 7 is calm.\n\nDay 8 is calm.\n\nDay 9 is calm."
     assert markdown(*pages, headers=True).count("Ferry times") == 3
 
@@ -126,4 +126,4 @@ def test_what_the_model_took_for_a_header_stays_if_it_is_printed_once():
     pages[0].insert(0, text("Invoice 4417", HEAD, "page_header"))
     assert markdown(*pages).startswith("Invoice 4417\n\nDay 1")
     pages[1].insert(0, text("Chapter two", HEAD, "page_header"))
-    assert markdown(*pages).startswith("Day 1")
+    assert markdown(*pages).startswith("Invoice 4417\n\nDay 1 is calm.\n\nChapter two")

@@ -14,6 +14,7 @@ from pagerush.layout import lay_out
 from pagerush.pages import open_source
 from pagerush.structure.headings import with_cues, with_heading_tree
 from pagerush.structure.headings.wording import number_of
+from pagerush.structure.running import judged
 from support.pdfs import lines, pdf, read, text, within
 
 BOLD, ITALIC = "Helvetica-Bold", "Helvetica-Oblique"
@@ -78,7 +79,7 @@ PARAGRAPH = Block("text", None, " ".join(PROSE))
 
 def settled(*pages):
     made = [PageContent(n, 1000, 1000, "ok", "", list(blocks), Usage()) for n, blocks in enumerate(pages, 1)]
-    return list(with_heading_tree(made))
+    return list(with_heading_tree(judged(made)))
 
 
 def with_text(*headings):
@@ -252,7 +253,7 @@ def test_authors_contents_lines_and_running_titles_are_no_headings():
     later = [[running, *with_text(heading(name, 13))] for name in ("1 Soil", "2 Water", "3 Light")]
     pages = settled(first, *later)
     assert hashes(pages) == ["# Gardens", "## Abstract", "## Contents", "## 1 Soil", "## 2 Water", "## 3 Light"]
-    assert [page.blocks[0].label for page in pages[1:]] == ["text", "page_header", "page_header"]
+    assert [page.blocks[0].label for page in pages[1:]] == ["page_header"] * 3
 
 
 def test_the_document_finds_a_heading_by_its_type_or_its_number():

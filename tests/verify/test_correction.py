@@ -334,10 +334,12 @@ def test_a_charts_labels_become_the_text_of_the_models_picture(prose):
     assert [(block.label, block.text) for block in result.blocks[3:]] == [("picture", "20\n10\nMay June")]
 
 
-def test_a_margins_text_that_is_printed_once_stays_and_a_page_number_does_not(prose):
+def test_what_the_model_took_for_a_footer_is_proposed_to_the_document(prose):
     page, layout = laid_out(prose, Block("text", text="Account 58210473"), Block("text", text="14"))
     footers = [replace(block, label="page_footer", source="model") for block in layout.blocks[3:]]
-    assert correct(page, layout, [*read_markdown(RIGHT), *footers]).markdown == f"{RIGHT}\n\nAccount 58210473"
+    result = correct(page, layout, [*read_markdown(RIGHT), *footers])
+    assert [block.label for block in result.blocks[3:]] == ["page_footer"] * 2
+    assert Document("a.pdf", "", [result]).markdown == f"{RIGHT}\n\nAccount 58210473\n\n14"
 
 
 @pytest.mark.parametrize(

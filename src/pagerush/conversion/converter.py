@@ -18,6 +18,7 @@ from pagerush.results import Document, PageResult
 from pagerush.settings import Settings
 from pagerush.store.keys import Store
 from pagerush.store.writing import printable
+from pagerush.structure.running import Judge
 from pagerush.verify.review import refusal
 
 
@@ -109,14 +110,14 @@ class Converter:
 
 
 def _pages(events: Iterable[Progress], strict: bool) -> Iterator[PageResult]:
-    name = ""
+    name, judge = "", Judge()
     marked: dict[int, tuple[Review, ...]] = {}
     for event in events:
         if isinstance(event, FileStarted):
             name = event.name
         elif isinstance(event, PageResult):
             marked |= {event.number: event.review} if event.review else {}
-            yield event
+            yield judge.so_far(event)
         elif isinstance(event, FileFinished) and event.error:
             raise event.error
     if strict and marked:

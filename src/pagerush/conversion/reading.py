@@ -20,6 +20,7 @@ from pagerush.results import PageResult
 from pagerush.structure.headings import with_cues
 from pagerush.structure.page_labels import page_label
 from pagerush.verify.comparison import compare
+from pagerush.verify.ledger import balanced
 from pagerush.verify.verdict import with_review
 
 
@@ -42,7 +43,7 @@ def read_page(
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
         layout = replace(layout, blocks=with_cues(layout.blocks, query.page, turn))
         result = yield from read_layer(query, layout, family, options.read != "text")
-        return _finished(with_ocr_settled(result, query.page, layout, options, family), query.page, options)
+        return _finished(with_ocr_settled(result, query.page, layout, options, family), query.page, layout, options)
 
     # Else the model reads it all, the right way up. Show-through alone has no way up, and is blank.
     from pagerush.conversion.ink_reading import read_ink  # it would slow the start of a plain letter
@@ -70,10 +71,14 @@ def read_page(
     result = replace(
         result, comparison=None if result.status == "failed" else compare(result.blocks, witness, result.removed)
     )
-    return _finished(result, upright, options)
+    is_laid_out = result.rotation == layer_turn(page, options.rotate) and options.prompt is None
+    return _finished(result, upright, layout if is_laid_out else None, options)
 
 
-def _finished(result: PageResult, upright: Page, options: Options) -> PageResult:
+def _finished(result: PageResult, upright: Page, layout: Layout | None, options: Options) -> PageResult:
+    """`layout` is None unless the page should hold all the words of its text layer."""
+    if layout and result.status == "ok":
+        result = balanced(result, upright, layout)
     if any(block.source == "model" for block in result.blocks):
         from pagerush.layout.typeset import with_typeset  # it would slow the start of a plain letter
 
@@ -92,6 +97,7 @@ def turned_back(result: PageResult) -> PageResult:
     )
     review = tuple(replace(each, box=turn_box(each.box, size, -result.rotation)) for each in result.review)
     read = tuple(replace(word, box=turn_box(word.box, size, -result.rotation)) for word in result.ocr_words)
-    result = replace(result, ocr_words=read)
+    left_out = tuple(replace(e, box=e.box and turn_box(e.box, size, -result.rotation)) for e in result.left_out)
+    result = replace(result, ocr_words=read, left_out=left_out)
     width, height = size[::-1] if result.rotation % 180 else size
     return replace(result, width=width, height=height, blocks=blocks, review=review, removed=tuple(removed))

@@ -52,3 +52,4 @@ class Notice:
     page: int
     text: str
     incomplete: bool = False  # it is about the page's status
+    unplaced: Place | None = None  # the block of which the joins lost words, which follow it

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 # These scripts put no spaces between words, so each character stands for one.
 UNSPACED = "\u2e80-\u2fdf\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -17,3 +18,21 @@ def find(text: str) -> list[re.Match[str]]:
 def folded(word: str) -> str:
     """The same for spellings that differ only in case, ligatures or soft hyphens."""
     return unicodedata.normalize("NFKC", word.replace("\u00ad", "")).casefold()
+
+
+def counted(text: str) -> Counter[str]:
+    """How often it has each word, folded."""
+    return Counter(_WORD.findall(folded(text)))
+
+
+def lacking(owed: Counter[str], written: Counter[str]) -> Counter[str]:
+    """The words that are not written, not even joined to another or cut in two."""
+    if not (missing := owed - written):
+        return missing
+    spare = Counter("".join((written - owed).elements()))
+    for word in sorted(missing, key=len, reverse=True):
+        letters = Counter(word)
+        while missing[word] and all(spare[letter] >= count for letter, count in letters.items()):
+            spare.subtract(letters)
+            missing[word] -= 1
+    return +missing

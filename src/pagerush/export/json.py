@@ -10,11 +10,12 @@ from pagerush.blocks import Block, Cell, Run
 from pagerush.document import DocumentContent, PageContent
 from pagerush.export.figures import figure_links
 from pagerush.export.markdown import write_markdown
+from pagerush.structure.flow import Account, accounts
 from pagerush.verify.confidence import doubts
 
 FORMAT = 1
 
-_PRIVATE = ("scores", "cues", "typeset")
+_PRIVATE = ("scores", "cues", "typeset", "verdict")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -23,14 +24,14 @@ def document_dict(document: DocumentContent, headers: bool, figure_folder: str |
         "format": FORMAT,
         "source": encodable(document.source),
         "model": encodable(document.model),
-        "pages": [_page_dict(page, headers, figure_folder) for page in document.pages],
+        "pages": list(_page_dicts(document, headers, figure_folder)),
     }
 
 
 def json_pieces(document: DocumentContent, headers: bool, figure_folder: str | None) -> Iterator[str]:
     yield json.dumps(document_dict(replace(document, pages=()), headers, None), ensure_ascii=False).removesuffix("]}")
-    for index, page in enumerate(document.pages):
-        yield ", " * (index > 0) + encodable(json.dumps(_page_dict(page, headers, figure_folder), ensure_ascii=False))
+    for index, page in enumerate(_page_dicts(document, headers, figure_folder)):
+        yield ", " * (index > 0) + encodable(json.dumps(page, ensure_ascii=False))
     yield "]}"
 
 
@@ -39,7 +40,12 @@ def encodable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> dict[str, Any]:
+def _page_dicts(document: DocumentContent, headers: bool, figure_folder: str | None) -> Iterator[dict[str, Any]]:
+    found = accounts(document.pages)
+    return (_page_dict(page, found[page.number], headers, figure_folder) for page in document.pages)
+
+
+def _page_dict(page: PageContent, account: Account, headers: bool, figure_folder: str | None) -> dict[str, Any]:
     blocks, check = [_block_dict(block) for block in page.blocks], page.comparison
     for index, link in figure_links(page, figure_folder).items():
         blocks[index]["figure"] = link
@@ -55,7 +61,8 @@ def _page_dict(page: PageContent, headers: bool, figure_folder: str | None) -> d
         "rotation": page.rotation,
         "confidence": page.confidence,
         "text_layer": check and {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(check).items()},
-        "review": [{"reason": each.reason, "box": list(each.box)} for each in page.review],
+        "review": [{"reason": each.reason, "box": list(each.box)} for each in (*page.review, *account.review)],
+        "left_out": [asdict(each) | {"box": each.box and list(each.box)} for each in account.left_out],
         "markdown": write_markdown([page], headers, figure_folder),
         "raw": page.raw,
         "blocks": blocks,

@@ -1,21 +1,29 @@
-"""The numbers down the margin of a manuscript, a bill or a pleading."""
+"""The numbers down the margin of a manuscript, a bill or a pleading. The proof is that they count its lines."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
+from pagerush.document.content import LeftOut
+from pagerush.layout.geometry import union, whole_pixels
 from pagerush.pages.layer import Word
 
 _LEAST = 5
 _STEPS = (1, 5, 10)
 _MARGIN = 0.25  # of the page's width
 _CONTINUING = 0.3  # of the lines: in prose most begin in lower case, and in a numbered list or a table few do
+_WRAPPED = 0.9  # of those that do: the line before had no room for their first word
 _PROSE_WORDS = 6
 _FULL_PAGE = 18  # lines: a pleading has 28, and a transcript 25
 _SOME = 0.1  # of the lines
+_SMALLER = 0.92  # than the size of the text
+_SPACE = 0.5  # ems: a word space is narrower
 
 
-def without_line_numbers(words: list[Word], width: float) -> list[Word]:
+def split_line_numbers(words: list[Word], width: float) -> tuple[list[Word], list[LeftOut]]:
+    """The other words, and an entry for each column of line numbers."""
     numbers = [word for word in words if len(word.text) < 8 and word.text.strip().isdecimal()]
     columns = [
         column
@@ -26,10 +34,15 @@ def without_line_numbers(words: list[Word], width: float) -> list[Word]:
         for column in _counting_columns(side)
     ]
     if not columns:
-        return words
+        return words, []
     by_baseline = sorted(words, key=lambda word: word.baseline)
-    dropped = {id(word) for column in columns if _numbers_prose(column, by_baseline) for word in column}
-    return [word for word in words if id(word) not in dropped]
+    columns = [each for each in columns if _counts_lines(each, by_baseline) and _numbers_prose(each, by_baseline)]
+    dropped = {id(word) for column in columns for word in column}
+    listed = [
+        LeftOut("line_number", " ".join(w.text.strip() for w in column), whole_pixels(union(w.box for w in column)))
+        for column in columns
+    ]
+    return [word for word in words if id(word) not in dropped], listed
 
 
 def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
@@ -47,18 +60,49 @@ def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
                 yield list({id(word): word for pair in pairs for word in pair}.values())
 
 
+def _counts_lines(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
+    """Whether they lie as many lines apart as they differ, unlike doses of 5, 10 and 15 mg on one line each."""
+    em = column[0].size
+    levels = [word.baseline for word in by_baseline if column[0].baseline <= word.baseline <= column[-1].baseline]
+    rows = 1 + sum(lower - upper > _SPACE * em for upper, lower in pairwise(levels))
+    step = median(int(lower.text) - int(upper.text) for upper, lower in pairwise(column))
+    return step == 1 or rows > step * (len(column) - 1) / 2 + 1
+
+
 def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
     """Whether they stand outside lines of running text."""
-    rows = []
+    rows, near = [], 0
     for number in column:
         first = bisect_left(by_baseline, number.baseline - 0.6 * number.size, key=lambda word: word.baseline)
         last = bisect_right(by_baseline, number.baseline + 0.6 * number.size, key=lambda word: word.baseline)
         row = sorted(by_baseline[first : min(last, first + 100)], key=lambda word: word.box[0])
         if len(row) > 1:
             rows.append([word for word in row if word is not number] if number in (row[0], row[-1]) else [])
+            before, after = row[:2] if number is row[0] else row[-2:]
+            near += after.box[0] - before.box[2] < _SPACE * number.size
+    units = Counter(row[0].text.strip() for row in rows if row and row[0].text[0].islower())
+    if 2 * near > len(rows) or 2 * max(units.values(), default=0) > len(rows):  # they are quantities
+        return False
     prose = [row for row in rows if len(row) >= _PROSE_WORDS and _is_continuous(row)]
     continuing = sum(row[0].text[0].islower() for row in prose)
-    return (2 * len(prose) > len(rows) and continuing >= _CONTINUING * len(prose)) or _numbers_paper(column, rows)
+    is_prose = 2 * len(prose) > len(rows) and continuing >= _CONTINUING * len(prose)
+    return (is_prose and (_is_wrapped(rows) or _stand_apart(column, prose))) or _numbers_paper(column, rows)
+
+
+def _is_wrapped(rows: Sequence[Sequence[Word]]) -> bool:
+    """Whether the lines are broken by the width of their column, and not each by its own end as a list's items are."""
+    right = max(row[-1].box[2] for row in rows if row)
+    full = [
+        upper[-1].box[2] + _SPACE * lower[0].size + lower[0].box[2] - lower[0].box[0] > right
+        for upper, lower in pairwise(rows)
+        if upper and lower and lower[0].text[0].islower()
+    ]
+    return sum(full) > _WRAPPED * len(full)
+
+
+def _stand_apart(column: Sequence[Word], prose: Sequence[Sequence[Word]]) -> bool:
+    """Whether they are smaller than the text, or skip the lines between them."""
+    return column[0].size < _SMALLER * prose[0][0].size or int(column[1].text) - int(column[0].text) > 1
 
 
 def _numbers_paper(column: Sequence[Word], rows: Sequence[Sequence[Word]]) -> bool:

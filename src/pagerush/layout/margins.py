@@ -1,11 +1,14 @@
-"""Running headers and footers. Text that is printed only once stays, however near the edge it is."""
+"""The rows at a page's top and foot that are set as its header and footer, and so are kept out of its paragraphs.
+
+These are proposals. `structure.running` makes text of them again unless the document has proof.
+"""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from pagerush.blocks import Label
+from pagerush.document.page_numbers import NUMERAL, is_page_number
 from pagerush.layout.lines import Line, pieces_of, rows_of
 from pagerush.layout.parts import Part
 from pagerush.layout.shown import usual_size
@@ -21,31 +24,18 @@ _DEEP_MARGIN = 0.25  # for a number alone: a small page may be printed on a larg
 
 _ROWS = 4  # from each edge
 _CLEAR = 0.7  # ems of white between the margin's line and the text, which is more than between lines
-_DISPLAY = 1.3  # larger type is a title, even if the other pages repeat it in their headers
+_DISPLAY = 1.3  # larger type is a title
 
-_NUMBER = r"(?:[0-9]{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))"
-_PAGE = r"(?:page|p\.|seite|página|pagina|sayfa|стр\.?|第)"
-_PAGE_NUMBER = re.compile(
-    rf"(?!(?:19|20)[0-9][0-9]$)(?:[-–—|\[] ?)?(?:{_PAGE} ?)?(?:[A-Z]-)?{_NUMBER}"
-    r"(?: ?(?:/|of|von|de|sur) ?[0-9]{1,4})?(?: ?[-–—|\]页])?",
-    re.IGNORECASE,
-)
-_WITH_PAGE_NUMBER = re.compile(rf"^{_NUMBER} ?\| | [|•·] ?{_NUMBER}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
+_WITH_PAGE_NUMBER = re.compile(rf"^{NUMERAL} ?\| | [|•·] ?{NUMERAL}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
 _TWO_NOTES = re.compile(r"[0-9]{1,3}\s[^\d\t][^\t]+\t[0-9]{1,3}\s[^\d\t][^\t]+")  # a footnote in each column
-_ONLY_PAGE = re.compile(r"(?<!\S)1 ?(?:/|of|von|de|sur) ?1(?!\S)")
-# An amount, an account or a reference, which no page number looks like.
-_FIGURE = re.compile(r"[0-9]{5,}|[0-9]+[.,][0-9]{2}\b(?![.0-9])|[0-9]{4} [0-9]{4}|[A-Z]-[0-9]{4}")
-_LINK = re.compile(r"doi|https?:", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class _Margin:
-    label: Literal["page_header", "page_footer"]
+    label: Label
     width: float
     height: float
     em: float
-    running: Counter[str]  # how many of the pages nearby have each line
-    alone: bool  # the first page, with no others to compare
 
     def depths(self, rect: Rect) -> tuple[float, float]:
         """Of its outer and its inner side, from the page's edge."""
@@ -59,20 +49,24 @@ def split_margins(
     sizes = sorted(line.size for line in lines for _ in line.words)
     # Where a table fills the page, the other lines are only those of the margins.
     em = max(sizes[len(sizes) // 2] if sizes else 0, usual_size(page.words) if solids else 0)
-    shared = *page.image.size, em, Counter[str](), False
-    headers = _droppable(_found(rows_of(lines), _Margin("page_header", *shared), solids), page)
+    shared = *page.image.size, em
+    headers = set(_found(rows_of(lines), _Margin("page_header", *shared), solids))
     rest = [line for line in lines if line not in headers]
-    footers = _droppable(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids), page)
-    return (
-        [Part.of([line], "page_header") for line in headers],
-        [line for line in rest if line not in footers],
-        [Part.of([line], "page_footer") for row in rows_of(footers) for line in row],
-    )
+    footers = set(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids))
+    above, below = ([line for line in lines if line in own] for own in (headers, footers))
+    return _parts(above, "page_header"), [line for line in rest if line not in footers], _parts(below, "page_footer")
 
 
-def _droppable(lines: list[Line], page: Page) -> dict[Line, None]:
-    """The first page keeps an account or a reference even if every page has it, so that it is written once."""
-    return dict.fromkeys(line for line in lines if page.number > 1 or not has_figure(plain(line)))
+def _parts(lines: Sequence[Line], label: Label) -> list[Part]:
+    return [Part.of([piece], label) for row in rows_of(lines) for line in row for piece in _apart(line)]
+
+
+def _apart(line: Line) -> list[Line]:
+    """A number that a wide gap sets off at either end is a block of its own."""
+    first, *rest = pieces_of(line.words)
+    if rest and is_page_number(plain(first)):
+        return [first, Line.joined(rest)]
+    return [Line.joined([first, *rest[:-1]]), rest[-1]] if rest and is_page_number(plain(rest[-1])) else [line]
 
 
 def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> list[Line]:
@@ -94,15 +88,11 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> l
         if any(line.size > _DISPLAY * margin.em for line in row):
             found += [line for line in row if is_tagged([line], "Artifact")]
         elif inner > _MARGIN * margin.height:
-            found += row if index == 0 and clear and _PAGE_NUMBER.fullmatch(plain(whole)) else []
-        elif margin.alone and _ONLY_PAGE.search(plain(whole)):  # so nothing beside its number runs
-            found += [line for line in row if _PAGE_NUMBER.fullmatch(plain(line))]
-        elif (clear and outermost and not in_column and _has_page_number(row, margin)) or _repeats(
-            whole, margin, outermost
-        ):
+            found += row if index == 0 and clear and is_page_number(plain(whole)) else []
+        elif clear and outermost and not in_column and _has_page_number(row, margin):
             found += row
         else:
-            found += [line for line in row if is_tagged([line], "Artifact") or _repeats(line, margin, outermost)]
+            found += [line for line in row if is_tagged([line], "Artifact")]
     return found
 
 
@@ -119,49 +109,21 @@ def _ends_in_number(row: list[Line]) -> bool:
     return len(words) > 1 and words[-1].text.strip().isdecimal() and words[-1].box[0] - words[-2].box[2] > row[-1].size
 
 
-def _repeats(line: Line, margin: _Margin, outermost: bool) -> bool:
-    """A line of the text, such as a heading or "Ibid.", can be in a neighbour's margin by chance."""
-    text = plain(line)
-    is_note = margin.label == "page_footer" and text[:1].isdigit() and text.endswith(".")
-    at_edge = margin.depths(line.rect)[1] < _EDGE * margin.height
-    least = 1 if outermost or at_edge else 3 if line.words[0].bold else 2
-    return margin.running[running_key(text)] >= least and not is_note
-
-
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
     texts = [plain(piece) for line in row[:5] for piece in pieces_of(line.words)]
     if margin.label == "page_footer" and _TWO_NOTES.fullmatch("\t".join(texts)):
         return False
     if len(texts) > len(row) and len(pieces_of(row[0].words)) > 1:
         del texts[0]  # it may be a heading's number, or a footnote's
-    if 0 < len(texts) < 5 and any(_PAGE_NUMBER.fullmatch(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
+    if 0 < len(texts) < 5 and any(is_page_number(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
         return True
     # A number set off at either end of a line, in type too modest for a numbered heading.
     words = Line.joined(row).words
     if len(words) < 2 or margin.depths(row[0].rect)[1] > _EDGE * margin.height or words[-1].text.rstrip().endswith("."):
         return False
     return any(
-        _PAGE_NUMBER.fullmatch(number.text.strip())
+        is_page_number(number.text)
         and max(text.box[0] - number.box[2], number.box[0] - text.box[2]) > 0.5 * text.size
         and not (text.bold or text.size > 1.05 * margin.em)
         for number, text in (words[:2], words[:-3:-1])
     )
-
-
-def is_page_number(text: str) -> bool:
-    return bool(_PAGE_NUMBER.fullmatch(text.strip()))
-
-
-def has_figure(text: str) -> bool:
-    return bool(_FIGURE.search(text)) and not _LINK.search(text)
-
-
-def running_key(text: str) -> str:
-    """What stays the same from page to page: its letters and its figures, without its page number."""
-    words = text.split()
-    while words and _PAGE_NUMBER.fullmatch(words[0]):
-        del words[0]
-    while words and _PAGE_NUMBER.fullmatch(words[-1]):
-        del words[-1]
-    letters = "".join(filter(str.isalpha, "".join(words))).casefold()
-    return letters and letters + "".join(_FIGURE.findall(text))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block
-from pagerush.document.content import Review
+from pagerush.document.content import LeftOut, Review
 from pagerush.layout import gaps
 from pagerush.layout.captions import mark_captions, with_whole_captions
 from pagerush.layout.code import mark_code, merge_code, with_fixed_pitch
@@ -20,7 +20,7 @@ from pagerush.layout.headings import body_style, with_headings
 from pagerush.layout.hyphens import vocabulary
 from pagerush.layout.items import mark_items
 from pagerush.layout.joining import page_lines
-from pagerush.layout.line_numbers import without_line_numbers
+from pagerush.layout.line_numbers import split_line_numbers
 from pagerush.layout.lines import Line
 from pagerush.layout.margins import split_margins
 from pagerush.layout.markers import TYPED_RULE
@@ -38,6 +38,7 @@ from pagerush.layout.tables import find_tables
 from pagerush.layout.text import is_right_to_left
 from pagerush.layout.typeset import measured
 from pagerush.layout.vertical import is_vertical, laid_flat, stood_up
+from pagerush.layout.watermarks import split_watermarks
 from pagerush.layout.writing import blocks_of
 from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import DEFAULT_DPI, Page
@@ -50,22 +51,26 @@ _Found = Sequence[tuple[Block, list[Word]]]
 def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
     page = without_widgets(with_drawn_ticks(as_shown(page)))
+    em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
     over_limit: list[Rect] = []
     if is_vertical(page):
         flat = laid_flat(page)
-        blocks = [stood_up(block, flat) for block in _blocks(flat, over_limit)]
+        blocks, left_out = _blocks(flat, em, over_limit)
+        blocks, left_out = [stood_up(block, flat) for block in blocks], [stood_up(each, flat) for each in left_out]
         over_limit = [(0, 0, *page.image.size) for _ in over_limit]
     else:
-        blocks = _blocks(page, over_limit)
+        blocks, left_out = _blocks(page, em, over_limit)
     review = (Review("over_limit", whole_pixels(union(over_limit))),) if over_limit else ()
-    return Layout(*gaps.mark(page, blocks), review=review)
+    return Layout(*gaps.mark(page, blocks), left_out=tuple(left_out), review=review)
 
 
-def _blocks(page: Page, over_limit: list[Rect]) -> list[Block]:
+def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block], list[LeftOut]]:
+    """With the watermarks and the line numbers."""
     known = vocabulary(page.words)
-    em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
-    words, sideways = split_sideways(page.words, em)
-    words = with_fixed_pitch(without_line_numbers(words, page.image.width))
+    words, watermarks = split_watermarks(page.words, page.image, em)
+    words, sideways = split_sideways(words)
+    words, numbers = split_line_numbers(words, page.image.width)
+    words = with_fixed_pitch(words)
     words = with_fields(with_plain_ticks(words), page.graphics.fields, em)
 
     tables = find_tables(page, words, over_limit.append)
@@ -84,7 +89,9 @@ def _blocks(page: Page, over_limit: list[Rect]) -> list[Block]:
     # Where there is no running text, the labels of charts may have set the body's size so far.
     parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words), over_limit)
     parts = headers + parts + footers
-    return [measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)]
+    return [
+        measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)
+    ], watermarks + numbers
 
 
 def _arranged(

@@ -1,4 +1,4 @@
-"""Text that does not run across the page: the labels of axes, stamps in the margin, and watermarks."""
+"""Text that does not run across the page: the labels of axes, and stamps."""
 
 import math
 from collections import defaultdict
@@ -14,18 +14,15 @@ from pagerush.layout.text import spell
 from pagerush.pages.layer import Word
 
 _SKEW = 8  # degrees by which a scan's lines may slant
-_WATERMARK = 1.6  # times the size of the page's text; slanted labels of a chart are smaller than it
 
 
-def split_sideways(words: Sequence[Word], em: float) -> tuple[list[Word], list[Word]]:
-    """The upright words and the others. Large diagonal ones are a watermark, and are in neither."""
-    upright, sideways = [], []
-    for word in words:
-        if min(word.angle, 360 - word.angle) <= _SKEW:
-            upright.append(word)
-        elif min(word.angle % 90, -word.angle % 90) <= _SKEW or word.size < _WATERMARK * em:
-            sideways.append(word)
-    return upright, sideways
+def is_diagonal(word: Word) -> bool:
+    return _SKEW < word.angle % 90 < 90 - _SKEW
+
+
+def split_sideways(words: Sequence[Word]) -> tuple[list[Word], list[Word]]:
+    """The upright words and the others."""
+    return [w for w in words if not _SKEW < w.angle < 360 - _SKEW], [w for w in words if _SKEW < w.angle < 360 - _SKEW]
 
 
 def sideways_parts(words: Sequence[Word], known: frozenset[str]) -> list[Part]:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from pagerush.blocks import Block, Box, Typeset
+from pagerush.blocks import FURNITURE, Block, Box, Typeset
 from pagerush.layout.geometry import holds_centre
 from pagerush.layout.hyphens import broken_word
 from pagerush.layout.lines import Line, lines_of
 from pagerush.layout.text import UNSPACED, is_right_to_left, plain, script_of, written
 from pagerush.pages.layer import Word
 
-_MEASURED = ("text", "list_item", "checkbox", "footnote", "caption", "table", "title", "section_header", "page_header")
+_MEASURED = ("text", "list_item", "checkbox", "footnote", "caption", "table", "title", "section_header", *FURNITURE)
 _GUTTER = 0.6  # ems between two columns of a table
 _STRAY_LINES = 4  # more rows than this are found as a table
 _SAME_TEXT = 0.75  # of a block's characters: with fewer in its box, or the reverse, the box is wrong

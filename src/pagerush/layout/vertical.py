@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from typing import TypeVar
 
 from pagerush.blocks import Block
+from pagerush.document.content import LeftOut
 from pagerush.layout.lines import ASCENT, DESCENT
 from pagerush.pages.layer import Word
 from pagerush.pages.source import Page
@@ -11,6 +13,8 @@ from pagerush.pages.turning import turn_box, turned
 
 _IDEOGRAPHIC = re.compile("[\u3000-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uff9f]")
 _DOWNWARD = 90
+
+_Boxed = TypeVar("_Boxed", Block, LeftOut)
 
 
 def is_vertical(page: Page) -> bool:
@@ -23,7 +27,7 @@ def laid_flat(page: Page) -> Page:
     return replace(flat, words=[_in_line(word) for word in flat.words])
 
 
-def stood_up(block: Block, flat: Page) -> Block:
+def stood_up(block: _Boxed, flat: Page) -> _Boxed:
     """A block of the flat page, with its box on the real one."""
     return replace(block, box=block.box and turn_box(block.box, flat.image.size, _DOWNWARD))
 

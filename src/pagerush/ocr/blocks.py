@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block
+from pagerush.layout import Layout
 from pagerush.layout.geometry import union, whole_pixels
 from pagerush.layout.page import lay_out
 from pagerush.layout.shown import usual_size
@@ -19,22 +20,24 @@ _LONGEST_HEADER = 80  # characters
 _PAGE_NUMBER = re.compile(r"[0-9]{1,3}\s*")
 
 
-def blocks_of(page: Page) -> list[Block]:
+def layout_of(page: Page) -> Layout:
     """Of an upright scan."""
     number = _page_number(lines_of(page.words), page)
     dpi = page.dpi or usual_size(page.words) * 72 / _BODY_POINTS or None
-    blocks = lay_out(replace(page, dpi=dpi, words=[word for word in page.words if word is not number])).blocks
+    layout = lay_out(replace(page, dpi=dpi, words=[word for word in page.words if word is not number]))
+    blocks = list(layout.blocks)
     if len(blocks) > 1 and _is_running_header(blocks[0], blocks[1], page):
         blocks[0] = replace(blocks[0], label="page_header", level=None)
     if number:
         box = whole_pixels(number.box)
         blocks.append(Block("page_footer", box, text_of([number]).strip(), source="ocr", reason="picture_of_text"))
-    return blocks
+    return replace(layout, blocks=blocks, reason="scan", by_tesseract=True)
 
 
 def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
     """A picture has no margins of its own, and does not name the document."""
-    blocks = lay_out(replace(page, words=words, graphics=Graphics())).blocks
+    layout = lay_out(replace(page, words=words, graphics=Graphics()))
+    blocks = layout.blocks + [Block("text", each.box, each.text, source="ocr") for each in layout.left_out]
     blocks = [replace(b, label="section_header", level=1) if b.label == "title" else b for b in blocks]
     return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
 

@@ -10,7 +10,7 @@ from pagerush.layout import Layout
 from pagerush.layout.geometry import holds_centre
 from pagerush.layout.shown import usual_size
 from pagerush.layout.upright import layer_turn
-from pagerush.ocr.blocks import blocks_of
+from pagerush.ocr.blocks import layout_of
 from pagerush.ocr.languages import seems_foreign
 from pagerush.ocr.picture import best_scale, prepared
 from pagerush.ocr.scan import Read, read_scan
@@ -40,10 +40,10 @@ def read_whole(read: Read, page: Page, enlarge: Enlarge, options: Options) -> tu
     rules, pictures = ([_shrunk(rect, scale) for rect in rects] for rects in (scan.found.rules, scan.found.pictures))
     least = _LOWEST_PICTURE * usual_size(found)
     graphics = Graphics(rules, images=[r for r in pictures if min(r[2] - r[0], r[3] - r[1]) >= least])
-    blocks = blocks_of(replace(upright, graphics=graphics))
+    layout = layout_of(replace(upright, graphics=graphics))
     back = turned(upright, -scan.turn % 360)
     page = replace(page, words=back.words, text=back.text, text_turn=scan.turn)
-    return page, Layout(blocks, "scan", by_tesseract=True)
+    return page, layout
 
 
 def read_pictures(read: Read, page: Page, boxes: Sequence[Box], enlarge: Enlarge, options: Options) -> Page:

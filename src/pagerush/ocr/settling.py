@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from pagerush.blocks import Block, Box
 from pagerush.document import words
+from pagerush.document.page_numbers import is_page_number
 from pagerush.layout.geometry import holds_centre, shared_height, union, whole_pixels
-from pagerush.layout.margins import is_page_number
 from pagerush.ocr.disputes import Dispute, Seen, find_disputes
 from pagerush.ocr.judging import LINE, Judge
 from pagerush.ocr.languages import seems_foreign

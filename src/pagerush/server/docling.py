@@ -78,8 +78,8 @@ class ConvertExchange(DocumentExchange):
         )
         pages = f"{span[0]}-{span[1]}" if span else None
         options = replace(options, pages=pages, figures=request.image_export_mode == "embedded")
-        results, _ = await self._convert(Excerpt(data, name), options, lambda page: None, request.strict)
-        contents = await asyncio.to_thread(_contents, Document(name, config.model_name, results), request)
+        results = await self._convert(Excerpt(data, name), options, request.strict)
+        contents = await asyncio.to_thread(lambda: _contents(Document(name, config.model_name, results), request))
         errors = [f"page {page.number}: {cause}" for page in results if (cause := problem(page))]
         reply = _outcome("partial_success" if errors else "success", errors) | {
             "document": {"filename": name, **contents},

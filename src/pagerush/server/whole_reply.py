@@ -1,9 +1,9 @@
 """An exchange that converts a document and answers with one JSON object, however long that takes."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from pagerush.conversion.events import Excerpt, Progress
 from pagerush.options import Options
@@ -11,8 +11,6 @@ from pagerush.results import PageResult
 from pagerush.server.errors import ApiError, AsciiJSONResponse, ascii_json, model_failure
 from pagerush.server.exchange import Exchange
 from pagerush.verify.review import refusal
-
-T = TypeVar("T")
 
 _HEADERS = [(b"content-type", b"application/json"), (b"x-accel-buffering", b"no")]  # or nginx holds the spaces back
 
@@ -22,18 +20,14 @@ class DocumentExchange(Exchange):
 
     _padded = False
 
-    async def _convert(
-        self, file: Excerpt, options: Options, present: Callable[[PageResult], T], strict: bool
-    ) -> tuple[list[PageResult], list[T]]:
-        """The pages, and what `present` makes of each, off the event loop. With `strict` the status is kept open."""
+    async def _convert(self, file: Excerpt, options: Options, strict: bool) -> list[PageResult]:
+        """With `strict` the status is kept open."""
         results: list[PageResult] = []
-        presented: list[T] = []
         opened = asyncio.Event()
 
         def keep(event: Progress) -> None:
             if isinstance(event, PageResult):
                 results.append(event)
-                presented.append(present(event))
 
         async def convert() -> None:
             async with aclosing(self._service.documents.convert(file, options, keep)) as events:
@@ -55,7 +49,7 @@ class DocumentExchange(Exchange):
                 if results[0].width
                 else ApiError(400, "invalid_file", error, param=self.file_param)
             )
-        return results, presented
+        return results
 
     async def _keep_alive(
         self, work: asyncio.Task[None], file: Excerpt, options: Options, opened: asyncio.Event

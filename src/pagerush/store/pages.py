@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 FOLDER = ".pagerush"
 FORMAT = 2  # Format 1 has the page alone. Every later release must read both.
 # Raise this when parsing, layout or repair gets better. Stored pages are then made again from their completions.
-READER = 3
+READER = 4
 _FORMAT_1_START = b'{"format": 1,'
 _MOST_TRACKS = 100_000  # rows or columns. Writers make a list of that length.
 

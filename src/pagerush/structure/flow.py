@@ -1,18 +1,23 @@
 """A document's blocks in one sequence. The pages are gone through several times, and never held together."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-from pagerush.blocks import PIXELS_ONLY
-from pagerush.document import PageContent
-from pagerush.document.elements import Element, Notice
+from pagerush.blocks import PIXELS_ONLY, Block
+from pagerush.document import PageContent, Review
+from pagerush.document.content import LeftOut
+from pagerush.document.elements import Element, Notice, Omitted
 from pagerush.structure.footnotes import Footnotes
 from pagerush.structure.headings import with_heading_tree
 from pagerush.structure.joining import Joiner, Part
+from pagerush.structure.ledger import Ledger
 from pagerush.structure.links import Links
 from pagerush.structure.marks import marks
 from pagerush.structure.pieces import FURNITURE, Piece, pieces_of, with_captions_placed
-from pagerush.structure.running import Running
 from pagerush.structure.vocabulary import Vocabulary
+
+_SEPARATORS = " \n|•·,–—-"
 
 
 def elements(pages: Iterable[PageContent], headers: bool = False) -> Iterator[Element]:
@@ -20,40 +25,90 @@ def elements(pages: Iterable[PageContent], headers: bool = False) -> Iterator[El
     return (part for part in document_parts(pages, headers) if isinstance(part, Element))
 
 
+@dataclass
+class Account:
+    """What only the whole document shows of a page."""
+
+    left_out: list[LeftOut] = field(default_factory=list)
+    review: list[Review] = field(default_factory=list)
+
+
+def accounts(pages: Iterable[PageContent]) -> dict[int, Account]:
+    """By the number of each page, all that is left out of it, and where its words were put back."""
+    found: defaultdict[int, Account] = defaultdict(Account)
+
+    def visit(page: PageContent) -> None:
+        found[page.number].left_out += page.left_out
+
+    for part in document_parts(pages, False, visit, lambda each: found[each.page].left_out.append(each.what)):
+        if isinstance(part, Notice) and part.unplaced:
+            found[part.page].review.append(Review("unplaced_text", part.unplaced.box or (0, 0, 0, 0)))
+    return dict(found)
+
+
 def document_parts(
-    pages: Iterable[PageContent], headers: bool, visit: Callable[[PageContent], None] = lambda page: None
+    pages: Iterable[PageContent],
+    headers: bool,
+    visit: Callable[[PageContent], None] = lambda page: None,
+    omit: Callable[[Omitted], None] = lambda omitted: None,
 ) -> Iterator[Part]:
-    """The elements, with the starts of pages and notices of what is missing. `visit` sees a page before its parts."""
+    """The elements, with the starts of pages and notices of what is missing. The pages have been `judged`.
+
+    `visit` sees a page before its parts, and `omit` what the joins leave out.
+    """
     pages = pages if isinstance(pages, Sequence) else list(pages)
-    known, running, footnotes, links = Vocabulary(), Running(), Footnotes(), Links()
+    known, footnotes, links = Vocabulary(), Footnotes(), Links()
     for page in pages:
-        running.add(page)
         known.add(page.blocks)
         footnotes.add(page)
         links.add(page)
     if links.has_any:
-        links.find_headings(map(running.relabelled, with_heading_tree(pages)))
+        links.find_headings(with_heading_tree(pages))
 
     joiner, previous = Joiner(known), None
-    for page in map(running.relabelled, with_heading_tree(pages)):
+    ledger = Ledger(joiner)
+    for page in with_heading_tree(pages):
         visit(page)
         if previous != page.number - 1:
             joiner.end()
+        ledger.owe(page := _as_written(page, headers))
         _add_page(joiner, page, _prepared(footnotes.tied(pieces_of(page)), known), headers)
-        yield from map(links.resolved, joiner.finished())
+        while joiner.omitted:
+            omit(omitted := joiner.omitted.pop(0))
+            ledger.excuse(omitted.page, omitted.what.text)
+        if not headers:
+            ledger.excuse(page.number, "\n".join(block.text for block in page.blocks if block.label in FURNITURE))
+        yield from ledger.checked(map(links.resolved, joiner.finished()))
         previous = page.number
     joiner.end()
-    yield from map(links.resolved, joiner.finished())
+    yield from ledger.checked(map(links.resolved, joiner.finished()))
+    yield from ledger.settled()
 
 
 def page_parts(page: PageContent, headers: bool) -> Iterator[Part]:
     """A page by itself. Its columns are joined, and its headings and footnotes stay as they were read."""
     known = Vocabulary()
     known.add(page.blocks)
-    joiner = Joiner(known)
+    joiner, page = Joiner(known), _as_written(page, headers)
     _add_page(joiner, page, _prepared(pieces_of(page), known), headers)
     joiner.end()
     return joiner.finished()
+
+
+def _as_written(page: PageContent, headers: bool) -> PageContent:
+    """Without the page number in a line of which the rest is written."""
+    if headers or not any(block.verdict and block.verdict.page_number for block in page.blocks):
+        return page
+    return replace(page, blocks=list(map(_without_page_number, page.blocks)))
+
+
+def _without_page_number(block: Block) -> Block:
+    if not (block.verdict and block.verdict.page_number):
+        return block
+    start, end = block.verdict.page_number
+    before = block.text[:start].rstrip(_SEPARATORS)
+    after = block.text[end:].lstrip(_SEPARATORS)
+    return block.edited(len(before), len(block.text) - len(after), " " * bool(before and after))
 
 
 def _prepared(pieces: list[Piece], known: Vocabulary) -> list[Piece]:

@@ -122,6 +122,10 @@ class Joiner:
             elif entry.pieces:
                 yield self._element(entry)
 
+    def holds_before(self, number: int) -> bool:
+        """Whether something of an earlier page is still to come, as a note does that waits for the end of a list."""
+        return any(isinstance(each, _Chain) and each.pieces and each.pieces[0].page < number for each in self._held)
+
     def _element(self, chain: _Chain) -> Element:
         first = chain.pieces[0]
         if len(chain.pieces) == 1:

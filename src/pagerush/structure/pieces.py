@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from pagerush.blocks import FURNITURE as FURNITURE
 from pagerush.blocks import Block, Box
 from pagerush.document import PageContent
 from pagerush.document.elements import Place
 from pagerush.pages.turning import turn_box
 
-FURNITURE = ("page_header", "page_footer")
 ITEMS = ("list_item", "checkbox")
 
 _PARAGRAPH = 80  # characters: with as many, a block's box shows the width of its column
@@ -58,7 +58,7 @@ class Piece:
     @property
     def is_marginal(self) -> bool:
         """Whether it is a running header or footer, past which paragraphs, lists and tables go on."""
-        return self.block.label in FURNITURE
+        return self.block.label in FURNITURE or bool(self.block.verdict and self.block.verdict.passed)
 
     @property
     def is_low(self) -> bool:

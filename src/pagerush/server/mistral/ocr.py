@@ -1,5 +1,6 @@
 """One exchange on /ocr."""
 
+import asyncio
 import re
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from pagerush.server.errors import ApiError
 from pagerush.server.mistral.pages import PageWriter
 from pagerush.server.mistral.schema import Chunk, OcrRequest
 from pagerush.server.whole_reply import DocumentExchange
+from pagerush.structure.running import judged
 
 # A proxy may have changed the host or the prefix, so an upload's URL is known by its end. It is never fetched.
 _UPLOAD_URL = re.compile(r"https?://[^?#]{1,2000}/files/([0-9a-f-]{36})/content")
@@ -29,7 +31,8 @@ class OcrExchange(DocumentExchange):
         wanted, figures = _counted_from_one(request.pages), bool(request.include_image_base64)
         options = service.config.options_for(request.read, request.ocr, request.languages)
         options = replace(options, pages=wanted, figures=figures)
-        results, pages = await self._convert(Excerpt(data, "document"), options, PageWriter(request).page, strict)
+        results = await self._convert(Excerpt(data, "document"), options, strict)
+        pages = await asyncio.to_thread(lambda: list(map(PageWriter(request).page, judged(results))))
         usage = {"pages_processed": len(pages), "doc_size_bytes": len(data)}
         reply = {"pages": pages, "model": service.config.model_name, "usage_info": usage, "document_annotation": None}
         await self._reply(reply, results, strict)

@@ -17,7 +17,6 @@ _AS_LARGE = 0.9  # a chapter's title is not smaller than its number, as a first 
 _KEPT_LETTERS = 60
 _AT_THE_TOP, _LOW = 0.1, 0.75  # of the page
 _ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
-_FOLIO = re.compile(r"^[0-9]{1,4}(?= )|(?<= )[0-9]{1,4}$")
 _NOT_LATIN = re.compile(r"[^\W\x00-\u052f\u1e00-\u1fff]")  # nor Greek or Cyrillic, which share its fonts
 _CONTENT = ("list_item", "table", "code", "formula")
 _NO_CUES = Cues()
@@ -44,7 +43,6 @@ class Heading:
     low: bool  # at the foot of its page, as a publisher's name is
     at_top: bool  # as a running header is
     by_model: bool
-    folio: int | None  # a number at either end, which may be its page's
     by_picture: bool  # it is straight above or below one
     prose_before: int  # paragraphs, in the document
     was_heading: bool  # on its page
@@ -86,7 +84,7 @@ def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
     for sheet, page in enumerate(pages):
         before = prose
         for index, block in enumerate(page.blocks):
-            if block.label in ("page_header", "page_footer", "footnote", "picture"):
+            if block.label in ("footnote", "picture") or (block.verdict and block.verdict.passed):
                 continue
             is_prose = block.label not in HEADINGS and _is_prose(block)
             if last:
@@ -143,7 +141,6 @@ def _heading(block: Block, cues: Cues, sheet: int, page: PageContent, index: int
         low=not page.rotation and bool(block.box and block.box[1] > _LOW * page.height),
         at_top=not page.rotation and bool(block.box and block.box[3] < _AT_THE_TOP * page.height),
         by_model=block.source == "model",
-        folio=int(folio[0]) if (folio := _FOLIO.search(block.text)) else None,
         by_picture=any(each.label == "picture" for each in page.blocks[max(0, index - 1) : index + 2]),
         prose_before=prose,
         was_heading=block.label in HEADINGS,

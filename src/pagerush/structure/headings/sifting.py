@@ -1,9 +1,9 @@
 """Which lines are headings, by what the whole document shows."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pagerush.structure.headings.faces import DISPLAY, stands_out
+from pagerush.structure.headings.faces import stands_out
 from pagerush.structure.headings.facts import MANY, Heading
 from pagerush.structure.headings.wording import DECIMAL, is_contents, is_stock
 
@@ -12,12 +12,6 @@ _MOSTLY = 0.6  # of the lines in some type
 
 
 def sift(lines: Sequence[Heading]) -> None:
-    for first, *repeats in _running_titles(_headings(lines)):
-        first.label = (
-            first.label if first.leads and first.folio is None else "text"
-        )  # it may be where the section begins
-        for repeat in repeats:
-            repeat.label = "page_header"
     for find in (_contents_lines, _labels_of_figures, _lead_ins, _notices, _tagged_as_text):
         for heading in list(find(_headings(lines))):
             heading.label = "text"
@@ -27,25 +21,6 @@ def sift(lines: Sequence[Heading]) -> None:
 
 def _headings(lines: Sequence[Heading]) -> list[Heading]:
     return [line for line in lines if line.is_heading]
-
-
-def _running_titles(headings: Sequence[Heading]) -> Iterator[list[Heading]]:
-    """A model takes them for headings. So does the layout, if they are large and alternate with the page's number."""
-    repeats: defaultdict[object, list[Heading]] = defaultdict(list)
-    for heading in headings:
-        if heading.at_top and not heading.is_declared:
-            repeats[
-                heading.entry or heading.key, None if heading.folio is None else heading.folio - heading.page
-            ].append(heading)
-    for same in repeats.values():
-        first, pages = same[0], {heading.page for heading in same}
-        if first.folio is not None:
-            runs = len(pages) > 1 and len({page % 2 for page in pages}) == 1
-        else:
-            is_modest = all(each.by_model and not each.is_larger(DISPLAY) for each in same)
-            runs = is_modest and len(pages) >= MANY and len({each.number for each in same}) == 1
-        if runs:
-            yield same
 
 
 def _labels_of_figures(headings: Sequence[Heading]) -> Iterator[Heading]:

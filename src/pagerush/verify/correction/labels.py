@@ -1,30 +1,24 @@
 """What a block is, where the model and the layout differ. The model judges by looks, and the layout by measure.
 
 The layout calls a block plain text for want of evidence, and anything else for a reason: its type, a marker, a widget
-or the margins of other pages. So its other labels win, and the model's label settles its plain text.
+or a page number beside it. So its other labels win, and the model's label settles its plain text.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block
+from pagerush.blocks import FURNITURE, HEADINGS, Block
 from pagerush.layout.prominence import MUCH_LARGER
 
-HEADINGS = ("title", "section_header")
-_MARGINS = ("page_header", "page_footer")
 _FOUND_BY_LAYOUT = ("table", "formula", "checkbox")
 _LONGEST_HEADING = 160  # characters
-_ARCHIVE_STAMP = re.compile(r"(?:downloaded|retrieved|accessed) (?:from|by|on|via)\b|\barXiv:|\bdoi[:.]", re.IGNORECASE)
-_PAGE_NUMBER = re.compile(r"\W*(?:[0-9]{1,3}|[ivxl]{1,6})\W*")
 
 
 def labelled(block: Block, read: Sequence[Block], index: int, following: Block | None) -> Block:
     """`block` has the layout's label, and the model's is that of `read[index]`. `following` is the layout's next."""
     said = read[index]
-    if said.label in _MARGINS and block.label not in _MARGINS:
-        # Text that is printed only once stays, such as an invoice's number.
-        is_said = bool(_PAGE_NUMBER.fullmatch(block.text) or _ARCHIVE_STAMP.search(block.text))
+    if said.label in FURNITURE and block.label not in FURNITURE:
+        is_said = block.label == "text"
     elif block.label == "footnote":
         is_said = _is_listed_under_heading(read, index)
     elif block.label in ("text", "picture"):

@@ -5,10 +5,9 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pagerush.blocks import Block
+from pagerush.blocks import HEADINGS, Block
 from pagerush.layout.geometry import shared_width
 from pagerush.verify.correction.cutting import parts_of
-from pagerush.verify.correction.labels import HEADINGS
 from pagerush.verify.correction.ownership import Claim, Ownership, cover
 
 _LONGEST_LABEL = 60  # characters

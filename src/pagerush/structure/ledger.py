@@ -1,0 +1,91 @@
+"""A document's ledger: each word of its pages is in one element, or is listed as left out."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pagerush.blocks import Block
+from pagerush.document import PageContent, words
+from pagerush.document.elements import Element, Notice, PageStart, Place
+from pagerush.structure.footnotes import printed_mark
+from pagerush.structure.joining import Joiner, Part
+
+
+@dataclass
+class _Stretch:
+    """Pages that elements reach across, and so are settled together."""
+
+    owed: dict[tuple[int, int], Block] = field(default_factory=dict)  # by page and index
+    written: list[str] = field(default_factory=list)
+    last: int = 0  # the furthest page that an element has reached
+
+
+class Ledger:
+    """When a page starts, every element that begins before it has come. If none reaches it, the sums must agree."""
+
+    def __init__(self, joiner: Joiner) -> None:
+        self._joiner = joiner
+        self._coming: deque[tuple[PageContent, list[str]]] = deque()  # each with the texts that are left out of it
+        self._stretch = _Stretch()
+
+    def owe(self, page: PageContent) -> None:
+        self._coming.append((page, []))
+
+    def excuse(self, number: int, text: str) -> None:
+        """The text is left out of that page, and is listed."""
+        next((own for page, own in self._coming if page.number == number), self._stretch.written).append(text)
+
+    def checked(self, parts: Iterable[Part]) -> Iterator[Part]:
+        for part in parts:
+            if isinstance(part, PageStart):
+                yield from self._begin(part.page)
+            elif isinstance(part, Element):
+                self._enter(part)
+            yield part
+
+    def settled(self) -> Iterator[Part]:
+        """The words that went missing, each block's after a notice."""
+        owed, written = self._stretch.owed, self._stretch.written
+        self._stretch = _Stretch()
+        missing = words.lacking(_counted(block.text for block in owed.values()), _counted(written))
+        if not missing:
+            return
+        # A word that several blocks have is charged to the one that lacks the greatest share of its own.
+        counts = {place: _counted([block.text]) for place, block in owed.items()}
+        for page, index in sorted(owed, key=lambda at: -(counts[at] & missing).total() / (counts[at].total() or 1)):
+            if lost := counts[page, index] & missing:
+                missing -= lost
+                place = Place(page, index, owed[page, index].box)
+                yield Notice(page, f"page {page} has words that were put back here", unplaced=place)
+                yield Element(_with_only(owed[page, index], lost), (place,))
+
+    def _begin(self, number: int) -> Iterator[Part]:
+        if self._stretch.last < number and not self._joiner.holds_before(number):
+            yield from self.settled()
+        page, excused = self._coming.popleft()
+        self._stretch.owed |= {(number, index): block for index, block in enumerate(page.blocks) if block.text}
+        self._stretch.written += excused
+
+    def _enter(self, element: Element) -> None:
+        stretch, place = self._stretch, element.places[0]
+        source = stretch.owed.get((place.page, place.index))
+        if source and source.text == element.block.text:  # as most are, and then no word need be counted
+            del stretch.owed[place.page, place.index]
+        else:
+            stretch.written += [element.block.text, printed_mark(element.note or "")]
+        stretch.last = max(stretch.last, element.places[-1].page)
+
+
+def _counted(texts: Iterable[str]) -> Counter[str]:
+    """Some models write a footnote's mark in HTML, whose tags are not the page's words."""
+    return words.counted("\n".join(texts).replace("<sup>", " ").replace("</sup>", " "))
+
+
+def _with_only(block: Block, lost: Counter[str]) -> Block:
+    """As plain text. Whatever is between spaces stays together, so that a number keeps its sign."""
+    kept = []
+    for part in block.text.split():
+        if own := words.counted(part) & lost:
+            kept.append(part)
+            lost = lost - own
+    return Block("text", block.box, " ".join(kept), source=block.source)

@@ -1,0 +1,241 @@
+"""A line in a margin is left out only with proof, and whatever its reader took it for, it is text without.
+
+The proof is that it counts the pages, that it stands on other pages in the same place, or that it repeats a heading.
+A line that belongs to the body's flow, shares its row with content, or gives an amount is content all the same.
+"""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar, overload
+
+from pagerush.blocks import FURNITURE, Block, Label, Verdict, overlap
+from pagerush.document import PageContent, words
+from pagerush.document.content import LeftOut, Omission
+from pagerush.document.page_numbers import PageNumber
+from pagerush.structure.running.margins import Line, Margins, margins_of
+from pagerush.structure.running.numbering import page_numbers_of
+from pagerush.structure.running.wording import is_amount, is_title, key, numbered_key
+
+P = TypeVar("P", bound=PageContent)
+
+_NEARBY = 4  # pages on either side: books alternate two headers, and change them with the chapter
+_SHORT = 3  # pages, in which one other copy of a line is no chance
+_DRIFT = 0.02  # of the page's height, by which scans of two pages are out of register
+_SAME_PLACE = 0.8  # of the union of two watermarks' boxes
+_SAME_START = 5  # letters, as in "Account 41" and "Account 77"
+_TILES = 3  # copies of a watermark on one page
+_OF_MARGINS = ("running_header", "page_number")
+
+
+class _Ruling(NamedTuple):
+    """On one block."""
+
+    label: Label | None  # None keeps its own
+    reason: Omission | None = None  # for leaving out all of it, or else its page number
+    passed: bool = True
+    page_number: tuple[int, int] | None = None
+
+
+@dataclass(slots=True)
+class _Rulings:
+    """On one page."""
+
+    blocks: dict[int, _Ruling] = field(default_factory=dict)
+    shown: list[LeftOut] = field(default_factory=list)  # what was taken for a watermark, and is written
+
+
+class Judge:
+    """Takes a document's pages in order, and remembers the margins of the last few."""
+
+    def __init__(self) -> None:
+        self._window: deque[Margins] = deque(maxlen=2 * _NEARBY + 1)
+        self._headings: set[int] = set()  # the hashes of their keys
+
+    def add(self, page: PageContent) -> None:
+        self._window.append(margins := margins_of(_as_read(page)))
+        self._headings.update(map(hash, margins.headings))
+
+    def so_far(self, page: P) -> P:
+        """Adds the page, and judges it by those before it. So the first copy of every header stays."""
+        self.add(page)
+        return _ruled(page, self.rulings(1))
+
+    def rulings(self, back: int) -> _Rulings:
+        """On the page that is so far from the end, where 1 is the last."""
+        window, place = list(self._window), len(self._window) - back
+        earlier, later = window[max(0, place - _NEARBY) : place], window[place + 1 : place + 1 + _NEARBY]
+        return _Case(window[place], earlier, later, self._headings).rulings()
+
+
+def judged(pages: Sequence[P]) -> Sequence[P]:
+    """With the labels that hold for the document. Pages that wait on disk stay there."""
+    return list(_Judged(pages)) if isinstance(pages, list | tuple) else _Judged(pages)
+
+
+class _Judged(Sequence[P], Generic[P]):
+    def __init__(self, pages: Sequence[P]) -> None:
+        self._pages = pages
+
+    @cached_property
+    def _rulings(self) -> list[_Rulings]:
+        judge, found = Judge(), []
+        for count, page in enumerate(self._pages, 1):
+            judge.add(page)
+            found += [judge.rulings(_NEARBY + 1)] if count > _NEARBY else []
+        return found + [judge.rulings(back) for back in range(min(len(self), _NEARBY), 0, -1)]
+
+    def __len__(self) -> int:
+        return len(self._pages)
+
+    def __iter__(self) -> Iterator[P]:
+        rulings = self._rulings
+        return map(_ruled, self._pages, rulings)
+
+    @overload
+    def __getitem__(self, index: int) -> P: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[P]: ...
+    def __getitem__(self, index: int | slice) -> P | Sequence[P]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        return _ruled(self._pages[index], self._rulings[index])
+
+
+class _Case:
+    """One page among those nearby."""
+
+    def __init__(self, page: Margins, earlier: list[Margins], later: list[Margins], headings: set[int]) -> None:
+        self._page, self._earlier, self._headings = page, earlier, headings
+        self._numbers = page_numbers_of(page, earlier + later)
+        # Copies of one page say nothing about its lines.
+        self._nearby = [each for each in earlier + later if each.checksum != page.checksum]
+        self._twins = {line: list(self._twins_of(line)) for line in page.lines if not self._is_page_number(line)}
+
+    def rulings(self) -> _Rulings:
+        furniture = {line for line in self._page.lines if self._is_page_number(line) or self._has_proof(line)}
+        while tied := [line for line in furniture if not self._is_free(line, furniture)]:
+            furniture.difference_update(tied)
+        rulings = ((line.index, self._ruling(line, line in furniture)) for line in self._page.lines)
+        shown = [mark for mark in self._page.watermarks if not self._is_watermark(mark)]
+        return _Rulings({index: ruling for index, ruling in rulings if ruling}, shown)
+
+    def _is_page_number(self, line: Line) -> bool:
+        return line.is_number and line in self._numbers
+
+    def _words(self, line: Line) -> str:
+        return line.without(self._numbers.get(line))
+
+    def _twins_of(self, line: Line) -> Iterator[Line]:
+        """The same line on the pages nearby, but for a number that counts the pages."""
+        number, own = self._numbers.get(line), key(self._words(line))
+        for other in (other for page in self._nearby for other in page.lines if _are_level(line, other)):
+            counted = (each for each in other.numbers if number and _goes_on(number, each, other.page - line.page))
+            is_same_row = bool(line.row_key) and line.row_key == other.row_key and not other.is_number
+            if is_same_row or other.key in (line.key, own) or any(key(other.without(each)) == own for each in counted):
+                yield other
+
+    def _has_proof(self, line: Line) -> bool:
+        text = self._words(line)
+        if is_amount(text) or (line.display and line not in self._numbers) or not words.find(text):
+            return False
+        pages = {twin.page for twin in self._twins[line]}
+        # Where other pages have their text, a line such as "Ibid." can come again by chance.
+        crossed = sum(line.level is not None and page.reach[line.edge] < line.level for page in self._nearby)
+        is_set_apart = line.proposed or line.outside or line in self._numbers
+        is_sure = is_set_apart or len(self._nearby) < _SHORT or any(twin.proposed for twin in self._twins[line])
+        if len(pages) >= max(1 if is_sure else 2, 0 if line.proposed else crossed):
+            return True
+        return is_set_apart and (line in self._numbers or not line.heading) and self._repeats_a_heading(text)
+
+    def _repeats_a_heading(self, text: str) -> bool:
+        return hash(key(text)) in self._headings or hash(numbered_key(text)) in self._headings
+
+    def _is_free(self, line: Line, furniture: set[Line]) -> bool:
+        """A label stays with the value beside it, and a line with the paragraph or the list that it is part of."""
+        return self._is_page_number(line) or furniture.issuperset(line.row + line.ties)
+
+    def _ruling(self, line: Line, is_furniture: bool) -> _Ruling | None:
+        label: Label = "page_footer" if line.edge == "bottom" else "page_header"
+        if self._is_page_number(line):
+            return _Ruling(label, "page_number")
+        if is_furniture and not self._is_first_copy(line):
+            return _Ruling(label, "running_header")
+        number = self._numbers.get(line)
+        span = (number.start, number.end) if number and (is_furniture or number.named or line.set_off) else None
+        is_text = line.proposed or (is_furniture and (bool(span) or not line.heading or not is_title(line.text)))
+        passed = is_text and (line.edge != "top" or (is_furniture and not self._begins_anew(line)))
+        return _Ruling("text" if is_text else None, span and "page_number", passed, span) if is_text or span else None
+
+    def _is_first_copy(self, line: Line) -> bool:
+        """Of a line that holds more than a title, or of a heading, which may be where its section begins."""
+        text = self._words(line)
+        runs = line.outside and not line.large and 2 * len(self._twins[line]) >= len(self._nearby)
+        if self._repeats_a_heading(text) or (is_title(text) and (runs or not line.heading)):
+            return False
+        return self._restarts() or all(twin.page > line.page for twin in self._twins[line])
+
+    def _restarts(self) -> bool:
+        """Whether the page is the first of another letter or bill in the same file."""
+        return any(number.value == 1 and (number.named or number.total) for number in self._numbers.values())
+
+    def _begins_anew(self, line: Line) -> bool:
+        """Whether a header names something new, such as another account, so that no table goes on under it."""
+        before = (other for page in self._earlier[-1:] for other in page.lines if _are_level(line, other))
+        return self._restarts() or any(_shape(other.key) == _shape(line.key) for other in before)
+
+    def _is_watermark(self, mark: LeftOut) -> bool:
+        """It is tiled over its page, where the edges may cut it, or stands on other pages in the same place."""
+        counts = Counter(each.text for each in self._page.watermarks)
+        if any(count >= _TILES and mark.text in text for text, count in counts.items()):
+            return True
+        pages = [
+            page.number
+            for page in self._nearby
+            for other in page.watermarks
+            if other.text == mark.text and mark.box and other.box and overlap(mark.box, other.box) > _SAME_PLACE
+        ]
+        return bool(pages) and (is_title(mark.text) or pages[0] < self._page.number)
+
+
+def _are_level(a: Line, b: Line) -> bool:
+    return a.edge == b.edge and (a.level is None or b.level is None or abs(a.level - b.level) < _DRIFT)
+
+
+def _shape(key: str) -> str:
+    return "".join(filter(str.isalpha, key))[:_SAME_START]
+
+
+def _goes_on(number: PageNumber, other: PageNumber, pages: int) -> bool:
+    return (number.named and other.named) or other.value - number.value == pages
+
+
+def _as_read(page: P) -> P:
+    """Without an earlier verdict, so that pages can be put together in another document."""
+    if not any(block.verdict for block in page.blocks):
+        return page
+    blocks = [
+        replace(block, label=block.verdict.read_as, level=block.verdict.level, verdict=None) if block.verdict else block
+        for block in page.blocks
+    ]
+    return replace(page, blocks=blocks, left_out=tuple(e for e in page.left_out if e.reason not in _OF_MARGINS))
+
+
+def _ruled(page: P, rulings: _Rulings) -> P:
+    page = _as_read(page)
+    blocks, left_out = list(page.blocks), [each for each in page.left_out if each not in rulings.shown]
+    for index, block in enumerate(page.blocks):
+        ruling = rulings.blocks.get(index) or (_Ruling("text", passed=False) if block.label in FURNITURE else None)
+        if ruling:
+            verdict = Verdict(block.label, block.level, ruling.passed, ruling.page_number)
+            level = None if ruling.label else block.level
+            blocks[index] = replace(block, label=ruling.label or block.label, level=level, verdict=verdict)
+            if ruling.reason:
+                text = block.text[slice(*ruling.page_number)].strip() if ruling.page_number else block.text
+                left_out.append(LeftOut(ruling.reason, text, block.box))
+    written = {key(block.text) for block in blocks} if rulings.shown else set()
+    for mark in (mark for mark in rulings.shown if key(mark.text) not in written):
+        scores = (1.0,) * len(words.find(mark.text))
+        blocks.append(Block("text", mark.box, mark.text, scores=scores, source="text_layer", verdict=Verdict("text")))
+    return replace(page, blocks=blocks, left_out=tuple(left_out))

@@ -1,0 +1,216 @@
+"""What the judge keeps of a page: the blocks that lie in its margins, and how they stand to the others."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pagerush.blocks import FURNITURE, HEADINGS, Block, Box
+from pagerush.document import PageContent, page_numbers
+from pagerush.document.content import LeftOut
+from pagerush.document.page_numbers import PageNumber
+from pagerush.layout import markers
+from pagerush.structure.headings.faces import DISPLAY, LARGER
+from pagerush.structure.pieces import Piece, pieces_of
+from pagerush.structure.running.wording import heading_keys, key
+
+Edge = Literal["top", "bottom", "side"]
+
+# Parts of the page's height or width, from an edge.
+_EDGE = 0.085  # outside the text of nearly any page
+_MARGIN = 0.15  # LaTeX's article class sets its page number at 0.12
+
+_LARGEST_HEADER = 12.5  # points: a word processor's default, over however small a text
+_LONGEST = 500  # characters: a company's footer has several lines
+_CLEAR = 0.7  # ems of white between a header and the text, which is more than between two lines
+_SAME_GAP = 0.15  # ems by which the gaps of evenly spaced lines differ
+_SAME_SIZE = 0.05
+_UPRIGHT = 3  # times as tall as it is wide, for text that runs up a side
+_CONTENT = ("table", "picture", "formula", "caption", "checkbox")
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    """A block that may be furniture."""
+
+    page: int
+    index: int
+    edge: Edge
+    text: str
+    key: str
+    box: Box | None  # on the upright page
+    level: float | None  # its middle, as a share of the page's height from its edge
+    proposed: bool  # its reader took it for a header or a footer
+    outside: bool  # it lies where a page's text does not
+    heading: bool  # its reader took it for one
+    large: bool  # than the page's text
+    display: bool  # it is set as the title of its page
+    numbers: list[PageNumber]  # that may be the page's
+    set_off: bool  # a wide gap parts such a number from the rest
+    row: list["Line | None"] = field(default_factory=list)  # the blocks beside it. None is one that is content.
+    ties: list["Line | None"] = field(default_factory=list)  # those that it reads on with, or that lie further out
+    row_key: str = ""  # of all its row but a number, since a row is not cut into the same blocks on every page
+    left: "Line | None" = None  # the nearest before it in its row
+
+    @property
+    def is_number(self) -> bool:
+        return any(number.end - number.start == len(self.text) for number in self.numbers)
+
+    def without(self, number: PageNumber | None) -> str:
+        return f"{self.text[: number.start]} {self.text[number.end :]}".strip() if number else self.text
+
+
+@dataclass(slots=True)
+class Margins:
+    number: int
+    width: int
+    lines: list[Line]
+    reach: dict[Edge, float]  # how near each edge its paragraphs and tables come, as a share of its height
+    checksum: int  # of its text, by which copies of a page are known
+    headings: set[str]  # the keys of those that are content
+    watermarks: list[LeftOut]
+
+
+def margins_of(page: PageContent) -> Margins:
+    pieces = [piece for piece in pieces_of(page) if piece.block.text.strip()]
+    em = _usual_size(pieces)
+    lines = {piece: _line(piece, edge, em, page.dpi) for piece in pieces if (edge := _edge(piece, pieces))}
+    texts = [piece for piece in pieces if piece.block.label != "picture"]
+    for piece, line in lines.items():
+        _relate(piece, line, texts, lines)
+        row = sorted(filter(None, [line, *line.row]), key=lambda each: each.box or ())
+        line.row_key = "" if None in line.row else "".join(each.key for each in row if not each.is_number)
+    size = (page.height, page.width) if page.rotation % 180 else (page.width, page.height)
+    body = [piece.box for piece in texts if piece.box and piece not in lines and piece.block.label != "footnote"]
+    reach: dict[Edge, float] = {
+        "top": min((box[1] / size[1] for box in body), default=1),
+        "bottom": min((1 - box[3] / size[1] for box in body), default=1),
+        "side": 1,
+    }
+    said = [piece.block.text for piece in pieces if piece not in lines or not lines[piece].is_number]
+    named = (piece.block for piece in pieces if piece.block.label in HEADINGS and _is_content(lines.get(piece)))
+    return Margins(
+        page.number,
+        size[0],
+        list(lines.values()),
+        reach,
+        zlib.crc32(ascii(said).encode()),
+        {each for block in named for each in heading_keys(block.text)},
+        [each for each in page.left_out if each.reason == "watermark"],
+    )
+
+
+def _is_content(line: Line | None) -> bool:
+    return line is None or line.display
+
+
+def _usual_size(pieces: Sequence[Piece]) -> float:
+    """That of most of the text, or 0 if it was not measured."""
+    sizes = sorted((piece.block.typeset.size, len(piece.block.text)) for piece in pieces if piece.block.typeset)
+    remaining = sum(length for _, length in sizes) / 2
+    return next((size for size, length in sizes if (remaining := remaining - length) <= 0), 0)
+
+
+def _edge(piece: Piece, pieces: Sequence[Piece]) -> Edge | None:
+    block, box, sheet = piece.block, piece.box, piece.sheet
+    if block.label in _CONTENT or block.parent is not None or len(block.text) > _LONGEST:
+        return None
+    if block.label == "footnote" and markers.NOTE_MARK.match(block.text) and not page_numbers.alone(block.text):
+        return None
+    if box and box[3] - box[1] > _UPRIGHT * (box[2] - box[0]) and len(block.text) > _UPRIGHT:
+        return "side" if min(box[2], sheet.width - box[0]) < _MARGIN * sheet.width else None
+    if block.label in FURNITURE:
+        return "top" if (box[1] + box[3] < sheet.height if box else block.label == "page_header") else "bottom"
+    if box:
+        return "top" if box[3] < _MARGIN * sheet.height else "bottom" if box[1] > (1 - _MARGIN) * sheet.height else None
+    # Without boxes: the first and the last block, and the one beside those if either is a number.
+    place = pieces.index(piece)
+    first, last, own = (page_numbers.is_page_number(each.block.text) for each in (pieces[0], pieces[-1], piece))
+    if block.text.endswith((".", ":", ",", "。")) and not (place == 0 and block.text.isupper()):
+        return None
+    if place <= (first or own) and 2 * place + 1 < len(pieces):
+        return "top"
+    return "bottom" if len(pieces) - 1 - place <= (last or own) else None
+
+
+def _line(piece: Piece, edge: Edge, em: float, dpi: float | None) -> Line:
+    block, box, height = piece.block, piece.box, max(1, piece.sheet.height)
+    text = block.text.rstrip().replace("\n", " ").replace("\t", " ")
+    found = page_numbers.alone(text) or page_numbers.named(text)
+    depths = box and ((box[1], box[3]) if edge != "bottom" else (height - box[3], height - box[1]))
+    phrases = [phrase[3] for phrase in block.typeset.phrases] if block.typeset else []
+    outside = edge == "side" or bool(depths and depths[1] < _EDGE * height)
+    large = block.label not in FURNITURE and _is_large(block, em)
+    is_modest = outside and bool(dpi and block.typeset and block.typeset.size * 72 / dpi < _LARGEST_HEADER)
+    return Line(
+        piece.page,
+        piece.index,
+        edge,
+        text,
+        key(text),
+        box,
+        depths and sum(depths) / 2 / height,
+        proposed=block.label in FURNITURE,
+        outside=outside,
+        heading=block.label in HEADINGS,
+        large=large,
+        display=_is_declared(block) or (large and not is_modest),
+        numbers=[found] if found else page_numbers.at_ends(text),
+        set_off=any(map(page_numbers.is_page_number, phrases[:1] + phrases[-1:])),
+    )
+
+
+def _is_declared(block: Block) -> bool:
+    """As a heading, by the outline or the tags."""
+    return bool(block.cues and (block.cues.outline is not None or block.cues.tag is not None))
+
+
+def _is_large(block: Block, em: float) -> bool:
+    cues, typeset = block.cues, block.typeset
+    if cues and cues.face and cues.body:
+        is_exact = block.label in HEADINGS and bool(cues.face.font)
+        return cues.face.size > (LARGER if is_exact else DISPLAY) * cues.body.size
+    return bool(typeset and em and typeset.size > DISPLAY * em)
+
+
+def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece, Line]) -> None:
+    if not (box := piece.box) or line.edge == "side":
+        return
+    inward: list[tuple[int, Piece]] = []
+    for other in others:
+        mate = lines.get(other)
+        if other is piece or not other.box or (mate and mate.edge == "side"):
+            continue
+        gap = _gap(box, other.box, line.edge)
+        stacked = other.box[0] < box[2] and box[0] < other.box[2]
+        if 2 * (min(box[3], other.box[3]) - max(box[1], other.box[1])) > min(_height(box), _height(other.box)):
+            line.row.append(mate)
+            if mate and other.box[0] < box[0] and not (line.left and line.left.box and line.left.box > other.box):
+                line.left = mate
+        elif gap < -_height(box):  # further out
+            line.ties += [mate] * stacked
+        elif stacked:
+            inward.append((gap, other))
+            line.ties += [mate] * (gap < _CLEAR * piece.em and _are_one_type(piece, other))
+    if len(nearest := [other for _, other in sorted(inward, key=lambda each: each[0])[:2]]) == 2:
+        first, second = nearest
+        assert first.box and second.box
+        steps = _gap(box, first.box, line.edge), _gap(first.box, second.box, line.edge)
+        if abs(steps[0] - steps[1]) < _SAME_GAP * piece.em and _are_one_type(piece, first):
+            line.ties.append(lines.get(first))
+
+
+def _gap(outer: Box, inner: Box, edge: Edge) -> int:
+    return inner[1] - outer[3] if edge == "top" else outer[1] - inner[3]
+
+
+def _height(box: Box) -> int:
+    return box[3] - box[1]
+
+
+def _are_one_type(a: Piece, b: Piece) -> bool:
+    """Unmeasured type counts as the same, unless the reader has told a header from the text."""
+    one, other = a.block.typeset, b.block.typeset
+    if one and other and not (one.rough or other.rough):
+        return abs(one.size - other.size) <= _SAME_SIZE * one.size
+    return a.block.label not in FURNITURE
