@@ -103,6 +103,7 @@ def test_fields():
         ("tick", "", True),
         ("tick", "", False),
         ("text", "", False),
+        ("text", "********", False),
     ]
     assert fields[2].box == pytest.approx((20, 32, 200, 46))
 

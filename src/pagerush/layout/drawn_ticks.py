@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from pagerush.layout.geometry import grown, holds_centre, shared_area, whole_pixels
+from pagerush.layout.geometry import grown, whole_pixels
 from pagerush.layout.shown import usual_size
 from pagerush.pages.layer import Field, Rect, Shape, Word
 from pagerush.pages.source import Page
@@ -18,8 +19,7 @@ _SQUARE = 0.15  # of a side, by which the other may differ
 _FRAME = 0.28  # of a side, which leaves out the outline of a circle too
 _CONTRAST = 80  # grey levels between a mark and what it lies on
 _PAPER = 245
-_MOST = 300  # more are the points of a plot, or a grid
-_MARKS = frozenset("xX×✓✔✕✖✗✘")
+_CHECKS, _CROSSES = frozenset("✓✔"), frozenset("xX×✕✖✗✘")
 
 
 def with_drawn_ticks(page: Page) -> Page:
@@ -29,18 +29,24 @@ def with_drawn_ticks(page: Page) -> Page:
         return page
     boxes = np.array([word.box for word in page.words])
     across, down = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
+    others = np.array([square.box for square in squares] + [field.box for field in page.graphics.fields])
     found: list[tuple[Field, list[Word]]] = []
-    for square in squares:
+    for index, square in enumerate(squares):
         left, top, right, bottom = square.box
-        level = (top < down) & (down < bottom)
+        if not (level := (top < down) & (down < bottom)).any():
+            continue
         within = level & (left < across) & (across < right)
         gaps = np.maximum(boxes[:, 0] - right, left - boxes[:, 2])
         nearest = int(np.where(level & ~within, gaps, np.inf).argmin())
         typed = [page.words[n] for n in np.flatnonzero(within)[:2]]
-        if level[nearest] and _is_label(page.words[nearest], gaps[nearest], square.box) and all(map(_is_mark, typed)):
+        has_label = level[nearest] and _is_label(page.words[nearest], gaps[nearest], square.box)
+        if has_label and len(typed) < 2 and all(map(_is_mark, typed)) and _stands_alone(index, others, len(squares)):
             checked = bool(typed) or _is_marked(square, page.image)
             if checked is not None:
                 found.append((Field("tick", square.box, checked=checked), typed))
+    signs = {word.text.strip() for _, typed in found for word in typed}
+    if signs & _CHECKS and signs & _CROSSES:  # they mean yes and no, which a tick cannot tell apart
+        return page
     sides = {round(_side(field.box)) for field, typed in found if typed or not field.checked}
     fields = [field for field, _ in found if any(abs(_side(field.box) - side) <= _SQUARE * side for side in sides)]
     marks = {id(word) for _, typed in found for word in typed}
@@ -51,7 +57,7 @@ def with_drawn_ticks(page: Page) -> Page:
 
 
 def _squares(page: Page) -> list[Shape]:
-    """Squares and circles about as large as a letter, which touch no other, unlike the cells of a comb."""
+    """Squares and circles about as large as a letter, the largest first."""
     em = usual_size(page.words)
     sized = [
         shape
@@ -59,14 +65,16 @@ def _squares(page: Page) -> list[Shape]:
         if _LEAST_SIDE * em < _side(shape.box) < _LARGEST_SIDE * em
         and abs(shape.box[2] - shape.box[0] - _side(shape.box)) < _SQUARE * _side(shape.box)
     ]
-    if len(sized) > _MOST:
-        return []
-    outer: list[Shape] = []
-    for shape in sorted(sized, key=lambda shape: -_side(shape.box)):
-        if not any(holds_centre(other.box, shape.box) for other in outer):
-            outer.append(shape)
-    taken = [shape.box for shape in outer] + [field.box for field in page.graphics.fields[:_MOST]]
-    return [shape for shape in outer if sum(shared_area(grown(shape.box, 1), box) > 0 for box in taken) == 1]
+    return sorted(sized, key=lambda shape: -_side(shape.box))
+
+
+def _stands_alone(index: int, boxes: NDArray[np.float64], squares: int) -> bool:
+    """Whether it touches nothing but what lies in it, unlike the cells of a comb. The squares come first in `boxes`."""
+    left, top, right, bottom = grown(tuple(boxes[index]), 1)
+    near = np.flatnonzero((boxes[:, 0] < right) & (boxes[:, 2] > left) & (boxes[:, 1] < bottom) & (boxes[:, 3] > top))
+    middles = (boxes[near, :2] + boxes[near, 2:]) / 2
+    inside = ((boxes[index, :2] <= middles) & (middles <= boxes[index, 2:])).all(axis=1)
+    return bool((inside & (index <= near) & (near < squares)).all())
 
 
 def _side(rect: Rect) -> float:
@@ -79,7 +87,7 @@ def _is_label(word: Word, gap: float, box: Rect) -> bool:
 
 
 def _is_mark(word: Word) -> bool:
-    return word.text.strip() in _MARKS
+    return word.text.strip() in _CHECKS | _CROSSES
 
 
 def _is_marked(square: Shape, image: Image.Image) -> bool | None:

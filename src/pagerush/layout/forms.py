@@ -13,14 +13,15 @@ from pagerush.layout.lines import DESCENT, Line
 from pagerush.layout.markers import FIELD_FONT, TICK, TICKED, UNTICKED
 from pagerush.layout.parts import Part
 from pagerush.pages.layer import Field, Rect, Word
+from pagerush.pages.limits import MAX_FIELDS
 from pagerush.pages.source import Page
 
 _WINGDINGS = {0x6F: UNTICKED, 0xA8: UNTICKED, 0x78: TICKED, 0xFD: TICKED, 0xFE: TICKED}
 _SQUARES = ("□", "◻")  # also bullets and the ends of proofs, so they count only on a page that has a tick
-_TICKS = ("☑", "☒", "🗹", "🗷")
+_CHECKED, _CROSSED = frozenset("☑🗹"), frozenset("☒🗷")
+_TICKS = _CHECKED | _CROSSED
 _CHARACTER_WIDTH = 0.5  # ems, on average
 _FRAME = 4  # pixels beyond a field
-_MOST_FIELDS = 2000  # that are matched with labels
 # Where a label is looked for, the likeliest first, and within how many ems.
 _LABEL_PLACES: tuple[tuple[Literal["left", "right", "above"], float], ...] = (
     ("right", 2),
@@ -33,7 +34,7 @@ _LABEL_PLACES: tuple[tuple[Literal["left", "right", "above"], float], ...] = (
 
 def without_widgets(page: Page) -> Page:
     """Without the frames that it draws around its fields, which are neither a figure nor a table."""
-    fields, graphics = page.graphics.fields[:_MOST_FIELDS], page.graphics
+    fields, graphics = page.graphics.fields[:MAX_FIELDS], page.graphics
     if not fields:
         return page
     shapes = compress(graphics.shapes, _outside([shape.box for shape in graphics.shapes], fields))
@@ -50,9 +51,15 @@ def _outside(rects: Sequence[Rect], fields: Sequence[Field]) -> NDArray[np.bool_
 
 
 def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
-    """Every kind of ballot box as one of two characters, each a word of its own."""
+    """Every kind of ballot box as one of two characters, each a word of its own.
+
+    Where a page has both checks and crosses they mean yes and no, and stay as they are.
+    """
+    signs = {word.text[0] for word in words}
+    if signs & _CHECKED and signs & _CROSSED:
+        return list(words)
     boxes = dict.fromkeys(_TICKS, TICKED) | {UNTICKED: UNTICKED}
-    if any(word.text[0] in _TICKS for word in words):
+    if signs & _TICKS:
         boxes |= dict.fromkeys(_SQUARES, UNTICKED)
     plain = []
     for word in words:
@@ -72,24 +79,24 @@ def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
 
 def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[Word]:
     """A value follows its label in content order, and a tick goes on the side of its label that it is on."""
-    filled = [field for field in fields if field.kind == "tick" or field.value.strip()]
+    filled = [field for field in fields if field.is_filled()]
     if not filled:
         return words
     boxes = np.array([word.box for word in words], float).reshape(-1, 4)
     placed: list[tuple[float, Word | None]] = list(enumerate(words))
-    for field in filled[:_MOST_FIELDS]:
+    for field in filled[:MAX_FIELDS]:
         under = np.flatnonzero(_level(boxes, field) & (boxes[:, 0] < field.box[2]) & (boxes[:, 2] > field.box[0]))
         if field.value.strip() and "".join(words[n].text for n in under).split() == field.value.split():
             continue  # the page prints the value too
         for n in under.tolist() if field.kind == "tick" else ():
-            if TICK.match(words[n].text):
-                placed[n] = n, None  # the printed box that the widget lies on
+            if TICK.fullmatch(printed := words[n].text.strip()):  # the box that the widget lies on
+                placed[n], field = (n, None), field._replace(checked=field.checked or printed == TICKED)
         index, side = _label_of(field, boxes, em) or (len(words), None)
         baseline = words[index].baseline if side in ("left", "right") else None
         placed.append(
             (index + (-0.5 if side == "right" else 0.5), _value(field, words[index].size if side else em, baseline))
         )
-    placed += [(len(words), _value(field, em, None)) for field in filled[_MOST_FIELDS:]]
+    placed += [(len(words), _value(field, em, None)) for field in filled[MAX_FIELDS:]]
     return [word for _, word in sorted(placed, key=lambda entry: entry[0]) if word]
 
 
@@ -131,10 +138,12 @@ def _value(field: Field, size: float, baseline: float | None) -> Word:
 
 def split_ticks(parts: Iterable[Part]) -> Iterator[Part]:
     """A paragraph with tick boxes becomes a checkbox for each. A label follows its box, unless a box comes last."""
+    parts = list(parts)
+    has_checks = any(word.text[0] in _CHECKED for part in parts for word in part.words)  # a cross then means no
     for part in parts:
         entries = [(line, word) for line in part.lines for word in line.words]
         ticks = [n for n, (_, word) in enumerate(entries) if TICK.fullmatch(word.text.strip())]
-        if part.label != "text" or not ticks:
+        if part.label != "text" or not ticks or has_checks:
             yield part
             continue
         trailing = ticks[0] > 0 and ticks[-1] == len(entries) - 1

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagerush.pages.bulk import Floats, bounded, each
+from pagerush.pages.layer import Rect
 from pagerush.pages.pdfium import Handle, raw
 
 Pixels = NDArray[np.uint8]
@@ -17,9 +18,22 @@ Pixels = NDArray[np.uint8]
 class Canvas:
     """Every use needs pdfium's lock."""
 
-    def __init__(self, page: Handle, forms: Handle, size: tuple[int, int]) -> None:
-        self.page, self.forms, self.size = page, forms, size
-        self.scale: float = size[0] / raw.FPDF_GetPageWidthF(page)  # pixels to the point
+    def __init__(
+        self,
+        page: Handle,
+        forms: Handle,
+        size: tuple[int, int],
+        unit: float,
+        marks: Floats,
+        paper: Pixels | None = None,
+    ) -> None:
+        """`unit` is its /UserUnit, and `marks` its redaction marks in its own coordinates. `paper` replaces white."""
+        self.page, self.forms, self.size, self.unit, self.marks, self._paper = page, forms, size, unit, marks, paper
+        self.scale: float = size[0] / raw.FPDF_GetPageWidthF(page) / unit  # pixels to the point
+
+    @cached_property
+    def redactions(self) -> list[Rect]:
+        return list(map(tuple, moved_boxes(self.marks, self.matrix).tolist())) if len(self.marks) else []
 
     @cached_property
     def pixels(self) -> Pixels:
@@ -39,15 +53,16 @@ class Canvas:
     def render(
         self, without: Sequence[int] = (), region: Sequence[int] | None = None, *, annotations: bool = True
     ) -> Pixels:
-        """On white, with pypdfium2's defaults, with which the reference transcripts were made.
+        """With pypdfium2's defaults, with which the reference transcripts were made.
 
-        With a region, only that part of the result is drawn.
+        With a region, only that part of the result is drawn. Redaction marks are black, so that no reader of the
+        pixels sees what is under them.
         """
         width, height = self.size
         left, top, right, bottom = region or (0, 0, width, height)
         pixels = np.empty((height, width, 3), np.uint8)
         part = pixels[top:bottom, left:right]
-        part.fill(255)
+        part[:] = 255 if self._paper is None else self._paper[top:bottom, left:right]
         bitmap = raw.FPDFBitmap_CreateEx(right - left, bottom - top, raw.FPDFBitmap_BGR, part.ctypes.data, width * 3)
         each("FPDFPageObj_SetIsActive", without, 0)
         try:
@@ -58,6 +73,9 @@ class Canvas:
         finally:
             each("FPDFPageObj_SetIsActive", without, 1)
             raw.FPDFBitmap_Destroy(bitmap)
+        for box in self.redactions:
+            left, top, right, bottom = (max(0, round(side)) for side in box)
+            pixels[top:bottom, left:right] = 0
         return pixels
 
 

@@ -18,6 +18,7 @@ from weakref import WeakKeyDictionary
 
 from pagerush.pages.demotion import Demotion
 from pagerush.pages.limits import RENDER_SECONDS
+from pagerush.pages.survey import Survey
 
 _POLL_SECONDS = 0.05
 _GONE = object()
@@ -36,7 +37,7 @@ class Opening(NamedTuple):
     name: str
     password: str | None
     max_pixels: int
-    recount: bool
+    survey: Survey | None  # once a child has made it
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,21 @@
 """Reading all that a PDF page holds besides its pixels. The caller holds pdfium's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from pagerush.pages.annotations import Annotations, read_annotations, within
 from pagerush.pages.appearances import as_shown
 from pagerush.pages.canvas import Canvas
+from pagerush.pages.flattening import annotations_alone
 from pagerush.pages.garbling import garbled, restore_bullets
 from pagerush.pages.glyphs import read_glyphs
 from pagerush.pages.graphics import read_graphics
-from pagerush.pages.layer import Field, Graphics, Word
-from pagerush.pages.links import Area, read_areas
+from pagerush.pages.layer import Field, Graphics, Tags, Word
+from pagerush.pages.limits import MAX_FIELDS, MAX_LINKS
+from pagerush.pages.links import Area, harmless, read_areas
 from pagerush.pages.objects import Objects
 from pagerush.pages.overlaps import coats, repeats, unlisted_copies
 from pagerush.pages.pdfium import Document, raw
@@ -23,29 +26,43 @@ from pagerush.pages.superiors import place_superiors
 from pagerush.pages.tags import read_tags
 from pagerush.pages.tex import restore_ligatures
 from pagerush.pages.text_layer import Characters, load_characters
-from pagerush.pages.visibility import VISIBILITIES, VISIBLE, judge
+from pagerush.pages.visibility import HIDDEN, VISIBILITIES, VISIBLE, judge
 from pagerush.pages.words import join
 
 
+class Contents(NamedTuple):
+    words: list[Word]
+    graphics: Graphics
+    over_limit: bool  # it has more links or fields than are matched with its words
+
+
 def read_contents(
-    document: Document, index: int, canvas: Canvas, characters: Characters
-) -> tuple[list[Word], Graphics]:
+    document: Document, index: int, canvas: Canvas, characters: Characters, load: Callable[[], Document]
+) -> Contents:
+    """`load` opens the document once more."""
     objects, annotations = Objects(canvas), read_annotations(canvas)
-    graphics = read_graphics(canvas, objects)
+    graphics, areas = read_graphics(canvas, objects), read_areas(document, canvas)
     with as_drawn(document.handle, canvas.page, objects, characters) as drawn:
-        words = _words(canvas, objects, drawn, graphics, annotations, areas=read_areas(document, canvas))
-    return words, graphics._replace(fields=_fields(document, index, canvas, annotations))
+        tags = read_tags(canvas.page, objects)
+        words = _words(canvas, objects, drawn, graphics, annotations, tags, areas[:MAX_LINKS])
+    added = _annotated_words(document, index, canvas, annotations, load) if annotations.has_text else []
+    fields, loose = as_shown(annotations, canvas, added)
+    # A stamp over the page's text must not make a figure of it.
+    points = np.array([(word.x, word.y) for word in words if annotations.pictures and word.visibility == "visible"])
+    pictures = [box for box in annotations.pictures if not within(points.reshape(-1, 2), [box]).any()]
+    graphics = graphics._replace(fields=fields, images=[*graphics.images, *pictures])
+    return Contents(words + loose, graphics, len(areas) > MAX_LINKS or sum(map(Field.is_filled, fields)) > MAX_FIELDS)
 
 
-def _fields(document: Document, index: int, canvas: Canvas, annotations: Annotations) -> list[Field]:
-    """pdfium gives no text for an annotation, so a copy of the page is read with them all drawn into it."""
-    if not annotations.drawn and not (annotations.fields and annotations.markup):
-        return annotations.fields
-    with document.flattened(index) as page, load_characters(page) as characters:
-        flat = Canvas(page, None, canvas.size)
+def _annotated_words(
+    document: Document, index: int, canvas: Canvas, annotations: Annotations, load: Callable[[], Document]
+) -> list[Word]:
+    """Those that annotations draw, each tagged with its annotation."""
+    with annotations_alone(document, index, load) as page, load_characters(page) as characters:
+        flat = Canvas(page, None, canvas.size, canvas.unit, canvas.marks, canvas.render(annotations=False))
         objects = Objects(flat)
-        added = objects.texts_from(raw.FPDFPage_CountObjects(canvas.page))
-        return as_shown(annotations, flat, _words(flat, objects, characters, Graphics(), annotations, added))
+        tags = {text: (("Annot", objects.outermost(text)),) for text in objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)}
+        return _words(flat, objects, characters, Graphics(), annotations, tags)
 
 
 def _words(
@@ -54,15 +71,13 @@ def _words(
     characters: Characters,
     graphics: Graphics,
     annotations: Annotations,
-    only: Sequence[int] | None = None,
+    tags: Mapping[int, Tags],
     areas: Sequence[Area] = (),
 ) -> list[Word]:
-    """Those of all the text objects, or of `only` these."""
     glyphs, fonts = read_glyphs(canvas, characters)
     glyphs = spelled(glyphs, fonts)
     place_superiors(glyphs)
-    wanted = np.ones(len(glyphs), bool) if only is None else np.isin(glyphs.owner, only)
-    if not wanted.any():
+    if not len(glyphs):
         return []
 
     # A browser draws a shadow's text first, and transparent.
@@ -71,15 +86,15 @@ def _words(
     middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
     coat = np.zeros(len(glyphs), np.intp)
     coat[glyphs.painted] = coats(glyphs.take(glyphs.painted))
-    verdicts = judge(canvas, objects, glyphs, coat, copies, graphics.images, within(middles, annotations.redactions))
+    verdicts = judge(canvas, objects, glyphs, coat, copies, graphics.images, within(middles, canvas.redactions))
     repeated = repeats(glyphs, (coat > 0) & (verdicts == VISIBLE))
     crossed = struck(glyphs, graphics.rules) | within(middles, annotations.strikeouts)
-    garbage, tags = garbled(glyphs, verdicts == VISIBLE), read_tags(canvas.page, objects)
+    garbage, areas = garbled(glyphs, verdicts == VISIBLE), harmless(areas, canvas, glyphs, verdicts == HIDDEN)
 
     # Hidden glyphs are joined apart from the rest, so that they neither part nor join the words around them.
     words = []
     for verdict, visibility in enumerate(VISIBILITIES):
-        if (own := (verdicts == verdict) & ~repeated & wanted).any():
+        if (own := (verdicts == verdict) & ~repeated).any():
             chosen, wrong = glyphs.take(own), garbage[own]
             restore_bullets(chosen, wrong)
             restore_ligatures(chosen, wrong, characters.codes[chosen.index])

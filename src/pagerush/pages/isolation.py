@@ -17,6 +17,7 @@ from typing import IO, Any, TypeVar
 from pagerush.errors import InputError
 from pagerush.pages.children import Opening, RendererFailure, Watch, pool
 from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error
+from pagerush.pages.survey import Survey
 
 T = TypeVar("T")
 
@@ -52,13 +53,14 @@ class IsolatedSource(Source):
     ) -> None:
         super().__init__(name, resources, stream)
         self._key, self._watch, self._failures = next(self._keys), watch, 0
-        self._opening = Opening(self.origin, self.origin_stamp, name, password, max_pixels, recount=True)
+        self._opening = Opening(self.origin, self.origin_stamp, name, password, max_pixels, survey=None)
         self._pool = pool(os.getpid())
         self._pool.documents.add(self._key)
         resources.callback(self._pool.close, self._key)
         with self._child("the PDF") as call:
-            self.page_count, self.claimed_pages = call("count")
-        self._opening = self._opening._replace(recount=self.claimed_pages is not None)
+            survey: Survey = call("survey")
+        self.survey, self.page_count = survey, survey.pages
+        self._opening = self._opening._replace(survey=survey)
 
     def _read(self, number: int, dpi: float) -> Page:
         with self._child(f"page {number}") as call:

@@ -50,12 +50,16 @@ class Word(NamedTuple):
 
 
 class Field(NamedTuple):
-    """A form's widget."""
+    """A form's widget, a typed note or a stamp."""
 
     kind: Literal["text", "choice", "tick"]
     box: Rect
     value: str = ""
     checked: bool = False
+
+    def is_filled(self) -> bool:
+        """Whether there is anything to write for it."""
+        return self.kind == "tick" or bool(self.value.strip())
 
 
 class Bookmark(NamedTuple):

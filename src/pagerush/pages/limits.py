@@ -20,3 +20,12 @@ MAX_PIPE_BYTES = 4 * 2**30
 
 # A TIFF's pages are counted by following a chain, which costs one read for each link.
 MAX_TIFF_FRAMES = 100_000
+
+# A portfolio's members are unpacked and joined in memory. These hold for it and the portfolios within it together.
+MAX_PORTFOLIO_BYTES = 512 * 2**20
+MAX_PORTFOLIO_MEMBERS = 10_000
+MAX_PORTFOLIO_DEPTH = 4
+
+# Of one page. Each link is matched with the page's glyphs, and each field with its words. An index has a few hundred.
+MAX_LINKS = 2000
+MAX_FIELDS = 2000

@@ -22,7 +22,7 @@ class Objects:
         self._holders: dict[int, int] = {}
         self._by_kind: dict[int, list[int]] = {}
         handles = each("FPDFPage_GetObject", address(canvas.page), range(raw.FPDFPage_CountObjects(canvas.page)))
-        self._outermost, holders = handles, [0] * len(handles)
+        holders = [0] * len(handles)
         while handles:
             self._holders.update(zip(handles, holders, strict=True))
             for handle, kind in zip(handles, each("FPDFPageObj_GetType", handles), strict=True):
@@ -44,13 +44,11 @@ class Objects:
         """0 for an object of the page itself."""
         return self._forms[self._holders[handle]]
 
-    def texts_from(self, first: int) -> list[int]:
-        """The text objects inside the forms that the page draws from this place in its order on."""
-        forms = set(self._outermost[first:])
-        for form in self._forms[1:]:
-            if self.form_around(form) in forms:
-                forms.add(form)
-        return [text for text in self.of_kind(raw.FPDF_PAGEOBJ_TEXT) if self.form_around(text) in forms]
+    def outermost(self, handle: int) -> int:
+        """The object of the page itself that this one is, or lies in."""
+        while form := self.form_around(handle):
+            handle = form
+        return handle
 
     def bounds(self, handles: Sequence[int]) -> Floats:
         own = outputs("FPDFPageObj_GetBounds", handles, kind=np.float32, count=4)

@@ -16,6 +16,7 @@ from pagerush.pages.images import ImageSource
 from pagerush.pages.isolation import IsolatedSource, can_isolate
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
 from pagerush.pages.source import Source, input_error
+from pagerush.pages.survey import Survey
 
 
 def open_source(
@@ -25,13 +26,13 @@ def open_source(
     name: str | None = None,
     max_pixels: int = MAX_IMAGE_PIXELS,
     watch: Watch | None = None,
-    recount: bool = True,
+    survey: Survey | None = None,
 ) -> Source:
     """Open a PDF or an image, given its path or its content, without reading any page yet.
 
     `name` replaces the path in errors. An image above `max_pixels` is refused; a PDF page is rendered at a
     resolution that fits. With `watch`, a PDF is read in another process, so that a crash or a hang is an InputError.
-    Without it and without `recount`, a PDF's own page count is taken on trust.
+    Without it, a PDF is not surveyed again if the `survey` of an earlier opening is given.
     """
     if name is None:
         name = "document" if isinstance(file, bytes) else os.fspath(file)
@@ -46,7 +47,7 @@ def open_source(
             elif kind is Format.PDF:
                 from pagerush.pages.pdf import PdfSource  # Loading pdfium would slow every start-up.
 
-                source = PdfSource(name, resources, stream, password, max_pixels, recount)
+                source = PdfSource(name, resources, stream, password, max_pixels, survey)
             else:
                 source = ImageSource(name, resources, stream, kind, max_pixels)
             on_failure.pop_all()

@@ -81,7 +81,8 @@ def repeats(glyphs: Glyphs, suspects: Mask) -> Mask:
         cells = {(text, round(x + dx), round(y + dy)) for dx in (-0.5, 0.5) for dy in (-0.5, 0.5)}
         for twin in (kept[key] for key in cells if key in kept):
             offset = max(abs(starts[twin] - starts[place]), abs(levels[twin] - levels[place]))
-            if offset < _TWIN_OFFSET * size and glyphs.owner[twin] != glyphs.owner[place]:
+            alike = abs(sizes[twin] - size) < _TWIN_OFFSET * size and glyphs.angle[twin] == glyphs.angle[place]
+            if alike and offset < _TWIN_OFFSET * size and glyphs.owner[twin] != glyphs.owner[place]:
                 repeated[place] = True
                 glyphs.bold[twin] |= offset < _BOLD_OFFSET * size and glyphs.colour[twin] == glyphs.colour[place]
                 break

@@ -9,18 +9,26 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from PIL import Image
 
 from pagerush.pages.bulk import address, each, function
 from pagerush.pages.canvas import Canvas
 from pagerush.pages.contents import read_contents
+from pagerush.pages.formats import HEAD_BYTES, Format, recognise
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
+from pagerush.pages.marks import redaction_marks
 from pagerush.pages.outline import Outline, page_label
 from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
+from pagerush.pages.placeholders import has_own_cover, is_dynamic_form
 from pagerush.pages.source import Page, Source, input_error
+from pagerush.pages.survey import Survey
 from pagerush.pages.text_layer import Characters, load_characters, text_turn, visible_text
+from pagerush.pages.viewing import viewed_page
+
+if TYPE_CHECKING:
+    from pagerush.pages.portfolio import Allowance
 
 POINTS_PER_INCH = 72
 
@@ -30,6 +38,8 @@ REOPEN_AFTER_BYTES = 32 * 2**20
 
 # How far from the end the trailer is looked for; mail and web servers pad files.
 _TAIL_BYTES = 2**20
+
+_DYNAMIC_FORM = "this dynamic XFA form has only a notice for a page; print it to a PDF in Adobe Reader and convert that"
 
 
 class _Loaded(NamedTuple):
@@ -46,11 +56,12 @@ class PdfSource(Source):
         stream: IO[bytes],
         password: str | None,
         max_pixels: int,
-        recount: bool = True,
+        survey: Survey | None = None,
+        allowance: "Allowance | None" = None,
     ) -> None:
-        """`recount` may be left off for a file whose own page count has been found true."""
+        """`survey` is that of an earlier opening. `allowance` is that of a portfolio which holds this file."""
         super().__init__(name, resources, stream)
-        self._mended: bytes | None = None
+        self.survey = survey
         self._password = password
         self._loaded: _Loaded | None = None
         self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
@@ -60,11 +71,12 @@ class PdfSource(Source):
         try:
             with locked():
                 self._load()
-                self.page_count = self._document.page_count
-                if recount and self.page_count:
-                    self._recount()
+            if not survey:
+                self.survey = self._survey(password, allowance)
         except LoadError as error:
             raise input_error(name, _explain(error, password)) from error
+        assert self.survey
+        self.page_count, self._document.sheets = self.survey.pages, self.survey.sheets
         if self.page_count < 1:
             self.close()
             raise input_error(name, "the PDF has no pages; export it again")
@@ -81,14 +93,33 @@ class PdfSource(Source):
         tail = self._stream.read(_TAIL_BYTES)
         return max(map(tail.rfind, (b"%%EOF", b"startxref", b"trailer"))) <= tail.rfind(b"endobj")
 
-    def _recount(self) -> None:
-        from pagerush.pages.page_tree import count_pages  # a renderer that need not count does not load pikepdf
+    def _survey(self, password: str | None, allowance: "Allowance | None") -> Survey:
+        """pdfium is left with the document that the survey describes."""
+        from pagerush.pages import page_tree, portfolio  # a renderer that is given the survey does not load pikepdf
 
-        claimed = self.page_count
-        self.page_count, self._mended = count_pages(self._stream, self._password, claimed, self._document.has_page)
-        self.claimed_pages = None if self.page_count == claimed and not self._mended else claimed
-        if self._mended:
-            self._reopen()
+        def survey_of(name: str, content: bytes) -> Survey:
+            if recognise(content[:HEAD_BYTES]) is not Format.PDF:
+                raise input_error(name, "it is no PDF; save it from a viewer and convert it by itself")
+            with PdfSource(name, ExitStack(), io.BytesIO(content), password, self._max_pixels, None, left) as member:
+                assert member.survey
+                return member.survey
+
+        document, pdf, left, is_portfolio = self._document, None, allowance or portfolio.Allowance(), False
+        with ExitStack() as stack:
+            with suppress(*page_tree.UNREADABLE):
+                pdf = stack.enter_context(page_tree.open_pdf(self._stream, self._password))
+                is_portfolio = bool(portfolio.members(pdf))
+            with locked():
+                if not is_portfolio and is_dynamic_form(document):
+                    raise input_error(self.name, _DYNAMIC_FORM)
+                with_cover = is_portfolio and document.page_count > 0 and has_own_cover(document)
+                self.survey = page_tree.survey_pages(pdf, document.page_count, document.has_page)
+            if pdf is not None and is_portfolio:
+                self.survey, self._password = portfolio.merged(pdf, with_cover, password, left, survey_of), password
+        if self.survey.copy:
+            with locked():
+                self._reopen()
+        return self.survey
 
     def _reopen(self) -> None:
         release = self._release
@@ -96,41 +127,57 @@ class PdfSource(Source):
         release()
 
     def _load(self) -> None:
-        origin = self._mended or (
-            self._stream.getvalue() if isinstance(self._stream, io.BytesIO) else self._stream.name
-        )
+        self._document = self._open()
+        self._release = weakref.finalize(self, self._document.abandon)
+        self._pages_since_load = 0
+        self._loaded = None
+
+    def _open(self) -> Document:
+        stream, origin = self._stream, self.survey and self.survey.copy
+        if not origin and not self._is_at_its_path():
+            stream.seek(0)
+            origin = stream.getvalue() if isinstance(stream, io.BytesIO) else stream.read()
         try:
-            self._document = Document(origin, self._password)
+            document = Document(origin or stream.name, self._password)
         except LoadError as error:
             if error.code != raw.FPDF_ERR_PASSWORD or not self._password:
                 raise
             # One password serves a whole batch, in which a file that only restricts editing needs none.
-            self._document, self._password = Document(origin, None), None
-        self._release = weakref.finalize(self, self._document.abandon)
-        self._pages_since_load = 0
-        self._loaded = None
+            document, self._password = Document(origin or stream.name, None), None
+        document.sheets = self.survey.sheets if self.survey else {}
+        return document
+
+    def _is_at_its_path(self) -> bool:
+        with suppress(OSError):
+            stream = self._stream
+            return not isinstance(stream, io.BytesIO) and os.path.samestat(
+                os.stat(stream.name), os.stat(stream.fileno())
+            )
+        return False
 
     def _drop_cached_streams(self) -> None:
         if self._pages_since_load * self._file_bytes < REOPEN_AFTER_BYTES * self.page_count:
             return
         # If the file has been removed or replaced meanwhile, the open document is the only way to go on.
-        with suppress(OSError, LoadError):
-            stream = self._stream
-            if isinstance(stream, io.BytesIO) or os.path.samestat(os.stat(stream.name), os.stat(stream.fileno())):
+        if isinstance(self._stream, io.BytesIO) or self._is_at_its_path():
+            with suppress(LoadError):
                 self._reopen()
 
     def _read(self, number: int, dpi: float) -> Page:
+        if self.survey and (fault := self.survey.faults.get(number - 1)):
+            raise input_error(self.name, fault)
         try:
             with locked():
                 self._unload()
                 self._drop_cached_streams()
                 self._pages_since_load += 1
                 page = self._load_page(number)
-                dpi = _fitting_dpi(*_points(page), dpi, self._max_pixels)
-                canvas = Canvas(page, self._document.forms, _pixel_size(*_points(page), dpi))
+                unit = self._document.sheet(number - 1).unit
+                dpi = _fitting_dpi(*_points(page, unit), dpi, self._max_pixels)
+                canvas = self._canvas(page, number, _pixel_size(*_points(page, unit), dpi))
                 image = Image.frombytes("RGB", canvas.size, canvas.pixels.data, "raw", "BGR")
                 characters = self._document.kept.enter_context(load_characters(page))
-                text, turn = visible_text(page, characters), text_turn(page, characters)
+                text, turn = visible_text(page, characters, canvas.marks), text_turn(page, characters)
                 # Parsing and drawing are most of the cost, and `with_words` usually comes next.
                 self._loaded = _Loaded(number, canvas, characters)
         except LoadError as error:
@@ -144,14 +191,14 @@ class PdfSource(Source):
             if not self._closed:
                 try:
                     loaded = self._reload(page.number, page.image.size)
-                    words, graphics = read_contents(self._document, page.number - 1, *loaded)
+                    words, graphics, over_limit = read_contents(self._document, page.number - 1, *loaded, self._open)
                     bookmarks = self._outline.bookmarks(page.number, loaded[0])
                 except LoadError as error:
                     raise input_error(self.name, f"the text of page {page.number} is damaged") from error
                 finally:
                     self._unload()
                 page = replace(page, transcript=page.text if any(word.visibility == "ocr" for word in words) else "")
-                page = replace(page, words=words, graphics=graphics, bookmarks=bookmarks)
+                page = replace(page, words=words, graphics=graphics, bookmarks=bookmarks, over_limit=over_limit)
                 return replace(page, label=page_label(self._document, page.number), title=self._outline.title)
         return page
 
@@ -160,9 +207,21 @@ class PdfSource(Source):
         return Outline(self._document)
 
     def _load_page(self, number: int) -> Handle:
-        page = self._document.kept.enter_context(self._document.page(number - 1))
+        page = self._document.kept.enter_context(viewed_page(self._document, number - 1))
         self._check_images(page, number)
         return page
+
+    def _canvas(self, page: Handle, number: int, size: tuple[int, int]) -> Canvas:
+        marks = redaction_marks(page, lambda index: self._redacted_lines.get((number - 1, index), ()))
+        return Canvas(page, self._document.forms, size, self._document.sheet(number - 1).unit, marks)
+
+    @cached_property
+    def _redacted_lines(self) -> dict[tuple[int, int], list[float]]:
+        """Not part of the survey, which would then have to read every link of every file."""
+        from pagerush.pages.page_tree import redacted_lines
+
+        copy = self.survey and self.survey.copy
+        return redacted_lines(io.BytesIO(copy) if copy else self._stream, self._password)
 
     def _unload(self) -> None:
         self._loaded = None
@@ -173,7 +232,7 @@ class PdfSource(Source):
             return loaded.canvas, loaded.characters
         self._unload()
         page = self._load_page(number)
-        return Canvas(page, self._document.forms, size), self._document.kept.enter_context(load_characters(page))
+        return self._canvas(page, number, size), self._document.kept.enter_context(load_characters(page))
 
     def _check_images(self, page: Handle, number: int) -> None:
         """pdfium decodes an image whole, however small it is drawn."""
@@ -207,8 +266,8 @@ def _is_bilevel(image: Handle) -> bool:
     return codec.value in (b"CCITTFaxDecode", b"JBIG2Decode")
 
 
-def _points(page: Handle) -> tuple[float, float]:
-    width, height = raw.FPDF_GetPageWidthF(page), raw.FPDF_GetPageHeightF(page)
+def _points(page: Handle, unit: float) -> tuple[float, float]:
+    width, height = raw.FPDF_GetPageWidthF(page) * unit, raw.FPDF_GetPageHeightF(page) * unit
     if not 0 < width * height < math.inf:
         raise LoadError(raw.FPDF_ERR_PAGE)
     return width, height

@@ -5,16 +5,17 @@ garbage collector runs, on any thread, so only its raw bindings are used.
 """
 
 import atexit
-import ctypes
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped, unused-ignore]
 
-__all__ = ["NOT_SHOWN", "Document", "Handle", "LoadError", "locked", "raw"]
+from pagerush.pages.survey import PLAIN, Sheet
+
+__all__ = ["NOT_SHOWN", "Document", "Handle", "LoadError", "annotations_of", "locked", "raw"]
 
 Handle: TypeAlias = Any
 
@@ -55,16 +56,19 @@ class Document:
         if not self.handle:
             raise LoadError(raw.FPDF_GetLastError())
         self.page_count: int = raw.FPDF_GetPageCount(self.handle)
-        # Without a form environment, set up before any page loads, filled fields are not drawn.
+        self.sheets: Mapping[int, Sheet] = {}
         self._form_callbacks = raw.FPDF_FORMFILLINFO(version=2)
         self.forms: Handle = None
-        if raw.FPDF_GetFormType(self.handle) != raw.FORMTYPE_NONE:
-            self.forms = raw.FPDFDOC_InitFormFillEnvironment(self.handle, self._form_callbacks)
+        self.twin: Document | None = None  # the same file again, whose pages may be changed
+        self.flattened: set[int] = set()  # the indices of the pages that have been
         self.kept = ExitStack()  # what stays loaded between calls, and must be closed before the document
         _open.add(self)
 
     def has_page(self, index: int) -> bool:
         return bool(raw.FPDF_GetPageSizeByIndexF(self.handle, index, raw.FS_SIZEF()))
+
+    def sheet(self, index: int) -> Sheet:
+        return self.sheets.get(index, PLAIN)
 
     @contextmanager
     def page(self, index: int) -> Iterator[Handle]:
@@ -72,34 +76,29 @@ class Document:
         if not page:
             raise LoadError(raw.FPDF_ERR_PAGE)
         try:
-            if self.forms:
-                raw.FORM_OnAfterLoadPage(page, self.forms)
             yield page
         finally:
-            if self.forms:
-                raw.FORM_OnBeforeClosePage(page, self.forms)
             raw.FPDF_ClosePage(page)
 
     @contextmanager
-    def flattened(self, index: int) -> Iterator[Handle]:
-        """A copy of a page, with the annotations that show drawn into it after its own objects."""
-        with ExitStack() as stack:
-            copy = raw.FPDF_CreateNewDocument()
-            stack.callback(raw.FPDF_CloseDocument, copy)
-            raw.FPDF_ImportPagesByIndex(copy, self.handle, (ctypes.c_int * 1)(index), 1, 0)
-            # Flattening rewrites the page's dictionary, and shows only when that is parsed again.
-            if page := raw.FPDF_LoadPage(copy, 0):
-                _flatten(page)
-                raw.FPDF_ClosePage(page)
-            if not (page := raw.FPDF_LoadPage(copy, 0)):
-                raise LoadError(raw.FPDF_ERR_PAGE)
-            stack.callback(raw.FPDF_ClosePage, page)
-            yield page
+    def filled(self, page: Handle, has_fields: bool) -> Iterator[None]:
+        """Only a form environment draws filled fields. It takes up a page's widgets even if no /AcroForm lists them."""
+        if not self.forms and has_fields:
+            self.forms = raw.FPDFDOC_InitFormFillEnvironment(self.handle, self._form_callbacks)
+        if self.forms:
+            raw.FORM_OnAfterLoadPage(page, self.forms)
+        try:
+            yield
+        finally:
+            if self.forms:
+                raw.FORM_OnBeforeClosePage(page, self.forms)
 
     def close(self) -> None:
         if self in _open:
             _open.remove(self)
             self.kept.close()
+            if self.twin:
+                self.twin.close()
             if self.forms:
                 raw.FPDFDOC_ExitFormFillEnvironment(self.forms)
             raw.FPDF_CloseDocument(self.handle)
@@ -114,18 +113,14 @@ class Document:
                 _lock.release()
 
 
-def _flatten(page: Handle) -> None:
-    for index in reversed(range(raw.FPDFPage_GetAnnotCount(page))):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        unseen = raw.FPDFAnnot_GetFlags(annotation) & NOT_SHOWN
-        raw.FPDFPage_CloseAnnot(annotation)
-        if unseen:
-            raw.FPDFPage_RemoveAnnot(page, index)
-    # Flattening makes the crop box the media box, even if it is the larger.
-    shown = raw.FS_RECTF()
-    raw.FPDF_GetPageBoundingBox(page, shown)
-    raw.FPDFPage_SetCropBox(page, shown.left, shown.bottom, shown.right, shown.top)
-    raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+def annotations_of(page: Handle) -> Iterator[tuple[int, Handle]]:
+    """Each with its index, and valid until the next."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        if annotation := raw.FPDFPage_GetAnnot(page, index):
+            try:
+                yield index, annotation
+            finally:
+                raw.FPDFPage_CloseAnnot(annotation)
 
 
 def _close_abandoned() -> None:

@@ -32,8 +32,8 @@ class _Documents:
             self._open[key] = _open(opening)
         if isinstance(source := self._open[key], InputError):
             return source
-        if method == "count":
-            return source.page_count, source.claimed_pages
+        if method == "survey":
+            return source.survey
         if method == "study":
             return self._study(source, *arguments)
         try:
@@ -55,9 +55,9 @@ class _Documents:
 
 
 def _open(opening: Opening) -> PdfSource | InputError:
-    origin, stamp, name, password, max_pixels, recount = opening
+    origin, stamp, name, password, max_pixels, survey = opening
     try:
-        source = open_source(origin, name=name, password=password, max_pixels=max_pixels, recount=recount)
+        source = open_source(origin, name=name, password=password, max_pixels=max_pixels, survey=survey)
     except InputError as error:
         return error
     if isinstance(source, PdfSource) and source.stamp == stamp:

@@ -91,10 +91,21 @@ def _by_object(characters: Characters) -> defaultdict[int, str]:
 
 def _is_needed(span: _Span, drawn: str) -> bool:
     encoding = "utf-16" if span.stored[:2] in (b"\xfe\xff", b"\xff\xfe") else "utf-8-sig"
-    length = len("".join(span.stored.decode(encoding, "replace").split()))
+    stated = "".join(span.stored.decode(encoding, "replace").split())
     if any(map(_is_obscure, drawn)) or not drawn:
-        return length <= _MOST_FOR_AN_EMOJI + _MOST_FOR_A_GLYPH * len(drawn)
-    return len(drawn) == 1 and not drawn.isdigit() and length <= _LONGEST_LIGATURE
+        return len(stated) <= _MOST_FOR_AN_EMOJI + _MOST_FOR_A_GLYPH * len(drawn)
+    return len(drawn) == 1 and 0 < len(stated) <= _LONGEST_LIGATURE and _may_stand_for(drawn, stated)
+
+
+def _may_stand_for(drawn: str, stated: str) -> bool:
+    """Whether a font can have one glyph for both: a ligature, another form of a character, or a lookalike."""
+    plain, other = (unicodedata.normalize("NFKC", text).casefold() for text in (drawn, stated))
+    if plain == other or (drawn.isalpha() and stated.isalpha() and len(stated) > 1):
+        return True
+    if len(stated) > 1 or (drawn + stated).isascii():
+        return unicodedata.mirrored(drawn) == unicodedata.mirrored(stated[0]) == len(stated)
+    kinds = {unicodedata.category(character) for character in (drawn, stated)}
+    return not kinds & {"Nd", "Sc"} and (len({kind[0] == "L" for kind in kinds}) == 1)
 
 
 def _is_obscure(character: str) -> bool:

@@ -17,6 +17,7 @@ from PIL import Image
 
 from pagerush.errors import InputError, UsageError
 from pagerush.pages.layer import Bookmark, Graphics, Word
+from pagerush.pages.survey import Survey
 
 T = TypeVar("T")
 Stamp = tuple[int, int]  # a file's size and the time of its last change
@@ -46,6 +47,7 @@ class Page:
     title: str = ""  # the file's, by its metadata
     transcript: str = ""  # the file's own text, if some of it is a hidden OCR layer. Tesseract's does not replace it.
     layer_failed: bool = False  # its words could not be extracted or laid out
+    over_limit: bool = False  # it has more links or fields than are matched with its words
 
     def text_within(self, box: tuple[int, int, int, int]) -> str:
         left, top, right, bottom = box
@@ -56,7 +58,7 @@ class Source(ABC):
     """An open document whose pages are read on demand, in any order and from any thread."""
 
     page_count: int
-    claimed_pages: int | None = None  # what the file says, where that is not so
+    survey: Survey | None = None  # of a PDF
 
     def __init__(self, name: str, resources: ExitStack, stream: IO[bytes]) -> None:
         self.name = name
@@ -65,6 +67,11 @@ class Source(ABC):
         self._lock = threading.Lock()
         self._closed = False
         self.stamp = _stamp(stream)
+
+    @property
+    def claimed_pages(self) -> int | None:
+        """What the file gives as its page count, where that is not so."""
+        return self.survey.claimed if self.survey else None
 
     def page(self, number: int, dpi: float = DEFAULT_DPI) -> Page:
         """Read one page. An `InputError` concerns that page only; the others may still be readable."""

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -42,8 +42,8 @@ def load_characters(page: Handle) -> Iterator[Characters]:
             raw.FPDFText_ClosePage(text_page)
 
 
-def visible_text(page: Handle, characters: Characters) -> str:
-    """The page's text in content order.
+def visible_text(page: Handle, characters: Characters, redacted: Iterable[Floats] = ()) -> str:
+    """The page's text in content order, but for that in the `redacted` boxes of its own coordinates.
 
     pdfium's own bounded extraction infers line breaks afresh and loses some, so characters are filtered here.
     """
@@ -52,6 +52,9 @@ def visible_text(page: Handle, characters: Characters) -> str:
     valid = (characters.codes > 0) & (characters.codes <= sys.maxunicode)
     left, bottom, right, top = characters.boxes[valid].T
     inside = (right >= shown.left) & (left <= shown.right) & (top >= shown.bottom) & (bottom <= shown.top)
+    x, y = (left + right) / 2, (bottom + top) / 2
+    for x0, y0, x1, y1 in redacted:
+        inside &= ((x - x0) * (x - x1) > 0) | ((y - y0) * (y - y1) > 0)
     text = "".join(map(chr, characters.codes[valid].tolist()))
     if inside.all():
         return "" if text.isspace() else _tidy(text)

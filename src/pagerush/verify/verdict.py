@@ -17,4 +17,5 @@ def with_review(result: Content, upright: Page) -> Content:
         found += unread_figures(upright, result.blocks)
         found += doubtful_numbers(upright, result.blocks)
         found += [Review("layer_failed", whole)] * upright.layer_failed
+        found += [Review("over_limit", whole)] * upright.over_limit
     return reviewed(replace(result, poor_ocr_layer=is_poor(upright.transcript, result)), *found)

@@ -17,6 +17,7 @@ from pagerush.export.pdf.placement import Placed
 from pagerush.export.pdf.stripping import strip_hidden_text
 from pagerush.pages import DEFAULT_DPI, Page, Source, Watch, open_source
 from pagerush.pages.images import ImageSource
+from pagerush.pages.page_tree import open_pdf
 from pagerush.pages.source import input_error
 from pagerush.pages.turning import turned
 
@@ -34,7 +35,7 @@ def write_pdf(
     with (
         open_source(origin, name=document.source, password=document.password, watch=watch or Watch()) as source,
         source.unchanged(document.stamp),
-        io.BytesIO(origin) if isinstance(origin, bytes) else open(origin, "rb") as whole,
+        _pages_file(source, origin) as whole,
     ):
         try:
             with _base(source, whole, document) as pdf:
@@ -46,6 +47,13 @@ def write_pdf(
             raise input_error(source.name, problem) from error
         whole.seek(0)
         shutil.copyfileobj(whole, file)
+
+
+def _pages_file(source: Source, origin: str | bytes) -> BinaryIO:
+    """The input itself, or for a portfolio the PDF that joins its members."""
+    if source.survey and source.survey.is_portfolio and source.survey.copy:
+        origin = source.survey.copy
+    return io.BytesIO(origin) if isinstance(origin, bytes) else open(origin, "rb")
 
 
 def _base(source: Source, whole: BinaryIO, document: DocumentContent) -> pikepdf.Pdf:
@@ -60,10 +68,7 @@ def _base(source: Source, whole: BinaryIO, document: DocumentContent) -> pikepdf
                     raise
                 pdf.add_blank_page()  # it has been reported, and the later pages keep their numbers
         return pdf
-    try:
-        pdf = pikepdf.open(whole)
-    except pikepdf.PasswordError:
-        pdf = pikepdf.open(whole, password=document.password or "")
+    pdf = open_pdf(whole, document.password, inherit=True)
     if len(pdf.pages) != source.page_count:
         pdf.close()
         raise pikepdf.PdfError("the two libraries find other pages")
