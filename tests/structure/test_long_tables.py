@@ -78,6 +78,14 @@ def test_a_row_that_the_break_cuts_is_one():
     assert tables([first], [table(HEAD, "|Total|33")])[0][-1] == "|Total|33"
 
 
+def test_a_cell_of_prose_may_be_cut_between_two_sentences():
+    begun, rest = "It fits all our gates.", "Order two for a door."
+    assert tables([table(HEAD, *FIRST, f"B-9|{begun}|7")], [table(HEAD, f"|{rest}|")])[0][3:] == [
+        f"B-9|{begun} {rest}|7"
+    ]
+    assert tables([table(HEAD, *FIRST, f"B-9|{begun}|7")], [table(HEAD, f"|{rest}|8")])[0][4:] == [f"|{rest}|8"]
+
+
 def joined(*pages):
     """The elements' texts, and what was left out."""
     joiner = joining.Joiner(Vocabulary())

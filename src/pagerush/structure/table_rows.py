@@ -13,6 +13,7 @@ Kind = Literal["text", "date", "number", "code"]
 
 USUAL = 0.8  # of a column's cells
 _LONGEST_VALUE = 40  # characters
+_SENTENCE = 5  # words, more than a label or a value has
 _YEAR_STEP = 10  # between the years that head two columns, at most
 _DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}")
 _NUMBER = re.compile(r"[^\w]*[0-9][0-9 .,'’]*[^\w]*")
@@ -56,11 +57,13 @@ def role_of(row: Row, body: Sequence[Row]) -> Literal["header", "data"] | None:
     """By whether more of its cells differ from those under them or are like them. None if none of them tells."""
     body = [other for other in body if [cell.text for cell in other] != [cell.text for cell in row]]
     kinds, unlike, alike = usual_kinds(body), 0, 0
+    columns: dict[int, list[str]] = {}
+    for cell in (cell for other in body for cell in other if any(map(str.isalnum, cell.text))):
+        columns.setdefault(cell.column, []).append(cell.text)
     years = {int(cell.text) for cell in row if _YEAR.fullmatch(cell.text)}
     is_series = len(years) > 1 and max(years) - min(years) <= _YEAR_STEP * (len(years) - 1)
     for cell in row:
-        kind, usual = kind_of(cell.text), kinds.get(cell.column)
-        column = [each.text for other in body for each in other if each.column == cell.column and kind_of(each.text)]
+        kind, usual, column = kind_of(cell.text), kinds.get(cell.column), columns.get(cell.column, [])
         if not kind:
             continue
         if is_series and _YEAR.fullmatch(cell.text) and not (column and all(map(_YEAR.fullmatch, column))):
@@ -75,7 +78,7 @@ def role_of(row: Row, body: Sequence[Row]) -> Literal["header", "data"] | None:
 
 
 def is_rest_of(above: Row, row: Row, body: Sequence[Row]) -> bool:
-    """Whether a break has cut one row into these two. Only words that run on show it, and an empty cell does not."""
+    """Whether a break has cut one row into these two. An empty first cell does not show it, but running text does."""
     begun, rests = {cell.column: cell for cell in written(above)}, written(row)
     if not rests or any(cell.rowspan > 1 for cell in row):
         return False
@@ -84,6 +87,11 @@ def is_rest_of(above: Row, row: Row, body: Sequence[Row]) -> bool:
     pairs = [(begun[cell.column].text.strip(), cell.text.strip()) for cell in rests]
     if any(kind_of(start) in ("number", "date", None) for start, _ in pairs):
         return False
+    # A sentence alone beside several columns that are otherwise never empty has nothing that makes a row.
+    is_alone = len(rests) == 1 and rests[0].column > 0 and len(begun) > 2
+    is_prose = all(len(text.split()) >= _SENTENCE for text in pairs[0])
+    if is_alone and is_prose and all(begun.keys() <= {cell.column for cell in written(other)} for other in body):
+        return True
     lower = Counter(cell.column for other in body for cell in other if cell.text[:1].islower())
     runs_on = [
         _runs_on(start, rest, lower[cell.column] < (1 - USUAL) * len(body))
