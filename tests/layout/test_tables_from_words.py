@@ -98,6 +98,12 @@ def test_a_line_with_a_blank_first_cell_and_values_of_its_own_is_a_row(above, be
     assert table.text.split("\n") == ["\t".join(row) for row in rows]
 
 
+def test_two_rows_of_figures_may_share_a_band_where_the_other_bands_have_one():
+    rows = [["Day", "What", "Out"], *([f"Day {n}", "Tea", f"{n}.50"] for n in range(5)), ["", "Jam", "12.00"]]
+    [(table, _)] = found(printed(rows), across(300, 330, 360, 390, 420, 450, 510))
+    assert table.text.split("\n") == ["\t".join(row) for row in rows]
+
+
 def test_a_fraction_stays_in_its_cell():
     words = printed([["Name", "Form", "Use"], [], ["Mean", "", "Often"]], step=20)
     words += [word("s", 312, 352, font="CMMI10"), word("n", 312, 376, font="CMMI10")]

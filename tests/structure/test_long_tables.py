@@ -78,6 +78,11 @@ def test_a_row_that_the_break_cuts_is_one():
     assert tables([first], [table(HEAD, "|Total|33")])[0][-1] == "|Total|33"
 
 
+def test_a_cell_may_be_cut_in_a_column_of_lower_case():
+    first = table(HEAD, "B-1|hinge|12", "B-2|garden|21")
+    assert tables([first], [table(HEAD, "|gate|", "B-3|hook|39")])[0][2:] == ["B-2|garden gate|21", "B-3|hook|39"]
+
+
 def test_a_cell_of_prose_may_be_cut_between_two_sentences():
     begun, rest = "It fits all our gates.", "Order two for a door."
     assert tables([table(HEAD, *FIRST, f"B-9|{begun}|7")], [table(HEAD, f"|{rest}|")])[0][3:] == [

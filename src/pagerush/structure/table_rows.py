@@ -87,9 +87,9 @@ def is_rest_of(above: Row, row: Row, body: Sequence[Row]) -> bool:
     pairs = [(begun[cell.column].text.strip(), cell.text.strip()) for cell in rests]
     if any(kind_of(start) in ("number", "date", None) for start, _ in pairs):
         return False
-    # A sentence alone beside several columns that are otherwise never empty has nothing that makes a row.
+    # Running text alone beside several columns that are otherwise never empty has nothing that makes a row.
     is_alone = len(rests) == 1 and rests[0].column > 0 and len(begun) > 2
-    is_prose = all(len(text.split()) >= _SENTENCE for text in pairs[0])
+    is_prose = all(len(text.split()) >= _SENTENCE for text in pairs[0]) or _runs_on(*pairs[0], is_capitalised=True)
     if is_alone and is_prose and all(begun.keys() <= {cell.column for cell in written(other)} for other in body):
         return True
     lower = Counter(cell.column for other in body for cell in other if cell.text[:1].islower())

@@ -179,7 +179,8 @@ def _split_body(finder: RowFinder, bands: Sequence[Sequence[Line]], columns: Seq
     long = len(written) <= 2 and max(map(len, split), default=0) > 2
     if grouped and (not walled or long or any(_are_figures(rows, 2) for rows in split)):
         return split
-    return [rows if _are_figures(rows, 3) else [list(band)] for rows, band in zip(split, bands, strict=True)]
+    least = 3 if walled else 2  # a cell with rules all round may well hold two lines
+    return [rows if _are_figures(rows, least) else [list(band)] for rows, band in zip(split, bands, strict=True)]
 
 
 def _are_rows(finder: RowFinder, rows: Sequence[Row], width: int) -> bool:
