@@ -40,6 +40,9 @@ Reason = Literal[
 ]
 """Why the text layer cannot give a block or a page."""
 
+Removal = Literal["loop", "duplicate", "replaced", "no_ink", "script"]
+"""Why a block that the model wrote is not among its page's."""
+
 # For these reasons the text is only in the pixels, and the layer has no guess.
 PIXELS_ONLY: tuple[Reason, ...] = ("picture_of_text", "outlined_text", "garbled_text", "scan", "layout_failed")
 
@@ -156,6 +159,7 @@ class Block:
     source: Source = "model"
     reason: Reason | None = None  # why it needs the model. Unless that is its `source`, it is only the best guess.
     before: str | None = None  # the text that the model wrote, if a repair has changed it
+    removal: Removal | None = None  # only in a page's `removed`
     cues: Cues | None = field(default=None, compare=False, repr=False)
     typeset: Typeset | None = field(default=None, compare=False, repr=False)
     verdict: Verdict | None = field(default=None, compare=False, repr=False)

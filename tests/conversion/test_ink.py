@@ -159,7 +159,7 @@ def test_text_on_bare_paper_is_removed():
     scan, blocks = letter()
     invented = Block("text", (480, 600, 760, 640), "Please do not hesitate to write to us at any time")
     result = scan.read(reply([*blocks, invented]))
-    assert (result.blocks, result.removed) == (blocks, (invented,))
+    assert (result.blocks, result.removed) == (blocks, (replace(invented, removal="no_ink"),))
 
 
 def test_a_word_whose_box_has_slipped_off_its_ink_stays():

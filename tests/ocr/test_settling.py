@@ -70,6 +70,50 @@ def test_a_dispute(model, tesseract, kept, in_doubt):
     assert all(400 <= each.box[0] < each.box[2] <= 460 for each in result.review)
 
 
+@pytest.mark.parametrize(("slack", "top", "stays"), [(0, 70, False), (200, 70, True), (0, 82, True)])
+def test_words_at_a_line_break_go_only_if_there_is_no_room_for_them(slack, top, stays):
+    read = words_of(OPENING) + words_of("the meadow by the river.", top=top)
+    block = said(f"{OPENING} cuttings and then the meadow by the river.", (20, 20, 390 + slack, 90))
+    assert ("cuttings and then" in settle([block], read).blocks[0].text) == stays
+
+
+def test_a_label_that_is_printed_in_two_columns_is_written_for_each():
+    lines = ["Payable by", "Ada Finch", "Mill Lane 28", "9400 Alder Green"]
+    read = words_of(lines[0]) + words_of("Thank you", left=500, top=10) + words_of(*lines[1:], top=70)
+    read += words_of(*lines, left=500)
+    left, right = said(" ".join(lines), (20, 20, 200, 140)), said(" ".join(lines[1:]), (500, 50, 680, 140))
+    blocks = settle([left, said("Thank you", (500, 0, 600, 15)), right], read).blocks
+    assert sorted(block.box[0] for block in blocks if "Payable by" in block.text) == [20, 500]
+
+
+def test_a_skipped_line_comes_back_although_another_is_alike():
+    read = words_of("Subtotal for the garden work 120.00") + words_of("Subtotal for the garden work 130.00", top=300)
+    blocks = settle([said("Subtotal for the garden work 120.00")], read).blocks
+    assert [block.text[-6:] for block in blocks] == ["120.00", "130.00"]
+
+
+def test_words_that_are_written_in_their_place_are_not_added_again():
+    read = words_of("Cash") + words_of("9,60", left=400) + words_of("Receipt Payment part of the bill", top=200)
+    blocks = [said("Cash 9.60", (10, 20, 395, 50)), said("Receipt", (20, 180, 90, 210))]
+    assert " ".join(b.text for b in settle(blocks, read).blocks) == "Cash 9.60 Receipt Payment part of the bill"
+
+
+def test_words_that_a_table_lacks_follow_it_and_are_marked():
+    cells = tuple(Cell(text, n // 2, n % 2) for n, text in enumerate(["Hive", "Honey", "North side", "148"]))
+    result = settle(
+        [Block("table", (10, 10, 890, 140), cells=cells)], words_of("Hive Honey", "North side 148", "Heather")
+    )
+    assert ([b.text for b in result.blocks[1:]], [each.reason for each in result.review]) == (
+        ["Heather"],
+        ["unplaced_text"],
+    )
+
+
+def test_a_sign_is_not_lost_with_the_words_around_it():
+    block = said(f"{OPENING} -5%@0.3 of@0.3 in the spring of that year.")
+    assert "-5%" in settle([block], words_of(f"{OPENING} 50f in the spring of that year.")).blocks[0].text
+
+
 def test_a_common_word_that_tesseract_misreads_draws_no_skipped_words_to_it():
     skipped = "according to the age of each colony and"
     read = words_of(
@@ -145,7 +189,7 @@ def test_a_script_that_the_model_cannot_read_is_tesseracts():
     invented = said("보현사는 콘텐츠를 재해로 인정하여 보현길을 지금하고")
     result = settle([invented], words_of(true), "looped", languages="kor")
     assert ([(b.source, b.text) for b in result.blocks], result.status) == ([("ocr", true)], "ok")
-    assert result.removed == (invented,)
+    assert result.removed == (replace(invented, removal="script"),)
     hybrid = Options(read="hybrid", languages="kor")
     assert with_ocr_trusted(*scan(words_of(true)), hybrid, GraniteDocling).reason is None
     any_script = type("AnyScript", (), {"scripts": None})

@@ -113,7 +113,7 @@ def test_the_comparison_tells_what_the_model_wrote_and_where_the_correction_stan
     assert result.comparison.agreement < 0.6  # though nearly all that the model wrote is right
 
     [page] = Document("a.pdf", "m", [result]).to_dict()["pages"]
-    assert [block["text"] for block in page["removed"]] == ["An invented line"]
+    assert [(block["text"], block["removal"]) for block in page["removed"]] == [("An invented line", "no_ink")]
     assert [(block["source"], "before" in block) for block in page["blocks"]] == [
         ("text_layer", False),
         ("model", True),

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block
+from pagerush.blocks import Block, area
 from pagerush.conversion.queries import Asking, Reply
-from pagerush.conversion.rereading import checked, merged, placed, replacing
+from pagerush.conversion.rereading import blocks_on_page, checked, merged, placed, replacing, unechoed
 from pagerush.conversion.table_reading import read_as_table, table_zone
 from pagerush.conversion.way_up import Upright
 from pagerush.conversion.zones import (
@@ -43,10 +43,13 @@ _SETTLED = 0.8  # of a block's ink. An OCR layer has some lines too wrong to be 
 _NEARLY_ALL = 0.75  # of the ink: all that can be told of a reading without boxes
 
 
-def read_ink(upright: Upright, result: PageResult, options: Options) -> Asking[PageResult]:
-    """In two rounds at most. A reading that looped or was cut off is `ok` once all its ink is accounted for."""
+def read_ink(upright: Upright, result: PageResult, options: Options) -> Asking[tuple[PageResult, list[Block]]]:
+    """In two rounds at most. A reading that looped or was cut off is `ok` once all its ink is accounted for.
+
+    With it come the readings of regions and the blocks that they replaced, whose words the page may now lack.
+    """
     if result.status == "failed" or options.prompt is not None:  # the reply to that need not be the page's text
-        return result
+        return result, []
     stopped = result.status == "truncated" and options.max_tokens is not None
     if not stopped and (table := table_zone(upright, result.blocks)):
         result = yield from read_as_table(table, upright, result)
@@ -61,7 +64,7 @@ def read_ink(upright: Upright, result: PageResult, options: Options) -> Asking[P
             break
         for zone, reply in zip(zones, replies, strict=True):
             page.take(zone, reply)
-    return page.finished(stopped)
+    return page.finished(stopped), page.readings
 
 
 class _Mending:
@@ -78,6 +81,8 @@ class _Mending:
         self._settled = lines_said(self._ink.lines, self._page.words, result.blocks)
         self._echoed: set[Line] = set()  # that gave text which the page had already
         self._asked: list[Zone] = []
+        self._doubts: list[Review] = []
+        self.readings: list[Block] = []
         self._has_boxes = 2 * _letters(b for b in result.blocks if not b.box) <= _letters(result.blocks)
         tokens = max(_ORDINARY_TOKENS, _TOKENS_PER_LETTER * ink_of(self._ink.lines))
         self._allowance = _MOST_PAGES * (_PAGE_TILES + tokens / _TOKENS_IN_A_TILE) - _PAGE_TILES - upright.tiles_spent
@@ -137,9 +142,12 @@ class _Mending:
 
     def _broke_off(self, block: Block, account: Account, lines: Sequence[Line]) -> bool:
         """Whether an incomplete reading ended within this block."""
-        if self._result.complete or block.box not in [last.box for last in self._result.blocks[-1:]]:
+        if self._result.complete or not self._is_last(block):
             return False
         return self._result.status == "truncated" or letters(block.text) < _ENDED * account.expected(lines)
+
+    def _is_last(self, block: Block) -> bool:
+        return block.box in [last.box for last in self._result.blocks[-1:]]
 
     def _unread(self, account: Account, misread: Sequence[Zone]) -> list[list[Line]]:
         taken = self._settled.union(*(zone.lines for zone in misread))
@@ -161,6 +169,7 @@ class _Mending:
         query = query_for(zone, self._whole, self._ink)
         self._allowance -= query.tiles + reply.usage.completion_tokens / _TOKENS_IN_A_TILE
         account = Account(self._ink, self._blocks)
+        self.readings += (block for block in blocks_on_page(zone, query, reply) if block.box and area(block.box))
         if not (reading := checked(zone, query, reply, account)):
             return
         # After one echo, no box on the page is trusted.
@@ -168,8 +177,15 @@ class _Mending:
         if is_echo(reading.blocks, adrift):
             self._echoed.update(zone.lines)  # it stays listed for review, as the page may print it twice
             return
-        if zone.block:
+        reading, echoes = unechoed(reading, zone, account)
+        self._doubts += (Review("doubtful_text", box) for box in echoes)  # the page may print it twice
+        if not reading.blocks:
+            settled = reading.is_whole
+        elif zone.block:
             self._blocks, settled = replacing(zone.block, self._blocks, reading, account.expected(zone.lines))
+            if zone.block not in self._blocks:
+                is_loop = self._result.status == "looped" and self._is_last(zone.block)
+                self.readings.append(replace(zone.block, removal="loop" if is_loop else "replaced"))
         elif self._has_boxes:
             self._blocks, settled = placed(reading.blocks, self._blocks, zone, self._page), reading.is_whole
         else:
@@ -196,8 +212,8 @@ class _Mending:
             status=status,
             error=error or result.error,
             blocks=in_order(blocks),
-            removed=(*result.removed, *(self._blocks[index] for index in invented)),
-            review=(*result.review, *review),
+            removed=(*result.removed, *(replace(self._blocks[index], removal="no_ink") for index in invented)),
+            review=(*result.review, *review, *self._doubts),
             usage=sum((reply.usage for reply in self._replies), result.usage),
         )
 

@@ -43,6 +43,7 @@ def read_corrected(page: Page, layout: Layout, result: PageResult, options: Opti
     A formula, a table or garbled text that the model passed over is asked for.
     """
     from pagerush.verify.correction.page import corrected  # it loads much of the layout
+    from pagerush.verify.repeats import says
 
     whole, replies = Query(turned(page, result.rotation), result.rotation), list[Reply]()
     reason = layout.reason if options.read != "model" else None
@@ -60,7 +61,9 @@ def read_corrected(page: Page, layout: Layout, result: PageResult, options: Opti
             )
         if result.status == "ok" and (garbled := passed_over(layout.blocks, result.blocks)):
             found = yield from _filled(whole, garbled, replies)
-            legible = [block for block in _rescored(whole, replies, found) if block.source == "model"]
+            # The model may have read it after all, and given it a wrong box.
+            text, fresh = " ".join(block.text for block in result.blocks), _rescored(whole, replies, found)
+            legible = [block for block in fresh if block.source == "model" and not says(text, block.text)]
             result = replace(result, blocks=with_found(result.blocks, legible), review=result.review + _guesses(found))
     blocks = [replace(b, reason=b.reason or reason) if b.source == "model" else b for b in result.blocks]
     return replace(result, blocks=blocks, usage=sum((reply.usage for reply in replies), result.usage))

@@ -46,7 +46,8 @@ def read_page(
         return _finished(with_ocr_settled(result, query.page, layout, options, family), query.page, layout, options)
 
     # Else the model reads it all, the right way up. Show-through alone has no way up, and is blank.
-    from pagerush.conversion.ink_reading import read_ink  # it would slow the start of a plain letter
+    from pagerush.conversion.ink_reading import read_ink  # these would slow the start of a plain letter
+    from pagerush.verify.restoring import with_words_restored
 
     way_up, result = yield from read_upright(page, options, detector, layout.blocks if layout else ())
     if way_up is None:
@@ -58,10 +59,13 @@ def read_page(
         result = yield from read_corrected(page, layout, result, options)
 
     # Ink that is still unread is read by regions, and text on bare paper is removed.
-    result = yield from read_ink(way_up, result, options)
+    result, readings = yield from read_ink(way_up, result, options)
 
     # On a scan, tesseract's words settle the doubtful ones, and bring back what was skipped.
     result = with_ocr_settled(result, upright, layout, options, family)
+
+    # Words that a repair has lost without proof are put back.
+    result = with_words_restored(result, readings, upright, way_up.lettering)
 
     # The outline and the tags find headings that it missed, and each heading keeps its type for the document's tree.
     result = replace(result, blocks=with_cues(result.blocks, upright, result.rotation))

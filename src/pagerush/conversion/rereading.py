@@ -13,6 +13,7 @@ from pagerush.pages import Page
 from pagerush.regions.assembly import moved
 from pagerush.verify.accounting import Account, letters
 from pagerush.verify.confidence import scored
+from pagerush.verify.echoes import without_echoes
 from pagerush.verify.order import arranged, place_for, spliced
 from pagerush.verify.repeats import said_once, says
 from pagerush.verify.rows import labelled_rows
@@ -24,6 +25,7 @@ _LEAST_CONFIDENCE = 0.6  # the model makes up words for a logo or a signature, a
 _SURE = 0.9
 _SCRAP = 0.25  # of its ink: a table with less is not worth keeping as one
 _AGREEING = 0.1  # two readings whose lengths differ by less show that the ink was miscounted
+_BESIDE = 3  # heights of its letters, by which the box of a block that is read again may have slipped
 _EDGE = 0.085  # of the page's height: outside the text of nearly any page
 
 
@@ -36,9 +38,7 @@ class Reading(NamedTuple):
 def checked(zone: Zone, query: Query, reply: Reply, account: Account) -> Reading | None:
     """None if the reply is unsure, or has not about as many letters as the ink."""
     ended = reply.status == "ok"
-    blocks = scored(reply.blocks, reply.completion.scores) if reply.status != "failed" else []
-    blocks = [replace(block, box=_on_page(block, zone, query)) for block in blocks]
-    blocks, _ = said_once(blocks, account.lettering, looped=not ended)
+    blocks, _ = said_once(blocks_on_page(zone, query, reply), account.lettering, looped=not ended)
     order = [n for n, block in enumerate(blocks) if block.text.strip() and block.box and area(block.box)]
     expected = account.expected(zone.lines)
     most = max(expected, account.scale * account.lettering.letters_in(zone.box))
@@ -55,6 +55,11 @@ def checked(zone: Zone, query: Query, reply: Reply, account: Account) -> Reading
     if zone.task == "page" and len({block.box for block in blocks}) > 1:
         return Reading(blocks, ended and written >= expected - _SPARE_LETTERS, ended)
     return Reading(blocks, ended and written >= _WHOLE * expected, ended) if written >= _FEWEST * expected else None
+
+
+def blocks_on_page(zone: Zone, query: Query, reply: Reply) -> list[Block]:
+    blocks = scored(reply.blocks, reply.completion.scores) if reply.status != "failed" else []
+    return [replace(block, box=_on_page(block, zone, query)) for block in blocks]
 
 
 def _on_page(block: Block, zone: Zone, query: Query) -> Box:
@@ -85,18 +90,28 @@ def replacing(old: Block, blocks: Sequence[Block], reading: Reading, expected: f
     return result, reading.is_whole
 
 
+def unechoed(reading: Reading, zone: Zone, account: Account) -> tuple[Reading, list[Box]]:
+    """Without what a block beside it has said under a wrong box, and with the places where that was left out."""
+    blocks, places = [], []
+    for block in reading.blocks:
+        assert block.box
+        around = whole_pixels(grown(block.box, _BESIDE * zone.height))
+        near = (n for n, box in account.boxes.items() if area(common(around, box)))
+        blocks.append(without_echoes(block, (n for n in near if account.blocks[n] is not zone.block), account))
+        places += [block.box] * (blocks[-1].text != block.text)
+    return reading._replace(blocks=arranged(blocks, (n for n, b in enumerate(blocks) if b.text.strip()))), places
+
+
 def placed(new: Sequence[Block], blocks: Sequence[Block], zone: Zone, page: Page) -> list[Block]:
-    """Each in its place in the reading order, unless a block beside it has said the same with a wrong box."""
+    """Each in its place in the reading order."""
     result, reason = list(blocks), next((block.reason for block in blocks if block.source == "model"), None)
     for block in new:
         assert block.box
-        around = whole_pixels(grown(block.box, 2 * zone.height))
-        if not any(other.box and area(common(around, other.box)) and says(other.text, block.text) for other in blocks):
-            label = _margin(block.box, page) if len(rows_of(zone.lines)) == 1 else None
-            place = len(result) if label == "page_footer" else place_for(block.box, result, zone.height)
-            block = replace(block, label=label or _as_text(block).label, parent=None, reason=reason)
-            joined = _continued(result[place - 1], block, zone) if place and zone.task == "table" else None
-            result = spliced(result, place - bool(joined), place, [joined or block])
+        label = _margin(block.box, page) if len(rows_of(zone.lines)) == 1 else None
+        place = len(result) if label == "page_footer" else place_for(block.box, result, zone.height)
+        block = replace(block, label=label or _as_text(block).label, parent=None, reason=reason)
+        joined = _continued(result[place - 1], block, zone) if place and zone.task == "table" else None
+        result = spliced(result, place - bool(joined), place, [joined or block])
     return result
 
 
@@ -115,14 +130,18 @@ def _continued(upper: Block, lower: Block, zone: Zone) -> Block | None:
 def merged(new: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
     """Where the page's blocks have no boxes, each goes after the one that says what came before it, or else last."""
     result = list(blocks)
-    found = [next((n for n, other in enumerate(blocks) if says(other.text, block.text)), None) for block in new]
+    found: list[int | None] = []
+    for block in new:  # a line that the region has twice needs two copies on the page
+        used = [index for index, earlier in zip(found, new, strict=False) if earlier.text == block.text]
+        has_it = (n for n, other in enumerate(blocks) if says(other.text, block.text))
+        found.append(next((n for n in has_it if used.count(n) < max(blocks[n].text.count(block.text), 1)), None))
     place = next((index for index in found if index is not None), len(blocks))
     for block, index in zip(new, found, strict=True):
         if index is not None:
             place = max(place, index + 1 + len(result) - len(blocks))
             continue
         # The block at which the first reading broke off gives way to the whole of it.
-        begun = [n for n, other in enumerate(result) if len(other.text) >= 20 and says(block.text, other.text)]
+        begun = [n for n, b in enumerate(result) if 20 <= len(b.text) < len(block.text) and says(block.text, b.text)]
         start = begun[0] if begun else place
         result = spliced(result, start, start + len(begun[:1]), [replace(_as_text(block), box=None, parent=None)])
         place = start + 1

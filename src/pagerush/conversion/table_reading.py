@@ -51,7 +51,8 @@ def read_as_table(zone: Zone, upright: Upright, result: PageResult) -> Asking[Pa
     if result.complete and sum(letters(block.text) for block in reading.blocks) < _KEPT * said:
         return result
     blocks = placed(reading.blocks, without(result.blocks, dict.fromkeys(inside)), zone, upright.whole.page)
-    return replace(result, blocks=blocks, removed=(*result.removed, *(result.blocks[index] for index in inside)))
+    scraps = (replace(result.blocks[index], removal="replaced") for index in inside)
+    return replace(result, blocks=blocks, removed=(*result.removed, *scraps))
 
 
 def _are_scraps(blocks: Sequence[Block]) -> bool:

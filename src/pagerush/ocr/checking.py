@@ -31,7 +31,7 @@ def checked(result: Content, page: Page, layout: Layout, options: Options, scrip
     words = read_by_tesseract(page.words)
     is_beyond_model = layout.by_tesseract and is_beyond(words, scripts)
     if is_beyond_model and options.read == "model":
-        removed = (*result.removed, *(block for block in result.blocks if block.source == "model"))
+        removed = (*result.removed, *(replace(b, removal="script") for b in result.blocks if b.source == "model"))
         result = replace(result, status="ok", blocks=without_reasons(layout.blocks), removed=removed, review=())
     elif options.read != "text":
         result = _settled(result, page, words, layout, options, scripts)
@@ -56,8 +56,8 @@ def _settled(
         laid_out = []
     else:
         laid_out = layout.blocks if layout.by_tesseract else blocks_of_picture(page, words)
-    blocks, doubts = settled(result.blocks, words, without_reasons(laid_out), options.languages, bool(scripts))
-    return replace(result, blocks=blocks, review=(*result.review, *(Review("doubtful_text", box) for box in doubts)))
+    blocks, review = settled(result.blocks, words, without_reasons(laid_out), options.languages, bool(scripts))
+    return replace(result, blocks=blocks, review=(*result.review, *review))
 
 
 def _unread(blocks: Sequence[Block], page: Page, layout: Layout) -> list[Review]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pagerush.blocks import Block
+from pagerush.blocks import Block, Box
 from pagerush.document import maths, words
 from pagerush.layout.geometry import holds_centre
 from pagerush.ocr.words import confidence, text_of
 from pagerush.pages.layer import Word
 from pagerush.verify.matching import Matching, stretches
+from pagerush.verify.tally import is_beside
 
 _UNSCORED = 0.9  # for the words of a model that gave no probabilities
 
@@ -22,6 +23,7 @@ class Said(NamedTuple):
     confidence: float
     block: int
     is_maths: bool
+    box: Box | None  # its block's
 
 
 class Seen(NamedTuple):
@@ -50,11 +52,12 @@ class Dispute(NamedTuple):
     after: Anchor | None
 
 
-def find_disputes(blocks: Sequence[Block], read: Sequence[Word]) -> tuple[str, list[Dispute]]:
-    """With the text to which tesseract's places refer."""
+def find_disputes(blocks: Sequence[Block], read: Sequence[Word]) -> tuple[str, list[Seen], list[Dispute]]:
+    """With tesseract's words, and the text to which their places refer."""
     text = text_of(read)
     said, seen = list(_said(blocks)), list(_seen(read, text))
-    match = Matching(*([words.folded(word.text) for word in side] for side in (said, seen)))
+    written, printed = ([words.folded(word.text) for word in side] for side in (said, seen))
+    match = Matching(written, printed, lambda here, there: not is_beside(seen[there].word, blocks[said[here].block]))
     match.match_in_order([None if blocks[word.block].cells else word.block for word in said])
     owners = {theirs: mine for mine, theirs in enumerate(match.partners) if theirs is not None}
 
@@ -78,7 +81,7 @@ def find_disputes(blocks: Sequence[Block], read: Sequence[Word]) -> tuple[str, l
         found.append(Dispute(own, seen[theirs.start : theirs.stop], before, after))
     for left in stretches([place not in match.taken for place in range(len(seen))]):
         found.append(Dispute((), seen[left.start : left.stop], anchor(left.start - 1), anchor(left.stop)))
-    return text, found
+    return text, seen, found
 
 
 def _lies_in(seen: Seen, block: Block) -> bool:
@@ -90,7 +93,8 @@ def _said(blocks: Sequence[Block]) -> Iterator[Said]:
         spans, found = maths.spans(block), words.find(block.text)
         scores = block.scores if len(block.scores) == len(found) else [_UNSCORED] * len(found)
         for word, score in zip(found, scores, strict=True):
-            yield Said(word[0], *word.span(), score, index, any(start <= word.start() < end for start, end in spans))
+            is_maths = any(start <= word.start() < end for start, end in spans)
+            yield Said(word[0], *word.span(), score, index, is_maths, block.box)
 
 
 def _seen(read: Sequence[Word], text: str) -> Iterator[Seen]:

@@ -4,6 +4,7 @@ They err differently. tesseract confuses letters that look alike, often with con
 The model drops and adds syllables, words and lines, which tesseract, reading from left to right, cannot.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from rapidfuzz import fuzz
 from pagerush.document.words import folded
 from pagerush.ocr.disputes import Dispute, Said, Seen
 from pagerush.ocr.words import SURE
+from pagerush.pages.layer import Word
 
 _CERTAIN = 0.9  # tesseract's confidence in a word whose length is then beyond doubt
 _MODEL_SURE = 0.85  # above this probability the model is right against any confidence of tesseract's
@@ -27,12 +29,14 @@ _FAMILIAR = 0.2  # added for a word that both have read elsewhere on the page
 _ALIKE = 40  # of 100. Less alike, two readings that no anchor holds together may be of different places.
 _OTHER_LENGTH = 2  # letters. Look-alikes, such as "m" and "rn", differ by one.
 LINE = 4  # words
-_WIDEST_SPACE, _WIDEST_LEADING = 1.5, 2.2  # ems. In more, there is room for what tesseract has missed.
+# In ems. In more, there is room for what tesseract has missed.
+_SPACE, _NARROW_LETTER, _WIDEST_SPACE, _WIDEST_LEADING = 0.5, 0.3, 1.5, 1.9
 
 
 class Verdict(NamedTuple):
     for_tesseract: bool
     in_doubt: bool = False
+    apart: bool = False  # they have read different places, so tesseract's words are ones that the model skipped
 
 
 @dataclass(frozen=True)
@@ -47,14 +51,18 @@ class Judge:
         said, seen = dispute.said, dispute.seen
         mine, theirs = _letters(said), _letters(seen)
         held = (dispute.before and dispute.after) or (len(said) == len(seen) and _plain_confidence(said) < _GUESS)
-        if mine == theirs or any(word.is_maths for word in said) or not (held or fuzz.ratio(mine, theirs) >= _ALIKE):
+        if mine == theirs or any(word.is_maths for word in said):
             return Verdict(False)
+        if not (held or fuzz.ratio(mine, theirs) >= _ALIKE):
+            is_legible = not (self.only_english and (self.foreign or not mine.isascii()))
+            return Verdict(False, apart=is_legible and len(seen) > len(said))
         model, tesseract = self._confidence(said), self._confidence(seen) if seen else SURE
         if self.only_english and (self.foreign or not mine.isascii()) and len(seen) - len(said) < LINE:
             return Verdict(False)
         if not self.only_english and self.model_is_english and (self.foreign or not theirs.isascii()) and seen:
             model = min(model, _CERTAIN - _MARGIN)
-        if len(mine) - len(theirs) >= _OTHER_LENGTH and not _leaves_no_room(dispute):
+        lost = len(mine) - len(theirs)
+        if (lost >= _OTHER_LENGTH or not seen) and not _leaves_no_room(dispute, lost):
             return Verdict(False)
         plain = _plain_confidence(seen) if seen else 1.0
         numbers = _digits(mine), _digits(theirs)
@@ -65,7 +73,8 @@ class Judge:
         lead = round(tesseract - model, 3)
         wins = model < _MODEL_SURE and lead >= _MARGIN and tesseract >= _CREDIBLE and bool(seen or not numbers[0])
         weighty = (all(numbers) and numbers[0] != numbers[1]) or abs(len(said) - len(seen)) >= LINE
-        return Verdict(wins, weighty and abs(lead) < _SETTLED)
+        loses_digits = wins and len(seen) < len(said) and numbers[0] not in numbers[1]
+        return Verdict(wins, loses_digits or (weighty and abs(lead) < _SETTLED))
 
     def _confidence(self, words: Sequence[Said] | Sequence[Seen]) -> float:
         familiar = all(word.text.isalpha() and len(word.text) > 3 and self.agreed[folded(word.text)] for word in words)
@@ -84,14 +93,22 @@ def _digits(text: str) -> str:
     return "".join(filter(str.isdigit, text))
 
 
-def _leaves_no_room(dispute: Dispute) -> bool:
-    """Whether tesseract's words follow each other so closely that it can have missed none."""
+def _leaves_no_room(dispute: Dispute, letters: int) -> bool:
+    """Whether tesseract's words follow each other so closely that it cannot have missed so many letters."""
     if not (dispute.before and dispute.after):
         return False
     row = [each.word for each in (dispute.before.seen, *dispute.seen, dispute.after.seen)]
-    return all(
-        0 < b.baseline - a.baseline < _WIDEST_LEADING * a.size
-        if a.baseline != b.baseline
-        else max(b.box[0] - a.box[2], a.box[0] - b.box[2]) < _WIDEST_SPACE * a.size
-        for a, b in pairwise(row)
-    )
+    widest = min(_SPACE + _NARROW_LETTER * letters, _WIDEST_SPACE)
+    return all(_room_between(a, b, dispute) < widest * a.size for a, b in pairwise(row))
+
+
+def _room_between(a: Word, b: Word, dispute: Dispute) -> float:
+    """From one line to the next, whole words may lie at the end of the first or at the start of the second."""
+    if a.baseline == b.baseline:
+        return max(b.box[0] - a.box[2], a.box[0] - b.box[2])
+    if not 0 < b.baseline - a.baseline < _WIDEST_LEADING * a.size:
+        return math.inf
+    if len(dispute.seen) >= len(dispute.said):
+        return 0
+    box = dispute.said[0].box
+    return max(abs(box[2] - a.box[2]), abs(b.box[0] - box[0])) if box else math.inf

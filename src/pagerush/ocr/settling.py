@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 from pagerush.blocks import Block, Box
-from pagerush.document import words
+from pagerush.document import Review, words
 from pagerush.document.page_numbers import is_page_number
 from pagerush.layout.geometry import holds_centre, shared_height, union, whole_pixels
 from pagerush.ocr.disputes import Dispute, Seen, find_disputes
@@ -19,8 +19,11 @@ from pagerush.ocr.words import SURE
 from pagerush.options import Options
 from pagerush.pages.layer import Word
 from pagerush.verify.coverage import with_found
+from pagerush.verify.tally import Tally, is_beside, with_punctuation
 
 _SURE_ALONE = 0.9  # for one word that the model lacks, as a speck or a rule can be read as "a" or "1"
+_FEWEST_LETTERS = 4  # in skipped words that become a block. Fewer are as likely to be a logo or a stain.
+_SIGN = re.compile(r"[%‰$€£¥]|(?<!\w)[-−+](?=\d)")
 _SKIPPED_BLOCK = 0.7  # of a block's words
 _SENTENCE = 8  # words. Within what the model took for a picture, fewer are a label, and more are text that it lost.
 
@@ -35,34 +38,67 @@ class _Edit(NamedTuple):
 
 def settled(
     blocks: Sequence[Block], read: Sequence[Word], laid_out: Sequence[Block], languages: str, model_is_english: bool
-) -> tuple[list[Block], list[Box]]:
+) -> tuple[list[Block], list[Review]]:
     """With the places that stay in doubt. `laid_out` are the blocks that the words which were `read` make."""
-    text, disputes = find_disputes(blocks, read)
+    text, printed, disputes = find_disputes(blocks, read)
     agreed = Counter(words.folded(word[0]) for word in words.find(text))
     agreed.subtract(words.folded(word.text) for dispute in disputes for word in dispute.seen)
     judge = Judge(agreed, languages == Options.languages, seems_foreign(text, Options.languages), model_is_english)
+    tally, skipped = Tally(blocks, read), [dispute for dispute in disputes if not dispute.said]
     edits: list[_Edit] = []
-    doubts: list[Box] = []
+    review: list[Review] = []
     for dispute in (each for whole in disputes if whole.said for each in _word_for_word(whole)):
         if all(blocks[word.block].source == "model" for word in dispute.said):
             verdict = judge.verdict(dispute)
-            edit = _replacement(dispute, blocks, text) if verdict.for_tesseract else None
+            edit = _replacement(dispute, blocks, text, tally) if verdict.for_tesseract else None
             edits += [edit] if edit else []
+            skipped += [Dispute((), dispute.seen, None, None)] * verdict.apart
             is_unmended = verdict.for_tesseract and not edit and _is_weighty(dispute.seen)
             if dispute.seen and (verdict.in_doubt or is_unmended):
-                doubts.append(_box(dispute.seen))
-    skipped = [dispute for dispute in disputes if not dispute.said] if laid_out else []
-    found = _skipped_blocks(skipped, laid_out, blocks)
-    for dispute in (part for whole in skipped for part in _outside(whole, found + _drawn(blocks))):
-        if _is_sure(dispute.seen) and (edit := _insertion(dispute, blocks, text)):
+                review.append(Review("doubtful_text", _box(dispute.seen)))
+    skipped = _unwritten([part for whole in skipped if laid_out for part in _phrases(whole)], printed, tally)
+    found = _skipped_blocks(skipped, laid_out, blocks, tally, read)
+    drawn = found + _drawn(blocks)
+    for dispute in (part for whole in skipped for part in _outside(whole, drawn)):
+        seen = dispute.seen
+        if _is_sure(seen) and (edit := _insertion(dispute, blocks, text)):
             edits.append(edit)
-        elif _is_weighty(dispute.seen):
-            inside = any(b.cells and b.box and holds_centre(b.box, dispute.seen[0].word.box) for b in blocks)
-            if _is_sure(dispute.seen) and not inside:
-                found.append(Block("text", _box(dispute.seen), _quoted(text, dispute.seen), source="ocr"))
-            else:
-                doubts.append(_box(dispute.seen))
-    return with_found(_edited(blocks, edits), [_in_margin(block, blocks) for block in found]), doubts
+        elif _is_sure(seen) and (_is_weighty(seen) or sum(len(word.text) for word in seen) >= _FEWEST_LETTERS):
+            found.append(Block("text", _box(seen), _quoted(text, seen), source="ocr"))
+        elif _is_weighty(seen):
+            review.append(Review("doubtful_text", _box(seen)))
+    # Within another block, the place of its words in the text is not known.
+    taken = [block.box for block in blocks if block.box and block.text]
+    review += (Review("unplaced_text", b.box) for b in found if b.box and any(holds_centre(t, b.box) for t in taken))
+    return with_found(_edited(blocks, edits), [_in_margin(block, blocks) for block in found]), review
+
+
+def _phrases(dispute: Dispute) -> Iterator[Dispute]:
+    """Skipped words, cut at wide gaps, since one of tesseract's lines may cross several columns."""
+    seen = dispute.seen
+    cuts = [n for n in range(1, len(seen)) if not _goes_on(seen[n - 1].word, seen[n].word)]
+    return (_part(dispute, seen[start:end]) for start, end in pairwise([0, *cuts, len(seen)]))
+
+
+def _unwritten(skipped: Sequence[Dispute], printed: Sequence[Seen], tally: Tally) -> list[Dispute]:
+    """Without the phrases that a block in their place has. If one is printed twice, its other copy was skipped."""
+    found, taken = [], {word.start for dispute in skipped for word in dispute.seen}
+    for dispute in skipped:
+        if not all(tally.is_written(word.text, word.word) for word in dispute.seen):
+            found.append(dispute)
+            continue
+        texts = [word.text for word in dispute.seen]
+        for copy in (printed[n : n + len(texts)] for n, word in enumerate(printed) if word.text == texts[0]):
+            if [w.text for w in copy if w.start not in taken and w.word in tally.unwritten(w.text)] == texts:
+                found.append(Dispute((), copy, None, None))
+                taken.update(word.start for word in copy)
+                break
+    return found
+
+
+def _part(dispute: Dispute, own: Sequence[Seen]) -> Dispute:
+    before = dispute.before if own[0] is dispute.seen[0] else None
+    return Dispute((), own, before, dispute.after if own[-1] is dispute.seen[-1] else None)
 
 
 def _in_margin(new: Block, blocks: Sequence[Block]) -> Block:
@@ -79,9 +115,11 @@ def _word_for_word(dispute: Dispute) -> Iterator[Dispute]:
         yield from (dispute._replace(said=[a], seen=[b]) for a, b in zip(dispute.said, dispute.seen, strict=True))
 
 
-def _replacement(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | None:
-    """None where it would join blocks or cells."""
+def _replacement(dispute: Dispute, blocks: Sequence[Block], text: str, tally: Tally) -> _Edit | None:
+    """None where it would join blocks or cells, lose a sign, or add words that are written already."""
     (first, last), seen = (dispute.said[0], dispute.said[-1]), dispute.seen
+    if 0 < len(seen) - len(dispute.said) <= sum(tally.is_written(word.text, word.word) for word in seen):
+        return None
     start, end, new = first.start, last.end, _flat(text[seen[0].start : seen[-1].end]) if seen else ""
     if len(seen) != len(dispute.said) and dispute.before and dispute.after:  # the punctuation comes along
         start, end = dispute.before.said.end, dispute.after.said.start
@@ -89,6 +127,8 @@ def _replacement(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit 
     block = blocks[first.block]
     is_gridded = block.cells or block.label == "code"
     if first.block != last.block or (is_gridded and re.search("[\t\n]", block.text[start:end])):
+        return None
+    if set(_SIGN.findall(block.text[start : end + 1])) - set(_SIGN.findall(new + block.text[end : end + 1])):
         return None
     return _Edit(first.block, start, end, new, min((word.confidence for word in seen), default=1))
 
@@ -100,14 +140,15 @@ def _insertion(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | 
         block = blocks[anchor.said.block] if anchor else None
         if not (anchor and block) or block.source != "model" or block.cells or block.label == "code":
             continue
-        if anchor.said.is_maths or not (_adjoins(anchor.seen.word, own.word) or _holds(block, own)):
+        is_within = _holds(block, own) and is_beside(anchor.seen.word, block)
+        if anchor.said.is_maths or not (_adjoins(anchor.seen.word, own.word) or is_within):
             continue
         if anchor is dispute.before:
-            place, new = _end_of_word(block.text, anchor.said.end), " " + _quoted(text, seen)
+            place, new = with_punctuation(block.text, anchor.said.start, anchor.said.end)[1], " " + _quoted(text, seen)
             if not re.search(r"\s", text[anchor.seen.end : own.start]):  # the rest of a compound
                 place, new = anchor.said.end, _flat(text[anchor.seen.end : seen[-1].end])
         else:
-            place, new = _start_of_word(block.text, anchor.said.start), _quoted(text, seen) + " "
+            place, new = with_punctuation(block.text, anchor.said.start, anchor.said.end)[0], _quoted(text, seen) + " "
             if not re.search(r"\s", text[own.end : anchor.seen.start]):
                 place, new = anchor.said.start, _flat(text[seen[0].start : anchor.seen.start])
         is_marker = block.label in ("list_item", "checkbox") and place == 0 and len(seen) == 1
@@ -115,7 +156,9 @@ def _insertion(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | 
     return None
 
 
-def _skipped_blocks(skipped: Sequence[Dispute], laid_out: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
+def _skipped_blocks(
+    skipped: Sequence[Dispute], laid_out: Sequence[Block], blocks: Sequence[Block], tally: Tally, read: Sequence[Word]
+) -> list[Block]:
     drawn = [block for block in _drawn(blocks) if block.label != "picture" or block.text or block.reason == "formula"]
     pictures = [block for block in blocks if block.label == "picture"]
     left = [word for dispute in skipped for word in dispute.seen if not any(_holds(b, word) for b in drawn)]
@@ -125,8 +168,9 @@ def _skipped_blocks(skipped: Sequence[Dispute], laid_out: Sequence[Block], block
         if own and block.source == "ocr" and block.label != "picture":
             in_table = any(b.cells and _holds(b, own[0]) for b in blocks)
             is_label = len(own) < _SENTENCE and any(_holds(picture, own[0]) for picture in pictures)
+            rest = {word for word in read if block.box and holds_centre(block.box, word.box)} - {w.word for w in own}
             if (
-                not (in_table or is_label)
+                not (in_table or is_label or any(tally.is_written(word.text, word) for word in rest))
                 and _is_sure(own)
                 and len(own) >= _SKIPPED_BLOCK * len(words.find(block.text))
             ):
@@ -142,9 +186,7 @@ def _drawn(blocks: Sequence[Block]) -> list[Block]:
 def _outside(dispute: Dispute, blocks: Sequence[Block]) -> Iterator[Dispute]:
     for inside, group in groupby(dispute.seen, lambda word: any(_holds(block, word) for block in blocks)):
         if not inside:
-            own = list(group)
-            before = dispute.before if own[0] is dispute.seen[0] else None
-            yield Dispute((), own, before, dispute.after if own[-1] is dispute.seen[-1] else None)
+            yield _part(dispute, list(group))
 
 
 def _edited(blocks: Sequence[Block], edits: Sequence[_Edit]) -> list[Block]:
@@ -176,6 +218,13 @@ def _is_weighty(seen: Sequence[Seen]) -> bool:
     return len(seen) >= LINE or any(word.confidence >= _SURE_ALONE for word in numbers)
 
 
+def _goes_on(one: Word, other: Word) -> bool:
+    """Whether the second word is next on the line, or begins the line below without lying to the right."""
+    if one.baseline == other.baseline:
+        return _adjoins(one, other)
+    return 0 < other.baseline - one.baseline < 2 * one.size and other.box[0] < one.box[2]
+
+
 def _adjoins(one: Word, other: Word) -> bool:
     """On one line, or on two that follow each other in a paragraph."""
     if one.baseline == other.baseline:
@@ -194,19 +243,7 @@ def _box(seen: Sequence[Seen]) -> Box:
 
 def _quoted(text: str, seen: Sequence[Seen]) -> str:
     """With the punctuation around them."""
-    return _flat(text[_start_of_word(text, seen[0].start) : _end_of_word(text, seen[-1].end)])
-
-
-def _start_of_word(text: str, place: int) -> int:
-    while place and not (text[place - 1].isspace() or text[place - 1].isalnum()):
-        place -= 1
-    return place
-
-
-def _end_of_word(text: str, place: int) -> int:
-    while place < len(text) and not (text[place].isspace() or text[place].isalnum()):
-        place += 1
-    return place
+    return _flat(text[slice(*with_punctuation(text, seen[0].start, seen[-1].end))])
 
 
 def _flat(text: str) -> str:

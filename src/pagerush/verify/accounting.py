@@ -81,6 +81,10 @@ class Account:
         ink = max(ink_of(self.lines[index]), self.lettering.letters_in(self.boxes[index]))
         return self.written[index] - self.scale * ink
 
+    def spare(self, index: int) -> float:
+        """The letters that a block has beyond those of its own lines. Less than 0 if it has fewer."""
+        return self.written.get(index, 0) - self.expected(self.lines.get(index, ()))
+
     def _near(self, lines: Sequence[Line]) -> list[int]:
         left, top, right, bottom = box_of(lines)
         reach = round(_NEARBY * median(line.height for line in lines))
@@ -109,6 +113,14 @@ class Account:
         """Whether a block lies on lines of about its own length."""
         expected = self.expected(self.lines.get(index, ()))
         return bool(expected) and abs(letters(self.blocks[index].text) - expected) <= 2 + 2 * _TOLERANCE * expected
+
+    def is_borne_out(self, index: int) -> bool:
+        """Whether a block fits its lines, or marks that are too few to be a line, such as a quantity's one digit."""
+        block = self.blocks[index]
+        if not block.box or shares(self.lettering.lines, [block.box]).any():
+            return self.fits(index)
+        ink = self.lettering.letters_in(block.box)
+        return ink >= _SPECK and abs(letters(block.text) - ink) <= 1 and bool(block.text.strip())
 
     def has_ink(self, index: int) -> bool:
         """Whether a block's box, or the paper just around it, has any ink that no other block's lines explain."""

@@ -1,14 +1,15 @@
 """Garbled text that the model passed over on a page that it read whole. The layer still shows where it is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rapidfuzz import fuzz
-
 from pagerush.blocks import Block, area, common
+from pagerush.layout.geometry import holds_centre
+from pagerush.verify.order import place_for, spliced
 
+_LETTER_AREA = 0.65  # in squares of its height, with its share of the leading
 _LEAST_COVER = 0.2  # of a block's area. The model's boxes are rough, but mostly hold a block that it has read.
-_SAME_TEXT = 85  # of 100: the model did read it, and gave it a wrong box
 
 
 def passed_over(laid_out: Sequence[Block], read: Sequence[Block]) -> list[Block]:
@@ -25,15 +26,20 @@ def passed_over(laid_out: Sequence[Block], read: Sequence[Block]) -> list[Block]
 
 
 def with_found(read: Sequence[Block], found: Sequence[Block]) -> list[Block]:
-    """Each goes after the last block that begins above it in its column, unless the page has its text already."""
-    blocks, text = list(read), " ".join(block.text for block in read)
+    """Each goes in at its place in the reading order. The caller knows that the page lacks them."""
+    blocks = list(read)
     for new in found:
-        if new.box and (len(new.text) > len(text) or fuzz.partial_ratio(new.text, text) < _SAME_TEXT):
-            left, top, right, _ = new.box
-            above = (
-                n for n, b in enumerate(blocks) if b.box and b.box[1] <= top and b.box[0] < right and left < b.box[2]
-            )
-            place = max(above, default=-1) + 1
-            blocks = [b if b.parent is None or b.parent < place else replace(b, parent=b.parent + 1) for b in blocks]
-            blocks.insert(place, replace(new, parent=None))
+        place = _place(new, blocks)
+        blocks = spliced(blocks, place, place, [replace(new, parent=None)])
     return blocks
+
+
+def _place(new: Block, blocks: Sequence[Block]) -> int:
+    """What lies within another block follows it, and whatever else was found higher within it."""
+    assert new.box
+    _, top, _, bottom = box = new.box
+    higher = [(n, block.box) for n, block in enumerate(blocks) if block.box and block.box[1] <= top]
+    if holder := next((other for _, other in higher if holds_centre(other, box)), None):
+        return max(n for n, other in higher if holds_centre(holder, other)) + 1
+    height = min(bottom - top, math.sqrt(area(box) / (_LETTER_AREA * max(len(new.text), 1))))
+    return place_for(box, blocks, height) if any(block.box for block in blocks) else 0

@@ -1,7 +1,7 @@
 """Finds the model's words in a text layer. The two may order columns, cells and captions differently."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 _ANCHORS = (8, 3)  # lengths of the runs that start a match. Long ones go first, as a short one may occur twice.
@@ -10,8 +10,11 @@ _ANCHORS = (8, 3)  # lengths of the runs that start a match. Long ones go first,
 class Matching:
     """`partners` has the place in `known` of each word that was `said`, and `taken` has all those places."""
 
-    def __init__(self, said: Sequence[str], known: Sequence[str]) -> None:
-        self._said, self._known = said, known
+    def __init__(
+        self, said: Sequence[str], known: Sequence[str], apart: Callable[[int, int], bool] | None = None
+    ) -> None:
+        """`apart` tells whether a word of each side lie in different places. Of two copies, the nearer is taken."""
+        self._said, self._known, self._apart = said, known, apart or (lambda here, there: False)
         self.partners: list[int | None] = [None] * len(said)
         self.taken: set[int] = set()
         for length in _ANCHORS:
@@ -67,7 +70,7 @@ class Matching:
                 starts = places.get(tuple(said[here : here + length]), ())
                 free = [start for start in starts if self.taken.isdisjoint(range(start, start + length))]
                 if free:
-                    self._extend(here, min((abs(start - last - 1), start) for start in free)[1])
+                    self._extend(here, min((self._apart(here, n), abs(n - last - 1), n) for n in free)[2])
             last = last if (partner := self.partners[here]) is None else partner
 
     def _extend(self, here: int, there: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -12,8 +12,9 @@ from rapidfuzz.distance import Prefix
 from pagerush.blocks import Block, area, common, overlap
 from pagerush.document import words
 from pagerush.pages.lettering import Lettering
-from pagerush.verify.accounting import Account, letters
+from pagerush.verify.accounting import Account, ink_of, letters
 from pagerush.verify.order import arranged
+from pagerush.verify.tally import numbers_in
 
 _NUMBER = re.compile(r"[0-9]+")
 _RUN = re.compile(r"(.{1,40}?)\1{40,}", re.DOTALL)  # a loop from which the model was steered onward
@@ -23,6 +24,7 @@ _FEWEST_ROWS = 4
 _SAME_PLACE = 0.8  # of two boxes' union
 _WITHIN = 0.6  # of the smaller box
 _ALIKE = 88  # of 100
+_MISCOUNT = 0.4  # of a second copy's letters, for which the ink may seem to have no room
 _PASSAGE = 25  # letters. A page may well repeat a label, and it seldom repeats a sentence.
 
 
@@ -75,7 +77,7 @@ def looping(account: Account) -> set[int]:
     counts, seen, found = Counter(keys), set(), set()
     for index, (block, key) in enumerate(zip(blocks, keys, strict=True)):
         is_long = letters(block.text) >= _PASSAGE
-        if counts[key] >= (2 if is_long else _FEWEST_ROWS) and not account.fits(index):
+        if counts[key] >= (2 if is_long else _FEWEST_ROWS) and not account.is_borne_out(index):
             is_own = block.text if is_long or not block.box else key
             first = is_own not in seen and (is_long or not block.box or not block.text)
             found |= set() if first else {index}
@@ -93,7 +95,8 @@ def doubled(account: Account) -> dict[int, int]:
             is_line = in_box[block.box] > (1 if letters(block.text) < _PASSAGE else 2)
             if earlier in found or (block.box == other.box and is_line):
                 continue  # a box with much in it is a whole region's, in which a line may well come twice
-            if _in_one_place(block, other) or _on_ink_for_one(account, index, earlier):
+            is_again = _in_one_place(block, other) or _on_ink_for_one(account, index, earlier)
+            if is_again and not _has_ink_for_both(account, index, earlier, found):
                 fuller = letters(block.text) > letters(other.text) + 2 or (
                     account.fits(index) and not account.lines.get(earlier)
                 )
@@ -104,10 +107,14 @@ def doubled(account: Account) -> dict[int, int]:
 
 
 def says(text: str, part: str) -> bool:
-    """Whether a text holds another, give or take some misread letters. Numbers must be the same."""
-    if len(part) > 1.2 * len(text) or not set(_NUMBER.findall(part)) <= set(_NUMBER.findall(text)):
+    """Whether a text holds another, give or take some misread letters. Numbers and their signs must be the same."""
+    if len(part) > 1.2 * len(text) or not _figures(part) <= _figures(text):
         return False
     return bool(fuzz.partial_ratio(part.casefold(), text.casefold(), score_cutoff=_ALIKE))
+
+
+def _figures(text: str) -> set[str]:
+    return set(_NUMBER.findall(text)) | {number for number in numbers_in(text) if not number.isalnum()}
 
 
 def _in_one_place(a: Block, b: Block) -> bool:
@@ -120,6 +127,16 @@ def _in_one_place(a: Block, b: Block) -> bool:
     if overlap(a.box, b.box) > _SAME_PLACE:
         return fuzz.ratio(short, long) >= 75
     return shared > _WITHIN * min(area(a.box), area(b.box)) and letters(short) >= _PASSAGE / 2 and says(long, short)
+
+
+def _has_ink_for_both(account: Account, later: int, earlier: int, gone: Container[int]) -> bool:
+    """As for the equal lines of a receipt. The page's scale is capped, since text that is read twice raises it."""
+    blocks, boxes = account.blocks, (account.blocks[later].box, account.blocks[earlier].box)
+    there = [index for index in range(later + 1) if blocks[index].box in boxes]
+    lines = [line for index in there for line in account.lines.get(index, ())]
+    written = sum(letters(blocks[index].text) for index in there if index not in gone)
+    spare = _MISCOUNT * min(letters(blocks[later].text), letters(blocks[earlier].text))
+    return len(lines) > 1 and min(account.scale, 1) * ink_of(lines) >= written - spare
 
 
 def _is_crowded_out(account: Account, index: int) -> bool:
@@ -149,11 +166,14 @@ def without(blocks: Sequence[Block], dropped: Mapping[int, int | None]) -> list[
 
 
 def said_once(blocks: Sequence[Block], lettering: Lettering, looped: bool) -> tuple[list[Block], list[Block]]:
-    """The blocks without loops and second readings, and those that were removed. A loop's are left to `raw`."""
+    """The blocks without loops and second readings, and those that were removed. A loop in a block is left to `raw`."""
+    removed: list[Block] = []
     if looped:
-        account = Account(lettering, blocks)
-        last = len(blocks) - 1
-        blocks = [without_loop(b) if n == last or not account.fits(n) else b for n, b in enumerate(blocks)]
-        blocks = without(blocks, dict.fromkeys(looping(Account(lettering, blocks))))
+        account, last = Account(lettering, blocks), len(blocks) - 1
+        has_room = [account.fits(n) or account.spare(n) < 0 for n in range(last)] + [False]
+        blocks = [block if fits else without_loop(block) for block, fits in zip(blocks, has_room, strict=False)]
+        loop = sorted(looping(Account(lettering, blocks)))
+        removed += dict.fromkeys(replace(blocks[index], parent=None, removal="loop") for index in loop)
+        blocks = without(blocks, dict.fromkeys(loop))
     twice = doubled(Account(lettering, blocks))
-    return without(blocks, twice), [blocks[index] for index in twice]
+    return without(blocks, twice), removed + [replace(blocks[index], removal="duplicate") for index in twice]

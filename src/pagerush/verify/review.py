@@ -27,7 +27,7 @@ _WORDING: dict[str, str] = {
     "low_confidence": "the reading is unsure",
     "incomplete": "the page is incomplete",
     "over_limit": "it has more tables, links or footnotes than are looked for, so some are plain text",
-    "unplaced_text": "words that the layout had lost were put back, perhaps out of order",
+    "unplaced_text": "words that had been lost were put back, perhaps out of order",
     "no_text": "it is not blank, and no text was read on it",
     "layer_failed": "its text layer could not be extracted, so nothing checked the reading",
 }
@@ -35,8 +35,12 @@ _WORDING: dict[str, str] = {
 
 def reviewed(page: Content, *found: Review) -> Content:
     """With these places, and those that its status and its blocks show. A place is listed for one reason."""
+    return reviewed_at(page, (*found, *_doubts(page)))
+
+
+def reviewed_at(page: Content, found: Sequence[Review]) -> Content:
     review = list(page.review)
-    for new in (*found, *_doubts(page)):
+    for new in found:
         if not any(_repeats(new, old, page) for old in review):
             review.append(new)
     return replace(page, review=tuple(review))

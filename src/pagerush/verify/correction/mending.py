@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from pagerush.blocks import Block, Box, Reason
+from pagerush.blocks import Block, Box, Reason, Removal
 from pagerush.document import Review, words
 from pagerush.document.content import Concern
 from pagerush.layout.gaps.inline import is_doubtful
@@ -18,6 +18,7 @@ from pagerush.verify.correction.spelling import respelt
 from pagerush.verify.correction.tables import is_contents, is_pictured, mended_table
 from pagerush.verify.correction.tokens import formulas_in, letters_of, runs_of_letters
 from pagerush.verify.correction.witness import Witness
+from pagerush.verify.tally import numbers_in
 
 _SPARE_ROOM = 4  # a block goes for want of ink only if that could not be a quarter of it
 _LEAST_NEW = 0.4  # of a block's runs of letters. A paragraph of prose has over twice as many.
@@ -28,6 +29,7 @@ class Mender:
     def __init__(self, read: Sequence[Block], witness: Witness) -> None:
         self._read, self._witness = read, witness
         self._seen: set[str] = set()  # the runs of letters in blocks that have too few lines of ink
+        self._numbers: set[str] = set()  # in those blocks
         self._boxless: set[str] = set()  # the letters of blocks that have no place
         self.removed: list[Block] = []
         self.review: list[Review] = []
@@ -55,20 +57,27 @@ class Mender:
         witness, letters = self._witness, letters_of(block)
         if is_drawn(block, self._read):
             return [block]
-        is_invented = witness.room(block.box) * _SPARE_ROOM < max(len(letters), 1) or witness.repeats(block)
-        if not block.box:  # one logo would otherwise vouch for every round of a loop
-            is_invented |= letters in self._boxless
-            self._boxless.add(letters)
-        lacks_lines = not is_invented and witness.lacks_lines(block)
-        if lacks_lines or (not is_invented and not block.box and witness.is_passage(block)):
+        removal: Removal | None = None
+        # One logo would otherwise vouch for every round of a loop.
+        if witness.repeats(block) or (not block.box and letters in self._boxless):
+            removal = "duplicate"
+        elif witness.room(block.box) * _SPARE_ROOM < max(len(letters), 1):
+            removal = "no_ink"
+        elif (lacks_lines := witness.lacks_lines(block)) or (not block.box and witness.is_passage(block)):
             # Over a chart, the model can go round in circles. What does not may be handwriting, which has no lines.
-            new = runs_of_letters(letters) - self._seen
+            new, numbers = runs_of_letters(letters) - self._seen, numbers_in(block.text) - self._numbers
             self._seen |= new
-            if not (is_invented := len(new) < _LEAST_NEW * len(letters)) and lacks_lines:
+            self._numbers |= numbers
+            is_old = len(new) < _LEAST_NEW * len(letters)
+            if is_old and (lacks_lines or not numbers):
+                removal = "loop"
+            elif is_old or lacks_lines:
                 self._doubt("doubtful_text", block.box)
-        if is_invented:
-            self.removed.append(replace(block, parent=None))
-        return [] if is_invented else [block]
+        if not block.box:
+            self._boxless.add(letters)
+        if removal:
+            self.removed.append(replace(block, parent=None, removal=removal))
+        return [] if removal else [block]
 
     def _prose(self, pair: Pair, read: Sequence[Block], laid: Sequence[Block]) -> Block:
         main, whole = (

@@ -15,6 +15,7 @@ from pagerush.verify.correction.ownership import cover
 from pagerush.verify.correction.tokens import letters_of, runs_of_letters
 from pagerush.verify.correction.unlayered import Unlayered
 from pagerush.verify.regions import MOST_LETTERS
+from pagerush.verify.tally import numbers_in
 
 _ANY_NUMBER = 10**9  # of letters
 _PHRASE, _LINE = 16, 40  # letters
@@ -81,7 +82,9 @@ class Witness:
         letters = letters_of(block)
         if not block.box and len(letters) < _PHRASE:
             return False
-        near = (other for other in self.blocks.values() if not block.box or (cover(block, other) or 0) > 0.5)
+        near = [other for other in self.blocks.values() if not block.box or (cover(block, other) or 0) > 0.5]
+        if not numbers_in(block.text) <= numbers_in(" ".join(other.text for other in near)):
+            return False
         known = "".join(map(letters_of, near))
         return len(known) >= len(letters) > 0 and fuzz.partial_ratio(letters, known) >= _SAME_TEXT
 
