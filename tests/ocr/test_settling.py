@@ -10,10 +10,9 @@ from PIL import Image
 from pagerush.blocks import Block, Cell
 from pagerush.conversion.scan_reading import with_ocr_settled, with_ocr_trusted
 from pagerush.document import Usage, words
-from pagerush.layout import Layout
 from pagerush.layout.geometry import union, whole_pixels
 from pagerush.models.granite_docling import GraniteDocling
-from pagerush.ocr.blocks import blocks_of
+from pagerush.ocr.blocks import layout_of
 from pagerush.options import Options
 from pagerush.pages import Page
 from pagerush.results import PageResult
@@ -32,7 +31,7 @@ def said(text, box=(10, 10, 890, 110), **fields):
 
 def scan(read):
     page = Page(1, Image.new("RGB", SIZE, "white"), "", None, words=read, text_turn=0)
-    return page, Layout(blocks_of(page), "scan", by_tesseract=True)
+    return page, layout_of(page)
 
 
 def settle(blocks, read, status="ok", **options):
