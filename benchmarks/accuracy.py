@@ -3,7 +3,9 @@
 Documents are read one at a time, from the file to the Markdown, by a converter that is already warm. Loading the
 model is timed apart, and added once to a mean if any of its pages used the model. Scoring is not timed.
 
-DP-Bench, the old books and PubTabNet are scored with headers and without figures; checks and cases without headers.
+DP-Bench, the old books and PubTabNet are scored with headers and without figures; the rest without headers.
+
+To see what a change does, run once with --quick --out FOLDER before it, and then with --quick --compare FOLDER.
 """
 
 import argparse
@@ -11,17 +13,17 @@ import json
 import statistics
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from changes import show_changes
 from measures import losses
-from measures.olmocr import KINDS
 from measures.sets import SETS, Item, Score
+from measures.totals import Total, totals
 from readers import PEERS, WAYS, Pagerush, Reader, Reading
 from report import heading, machine, row
-from round_trip.measures import MEASURES
 
 DATA_HELP = """\
 --data holds these, for the sets that are chosen:
@@ -33,6 +35,10 @@ DATA_HELP = """\
       Scans and their texts from github.com/PedroBarcha/old-books-dataset
   truth/pubtabnet/NAME.png and PubTabNet_Examples.jsonl
       IBM's images of tables, with their cells: examples/ in github.com/ibm-aur-nlp/PubTabNet
+  truth/icdar-2013/NAME.pdf and NAME.truth.xml
+      ICDAR 2013's table competition, with each NAME-str.xml renamed, as in github.com/tabulapdf/tabula-java
+  truth/latex-tables/ and truth/latex-formulas/, each with NAME.pdf and NAME.truth.json
+      Pages and the LaTeX that they were made from, from github.com/phorn1/pdf-parse-bench
   corpus/pages/NAME.pdf and NAME.truth.jsonl
       A page and its lines of dataset.jsonl, from olmocr/bench/sample_data/ in github.com/allenai/olmocr
   cases/NAME.pdf or NAME.png, and NAME.expect.json
@@ -43,7 +49,7 @@ round-trip needs nothing there: it typesets its own documents, as `python -m rou
 """
 # Each check or case stands for a fault of its own, so a subsample says nothing of the rest.
 SAMPLED_SETS = ("dp-bench", "old-books", "pubtabnet")
-MEANS = {"dp-bench": ("Overall", "NID", "TEDS", "MHS"), "pubtabnet": ("TEDS",)}
+HELD_OUT = slice(2, None, 3)  # of a set's documents, in order of name
 SHOWN_LOSSES = 3
 
 
@@ -59,12 +65,23 @@ class Run:
     readings: dict[str, Reading] = field(default_factory=dict)
     scores: dict[str, Score] = field(default_factory=dict)
 
-    def save(self, out: Path, name: str) -> None:
-        """Writes READER/SET.json, which has everything, and one document's READER/SET/NAME.md, which is to look at."""
+    def save(self, out: Path, names: Sequence[str]) -> None:
+        """Writes READER/SET.json, which has everything, and these documents' READER/SET/NAME.md, to look at."""
         (folder := out / self.reader / self.set).mkdir(parents=True, exist_ok=True)
-        (folder / f"{name}.md").write_text(self.readings[name].markdown, "utf-8", "replace")
+        for name in names:
+            (folder / f"{name}.md").write_text(self.readings[name].markdown, "utf-8", "replace")
         (partial := folder.with_suffix(".part")).write_text(json.dumps(asdict(self), indent=1))
         partial.replace(folder.with_suffix(".json"))
+
+    @classmethod
+    def load(cls, file: Path) -> "Run":
+        saved = json.loads(file.read_bytes())
+        readings = {name: Reading(**each) for name, each in saved["readings"].items()}
+        scores = {name: Score(**each) for name, each in saved["scores"].items()}
+        return cls(**saved | {"readings": readings, "scores": scores})
+
+    def totals(self, names: Sequence[str]) -> dict[str, Total]:
+        return totals(self.set, [self.scores[name].figures for name in names])
 
     def mean_seconds(self, names: Sequence[str]) -> float | None:
         readings = [self.readings[name] for name in names]
@@ -102,51 +119,44 @@ def read(sets: dict[str, list[Item]], options: argparse.Namespace) -> Iterator[R
                 continue
             print(f"{name} reads {len(chosen)} of {set_name}", file=sys.stderr)
             run = Run(name, set_name, machine(), reader.load_seconds)
-            if set_name == "dp-bench":
+            if set_name == "dp-bench" and not options.quick:
                 run.pages_a_second = reader.pages_a_second(chosen)
-            for item in chosen:
-                run.readings[item.name] = reading = reader.timed(item)
-                run.scores[item.name] = item.score(reading.markdown)
-                if options.out:
-                    run.save(options.out, item.name)
+            readings = reader.together(chosen) if options.quick else map(reader.timed, chosen)
+            for item, reading in zip(chosen, readings, strict=True):
+                run.readings[item.name], run.scores[item.name] = reading, item.score(reading.markdown)
+                if options.out and not options.quick:  # a run with the model takes hours, and may be cut off
+                    run.save(options.out, [item.name])
+            if options.out and options.quick:
+                run.save(options.out, list(run.readings))
             yield run
 
 
 def rescore(sets: dict[str, list[Item]], out: Path) -> Iterator[Run]:
     for set_name, items in sets.items():
         for file in sorted(out.glob(f"*/{set_name}.json")):
-            saved = json.loads(file.read_bytes())
-            run = Run(**saved | {"readings": {}, "scores": {}})
-            for item in items:
-                if item.name in saved["readings"]:
-                    run.readings[item.name] = reading = Reading(**saved["readings"][item.name])
-                    run.scores[item.name] = item.score(reading.markdown)
+            run = Run.load(file)
+            run.readings = {item.name: run.readings[item.name] for item in items if item.name in run.readings}
+            run.scores = {
+                item.name: item.score(run.readings[item.name].markdown) for item in items if item.name in run.readings
+            }
             if run.readings:
                 yield run
 
 
 def accuracy(run: Run, names: Sequence[str]) -> dict[str, str]:
-    figures = [run.scores[name].figures for name in names]
+    return {column: total.text for column, total in run.totals(names).items()}
 
-    def total(*keys: str) -> float:
-        return sum(each.get(key, 0) for each in figures for key in keys)
 
-    def mean(key: str) -> str:
-        values = [each[key] for each in figures if key in each]
-        return f"{statistics.fmean(values):.3f}" if values else ""
+def set_aside(items: Sequence[Item]) -> set[str]:
+    """Names that differ only after a dot are one document, as the round trip has each from three producers."""
+    documents = sorted({item.name.partition(".")[0] for item in items})[HELD_OUT]
+    return {item.name for item in items if item.name.partition(".")[0] in documents}
 
-    def passed(*kinds: str) -> str:
-        return f"{total(*(f'{kind}_passed' for kind in kinds))}/{total(*(f'{kind}_checks' for kind in kinds))}"
 
-    if run.set == "cases":
-        return {"Passed": f"{total('passed')}/{len(names)}"}
-    if run.set == "round-trip":
-        shares = {name: total(f"{name}_right") / max(total(f"{name}_total"), 1) for name in MEASURES}
-        return {f"{name.capitalize()}, %": f"{100 * share:.1f}" for name, share in shares.items()}
-    if run.set == "olmocr":
-        return {"Passed": passed(*KINDS)} | {kind.capitalize(): passed(kind) for kind in KINDS}
-    means = {key: mean(key.lower()) for key in MEANS.get(run.set, ())}
-    return means | {"Word errors, %": f"{100 * total('word_edits') / max(total('true_words'), 1):.1f}"}
+def parts(names: Sequence[str], held_out: Set[str]) -> dict[str, Sequence[str]]:
+    """The documents of each row, by what is added to its label."""
+    split = {", tuned on": [n for n in names if n not in held_out], ", held out": [n for n in names if n in held_out]}
+    return {"": names} | (split if all(split.values()) else {})
 
 
 def speed(run: Run, names: Sequence[str], model_seconds: float | None) -> dict[str, str]:
@@ -175,12 +185,16 @@ def notes(run: Run) -> Iterator[str]:
             yield f"{name}: {'; '.join(faults)}"
 
 
-def show(set_name: str, runs: Sequence[Run], total: int) -> None:
+def show(set_name: str, runs: Sequence[Run], total: int, held_out: Set[str]) -> None:
     """A table for each subsample that some reader had, with every reader that read all of it."""
     for names in sorted(dict.fromkeys(tuple(run.readings) for run in runs), key=len, reverse=True):
         covering = [run for run in runs if run.readings.keys() >= set(names)]
         model = next((run.mean_seconds(names) for run in covering if run.reader == "model"), None)
-        rows = [{"Reader": run.reader} | accuracy(run, names) | speed(run, names, model) for run in covering]
+        rows = [
+            {"Reader": run.reader + label} | accuracy(run, part) | ({} if label else speed(run, part, model))
+            for run in covering
+            for label, part in parts(names, held_out).items()
+        ]
         columns = list(max(rows, key=len))
         print(f"\n## {set_name}, {len(names)} of {total} documents")
         heading(*columns)
@@ -190,6 +204,21 @@ def show(set_name: str, runs: Sequence[Run], total: int) -> None:
     for run in runs:
         for note in notes(run):
             print(f"- {run.reader}, {note}")
+
+
+def compare(run: Run, folder: Path, items: Sequence[Item], held_out: Set[str]) -> None:
+    """The saved Markdown is scored again, so that a change in a measure does not pass for a change in the reader."""
+    file = folder / run.reader / f"{run.set}.json"
+    saved = Run.load(file).readings if file.exists() else {}
+    if not (shared := [item for item in items if item.name in saved and item.name in run.readings]):
+        print(f"\n{folder} has none of these documents of {run.set} as {run.reader} read them")
+        return
+    before, after = {}, {}
+    for item in shared:
+        old, new, score = saved[item.name].markdown, run.readings[item.name].markdown, run.scores[item.name]
+        before[item.name], after[item.name] = (old, score if old == new else item.score(old)), (new, score)
+    print(f"\n## {run.set}, {run.reader}: changes from {folder}")
+    show_changes(run.set, before, after, parts(list(after), held_out), held_out)
 
 
 def show_review(runs: Sequence[Run], sets: dict[str, list[Item]]) -> None:
@@ -238,7 +267,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--threads", type=int, help="for pagerush; default: every core")
     add("--out", type=Path, metavar="FOLDER", help="save each reader's Markdown, scores and times")
     add("--rescore", type=Path, metavar="FOLDER", help="read nothing, and score every reader that --out saved there")
+    add("--quick", action="store_true", help="read each set in one call, without times or the table of reviews")
+    add("--held-out", action="store_true", help="also score every third document apart; --compare names none of those")
+    add("--compare", type=Path, metavar="FOLDER", help="show what has changed since --out saved a run there")
     options = parser.parse_args(arguments)
+    if options.compare and not options.compare.is_dir():
+        parser.error(f"--compare: {options.compare} is not a folder")
+    if options.compare and options.out and options.compare.resolve() == options.out.resolve():
+        parser.error("--out would overwrite the run that --compare names")
     if options.every < 1:
         parser.error("--every must be 1 or more")
     return options
@@ -254,9 +290,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not runs:
         raise SystemExit("there is nothing to score; check --sets, and --read, --peers or --rescore")
     print(runs[0].machine)
+    aside = {name: set_aside(items) if options.held_out else set() for name, items in sets.items()}
     for name, items in sets.items():
-        show(name, [run for run in runs if run.set == name], len(items))
-    show_review(runs, sets)
+        show(name, [run for run in runs if run.set == name], len(items), aside[name])
+    if not options.quick:
+        show_review(runs, sets)
+    for run in runs if options.compare else ():
+        compare(run, options.compare, sets[run.set], aside[run.set])
 
 
 if __name__ == "__main__":

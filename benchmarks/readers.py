@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,6 +48,10 @@ class Reader:
         reading.seconds = time.perf_counter() - began
         return reading
 
+    def together(self, items: Sequence[Item]) -> Iterator[Reading]:
+        """In the quickest way, which may not tell each document's time."""
+        return map(self.timed, items)
+
     def pages_a_second(self, items: Sequence[Item]) -> float | None:
         """With all the documents handed over at once."""
         return None
@@ -68,7 +72,16 @@ class Pagerush(Reader):
         return True
 
     def read(self, item: Item) -> Reading:
-        document = self.converter.convert(item.path, pages=item.pages, **self.options)
+        return self._reading(item, self.converter.convert(item.path, pages=item.pages, **self.options))
+
+    def together(self, items: Sequence[Item]) -> Iterator[Reading]:
+        if any(item.pages for item in items):  # one call takes one choice of pages
+            return super().together(items)
+        return map(self._reading, items, self.converter.convert_all([item.path for item in items], **self.options))
+
+    def _reading(self, item: Item, document: pagerush.Document | pagerush.InputError) -> Reading:
+        if isinstance(document, pagerush.InputError):
+            return Reading("", error=f"{type(document).__name__}: {document}")
         pages = document.pages
         return Reading(
             document.to_markdown(item.headers) if item.format == "md" else written(document, item.format),

@@ -10,12 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from measures import cases, dp_bench, olmocr
+from measures import cases, dp_bench, olmocr, relations, tabular
 from measures.markup import unstyled, without_figures
+from measures.maths import exact_formulas
 from measures.words import word_errors
 from round_trip.measures import tallies
 from round_trip.typesetting import typeset_all
 
+FORMULA_KINDS = ("display", "inline")
 _INPUT_SUFFIXES = (".pdf", ".png", ".jpg", ".tif", ".tiff")
 _QUOTING_KEYS = ("text", "before", "after", "cell")  # of an olmOCR-bench check
 
@@ -75,6 +77,34 @@ def _annotated_table(annotation: dict[str, Any]) -> str:
     return f"<table>{rows}</table>"
 
 
+def _icdar_2013(data: Path) -> Iterator[Item]:
+    for name, file in _named(data / "truth/icdar-2013", ".truth.xml"):
+        yield Item(name, _input(file, name), partial(_table_score, relations.icdar_tables(file)))
+
+
+def _latex_tables(data: Path) -> Iterator[Item]:
+    for name, file in _named(data / "truth/latex-tables", ".truth.json"):
+        truth = [relations.relations(tabular.cells(latex)) for latex in _latex(file, "table")]
+        yield Item(name, _input(file, name), partial(_table_score, truth))
+
+
+def _table_score(truth: list[relations.Relations], markdown: str) -> Score:
+    return Score(relations.scores(markdown, truth))
+
+
+def _latex_formulas(data: Path) -> Iterator[Item]:
+    def score(truth: dict[str, list[str]], markdown: str) -> Score:
+        return Score(exact_formulas(markdown, truth))
+
+    for name, file in _named(data / "truth/latex-formulas", ".truth.json"):
+        truth = {kind: _latex(file, f"{kind}-formula") for kind in FORMULA_KINDS}
+        yield Item(name, _input(file, name), partial(score, truth))
+
+
+def _latex(file: Path, kind: str) -> list[str]:
+    return [block["data"] for block in json.loads(file.read_bytes()) if block["type"] == kind]
+
+
 def _olmocr(data: Path) -> Iterator[Item]:
     def score(checks: list[olmocr.Check], markdown: str) -> Score:
         figures, faults = Counter[str](), []
@@ -125,6 +155,9 @@ SETS = {
     "dp-bench": _dp_bench,
     "old-books": _old_books,
     "pubtabnet": _pubtabnet,
+    "icdar-2013": _icdar_2013,
+    "latex-tables": _latex_tables,
+    "latex-formulas": _latex_formulas,
     "olmocr": _olmocr,
     "cases": _cases,
     **{f"cases-{kind}": partial(_cases, folder=kind) for kind in ("kept", "tables", "text", "scans")},

@@ -72,3 +72,19 @@ def test_a_missing_peer_is_skipped_with_a_note(data, capsys, monkeypatch):
 def test_a_missing_set_is_an_error(data, capsys):
     with pytest.raises(SystemExit, match=r"old-books holds no NAME\.truth\.txt"):
         printed(capsys, data, "--sets", "old-books")
+
+
+def test_every_third_document_is_held_out(data, capsys):
+    (data / "truth/dp-bench/c.truth.md").write_text("one too")
+    out = printed(capsys, data, "--read", "text", "--held-out")
+    assert "| text, tuned on | 1.000 |" in out and "| text, held out | 0.857 |" in out
+
+
+def test_a_comparison_shows_the_fall_and_names_no_held_out_document(data, capsys, monkeypatch):
+    quick = ["--read", "text", "--quick", "--held-out"]
+    printed(capsys, data, *quick, "--out", data / "out")
+    assert "all 4 documents is the same" in printed(capsys, data, *quick, "--compare", data / "out")
+    monkeypatch.setitem(SCRIPT, "text", ("one too", 0.5, 0))
+    out = printed(capsys, data, *quick, "--compare", data / "out")
+    assert "| all | 4/4 | -0.1429 FELL |" in out and "| held out | 1/1 | -0.1429 FELL |" in out
+    assert "- a: Overall -0.143, NID -0.143, Words right -0.500; 2 words" in out and "- c:" not in out

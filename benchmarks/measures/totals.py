@@ -1,0 +1,56 @@
+"""A set's scores, from its documents' figures."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean, harmonic_mean
+from typing import NamedTuple
+
+from measures.olmocr import KINDS
+from measures.sets import FORMULA_KINDS
+from round_trip.measures import MEASURES
+
+_MEANS = {"dp-bench": ("Overall", "NID", "TEDS", "MHS"), "pubtabnet": ("TEDS",)}
+
+
+class Total(NamedTuple):
+    text: str  # as a table shows it
+    value: float  # where 1 is the best, so that a fall is a loss
+
+
+def totals(set_name: str, figures: Sequence[Mapping[str, float]]) -> dict[str, Total]:
+    """By the heading of each one's column."""
+
+    def total(*keys: str) -> float:
+        return sum(each.get(key, 0) for each in figures for key in keys)
+
+    def mean(key: str) -> Total:
+        values = [each[key] for each in figures if key in each]
+        return _decimal(fmean(values)) if values else Total("", 0.0)
+
+    def share(right: str, of: str) -> Total:
+        value = total(right) / max(total(of), 1)
+        return Total(f"{100 * value:.1f}", value)
+
+    def passed(*kinds: str) -> Total:
+        return _count(total(*(f"{kind}_passed" for kind in kinds)), total(*(f"{kind}_checks" for kind in kinds)))
+
+    if set_name.startswith("cases"):
+        return {"Passed": _count(total("passed"), len(figures))}
+    if names := {"round-trip": MEASURES, "latex-formulas": FORMULA_KINDS}.get(set_name):
+        return {f"{name.capitalize()}, %": share(f"{name}_right", f"{name}_total") for name in names}
+    if set_name == "olmocr":
+        return {"Passed": passed(*KINDS)} | {kind.capitalize(): passed(kind) for kind in KINDS}
+    if set_name in ("icdar-2013", "latex-tables"):
+        precision, recall = mean("precision"), mean("recall")
+        f1 = _decimal(harmonic_mean([precision.value, recall.value]))
+        return {"F1": f1, "Precision": precision, "Recall": recall, "Exact, %": share("exact", "tables")}
+    errors = share("word_edits", "true_words")
+    means = {key: mean(key.lower()) for key in _MEANS.get(set_name, ())}
+    return means | {"Word errors, %": Total(errors.text, 1 - errors.value)}
+
+
+def _decimal(value: float) -> Total:
+    return Total(f"{value:.3f}", value)
+
+
+def _count(right: float, of: float) -> Total:
+    return Total(f"{right}/{of}", right / max(of, 1))
