@@ -93,6 +93,13 @@ def test_a_second_reading_does_not_repeat_a_neighbour_whose_box_has_slipped():
     assert words_in(result.blocks) == words_in([*blocks, upper, lower, slipped])
 
 
+def test_part_of_a_paragraph_that_is_written_again_over_a_few_other_words_is_removed():
+    scan, blocks = letter()
+    stamp = scan.write(["Paid cash"], 60, 500)
+    result = scan.read(reply([*blocks, replace(stamp, text=blocks[2].text[:70])]))
+    assert (words_in(result.blocks), result.removed[0].removal) == (words_in([*blocks, stamp]), "duplicate")
+
+
 def test_a_refused_reading_that_an_ocr_layer_confirms_is_put_back():
     scan, blocks = letter()
     total = scan.write(["Total 949.75"], 60, 560)

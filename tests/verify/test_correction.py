@@ -184,6 +184,12 @@ def test_text_that_only_the_ink_has_stays_and_text_on_bare_paper_goes():
     assert correct(page, layout, f"{RIGHT}\n\n{pictured.text}").markdown == result.markdown
 
 
+def test_a_picture_of_text_that_differs_from_the_layers_in_one_digit_stays():
+    pictured = [line.replace("2024", "2025") for line in FIRST]
+    page, layout = shown(PROSE + image(72, 260, 472, 340, written(pictured)))
+    assert correct(page, layout, f"{RIGHT}\n\n{' '.join(pictured)}").blocks[-1].text == " ".join(pictured)
+
+
 def test_words_in_a_picture_within_a_line_stay():
     picture = written(["lower garden"]).crop((10, 10, 150, 45))
     drawing = text(72, 80, "The water will be turned off in the") + image(252, 67, 322, 84, picture)

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from pagerush.blocks import Block, Box
+from pagerush.blocks import HEADINGS, Block, Box
 from pagerush.document import Review, words
 from pagerush.document.page_numbers import is_page_number
 from pagerush.layout.geometry import holds_centre, shared_height, union, whole_pixels
@@ -69,7 +69,10 @@ def settled(
             review.append(Review("doubtful_text", _box(seen)))
     # Within another block, the place of its words in the text is not known.
     taken = [block.box for block in blocks if block.box and block.text]
-    review += (Review("unplaced_text", b.box) for b in found if b.box and any(holds_centre(t, b.box) for t in taken))
+    for index, block in enumerate(found):
+        if block.box and any(holds_centre(box, block.box) for box in taken):
+            review.append(Review("unplaced_text", block.box))
+            found[index] = replace(block, label="text", level=None) if block.label in HEADINGS else block
     return with_found(_edited(blocks, edits), [_in_margin(block, blocks) for block in found]), review
 
 

@@ -151,8 +151,10 @@ def _is_crowded_out(account: Account, index: int) -> bool:
 def _on_ink_for_one(account: Account, one: int, other: int) -> bool:
     """The same passage in two places, of which one has not the lines for it."""
     a, b = account.blocks[one].text, account.blocks[other].text
-    short, long = (one, b) if len(a) <= len(b) else (other, a)
-    if _is_crowded_out(account, short) and says(long, account.blocks[short].text):
+    short, long = (one, other) if len(a) <= len(b) else (other, one)
+    part, size = account.blocks[short].text, letters(account.blocks[short].text)
+    lacks_ink = size >= _PASSAGE and 2 * account.spare(short) > size and account.fits(long)
+    if (lacks_ink or _is_crowded_out(account, short)) and says(account.blocks[long].text, part):
         return True
     if min(len(a), len(b)) < _PASSAGE or not fuzz.ratio(a, b, score_cutoff=_ALIKE) or not says(a, b):
         return False
