@@ -79,6 +79,20 @@ def test_a_value_in_scripts_that_pdfium_has_no_font_for(value, subtype):
     assert values(annotation(55, 30, 270, 56, "Square", IC=[0, 0, 0])) == []
 
 
+@pytest.mark.parametrize(("colour", "expected"), [(0, "Li 李明 42"), (1, "")])
+def test_an_appearance_in_a_cjk_font_that_is_not_embedded(colour, expected):
+    def name_font(document):
+        system = Dictionary(Registry="Adobe", Ordering="GB1", Supplement=2)
+        name = {"Type": Name.Font, "BaseFont": Name("/STSong-Light")}
+        glyphs = Dictionary(Subtype=Name.CIDFontType0, CIDSystemInfo=system, **name)
+        font = Dictionary(Subtype=Name.Type0, Encoding=Name("/UniGB-UCS2-H"), DescendantFonts=[glyphs], **name)
+        document.pages[0].Annots[0].AP.N.Resources.Font.F = font
+
+    content = f"{colour} g BT /F 10 Tf 2 5 Td <{'Li 李明 42'.encode('utf-16-be').hex()}> Tj ET"
+    field = annotation(*PLACE, "Widget", FT=Name.Tx, T="a", V="Li 李明 42")
+    assert read(pdf(field, edit=drawn(content, name_font))).graphics.fields[0].value == expected
+
+
 @pytest.mark.parametrize(
     "left", ["q", "q 2 0 0 2 90 0 cm q", "q 0 0 1 1 re W n q q", "Q Q 0.5 0 0 0.5 0 0 cm", "q 1 g 3 Tr q BT", "/A BMC"]
 )

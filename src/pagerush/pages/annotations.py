@@ -118,13 +118,17 @@ def _field(canvas: Canvas, annotation: Handle, role: int | None, box: Rect) -> F
 
 
 def _has_ink(canvas: Canvas, annotation: Handle, box: Rect) -> bool:
-    """Whether the colour of its text, which is black by default, differs from most of what lies in its box."""
+    """Whether the colour of its text, which is black by default, stands out."""
     red, green, blue = (ctypes.c_uint() for _ in range(3))
     if canvas.forms:
         raw.FPDFAnnot_GetFontColor(canvas.forms, annotation, red, green, blue)
-    ground = _inside(canvas, box).reshape(-1, 3)
-    colour = blue.value, green.value, red.value
-    return bool(ground.size and abs(np.median(ground, axis=0) - colour).max() >= _LEAST_CONTRAST)
+    return stands_out(canvas, box, red.value << 16 | green.value << 8 | blue.value)
+
+
+def stands_out(canvas: Canvas, box: Rect, colour: int) -> bool:
+    """Whether the colour differs from most of what lies in the box."""
+    ground, channels = _inside(canvas, box).reshape(-1, 3), list(colour.to_bytes(3, "little"))
+    return bool(ground.size and abs(np.median(ground, axis=0) - channels).max() >= _LEAST_CONTRAST)
 
 
 def is_plain(canvas: Canvas, box: Rect) -> bool:

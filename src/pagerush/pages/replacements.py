@@ -91,7 +91,7 @@ def _by_object(characters: Characters) -> defaultdict[int, str]:
 
 def _is_needed(span: _Span, drawn: str) -> bool:
     encoding = "utf-16" if span.stored[:2] in (b"\xfe\xff", b"\xff\xfe") else "utf-8-sig"
-    stated = "".join(span.stored.decode(encoding, "replace").split())
+    stated = "".join(each for each in span.stored.decode(encoding, "replace") if each > " " and not each.isspace())
     if any(map(_is_obscure, drawn)) or not drawn:
         return len(stated) <= _MOST_FOR_AN_EMOJI + _MOST_FOR_A_GLYPH * len(drawn)
     return len(drawn) == 1 and 0 < len(stated) <= _LONGEST_LIGATURE and _may_stand_for(drawn, stated)
