@@ -94,7 +94,16 @@ def test_an_appearance_in_a_cjk_font_that_is_not_embedded(colour, expected):
 
 
 @pytest.mark.parametrize(
-    "left", ["q", "q 2 0 0 2 90 0 cm q", "q 0 0 1 1 re W n q q", "Q Q 0.5 0 0 0.5 0 0 cm", "q 1 g 3 Tr q BT", "/A BMC"]
+    "left",
+    [
+        "q",
+        "q 2 0 0 2 90 0 cm q",
+        "q 0 0 1 1 re W n q q",
+        "Q Q 0.5 0 0 0.5 0 0 cm",
+        "q 1 g 3 Tr q BT",
+        "/A BMC",
+        "q 1.1 0 0 1 0 0 cm " * 40,
+    ],
 )
 @pytest.mark.parametrize("rotate", [0, 90])
 def test_no_state_that_the_page_leaves_behind_reaches_a_field(left, rotate):

@@ -7,6 +7,9 @@ from pagerush.pages.bulk import address, each
 from pagerush.pages.pdfium import NOT_SHOWN, Document, Handle, annotations_of, raw
 from pagerush.pages.viewing import viewed_page
 
+_MOST_UNCLOSED = 16  # q operators in a page's content, after which the annotations start from a clean state
+_MOST_FLATTENED = 256  # pages, whose changes a twin keeps in memory
+
 
 @contextmanager
 def annotations_alone(document: Document, index: int, load: Callable[[], Document]) -> Iterator[Handle]:
@@ -15,7 +18,7 @@ def annotations_alone(document: Document, index: int, load: Callable[[], Documen
     Flattening cannot be undone, so it is done in a twin of the document, from `load`. A copy of the page alone would
     forget which layers are off.
     """
-    if not document.twin or index in document.twin.flattened:
+    if not document.twin or index in document.twin.flattened or len(document.twin.flattened) >= _MOST_FLATTENED:
         if document.twin:
             document.twin.close()
         document.twin = load()
@@ -25,8 +28,9 @@ def annotations_alone(document: Document, index: int, load: Callable[[], Documen
         has_any = _flatten(page)
     # Flattening rewrites the page's dictionary, and shows only when that is parsed again.
     with twin.page(index) as page:
-        objects = _emptied(page)
-        # The last object holds them all. Outside it, they are free of any matrix that the old content has left.
+        objects = each("FPDFPage_GetObject", address(page), range(raw.FPDFPage_CountObjects(page)))
+        each("FPDFPage_RemoveObject", address(page), objects)
+        # The last object holds them all. Outside it, they are free of any matrix or clip that the page left in force.
         for holder in objects[-1:] if has_any else ():
             forms = each("FPDFFormObj_GetObject", holder, range(each("FPDFFormObj_CountObjects", [holder])[0]))
             each("FPDFFormObj_RemoveObject", holder, forms)
@@ -35,13 +39,6 @@ def annotations_alone(document: Document, index: int, load: Callable[[], Documen
             yield page
         finally:
             each("FPDFPageObj_Destroy", objects)
-
-
-def _emptied(page: Handle) -> list[int]:
-    """Takes its objects from a page. The caller destroys them."""
-    objects = each("FPDFPage_GetObject", address(page), range(raw.FPDFPage_CountObjects(page)))
-    each("FPDFPage_RemoveObject", address(page), objects)
-    return objects
 
 
 def _flatten(page: Handle) -> bool:
@@ -53,9 +50,9 @@ def _flatten(page: Handle) -> bool:
     bitmap = raw.FPDFBitmap_Create(1, 1, 0)
     raw.FPDF_RenderPageBitmap(bitmap, page, 2, 2, 1, 1, 0, raw.FPDF_ANNOT)
     raw.FPDFBitmap_Destroy(bitmap)
-    # The content goes, as a colour or a text mode that it leaves in force would pass to the annotations.
-    each("FPDFPageObj_Destroy", _emptied(page))
-    raw.FPDFPage_GenerateContent(page)
+    # A colour or a text mode that the content leaves in force would pass to the annotations.
+    for _ in range(_MOST_UNCLOSED):
+        raw.FPDFPage_TransFormWithClip(page, raw.FS_MATRIX(1, 0, 0, 1, 0, 0), None)  # wraps it in q and Q
     # Flattening makes the crop box the media box, even if it is the larger.
     shown = raw.FS_RECTF()
     raw.FPDF_GetPageBoundingBox(page, shown)
