@@ -1,6 +1,7 @@
 """What was found on a page, in terms that belong to no one model.
 
-Text is plain text, apart from inline LaTeX between dollar signs. A newline in it is a line break on the page.
+Text is plain text, apart from inline LaTeX between dollar signs that are in no `literal` run. A newline in it is a line
+break on the page.
 """
 
 import re
@@ -58,6 +59,7 @@ class Run:
     struck: bool = False
     link: str | None = None
     attached: bool = False
+    literal: bool = False  # its dollar signs are printed on the page, and enclose no maths
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,14 @@
 """Styles as stretches of a text, which may overlap, and as the runs into which they cut it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from pagerush.blocks import Run
+from pagerush.blocks import Block, Cell, Run
 
-Style = Literal["bold", "italic", "struck", "code", "formula", "link"]
+Style = Literal["bold", "italic", "struck", "code", "formula", "link", "literal"]
 
 
 class Span(NamedTuple):
@@ -26,7 +27,12 @@ def spans_of(text: str, runs: Sequence[Run]) -> list[Span]:
         if (start := flat.find(own.replace("\n", " "), end)) < 0:
             continue
         end = start + len(own)
-        flags: dict[Style, bool] = {"bold": run.bold, "italic": run.italic, "struck": run.struck}
+        flags: dict[Style, bool] = {
+            "bold": run.bold,
+            "italic": run.italic,
+            "struck": run.struck,
+            "literal": run.literal,
+        }
         spans += [Span(start, end, style) for style, present in flags.items() if present]
         spans += [Span(start, end, run.kind)] if run.kind != "text" else []
         spans += [Span(start, end, "link", run.link)] if run.link else []
@@ -52,11 +58,34 @@ def runs_of(text: str, spans: Iterable[Span]) -> tuple[Run, ...]:
     return tuple(_spaced(pieces))
 
 
+def printed_runs(text: str) -> tuple[Run, ...]:
+    """For text that has no markup: each word with a dollar sign is `literal`."""
+    return runs_of(text, (Span(*word.span(), "literal") for word in re.finditer(r"\S+", text) if "$" in word[0]))
+
+
+def live_text(styled: Block | Cell) -> str:
+    """Without what is struck out, for where a strike cannot be shown."""
+    if isinstance(styled, Block) and any(run.struck for cell in styled.cells for run in cell.runs):
+        return Block("table", cells=tuple(Cell(live_text(c), c.row, c.column) for c in styled.cells)).text
+    if not any(run.struck for run in styled.runs):
+        return styled.text
+    text = styled.text
+    for start, end, style, _ in reversed(spans_of(text, styled.runs)):
+        if style == "struck":
+            before, after = text[:start].rstrip(), text[end:].lstrip()
+            gap = text[len(before) : start] + text[end : len(text) - len(after)]
+            # What touches it on both sides stays apart, or 1~~2~~3 would be 13.
+            is_apart = gap or (before[-1:].isdigit() and after[:1].isdigit())
+            text = before + ("\n" if "\n" in text[start:end] + gap else " " * bool(is_apart)) + after
+    return text.strip()
+
+
 def _run(styles: dict[Style, str | None]) -> Run:
     kind: Literal["text", "code", "formula"] = (
         "formula" if "formula" in styles else "code" if "code" in styles else "text"
     )
-    return Run(kind, "", "bold" in styles, "italic" in styles, "struck" in styles, styles.get("link"))
+    bold, italic, struck, literal = (style in styles for style in ("bold", "italic", "struck", "literal"))
+    return Run(kind, "", bold, italic, struck, styles.get("link"), literal=literal)
 
 
 def _spaced(pieces: list[Run]) -> Iterator[Run]:

@@ -28,8 +28,12 @@ class Destination(NamedTuple):
 def web_target(address: str) -> str | None:
     """As an http, https or mailto address in printable ASCII without spaces, quotes or angle brackets, if it is one."""
     address = re.sub(r"[\t\r\n]", "", address).strip()
-    address = f"http://{address}" if address.lower().startswith("www.") else address
-    return quote(address, _KEPT, errors="replace") if _WEB.match(address) and len(address) <= _LONGEST else None
+    target = quoted_address(address)
+    return target if _WEB.match(target) and len(address) <= _LONGEST else None
+
+
+def quoted_address(address: str) -> str:
+    return quote(f"http://{address}" if address.lower().startswith("www.") else address, _KEPT, errors="replace")
 
 
 def destination_of(target: str | None) -> Destination | None:

@@ -1,6 +1,7 @@
 import csv
 import io
 import zipfile
+from itertools import zip_longest
 
 import openpyxl
 import pytest
@@ -94,7 +95,9 @@ def test_text_stays_text_in_a_workbook(text):
         ("123456789012345", "", 123456789012345, "0"),
         ("12.5%", "", 0.125, "0.0%"),
         ("1,234", "3.5", 1234, "#,##0"),
-        ("1,234", "3,5", 1.234, "0.000"),
+        ("1,234", "3,5", "1,234", "@"),
+        ("1,234", "12,5", 1.234, "0.000"),
+        ("12,5\u202f%", "", 0.125, "0.0 %"),
         ("1.234", "0,125", 1234, "#,##0"),
         ("-1.234,50", "", -1234.5, "#,##0.00"),
     ],
@@ -127,3 +130,67 @@ def test_csv_disarms_formulas_and_changes_nothing_else():
     read = [cell for [cell] in csv.reader(io.StringIO(text, newline=""))]
     assert read == [*("'" + each for each in FORMULAS), *kept, "-3.5"]
     assert '"a;=1"' in text
+
+
+ENGLISH = "These are the sums that were paid for the stone and the baskets."
+GERMAN = "Das ist der Preis für die Körbe und nicht für den Stein."
+
+
+def column(cells, beside="", prose="", name="Other"):
+    """The values of the first of two columns, whose cells are parted by bars."""
+    rows = zip_longest(cells.split("|"), beside.split("|"), fillvalue="")
+    [sheet] = sheets(Block("text", (100, 20, 900, 60), prose), grid(["Sum", name], *rows))
+    return [row[0] for row in sheet.values][1 : cells.count("|") + 2]
+
+
+@pytest.mark.parametrize(
+    ("cells", "around", "values"),
+    [
+        ("12,517|48,000", {}, [12517, 48000]),
+        ("12,517|48,000", {"beside": "1,2|3|2"}, [12517, 48000]),
+        ("12,517|48,000", {"beside": "1,2|3,17", "name": "Notes"}, [12517, 48000]),
+        ("12,517|48,000", {"beside": "1,2|3,4", "prose": ENGLISH}, [12517, 48000]),
+        ("12,517|1,250,000", {"beside": "12,5|0,75"}, [12517, 1250000]),
+        ("12,517|(1,250.00)", {"prose": GERMAN}, [12517, "(1,250.00)"]),
+        ("48.000|1.250.000", {"beside": "0.5"}, [48000, 1250000]),
+        ("48.000|7.250", {"beside": "4,50 €|12,00 €"}, [48000, 7250]),
+        ("48.000|7.250", {"prose": "Zusammen 1.234,50 Euro."}, [48000, 7250]),
+        ("48,000|0,125", {}, [48, 0.125]),
+        ("1.234|0.125", {"prose": GERMAN}, [1.234, 0.125]),
+        ("1.234|2.345", {"prose": "It rose by 2.5%."}, [1.234, 2.345]),
+        ("1,234|12,5|7,25", {}, [1.234, 12.5, 7.25]),
+        ("12,34,567|1,00,000.50|4,500", {}, [1234567, 100000.5, 4500]),
+        ("1'234.50|48’000|1'234,5", {}, [1234.5, 48000, 1234.5]),
+        ("1 234,50|48\u202f000|850 900", {}, [1234.5, 48000, "850 900"]),
+        ("1,2|3|2", {}, ["1,2", 3, 2]),
+        ("1,2|3,5", {}, [1.2, 3.5]),
+    ],
+)
+def test_a_column_has_its_own_decimal_mark(cells, around, values):
+    assert column(cells, **around) == values
+
+
+@pytest.mark.parametrize(
+    ("cells", "around"),
+    [
+        ("48.000|7.250", {}),
+        ("12.500|7.250", {"beside": "1.1|1.2"}),
+        ("48.000|7.250", {"beside": "0.5|0.75"}),
+        ("48,000|7,250", {"beside": "12,5|0,75"}),
+        ("12,517|7,250", {"beside": "1,2|3,4"}),
+        ("12,517|7,250", {"prose": GERMAN}),
+        ("1,234|1.234", {}),
+        ("1,234|2,345", {"beside": "0,5|0.5"}),
+        ("48,000|12,5", {}),
+        ("1,234|12,5|0.5", {}),
+        ("1,234|2,345|3,456|12,5", {}),
+    ],
+)
+def test_what_stays_ambiguous_stays_text(cells, around):
+    assert column(cells, **around)[0] == cells.split("|")[0]
+
+
+def test_the_mark_may_show_only_on_a_later_page():
+    blocks = [grid(["Summe"], ["48.000"]), Block("text", (100, 400, 900, 440), "Zusammen 12,50 €.")]
+    pages = [PageResult(n, 1000, 1400, "ok", "", [block], Usage()) for n, block in enumerate(blocks, 1)]
+    assert openpyxl.load_workbook(io.BytesIO(Document("a.pdf", "m", pages).to_xlsx())).active["A2"].value == 48000

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from pagerush.blocks import Block
+from pagerush.blocks import Block, Cell, Run
+from pagerush.spans import spans_of
 
 # granite-docling writes every subscript and superscript as maths of its own: `H$_{2}$O`.
 _SCRIPT = r"\$[_^]\{[^$\n]*\}\$"
@@ -15,6 +16,7 @@ _CANDIDATE = re.compile(
 _PLAIN_SCRIPT = re.compile(r"[_^]\{[^{}\\]*\}")
 _SURELY_LATEX = re.compile(r"\\[A-Za-z]|[_^] ?\{")
 _PROSE = re.compile(r"[A-Za-z]{3,}|[^\W\d_\x00-\u036f\u0370-\u03ff]{2,}|^[0-9].*[A-Za-z]{2}|^[),.;:/]|[(,/-]$")
+_MASK = "¤"
 _FUNCTION = re.compile(r"\b(?:sin|cos|tan|log|exp|min|max|lim|det|mod|gcd)\b")
 
 
@@ -32,8 +34,33 @@ def find(text: str) -> Iterator[tuple[int, int, str]]:
         position = match.end()
 
 
+def in_run(run: Run) -> list[tuple[int, int, str]]:
+    """As `find`, for a run of text."""
+    return [] if run.literal else list(find(run.text))
+
+
+def masked(styled: Block | Cell) -> str:
+    """Its text with another sign for each printed dollar sign, so that those that remain can enclose maths."""
+    text, position = styled.text, 0
+    if "$" not in text:
+        return text
+    parts = []
+    if isinstance(styled, Block) and styled.cells:
+        flat = text.replace("\n", " ")
+        for cell in styled.cells:
+            if (start := flat.find(cell.text.replace("\n", " "), position)) >= 0:
+                signs = zip(text[start : start + len(cell.text)], masked(cell), strict=True)
+                parts += [text[position:start], *(new if old == "$" else old for old, new in signs)]
+                position = start + len(cell.text)
+    for start, end, style, _ in spans_of(text, styled.runs) if not parts else ():
+        if style == "literal":
+            parts += [text[position:start], text[start:end].replace("$", _MASK)]
+            position = end
+    return "".join(parts) + text[position:]
+
+
 def spans(block: Block, text: str | None = None) -> list[tuple[int, int]]:
-    """The start and end of each stretch of LaTeX in the block's text, or in an earlier `text` of it.
+    """The start and end of each stretch of LaTeX in the block's text, or in an earlier or `masked` `text` of it.
 
     Its runs know formulas that `find` would take for prices, such as one between two digits.
     """

@@ -14,6 +14,7 @@ from pagerush.document.elements import Element
 from pagerush.export.json import encodable
 from pagerush.export.markdown import BlockWriter
 from pagerush.export.options import OutputOptions
+from pagerush.spans import live_text
 from pagerush.structure import elements
 from pagerush.structure.splitting import least_part, split
 from pagerush.structure.tables import describes
@@ -42,7 +43,7 @@ class Chunk:
 
 def chunks(document: DocumentContent, options: OutputOptions) -> Iterator[Chunk]:
     for path, section in _sections(elements(document.pages, options.headers)):
-        headings = [encodable(" ".join(heading.text.split())) for heading in path]
+        headings = [encodable(" ".join(live_text(heading).split())) for heading in path]
         for draft in (each for each in _packed(section, options.chunk_size) if each.text):
             places = [place for element in draft.elements for place in element.places]
             pages = sorted({place.page for place in places})

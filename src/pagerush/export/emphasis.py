@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
 from pagerush.blocks import Run
+from pagerush.document import maths
 from pagerush.export.nesting import TAGS, Group, Leaf
 
 _MARKS = {"struck": "~~", "bold": "**", "italic": "*"}
@@ -64,7 +65,10 @@ def _is_sign(character: str) -> bool:
 def _tagged(group: Group, content: Callable[[Run], str], depth: int) -> str:
     tag = TAGS[group.style]
     target = f' href="{html.escape(group.link)}"' if group.style == "link" else ""
-    return f"<{tag}{target}>{marked_up(group.children, content, '>', '<', depth + 1)}</{tag}>"
+    words = marked_up(group.children, content, ">", "<", depth + 1)
+    if target:  # within a tag, GitHub would link an address again, with its backslashes
+        words = re.sub(r"(?<=\w)(?=://)|(?<=\bwww)(?=\.)", r"\\", words) if "`" not in words else words
+    return f"<{tag}{target}>{words}</{tag}>"
 
 
 def _link(group: Group, content: Callable[[Run], str], depth: int) -> str:
@@ -77,7 +81,7 @@ def _link(group: Group, content: Callable[[Run], str], depth: int) -> str:
         if group.link == f"mailto:{address}" and _EMAIL.fullmatch(address):
             return f"<{address}>"
     # Brackets in code and in maths cannot be escaped.
-    if any(re.search(r"[\[\]]", run.text) and (run.kind != "text" or "$" in run.text) for run in runs):
+    if any(re.search(r"[\[\]]", run.text) and (run.kind != "text" or maths.in_run(run)) for run in runs):
         return _tagged(group, content, depth)
     words = marked_up(group.children, content, "[", "]", depth + 1)
     target = _ENTITY.sub("&amp;", group.link).replace("$", "%24")  # two dollar signs would be maths

@@ -7,9 +7,11 @@ A character is escaped only where it could mean something, so `snake_case`, `2 *
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pagerush.blocks import Run, spelt
 from pagerush.document import maths
+from pagerush.export.addresses import with_addresses_linked
 from pagerush.export.emphasis import marked_up
 from pagerush.export.nesting import Leaf, leaves, nested
 
@@ -44,8 +46,13 @@ def inline(runs: Sequence[Run]) -> list[str]:
     def content(run: Run) -> str:
         if run.kind != "text":
             return _code_span(_tidy(run.text)) if run.kind == "code" else _formula(run.text)
-        alone = len(runs) == 1 and run == Run("text", run.text)
-        return _prose(shorten_leaders(_tidy(run.text)), counts, " " * alone, linked=bool(run.link))
+        alone = len(flat) == 1 and run == Run("text", run.text, literal=run.literal)
+        return _prose(replace(run, text=shorten_leaders(_tidy(run.text))), counts, " " * alone)
+
+    def is_escaped(text: str, start: int, end: int) -> bool:
+        return any(_is_syntax(text, *found.span(), counts, "") for found in _SPECIAL.finditer(text, start, end))
+
+    flat = list(with_addresses_linked(flat, is_escaped))
 
     return marked_up(nested(flat), content).split("\n") if flat else []
 
@@ -65,8 +72,9 @@ def _beside_formulas(flat: Sequence[Leaf]) -> Iterator[Leaf]:
 def paragraph(runs: Sequence[Run]) -> list[str]:
     """Like `inline`, for text that starts a line and so must not look like the start of a block."""
     lines = [_guard_start(line) for line in inline(runs)]
-    if lines and lines[0].startswith("[") and not leaves(runs)[0].run.link and any("]:" in line for line in lines):
-        lines[0] = "\\" + lines[0]  # a link definition would vanish
+    if lines and lines[0].startswith("[") and any("]:" in line for line in lines):
+        first = leaves(runs)[0].run
+        lines[0] = "\\" * (first.text[0] == "[" and not first.link) + lines[0]  # a link definition would vanish
     return lines
 
 
@@ -103,11 +111,11 @@ def _formula(latex: str) -> str:
     return "$" + re.sub(r"(?<!\\)%", r"\\%", maths.defuse(latex)) + "$"
 
 
-def _prose(text: str, counts: Counter[str], around: str, linked: bool) -> str:
+def _prose(run: Run, counts: Counter[str], around: str) -> str:
     """`around` is a space if the text stands alone, and empty if marks or other runs touch it."""
     parts = []
-    position = 0
-    for start, end, latex in [*maths.find(text), (len(text), len(text), "")]:
+    position, text, linked = 0, run.text, bool(run.link)
+    for start, end, latex in [*maths.in_run(run), (len(text), len(text), "")]:
         for match in _SPECIAL.finditer(text, position, start):
             if (linked and match[0] in "[]") or _is_syntax(text, match.start(), match.end(), counts, around):
                 parts += [text[position : match.start()], *("\\" + character for character in match[0])]

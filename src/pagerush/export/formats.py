@@ -60,7 +60,7 @@ def write(
     elif format == "xlsx":
         from pagerush.export.xlsx import write_xlsx
 
-        write_xlsx(tables(elements(document.pages)), file)
+        write_xlsx(tables(elements(document.pages)), document.pages, file)
     else:
         file.writelines(piece.encode() for piece in _pieces(document, format, options, figure_folder))
 

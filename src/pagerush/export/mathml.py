@@ -20,7 +20,7 @@ def mathml(latex: str, display: bool = False) -> str:
     """LaTeX that cannot be read is shown as it is."""
     from latex2mathml.converter import convert_to_element
 
-    source = html.escape(latex)
+    source, latex = html.escape(latex), re.sub(r"\\textdollar\b ?", "$", latex)  # the library lacks that command
     # Models write the rows of an equation without an environment around them.
     bare_rows = re.search(r"(?<!\\)&|\\\\", latex) and "\\begin" not in latex
     try:

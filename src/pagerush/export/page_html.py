@@ -119,20 +119,20 @@ class _Text:
                 position = word.end()
         return "".join([*parts, escape(text[position:])])
 
-    def prose(self, text: str) -> str:
-        parts, position, text = [], 0, shorten_leaders(text)
-        for start, end, latex in maths.find(text):
+    def prose(self, run: Run) -> str:
+        parts, position, text = [], 0, shorten_leaders(run.text)
+        for start, end, latex in maths.in_run(replace(run, text=text)):
             parts += [self.plain(text[position:start]), self._formula(latex)]
             position = end
         return "".join([*parts, self.plain(text[position:])]).replace("\n", "<br>")
 
     def runs(self, runs: Sequence[Run]) -> str:
-        writers: dict[str, Callable[[str], str]] = {
+        writers: dict[str, Callable[[Run], str]] = {
             "text": self.prose,
-            "formula": self._formula,
-            "code": lambda code: f"<code>{self.plain(code)}</code>",
+            "formula": lambda run: self._formula(run.text),
+            "code": lambda run: f"<code>{self.plain(run.text)}</code>",
         }
-        return styled_html(runs, lambda run: writers[run.kind](run.text))
+        return styled_html(runs, lambda run: writers[run.kind](run))
 
     def cell(self, cell: Cell) -> str:
         return self.runs(cell.pieces)

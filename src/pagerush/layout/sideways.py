@@ -10,7 +10,7 @@ from pagerush.layout.lines import ASCENT, DESCENT, Line
 from pagerush.layout.paragraphs import paragraphs_of
 from pagerush.layout.parts import Part
 from pagerush.layout.stacks import stacks_of
-from pagerush.layout.text import spell
+from pagerush.layout.text import Latex, spell
 from pagerush.pages.layer import Word
 
 _SKEW = 8  # degrees by which a scan's lines may slant
@@ -50,8 +50,9 @@ def _parts(words: list[Word], angle: int, known: frozenset[str]) -> list[Part]:
     for paragraph in paragraphs_of(stacks_of(page_lines(level), ())):
         own = [originals[word.x, word.y] for word in paragraph.words]
         rect = union(word.box for word in own)
-        text = spell(paragraph.lines, known, paragraph.breaks).text
+        text, runs = spell(paragraph.lines, known, paragraph.breaks)
         word = own[0]._replace(text=text, box=rect, baseline=(rect[1] + rect[3]) / 2, struck=all(w.struck for w in own))
+        word = word if any(run.literal for run in runs) else Latex(*word)
         parts.append(Part("text", rect, [Line.of([word])], flows=False))
     return parts
 

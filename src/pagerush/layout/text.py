@@ -5,11 +5,12 @@ from collections.abc import Container, Iterable, Sequence
 from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
-from pagerush.blocks import Run, spelt
+from pagerush.blocks import Run
 from pagerush.layout import addresses
 from pagerush.layout.hyphens import HYPHENS, is_broken_korean, joint
 from pagerush.layout.lines import Line, lines_of
 from pagerush.pages.layer import Word
+from pagerush.spans import Span, runs_of
 
 _SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
 _SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
@@ -26,9 +27,15 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 
 
+class Latex(Word):
+    """A word whose dollar signs the layout wrote, around maths."""
+
+    __slots__ = ()
+
+
 class Spelling(NamedTuple):
     text: str
-    runs: tuple[Run, ...]  # empty unless something is struck out
+    runs: tuple[Run, ...]  # empty unless something is struck out, or a dollar sign is printed
 
 
 class _Token(NamedTuple):
@@ -36,6 +43,11 @@ class _Token(NamedTuple):
     text: str
     script: Literal["", "^", "_"]
     struck: bool
+    latex: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.script or self.latex)
 
 
 def spell_words(words: Iterable[Word], known: frozenset[str] = frozenset()) -> Spelling:
@@ -56,14 +68,16 @@ def spell(
             ending, space = (tokens[-1].text, "\n") if broken else _join(tokens, following, known)
             tokens[-1], following[0] = tokens[-1]._replace(text=ending), following[0]._replace(space=space)
         tokens += following
-    if not any(token.struck for token in tokens):
+    if not any(token.struck or ("$" in token.text and not token.latex) for token in tokens):
         return Spelling(_written(tokens), ())
-    groups = [list(group) for _, group in groupby(tokens, lambda token: token.struck)]
-    runs = tuple(
-        Run("text", _written(group), struck=group[0].struck, attached=n > 0 and not group[0].space)
-        for n, group in enumerate(groups)
-    )
-    return Spelling(spelt(runs), runs)
+    text, spans = "", list[Span]()
+    styled = zip(tokens, _are_literal(tokens), strict=True)
+    for (struck, literal), pairs in groupby(styled, lambda pair: (pair[0].struck, pair[1])):
+        group = [token for token, _ in pairs]
+        start = len(text := text + group[0].space * bool(text))
+        text += _written(group)
+        spans += [Span(start, len(text), "struck")] * struck + [Span(start, len(text), "literal")] * literal
+    return Spelling(text, runs_of(text, spans))
 
 
 def plain(line: Line) -> str:
@@ -99,9 +113,20 @@ def _tokens(line: Line, backwards: bool) -> list[_Token]:
     for word in _logical_order(line.words, backwards) if mixed else line.words:
         if text := written(word):
             space = " " if previous and _spaced(previous, word, line.size) else ""
-            tokens.append(_Token(space, text, script_of(word, line), word.struck))
+            tokens.append(_Token(space, text, script_of(word, line), word.struck, isinstance(word, Latex)))
             previous = word
     return tokens
+
+
+def _are_literal(tokens: Sequence[_Token]) -> list[bool]:
+    """Whether each is part of a printed word with a dollar sign."""
+    words: list[list[_Token]] = []
+    for token in tokens:
+        if not words or token.space or not (token.is_plain and words[-1][-1].is_plain):
+            words.append([])
+        words[-1].append(token)
+    signed = [word[0].is_plain and any("$" in token.text for token in word) for word in words]
+    return [has_sign for word, has_sign in zip(words, signed, strict=True) for _ in word]
 
 
 def _spaced(before: Word, after: Word, em: float) -> bool:

@@ -20,6 +20,8 @@ def blocks_of(parts: Sequence[Part], known: frozenset[str]) -> list[Block]:
 
 
 def _block(part: Part, parent: int | None, known: frozenset[str]) -> Block:
+    if part.label == "code" and any(word.struck for word in part.words):  # a fence cannot show a strike
+        part = replace(part, label="text", breaks=frozenset(range(len(part.lines))))
     text, runs = _spelling(part, known)
     return Block(
         part.label,

@@ -25,6 +25,7 @@ from pagerush.server.forms import read_form
 from pagerush.server.schema import Body, form_operation
 from pagerush.server.service import Service
 from pagerush.server.whole_reply import DocumentExchange
+from pagerush.spans import live_text
 from pagerush.structure.pieces import FURNITURE
 from pagerush.verify.review import problem
 
@@ -116,7 +117,7 @@ def _markdown(document: Document, request: ConvertRequest) -> str:
 
 def _text(document: Document, request: ConvertRequest) -> str:
     blocks = (block for page in document.pages for block in page.blocks)
-    return "\n\n".join(block.text for block in blocks if block.text and block.label not in FURNITURE)
+    return "\n\n".join(filter(None, (live_text(block) for block in blocks if block.label not in FURNITURE)))
 
 
 _WRITERS: dict[str, Callable[[Document, ConvertRequest], str]] = {

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pagerush.blocks import Block, Cell
 from pagerush.document import maths
 from pagerush.document.elements import Element, Place
+from pagerush.spans import Span, printed_runs, runs_of, spans_of
 from pagerush.structure.tables import Table, header_rows
 
 Fits = Callable[[Element], bool]
@@ -36,7 +37,7 @@ def least_part(element: Element) -> Element:
 
 def _text_parts(element: Element, fits: Fits, size: int) -> Iterator[tuple[Element, bool]]:
     block, start, note = element.block, 0, element.note
-    inline = maths.spans(block) if block.label != "formula" else []
+    inline = maths.spans(block, maths.masked(block)) if block.label != "formula" else []
     formulas = {place for first, end in inline for place in range(first + 1, end)}
     while start < len(block.text):
         window = _between(block, start, start + size)
@@ -46,7 +47,7 @@ def _text_parts(element: Element, fits: Fits, size: int) -> Iterator[tuple[Eleme
         if start + size >= len(block.text):
             breaks = [[*ends, len(window.text)] for ends in breaks]
         # A link's target or a fence can be longer than a chunk, and then only the words are kept.
-        whole, plain = Element(window, (), note), Element(Block("text", text=window.text), ())
+        whole, plain = Element(window, (), note), Element(_plain(window), ())
         anywhere = range(1, len(window.text) + 1)
         tries = [*((whole, ends) for ends in breaks), (plain, breaks[1]), (whole, anywhere), (plain, anywhere)]
         part, length = next(filter(None, (_longest(each, ends, fits) for each, ends in tries)), (_up_to(plain, 1), 1))
@@ -55,6 +56,14 @@ def _text_parts(element: Element, fits: Fits, size: int) -> Iterator[tuple[Eleme
         yield replace(part, places=places), start < len(block.text)
         if block.label in ("list_item", "checkbox"):  # its marker has been written
             block = replace(block, label="text")
+
+
+def _plain(block: Block) -> Block:
+    """With only the styles that change what its words mean."""
+    if block.label == "code":
+        return Block("text", text=block.text, runs=printed_runs(block.text))
+    spans = [span for span in spans_of(block.text, block.runs) if span.style in ("struck", "literal")]
+    return Block("text", text=block.text, runs=runs_of(block.text, spans))
 
 
 def _longest(element: Element, ends: Sequence[int], fits: Fits) -> tuple[Element, int] | None:
@@ -75,7 +84,7 @@ def _between(block: Block, start: int, end: int) -> Block:
 def _table_parts(element: Element, fits: Fits, size: int) -> Iterator[tuple[Element, bool]]:
     """Each has the header. A row that does not fit below it becomes lines that name their columns."""
     table = Table(element.block.cells, element.places)
-    texts, names, head = table.rows, table.columns, header_rows(table.cells)
+    texts, head = table.rows, header_rows(table.cells)
     over: list[list[Cell]] = [[] for _ in texts]
     for cell in table.cells:
         for row in range(cell.row, cell.row + cell.rowspan):
@@ -105,11 +114,24 @@ def _table_parts(element: Element, fits: Fits, size: int) -> Iterator[tuple[Elem
         if end > start:
             yield replace(rows(start, end), places=places), end < len(texts)
         else:
-            values = texts[start] if start < len(texts) else [""] * len(names)
-            lines = (": ".join(filter(None, pair)) for pair in zip(names, values, strict=True))
-            for part, more in _text_parts(Element(Block("text", text="\n".join(lines)), ()), fits, size):
+            values = [cell for cell in over[start] if cell.row == start] if start < len(texts) else []
+            for part, more in _text_parts(Element(_as_lines(header, values, len(texts[0])), ()), fits, size):
                 yield replace(part, places=places), more or start + 1 < len(texts)
         start = max(end, start + 1)
+
+
+def _as_lines(header: Sequence[Cell], row: Sequence[Cell], width: int) -> Block:
+    """A line of `column: value` for each column."""
+    text, spans = "", list[Span]()
+    for column in range(width):
+        names = [cell for cell in header if 0 <= column - cell.column < cell.colspan and cell.text.strip()]
+        values = [cell for cell in row if cell.column == column and cell.text]
+        text += "\n" * (column > 0)
+        for index, cell in enumerate([*names, *values]):
+            start = len(text := text + ("" if not index else " " if index < len(names) else ": "))
+            spans += [s._replace(start=start + s.start, end=start + s.end) for s in spans_of(cell.text, cell.runs)]
+            text += cell.text.replace("\n", " ") if index < len(names) else cell.text
+    return _plain(Block("text", text=text, runs=runs_of(text, spans)))
 
 
 def _all_begin(cells: Sequence[Cell], row: int) -> bool:

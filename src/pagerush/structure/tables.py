@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pagerush.blocks import Cell
 from pagerush.document.elements import Element, Place
+from pagerush.spans import live_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,20 +22,23 @@ class Table:
 
     @property
     def rows(self) -> list[list[str]]:
-        """Every row, all of one length. A span's text stands once, at its top left, so that sums stay true."""
+        """Every row, all of one length. A span's text stands once, at its top left, so that sums stay true.
+
+        What is struck out is left out. `cells` keep it, in their `runs`.
+        """
         width = max(cell.column + cell.colspan for cell in self.cells)
         rows = [[""] * width for _ in range(max(cell.row + cell.rowspan for cell in self.cells))]
         for cell in self.cells:
-            rows[cell.row][cell.column] = cell.text
+            rows[cell.row][cell.column] = live_text(cell)
         return rows
 
     @property
     def columns(self) -> list[str]:
         """Each column's name: the header's cells above it, from the top."""
         count = header_rows(self.cells)
-        head = [cell for cell in self.cells if cell.row < count]
+        head = [(cell, live_text(cell).split()) for cell in self.cells if cell.row < count]
         return [
-            " ".join(word for cell in head if 0 <= column - cell.column < cell.colspan for word in cell.text.split())
+            " ".join(word for cell, words in head if 0 <= column - cell.column < cell.colspan for word in words)
             for column in range(max(cell.column + cell.colspan for cell in self.cells))
         ]
 
@@ -62,8 +66,8 @@ def tables(elements: Iterable[Element]) -> Iterator[Table]:
     while element:
         after = next(rest, None)
         if element.block.cells:
-            captions = [each.block.text for each in (before, after) if each and describes(each, element)]
-            yield Table(element.block.cells, element.places, " ".join(captions) or None)
+            captions = [live_text(each.block) for each in (before, after) if each and describes(each, element)]
+            yield Table(element.block.cells, element.places, " ".join(captions).strip() or None)
         before, element = element, after
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from pagerush.layout.gaps.atoms import Atom, Span, has_mathematics
@@ -18,7 +19,8 @@ from pagerush.layout.gaps.latex import (
     written,
 )
 from pagerush.layout.gaps.structures import structured
-from pagerush.layout.gaps.symbols import UNKNOWN
+from pagerush.layout.gaps.symbols import UNKNOWN, is_maths_font
+from pagerush.layout.text import Latex
 from pagerush.pages.layer import Word
 from pagerush.pages.source import Page
 
@@ -60,7 +62,9 @@ def stretches(page: Page, words: Sequence[Word]) -> Iterator[Stretch]:
         if all(atom.kind != "letter" and not atom.strong for atom in row):
             continue
         main = main_atom(row)
-        for terms in map(_trimmed, _chains(terms_of(row), main.size)):
+        parts = groupby(terms_of(row), lambda term: _has_dollar(term, words))
+        chains = (chain for has_dollar, part in parts if not has_dollar for chain in _chains(list(part), main.size))
+        for terms in map(_trimmed, chains):
             atoms = [atom for term in terms for atom in term.atoms]
             if is_mathematics(atoms):
                 yield _stretch(written(terms), atoms, main, words)
@@ -79,6 +83,12 @@ def is_mathematics(atoms: Sequence[Atom]) -> bool:
     return bool(letters) and (
         signs or min(atom.size for atom in atoms) < SCRIPT_SIZE * max(atom.size for atom in atoms)
     )
+
+
+def _has_dollar(term: Term, words: Sequence[Word]) -> bool:
+    """Whether it is part of a price or of a program's variable. One within a fraction or a root belongs to that."""
+    own = (words[index] for index, _, _ in term.base.spans)
+    return not term.base.strong and any("$" in word.text and not is_maths_font(word.font) for word in own)
 
 
 def _chains(terms: list[Term], em: float) -> Iterator[list[Term]]:
@@ -148,13 +158,14 @@ def _stretch(latex: str, atoms: list[Atom], main: Atom, words: Sequence[Word]) -
     spans = [span for atom in atoms for span in atom.spans]
     index, _, end = max(spans)
     space = " " * (words[index].text[end:].isspace() and "\n" not in words[index].text[end:])
+    latex = latex.replace("\\$", "\\textdollar ").strip()  # renderers would end the formula at the sign
     if not re.search(r"\\[A-Za-z]|[_^]\{", latex):
         # `document.maths` would take "2ab" or "x -" for the words between two prices.
         latex = re.sub(r"(?<=[A-Za-z])(?=[A-Za-z])", " ", latex) if re.search("^[0-9]|[A-Za-z]{3}", latex) else latex
         latex = "{}" * latex.startswith("/") + latex + "{}" * latex.endswith(tuple("(,/-"))
     text = f"${latex}${space}"
     word = words[min(spans)[0]]._replace(text=text, box=rect_of(atoms), baseline=main.baseline, size=main.size)
-    return Stretch(word._replace(garbled=False, italic=False, bold=False, monospace=False), spans)
+    return Stretch(Latex(*word._replace(garbled=False, italic=False, bold=False, monospace=False)), spans)
 
 
 def _part(word: Word, start: int, end: int) -> list[Word]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.blocks import Block, Box, Reason, area
+from pagerush.document.maths import masked
 from pagerush.layout.gaps.inline import is_doubtful
 from pagerush.layout.gaps.symbols import is_maths_font
 from pagerush.layout.gaps.unread import dpi_of, pictures, word_boxes
@@ -61,7 +62,7 @@ def _marked(block: Block, garbled: Sequence[Word] | None) -> Block:
     share = _GARBLED_BLOCK if block.label in ("table", "code") else 0
     if garbled is None or wrong >= max(_LEAST_GARBLED, share * len(block.text)):
         return replace(block, reason="garbled_text")
-    if not block.reason and block.label != "code" and any(map(is_doubtful, _INLINE.findall(block.text))):
+    if not block.reason and block.label != "code" and any(map(is_doubtful, _INLINE.findall(masked(block)))):
         return replace(block, reason="inline_formula")
     return block
 
@@ -96,7 +97,7 @@ def _costly_page(page: Page, blocks: Sequence[Block], visible: Sequence[Word]) -
 
 def _tiles(block: Block, box: Box, dpi: float) -> int:
     if block.reason == "inline_formula":
-        return sum(map(is_doubtful, _INLINE.findall(block.text)))
+        return sum(map(is_doubtful, _INLINE.findall(masked(block))))
     side = _TILE * dpi * (_FORMULA_SQUEEZE if block.reason == "formula" else 1)
     covered = math.ceil((box[2] - box[0]) / side) * math.ceil((box[3] - box[1]) / side)
     return 1 if covered == 1 and block.reason == "formula" else max(covered, 2) + 1  # and one of the whole region
