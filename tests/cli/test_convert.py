@@ -61,8 +61,8 @@ def test_each_format_is_the_same_in_a_folder_as_on_standard_output(convert):
 
 
 def test_headers_are_optional_in_markdown_and_always_in_json(convert):
-    assert convert("a.pdf", "--headers").out == f"Hives\n\n{MARKDOWN}\n"
-    assert json.loads(convert("a.pdf", "--format", "json").out)["pages"][0]["blocks"][0]["text"] == "Hives"
+    assert convert("a.pdf", "--headers").out == f"Page 1 of 9\n\n{MARKDOWN}\n"
+    assert json.loads(convert("a.pdf", "--format", "json").out)["pages"][0]["blocks"][0]["text"] == "Page 1 of 9"
 
 
 def test_pages_and_dpi(convert):

@@ -17,6 +17,7 @@ from pagerush.export.formats import render
 from pagerush.results import Document, PageResult
 from pagerush.server import docling
 from pagerush.spans import live_text, printed_runs
+from pagerush.structure.headings.editing import as_heading
 from pagerush.verify.correction.spelling import respelt
 from support.pdfs import lines, pdf, rule, text
 
@@ -94,6 +95,16 @@ def test_a_reading_that_is_corrected_from_the_layer_keeps_its_signs():
     printed = "Set low=$5,high=$.50 too"
     block = respelt(Block("text", text=printed), Block("text", text=printed, runs=printed_runs(printed)), (), 0)
     assert document(block).markdown == printed.replace("$", r"\$")
+
+
+def test_a_line_that_becomes_a_heading_keeps_its_signs():
+    line = "Set A=$X,B=$Y"
+    assert document(as_heading(Block("text", text=line, runs=printed_runs(line)))).markdown == r"## Set A=\$X,B=\$Y"
+
+
+def test_emphasis_reaches_words_between_printed_signs(convert):
+    line = text(72, 200, "Then say") + text(125, 200, "$x=1,y=$", font="Helvetica-Bold") + text(186, 200, "to it.")
+    assert r"say **\$x=1,y=\$** to" in convert(lines(72, 120, PROSE) + line).markdown
 
 
 def test_signs_on_two_pages_do_not_pair_when_their_paragraph_is_joined(convert):

@@ -109,7 +109,13 @@ def numbered(rows):
     return [word for n, row in enumerate(rows, 1) for word in line(60, 200 + 48 * n, f"{n:2}    {row}")]
 
 
-@pytest.mark.parametrize("rows", [["Jane Roe, Plaintiff", "", "Complaint"], ["Q. Where?", "A. With my", "brother."]])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Jane Roe, Plaintiff", "", "The plaintiff brings this complaint as follows"],
+        ["Q. Where?", "A. I was at the pier with my", "brother."],
+    ],
+)
 def test_the_line_numbers_of_a_pleading_or_a_transcript_are_left_out(rows):
     assert " ".join(texts(numbered(rows * 8))).split() == " ".join(rows * 8).split()
 

@@ -28,12 +28,12 @@ def upload(client, data, name="a.pdf"):
 def test_the_sdk_converts_inline(serve):
     mistral = sdk(serve(REPLY))
     reply = mistral.ocr.process(model="mistral-ocr-latest", document=inline(THREE_PAGES), pages=[0, 2])
-    assert [(each.index, each.markdown) for each in reply.pages] == [(n, f"Hives\n\n{MARKDOWN}") for n in (0, 2)]
+    assert [(each.index, each.markdown) for each in reply.pages] == [(n, f"Page 1 of 9\n\n{MARKDOWN}") for n in (0, 2)]
     assert (reply.usage_info.pages_processed, reply.pages[0].dimensions.width) == (2, 400)
     image = {"type": "image_url", "image_url": data_url(png())}
-    assert mistral.ocr.process(model="any", document=image).pages[0].markdown == f"Hives\n\n{MARKDOWN}"
+    assert mistral.ocr.process(model="any", document=image).pages[0].markdown == f"Page 1 of 9\n\n{MARKDOWN}"
     [second] = mistral.ocr.process(model="any", document=inline(THREE_PAGES), pages=[1], extract_header=True).pages
-    assert (second.header, second.markdown) == ("Hives", MARKDOWN)
+    assert (second.header, second.markdown) == ("Page 1 of 9", MARKDOWN)
 
 
 def test_the_sdk_converts_by_upload_with_a_key(serve):

@@ -49,3 +49,21 @@ def test_words_that_a_join_lost_are_put_back(monkeypatch):
         [],
         ["unplaced_text"],
     ]
+
+
+def test_words_that_are_in_two_blocks_are_marked():
+    page = read(pdf(lines(72, 100, PROSE) + text(72, 400, "Total due 480")))
+    layout = lay_out(page)
+    result = result_of(page, replace(layout, blocks=[*layout.blocks, layout.blocks[-1]]))
+    assert [(each.reason, each.box) for each in result.review] == [("doubtful_text", layout.blocks[-1].box)]
+
+
+def test_words_that_a_join_doubled_are_marked(monkeypatch):
+    document = Converter().convert(pdf(lines(72, 700, PROSE), text(72, 80, "pays for the berth.")), read="text")
+
+    def careless(*arguments, join=paragraphs.paragraph):
+        element = join(*arguments)
+        return replace(element, block=replace(element.block, text=element.block.text + " berth"))
+
+    monkeypatch.setattr(paragraphs, "paragraph", careless)
+    assert document.markdown.endswith("<!-- page 1 has words that came twice -->")

@@ -271,3 +271,36 @@ def test_numbers_that_count_the_lines_are_listed(step):
     document = convert(margin + lines(72, 116, prose(4, 30), 11, 16))
     assert not re.search(r"\d", document.markdown)
     assert [(each.reason, each.text) for each in document.left_out[1]] == [("line_number", " ".join(map(str, numbers)))]
+
+
+@pytest.mark.parametrize(
+    "feet",
+    [
+        ["Result: pass", "Result: fail", "Result: pass", "Result: pass"],
+        ["Paid", "Overdue", "Paid", "Paid"],
+        ["Net pay 2,150.00"] * 3,
+        ["Te betalen 49,00"] * 3,
+        ["Gross weight 12 kg"] * 3,
+        ["Box 1 of 3", "Box 2 of 3", "Box 3 of 3"],
+    ],
+    ids=lambda feet: feet[0],
+)
+def test_a_value_that_recurs_in_the_margin_is_written_each_time(feet):
+    written = convert(*(body(n) + text(72, 764, foot, 9) for n, foot in enumerate(feet))).markdown
+    assert [written.count(foot) for foot in feet] == list(map(feet.count, feet))
+
+
+def test_a_header_that_changes_back_is_written_again():
+    heads = ["Account 41-A", "Account 77-B", "Account 41-A"]
+    pages = (text(72, 30, heads[n // 2], 9) + body(n) + text(300, 764, str(n + 1), 9) for n in range(6))
+    assert re.findall(r"Account \S+", convert(*pages).markdown) == heads
+
+
+def test_a_pale_stamp_that_only_some_pages_have_is_written():
+    stamp = slanted("CANCELLED", 70, 0xC0C0C0)
+    assert convert(stamp + body(1), body(2), stamp + body(3)).markdown.count("CANCELLED") == 2
+
+
+def test_the_days_of_a_calendar_are_no_line_numbers():
+    days = (text(72, 80 + 21 * n, str(n)) + text(110, 80 + 21 * n, "Market day" * (n % 3 == 0)) for n in range(1, 32))
+    assert len(re.findall(r"\d+", convert(sum(days)).markdown)) == 31

@@ -17,7 +17,7 @@ def page(*elements):
     return f"<doctag>{''.join(elements)}</doctag>"
 
 
-REPLY = page(element("page_header", "Hives"), element("title", "Bees"), element("text", "Arılar uçar."))
+REPLY = page(element("page_header", "Page 1 of 9"), element("title", "Bees"), element("text", "Arılar uçar."))
 PROSE = "Arılar uçar."
 MARKDOWN = f"# Bees\n\n{PROSE}"
 LATER_PAGE = f"## Bees\n\n{PROSE}"  # only the start of a file has its title

@@ -52,4 +52,4 @@ class Notice:
     page: int
     text: str
     incomplete: bool = False  # it is about the page's status
-    unplaced: Place | None = None  # the block of which the joins lost words, which follow it
+    doubt: Place | None = None  # the block whose words the joins lost or doubled

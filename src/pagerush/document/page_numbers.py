@@ -10,8 +10,9 @@ _ROMANS = [
 ]
 NUMERAL = r"(?:[0-9]{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))"
 _NUMBER = rf"(?P<printed>(?P<section>[A-Z]{{1,3}}-|[0-9]{{1,2}}-|S)?(?P<numeral>{NUMERAL}))"
-_NAME = r"(?P<name>\b(?:page|seite|página|pagina|sayfa|strona|sida|side|стр\.?)|第(?=.{1,6}[页頁]))"
-_TOTAL = r"(?: ?(?P<of>/|of|von|de|sur|di|van|из) ?(?P<total>[0-9]{1,4}))?"
+_NAME = r"(?P<name>\b(?:page|seite|página|pagina|sayfa|strona|sida|side|sivu|blatt|slide|стр\.?)|第(?=.{1,6}[页頁]))"
+_OF = r"(?:/|of|von|de|sur|di|van|из|\((?=[0-9]+\)))"
+_TOTAL = rf"(?: ?{_OF} ?(?P<total>[0-9]{{1,4}})(?:(?<=\([0-9])\)|(?<=\([0-9]{{2}})\))?)?"
 _ALONE = re.compile(rf"(?:[-–—|\[(] ?)?(?:(?:{_NAME}|p\.):? ?)?{_NUMBER}{_TOTAL}(?: ?[-–—|\])页頁])?", re.IGNORECASE)
 _NAMED = re.compile(rf"{_NAME}:? ?{_NUMBER}{_TOTAL}(?![0-9a-z]|[.,][0-9])(?: ?[页頁])?", re.IGNORECASE)
 _FIRST = re.compile(rf"^{_NUMBER}(?: ?[|•·–—] ?| - | (?![a-z]))")

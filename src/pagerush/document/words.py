@@ -31,7 +31,7 @@ def lacking(owed: Counter[str], written: Counter[str]) -> Counter[str]:
         return missing
     spare = Counter("".join((written - owed).elements()))
     for word in sorted(missing, key=len, reverse=True):
-        letters = Counter(word)
+        letters = Counter(filter(str.isalnum, word))
         while missing[word] and all(spare[letter] >= count for letter, count in letters.items()):
             spare.subtract(letters)
             missing[word] -= 1

@@ -48,7 +48,7 @@ def with_inline(blocks: Sequence[Block], words: Sequence[Word]) -> list[Block]:
         own = finder.within(box) if box else words
         if any(word.links or emphasis.of(word) for word in own):
             group = [blocks[index] for index in indices]
-            texts = [[holder.text for holder in block.cells or [block]] for block in group]
+            texts = [list[Block | Cell](block.cells or [block]) for block in group]
             found = iter(_spans([text for each in texts for text in each], own, emphasis))
             for index, block, each in zip(indices, group, texts, strict=True):
                 styled[index] = _styled(block, worth_marking(block, [next(found) for _ in each]))
@@ -67,9 +67,9 @@ class _Finder:
         return [word for word in level if box[0] <= (word.box[0] + word.box[2]) / 2 <= box[2]]
 
 
-def _spans(texts: Sequence[str], words: Sequence[Word], emphasis: Emphasis) -> list[list[Span]]:
+def _spans(holders: Sequence[Block | Cell], words: Sequence[Word], emphasis: Emphasis) -> list[list[Span]]:
     """Those of each text. Together, the texts say what the words do."""
-    prose = "\n".join(map(without_maths, texts))
+    texts, prose = [holder.text for holder in holders], "\n".join(map(without_maths, holders))
     pieces = [piece for word in _in_likely_order(words, prose) for piece in _pieces(word, emphasis)]
     starts = [0, *accumulate(len(text) + 1 for text in texts)]
     placed = defaultdict[int, list[tuple[int, int, _Piece]]](list)

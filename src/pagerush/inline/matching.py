@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from pagerush.blocks import Block, Cell
 from pagerush.document import maths
 
 _ALIKE = str.maketrans("‘’“”‐‑–—−\u00ad", "''\"\"------")
@@ -17,10 +18,10 @@ def bare(text: str) -> str:
     return "".join(text.split()).translate(_ALIKE)
 
 
-def without_maths(text: str) -> str:
+def without_maths(holder: Block | Cell) -> str:
     """With spaces for each formula, so that it is as long."""
-    parts, position = [], 0
-    for start, end, _ in maths.find(text) if "$" in text else ():
+    parts, position, text = [], 0, holder.text
+    for start, end, _ in maths.find(maths.masked(holder)) if "$" in text else ():
         parts += [text[position:start], " " * (end - start)]
         position = end
     return "".join(parts) + text[position:]

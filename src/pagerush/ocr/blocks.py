@@ -12,6 +12,7 @@ from pagerush.layout.shown import usual_size
 from pagerush.ocr.words import lines_of, text_of
 from pagerush.pages import Page
 from pagerush.pages.layer import Graphics, Word
+from pagerush.spans import printed_runs
 
 _BODY_POINTS = 10  # the size that an image's usual type is taken to have, for the layout's measures in points
 _MARGIN = 0.2  # of the page's height
@@ -37,7 +38,9 @@ def layout_of(page: Page) -> Layout:
 def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
     """A picture has no margins of its own, and does not name the document."""
     layout = lay_out(replace(page, words=words, graphics=Graphics()))
-    blocks = layout.blocks + [Block("text", each.box, each.text, source="ocr") for each in layout.left_out]
+    blocks = layout.blocks + [
+        Block("text", e.box, e.text, runs=printed_runs(e.text), source="ocr") for e in layout.left_out
+    ]
     blocks = [replace(b, label="section_header", level=1) if b.label == "title" else b for b in blocks]
     return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
 

@@ -18,6 +18,7 @@ from pagerush.ocr.languages import seems_foreign
 from pagerush.ocr.words import SURE
 from pagerush.options import Options
 from pagerush.pages.layer import Word
+from pagerush.spans import printed_runs
 from pagerush.verify.coverage import with_found
 from pagerush.verify.tally import Tally, is_beside, with_punctuation
 
@@ -64,7 +65,8 @@ def settled(
         if _is_sure(seen) and (edit := _insertion(dispute, blocks, text)):
             edits.append(edit)
         elif _is_sure(seen) and (_is_weighty(seen) or sum(len(word.text) for word in seen) >= _FEWEST_LETTERS):
-            found.append(Block("text", _box(seen), _quoted(text, seen), source="ocr"))
+            quoted = _quoted(text, seen)
+            found.append(Block("text", _box(seen), quoted, runs=printed_runs(quoted), source="ocr"))
         elif _is_weighty(seen):
             review.append(Review("doubtful_text", _box(seen)))
     # Within another block, the place of its words in the text is not known.

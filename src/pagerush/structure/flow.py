@@ -41,8 +41,8 @@ def accounts(pages: Iterable[PageContent]) -> dict[int, Account]:
         found[page.number].left_out += page.left_out
 
     for part in document_parts(pages, False, visit, lambda each: found[each.page].left_out.append(each.what)):
-        if isinstance(part, Notice) and part.unplaced:
-            found[part.page].review.append(Review("unplaced_text", part.unplaced.box or (0, 0, 0, 0)))
+        if isinstance(part, Notice) and part.doubt:
+            found[part.page].review.append(Review("unplaced_text", part.doubt.box or (0, 0, 0, 0)))
     return dict(found)
 
 

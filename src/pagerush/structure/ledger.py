@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pagerush.blocks import Block
 from pagerush.document import PageContent, words
 from pagerush.document.elements import Element, Notice, PageStart, Place
+from pagerush.spans import printed_runs
 from pagerush.structure.footnotes import printed_mark
 from pagerush.structure.joining import Joiner, Part
 
@@ -17,6 +18,9 @@ class _Stretch:
 
     owed: dict[tuple[int, int], Block] = field(default_factory=dict)  # by page and index
     written: list[str] = field(default_factory=list)
+    excused: list[str] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)  # of tables, which begin again under them if they grow too long
+    first: Place | None = None  # of the elements that are not just a block
     last: int = 0  # the furthest page that an element has reached
 
 
@@ -33,7 +37,7 @@ class Ledger:
 
     def excuse(self, number: int, text: str) -> None:
         """The text is left out of that page, and is listed."""
-        next((own for page, own in self._coming if page.number == number), self._stretch.written).append(text)
+        next((own for page, own in self._coming if page.number == number), self._stretch.excused).append(text)
 
     def checked(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
@@ -44,10 +48,15 @@ class Ledger:
             yield part
 
     def settled(self) -> Iterator[Part]:
-        """The words that went missing, each block's after a notice."""
-        owed, written = self._stretch.owed, self._stretch.written
-        self._stretch = _Stretch()
-        missing = words.lacking(_counted(block.text for block in owed.values()), _counted(written))
+        """The words that went missing, each block's after a notice. A notice also tells of any that came twice."""
+        stretch, self._stretch = self._stretch, _Stretch()
+        owed, written = stretch.owed, _counted(stretch.written)
+        printed = _counted(block.text for block in owed.values())
+        if (first := stretch.first) and words.lacking(written, printed + _counted(stretch.headers)):
+            yield Notice(
+                stretch.first.page, f"page {stretch.first.page} has words that came twice", doubt=stretch.first
+            )
+        missing = words.lacking(printed, written + _counted(stretch.excused))
         if not missing:
             return
         # A word that several blocks have is charged to the one that lacks the greatest share of its own.
@@ -56,7 +65,7 @@ class Ledger:
             if lost := counts[page, index] & missing:
                 missing -= lost
                 place = Place(page, index, owed[page, index].box)
-                yield Notice(page, f"page {page} has words that were put back here", unplaced=place)
+                yield Notice(page, f"page {page} has words that were put back here", doubt=place)
                 yield Element(_with_only(owed[page, index], lost), (place,))
 
     def _begin(self, number: int) -> Iterator[Part]:
@@ -64,7 +73,7 @@ class Ledger:
             yield from self.settled()
         page, excused = self._coming.popleft()
         self._stretch.owed |= {(number, index): block for index, block in enumerate(page.blocks) if block.text}
-        self._stretch.written += excused
+        self._stretch.excused += excused
 
     def _enter(self, element: Element) -> None:
         stretch, place = self._stretch, element.places[0]
@@ -73,6 +82,8 @@ class Ledger:
             del stretch.owed[place.page, place.index]
         else:
             stretch.written += [element.block.text, printed_mark(element.note or "")]
+            stretch.headers += [cell.text for cell in element.block.cells if cell.header == "column"]
+            stretch.first = stretch.first or place
         stretch.last = max(stretch.last, element.places[-1].page)
 
 
@@ -88,4 +99,4 @@ def _with_only(block: Block, lost: Counter[str]) -> Block:
         if own := words.counted(part) & lost:
             kept.append(part)
             lost = lost - own
-    return Block("text", block.box, " ".join(kept), source=block.source)
+    return Block("text", block.box, text := " ".join(kept), runs=printed_runs(text), source=block.source)

@@ -105,8 +105,11 @@ def marks_in(piece: Piece) -> Iterator[Mark]:
             spans += [plain.span(1)] if plain and all(plain.start(1) != start for start, _ in spans) else []
         if not spans:
             continue
-        closed = [(start, start + len(run.text)) for start, run in placed_runs(holder) if run.kind != "text"]
-        closed += [(start, end) for start, end, latex in maths.find(text) if not latex.lstrip("{} ").startswith("^")]
+        formulas = maths.find(maths.masked(holder))
+        closed = [
+            (start, start + len(run.text)) for start, run in placed_runs(holder) if run.kind != "text" or run.literal
+        ]
+        closed += [(start, end) for start, end, latex in formulas if not latex.lstrip("{} ").startswith("^")]
         for start, end in spans:
             before = text[max(0, start - 40) : start].rstrip()
             if before and (names := _names(text[start:end])) and not any(a < end and start < b for a, b in closed):

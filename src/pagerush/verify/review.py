@@ -26,7 +26,7 @@ _WORDING: dict[str, str] = {
     "doubtful_table": "a table is in doubt",
     "low_confidence": "the reading is unsure",
     "incomplete": "the page is incomplete",
-    "over_limit": "it has more tables, links or footnotes than are looked for, so some are plain text",
+    "over_limit": "it has more tables, links, fields or footnotes than are looked for, so some are plain text",
     "unplaced_text": "words that had been lost were put back, perhaps out of order",
     "no_text": "it is not blank, and no text was read on it",
     "layer_failed": "its text layer could not be extracted, so nothing checked the reading",

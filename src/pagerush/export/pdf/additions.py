@@ -120,7 +120,7 @@ def _wording(block: Block) -> str:
     if block.label in ("formula", "picture"):
         return ""
     text = block.text
-    for start, end in reversed(maths.spans(block) if block.label != "code" else []):
+    for start, end in reversed(maths.spans(block, maths.masked(block)) if block.label != "code" else []):
         text = text[:start] + re.sub(r"\\[A-Za-z]+|[\\{}_^$]", "", text[start:end]) + text[end:]
     return "".join(character if character.isprintable() else " " for character in text).strip()
 

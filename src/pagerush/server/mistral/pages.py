@@ -45,7 +45,7 @@ class PageWriter:
         replaced |= {index: f"[{each['id']}]({each['id']})" for index, each in tables.items()}
         extracted: dict[str, str | None] = {"header": None, "footer": None}
         for name, wanted in (("header", request.extract_header), ("footer", request.extract_footer)):
-            own = {index: b for index, b in enumerate(page.blocks) if wanted and b.label == f"page_{name}"}
+            own = {index: b for index, b in enumerate(page.blocks) if wanted and _label(b) == f"page_{name}"}
             extracted[name] = "\n".join(_alone(page, block) for block in own.values()) or None
             replaced |= dict.fromkeys(own, "")
         markdown = write_markdown([page], headers=True, replaced=replaced)
@@ -109,6 +109,11 @@ class PageWriter:
                 "minimum_content_confidence_score": min(block.scores, default=None),
             }
         return content
+
+
+def _label(block: Block) -> str:
+    """A header that is asked for is returned and not lost, so the model's word for it is enough."""
+    return block.verdict.read_as if block.verdict and block.source == "model" and block.label == "text" else block.label
 
 
 def _alone(page: PageResult, block: Block) -> str:

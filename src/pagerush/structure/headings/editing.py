@@ -17,7 +17,7 @@ def as_heading(block: Block) -> Block:
         return block
     slanted = all(run.italic for run in block.runs if run.kind == "text")
     runs = tuple(replace(run, bold=False, italic=run.italic and not slanted) for run in block.runs)
-    is_plain = not any(run.kind != "text" or run.italic or run.struck or run.link for run in runs)
+    is_plain = not any(run.kind != "text" or run.italic or run.struck or run.link or run.literal for run in runs)
     block = replace(block, label="section_header", level=1, depth=None, number=None, language=None)
     return replace(block, runs=() if is_plain else runs)
 

@@ -14,6 +14,7 @@ from pagerush.blocks import FURNITURE, Block, Label, Verdict, overlap
 from pagerush.document import PageContent, words
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.page_numbers import PageNumber
+from pagerush.spans import printed_runs
 from pagerush.structure.running.margins import Line, Margins, margins_of
 from pagerush.structure.running.numbering import page_numbers_of
 from pagerush.structure.running.wording import is_amount, is_title, key, numbered_key
@@ -24,7 +25,6 @@ _NEARBY = 4  # pages on either side: books alternate two headers, and change the
 _SHORT = 3  # pages, in which one other copy of a line is no chance
 _DRIFT = 0.02  # of the page's height, by which scans of two pages are out of register
 _SAME_PLACE = 0.8  # of the union of two watermarks' boxes
-_SAME_START = 5  # letters, as in "Account 41" and "Account 77"
 _TILES = 3  # copies of a watermark on one page
 _OF_MARGINS = ("running_header", "page_number")
 
@@ -109,6 +109,7 @@ class _Case:
     def __init__(self, page: Margins, earlier: list[Margins], later: list[Margins], headings: set[int]) -> None:
         self._page, self._earlier, self._headings = page, earlier, headings
         self._numbers = page_numbers_of(page, earlier + later)
+        self._is_counted = any(number.total != 1 for number in self._numbers.values())
         # Copies of one page say nothing about its lines.
         self._nearby = [each for each in earlier + later if each.checksum != page.checksum]
         self._twins = {line: list(self._twins_of(line)) for line in page.lines if not self._is_page_number(line)}
@@ -140,14 +141,35 @@ class _Case:
         text = self._words(line)
         if is_amount(text) or (line.display and line not in self._numbers) or not words.find(text):
             return False
+        is_set_apart = line.is_set_apart or line in self._numbers
+        if is_set_apart and (line in self._numbers or not line.heading) and self._repeats_a_heading(text):
+            return True
+        # A line in the text's own type and area, or in a place whose words vary, may be a form's field. Only pages
+        # that are counted together show that it is one document's header.
+        doubts = (not (line.proposed or line.outside or line in self._numbers)) + self._varies(line)
+        if doubts > self._is_counted:
+            return False
         pages = {twin.page for twin in self._twins[line]}
         # Where other pages have their text, a line such as "Ibid." can come again by chance.
         crossed = sum(line.level is not None and page.reach[line.edge] < line.level for page in self._nearby)
-        is_set_apart = line.proposed or line.outside or line in self._numbers
         is_sure = is_set_apart or len(self._nearby) < _SHORT or any(twin.proposed for twin in self._twins[line])
-        if len(pages) >= max(1 if is_sure else 2, 0 if line.proposed else crossed):
-            return True
-        return is_set_apart and (line in self._numbers or not line.heading) and self._repeats_a_heading(text)
+        return len(pages) >= max(1 if is_sure else 2, 0 if line.proposed else crossed)
+
+    def _facing(self, line: Line) -> list[Margins]:
+        """The pages nearby that should have the line: in a book whose headers alternate, every other one."""
+        alternates = self._is_counted and all((twin.page - line.page) % 2 == 0 for twin in self._twins[line])
+        return [page for page in self._nearby if not alternates or (page.number - line.page) % 2 == 0]
+
+    def _others_in_place(self, line: Line, page: Margins) -> list[Line]:
+        """What that page has instead of the line."""
+        if any(twin.page == page.number for twin in self._twins[line]):
+            return []
+        return [
+            e for e in page.lines if _are_level(line, e) and _are_stacked(line, e) and not (e.is_number or e.display)
+        ]
+
+    def _varies(self, line: Line) -> bool:
+        return any(self._others_in_place(line, page) for page in self._facing(line))
 
     def _repeats_a_heading(self, text: str) -> bool:
         return hash(key(text)) in self._headings or hash(numbered_key(text)) in self._headings
@@ -165,28 +187,37 @@ class _Case:
         number = self._numbers.get(line)
         span = (number.start, number.end) if number and (is_furniture or number.named or line.set_off) else None
         is_text = line.proposed or (is_furniture and (bool(span) or not line.heading or not is_title(line.text)))
-        passed = is_text and (line.edge != "top" or (is_furniture and not self._begins_anew(line)))
+        passed = is_text and (
+            line.edge != "top" or (is_furniture and not (self._restarts() or self._has_changed(line)))
+        )
         return _Ruling("text" if is_text else None, span and "page_number", passed, span) if is_text or span else None
 
     def _is_first_copy(self, line: Line) -> bool:
         """Of a line that holds more than a title, or of a heading, which may be where its section begins."""
         text = self._words(line)
-        runs = line.outside and not line.large and 2 * len(self._twins[line]) >= len(self._nearby)
-        if self._repeats_a_heading(text) or (is_title(text) and (runs or not line.heading)):
+        if self._repeats_a_heading(text):
             return False
-        return self._restarts() or all(twin.page > line.page for twin in self._twins[line])
+        runs = line.outside and not line.large and 2 * len(self._twins[line]) >= len(self._nearby)
+        is_plain = (runs or not line.heading) and (line.is_set_apart or line in self._numbers or line.box is None)
+        is_alone = all(
+            not e or e.is_number or not is_title(e.text) or self._repeats_a_heading(e.text) for e in line.row
+        )
+        if is_plain and is_title(text) and is_alone and not self._varies(line):
+            return False
+        is_first = all(twin.page > line.page for twin in self._twins[line])
+        return is_first or self._restarts() or self._has_changed(line)
+
+    def _has_changed(self, line: Line) -> bool:
+        """Whether the page before had other words in its place, such as another account."""
+        before = [page for page in self._facing(line) if page.number < line.page]
+        return bool(before and self._others_in_place(line, before[-1]))
 
     def _restarts(self) -> bool:
         """Whether the page is the first of another letter or bill in the same file."""
         return any(number.value == 1 and (number.named or number.total) for number in self._numbers.values())
 
-    def _begins_anew(self, line: Line) -> bool:
-        """Whether a header names something new, such as another account, so that no table goes on under it."""
-        before = (other for page in self._earlier[-1:] for other in page.lines if _are_level(line, other))
-        return self._restarts() or any(_shape(other.key) == _shape(line.key) for other in before)
-
     def _is_watermark(self, mark: LeftOut) -> bool:
-        """It is tiled over its page, where the edges may cut it, or stands on other pages in the same place."""
+        """It is tiled over its page, where the edges may cut it, or all the pages nearby have it there too."""
         counts = Counter(each.text for each in self._page.watermarks)
         if any(count >= _TILES and mark.text in text for text, count in counts.items()):
             return True
@@ -196,15 +227,15 @@ class _Case:
             for other in page.watermarks
             if other.text == mark.text and mark.box and other.box and overlap(mark.box, other.box) > _SAME_PLACE
         ]
-        return bool(pages) and (is_title(mark.text) or pages[0] < self._page.number)
+        return 0 < len(self._nearby) <= len(pages) and (is_title(mark.text) or pages[0] < self._page.number)
 
 
 def _are_level(a: Line, b: Line) -> bool:
     return a.edge == b.edge and (a.level is None or b.level is None or abs(a.level - b.level) < _DRIFT)
 
 
-def _shape(key: str) -> str:
-    return "".join(filter(str.isalpha, key))[:_SAME_START]
+def _are_stacked(a: Line, b: Line) -> bool:
+    return a.box is None or b.box is None or (a.box[0] < b.box[2] and b.box[0] < a.box[2])
 
 
 def _goes_on(number: PageNumber, other: PageNumber, pages: int) -> bool:
@@ -234,8 +265,10 @@ def _ruled(page: P, rulings: _Rulings) -> P:
             if ruling.reason:
                 text = block.text[slice(*ruling.page_number)].strip() if ruling.page_number else block.text
                 left_out.append(LeftOut(ruling.reason, text, block.box))
-    written = {key(block.text) for block in blocks} if rulings.shown else set()
-    for mark in (mark for mark in rulings.shown if key(mark.text) not in written):
+    for mark in rulings.shown:
+        if any(b.source == "model" and key(b.text) == key(mark.text) for b in blocks):
+            continue  # the model has read it
         scores = (1.0,) * len(words.find(mark.text))
-        blocks.append(Block("text", mark.box, mark.text, scores=scores, source="text_layer", verdict=Verdict("text")))
+        block = Block("text", mark.box, mark.text, runs=printed_runs(mark.text), scores=scores, source="text_layer")
+        blocks.append(replace(block, verdict=Verdict("text")))
     return replace(page, blocks=blocks, left_out=tuple(left_out))

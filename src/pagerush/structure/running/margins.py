@@ -9,8 +9,8 @@ from pagerush.blocks import FURNITURE, HEADINGS, Block, Box
 from pagerush.document import PageContent, page_numbers
 from pagerush.document.content import LeftOut
 from pagerush.document.page_numbers import PageNumber
-from pagerush.layout import markers
 from pagerush.structure.headings.faces import DISPLAY, LARGER
+from pagerush.structure.note_marks import leading
 from pagerush.structure.pieces import Piece, pieces_of
 from pagerush.structure.running.wording import heading_keys, key
 
@@ -43,14 +43,21 @@ class Line:
     proposed: bool  # its reader took it for a header or a footer
     outside: bool  # it lies where a page's text does not
     heading: bool  # its reader took it for one
+    small: bool  # than the page's text
     large: bool  # than the page's text
     display: bool  # it is set as the title of its page
     numbers: list[PageNumber]  # that may be the page's
     set_off: bool  # a wide gap parts such a number from the rest
     row: list["Line | None"] = field(default_factory=list)  # the blocks beside it. None is one that is content.
     ties: list["Line | None"] = field(default_factory=list)  # those that it reads on with, or that lie further out
+    over: str = ""  # the text straight above it
     row_key: str = ""  # of all its row but a number, since a row is not cut into the same blocks on every page
     left: "Line | None" = None  # the nearest before it in its row
+
+    @property
+    def is_set_apart(self) -> bool:
+        """From the page's text, by more than a gap."""
+        return self.proposed or self.outside or self.small
 
     @property
     def is_number(self) -> bool:
@@ -115,7 +122,7 @@ def _edge(piece: Piece, pieces: Sequence[Piece]) -> Edge | None:
     block, box, sheet = piece.block, piece.box, piece.sheet
     if block.label in _CONTENT or block.parent is not None or len(block.text) > _LONGEST:
         return None
-    if block.label == "footnote" and markers.NOTE_MARK.match(block.text) and not page_numbers.alone(block.text):
+    if block.label == "footnote" and leading(block.text) and not page_numbers.alone(block.text):
         return None
     if box and box[3] - box[1] > _UPRIGHT * (box[2] - box[0]) and len(block.text) > _UPRIGHT:
         return "side" if min(box[2], sheet.width - box[0]) < _MARGIN * sheet.width else None
@@ -153,6 +160,7 @@ def _line(piece: Piece, edge: Edge, em: float, dpi: float | None) -> Line:
         proposed=block.label in FURNITURE,
         outside=outside,
         heading=block.label in HEADINGS,
+        small=bool(block.typeset and block.typeset.size < (1 - _SAME_SIZE) * em),
         large=large,
         display=_is_declared(block) or (large and not is_modest),
         numbers=[found] if found else page_numbers.at_ends(text),
@@ -183,6 +191,8 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
             continue
         gap = _gap(box, other.box, line.edge)
         stacked = other.box[0] < box[2] and box[0] < other.box[2]
+        if stacked and other.box[1] < box[1] and box[1] - other.box[3] < _CLEAR * piece.em:
+            line.over = other.block.text[-_LONGEST:]
         if 2 * (min(box[3], other.box[3]) - max(box[1], other.box[1])) > min(_height(box), _height(other.box)):
             line.row.append(mate)
             if mate and other.box[0] < box[0] and not (line.left and line.left.box and line.left.box > other.box):

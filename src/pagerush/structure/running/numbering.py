@@ -7,7 +7,8 @@ from pagerush.document.page_numbers import PageNumber
 from pagerush.structure.running.margins import Line, Margins
 from pagerush.structure.running.wording import is_label, key
 
-_SERIAL = 1000  # from here a number that rises by one is likelier an invoice's than a page's
+# From here a number that rises by one is likelier an invoice's than a page's: anywhere, and after words at the top.
+_SERIAL, _SERIAL_AT_THE_TOP = 1000, 100
 _LONGEST_PREFIX = 2  # characters, as in "A-12". With more, as in "INV-12", it must stand by itself.
 _NEAR = 0.25  # of the page's width: a value stands this near its label, and a page number further from a title
 
@@ -64,19 +65,23 @@ def _counts(own: _Candidate, witnesses: Sequence[_Candidate], width: int) -> boo
     line, number = own
     is_its_place = number.value == line.page and number.series in ("", "i")
     is_free = line.is_number and not (line.row or line.display)
-    if number.named:
+    if number.named and not line.display:
         return bool(witnesses or is_its_place or is_free or number.total or number.value == 1)
     if line.display:  # a large "12 Ann Orr" on every other page is a running title, and "Question 2" is not
         return not (number.start or line.is_number) and _alternates(own, witnesses)
-    if not witnesses:  # a 1 at the top of the first page may number its first section
-        return is_its_place and is_free and bool(number.total or line.edge == "bottom" or line.page > 1)
-    if is_label(own.before) or (len(number.series) > _LONGEST_PREFIX and not is_free):
+    is_inset = line.box is not None and line.box[0] > _NEAR * width and line.outside
+    if not witnesses:  # a 1 at the top left of the first page may number its first section
+        return is_its_place and is_free and bool(number.total or line.edge == "bottom" or line.page > 1 or is_inset)
+    if is_label(own.before) or is_label(line.over) or (len(number.series) > _LONGEST_PREFIX and not is_free):
+        return False
+    if number.total and len(own.rest.split()) == 1:  # such as "Box 2 of 3"
         return False
     is_set_off = own.is_parted or line.set_off or line.proposed
     if any((key(each.before), key(each.rest)) != (key(own.before), key(own.rest)) for each in witnesses):
         return line.is_number or is_set_off or _alternates(own, witnesses)
     # The same words stand beside it on every page, so it may be their value, as in "Invoice 1041" or "Week 2".
-    is_serial = (number.value >= _SERIAL and not is_its_place) or len(number.series) > _LONGEST_PREFIX
+    serial = _SERIAL_AT_THE_TOP if own.before and line.edge == "top" else _SERIAL
+    is_serial = (number.value >= serial and not is_its_place) or len(number.series) > _LONGEST_PREFIX
     if is_serial and (own.before or line.edge == "top"):
         return False
     if line.is_number:

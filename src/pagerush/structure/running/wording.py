@@ -8,15 +8,18 @@ from pagerush.structure.headings.wording import number_of
 _LONGEST_TITLE = 14  # words
 _CURRENCY = r"(?:[$€£¥₹₩₽₺]|\b(?:EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN)\b)"
 _TOTALS = "(?:sub)?total[e]?|due|balance|amount|sum|summe|gesamt|betrag|saldo|solde|montant|importe|итого"
+_LONGEST_AMOUNT = 7  # words. A company's footer names its capital among many more.
 _AMOUNT = re.compile(
-    rf"{_CURRENCY} ?[-−(]?\d|\d\)? ?(?:{_CURRENCY}|%)|(?i:\b(?:{_TOTALS})\b|合计|合計)\D{{0,24}}\d"
-    r"|^[-−(]?\d[\d ,.'’]*\)?$(?<!^(?:19|20)\d\d)"
+    rf"{_CURRENCY} ?[-−(]?\d|\d\)? ?(?:{_CURRENCY}|%)|(?i:\b(?:{_TOTALS})\b|合计|合計)\D{{0,24}}\d\S*$"
+    r"|^[-−(]?\d[\d ,.'’]*\)?$|(?<![\d.,/-])\d+(?:[.,'’]\d{3})*[.,]\d{2,3}\)?(?: \w{1,3})?$|\d [a-zµ]{1,6}[.\])]?$"
 )
+_TOTAL_LINE = re.compile(rf"(?:(?:{_TOTALS})\W+)+\d|.*{_CURRENCY}", re.IGNORECASE)  # in which 2025 is no year
+_VERSION = re.compile(r"\b(?:v|ver|version|release|rev|revision)\.? ?\d\S*", re.IGNORECASE)
 # A title may have a year, and the number of a part.
-_IN_A_TITLE = re.compile(r"(?<![\d./-])(?:19|20)\d\d(?:[–/-]\d\d(?:\d\d)?)?(?![\d./-])")
+_IN_A_TITLE = re.compile(r"(?<![\d./-])(?:19|20)\d\d(?:[–/-]\d\d(?:\d\d)?)?(?![\d./-]|,\d)(?! ?(?:[$€£%]|[A-Z]{3}\b))")
 _PARTICULAR = re.compile(
-    rf"[\d@=*†‡©]|www\.|://|{_CURRENCY}|[a-z]{{2}}\.$|。"
-    r"|(?i:\b(?:is|are|not|see|please|thousands|millions|(?:in|ex)clud\w+|unaudited|amounts|figures|prices)\b)"
+    rf"[\d@=*†‡©:,;]|www\.|://|{_CURRENCY}|[a-z]{{2}}\.$|。"
+    r"|(?i:\b(?:is|are|in|en|not|see|please|thousands|millions|(?:in|ex)clud\w+|unaudited|amounts|figures|prices)\b)"
 )
 _LABEL = re.compile(
     rf"(?:[:#№]|\b(?:number|no|nr|n°|nummer|numéro|id|ref|invoice|order|receipt|ticket|{_TOTALS}))\.?$", re.IGNORECASE
@@ -44,7 +47,8 @@ def numbered_key(text: str) -> str:
 
 def is_amount(text: str) -> bool:
     """Such a line is content however often it comes: equal bills have equal totals."""
-    return bool(_AMOUNT.search(text))
+    text = text if _TOTAL_LINE.match(text) else _IN_A_TITLE.sub("", text)
+    return len(text.split()) <= _LONGEST_AMOUNT and bool(_AMOUNT.search(_VERSION.sub("", text)))
 
 
 def is_title(text: str) -> bool:
