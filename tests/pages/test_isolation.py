@@ -1,6 +1,7 @@
 """A renderer that crashes or hangs fails one page. Signals to our own child stand in for the PDFs that do that."""
 
 import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,8 +9,8 @@ import psutil
 import pytest
 
 from pagerush.errors import InputError
-from pagerush.pages import Watch, open_source
-from pagerush.pages.children import pool
+from pagerush.pages import Watch, isolation, open_source
+from pagerush.pages.children import Pool, pool
 from support.samples import endless, first_page, pdf, text_at
 
 BOOK = pdf(*(text_at(20, 50, f"Page {number}") for number in range(1, 6)))
@@ -67,3 +68,10 @@ def test_another_thread_can_end_a_wait():
         threading.Timer(0.1, watch.abandoned.set).start()
         with pytest.raises(InputError):
             source.page(1)
+
+
+def test_a_renderer_that_cannot_start_is_named_as_the_cause(monkeypatch, tmp_path):
+    monkeypatch.setattr(isolation, "pool", lambda process_id: Pool())
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent-python"))
+    with pytest.raises(InputError, match=r"no renderer could be started .*absent-python"):
+        open_source(BOOK, watch=Watch())

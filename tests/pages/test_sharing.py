@@ -20,7 +20,6 @@ from support.scripted import ONE_PAGE
 @pytest.fixture
 def pool(monkeypatch):
     pool = Pool()
-    assert isolation.can_isolate()
     monkeypatch.setattr(isolation, "pool", lambda process_id: pool)
     yield pool
     pool._stop()

@@ -5,7 +5,6 @@ limits apply without a change to the global ones of the host program.
 """
 
 import importlib
-import logging
 import math
 import os
 import re
@@ -18,7 +17,6 @@ from PIL.ExifTags import Base as Tag
 
 from pagerush.errors import InputError
 from pagerush.pages.formats import Format
-from pagerush.pages.libtiff import complaints
 from pagerush.pages.limits import MAX_DECODED_PIXELS, MAX_PAGE_PIXELS
 from pagerush.pages.pixels import as_shown, exif_turn
 from pagerush.pages.source import Page, Source, input_error
@@ -65,8 +63,7 @@ class ImageSource(Source):
     def _read(self, number: int, dpi: float) -> Page:
         subject = f"page {number}" if self.page_count > 1 else f"the {self._kind} image"
         try:
-            with complaints() as heard:
-                image = as_shown(self._open(number - 1, subject))
+            image = as_shown(self._open(number - 1, subject))
         except InputError:
             raise
         except (MemoryError, Image.DecompressionBombError) as error:
@@ -74,9 +71,6 @@ class ImageSource(Source):
         except Exception as error:  # Decoders signal bad data with almost every built-in exception.
             problem = f"{subject} is damaged, truncated or in an unsupported encoding; copy or export it again"
             raise input_error(self.name, problem) from error
-        if heard:
-            warning = input_error(self.name, f"{subject} has damaged data, so its picture may be wrong in places")
-            logging.getLogger(__name__).warning("%s", warning)
         return Page(number, image, "", None)
 
     def as_stored(self, number: int) -> "Stored":

@@ -3,14 +3,11 @@
 Each child opens a file when it is first asked for one of its pages.
 """
 
-import logging
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cache
 from itertools import count
 from typing import IO, Any, TypeVar
 
@@ -24,23 +21,12 @@ T = TypeVar("T")
 _MOST_FAILURES = 3  # in one file, after which its other pages are not tried
 
 
-@cache
-def can_isolate() -> bool:
-    """False where no interpreter can be started, as in a frozen program."""
-    if sys.executable and not getattr(sys, "frozen", False):
-        with suppress(OSError, RendererFailure), pool(os.getpid()).lease(Watch()):
-            return True
-    logging.getLogger(__name__).warning("PDFs are rendered in this process, as another one cannot be started")
-    return False
-
-
 def start_renderer(*modules: str) -> None:
     """Lets a child load, with these modules, while this process does, instead of when the first PDF is opened."""
 
     def start() -> None:
-        if can_isolate():
-            with suppress(OSError, RendererFailure), pool(os.getpid()).lease(Watch()) as child:
-                child.send("import", *modules)
+        with suppress(OSError, RendererFailure), pool(os.getpid()).lease(Watch()) as child:  # opening a PDF says why
+            child.send("import", *modules)
 
     threading.Thread(target=start, name="pagerush-renderer-start", daemon=True).start()
 
@@ -102,3 +88,6 @@ class IsolatedSource(Source):
         except RendererFailure as failure:
             self._failures += 1
             raise input_error(self.name, f"{subject} {failure}") from None
+        except OSError as error:
+            problem = f"cannot be read, as no renderer could be started ({error})"
+            raise input_error(self.name, f"{subject} {problem}; check Python and the limit on processes") from None

@@ -13,7 +13,7 @@ from PIL import Image
 from pagerush.pages.children import Watch
 from pagerush.pages.formats import FORMAT_NAMES, HEAD_BYTES, Format, recognise
 from pagerush.pages.images import ImageSource
-from pagerush.pages.isolation import IsolatedSource, can_isolate
+from pagerush.pages.isolation import IsolatedSource
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
 from pagerush.pages.source import Source, input_error
 from pagerush.pages.survey import Survey
@@ -42,7 +42,7 @@ def open_source(
             on_failure.push(resources)
             stream, kind = _open_stream(file, name, resources)
             source: Source
-            if kind is Format.PDF and watch and can_isolate():
+            if kind is Format.PDF and watch:
                 source = IsolatedSource(name, resources, stream, password, max_pixels, watch)
             elif kind is Format.PDF:
                 from pagerush.pages.pdf import PdfSource  # Loading pdfium would slow every start-up.
