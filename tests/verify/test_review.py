@@ -13,7 +13,7 @@ from pagerush.pages.turning import turn_box
 from pagerush.results import Document, PageResult
 from pagerush.verify.figures import unread_figures
 from pagerush.verify.numbers import doubtful_numbers
-from pagerush.verify.review import concerns, reviewed, reviewed_unrepaired
+from pagerush.verify.review import concerns, reviewed
 from pagerush.verify.transcript import is_poor
 from support import pdfs
 
@@ -52,9 +52,9 @@ def test_what_a_page_shows_of_itself(result, expected):
     assert reviewed(reviewed(result)) == reviewed(result)
 
 
-def test_a_difference_is_a_concern_only_where_nothing_repaired_it():
+def test_a_repaired_difference_is_no_concern():
     result = page(Block("text", TOP, "1,350"), comparison=Comparison(0.9, (Difference("1,350", "1,850", 0, 0),)))
-    assert (concerns(reviewed(result)), concerns(reviewed_unrepaired(result))) == ([], ["text is in doubt"])
+    assert concerns(reviewed(result)) == []
 
 
 @pytest.mark.parametrize(

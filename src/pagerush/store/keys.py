@@ -15,7 +15,8 @@ from pagerush.ocr.tesseract import find_reader, is_demanded
 from pagerush.options import Options
 from pagerush.pages import Source
 from pagerush.settings import Settings
-from pagerush.store.pages import PageFolder, holds_format_1
+from pagerush.store.migration import has_pages_to_migrate, migrate
+from pagerush.store.pages import PageFolder
 
 _MODEL_FILES = (".safetensors", ".json", ".jinja")
 
@@ -29,23 +30,24 @@ class Store:
     def __init__(self, out: Path, settings: Settings, options: Options, layout: str) -> None:
         self.out = out
         self._settings, self._options, self._layout = settings, options.resolved(settings.names_a_model), layout
-        self._format_1_keys: dict[str, str] = {}
         self._reader = _reader_identity(options)
 
     def key(self, source: Source) -> str:
+        """Whatever an earlier release stored for the file is migrated to this key first."""
         content = source.digest()
         key = _key(content, self.recipe)
         if self._format_1_recipe:
-            self._format_1_keys[key] = _key(content, self._format_1_recipe)
+            migrate(self.pages(_key(content, self._format_1_recipe)), self.pages(key))
         return key
 
     def pages(self, key: str) -> PageFolder:
-        return PageFolder(self.out, key, self._format_1_keys.get(key))
+        """Naming tesseract gives the same key as finding it, but it has not read a migrated page."""
+        return PageFolder(self.out, key, migrated=not is_demanded(self._options))
 
     def moved(self) -> "Store":
         """The same store for a process in another folder, or on another machine."""
         store = Store(self.out.absolute(), self._settings, self._options, self._layout)
-        store.recipe, store._format_1_recipe = self.recipe, self._format_1_recipe
+        store.recipe, store._format_1_recipe = self.recipe, None  # this process has migrated the pages
         return store
 
     def check_model(self, settings: Settings) -> None:
@@ -72,9 +74,7 @@ class Store:
 
         Its keys lack the checkpoint's prompt, so its pages are taken to have been read with the present one.
         """
-        has_prompt = "page_prompt" in json.loads(self.recipe)
-        is_keyed_alike = self._options.read == "model" and not self._reader and not has_prompt
-        if self._options.read == "text" or is_keyed_alike or is_demanded(self._options) or not holds_format_1(self.out):
+        if self._options.read == "text" or is_demanded(self._options) or not has_pages_to_migrate(self.out):
             return None
         try:
             return self._recipe("model", None, None)

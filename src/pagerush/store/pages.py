@@ -10,34 +10,34 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+from pagerush.document import Usage
 from pagerush.engine import Completion
 from pagerush.errors import OutputError
 from pagerush.results import PageResult
 from pagerush.store.writing import printable, replace_file
-from pagerush.verify.review import reviewed_unrepaired
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 FOLDER = ".pagerush"
-FORMAT = 2  # Format 1 has the page alone. Every later release must read both.
+FORMAT = 2  # `migration` brings earlier ones up to it
 # Raise this when parsing, layout or repair gets better. Stored pages are then made again from their completions.
 READER = 4
-_FORMAT_1_START = b'{"format": 1,'
 _MOST_TRACKS = 100_000  # rows or columns. Writers make a list of that length.
+# Takes the place of an older reader's page, whose fields may no longer fit. Only its completions are used.
+_OUTDATED = PageResult(0, 0, 0, "failed", "", [], Usage(), "an earlier release stored it; run the command again")
 
 
 @dataclass(frozen=True)
 class Record:
     page: PageResult
     completions: Mapping[str, Completion] = field(default_factory=dict)  # by the keys of their queries
-    reader: int | None = None  # the READER that made the page. Format 1 has none, and so stays as it is.
+    reader: int | None = None  # the READER that made the page. A migrated page has none, and stays as it is.
 
     def __post_init__(self) -> None:
         blocks = self.page.blocks
@@ -49,18 +49,21 @@ class Record:
 
     @property
     def final(self) -> bool:
-        """Only a failure, or a better reader, might make it otherwise the next time."""
-        return self.page.status != "failed" and (self.reader is None or self.reader >= READER)
+        """Whether it is used as it is, and not read or made again."""
+        return self.page.status != "failed"
 
 
 class PageFolder:
-    """The stored pages of one file, read one way. For one that is absent, a page in format 1 under `older` serves."""
+    """The stored pages of one file, read one way. Without `migrated`, such pages count as absent."""
 
-    def __init__(self, out: Path, key: str, older: str | None = None) -> None:
-        self._older = PageFolder(out, older) if older else None
+    def __init__(self, out: Path, key: str, migrated: bool = True) -> None:
+        self._takes_migrated = migrated
         self.folder = out / FOLDER / "pages" / key[:2] / key
 
     def put(self, page: PageResult, completions: Mapping[str, Completion] = {}) -> None:
+        """A failure keeps the completions that the page had, for the next try."""
+        if page.status == "failed" and (earlier := self.record(page.number)):
+            completions = {**earlier.completions, **completions}
         replace_file(self.path(page.number), dumped(page, completions))
 
     def record(self, number: int) -> Record | None:
@@ -71,12 +74,14 @@ class PageFolder:
             if content["format"] > FORMAT:
                 problem = "a later release of pagerush stored this page; upgrade, or choose another output folder"
                 raise OutputError(f"{path}: {problem}")
+            if (content.get("reader") or READER) < READER:
+                content["page"] = _content(_OUTDATED)
             record = _decoder().validate_python(content)
-            page = reviewed_unrepaired(record.page) if record.reader is None else record.page
-            return replace(record, page=replace(page, number=number, resumed=True))
+            if record.reader is None and not self._takes_migrated:
+                return None
+            return replace(record, page=replace(record.page, number=number, resumed=True))
         except OSError:
-            older = self._older.record(number) if self._older else None
-            return older if older and older.reader is None and older.final else None
+            return None
         except (ValueError, LookupError, TypeError) as error:
             cause = printable(" ".join(str(error).split("[type=")[0].split()))
             logging.getLogger(__name__).warning("%s is damaged, so its page is read again (%s)", path, cause)
@@ -113,21 +118,14 @@ class StoredPages(Sequence[PageResult]):
         raise OutputError(f"{printable(str(self._folder.path(number)))}: it has gone; run the command again")
 
 
-def dumped(page: PageResult, completions: Mapping[str, Completion] = {}) -> bytes:
+def dumped(page: PageResult, completions: Mapping[str, Completion] = {}, *, migrated: bool = False) -> bytes:
     kept = {key: asdict(each) for key, each in completions.items() if each.finish != "failed"}
-    return _encoded({"format": FORMAT, "page": _content(page), "completions": kept, "reader": READER})
+    reader = None if migrated else READER
+    return _encoded({"format": FORMAT, "reader": reader, "page": _content(page), "completions": kept})
 
 
 def loaded(data: bytes) -> PageResult:
     return _decoder().validate_python(json.loads(data)).page
-
-
-def holds_format_1(out: Path) -> bool:
-    for path in (out / FOLDER / "pages").glob("*/*/*.json"):
-        with suppress(OSError), path.open("rb") as file:
-            if file.read(len(_FORMAT_1_START)) == _FORMAT_1_START:
-                return True
-    return False
 
 
 def digest(pages: Sequence[PageResult]) -> str:
@@ -148,6 +146,7 @@ def _encoded(content: object) -> bytes:
 
 @cache
 def _decoder() -> "TypeAdapter[Record]":
+    """Fields that it does not know are ignored."""
     from pydantic import ConfigDict, TypeAdapter, with_config  # it would slow a run that stores nothing
 
     return TypeAdapter(with_config(ConfigDict(val_json_bytes="base64", allow_inf_nan=False))(Record))

@@ -46,15 +46,6 @@ def reviewed_at(page: Content, found: Sequence[Review]) -> Content:
     return replace(page, review=tuple(review))
 
 
-def reviewed_unrepaired(page: Content) -> Content:
-    """For a page that was stored in format 1, whose differences from the text layer are still in its text."""
-    if not (check := page.comparison):
-        return reviewed(page)
-    boxes = [page.blocks[each.block].box for each in check.differences if 0 <= each.block < len(page.blocks)]
-    boxes += [None] * bool(check.skipped or not check.related)
-    return reviewed(page, *(Review("doubtful_text", box or _whole(page)) for box in boxes))
-
-
 def problem(page: PageContent) -> str | None:
     """Why the page is incomplete, if it is."""
     return None if page.complete else page.error or _PROBLEMS.get(page.status, page.status)

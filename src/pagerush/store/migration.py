@@ -1,0 +1,51 @@
+"""Brings pages that release 0.1.0 stored, in format 1, into today's format and under today's keys.
+
+A key holds its file's digest, so a file's pages are migrated when that file is converted. Nothing is moved or deleted,
+each page is written in one step, and every run writes the same bytes. So the next run finishes what a crash left
+undone, and two runs may migrate at once.
+
+These pages have no completions from which to make them again. Their `reader` is None, which keeps them as they are.
+"""
+
+from pathlib import Path
+
+from pagerush.document import Review
+from pagerush.results import PageResult
+from pagerush.store.pages import FOLDER, PageFolder, dumped
+from pagerush.store.writing import replace_file
+from pagerush.verify.review import reviewed
+
+_FORMAT_1 = b'{"format": 1,'
+# A migrated page may have replaced its original, so it is a source for other ways of reading in its turn.
+_SOURCES = (_FORMAT_1, b'{"format": 2, "reader": null,')
+
+
+def has_pages_to_migrate(out: Path) -> bool:
+    return any(_starts_with(path, *_SOURCES) for path in (out / FOLDER / "pages").glob("*/*/*.json"))
+
+
+def migrate(old: PageFolder, new: PageFolder) -> None:
+    """They may be the same folder. A page that `new` has in today's format is left alone."""
+    for number in (int(path.stem) for path in old.folder.glob("*.json") if path.stem.isdecimal()):
+        target = new.path(number)
+        is_wanted = not target.exists() or _starts_with(target, _FORMAT_1)
+        if is_wanted and _starts_with(old.path(number), *_SOURCES) and (page := old.finished(number)):
+            replace_file(target, dumped(_with_review(page), migrated=True))
+
+
+def _starts_with(path: Path, *starts: bytes) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(max(map(len, starts))).startswith(starts)
+    except OSError:
+        return False
+
+
+def _with_review(page: PageResult) -> PageResult:
+    """Format 1 has no `review`, and the differences from the text layer are still in its text."""
+    boxes = []
+    if check := page.comparison:
+        boxes = [page.blocks[each.block].box for each in check.differences if 0 <= each.block < len(page.blocks)]
+        boxes += [None] * bool(check.skipped or not check.related)
+    whole = 0, 0, page.width, page.height
+    return reviewed(page, *(Review("doubtful_text", box or whole) for box in boxes))
