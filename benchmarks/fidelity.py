@@ -14,9 +14,9 @@ import corpus
 from corpus import Reference
 from pagerush import Converter, PageResult
 from pagerush.backends.base import Span
-from pagerush.conversion import Options
 from pagerush.engine import Engine, Request
 from pagerush.models import Model
+from pagerush.options import Options
 from pagerush.settings import Settings
 from report import error_rate, heading, machine, row
 

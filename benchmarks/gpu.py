@@ -21,11 +21,11 @@ import transformers
 
 from pagerush.backends import open_backend
 from pagerush.checkpoints import find_checkpoint, read_json
-from pagerush.conversion import Options
 from pagerush.engine import Completion, Engine, Request
 from pagerush.engine.sizing import fitting_batch_size
 from pagerush.errors import ModelError, PagerushError
 from pagerush.models import ALIASES, Model, load_model
+from pagerush.options import Options
 from pagerush.pages import DEFAULT_DPI, open_source
 from pagerush.samples import SAMPLES
 from random_checkpoint import write_random_checkpoint

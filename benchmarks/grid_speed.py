@@ -12,9 +12,9 @@ import corpus
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.blocks import area
-from pagerush.conversion import Options
 from pagerush.engine import Request
 from pagerush.models.granite_docling import GraniteDocling
+from pagerush.options import Options
 from pagerush.regions import Region, select
 from pagerush.settings import Settings
 from report import heading, machine, row

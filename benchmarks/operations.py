@@ -14,9 +14,9 @@ from limits import Limits, measure_limits
 from pagerush.backends.base import Precision
 from pagerush.backends.cpu import CpuBackend
 from pagerush.backends.cpu.cores import usable_cores
-from pagerush.conversion import Options
 from pagerush.engine import Engine
 from pagerush.models import load_model
+from pagerush.options import Options
 from report import heading, machine, row
 
 OTHERS = ("delta_rule", "normalize", "normalize_heads", "gate", "add", "take", "concatenate")

@@ -20,11 +20,11 @@ from pagerush.backends.cpu import CpuBackend
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import Tensors
 from pagerush.checkpoints.quantizing import Recipe, quantize
-from pagerush.conversion import Options
 from pagerush.models.loading import Loader
 from pagerush.models.unlimited_ocr import UnlimitedOcr, views
 from pagerush.models.unlimited_ocr.config import Config, read_config
 from pagerush.models.unlimited_ocr.encoder import Encoder
+from pagerush.options import Options
 from pagerush.pages import Page, open_source
 from pagerush.samples import SAMPLES
 from pagerush.settings import Settings

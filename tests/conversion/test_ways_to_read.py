@@ -9,9 +9,10 @@ import pytest
 
 from pagerush import Converter, ModelError, PageResult, UsageError, convert
 from pagerush.cli import main
-from pagerush.conversion import Options, pipeline, rendering
+from pagerush.conversion import pipeline, rendering
 from pagerush.conversion.events import PageSoFar
 from pagerush.models import parse_reply
+from pagerush.options import Options
 from pagerush.settings import Settings
 from pagerush.store.keys import Store
 from support import faults

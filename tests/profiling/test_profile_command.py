@@ -15,9 +15,9 @@ import pytest
 from PIL import Image
 
 from pagerush import Converter
-from pagerush.conversion import Options
 from pagerush.errors import InputError, UsageError
 from pagerush.models.granite_docling import GraniteDocling
+from pagerush.options import Options
 from pagerush.profiling.folder import ResultFolder
 from pagerush.profiling.plan import Plan
 from pagerush.profiling.scoring import body_text, normalise

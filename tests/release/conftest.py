@@ -1,7 +1,7 @@
-"""What release 0.1.0 promised. Its surface may grow, and nothing in it may go or change.
+"""What the user docs of release 0.2.0 show, and the output folders of each release. Nothing in them may go or change.
 
-The files in 0.1.0/ were recorded from that release and are never edited to make a test pass. A text file holds one fact
-a line, so an addition to pagerush is only a fact that is not listed.
+The files in a release's folder were recorded from that release and are never edited to make a test pass. A text file
+holds one fact a line, so an addition to pagerush is only a fact that is not listed.
 """
 
 from pathlib import Path
@@ -11,7 +11,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def release():
-    return Path(__file__).with_name("0.1.0")
+    return Path(__file__).with_name("0.2.0")
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,6 @@ import typer
 from pagerush.cli import app
 
 PROGRAM = typer.main.get_command(app)
-# Now, and as released. A higher limit still takes all that the lower one took.
-RAISED_LIMITS = {"serve --max-pages: integer; default 1000": "serve --max-pages: integer; default 200"}
 
 
 def takes(parameter):
@@ -35,7 +33,7 @@ def all_facts():
 
 
 def test_every_flag_keeps_its_spellings_default_and_variable(lost):
-    assert lost("flags.txt", [RAISED_LIMITS.get(fact, fact) for fact in all_facts()]) == []
+    assert lost("flags.txt", all_facts()) == []
 
 
 def test_a_released_command_requires_nothing_new(release):

@@ -3,8 +3,10 @@
 import json
 
 from pagerush import Block, Converter, Document, PageResult
-from pagerush.document import Usage
-from support.released import PDF, REPLY, fields
+from pagerush.blocks import Cell, Run
+from pagerush.document import Review, Usage
+from pagerush.export.formats import render
+from support.released import BOOK, PDF, REPLY, fields
 from support.tiny import script
 
 
@@ -15,11 +17,20 @@ def facts(checkpoint):
     assert json.loads(read.to_json()) == read.to_dict()
     assert read.to_dict()["format"] == 1
 
-    # What a scripted model cannot give: a doubt, a form's field and a failure.
+    # What a scripted model cannot give: a doubt, a form's field, styles, a repair, a review and a failure.
     blocks = [Block("text", None, "unsure", scores=(0.1,)), Block("key_value", None, "Name: Ada")]
-    pages = [PageResult(1, 9, 9, "ok", "", blocks, Usage()), PageResult(2, 0, 0, "failed", "", [], Usage(), "damaged")]
-    for document in (read, Document("a.pdf", "a model", pages)):
+    runs = (Run("text", "850", struck=True), Run("code", "x", attached=True))
+    blocks.append(Block("text", (0, 0, 9, 9), runs=runs, reason="inline_formula", before="350x"))
+    blocks.append(Block("table", (0, 0, 9, 9), cells=(Cell("850x", 0, 0, runs=runs),)))
+    review, removed = (Review("doubtful_text", (0, 0, 9, 9)),), (Block("text", (0, 0, 9, 9), "invented"),)
+    pages = [
+        PageResult(1, 9, 9, "ok", "", blocks, Usage(), review=review, removed=removed, label="iv"),
+        PageResult(2, 0, 0, "failed", "", [], Usage(), "damaged"),
+    ]
+    for document in (read, converter.convert(BOOK, read="text"), Document("a.pdf", "a model", pages)):
         yield from fields(json.loads(document.to_json(figure_folder="a_figures")), "document")
+    for line in render(read, "chunks").splitlines():
+        yield from fields(json.loads(line), "chunk")
 
 
 def test_every_field_keeps_its_name_and_type(tiny_checkpoint, lost):

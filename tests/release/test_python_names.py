@@ -1,8 +1,7 @@
-"""The Python names of the release: those that its docs name, and those that its packages export."""
+"""The Python names that the release's docs and examples show."""
 
 import inspect
 import pkgutil
-from importlib.util import find_spec
 
 import pikepdf
 import pytest
@@ -10,48 +9,10 @@ import pytest
 import pagerush
 from pagerush.pages import is_blank, limits, open_source, parse_pages
 from pagerush.regions import Region
-from support.released import PDF, REPLY
+from support.released import BOOK, PDF, REPLY
 from support.samples import encoded, noise, pdf
 from support.scripted import INK, THREE_PAGES
 from support.tiny import script
-
-ANY = object()  # a default whose value is no part of the promise
-
-
-def page_result_signature(
-    number,
-    width,
-    height,
-    status,
-    raw,
-    blocks,
-    usage,
-    error=None,
-    dpi=None,
-    figures=ANY,
-    loops_recovered=0,
-    rotation=0,
-    comparison=None,
-    resumed=False,
-): ...
-
-
-def block_signature(
-    label,
-    box=None,
-    text="",
-    level=None,
-    depth=None,
-    number=None,
-    checked=None,
-    language=None,
-    picture_class=None,
-    cells=(),
-    runs=(),
-    parent=None,
-    scores=(),
-): ...
-
 
 # Keywords that the release took through `**` are tested by calling, below.
 SIGNATURES = {
@@ -61,24 +22,21 @@ SIGNATURES = {
     "Converter.convert": lambda self, file: ...,
     "Converter.pages": lambda self, file: ...,
     "Converter.convert_all": lambda self, files: ...,
-    "Document": lambda source, model, pages, origin=None, password=None: ...,
-    "Document.to_markdown": lambda self, headers=False, *, figure_folder=None: ...,
-    "Document.to_dict": lambda self, headers=False, *, figure_folder=None: ...,
-    "Document.to_json": lambda self, headers=False, *, figure_folder=None: ...,
-    "Document.to_html": lambda self, headers=False: ...,
-    "Document.to_pdf": lambda self: ...,
-    "PageResult": page_result_signature,
-    "Block": block_signature,
-    "blocks.Cell": lambda text, row, column, rowspan=1, colspan=1, header=None: ...,
-    "blocks.Run": lambda kind, text: ...,
-    "document.Usage": lambda prompt_tokens=0, completion_tokens=0, steps=0, seconds=0.0: ...,
-    "regions.Region": lambda label, box, score=1.0: ...,
-    "pages.open_source": lambda file, *, password=None, name=None, max_pixels=250_000_000, watch=None: ...,
+    "parse": lambda raw, model="granite-docling", *, width=1000, height=1000, number=1: ...,
+    "Document": lambda source, model, pages: ...,
+    "Document.to_markdown": lambda self, headers=False, *, page_markers=False: ...,
+    "Document.to_dict": lambda self: ...,
+    "Document.to_json": lambda self: ...,
+    "Document.to_html": lambda self: ...,
+    "Document.to_pdf": lambda self, *, replace_ocr=False: ...,
+    "Document.to_xlsx": lambda self: ...,
+    "Document.chunks": lambda self, chunk_size=2000: ...,
+    "regions.Region": lambda label, box: ...,
+    "pages.open_source": lambda file: ...,
     "pages.parse_pages": lambda spec: ...,
     "pages.is_blank": lambda image: ...,
-    "pages.PageSelection.numbers": lambda self, page_count: ...,
-    "pages.Source.page": lambda self, number, dpi=144: ...,
-    "pages.Page": lambda number, image, text, dpi, words=(), text_turn=None: ...,
+    "server.running.serve": lambda load, config: ...,
+    "server.ServerConfig": lambda *, read="auto": ...,
 }
 CONVERTER_DEFAULTS = {
     "revision": None,
@@ -94,6 +52,10 @@ CONVERTER_DEFAULTS = {
     "layout": "PaddlePaddle/PP-DocLayoutV3_onnx",
 }
 METHOD_DEFAULTS = {
+    "read": "auto",
+    "ocr": "auto",
+    "languages": "eng",
+    "strict": False,
     "pages": None,
     "dpi": None,
     "password": None,
@@ -119,28 +81,16 @@ def converter(tiny_checkpoint):
     return converter
 
 
-def test_every_exported_name_is_still_exported(release):
-    needs = {"pagerush.backends.torch": "torch", "pagerush.backends.mlx": "mlx"}
-    needs["pagerush.backends.torch.kernels"] = "triton"
-    gone = []
-    for package, name in map(str.split, (release / "exports.txt").read_text().splitlines()):
-        if package not in needs or find_spec(needs[package]):
-            module = pkgutil.resolve_name(package)
-            if name not in module.__all__ or not hasattr(module, name):
-                gone.append(f"{package}.{name}")
-    assert gone == []
-
-
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_a_call_that_fitted_a_signature_still_does(name):
     released = inspect.signature(SIGNATURES[name]).parameters.values()
-    now = inspect.signature(pkgutil.resolve_name(f"pagerush:{name}" if name[0].isupper() else f"pagerush.{name}"))
+    now = inspect.signature(pkgutil.resolve_name(f"pagerush.{name}"))
     in_order = [each.name for each in released if each.kind is not each.KEYWORD_ONLY]
     assert now.bind(*in_order).arguments == {each: each for each in in_order}
     now.bind(**{each.name: None for each in released})
     now.bind(**{each.name: None for each in released if each.default is each.empty})
     for each in released:
-        if each.default is not each.empty and each.default is not ANY and each.name in now.parameters:
+        if each.default is not each.empty and each.name in now.parameters:
             assert now.parameters[each.name].default == each.default, each.name
 
 
@@ -216,28 +166,57 @@ def test_a_function_of_regions_is_a_layout(tiny_grids):
 def test_results_keep_their_attributes(converter):
     document = converter.convert(PDF, rotate=0)
     assert (document.complete, document.raw, document.markdown) == (True, REPLY, document.to_markdown())
-    assert "Hives" not in document.markdown and "Hives" in document.to_markdown(headers=True)
+    book = converter.convert(BOOK, read="text")
+    assert book.markdown.count("Hives") < book.to_markdown(headers=True).count("Hives")
     assert "Bees" in document.to_html() and document.to_pdf().startswith(b"%PDF")
 
     [page], [written] = document.pages, document.to_dict()["pages"]
+    assert isinstance(page, pagerush.PageResult) and isinstance(page.blocks[0], pagerush.Block)
     assert page.complete and next(iter(page.figures.values())).startswith(b"\x89PNG")
 
     def same(result, content, names):
         for name in names.split():
             assert getattr(result, name) == content.get(name), name
 
-    same(page, written, "number width height dpi status error markdown raw rotation loops_recovered confidence")
+    same(page, written, "number label width height status error markdown raw rotation confidence")
     same(page.usage, written["usage"], "prompt_tokens completion_tokens steps seconds")
     layer = written["text_layer"]
     assert (page.comparison.agreement, list(page.comparison.skipped)) == (layer["agreement"], layer["skipped"])
-    same(page.comparison.differences[0], layer["differences"][0], "model layer block start")
+    same(page.comparison.differences[0], layer["differences"][0], "model layer block start corrected")
     for block, content in zip(page.blocks, written["blocks"], strict=True):
         assert (block.box and list(block.box)) == content["box"]
-        same(block, content, "label text level depth number checked language picture_class parent confidence")
+        same(block, content, "label text source reason before confidence parent")
+        same(block, content, "level depth number checked language picture_class")
         for cell, cell_content in zip(block.cells, content.get("cells", ()), strict=True):
             same(cell, cell_content, "text row column rowspan colspan header")
         for run, run_content in zip(block.runs, content.get("runs", ()), strict=True):
             same(run, run_content, "kind text")
+
+
+def test_chunks_and_tables_keep_their_attributes(converter):
+    document = converter.convert(PDF, rotate=0)
+    chunk = next(chunk for chunk in document.chunks(1000) if "Honey" in chunk.text)
+    (page, box), *_ = chunk.boxes
+    assert (list(chunk.headings), list(chunk.pages), chunk.source) == (["Summer"], [1], document.source)
+    assert (page, len(box)) == (1, 4)
+    [table] = document.tables
+    assert (list(table.columns), list(map(list, table.body)), len(table.rows)) == (["Month", "Yield"], [["1", "2"]], 2)
+    assert (table.caption, list(table.pages), len(table.cells)) == ("Weights", [1], 4)
+    assert document.to_xlsx().startswith(b"PK")
+
+
+def test_a_strict_caller_gets_the_document_with_its_review(converter):
+    with pytest.raises(pagerush.ReviewError) as caught:
+        converter.convert(PDF, rotate=0, max_tokens=2, strict=True)
+    document = caught.value.document
+    assert isinstance(caught.value, pagerush.InputError) and document.review == {1: document.pages[0].review}
+    assert ("incomplete", (0, 0, 400, 200)) in [(place.reason, place.box) for place in document.review[1]]
+
+
+def test_parsed_replies_make_a_document():
+    page = pagerush.parse(REPLY, number=2, finish_reason="length", revision=None)
+    assert (page.number, page.status) == (2, "truncated")
+    assert "Honey" in pagerush.Document("book.pdf", "granite-docling", [page]).markdown
 
 
 @pytest.mark.parametrize("name", ["InputError", "UsageError", "ModelError", "OutputError"])
@@ -261,6 +240,5 @@ def test_limits_keep_their_names_and_values():
         "MAX_IMAGE_PIXELS": 250_000_000,
         "MAX_TIFF_FRAMES": 100_000,
         "MAX_PIPE_BYTES": 4 * 2**30,
-        "RENDER_SECONDS": 120,
     }
     assert {name: getattr(limits, name) for name in released} == released

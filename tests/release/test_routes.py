@@ -9,7 +9,7 @@ from pagerush.backends.cpu import CpuBackend
 from pagerush.engine import Engine
 from pagerush.models import load_model
 from support.harness import body, data_url, events, file, image, in_thread, png
-from support.released import PDF, REPLY, fields
+from support.released import BOOK, PDF, REPLY, fields
 from support.tiny import script
 
 EVERYTHING = {"include_image_base64": True, "include_blocks": True, "extract_header": True, "extract_footer": True}
@@ -43,8 +43,12 @@ def replies(client, prefix):
     for granularity, document in (("word", {"file_id": identifier}), ("block", {"document_url": data_url(PDF)})):
         request = {"model": "any", "document": document, "pages": [0], "table_format": "html", **EVERYTHING}
         yield "POST /ocr", client.post(f"{prefix}/ocr", json=request | {"confidence_scores_granularity": granularity})
+    request = {"model": "any", "document": {"document_url": data_url(BOOK)}, "read": "text", **EVERYTHING}
+    yield "POST /ocr", client.post(f"{prefix}/ocr", json=request)
     yield "DELETE /files/ID", client.delete(f"{prefix}/files/{identifier}")
     yield "GET /files/ID (deleted)", client.get(f"{prefix}/files/{identifier}")
+    form = {"to_formats": ["md", "text", "html"], "image_export_mode": "embedded", "page_range": [1, 1]}
+    yield "POST /convert/file", client.post(f"{prefix}/convert/file", files={"files": ("a.pdf", PDF)}, data=form)
     yield "GET /metrics", client.get(f"{prefix}/metrics")
     yield "GET /", client.get("/")
 

@@ -12,6 +12,7 @@ from pagerush.blocks import Block
 from pagerush.document import Usage
 from pagerush.errors import OutputError, UsageError
 from pagerush.export.figures import is_figure_folder
+from pagerush.export.options import OutputOptions
 from pagerush.results import Document, PageResult
 from pagerush.store.folder import OutputFolder
 from support.systems import posix
@@ -24,18 +25,23 @@ def document(text="é", figures=0):
 
 
 def files(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    found = (path for path in folder.rglob("*") if path.is_file() and ".pagerush" not in path.parts)
+    return sorted(path.relative_to(folder).as_posix() for path in found)
+
+
+def output_folder(folder, inputs, formats):
+    return OutputFolder(folder, inputs, formats, OutputOptions())
 
 
 def write(folder, source, result, formats=("md",)):
     source = Path(source)
-    return OutputFolder(folder, [(source, Path(source.name))], formats).write(source, result)
+    return output_folder(folder, [(source, Path(source.name))], formats).write(source, result)[0]
 
 
 def test_formats_and_figures_in_a_mirrored_tree(tmp_path):
     source = Path("in/x/a.b.pdf")
-    output = OutputFolder(tmp_path / "out", [(source, Path("x/a.b.pdf"))], ["md", "json", "raw", "md"])
-    md, js, raw = output.write(source, document(figures=1))
+    output = output_folder(tmp_path / "out", [(source, Path("x/a.b.pdf"))], ["md", "json", "raw", "md"])
+    md, js, raw = output.write(source, document(figures=1))[0]
     assert files(tmp_path / "out") == [
         "x/a.b.json",
         "x/a.b.md",
@@ -77,14 +83,14 @@ def test_links_lead_to_the_figures(tmp_path, stem):
 @pytest.mark.parametrize("order", [list, reversed])
 def test_equal_stems(tmp_path, expected, order):
     inputs = [(Path(name), Path(Path(name).name)) for name in order(expected)]
-    output = OutputFolder(tmp_path, inputs, ["md"])
-    assert {path.as_posix(): output.write(path, document())[0].name for path, _ in inputs} == expected
+    output = output_folder(tmp_path, inputs, ["md"])
+    assert {path.as_posix(): output.write(path, document())[0][0].name for path, _ in inputs} == expected
     assert len(files(tmp_path)) == len(expected)
 
 
 def test_names_avoid_mirrored_folders_and_stay_inside(tmp_path):
     inputs = [(Path(name), Path(name)) for name in ("a.pdf", "a.md/b.pdf", "../c.pdf", "/d.pdf")]
-    output = OutputFolder(tmp_path / "out", inputs, ["md"])
+    output = output_folder(tmp_path / "out", inputs, ["md"])
     for path, _ in inputs:
         output.write(path, document())
     assert files(tmp_path) == ["out/a.md/b.md", "out/a.pdf.md", "out/c.md", "out/d.md"]
@@ -104,8 +110,8 @@ def test_an_input_is_never_written_over(tmp_path, route):
 def test_a_figure_that_is_an_input_is_kept(tmp_path):
     write(tmp_path, "a.pdf", document(figures=2))
     figure = tmp_path / "a_figures/page2-figure2.png"
-    output = OutputFolder(tmp_path, [(Path("a.pdf"), Path("a.pdf")), (figure, Path(figure.name))], ["md"])
-    assert output.write(Path("a.pdf"), document(figures=1)) == [tmp_path / "a.pdf.md"]
+    output = output_folder(tmp_path, [(Path("a.pdf"), Path("a.pdf")), (figure, Path(figure.name))], ["md"])
+    assert output.write(Path("a.pdf"), document(figures=1))[0] == [tmp_path / "a.pdf.md"]
     assert figure.read_bytes() == b"png2"
 
 
@@ -127,7 +133,7 @@ def test_a_second_run_replaces_the_first(tmp_path):
 def test_a_file_in_place_of_the_folder(tmp_path, folder):
     (tmp_path / "two\nlines").touch()
     with pytest.raises(OutputError, match=r"^.*two\\nlines.*a file is where a folder is needed\. Move.*\Z"):
-        OutputFolder(tmp_path / folder, [], ["md"])
+        output_folder(tmp_path / folder, [], ["md"])
 
 
 def test_a_folder_that_cannot_be_written(tmp_path):
@@ -135,7 +141,7 @@ def test_a_folder_that_cannot_be_written(tmp_path):
     if os.access(tmp_path, os.W_OK):
         pytest.skip("this user can write anywhere")
     with pytest.raises(OutputError, match="permission denied"):
-        OutputFolder(tmp_path, [], ["md"])
+        output_folder(tmp_path, [], ["md"])
 
 
 def test_a_folder_in_place_of_a_result(tmp_path):
@@ -163,6 +169,6 @@ def test_a_full_disk_leaves_the_old_result(tmp_path, monkeypatch):
 
 def test_wrong_usage(tmp_path):
     with pytest.raises(UsageError, match="docx"):
-        OutputFolder(tmp_path, [], ["docx"])
+        output_folder(tmp_path, [], ["docx"])
     with pytest.raises(UsageError, match="not an input"):
-        OutputFolder(tmp_path, [], ["md"]).write(Path("a.pdf"), document())
+        output_folder(tmp_path, [], ["md"]).write(Path("a.pdf"), document())

@@ -9,6 +9,7 @@ import pytest
 
 from pagerush.blocks import Block, Cell
 from pagerush.document import Usage
+from pagerush.export.options import OutputOptions
 from pagerush.results import Document, PageResult
 from pagerush.store import folder
 from pagerush.store.folder import OutputFolder
@@ -28,7 +29,7 @@ def write(out, word="old", count=1, formats=FORMATS):
     blocks = [*[Block("picture", (0, 0, 1, 1))] * count, *(b for t in tables for b in (t, Block("text", text=word)))]
     figures = {n: f"{word} {n}".encode() for n in range(count)}
     document = Document("a.pdf", "m", [PageResult(1, 1, 1, "ok", word, blocks, Usage(), figures=figures)])
-    return OutputFolder(out, [(SOURCE, SOURCE)], formats, receipts=True).write(SOURCE, document)
+    return OutputFolder(out, [(SOURCE, SOURCE)], formats, OutputOptions()).write(SOURCE, document)[0]
 
 
 def edit(path):

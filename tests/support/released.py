@@ -12,6 +12,14 @@ _LAYER = [
     "This whole sentence was never read by anybody at all",
 ]
 PDF = pdf(image(0, 0, 200, 100, noise(400, 200)) + lines(10, 20, _LAYER, 5, leading=20, mode=3), size=(200, 100))
+# A running header and a page number need other pages for their proof.
+_BODIES = ("Clover flowers in June.", "Limes follow it in July.", "Heather ends the season.")
+BOOK = pdf(
+    *(
+        lines(72, 40, ["Hives"]) + lines(72, 200, [body]) + lines(300, 760, [str(n)])
+        for n, body in enumerate(_BODIES, 1)
+    )
+)
 REPLY = page(
     element("page_header", "Hives"),
     element("title", "Bees"),

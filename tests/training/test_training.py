@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 from pagerush import Converter, InputError, UsageError
 from pagerush.checkpoints.container import Container
 from pagerush.cli import app
-from pagerush.conversion import Options
 from pagerush.engine import Engine
 from pagerush.engine.drafting.mtp import MtpDrafter
+from pagerush.options import Options
 from pagerush.training import run, transcripts
 from pagerush.training.plan import Plan
 from support.tiny import noise

@@ -23,7 +23,6 @@ from pagerush.backends.picking import Picked, Picks, Wanted
 from pagerush.backends.recurrence import DeltaWeights, Recurrence
 from pagerush.backends.schedule import Schedule
 from pagerush.errors import UsageError
-from pagerush.lazy import released_as
 
 Array: TypeAlias = Any
 Matrix: TypeAlias = Any
@@ -130,7 +129,6 @@ class Span:
     rows: int
 
 
-@released_as(best="argmax", cache="kv_cache", head="lm_head", mixture="moe")
 class Backend(ABC):
     name: str
     description: str  # the device, in a few words

@@ -7,6 +7,4 @@ from pagerush.checkpoints.template import ChatTemplate
 from pagerush.checkpoints.tensors import Tensors
 from pagerush.checkpoints.tokenizer import Tokenizer
 
-Layout = CheckpointFormat  # its name in the first release
-
-__all__ = ["ChatTemplate", "CheckpointFormat", "Layout", "Tensors", "Tokenizer", "find_checkpoint", "read_json"]
+__all__ = ["ChatTemplate", "CheckpointFormat", "Tensors", "Tokenizer", "find_checkpoint", "read_json"]

@@ -14,17 +14,15 @@ from pagerush.checkpoints.container import FLOATS, Container, Entry
 from pagerush.checkpoints.files import read_json, weight_files
 from pagerush.checkpoints.formats import LANGUAGE, CheckpointFormat, is_mlx, mtp_prefix
 from pagerush.errors import ModelError
-from pagerush.lazy import released_as
 
 
-@released_as(split_head="split_mtp_head")
 class Tensors:
     """A missing, misshapen or leftover tensor is an error that names it. `int8` prefers a file of int8 experts."""
 
     def __init__(
         self,
         folder: Path,
-        layout: CheckpointFormat | None = None,
+        format: CheckpointFormat | None = None,
         int8: bool = False,
         files: Sequence[Path] | None = None,
     ) -> None:
@@ -33,7 +31,7 @@ class Tensors:
         self._container = Container(self.files)
         self._prefix = ""
         self._unread = dict(self._container.entries)
-        self._mlx = layout if is_mlx(list(self._unread)) else None
+        self._mlx = format if is_mlx(list(self._unread)) else None
         self.one_added = self._mlx is not None  # to the norms that multiply by 1 + weight
         self.has_int8_experts = any(name.endswith(".weight_scales") for name in self._unread)
         if any(name.endswith(".scales") for name in self._unread):

@@ -32,7 +32,7 @@ def quantize(
     recipe = quantizing.Recipe(bits, group_size, layout)
     files.check_new_folder(out)
     family, folder = find_model(model, revision, "copy")
-    sizes = quantizing.quantize(folder, family.layout, out, recipe)
+    sizes = quantizing.quantize(folder, family.checkpoint_format, out, recipe)
     print(
         f"wrote {out}: {sizes.bytes / 1e6:,.1f} MB, {8 * sizes.bytes / sizes.weights:.3f} bits per weight "
         f"({8 * sizes.quantised_bytes / sizes.quantised_weights:.3f} for the "
@@ -62,11 +62,13 @@ def check(
     if out:
         files.check_new_folder(out)
     family, folder = find_model(model, revision, "copy")
-    findings = checking.check(folder, family.layout)
+    findings = checking.check(folder, family.checkpoint_format)
     print("\n".join(f"{kind}: {detail}" for kind, detail in findings) or "no damage found")
     if out:
-        checking.repair(folder, family.layout, out, find_model(original, None, "copy")[1] if original else None)
-        findings = checking.check(out, family.layout)
+        checking.repair(
+            folder, family.checkpoint_format, out, find_model(original, None, "copy")[1] if original else None
+        )
+        findings = checking.check(out, family.checkpoint_format)
         print(f"wrote {out}")
         for kind, _ in findings:
             print(f"pagerush: {out} still has {kind}; name the undamaged model with --original", file=sys.stderr)

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pagerush.cli.reporting import Report
-from pagerush.conversion import Converter, FileFinished, FileStarted, Options
+from pagerush.conversion import Converter, FileFinished, FileStarted
 from pagerush.conversion.events import Progress
 from pagerush.errors import InputError, OutputError, UsageError
 from pagerush.export.figures import is_figure_folder
 from pagerush.export.formats import BINARY, check_format, write
 from pagerush.export.options import OutputOptions
+from pagerush.options import Options
 from pagerush.pages import find_inputs
 from pagerush.results import Document, PageResult
 from pagerush.store.folder import OutputFolder
@@ -42,7 +43,7 @@ def convert_files(
     files = [path for path, _ in inputs]
     if out is None:
         _check_standard_output(files, formats, ray)
-    folder = out and OutputFolder(out, inputs, formats, options=output, receipts=True)
+    folder = out and OutputFolder(out, inputs, formats, output)
     store = Store(out, converter.settings, options, str(converter.layout)) if out else None
     if ray is not None and store:
         from pagerush.conversion.cluster import run_on_cluster
@@ -60,7 +61,7 @@ def convert_files(
                 if end.error:
                     raise end.error
                 if folder:
-                    results, errors = folder.write_each(path, document, end.key)
+                    results, errors = folder.write(path, document, end.key)
                     report.wrote(results, errors)
                     problems += len(errors)
                     if errors and not results:

@@ -2,6 +2,5 @@
 
 from pagerush.conversion.converter import Converter, convert
 from pagerush.conversion.events import FileFinished, FileStarted
-from pagerush.options import Options
 
-__all__ = ["Converter", "FileFinished", "FileStarted", "Options", "convert"]
+__all__ = ["Converter", "FileFinished", "FileStarted", "convert"]

@@ -4,6 +4,4 @@ from pagerush.engine.request import Completion, Delta, Event, Logprob, Request, 
 from pagerush.engine.scheduler import Engine
 from pagerush.engine.sequence import Sequence
 
-Job = Sequence  # its name in the first release
-
-__all__ = ["Completion", "Delta", "Engine", "Event", "Job", "Logprob", "Request", "Sampling", "Sequence", "check_draft"]
+__all__ = ["Completion", "Delta", "Engine", "Event", "Logprob", "Request", "Sampling", "Sequence", "check_draft"]

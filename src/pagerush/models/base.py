@@ -16,7 +16,6 @@ from pagerush.backends.base import Array, Backend, Floats, KVCache, Precision, S
 from pagerush.blocks import Block
 from pagerush.checkpoints import CheckpointFormat, Tensors, Tokenizer
 from pagerush.errors import UsageError
-from pagerush.lazy import released_as
 from pagerush.models.layers import Decoder
 from pagerush.models.loading import Loader, wanted_weights
 from pagerush.models.mtp import MtpConfig, MtpHead
@@ -82,18 +81,10 @@ class ImageEncoder(Protocol):
     def encode(self, image: Any, /) -> Generator[None, None, Array]: ...
 
 
-@released_as(
-    end_tokens="eos_tokens",
-    vocabulary="vocab_size",
-    head="mtp_head",
-    head_shape="mtp_config",
-    head_tensors="mtp_tensors",
-)
 class Model(ABC):
     aliases: ClassVar[Mapping[str, str]]  # to Hugging Face ids
     model_type: ClassVar[str]  # in config.json
     checkpoint_format: ClassVar[CheckpointFormat]
-    layout: ClassVar[CheckpointFormat]  # the same, under its name in the first release
     page_prompt: str
     pages_prompt: str | None = None  # for several pages at once, if the family has one
     region_prompts: ClassVar[Mapping[str, str]] = {}  # for a "table" or a "formula", if they have their own
@@ -122,12 +113,6 @@ class Model(ABC):
     mtp_head: MtpHead | None = None
     draft_tokens: int = 3  # the most that the MTP head guesses in a step
     _image_token: int  # the placeholder in a prompt
-
-    def __init_subclass__(cls) -> None:
-        if "checkpoint_format" in vars(cls):
-            cls.layout = cls.checkpoint_format
-        elif "layout" in vars(cls):
-            cls.checkpoint_format = cls.layout
 
     @abstractmethod
     def __init__(self, folder: Path, backend: Backend, weights: str) -> None: ...

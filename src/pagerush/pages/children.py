@@ -16,8 +16,8 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from pagerush.declaring import RENDER_SECONDS
 from pagerush.pages.demotion import Demotion
-from pagerush.pages.limits import RENDER_SECONDS
 from pagerush.pages.survey import Survey
 
 _POLL_SECONDS = 0.05

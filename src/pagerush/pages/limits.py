@@ -1,7 +1,5 @@
 """Bounds on what one input may cost. Pillow holds a colour pixel in four bytes."""
 
-from pagerush.declaring import RENDER_SECONDS as RENDER_SECONDS
-
 # The size that a file may declare. Phone cameras reach 200 megapixels.
 MAX_IMAGE_PIXELS = 250_000_000
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pagerush.conversion import Options
 from pagerush.errors import UsageError
+from pagerush.options import Options
 from pagerush.server import ServerConfig
 from pagerush.settings import Settings
 

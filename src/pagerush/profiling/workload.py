@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from pagerush.conversion import Options
 from pagerush.errors import InputError, OutputError
+from pagerush.options import Options
 from pagerush.pages import DEFAULT_DPI, Source, find_inputs, is_blank, open_source
 from pagerush.pages.source import input_error
 from pagerush.samples import SAMPLES

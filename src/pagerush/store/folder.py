@@ -5,7 +5,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -31,26 +31,18 @@ class OutputFolder:
     """The destination of one run. `inputs` pairs each input's path with its place in the mirrored tree.
 
     Making one creates the folder and proves that it can be written, so that a mistake costs no model time.
-    With `receipts`, only files that pagerush wrote are replaced, and one that is up to date is left alone. Without
-    them, any text file or figure is taken for an earlier result. `options` overrides `headers`.
+    Only files that pagerush wrote are replaced, and one that is up to date is left alone.
     """
 
     def __init__(
-        self,
-        folder: Path,
-        inputs: Sequence[tuple[Path, Path]],
-        formats: Sequence[str],
-        *,
-        headers: bool = False,
-        receipts: bool = False,
-        options: OutputOptions | None = None,
+        self, folder: Path, inputs: Sequence[tuple[Path, Path]], formats: Sequence[str], options: OutputOptions
     ) -> None:
         for format in formats:
             check_format(format)
         self.folder = folder
         self._formats = list(dict.fromkeys(formats))
-        self._options = options or OutputOptions(headers=headers)
-        self._receipts = Receipts(folder) if receipts else None
+        self._options = options
+        self._receipts = Receipts(folder)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryFile(dir=folder, prefix=".pagerush-", buffering=0) as probe:
@@ -61,37 +53,28 @@ class OutputFolder:
         self._taken = {str(stem).casefold() for stem in self._stems.values()}
         self._inputs = {os.path.realpath(path) for path, _ in inputs}
 
-    def write(self, path: Path, document: Document, key: str = "") -> list[Path]:
-        """Write the results for one input, with its figures, and return their files.
+    def write(self, path: Path, document: Document, key: str = "") -> tuple[list[Path], list[InputError]]:
+        """Writes one input's results and figures. Returns the files, and an error for each format that cannot be made.
 
-        `key` stands for the input's content. If one format cannot be made, the others are written before it raises.
+        `key` stands for the input's content. Trouble with the folder leaves it as it was.
         """
-        files, errors = self.write_each(path, document, key)
-        if errors:
-            raise errors[0]
-        return files
-
-    def write_each(self, path: Path, document: Document, key: str = "") -> tuple[list[Path], list[InputError]]:
-        """The files, and an error for each format that cannot be made. Trouble with the folder leaves it as it was."""
         if path not in self._stems:
             raise UsageError(f"{printable(str(path))}: not an input of this run. List it when making the OutputFolder.")
-        # Without receipts there is no folder of ours in which to take turns.
-        with one_at_a_time(self.folder) if self._receipts else nullcontext():
+        with one_at_a_time(self.folder):
             return self._write(self._stems[path], document, key)
 
     def _write(self, stem: Path, document: Document, key: str) -> tuple[list[Path], list[InputError]]:
         linked = document.pages if set(_LINKING) & set(self._formats) else ()
         figures = {name: _digest(page.figures[n]) for page in linked for n, name in figure_names(page).items()}
         figure_folder, own_figures = self._figure_folder(stem, figures)
-        made_from = ""
-        if receipts := self._receipts:
-            facts = (key, document.source, document.model, self._options, figure_folder.name, digest(document.pages))
-            made_from = _digest(ascii((_program(), *facts)).encode())
+        receipts = self._receipts
+        facts = (key, document.source, document.model, self._options, figure_folder.name, digest(document.pages))
+        made_from = _digest(ascii((_program(), *facts)).encode())
         results: dict[str, tuple[str, Path]] = {}  # by suffix: the format and the file
 
         def stale(format: str, suffix: str) -> Path | None:
             results[suffix] = format, (name := self._name(stem, suffix))
-            return None if receipts and receipts.is_current(name, made_from) else name
+            return None if receipts.is_current(name, made_from) else name
 
         with Staging(document.source) as staging:
             missing = {name for name, wanted in figures.items() if file_digest(figure_folder / name) != wanted}
@@ -117,7 +100,7 @@ class OutputFolder:
                     staging.staged[name := self._name(stem, suffix, staged)] = staged
                     results[suffix] = format, name
                     self._issue(name, staged, made_from)
-            if receipts and figures and not receipts.digests(figure_folder) >= set(figures.values()):
+            if figures and not receipts.digests(figure_folder) >= set(figures.values()):
                 held = {*own_figures, *(figure_folder / name for name in figures)}
                 receipts.issue(figure_folder, [*staged_figures, *sorted(held)], "")
             for path in (path for path, proven in own_figures.items() if not proven and path.name in missing):
@@ -126,7 +109,7 @@ class OutputFolder:
 
         if "md" in self._formats and "md" not in staging.failed:
             self._remove_old_figures({path: own for path, own in own_figures.items() if path.name not in figures})
-        if receipts and "csv" in self._formats and "csv" not in staging.failed:
+        if "csv" in self._formats and "csv" not in staging.failed:
             self._remove_tables(stem, after=tables)
         written = {suffix: name for suffix, (format, name) in results.items() if format not in staging.failed}
         for suffix, name in [*written.items(), *[(FOLDER_SUFFIX, figure_folder)] * bool(figures)]:
@@ -145,20 +128,17 @@ class OutputFolder:
         return next(name for name in names if not self._is_theirs(name, staged))
 
     def _is_theirs(self, path: Path, staged: Path | None = None) -> bool:
-        is_binary = path.suffix in _BINARY_SUFFIXES
-        if not os.path.lexists(path) or (os.path.isdir(path) and not is_binary):  # staging explains a folder
-            return False
-        if not (receipts := self._receipts):
-            return is_binary
+        receipts = self._receipts
+        if not os.path.lexists(path) or (os.path.isdir(path) and path.suffix not in _BINARY_SUFFIXES):
+            return False  # staging explains a folder
         if os.path.islink(path) or os.path.realpath(path) in self._inputs:
             return True
         return not (receipts.is_ours(path) or receipts.seems_ours(path) or (staged and _is_same(path, staged)))
 
     def _issue(self, name: Path, staged: Path, made_from: str) -> None:
-        if receipts := self._receipts:
-            if name.is_file() and not (receipts.is_ours(name) or _is_same(name, staged)):
-                self._back_up(name)
-            receipts.issue(name, [staged, name], made_from)
+        if name.is_file() and not (self._receipts.is_ours(name) or _is_same(name, staged)):
+            self._back_up(name)
+        self._receipts.issue(name, [staged, name], made_from)
 
     def _figure_folder(self, stem: Path, figures: Mapping[str, str]) -> tuple[Path, dict[Path, bool]]:
         """The first folder with room for these names and digests, and the figures in it that may be replaced."""
@@ -177,13 +157,11 @@ class OutputFolder:
             found = [path for path in folder.iterdir() if FILE_NAME.fullmatch(path.name) and not path.is_symlink()]
         except OSError:
             return {}
-        if not (receipts := self._receipts):
-            return dict.fromkeys(found, True)
         if any(map(self._is_theirs, results)):
             return {}
-        if known := receipts.digests(folder):
+        if known := self._receipts.digests(folder):
             return {path: True for path in found if file_digest(path) in known}
-        return {path: False for path in found if any(receipts.seems_ours(path, result) for result in results)}
+        return {path: False for path in found if any(self._receipts.seems_ours(path, result) for result in results)}
 
     def _remove_old_figures(self, old: Mapping[Path, bool]) -> None:
         """Those of the Markdown that was just replaced. Failing to is no reason to fail the run."""
@@ -201,7 +179,7 @@ class OutputFolder:
             if not os.path.lexists(_suffixed(stem, suffix)):
                 break
             if (name := self._name(stem, suffix)).is_file():
-                if not (self._receipts and self._receipts.is_ours(name)):
+                if not self._receipts.is_ours(name):
                     self._back_up(name)
                 discard(name)
 

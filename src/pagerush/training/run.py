@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from pagerush.checkpoints.container import Container, Header, write_tensors
 from pagerush.checkpoints.files import HEAD, HEAD_VOCABULARY, INDEX, weight_files, write_json
 from pagerush.checkpoints.formats import is_mlx, mtp_prefix
-from pagerush.conversion import Converter, Options
+from pagerush.conversion import Converter
 from pagerush.errors import InputError, ModelError, OutputError, UsageError
 from pagerush.models import find_model
+from pagerush.options import Options
 from pagerush.training.plan import Plan
 from pagerush.training.transcripts import Transcript, transcribe
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pagerush.backends.base import Array, Floats, to_float32
 from pagerush.checkpoints.container import Container, Header, write_tensors
-from pagerush.conversion import Converter, Options
+from pagerush.conversion import Converter
 from pagerush.conversion.driver import Reading
 from pagerush.conversion.reading import read_page
 from pagerush.conversion.rendering import Rendering
@@ -21,6 +21,7 @@ from pagerush.engine import Engine, Request, Sequence
 from pagerush.errors import InputError, ModelError, OutputError
 from pagerush.models import Prompt, find_model
 from pagerush.models.loading import wanted_weights
+from pagerush.options import Options
 from pagerush.pages import Page, find_inputs
 
 FORMAT = 1  # part of a page's name, so that another format is transcribed afresh

@@ -14,10 +14,10 @@ from pagerush.backends.base import Heads, Precision
 from pagerush.backends.choice import Choice, choose
 from pagerush.backends.torch import TorchBackend, plain
 from pagerush.backends.torch.device import Device, download
-from pagerush.conversion import Options
 from pagerush.engine import Engine
 from pagerush.errors import ModelError
 from pagerush.models import load_model
+from pagerush.options import Options
 from pagerush.pages import open_source
 from pagerush.settings import Settings
 from support.tiny import ask, noise

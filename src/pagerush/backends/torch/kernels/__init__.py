@@ -11,6 +11,4 @@ from pagerush.backends.torch.kernels.moe import moe
 from pagerush.backends.torch.kernels.norm import normalize
 from pagerush.backends.torch.kernels.plan import batch
 
-mixture = moe  # its name in the first release
-
-__all__ = ["batch", "cached_attention", "delta_rule", "linear", "mixture", "moe", "normalize", "pack"]
+__all__ = ["batch", "cached_attention", "delta_rule", "linear", "moe", "normalize", "pack"]
