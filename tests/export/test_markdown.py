@@ -263,9 +263,12 @@ def test_tables():
 
 
 def test_headers_are_optional():
-    document = Document("a.pdf", "m", [page(text("Top", "page_header"), text("a"), text("7", "page_footer"))])
-    assert document.markdown == "a"
-    assert document.to_markdown(headers=True) == "Top\n\na\n\n7"
+    pages = [
+        page(text("Top", "page_header"), text(f"A{n}."), text(str(n + 6), "page_footer"), number=n) for n in (1, 2)
+    ]
+    document = Document("a.pdf", "m", pages)
+    assert document.markdown == "A1.\n\nA2."
+    assert document.to_markdown(headers=True) == "Top\n\nA1.\n\n7\n\nTop\n\nA2.\n\n8"
 
 
 def test_incomplete_pages_are_marked():

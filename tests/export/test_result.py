@@ -16,7 +16,7 @@ from pagerush.results import Document, PageResult
 
 def test_json():
     blocks = [
-        Block("page_header", (1, 2, 3, 4), "Top"),
+        Block("page_header", (1, 2, 3, 4), "Page 3"),
         Block("checkbox", None, "Ünï", checked=False),
         Block("list_item", None, "a", depth=0, scores=(0.5,)),
         Block("table", None, "b", cells=(Cell("b", 0, 0),)),
@@ -45,7 +45,7 @@ def test_json():
         "markdown": "- [ ] Ünï\n- a\n\n| b |\n| --- |",
         "raw": "<raw>",
         "blocks": [
-            {"label": "page_header", "box": [1, 2, 3, 4], "text": "Top"},
+            {"label": "page_header", "box": [1, 2, 3, 4], "text": "Page 3"},
             {"label": "checkbox", "box": None, "text": "Ünï", "checked": False},
             {"label": "list_item", "box": None, "text": "a", "depth": 0, "confidence": 0.5, "doubts": doubts},
             {"label": "table", "box": None, "text": "b", "cells": [cell]},
@@ -53,6 +53,7 @@ def test_json():
         "usage": {"prompt_tokens": 1, "completion_tokens": 2, "steps": 3, "seconds": 0.5},
         "review": [],
         "removed": [],
+        "left_out": [{"reason": "page_number", "text": "Page 3", "box": [1, 2, 3, 4]}],
     }
     expected["blocks"] = [block | {"source": "model"} for block in expected["blocks"]]
     assert document.to_dict() == {"format": 1, "source": "a.pdf", "model": "m", "pages": [expected]}

@@ -20,8 +20,12 @@ def markdown(raw, model="glm-ocr"):
     return pagerush.parse(raw, model).markdown
 
 
+def as_read(block):
+    return block.verdict.read_as if block.verdict else block.label
+
+
 def contents(raw, model="mogan-ocr"):
-    return [(block.label, block.text) for block in pagerush.parse(raw, model).blocks]
+    return [(as_read(block), block.text) for block in pagerush.parse(raw, model).blocks]
 
 
 def grounded(label, text="", box=(100, 200, 900, 300)):
@@ -33,7 +37,7 @@ def test_a_reply_becomes_a_page():
     page = pagerush.parse(raw, model="unlimited-ocr", width=600, height=900, number=3)
     assert isinstance(page, pagerush.PageResult)
     assert (page.number, page.label, page.status, page.raw, page.review) == (3, "12", "ok", raw, ())
-    assert (page.markdown, page.blocks[0].box) == ("## Tides", (0, 0, 600, 300))
+    assert (page.markdown, page.blocks[0].box) == ("## Tides\n\n12", (0, 0, 600, 300))
 
 
 def test_the_default_is_doctags_with_boxes_in_thousandths():
@@ -98,10 +102,12 @@ def test_parsed_pages_make_a_document():
     assert Document("a.pdf", "mogan-ocr", pages).markdown == " ".join(replies)
 
 
-def test_headers_and_footers_are_furniture_and_a_figure_is_a_picture():
-    page = pagerush.parse("<header>Kıyı Dergisi</header>\n\nDeniz.\n\n<figure/>\n\n<footer>41</footer>", "mogan-ocr")
-    assert [block.label for block in page.blocks] == ["page_header", "text", "picture", "page_footer"]
-    assert (page.markdown, page.label) == ("Deniz.\n\n<!-- figure -->", "41")
+def test_headers_and_footers_are_proposed_and_a_figure_is_a_picture():
+    page = pagerush.parse(
+        "<header>Kıyı Dergisi</header>\n\nDeniz.\n\n<figure/>\n\n<footer>41</footer>", "mogan-ocr", number=41
+    )
+    assert list(map(as_read, page.blocks)) == ["page_header", "text", "picture", "page_footer"]
+    assert (page.markdown, page.label) == ("Kıyı Dergisi\n\nDeniz.\n\n<!-- figure -->", "41")
 
 
 PICTURE = ("picture", "")

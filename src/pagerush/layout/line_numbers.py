@@ -117,8 +117,8 @@ def _wrapped(rows: Sequence[Sequence[Word]]) -> float:
 
 
 def _least_wrapped(column: Sequence[Word], prose: Sequence[Sequence[Word]]) -> float:
-    """Less will do for numbers in small type, and none for those that skip the lines between them."""
-    if int(column[1].text) - int(column[0].text) > 1:
+    """Less will do for numbers in small type, and none for those that fill a page or skip lines."""
+    if len(prose) >= _FULL_PAGE or int(column[1].text) - int(column[0].text) > 1:
         return -1
     return _WRAPPED_BESIDE_SMALL if column[0].size < _SMALLER * prose[0][0].size else _WRAPPED
 

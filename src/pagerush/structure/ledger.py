@@ -53,9 +53,7 @@ class Ledger:
         owed, written = stretch.owed, _counted(stretch.written)
         printed = _counted(block.text for block in owed.values())
         if (first := stretch.first) and words.lacking(written, printed + _counted(stretch.headers)):
-            yield Notice(
-                stretch.first.page, f"page {stretch.first.page} has words that came twice", doubt=stretch.first
-            )
+            yield Notice(first.page, f"page {first.page} has words that came twice", doubt=first)
         missing = words.lacking(printed, written + _counted(stretch.excused))
         if not missing:
             return
