@@ -46,7 +46,7 @@ def test_the_demo_page_has_no_mistake_and_the_model_reads_only_its_formula(real_
     [page] = real_converter.pages(sample.path, read="hybrid")
     [formula] = [block for block in page.blocks if block.source == "model"]
     assert (formula.text.replace(" ", ""), page.review) == (r"V=\sum_{i=1}^{n}c_{i}A_{i}h", ())
-    prose = [block.text for block in page.blocks if block.label not in ("page_header", "page_footer")]
+    prose = [block.text for block in page.blocks if block.read_as not in ("page_header", "page_footer")]
     assert re.findall(r"\w+", " ".join(prose)) == re.findall(r"\w+", sample.text)
 
 

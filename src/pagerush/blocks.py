@@ -179,6 +179,11 @@ class Block:
         return self.runs or (Run("text", self.text),)
 
     @property
+    def read_as(self) -> Label:
+        """Its label before the document judged its margins."""
+        return self.verdict.read_as if self.verdict else self.label
+
+    @property
     def confidence(self) -> float | None:
         """The mean score of its words, from 0 to 1."""
         return round(sum(self.scores) / len(self.scores), 3) if self.scores else None

@@ -109,7 +109,7 @@ def test_a_blank_page_gives_no_text(convert):
 
 
 def test_a_page_that_is_cut_off_is_kept_and_flagged(convert):
-    code, out, [line] = convert("a.pdf", "-q", "--max-tokens", "52")
+    code, out, [line] = convert("a.pdf", "-q", "--max-tokens", "58")
     assert code == 3
     assert out.startswith("# Bees") and out.endswith("<!-- page 1 is incomplete (truncated) -->\n")
     assert line.startswith("pagerush: a.pdf: page 1: cut off") and "--max-tokens" in line

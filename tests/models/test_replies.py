@@ -20,12 +20,8 @@ def markdown(raw, model="glm-ocr"):
     return pagerush.parse(raw, model).markdown
 
 
-def as_read(block):
-    return block.verdict.read_as if block.verdict else block.label
-
-
 def contents(raw, model="mogan-ocr"):
-    return [(as_read(block), block.text) for block in pagerush.parse(raw, model).blocks]
+    return [(block.read_as, block.text) for block in pagerush.parse(raw, model).blocks]
 
 
 def grounded(label, text="", box=(100, 200, 900, 300)):
@@ -106,7 +102,7 @@ def test_headers_and_footers_are_proposed_and_a_figure_is_a_picture():
     page = pagerush.parse(
         "<header>Kıyı Dergisi</header>\n\nDeniz.\n\n<figure/>\n\n<footer>41</footer>", "mogan-ocr", number=41
     )
-    assert list(map(as_read, page.blocks)) == ["page_header", "text", "picture", "page_footer"]
+    assert [block.read_as for block in page.blocks] == ["page_header", "text", "picture", "page_footer"]
     assert (page.markdown, page.label) == ("Kıyı Dergisi\n\nDeniz.\n\n<!-- figure -->", "41")
 
 

@@ -100,7 +100,7 @@ class PageWriter:
         if block.label == "picture" and not image:
             return None
         text = table["content"] if table else _alone(page, replace(block, label="text") if image else block)
-        content = {"type": _TYPES.get(block.label, "text"), **_corners(page, block), "content": text}
+        content = {"type": _TYPES.get(_label(block), "text"), **_corners(page, block), "content": text}
         content["source"] = block.source
         content |= {"image_id": image["id"]} if image else {"table_id": table["id"]} if table else {}
         if self._request.confidence_scores_granularity == "block":
@@ -113,7 +113,7 @@ class PageWriter:
 
 def _label(block: Block) -> str:
     """A header that is asked for is returned and not lost, so the model's word for it is enough."""
-    return block.verdict.read_as if block.verdict and block.source == "model" and block.label == "text" else block.label
+    return block.read_as if block.source == "model" and block.label == "text" else block.label
 
 
 def _alone(page: PageResult, block: Block) -> str:

@@ -127,7 +127,7 @@ def _edge(piece: Piece, pieces: Sequence[Piece]) -> Edge | None:
     if box and box[3] - box[1] > _UPRIGHT * (box[2] - box[0]) and len(block.text) > _UPRIGHT:
         return "side" if min(box[2], sheet.width - box[0]) < _MARGIN * sheet.width else None
     if block.label in FURNITURE:
-        return "top" if (box[1] + box[3] < sheet.height if box else block.label == "page_header") else "bottom"
+        return "top" if block.label == "page_header" else "bottom"
     if box:
         return "top" if box[3] < _MARGIN * sheet.height else "bottom" if box[1] > (1 - _MARGIN) * sheet.height else None
     # Without boxes: the first and the last block, and the one beside those if either is a number.
