@@ -206,7 +206,8 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
         first, second = nearest
         assert first.box and second.box
         steps = _gap(box, first.box, line.edge), _gap(first.box, second.box, line.edge)
-        if abs(steps[0] - steps[1]) < _SAME_GAP * piece.em and _are_one_type(piece, first):
+        is_flush = min(abs(box[side] - first.box[side]) for side in (0, 2)) < piece.em
+        if is_flush and abs(steps[0] - steps[1]) < _SAME_GAP * piece.em and _are_one_type(piece, first):
             line.ties.append(lines.get(first))
 
 
