@@ -11,7 +11,7 @@ import corpus
 from fidelity import encoded_once, flips
 from pagerush.checkpoints.quantizing import Recipe, quantize
 from pagerush.models import find_model
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from report import error_rate, heading, machine, row
 
 TIMED_TOKENS = 100

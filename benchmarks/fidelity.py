@@ -17,7 +17,7 @@ from pagerush.backends.base import Span
 from pagerush.engine import Engine, Request
 from pagerush.models import Model
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from report import error_rate, heading, machine, row
 
 MOST_FLIPS = 4  # in 1,000 text tokens

@@ -11,12 +11,12 @@ from pathlib import Path
 import corpus
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
-from pagerush.blocks import area
+from pagerush.document.blocks import area
 from pagerush.engine import Request
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.regions import Region, select
-from pagerush.settings import Settings
 from report import heading, machine, row
 from synthetic import in_transformers, patch_grids
 

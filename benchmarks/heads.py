@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import corpus
 from fidelity import encoded_once
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from report import heading, machine, row
 
 

@@ -18,7 +18,7 @@ from pagerush.checkpoints import find_checkpoint
 from pagerush.engine import Engine, Request
 from pagerush.models import ALIASES, Message, Model, Prompt, load_model
 from pagerush.models.granite_docling.config import read_config
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from report import heading, machine, row
 from stages import attention_work, step_bytes, weights_of
 

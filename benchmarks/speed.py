@@ -23,7 +23,7 @@ from pagerush.engine import Engine
 from pagerush.models import ALIASES
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.models.granite_docling.config import read_config
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from report import error_rate, heading, machine, row
 from stages import Work, least_seconds
 

@@ -25,9 +25,9 @@ from pagerush.models.unlimited_ocr import UnlimitedOcr, views
 from pagerush.models.unlimited_ocr.config import Config, read_config
 from pagerush.models.unlimited_ocr.encoder import Encoder
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.pages import Page, open_source
 from pagerush.samples import SAMPLES
-from pagerush.settings import Settings
 from report import heading, machine, row
 from synthetic import in_transformers, unlimited
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagerush.blocks import Block, Cell, Run, spelt
+from pagerush.document.blocks import Block, Cell, Run, spelt
 
 RUNS = (Run("text", "Add"), Run("formula", "x"), Run("text", "to it", bold=True), Run("text", ".", attached=True))
 CELLS = (Cell("1", 0, 0), Cell("", 0, 1), Cell("1", 0, 2), Cell("two\nlines", 1, 0))

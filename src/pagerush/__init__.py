@@ -10,10 +10,10 @@ from pagerush.errors import InputError, ModelError, OutputError, PagerushError, 
 from pagerush.lazy import forwarder
 
 if TYPE_CHECKING:
-    from pagerush.blocks import Block
     from pagerush.conversion import Converter, convert
-    from pagerush.parsing import parse
-    from pagerush.results import Document, PageResult
+    from pagerush.conversion.parsing import parse
+    from pagerush.document.blocks import Block
+    from pagerush.export.results import Document, PageResult
 
 __version__ = "0.1.0"
 __all__ = [

@@ -21,8 +21,8 @@ from pagerush.models import find_family, load_model
 from pagerush.models.qwen3_5 import Qwen
 from pagerush.models.unlimited_ocr import UnlimitedOcr
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.pages import open_source
-from pagerush.settings import Settings
 from pagerush.store import keys
 from support.hub import NAME, Hub
 from support.tiny import ask, noise

@@ -7,7 +7,7 @@ from pathlib import Path
 import pikepdf
 import pytest
 
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from support.samples import encoded, pdf
 from support.scripted import (
     BLANK,

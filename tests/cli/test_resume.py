@@ -14,7 +14,7 @@ from pagerush.conversion import rendering
 from pagerush.conversion.cluster import worker_shape
 from pagerush.errors import UsageError
 from pagerush.models.granite_docling import GraniteDocling
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from pagerush.store import pages
 from support import faults
 from support.archive import results, stored

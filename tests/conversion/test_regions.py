@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from pagerush import Converter, ModelError
-from pagerush.blocks import Block
+from pagerush.document.blocks import Block
 from pagerush.models.granite_docling.tiles import on_sheet
 from pagerush.profiling.scoring import body_text, score
 from pagerush.regions import DocLayout, Region, assemble, select

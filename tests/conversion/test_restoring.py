@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from pagerush.blocks import Block, Cell
-from pagerush.layout.geometry import union
+from pagerush.document.blocks import Block, Cell
+from pagerush.document.geometry import union
 from support.scans import Scan, prose, reply
 
 LINE = "Heather honey 500 g 7.20"

@@ -13,7 +13,7 @@ from pagerush.conversion import pipeline, rendering
 from pagerush.conversion.events import PageSoFar
 from pagerush.models import parse_reply
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from pagerush.store.keys import Store
 from support import faults
 from support.pdfs import WHITE, box, image, lines, pdf, read, text

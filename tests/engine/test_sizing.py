@@ -12,8 +12,8 @@ from pagerush.cli import app
 from pagerush.conversion import pipeline
 from pagerush.engine.sizing import fitting_batch_size
 from pagerush.models import load_model
+from pagerush.options.settings import Settings
 from pagerush.server import Limits, running
-from pagerush.settings import Settings
 from support.harness import body, in_thread
 from support.samples import pdf
 from support.scripted import INK, Loader

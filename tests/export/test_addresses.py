@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Usage
-from pagerush.results import PageResult
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.export.results import PageResult
 
 cmarkgfm = pytest.importorskip("cmarkgfm")
 

@@ -5,11 +5,11 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Usage
+from pagerush.document.blocks import Block, Cell, Run
 from pagerush.errors import UsageError
 from pagerush.export.formats import render
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 
 BOX = (100, 100, 900, 1300)
 

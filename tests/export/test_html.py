@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagerush.blocks import Block, Cell
 from pagerush.document import Comparison, Difference, Usage
+from pagerush.document.blocks import Block, Cell
 from pagerush.export.mathml import mathml
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="alert(2)"> **bold** [a](b) &amp; # x'
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Usage
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.export.results import Document, PageResult
 from pagerush.models.granite_docling.doctags import parse
-from pagerush.results import Document, PageResult
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -11,14 +11,14 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from pagerush import Converter
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Usage, maths
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.spans import live_text, printed_runs
 from pagerush.export.formats import render
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
+from pagerush.reading.correction.spelling import respelt
 from pagerush.server import docling
-from pagerush.spans import live_text, printed_runs
 from pagerush.structure.headings.editing import as_heading
-from pagerush.verify.correction.spelling import respelt
 from support.pdfs import lines, pdf, rule, text
 
 PROSE = ["The beds were weighed at the end of each week, and the", "changes against last year are given below."]

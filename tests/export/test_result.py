@@ -6,12 +6,12 @@ import sys
 import pytest
 from PIL import Image
 
-from pagerush.blocks import Block, Cell
 from pagerush.document import Comparison, Difference, Usage
+from pagerush.document.blocks import Block, Cell
 from pagerush.errors import UsageError
 from pagerush.export.figures import crop_figures
 from pagerush.export.formats import FORMATS, render
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 
 
 def test_json():

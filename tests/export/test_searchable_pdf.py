@@ -14,13 +14,13 @@ import pypdfium2
 import pytest
 from PIL import Image
 
-from pagerush.blocks import Block
 from pagerush.document import Usage
+from pagerush.document.blocks import Block
 from pagerush.document.content import OcrWord
+from pagerush.export.results import Document, PageResult
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.pages import open_source
 from pagerush.pages.turning import TURNS, turn_box, turn_point
-from pagerush.results import Document, PageResult
 from support import pdfs
 from support.samples import encoded, first_page, noise, pdf, text_at, tiff
 

@@ -6,11 +6,11 @@ from itertools import zip_longest
 import openpyxl
 import pytest
 
-from pagerush.blocks import Block, Cell
 from pagerush.document import Usage
+from pagerush.document.blocks import Block, Cell
 from pagerush.errors import OutputError, UsageError
 from pagerush.export.formats import render
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 
 
 def grid(*rows):

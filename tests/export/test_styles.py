@@ -9,8 +9,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pagerush import Document, PageResult
-from pagerush.blocks import Block, Cell, Run, spelt
 from pagerush.document import Usage
+from pagerush.document.blocks import Block, Cell, Run, spelt
 from pagerush.export.markdown import BlockWriter
 
 PRICE = (Run("text", "Rent is"), Run("text", "850", struck=True), Run("text", "910"))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import ImageDraw
 
+from pagerush.document.layer import Graphics, Shape
 from pagerush.layout import lay_out
-from pagerush.layout.gaps.brackets import bracket_in
-from pagerush.pages.layer import Graphics, Shape
-from pagerush.verify.regions import checked_formula, is_equation, without_stop
+from pagerush.layout.maths.brackets import bracket_in
+from pagerush.reading.checks.regions import checked_formula, is_equation, without_stop
 from support.formulas import Setter, display
 
 

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagerush.document import maths
-from pagerush.layout import gaps, lay_out
-from pagerush.pages.layer import Word
+from pagerush.document.layer import Word
+from pagerush.layout import lay_out
+from pagerush.layout import maths as gaps
 from pagerush.samples import SAMPLES
 from support.formulas import PROSE, Setter, display
 from support.pdfs import read

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from pagerush.blocks import Block
-from pagerush.layout import gaps, lay_out
-from pagerush.pages.layer import Graphics, Shape
+from pagerush.document.blocks import Block
+from pagerush.document.layer import Graphics, Shape
+from pagerush.layout import lay_out
+from pagerush.layout import maths as gaps
 from support.formulas import Setter
 from support.pdfs import image, lines, pdf, read, text
 from support.pictures import PASSAGE, written

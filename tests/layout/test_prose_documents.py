@@ -6,8 +6,8 @@ import pytest
 from PIL import ImageDraw
 
 from layout.typeset import FILLER, blocks, labels, line, lines, page, paragraph, texts
+from pagerush.document.layer import Shape
 from pagerush.layout import lay_out
-from pagerush.pages.layer import Shape
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 
 from layout.typeset import FILLER, blocks, first_words, labels, line, lines, paragraph, texts
+from pagerush.document.layer import Shape, Word
 from pagerush.layout import lay_out
-from pagerush.pages.layer import Shape, Word
 from support import pdfs
 
 WHOLE = " ".join(FILLER)

@@ -3,8 +3,8 @@
 import pytest
 
 from layout.typeset import FILLER, blocks, labels, line, lines, paragraph, texts
+from pagerush.document.layer import Field, Shape
 from pagerush.layout import lay_out
-from pagerush.pages.layer import Field, Shape
 from support.pdfs import image, pdf, read, text
 
 

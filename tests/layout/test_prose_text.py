@@ -3,8 +3,8 @@
 import pytest
 
 from layout.typeset import line, lines
-from pagerush.layout.hyphens import vocabulary
-from pagerush.layout.text import spell_words
+from pagerush.layout.text.hyphens import vocabulary
+from pagerush.layout.text.spelling import spell_words
 
 
 def test_words_come_in_the_order_of_the_page_and_not_of_the_content():

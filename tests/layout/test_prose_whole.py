@@ -10,9 +10,9 @@ from collections import Counter
 import pytest
 
 from layout.typeset import blocks, line
+from pagerush.document.layer import Field, Shape, Word
 from pagerush.layout import lay_out
 from pagerush.pages import open_source
-from pagerush.pages.layer import Field, Shape, Word
 
 STARTS = ["", "", "", "• ", "1. ", "2.1 ", "Figure 1. ", "☐ ", "Source: ", "7 "]
 STYLES = [{}, {}, {}, {"bold": True}, {"monospace": True}, {"struck": True}, {"angle": 90}, {"visibility": "hidden"}]

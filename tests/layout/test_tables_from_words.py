@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 from PIL import Image
 
+from pagerush.document.layer import Graphics, Shape, Word
 from pagerush.layout.tables import find_tables
 from pagerush.pages import Page
-from pagerush.pages.layer import Graphics, Shape, Word
 
 PAPER = Image.new("RGB", (1224, 1584), "white")
 

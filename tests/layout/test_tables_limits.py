@@ -2,9 +2,9 @@
 
 import pytest
 
-from pagerush.layout import footnotes
 from pagerush.layout.page import lay_out
 from pagerush.layout.tables import finding, grid, rulings
+from pagerush.layout.text import footnotes
 from support.pdfs import Drawing, lines, pdf, read, rule, text
 
 

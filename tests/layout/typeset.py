@@ -2,8 +2,8 @@
 
 from PIL import Image
 
+from pagerush.document.layer import Graphics, Word
 from pagerush.layout import lay_out
-from pagerush.pages.layer import Graphics, Word
 from pagerush.pages.source import Page
 
 _PAPER = Image.new("RGB", (1200, 1600), "white")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pagerush.blocks import Block, Cell, Run
+from pagerush.document.blocks import Block, Cell, Run
 from pagerush.models.granite_docling import otsl
 from pagerush.models.granite_docling.doctags import parse
 

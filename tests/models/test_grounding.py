@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagerush.blocks import Cell, Run
 from pagerush.checkpoints import Tokenizer
 from pagerush.document import Usage
+from pagerush.document.blocks import Cell, Run
+from pagerush.export.results import PageResult
 from pagerush.models.unlimited_ocr.grounding import parse, split_pages
 from pagerush.models.unlimited_ocr.syntax import GroundingSyntax
-from pagerush.results import PageResult
 
 
 def block(label, text="", box=(0, 0, 999, 999)):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import pagerush
 from pagerush import Document, ModelError, UsageError
-from pagerush.blocks import spelt
+from pagerush.document.blocks import spelt
 from pagerush.regions import Region, assemble
 
 MARKDOWN_MODELS = ("glm-ocr", "mogan-ocr")

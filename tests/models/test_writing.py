@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pagerush.blocks import Block, Cell
+from pagerush.document.blocks import Block, Cell
 from pagerush.models import find_family
 
 CELLS = (

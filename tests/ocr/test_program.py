@@ -12,9 +12,9 @@ from pagerush import Converter, UsageError, convert
 from pagerush.conversion.rendering import Rendering
 from pagerush.errors import InputError
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.pages import open_source
 from pagerush.server import ServerConfig
-from pagerush.settings import Settings
 from pagerush.store import keys
 from pagerush.store.keys import Store
 from support import pdfs

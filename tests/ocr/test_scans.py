@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw
 
 from pagerush import Converter, convert
 from pagerush.conversion.rendering import Rendering
-from pagerush.layout.geometry import holds_centre
+from pagerush.document.geometry import holds_centre
 from pagerush.ocr.hocr import parse
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from support import pdfs
 from support.harness import in_thread
 from support.scripted import Loader

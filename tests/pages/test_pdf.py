@@ -9,8 +9,9 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from pagerush.errors import InputError, UsageError
-from pagerush.pages import open_source, pdfium
+from pagerush.pages import open_source
 from pagerush.pages import pdf as pdf_module
+from pagerush.pdf import pdfium
 from support.samples import BLACK, WHITE, first_page, pdf, refusal, text_at
 from support.systems import posix
 

@@ -7,9 +7,9 @@ import pytest
 from pikepdf import Dictionary, Name
 
 import pagerush
+from pagerush.document.targets import Destination, destination_of
 from pagerush.pages import Watch, open_source, portfolio
 from pagerush.pages.limits import MAX_PORTFOLIO_DEPTH
-from pagerush.targets import Destination, destination_of
 from support.pdfs import annotation, form, lines, pdf, read, text
 
 PROSE = ["The harbour committee met on Tuesday to discuss", "the dredging of the channel, which has silted up."]

@@ -18,12 +18,12 @@ from pagerush import Converter
 from pagerush.errors import InputError, UsageError
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.profiling.folder import ResultFolder
 from pagerush.profiling.plan import Plan
 from pagerush.profiling.scoring import body_text, normalise
 from pagerush.profiling.workload import prepare
 from pagerush.samples import SAMPLES
-from pagerush.settings import Settings
 from support.systems import posix
 
 
@@ -224,7 +224,7 @@ def test_a_crash_of_the_server_is_reported_with_its_place(start, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import faulthandler, sys\n"
         "if 'serve' in sys.orig_argv:\n"
-        "    from pagerush.settings import Settings\n"
+        "    from pagerush.options.settings import Settings\n"
         "    def faulty_driver(settings):\n"
         "        faulthandler._sigsegv() if sys.platform != 'win32' else faulthandler._raise_exception(0xC0000005)\n"
         "    Settings.load = faulty_driver\n"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Usage
+from pagerush.document.blocks import Block, Cell, Run
 from pagerush.models.granite_docling.doctags import parse
 from pagerush.profiling.client import status_of
 from pagerush.profiling.figures import Comparison, Missing, compare, error_rate, speed

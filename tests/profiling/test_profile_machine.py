@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from pagerush.errors import PagerushError
+from pagerush.options.settings import Settings
 from pagerush.profiling import gpus, load, memory
-from pagerush.settings import Settings
 
 GPU = Settings(devices="gpu")
 NO_SUCH_PID = 99999999

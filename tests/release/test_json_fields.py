@@ -3,8 +3,8 @@
 import json
 
 from pagerush import Block, Converter, Document, PageResult
-from pagerush.blocks import Cell, Run
 from pagerush.document import Review, Usage
+from pagerush.document.blocks import Cell, Run
 from pagerush.export.formats import render
 from support.released import BOOK, PDF, REPLY, fields
 from support.tiny import script

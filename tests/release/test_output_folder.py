@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from pagerush.blocks import FURNITURE
+from pagerush.document.blocks import FURNITURE
 from pagerush.samples import SAMPLES
 from pagerush.store.receipts import Receipts
 

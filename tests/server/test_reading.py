@@ -13,10 +13,10 @@ from pagerush.conversion.pipeline import Pipeline
 from pagerush.conversion.rendering import Rendering
 from pagerush.errors import ModelError, UsageError
 from pagerush.layout import Layout
+from pagerush.options.settings import Settings
 from pagerush.server import Limits, ServerConfig, documents, running
 from pagerush.server.checkpoint import context_length
 from pagerush.server.service import Service
-from pagerush.settings import Settings
 from support import pdfs
 from support.harness import PATIENCE, body, content, error_of, in_process, in_thread, png, read_to, until
 from support.scripted import MARKDOWN, REPLY
@@ -196,7 +196,7 @@ def test_a_failure_to_load_is_named_and_tried_again(lazy, loads):
 def test_stopping_does_not_wait_for_the_model(tiny_checkpoint, tmp_path):
     program = f"""
 import pagerush.cli
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 def load_for_ever(settings, load=Settings.load):
     while True:
         load(Settings({str(tiny_checkpoint)!r}, devices="cpu", threads=1))

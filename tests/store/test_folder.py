@@ -8,12 +8,12 @@ from urllib.parse import unquote_to_bytes
 import pytest
 from markdown_it import MarkdownIt
 
-from pagerush.blocks import Block
 from pagerush.document import Usage
+from pagerush.document.blocks import Block
 from pagerush.errors import OutputError, UsageError
 from pagerush.export.figures import is_figure_folder
 from pagerush.export.options import OutputOptions
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 from pagerush.store.folder import OutputFolder
 from support.systems import posix
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from pagerush.blocks import Block, Cell
 from pagerush.document import Usage
+from pagerush.document.blocks import Block, Cell
 from pagerush.export.options import OutputOptions
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 from pagerush.store import folder
 from pagerush.store.folder import OutputFolder
 from support.archive import results

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pagerush.engine import Completion
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.pages import open_source
-from pagerush.settings import Settings
 from pagerush.store import keys
 from pagerush.store.pages import READER, PageFolder, dumped, loaded
 from support.stored import PAGE

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pagerush.blocks import Block, Cell, Typeset
+from pagerush.document.blocks import Block, Cell, Typeset
 from support.made_up import BEGUN, BOTTOM, ENDED, TOP, document, item, markdown, set_in, table, text
 
 

@@ -8,8 +8,8 @@ import pytest
 from pikepdf import Dictionary, Name, OutlineItem
 
 from pagerush import Converter
-from pagerush.blocks import HEADINGS, Block, Cues, Face, Run
 from pagerush.document import PageContent, Usage
+from pagerush.document.blocks import HEADINGS, Block, Cues, Face, Run
 from pagerush.layout import lay_out
 from pagerush.pages import open_source
 from pagerush.structure.headings import with_cues, with_heading_tree

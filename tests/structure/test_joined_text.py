@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from pagerush import Converter
-from pagerush.blocks import Block, Run
 from pagerush.document import Review
+from pagerush.document.blocks import Block, Run
 from pagerush.structure import elements
 from support import pdfs
 from support.made_up import BEGUN, BOTTOM, ENDED, TOP, document, item, markdown, page, set_in, table, text

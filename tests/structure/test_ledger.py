@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from pagerush import Converter
-from pagerush.conversion.reading import read_page
 from pagerush.layout.page import lay_out
 from pagerush.models import find_family
 from pagerush.options import Options
+from pagerush.reading.page import read_page
 from pagerush.structure import paragraphs
 from support.pdfs import lines, pdf, read, text
 

@@ -4,7 +4,7 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from pagerush import Converter
-from pagerush.blocks import Block
+from pagerush.document.blocks import Block
 from pagerush.structure.page_labels import page_label
 from support.pdfs import lines, pdf, read, text
 

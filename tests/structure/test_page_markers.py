@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pagerush.blocks import Block, Run
 from pagerush.document import words
+from pagerush.document.blocks import Block, Run
 from pagerush.structure import elements, joining
 from support.made_up import BEGUN, ENDED, RENDERER, document, item, markdown, page, table, text
 

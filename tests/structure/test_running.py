@@ -8,8 +8,8 @@ from itertools import count
 import pytest
 
 from pagerush import Converter, Document, PageResult
-from pagerush.blocks import Block
 from pagerush.document import Usage
+from pagerush.document.blocks import Block
 from support.pdfs import LETTER, lines, pdf, rule, text, translucent
 
 CONVERTER = Converter()

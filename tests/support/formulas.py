@@ -2,8 +2,8 @@
 
 from PIL import Image, ImageDraw
 
+from pagerush.document.layer import Graphics, Word
 from pagerush.pages import Page
-from pagerush.pages.layer import Graphics, Word
 
 EM = 20
 PROSE = "The volume that a roof collects depends on its area and on the rain"

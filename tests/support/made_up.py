@@ -2,9 +2,9 @@
 
 from markdown_it import MarkdownIt
 
-from pagerush.blocks import Block, Cell, Typeset
 from pagerush.document import Usage
-from pagerush.results import Document, PageResult
+from pagerush.document.blocks import Block, Cell, Typeset
+from pagerush.export.results import Document, PageResult
 
 RENDERER = MarkdownIt("commonmark").enable("table")
 TOP, BOTTOM = (100, 200, 1100, 300), (100, 1300, 1100, 1400)

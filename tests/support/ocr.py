@@ -1,6 +1,6 @@
 """Stand-ins for tesseract: its words, and a program that answers as it does."""
 
-from pagerush.pages.layer import Word
+from pagerush.document.layer import Word
 from support.systems import need_posix
 
 EM, LEADING = 20, 30

@@ -4,14 +4,14 @@ import random
 
 from PIL import Image, ImageDraw, ImageFont
 
-from pagerush.blocks import Block
-from pagerush.conversion.queries import Reply
-from pagerush.conversion.reading import read_page
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import holds_centre, union
+from pagerush.document.layer import Word
 from pagerush.engine import Completion
-from pagerush.layout.geometry import holds_centre, union
 from pagerush.options import Options
 from pagerush.pages import Page
-from pagerush.pages.layer import Word
+from pagerush.reading.page import read_page
+from pagerush.reading.queries import Reply
 
 _WORDS = "the bees fly over orchard garden while seven old keepers mend their hives before autumn brings cold rain"
 _FONT, _LEADING = ImageFont.load_default(18), 25

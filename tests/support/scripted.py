@@ -1,6 +1,6 @@
 """Small inputs, and the tiny model with its reply set by the test."""
 
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from support.samples import pdf, text_at
 from support.tiny import script
 

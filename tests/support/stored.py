@@ -1,8 +1,8 @@
 """The page of tests/store/stored-format-1.json, which has every field of that format."""
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import Comparison, Difference, Usage
-from pagerush.results import PageResult
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.export.results import PageResult
 
 PAGE = PageResult(
     number=7,

@@ -8,7 +8,7 @@ import typer
 
 from pagerush.cli import shared
 from pagerush.errors import UsageError
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 
 _Revision = shared.flag(Settings, "revision")
 Source = Annotated[str, typer.Argument(metavar="MODEL", help="An alias, a Hugging Face id or a folder.")]

@@ -9,7 +9,7 @@ import typer
 from pagerush.cli import shared
 from pagerush.export.options import OutputOptions
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 
 
 @shared.with_flags("settings", Settings)
@@ -56,7 +56,7 @@ def convert(
     from pagerush.pages.isolation import start_renderer
 
     if inputs[0].suffix.lower() == ".pdf":
-        start_renderer("pagerush.pages.page_tree", "pagerush.layout.page")
+        start_renderer("pagerush.pdf.page_tree", "pagerush.layout.page")
     from pagerush.cli.converting import convert_files
     from pagerush.conversion import Converter
 

@@ -13,9 +13,9 @@ from pagerush.errors import InputError, OutputError, UsageError
 from pagerush.export.figures import is_figure_folder
 from pagerush.export.formats import BINARY, check_format, write
 from pagerush.export.options import OutputOptions
+from pagerush.export.results import Document, PageResult
 from pagerush.options import Options
 from pagerush.pages import find_inputs
-from pagerush.results import Document, PageResult
 from pagerush.store.folder import OutputFolder
 from pagerush.store.keys import Store
 from pagerush.store.pages import StoredPages

@@ -7,7 +7,7 @@ import typer
 
 from pagerush.cli import shared
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 
 
 @shared.with_flags("settings", Settings)

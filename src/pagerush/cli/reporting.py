@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pagerush.conversion.events import FileFinished, FileStarted, Progress
+from pagerush.document import review
 from pagerush.errors import PagerushError
-from pagerush.results import PageResult
+from pagerush.export.results import PageResult
 from pagerush.store.writing import printable
-from pagerush.verify import review
 
 if TYPE_CHECKING:
     import rich.progress

@@ -9,8 +9,8 @@ import typer
 from pagerush.cli import shared
 from pagerush.errors import UsageError
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.server.config import Limits, ServerConfig
-from pagerush.settings import Settings
 
 
 @shared.with_flags("settings", Settings)

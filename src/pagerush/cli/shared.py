@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from pagerush.declaring import Unnamed, UnnamedCount
-from pagerush.settings import Settings
+from pagerush.options.declaring import Unnamed, UnnamedCount
+from pagerush.options.settings import Settings
 
 Layout = Annotated[
     str | None, typer.Option("--layout", metavar="NAME", help="PP-DocLayoutV3's file or Hugging Face id, for regions.")

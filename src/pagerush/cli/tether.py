@@ -8,7 +8,7 @@ import threading
 from typing import BinaryIO
 
 from pagerush.cli import main
-from pagerush.parent_pipe import take_parent_pipe
+from pagerush.system.parent_pipe import take_parent_pipe
 
 
 def _exit_with_parent(pipe: BinaryIO) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from pagerush.cli import shared
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from pagerush.training.plan import Plan
 
 

@@ -6,18 +6,18 @@ from typing import Protocol
 
 from pagerush.conversion.driver import Group, Reading, Submitter
 from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, PageSoFar, Progress
-from pagerush.conversion.reading import read_page
 from pagerush.conversion.rendering import Rendering
 from pagerush.document import Usage
+from pagerush.document.review import reviewed
 from pagerush.errors import InputError
+from pagerush.export.results import PageResult
 from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages import Source
+from pagerush.reading.page import read_page
 from pagerush.regions import Detector
-from pagerush.results import PageResult
 from pagerush.store.keys import Store
 from pagerush.store.pages import PageFolder, Record
-from pagerush.verify.review import reviewed
 
 # Dense pages, at 2,000 tokens each with their images, then fill a context of 32,768.
 PAGES_TOGETHER, _MAX_PIXELS_TOGETHER = 16, 150_000_000

@@ -18,12 +18,12 @@ from pagerush.conversion.converter import Converter
 from pagerush.conversion.events import Excerpt, FileFinished, FileStarted, Progress
 from pagerush.conversion.rendering import Rendering
 from pagerush.document import Usage
+from pagerush.document.review import reviewed
 from pagerush.errors import InputError, OutputError, PagerushError, UsageError
+from pagerush.export.results import PageResult
 from pagerush.options import Options
-from pagerush.results import PageResult
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 from pagerush.store.keys import Store
-from pagerush.verify.review import reviewed
 
 _RETRIES = 5  # of a batch whose worker died. A page that kills every worker must not do so for ever.
 _log = logging.getLogger(__name__)

@@ -9,23 +9,23 @@ from typing import Any
 from pagerush.conversion.events import Excerpt, File, FileFinished, FileStarted, Progress
 from pagerush.conversion.pipeline import Pipeline
 from pagerush.document import Review
+from pagerush.document.review import refusal
 from pagerush.engine import Engine
 from pagerush.errors import InputError, ReviewError, UsageError
+from pagerush.export.results import Document, PageResult
 from pagerush.models import Model, find_family
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
-from pagerush.results import Document, PageResult
-from pagerush.settings import Settings
 from pagerush.store.keys import Store
 from pagerush.store.writing import printable
 from pagerush.structure.running import Judge
-from pagerush.verify.review import refusal
 
 
 class Converter:
     """A model that converts one file after another. It loads when a page first needs it.
 
-    `settings` are the fields of `pagerush.settings.Settings`, and each method's `options` are those of
+    `settings` are the fields of `pagerush.options.settings.Settings`, and each method's `options` are those of
     `pagerush.conversion.Options`. Threads may share a Converter; their pages are then batched together.
     `layout` finds the regions of a page for that mode: PP-DocLayoutV3's file or Hugging Face id, or a function.
     """

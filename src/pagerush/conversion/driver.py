@@ -6,19 +6,19 @@ from itertools import islice
 from typing import Protocol
 
 from pagerush.conversion.events import PageSoFar
-from pagerush.conversion.model_reading import blank_result
-from pagerush.conversion.queries import Asking, Query, Reply
-from pagerush.conversion.reading import turned_back
 from pagerush.document import words
+from pagerush.document.confidence import scored
 from pagerush.engine import Completion, Request, Sequence
 from pagerush.errors import UsageError
+from pagerush.export.results import PageResult
 from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages import Page
+from pagerush.reading.model import blank_result
+from pagerush.reading.page import turned_back
+from pagerush.reading.queries import Asking, Query, Reply
 from pagerush.regions.assembly import moved
-from pagerush.results import PageResult
 from pagerush.store.pages import PageFolder
-from pagerush.verify.confidence import scored
 
 
 class Submitter(Protocol):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pagerush.errors import InputError
+from pagerush.export.results import PageResult
 from pagerush.pages import Page
-from pagerush.results import PageResult
 
 File = str | os.PathLike[str] | bytes
 

@@ -18,9 +18,9 @@ from pagerush.conversion.driver import Group, Submitter
 from pagerush.conversion.events import Excerpt, File, PageSoFar, Progress
 from pagerush.conversion.rendering import Rendering
 from pagerush.errors import ModelError
+from pagerush.export.results import PageResult
 from pagerush.options import Options
 from pagerush.pages import MAX_IMAGE_PIXELS
-from pagerush.results import PageResult
 from pagerush.store.keys import Store
 
 T = TypeVar("T")

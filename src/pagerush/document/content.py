@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from pagerush.blocks import Block, Box, Reason
+from pagerush.document.blocks import Block, Box, Reason
 
 Status = Literal["ok", "blank", "truncated", "looped", "failed"]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pagerush.blocks import Block, Box
+from pagerush.document.blocks import Block, Box
 from pagerush.document.content import LeftOut
 
 NOTE_LINK = "#note-"

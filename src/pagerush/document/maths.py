@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from pagerush.blocks import Block, Cell, Run
-from pagerush.spans import spans_of
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.spans import spans_of
 
 # granite-docling writes every subscript and superscript as maths of its own: `H$_{2}$O`.
 _SCRIPT = r"\$[_^]\{[^$\n]*\}\$"

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Run
 from pagerush.document import maths
+from pagerush.document.blocks import Run
+from pagerush.document.targets import quoted_address
 from pagerush.export.nesting import Leaf
-from pagerush.targets import quoted_address
 
 # An address ends at a quotation mark, at East Asian punctuation, and at the noncharacters of `pins`.
 _ADDRESS = re.compile(

@@ -8,13 +8,13 @@ from operator import itemgetter
 from sys import maxsize
 from typing import Any
 
-from pagerush.blocks import Block, Box
 from pagerush.document import DocumentContent
+from pagerush.document.blocks import Block, Box
 from pagerush.document.elements import Element
+from pagerush.document.spans import live_text
 from pagerush.export.json import encodable
 from pagerush.export.markdown import BlockWriter
 from pagerush.export.options import OutputOptions
-from pagerush.spans import live_text
 from pagerush.structure import elements
 from pagerush.structure.splitting import least_part, split
 from pagerush.structure.tables import describes

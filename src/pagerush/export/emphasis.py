@@ -6,8 +6,8 @@ import string
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
-from pagerush.blocks import Run
 from pagerush.document import maths
+from pagerush.document.blocks import Run
 from pagerush.export.nesting import TAGS, Group, Leaf
 
 _MARKS = {"struck": "~~", "bold": "**", "italic": "*"}

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Run, spelt
 from pagerush.document import maths
+from pagerush.document.blocks import Run, spelt
 from pagerush.export.addresses import with_addresses_linked
 from pagerush.export.emphasis import marked_up
 from pagerush.export.nesting import Leaf, leaves, nested

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from pagerush.blocks import Block, area, common
 from pagerush.document import PageContent
+from pagerush.document.blocks import Block, area, common
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -7,12 +7,12 @@ from pathlib import PurePath
 
 from pagerush.document import DocumentContent, PageContent
 from pagerush.document.elements import NOTE_LINK, Element, Notice, PageStart
+from pagerush.document.review import problem
 from pagerush.export import pins
 from pagerush.export.page_html import HtmlWriter, Remarks, remarks
 from pagerush.structure.flow import document_parts
 from pagerush.structure.footnotes import printed_mark
 from pagerush.structure.joining import Part
-from pagerush.verify.review import problem
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LAYOUT = (

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import DocumentContent, PageContent
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.confidence import doubts
 from pagerush.export.figures import figure_links
 from pagerush.export.markdown import write_markdown
 from pagerush.structure.flow import Account, accounts
-from pagerush.verify.confidence import doubts
 
 FORMAT = 1
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pagerush.blocks import Block, Run
+from pagerush.document.blocks import Block, Run
 from pagerush.export import escaping
 
 # Bullets from symbol fonts arrive as control codes or in the private-use range.

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from pagerush.blocks import Block, Run
 from pagerush.document import PageContent, maths
+from pagerush.document.blocks import Block, Run
 from pagerush.document.elements import Element, Notice, PageStart
 from pagerush.export import escaping, pins
 from pagerush.export.figures import figure_links

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pagerush.blocks import Run
-from pagerush.targets import written_target
+from pagerush.document.blocks import Run
+from pagerush.document.targets import written_target
 
 TAGS = {"link": "a", "struck": "del", "bold": "strong", "italic": "em"}
 """By the fields of `Run`. Of styles that are equally long, the earlier lies outside."""

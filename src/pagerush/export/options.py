@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pagerush.declaring import option
 from pagerush.errors import UsageError
+from pagerush.options.declaring import option
 
 _LEAST_CHUNK = 20  # characters: room for a word within its markup
 

@@ -9,8 +9,9 @@ from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import PageContent, maths, words
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.confidence import doubts
 from pagerush.export.escaping import shorten_leaders
 from pagerush.export.lists import split_marker
 from pagerush.export.mathml import mathml
@@ -18,7 +19,6 @@ from pagerush.export.nesting import as_heading
 from pagerush.export.tables import html_table, styled_html
 from pagerush.structure.marks import marks
 from pagerush.structure.pieces import FURNITURE, ITEMS
-from pagerush.verify.confidence import doubts
 
 _LONGEST_NOTE = 200  # characters. Each of the words that replace them carries it.
 

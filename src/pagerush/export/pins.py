@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from pagerush.blocks import Block, Run
+from pagerush.document.blocks import Block, Run
 from pagerush.document.elements import NOTE_LINK, Element, Place
 from pagerush.document.words import UNSPACED
 from pagerush.structure.splicing import Styled, placed_runs, with_runs

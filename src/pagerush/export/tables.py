@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable, Sequence
 
-from pagerush.blocks import Cell, Run, spelt
+from pagerush.document.blocks import Cell, Run, spelt
 from pagerush.export import escaping
 from pagerush.export.nesting import TAGS, Group, Leaf, leaves, nested
 

@@ -13,8 +13,8 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
-from pagerush.blocks import Cell, spelt
 from pagerush.document import PageContent
+from pagerush.document.blocks import Cell, spelt
 from pagerush.errors import OutputError
 from pagerush.export.decimal_marks import Habits, habits_of, numbers_in
 from pagerush.export.numbers import Number

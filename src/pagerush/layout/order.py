@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from pagerush.layout.geometry import union
+from pagerush.document.geometry import union
+from pagerush.document.layer import Rect
 from pagerush.layout.parts import Part
-from pagerush.pages.layer import Rect
 
 _Span = tuple[float, float]
 

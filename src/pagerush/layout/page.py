@@ -6,41 +6,41 @@ words -> tables and formulas -> lines -> margins -> paragraphs -> figures -> rea
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block
+from pagerush.document.blocks import Block
 from pagerush.document.content import LeftOut, Review
-from pagerush.layout import gaps
-from pagerush.layout.captions import mark_captions, with_whole_captions
-from pagerush.layout.code import mark_code, merge_code, with_fixed_pitch
-from pagerush.layout.contents import merge_contents
-from pagerush.layout.drawn_ticks import with_drawn_ticks
-from pagerush.layout.footnotes import mark_footnotes
-from pagerush.layout.forms import split_ticks, with_fields, with_plain_ticks, without_widgets
-from pagerush.layout.geometry import union, whole_pixels
-from pagerush.layout.headings import body_style, with_headings
-from pagerush.layout.hyphens import vocabulary
-from pagerush.layout.items import mark_items
-from pagerush.layout.joining import page_lines
-from pagerush.layout.line_numbers import split_line_numbers
-from pagerush.layout.lines import Line
-from pagerush.layout.margins import split_margins
-from pagerush.layout.markers import TYPED_RULE
+from pagerush.document.geometry import union, whole_pixels
+from pagerush.document.layer import Rect, Word
+from pagerush.layout import maths as gaps
+from pagerush.layout.figures.captions import mark_captions, with_whole_captions
+from pagerush.layout.figures.pictures import with_pictures
+from pagerush.layout.forms.drawn_ticks import with_drawn_ticks
+from pagerush.layout.forms.fields import split_ticks, with_fields, with_plain_ticks, without_widgets
 from pagerush.layout.order import in_reading_order
-from pagerush.layout.ornaments import add_drawn_bullets
-from pagerush.layout.paragraphs import paragraphs_of
 from pagerush.layout.parts import Part, Style
-from pagerush.layout.pictures import with_pictures
-from pagerush.layout.redactions import with_bars_bridged
 from pagerush.layout.result import Layout
 from pagerush.layout.shown import as_shown, source_of, usual_size
-from pagerush.layout.sideways import sideways_parts, split_sideways, split_stamps
-from pagerush.layout.stacks import stacks_of
 from pagerush.layout.tables import find_tables
-from pagerush.layout.text import is_right_to_left
-from pagerush.layout.typeset import measured
-from pagerush.layout.vertical import is_vertical, laid_flat, stood_up
-from pagerush.layout.watermarks import split_watermarks
+from pagerush.layout.text.code import mark_code, merge_code, with_fixed_pitch
+from pagerush.layout.text.contents import merge_contents
+from pagerush.layout.text.footnotes import mark_footnotes
+from pagerush.layout.text.headings import body_style, with_headings
+from pagerush.layout.text.hyphens import vocabulary
+from pagerush.layout.text.items import mark_items
+from pagerush.layout.text.joining import page_lines
+from pagerush.layout.text.line_numbers import split_line_numbers
+from pagerush.layout.text.lines import Line
+from pagerush.layout.text.margins import split_margins
+from pagerush.layout.text.markers import TYPED_RULE
+from pagerush.layout.text.ornaments import add_drawn_bullets
+from pagerush.layout.text.paragraphs import paragraphs_of
+from pagerush.layout.text.redactions import with_bars_bridged
+from pagerush.layout.text.sideways import sideways_parts, split_sideways, split_stamps
+from pagerush.layout.text.spelling import is_right_to_left
+from pagerush.layout.text.stacks import stacks_of
+from pagerush.layout.text.typeset import measured
+from pagerush.layout.text.vertical import is_vertical, laid_flat, stood_up
+from pagerush.layout.text.watermarks import split_watermarks
 from pagerush.layout.writing import blocks_of
-from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 _POINTS_WITHOUT_TEXT = 10  # the em by which to measure figures on a page that has no words

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from pagerush.blocks import Block, Label
-from pagerush.layout.geometry import union
-from pagerush.layout.lines import Line
-from pagerush.layout.text import plain
-from pagerush.pages.layer import Rect, Word
+from pagerush.document.blocks import Block, Label
+from pagerush.document.geometry import union
+from pagerush.document.layer import Rect, Word
+from pagerush.layout.text.lines import Line
+from pagerush.layout.text.spelling import plain
 
 _NEARLY_ALL = 0.85  # of the characters: a heading may hold a number or a symbol in another font
 _WEIGHT = 10  # of a letter, against a sign

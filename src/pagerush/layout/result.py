@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pagerush.blocks import Block, Reason
+from pagerush.document.blocks import Block, Reason
 from pagerush.document.content import LeftOut, Review
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Source
-from pagerush.pages.layer import Graphics, Word
+from pagerush.document.blocks import Source
+from pagerush.document.layer import Graphics, Word
 from pagerush.pages.source import Page
 
 _OCR_SCATTER = 1.3  # an OCR program guesses a size for each word, and is often out by this factor

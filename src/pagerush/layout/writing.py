@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block
-from pagerush.layout.code import listing_text
-from pagerush.layout.geometry import union, whole_pixels
-from pagerush.layout.lines import Line
-from pagerush.layout.markers import DRAWN_FONT, TICKED, UNTICKED
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import union, whole_pixels
+from pagerush.document.layer import Word
 from pagerush.layout.parts import Part
 from pagerush.layout.shown import source_of
-from pagerush.layout.text import Spelling, spell
-from pagerush.pages.layer import Word
+from pagerush.layout.text.code import listing_text
+from pagerush.layout.text.lines import Line
+from pagerush.layout.text.markers import DRAWN_FONT, TICKED, UNTICKED
+from pagerush.layout.text.spelling import Spelling, spell
 
 
 def blocks_of(parts: Sequence[Part], known: frozenset[str]) -> list[Block]:

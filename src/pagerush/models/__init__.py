@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from pagerush.backends import Backend
-from pagerush.blocks import Block
 from pagerush.checkpoints import find_checkpoint, read_json
 from pagerush.checkpoints.files import head_file
 from pagerush.checkpoints.hub import Want
 from pagerush.checkpoints.mtp import draft_vocabulary, open_mtp_head
+from pagerush.document.blocks import Block
 from pagerush.errors import ModelError, UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.glm_ocr import GlmOcr

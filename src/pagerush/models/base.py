@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from pagerush.backends.base import Array, Backend, Floats, KVCache, Precision, Span
-from pagerush.blocks import Block
 from pagerush.checkpoints import CheckpointFormat, Tensors, Tokenizer
+from pagerush.document.blocks import Block
 from pagerush.errors import UsageError
 from pagerush.models.layers import Decoder
 from pagerush.models.loading import Loader, wanted_weights

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import union, whole_pixels
+from pagerush.document.layer import Graphics, Word
+from pagerush.document.spans import printed_runs
 from pagerush.layout import Layout
-from pagerush.layout.geometry import union, whole_pixels
 from pagerush.layout.page import lay_out
 from pagerush.layout.shown import usual_size
 from pagerush.ocr.words import lines_of, text_of
 from pagerush.pages import Page
-from pagerush.pages.layer import Graphics, Word
-from pagerush.spans import printed_runs
 
 _BODY_POINTS = 10  # the size that an image's usual type is taken to have, for the layout's measures in points
 _MARGIN = 0.2  # of the page's height

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from pagerush.layout.lines import ASCENT, DESCENT
+from pagerush.document.layer import Rect, Word
+from pagerush.layout.text.lines import ASCENT, DESCENT
 from pagerush.ocr.tesseract import OcrFailure
-from pagerush.pages.layer import Rect, Word
 
 _END_OF_PAGE = "\n  </div>\n"  # the plain text comes after it, within the hOCR's body
 _LINES = ("ocr_line", "ocr_header", "ocr_caption", "ocr_textfloat")

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 from pagerush.document import words
+from pagerush.document.layer import Word
 from pagerush.ocr.words import SURE, confidence
 from pagerush.options import Options
-from pagerush.pages.layer import Word
 
 _ENGLISH = re.compile(
     "the|of|and|to|that|is|for|it|with|as|be|by|at|this|are|from|or|which|you|not|have|has|had|were|we|he|she|they"

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from PIL.Image import Image
 
-from pagerush.blocks import Box
+from pagerush.document.blocks import Box
+from pagerush.document.geometry import holds_centre
+from pagerush.document.layer import Graphics, Rect, Word
 from pagerush.layout import Layout
-from pagerush.layout.geometry import holds_centre
 from pagerush.layout.shown import usual_size
 from pagerush.layout.upright import layer_turn
 from pagerush.ocr.blocks import layout_of
@@ -17,7 +18,6 @@ from pagerush.ocr.scan import Read, read_scan
 from pagerush.ocr.words import text_of
 from pagerush.options import Options
 from pagerush.pages import Page
-from pagerush.pages.layer import Graphics, Rect, Word
 from pagerush.pages.turning import turned
 
 _LOWEST_PICTURE = 3  # ems. tesseract takes the edge of the paper, or a thick rule, for a picture too.

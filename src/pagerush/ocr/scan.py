@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pagerush.layout.geometry import whole_pixels
+from pagerush.document.geometry import whole_pixels
+from pagerush.document.layer import Word
+from pagerush.ink.patches import Mask, ink
 from pagerush.ocr.hocr import Hocr, parse
 from pagerush.ocr.words import SURE, confidence, mean_confidence, text_of
-from pagerush.pages.ink import Mask, ink
-from pagerush.pages.layer import Word
 from pagerush.pages.turning import TURNS
 
 _LEGIBLE_LINE = 0.55  # its mean confidence

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from pagerush.blocks import Block
-from pagerush.pages.layer import Word
+from pagerush.document.blocks import Block
+from pagerush.document.layer import Word
 
 # Confidences. Clean print gives 0.9 and more; handwriting, another script and lines upside down give 0.2 to 0.5.
 SURE = 0.8

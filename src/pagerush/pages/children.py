@@ -16,9 +16,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from pagerush.declaring import RENDER_SECONDS
+from pagerush.options.declaring import RENDER_SECONDS
 from pagerush.pages.demotion import Demotion
-from pagerush.pages.survey import Survey
+from pagerush.pdf.survey import Survey
 
 _POLL_SECONDS = 0.05
 _GONE = object()

@@ -14,7 +14,7 @@ from typing import IO, Any, TypeVar
 from pagerush.errors import InputError
 from pagerush.pages.children import Opening, RendererFailure, Watch, pool
 from pagerush.pages.source import DEFAULT_DPI, Page, Source, input_error
-from pagerush.pages.survey import Survey
+from pagerush.pdf.survey import Survey
 
 T = TypeVar("T")
 

@@ -23,7 +23,3 @@ MAX_TIFF_FRAMES = 100_000
 MAX_PORTFOLIO_BYTES = 512 * 2**20
 MAX_PORTFOLIO_MEMBERS = 10_000
 MAX_PORTFOLIO_DEPTH = 4
-
-# Of one page. Each link is matched with the page's glyphs, and each field with its words. An index has a few hundred.
-MAX_LINKS = 2000
-MAX_FIELDS = 2000

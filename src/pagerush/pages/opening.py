@@ -16,7 +16,7 @@ from pagerush.pages.images import ImageSource
 from pagerush.pages.isolation import IsolatedSource
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
 from pagerush.pages.source import Source, input_error
-from pagerush.pages.survey import Survey
+from pagerush.pdf.survey import Survey
 
 
 def open_source(

@@ -13,19 +13,19 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from PIL import Image
 
-from pagerush.pages.bulk import address, each, function
-from pagerush.pages.canvas import Canvas
-from pagerush.pages.contents import read_contents
 from pagerush.pages.formats import HEAD_BYTES, Format, recognise
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
-from pagerush.pages.marks import redaction_marks
-from pagerush.pages.outline import Outline, page_label
-from pagerush.pages.pdfium import Document, Handle, LoadError, locked, raw
-from pagerush.pages.placeholders import has_own_cover, is_dynamic_form
 from pagerush.pages.source import Page, Source, input_error
-from pagerush.pages.survey import Survey
-from pagerush.pages.text_layer import Characters, load_characters, text_turn, visible_text
-from pagerush.pages.viewing import viewed_page
+from pagerush.pdf.bulk import address, each, function
+from pagerush.pdf.canvas import Canvas
+from pagerush.pdf.contents import read_contents
+from pagerush.pdf.marks import redaction_marks
+from pagerush.pdf.outline import Outline, page_label
+from pagerush.pdf.pdfium import Document, Handle, LoadError, locked, raw
+from pagerush.pdf.placeholders import has_own_cover, is_dynamic_form
+from pagerush.pdf.survey import Survey
+from pagerush.pdf.text_layer import Characters, load_characters, text_turn, visible_text
+from pagerush.pdf.viewing import viewed_page
 
 if TYPE_CHECKING:
     from pagerush.pages.portfolio import Allowance
@@ -95,7 +95,8 @@ class PdfSource(Source):
 
     def _survey(self, password: str | None, allowance: "Allowance | None") -> Survey:
         """pdfium is left with the document that the survey describes."""
-        from pagerush.pages import page_tree, portfolio  # a renderer that is given the survey does not load pikepdf
+        from pagerush.pages import portfolio
+        from pagerush.pdf import page_tree
 
         def survey_of(name: str, content: bytes) -> Survey:
             if recognise(content[:HEAD_BYTES]) is not Format.PDF:
@@ -218,7 +219,7 @@ class PdfSource(Source):
     @cached_property
     def _redacted_lines(self) -> dict[tuple[int, int], list[float]]:
         """Not part of the survey, which would then have to read every link of every file."""
-        from pagerush.pages.page_tree import redacted_lines
+        from pagerush.pdf.page_tree import redacted_lines
 
         copy = self.survey and self.survey.copy
         return redacted_lines(io.BytesIO(copy) if copy else self._stream, self._password)

@@ -14,10 +14,10 @@ from pikepdf import Name
 
 from pagerush.errors import InputError
 from pagerush.pages.limits import MAX_PORTFOLIO_BYTES, MAX_PORTFOLIO_DEPTH, MAX_PORTFOLIO_MEMBERS
-from pagerush.pages.optional_content import entry, listed
-from pagerush.pages.page_tree import UNREADABLE, open_pdf, saved, walk
 from pagerush.pages.source import input_error
-from pagerush.pages.survey import Sheet, Survey
+from pagerush.pdf.optional_content import entry, listed
+from pagerush.pdf.page_tree import UNREADABLE, open_pdf, saved, walk
+from pagerush.pdf.survey import Sheet, Survey
 
 _FOLDER = re.compile(r"^<\d+>")  # before the name of a member that lies in a folder
 _SORTED_BY = {

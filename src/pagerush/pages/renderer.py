@@ -15,7 +15,7 @@ from pagerush.pages.children import Opening
 from pagerush.pages.opening import open_source
 from pagerush.pages.pdf import PdfSource
 from pagerush.pages.source import CHANGED, Page, input_error, layer_fault
-from pagerush.parent_pipe import take_parent_pipe
+from pagerush.system.parent_pipe import take_parent_pipe
 
 
 class _Documents:

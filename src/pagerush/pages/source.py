@@ -15,9 +15,9 @@ from typing import IO, Self, TypeVar
 
 from PIL import Image
 
+from pagerush.document.layer import Bookmark, Graphics, Word
 from pagerush.errors import InputError, UsageError
-from pagerush.pages.layer import Bookmark, Graphics, Word
-from pagerush.pages.survey import Survey
+from pagerush.pdf.survey import Survey
 
 T = TypeVar("T")
 Stamp = tuple[int, int]  # a file's size and the time of its last change

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pagerush.blocks import Box
-from pagerush.pages.ink import Mask, ink, runs
-from pagerush.pages.layer import Graphics, Rect, Word, is_level
+from pagerush.document.blocks import Box
+from pagerush.document.layer import Graphics, Rect, Word, is_level
+from pagerush.ink.patches import Mask, ink, runs
 from pagerush.pages.source import Page
 
 TURNS = (0, 90, 180, 270)

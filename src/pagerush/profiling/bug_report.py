@@ -9,13 +9,13 @@ from textwrap import indent
 
 from pagerush.backends.devices import find_gpu
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.profiling.anonymous import anonymous
 from pagerush.profiling.host import describe_host, versions
 from pagerush.profiling.plan import Plan
 from pagerush.profiling.report import REPORTED_OPTIONS, Json
 from pagerush.profiling.table import table
 from pagerush.profiling.verdict import MOST_ERRORS, Verdict
-from pagerush.settings import Settings
 
 _LOG_LINES = 40  # enough for a traceback from a back end up to the engine
 _LINE_CHARACTERS = 300  # so that a compiler's output keeps the report within what a bug tracker takes

@@ -10,7 +10,7 @@ import psutil
 
 from pagerush.backends.devices import find_gpu
 from pagerush.errors import PagerushError
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 
 _log = logging.getLogger(__name__)
 # Processes in other containers are not listed, but their work shows. A desktop stays below this.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pagerush.errors import UsageError
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.server import ServerConfig
-from pagerush.settings import Settings
 
 
 @dataclass(frozen=True)

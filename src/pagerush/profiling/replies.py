@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from pagerush.blocks import Block
 from pagerush.document import Status, Usage
-from pagerush.results import PageResult
+from pagerush.document.blocks import Block
+from pagerush.export.results import PageResult
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from pagerush.blocks import Block
+from pagerush.document.blocks import Block
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛", "'")

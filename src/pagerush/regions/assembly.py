@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import HEADINGS, Block, Box, Label, heading_level
+from pagerush.document.blocks import HEADINGS, Block, Box, Label, heading_level
 from pagerush.regions.selection import Region
 
 _LABELS: dict[str, Label] = {

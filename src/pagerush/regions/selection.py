@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from PIL.Image import Image
 
-from pagerush.blocks import Box, area, common, overlap
+from pagerush.document.blocks import Box, area, common, overlap
 
 _PICTURES = ("image", "chart", "header_image", "footer_image")
 _KEPT_INSIDE_OTHERS = ("image", "seal", "chart")

@@ -11,7 +11,7 @@ from pagerush.errors import ModelError, UsageError
 from pagerush.models import ALIASES
 from pagerush.models.loading import WEIGHTS, wanted_weights
 from pagerush.models.mtp import VARIANTS
-from pagerush.settings import Settings
+from pagerush.options.settings import Settings
 
 _LONGEST_CONTEXT = 32768  # to which the families whose configs allow more are cut
 

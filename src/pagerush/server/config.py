@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from pagerush.declaring import option
 from pagerush.errors import UsageError
 from pagerush.options import Options
-from pagerush.settings import Settings
+from pagerush.options.declaring import option
+from pagerush.options.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,12 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from pagerush.conversion.events import Excerpt
+from pagerush.document.review import problem
+from pagerush.document.spans import live_text
 from pagerush.export.figures import figure_links
 from pagerush.export.json import encodable
 from pagerush.export.markdown import write_markdown
-from pagerush.results import Document
+from pagerush.export.results import Document
 from pagerush.server.admission import Reserve
 from pagerush.server.body import validated
 from pagerush.server.documents import outcome
@@ -25,9 +27,7 @@ from pagerush.server.forms import read_form
 from pagerush.server.schema import Body, form_operation
 from pagerush.server.service import Service
 from pagerush.server.whole_reply import DocumentExchange
-from pagerush.spans import live_text
 from pagerush.structure.pieces import FURNITURE
-from pagerush.verify.review import problem
 
 _LISTS = ("to_formats", "page_range")  # which come as a field for each item
 _CONTENTS = ("md", "json", "html", "text", "doctags")

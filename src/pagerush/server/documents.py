@@ -16,11 +16,11 @@ from pagerush.conversion.pipeline import Pipeline
 from pagerush.conversion.rendering import Rendering
 from pagerush.engine import Completion, Event, Request, Sequence
 from pagerush.engine.worker import Worker
+from pagerush.export.results import PageResult
 from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages.source import input_error
 from pagerush.regions import DEFAULT_DETECTOR, Detector, DocLayout
-from pagerush.results import PageResult
 from pagerush.server.config import ServerConfig
 from pagerush.server.dispatch import Dispatcher
 from pagerush.server.loading import EngineLoader

@@ -10,11 +10,11 @@ from pagerush.engine import Engine, check_draft
 from pagerush.engine.worker import Worker
 from pagerush.errors import PagerushError
 from pagerush.models import Model, find_family
+from pagerush.options.settings import Settings
 from pagerush.server.checkpoint import check_settings, context_length
 from pagerush.server.config import ServerConfig
 from pagerush.server.errors import ApiError
 from pagerush.server.places import Places
-from pagerush.settings import Settings
 
 _log = logging.getLogger(__name__)
 _THREAD_NAME = "pagerush-load"

@@ -13,11 +13,11 @@ import uvicorn
 
 from pagerush.engine import Engine
 from pagerush.errors import UsageError
+from pagerush.options.settings import Settings
 from pagerush.server.app import create_app
 from pagerush.server.config import ServerConfig
 from pagerush.server.guard import is_loopback
 from pagerush.server.service import Service
-from pagerush.settings import Settings
 
 _log = logging.getLogger(__name__)
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that none is closed as it is reused

@@ -4,6 +4,7 @@ import asyncio
 
 from pagerush.engine import Engine
 from pagerush.models import Model
+from pagerush.options.settings import Settings
 from pagerush.server.admission import Admission
 from pagerush.server.config import ServerConfig
 from pagerush.server.dispatch import Dispatcher
@@ -11,7 +12,6 @@ from pagerush.server.documents import Documents
 from pagerush.server.loading import EngineLoader
 from pagerush.server.metrics import Metrics
 from pagerush.server.uploads import Uploads
-from pagerush.settings import Settings
 
 
 class Service:

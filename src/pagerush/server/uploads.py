@@ -5,7 +5,7 @@ import time
 import uuid
 from dataclasses import dataclass, field, replace
 
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 from pagerush.server.config import Limits
 from pagerush.server.errors import ApiError
 

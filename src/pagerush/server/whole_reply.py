@@ -6,11 +6,11 @@ from contextlib import aclosing, suppress
 from typing import Any
 
 from pagerush.conversion.events import Excerpt, Progress
+from pagerush.document.review import refusal
+from pagerush.export.results import PageResult
 from pagerush.options import Options
-from pagerush.results import PageResult
 from pagerush.server.errors import ApiError, AsciiJSONResponse, ascii_json, model_failure
 from pagerush.server.exchange import Exchange
-from pagerush.verify.review import refusal
 
 _HEADERS = [(b"content-type", b"application/json"), (b"x-accel-buffering", b"no")]  # or nginx holds the spaces back
 

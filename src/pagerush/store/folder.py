@@ -16,7 +16,7 @@ from pagerush.export.figures import FILE_NAME, FOLDER_SUFFIX, figure_names
 from pagerush.export.formats import BINARY, SUFFIXES, check_format, csv_tables, write
 from pagerush.export.naming import plan_names
 from pagerush.export.options import OutputOptions
-from pagerush.results import Document
+from pagerush.export.results import Document
 from pagerush.store.pages import FOLDER, digest
 from pagerush.store.receipts import Receipts, file_digest
 from pagerush.store.staging import Staging, one_at_a_time

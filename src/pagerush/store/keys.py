@@ -13,8 +13,8 @@ from pagerush.errors import ModelError, UsageError
 from pagerush.models import ALIASES, find_family, find_model
 from pagerush.ocr.tesseract import find_reader, is_demanded
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.pages import Source
-from pagerush.settings import Settings
 from pagerush.store.migration import has_pages_to_migrate, migrate
 from pagerush.store.pages import PageFolder
 

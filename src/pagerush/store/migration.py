@@ -10,10 +10,10 @@ These pages have no completions from which to make them again. Their `reader` is
 from pathlib import Path
 
 from pagerush.document import Review
-from pagerush.results import PageResult
+from pagerush.document.review import reviewed
+from pagerush.export.results import PageResult
 from pagerush.store.pages import FOLDER, PageFolder, dumped
 from pagerush.store.writing import replace_file
-from pagerush.verify.review import reviewed
 
 _FORMAT_1 = b'{"format": 1,'
 # A migrated page may have replaced its original, so it is a source for other ways of reading in its turn.

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, overload
 from pagerush.document import Usage
 from pagerush.engine import Completion
 from pagerush.errors import OutputError
-from pagerush.results import PageResult
+from pagerush.export.results import PageResult
 from pagerush.store.writing import printable, replace_file
 
 if TYPE_CHECKING:

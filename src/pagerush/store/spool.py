@@ -7,7 +7,7 @@ from tempfile import SpooledTemporaryFile, gettempdir
 from typing import overload
 
 from pagerush.errors import OutputError
-from pagerush.results import PageResult
+from pagerush.export.results import PageResult
 
 _IN_MEMORY = 8 * 2**20  # bytes: about a thousand pages of text
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pagerush.layout import markers
+from pagerush.layout.text import markers
 
 _CONTINUED = (
     r"continued|continues|continuation|cont['’]?d\.?|fortsetzung|fortgesetzt|continuación|continuação|devamı"

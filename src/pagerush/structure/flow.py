@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from pagerush.blocks import PIXELS_ONLY, Block
 from pagerush.document import PageContent, Review
+from pagerush.document.blocks import PIXELS_ONLY, Block
 from pagerush.document.content import LeftOut
 from pagerush.document.elements import Element, Notice, Omitted
 from pagerush.structure.footnotes import Footnotes

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from pagerush.blocks import HEADINGS
+from pagerush.document.blocks import HEADINGS
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.elements import Element, Notice, Omitted, PageStart
 from pagerush.structure import continued, listings, paragraphs

@@ -4,10 +4,10 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pagerush.blocks import Block
 from pagerush.document import PageContent, words
+from pagerush.document.blocks import Block
 from pagerush.document.elements import Element, Notice, PageStart, Place
-from pagerush.spans import printed_runs
+from pagerush.document.spans import printed_runs
 from pagerush.structure.footnotes import printed_mark
 from pagerush.structure.joining import Joiner, Part
 

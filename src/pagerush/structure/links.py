@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from pagerush.blocks import Block, Run
 from pagerush.document import PageContent
+from pagerush.document.blocks import Block, Run
 from pagerush.document.elements import Element
+from pagerush.document.targets import Destination, destination_of
 from pagerush.structure.joining import Part
 from pagerush.structure.pieces import FURNITURE
 from pagerush.structure.splicing import Styled
-from pagerush.targets import Destination, destination_of
 
 _HEADINGS = ("title", "section_header")
 _POINTS_PER_INCH = 72

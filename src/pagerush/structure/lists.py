@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from pagerush.layout import markers
+from pagerush.layout.text import markers
 from pagerush.structure.pieces import Piece, is_break, shift
 
 _INDENT = 0.7  # ems: numbers that are set flush right differ by a digit, which is less

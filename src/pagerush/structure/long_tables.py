@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from pagerush.blocks import Cell
+from pagerush.document.blocks import Cell
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.elements import Element, Omitted
-from pagerush.layout import markers
+from pagerush.layout.text import markers
 from pagerush.structure import continued
 from pagerush.structure.note_marks import notes_in
 from pagerush.structure.paragraphs import joint_of

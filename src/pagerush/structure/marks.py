@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from pagerush.blocks import PIXELS_ONLY, Box, area, common
 from pagerush.document import PageContent
+from pagerush.document.blocks import PIXELS_ONLY, Box, area, common
 from pagerush.pages.turning import turn_box
 
 _LOSSES = {"lost_table": "has a table here that was not read", "unread_text": "has text here that was not read"} | {

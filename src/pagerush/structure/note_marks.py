@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from pagerush.blocks import Block, Cell, Run
 from pagerush.document import maths
+from pagerush.document.blocks import Block, Cell, Run
 from pagerush.document.elements import NOTE_LINK
 from pagerush.structure.pieces import Piece
 from pagerush.structure.splicing import placed_runs, sliced, with_runs

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pagerush.blocks import FURNITURE, Block
 from pagerush.document import page_numbers
-from pagerush.pages.layer import Word
+from pagerush.document.blocks import FURNITURE, Block
+from pagerush.document.layer import Word
 from pagerush.pages.source import Page
 
 _MARGIN = 0.15  # of the page's height

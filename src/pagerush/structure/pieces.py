@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pagerush.blocks import FURNITURE as FURNITURE
-from pagerush.blocks import Block, Box
 from pagerush.document import PageContent
+from pagerush.document.blocks import FURNITURE as FURNITURE
+from pagerush.document.blocks import Block, Box
 from pagerush.document.elements import Place
 from pagerush.pages.turning import turn_box
 

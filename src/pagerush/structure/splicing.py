@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from pagerush.blocks import Block, Cell, Run
+from pagerush.document.blocks import Block, Cell, Run
 
 Styled = TypeVar("Styled", Block, Cell)
 

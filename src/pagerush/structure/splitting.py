@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block, Cell
 from pagerush.document import maths
+from pagerush.document.blocks import Block, Cell
 from pagerush.document.elements import Element, Place
-from pagerush.spans import Span, printed_runs, runs_of, spans_of
+from pagerush.document.spans import Span, printed_runs, runs_of, spans_of
 from pagerush.structure.tables import Table, header_rows
 
 Fits = Callable[[Element], bool]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from pagerush.blocks import Block, Cell, Typeset
-from pagerush.layout.geometry import union, whole_pixels
+from pagerush.document.blocks import Block, Cell, Typeset
+from pagerush.document.geometry import union, whole_pixels
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece
 from pagerush.structure.splicing import joined, sliced

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from pagerush.blocks import Cell
-from pagerush.layout.hyphens import HYPHENS
+from pagerush.document.blocks import Cell
+from pagerush.layout.text.hyphens import HYPHENS
 
 Row = list[Cell]
 Kind = Literal["text", "date", "number", "code"]

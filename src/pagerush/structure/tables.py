@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pagerush.blocks import Cell
+from pagerush.document.blocks import Cell
 from pagerush.document.elements import Element, Place
-from pagerush.spans import live_text
+from pagerush.document.spans import live_text
 
 
 @dataclass(frozen=True, slots=True)

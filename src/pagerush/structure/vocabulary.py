@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 
-from pagerush.blocks import Block
 from pagerush.document import maths
-from pagerush.layout.addresses import around_hyphen, is_address
-from pagerush.layout.hyphens import HYPHENS, SUFFIX, WORD, joint
+from pagerush.document.blocks import Block
+from pagerush.layout.text.addresses import around_hyphen, is_address
+from pagerush.layout.text.hyphens import HYPHENS, SUFFIX, WORD, joint
 from pagerush.structure.splicing import placed_runs
 
 # What a model writes for a word that is broken at a line's end: "exam- ple".

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from pagerush.declaring import option
 from pagerush.errors import UsageError
+from pagerush.options.declaring import option
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from pagerush.backends.base import Array, Floats, to_float32
 from pagerush.checkpoints.container import Container, Header, write_tensors
 from pagerush.conversion import Converter
 from pagerush.conversion.driver import Reading
-from pagerush.conversion.reading import read_page
 from pagerush.conversion.rendering import Rendering
 from pagerush.engine import Engine, Request, Sequence
 from pagerush.errors import InputError, ModelError, OutputError
@@ -23,6 +22,7 @@ from pagerush.models import Prompt, find_model
 from pagerush.models.loading import wanted_weights
 from pagerush.options import Options
 from pagerush.pages import Page, find_inputs
+from pagerush.reading.page import read_page
 
 FORMAT = 1  # part of a page's name, so that another format is transcribed afresh
 _TYPES = {"tokens": "I32", "prompt": "I32", "states": "BF16", "embeddings": "BF16", "angles": "F32"}

@@ -18,8 +18,8 @@ from pagerush.engine import Engine
 from pagerush.errors import ModelError
 from pagerush.models import load_model
 from pagerush.options import Options
+from pagerush.options.settings import Settings
 from pagerush.pages import open_source
-from pagerush.settings import Settings
 from support.tiny import ask, noise
 
 

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from pagerush import __version__
 from pagerush.backends.affine import Affine, Stored
 from pagerush.backends.cpu import _native
-from pagerush.cache import cache_folder
+from pagerush.system.cache import cache_folder
 
 Bytes = NDArray[np.uint8]
 

@@ -17,9 +17,9 @@ from pagerush.export.pdf.placement import Placed
 from pagerush.export.pdf.stripping import strip_hidden_text
 from pagerush.pages import DEFAULT_DPI, Page, Source, Watch, open_source
 from pagerush.pages.images import ImageSource
-from pagerush.pages.page_tree import open_pdf
 from pagerush.pages.source import input_error
 from pagerush.pages.turning import turned
+from pagerush.pdf.page_tree import open_pdf
 
 # Gaps between words show better than at the model's resolution.
 _ENLARGEMENT = 1.5

@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from pagerush.blocks import Block, Box, area
 from pagerush.document import PageContent, maths, words
+from pagerush.document.blocks import Block, Box, area
 from pagerush.document.content import OcrWord
+from pagerush.document.geometry import holds_centre, whole_pixels
+from pagerush.document.layer import Rect, Word, is_level
 from pagerush.export.pdf.alignment import aligned
 from pagerush.export.pdf.placement import Placed, place
-from pagerush.layout.geometry import holds_centre, whole_pixels
 from pagerush.pages import Page
-from pagerush.pages.bulk import Floats
-from pagerush.pages.layer import Rect, Word, is_level
 from pagerush.pages.turning import turn_box
+from pagerush.pdf.bulk import Floats
 
 _MARGINS = (0.006, 0.002)  # of the page's width and height: about the error of a model's box
 _MOST_REPEATS = 2  # of a block's text, on a page that looped

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from pagerush.document.layer import Word
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.rulings import covered
 from pagerush.layout.tables.spans import Area, areas_of
-from pagerush.pages.layer import Word
 
 Evidence = Literal["rules", "tags", "caption", "space"]
 """What suggested the place. A `caption` is beside text that only white space sets in columns."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from pagerush.document.layer import Rect
 from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, lines_of
 from pagerush.layout.tables.rulings import Segment, collinear, covered
-from pagerush.pages.layer import Rect
 
 _DOUBLE_RULE = 0.6  # two rules this close are one, as no text fits between them
 _NARROWEST_GUTTER = 0.3

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from statistics import median
 
-from pagerush.layout.geometry import area, holds_centre
+from pagerush.document.geometry import area, holds_centre
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase

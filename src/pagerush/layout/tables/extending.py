@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 
+from pagerush.document.layer import Rect
 from pagerush.layout.tables.columns import find_columns, span_of
 from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Segment
-from pagerush.pages.layer import Rect
 
 _TABLE = r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Таблица|表|표)"
 _NUMBER = r" ?(?:[A-Z]?[-.]?\d|[IVX]+\b|:)"

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pagerush.blocks import Block, Cell, Reason, Source, Typeset
-from pagerush.layout.geometry import area, shared_area, union, whole_pixels
-from pagerush.layout.hyphens import vocabulary
+from pagerush.document.blocks import Block, Cell, Reason, Source, Typeset
+from pagerush.document.geometry import area, shared_area, union, whole_pixels
+from pagerush.document.layer import Rect, Word
 from pagerush.layout.tables.candidate import Candidate, Evidence
 from pagerush.layout.tables.columns import MOST_COLUMNS
 from pagerush.layout.tables.doubt import is_in_doubt
@@ -20,9 +20,9 @@ from pagerush.layout.tables.ruled import Region, region_at, ruled_regions
 from pagerush.layout.tables.rulings import Rulings, Skip, is_finite, point, rulings_of
 from pagerush.layout.tables.spelling import spell_cell
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
-from pagerush.layout.text import is_right_to_left
-from pagerush.layout.typeset import table_typeset
-from pagerush.pages.layer import Rect, Word
+from pagerush.layout.text.hyphens import vocabulary
+from pagerush.layout.text.spelling import is_right_to_left
+from pagerush.layout.text.typeset import table_typeset
 from pagerush.pages.source import Page
 
 _MOST_WORDS = 10_000  # a page of a spreadsheet in 4-point type has fewer

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.layout.gaps import with_inline_maths
-from pagerush.layout.geometry import grown, union
+from pagerush.document.geometry import grown, union
+from pagerush.document.layer import Graphics, Word
+from pagerush.layout.maths import with_inline_maths
 from pagerush.layout.tables.columns import Span
 from pagerush.layout.tables.grid import Grid
-from pagerush.pages.layer import Graphics, Word
 from pagerush.pages.source import Page
 
 _MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pagerush.layout.geometry import grown
+from pagerush.document.geometry import grown
+from pagerush.document.layer import Rect
 from pagerush.layout.tables.columns import (
     Divider,
     Span,
@@ -19,7 +20,6 @@ from pagerush.layout.tables.columns import (
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rows import Row, RowFinder
 from pagerush.layout.tables.rulings import Rulings, Segment, between, covered
-from pagerush.pages.layer import Rect
 
 _FULL_RULE = 0.9  # of the table's width
 _HEADER_LINES = 5

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 from statistics import median
 
-from pagerush.layout.geometry import area
+from pagerush.document.geometry import area
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.drawings import is_chart, is_diagram
 from pagerush.layout.tables.formulas import is_maths

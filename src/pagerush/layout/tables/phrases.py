@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Self
 
-from pagerush.layout.geometry import union
-from pagerush.layout.lines import ASCENT, DESCENT
+from pagerush.document.geometry import union
+from pagerush.document.layer import Rect, Word
 from pagerush.layout.tables.rulings import Segment, between
-from pagerush.pages.layer import Rect, Word
+from pagerush.layout.text.lines import ASCENT, DESCENT
 
 _GAP = 0.6  # a word space is a third of an em, and LaTeX's columns are an em apart or more
 OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row

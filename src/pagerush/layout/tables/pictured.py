@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.blocks import common
-from pagerush.layout.geometry import area, grown, union, whole_pixels
+from pagerush.document.blocks import common
+from pagerush.document.geometry import area, grown, union, whole_pixels
+from pagerush.document.layer import Rect, Word
 from pagerush.layout.tables.rulings import Segment, collinear, is_finite, joined, point
-from pagerush.pages.layer import Rect, Word
 from pagerush.pages.source import Page
 
 _LEAST_WORDS = 6

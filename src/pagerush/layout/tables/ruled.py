@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pagerush.layout.geometry import area, union
+from pagerush.document.geometry import area, union
+from pagerush.document.layer import Rect
 from pagerush.layout.tables.columns import find_columns
 from pagerush.layout.tables.extending import extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Rulings, Segment, Skip, between, collinear, joined, lattices
-from pagerush.pages.layer import Rect
 
 _SAME_WIDTH = 1.0  # by which the ends of one table's rules may differ
 _NARROWEST = 6.0  # shorter rules are underlines, or the bars of fractions

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.layout.geometry import union
-from pagerush.pages.layer import Rect
+from pagerush.document.geometry import union
+from pagerush.document.layer import Rect
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 # In points.

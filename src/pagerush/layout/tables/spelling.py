@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from pagerush.document.layer import Word
 from pagerush.layout.tables.phrases import Phrase, is_sideways
-from pagerush.layout.text import Spelling, spell_words
-from pagerush.pages.layer import Word
+from pagerush.layout.text.spelling import Spelling, spell_words
 
 
 def spell_cell(phrases: Iterable[Phrase], known: frozenset[str]) -> Spelling:

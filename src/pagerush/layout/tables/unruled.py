@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from pagerush.layout.geometry import grown, shared_width, union
+from pagerush.document.geometry import grown, shared_width, union
+from pagerush.document.layer import Rect
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, tag
-from pagerush.pages.layer import Rect
 
 _GUTTER = 0.7  # the least white space that must run down between two columns
 _ROW_STEP = 3.2  # from one line of a table to the next, at most

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
-from pagerush.blocks import Block, Box, Label, Run, spelt
+from pagerush.document.blocks import Block, Box, Label, Run, spelt
 from pagerush.models.granite_docling import otsl, tagtree
 from pagerush.models.granite_docling.tagtree import LEAVES, LISTS, PICTURES, TABLES, Element
 

@@ -11,8 +11,8 @@ import numpy as np
 from PIL.Image import Image
 
 from pagerush.backends.base import Array, Backend, Precision
-from pagerush.blocks import Block
 from pagerush.checkpoints import ChatTemplate, CheckpointFormat
+from pagerush.document.blocks import Block
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat

@@ -7,7 +7,7 @@ header. `lcel`, `ucel` and `xcel` continue the cell to the left, above, and both
 from collections.abc import Iterable
 from typing import Literal
 
-from pagerush.blocks import Cell
+from pagerush.document.blocks import Cell
 
 _HEADERS: dict[str, Literal["column", "row", "section"]] = {
     "ched": "column",

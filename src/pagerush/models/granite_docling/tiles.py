@@ -9,7 +9,7 @@ from PIL.Image import Image
 from PIL.Image import new as new_image
 
 from pagerush.backends.base import Floats
-from pagerush.blocks import Box
+from pagerush.document.blocks import Box
 from pagerush.models.granite_docling.config import Config
 
 Tile = NDArray[np.uint8]  # [side, side, 3]

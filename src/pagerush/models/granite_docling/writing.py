@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pagerush.blocks import Block, Cell
+from pagerush.document.blocks import Block, Cell
 from pagerush.models.granite_docling.doctags import GRID
 
 _CELL_TAGS = {"column": "ched", "row": "rhed", "section": "srow"}

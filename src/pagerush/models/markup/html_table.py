@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Cell, Run
+from pagerush.document.blocks import Block, Box, Cell, Run
 from pagerush.models.markup.inline import LESS_THAN, STYLE_TAGS, read_inline
 
 # Models do not escape what the page says, so `a<b` is text. Only these names make a tag.

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from pagerush.blocks import Run
+from pagerush.document.blocks import Run
+from pagerush.document.spans import Span, Style, runs_of
+from pagerush.document.targets import web_target
 from pagerush.models.markup.literals import LETTER, TARGET, Piece, find_literals
-from pagerush.spans import Span, Style, runs_of
-from pagerush.targets import web_target
 
 # Noncharacters: for a `<` that starts no tag, as `&lt;` in an HTML table, and for a literal while marks are read.
 LESS_THAN, _LITERAL = "\ufde0", "\ufde1"

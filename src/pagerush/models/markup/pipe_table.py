@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from pagerush.blocks import Block, Box, Cell
+from pagerush.document.blocks import Block, Box, Cell
 from pagerush.models.markup.inline import read_inline
 from pagerush.models.markup.literals import find_literals
 

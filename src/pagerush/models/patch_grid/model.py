@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from pagerush.backends.base import Array, Floats, KVCache, Matrix, Precision, Span, to_float32
 from pagerush.backends.recurrence import Recurrence
-from pagerush.blocks import Block
 from pagerush.checkpoints import ChatTemplate, CheckpointFormat
+from pagerush.document.blocks import Block
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Chat

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.blocks import Block, Box, Label, heading_level
+from pagerush.document.blocks import Block, Box, Label, heading_level
 from pagerush.models.markup.html_table import read_tables
 from pagerush.models.markup.inline import read_inline
 from pagerush.models.markup.latex import split_display

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from pagerush.backends.base import Backend, KVCache, Window
-from pagerush.blocks import Block
 from pagerush.checkpoints import CheckpointFormat
+from pagerush.document.blocks import Block
 from pagerush.errors import UsageError
 from pagerush.models.base import Message, Model, Prompt
 from pagerush.models.chat import Controls

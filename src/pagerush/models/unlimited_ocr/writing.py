@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from itertools import groupby
 
-from pagerush.blocks import Block
+from pagerush.document.blocks import Block
 from pagerush.models.unlimited_ocr.grounding import SCALE
 
 _LABELS = {

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pagerush.blocks import Block
 from pagerush.document import words
+from pagerush.document.blocks import Block
+from pagerush.document.review import problem
 from pagerush.export.markdown import write_markdown
+from pagerush.export.results import PageResult
 from pagerush.export.tables import html_table, write_table
 from pagerush.pages import DEFAULT_DPI
-from pagerush.results import PageResult
 from pagerush.server.mistral.schema import OcrRequest
-from pagerush.verify.review import problem
 
 _CORNERS = ("top_left_x", "top_left_y", "bottom_right_x", "bottom_right_y")
 _TYPES = {

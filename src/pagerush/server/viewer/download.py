@@ -11,8 +11,8 @@ from starlette.responses import Response
 from pagerush.export.figures import FOLDER_SUFFIX, figure_names
 from pagerush.export.formats import check_format, write
 from pagerush.export.options import OutputOptions
+from pagerush.export.results import Document
 from pagerush.pages import Watch
-from pagerush.results import Document
 from pagerush.server.admission import Reserve
 from pagerush.server.errors import ApiError
 from pagerush.server.exchange import Exchange

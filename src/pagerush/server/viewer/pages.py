@@ -6,10 +6,10 @@ from typing import Any
 
 from PIL.Image import Image
 
-from pagerush.blocks import Block, Box, overlap
+from pagerush.document import review
+from pagerush.document.blocks import Block, Box, overlap
 from pagerush.export.page_html import page_html
-from pagerush.results import PageResult
-from pagerush.verify import review
+from pagerush.export.results import PageResult
 
 _PREVIEW_SIDE = 2000  # pixels, which leaves an ordinary page as the model saw it
 _SOURCES = {"text_layer": "From the PDF's own text", "ocr": "Read by tesseract", "model": "Read by the model"}

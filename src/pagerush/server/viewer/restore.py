@@ -4,7 +4,7 @@ import asyncio
 
 from starlette.responses import Response
 
-from pagerush.results import Document
+from pagerush.export.results import Document
 from pagerush.server.admission import Reserve
 from pagerush.server.body import parse_body
 from pagerush.server.exchange import Exchange

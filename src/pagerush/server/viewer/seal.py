@@ -11,10 +11,10 @@ import threading
 import zlib
 from contextlib import suppress
 
-from pagerush.cache import cache_folder
-from pagerush.results import PageResult
+from pagerush.export.results import PageResult
 from pagerush.server.errors import ApiError
 from pagerush.store.pages import dumped, loaded
+from pagerush.system.cache import cache_folder
 
 _KEY_BYTES = 32
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pagerush.conversion.events import Excerpt, FileStarted, PageSoFar, Progress
-from pagerush.results import Document, PageResult
+from pagerush.export.results import Document, PageResult
 from pagerush.server.admission import Reserve
 from pagerush.server.body import parse_body
 from pagerush.server.documents import outcome

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from pagerush.blocks import HEADINGS, Block, Cues
-from pagerush.pages.layer import Bookmark
+from pagerush.document.blocks import HEADINGS, Block, Cues
+from pagerush.document.layer import Bookmark
 from pagerush.structure.headings.editing import as_heading, join, length_of, split
 from pagerush.structure.headings.faces import LARGER, Faces, stands_out
 from pagerush.structure.headings.wording import key, number_of

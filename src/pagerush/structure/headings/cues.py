@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from pagerush.blocks import HEADINGS, Block, Cues
-from pagerush.pages.layer import Word
+from pagerush.document.blocks import HEADINGS, Block, Cues
+from pagerush.document.layer import Word
 from pagerush.pages.source import Page
 from pagerush.structure.headings.bookmarks import mark_bookmarked
 from pagerush.structure.headings.editing import as_heading, join, length_of, split

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.blocks import HEADINGS, Block, Box
 from pagerush.document import words
-from pagerush.pages.layer import Word
+from pagerush.document.blocks import HEADINGS, Block, Box
+from pagerush.document.layer import Word
 from pagerush.structure.headings.wording import key
 
 _CLOSING = ".:?!)]”’。：）"

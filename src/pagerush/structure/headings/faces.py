@@ -10,9 +10,9 @@ from operator import attrgetter
 import numpy as np
 from PIL import Image
 
-from pagerush.blocks import Block, Face
-from pagerush.pages.ink import Mask, ink, runs
-from pagerush.pages.layer import Rect, Word
+from pagerush.document.blocks import Block, Face
+from pagerush.document.layer import Rect, Word
+from pagerush.ink.patches import Mask, ink, runs
 from pagerush.pages.source import DEFAULT_DPI, Page
 from pagerush.structure.headings.wording import key
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pagerush.blocks import HEADINGS, Block, Cues, Label
 from pagerush.document import PageContent
+from pagerush.document.blocks import HEADINGS, Block, Cues, Label
 from pagerush.structure.headings.faces import LARGER
 from pagerush.structure.headings.wording import BEFORE_A, CHAPTER, LETTER, Number, key, number_of
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pagerush.blocks import Block
 from pagerush.document import PageContent
+from pagerush.document.blocks import Block
 from pagerush.structure.headings.editing import as_heading, joined
 from pagerush.structure.headings.facts import Heading, gather
 from pagerush.structure.headings.nesting import nest

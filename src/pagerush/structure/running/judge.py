@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar, overload
 
-from pagerush.blocks import FURNITURE, Block, Label, Verdict, overlap
 from pagerush.document import PageContent, words
+from pagerush.document.blocks import FURNITURE, Block, Label, Verdict, overlap
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.page_numbers import PageNumber
-from pagerush.spans import printed_runs
+from pagerush.document.spans import printed_runs
 from pagerush.structure.running.margins import Line, Margins, margins_of
 from pagerush.structure.running.numbering import page_numbers_of
 from pagerush.structure.running.wording import is_amount, is_title, key, numbered_key

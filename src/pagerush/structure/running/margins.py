@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pagerush.blocks import FURNITURE, HEADINGS, Block, Box
 from pagerush.document import PageContent, page_numbers
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Box
 from pagerush.document.content import LeftOut
 from pagerush.document.page_numbers import PageNumber
 from pagerush.structure.headings.faces import DISPLAY, LARGER

@@ -1,0 +1,104 @@
+"""The last word on a page: what is unread or in doubt, besides what its readers have found, and how to say it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from pagerush.document import PageContent, Review
+from pagerush.document.blocks import Block, Box, area, common
+from pagerush.document.content import Concern
+
+Content = TypeVar("Content", bound=PageContent)
+
+_UNSURE = 0.85  # a page's confidence
+_LEAST_REPEAT = 80  # characters. A form repeats its labels, and a page seldom a whole line of prose.
+_SAME_PLACE = 0.5  # of a box's area, within one that is listed already
+_PROBLEMS = {
+    "truncated": "cut off at the token limit; raise --max-tokens if you set it, or split the page",
+    "looped": "the model repeated itself, so text may be wrong or missing; try another --dpi",
+}
+_WORDING: dict[str, str] = {
+    "unread_text": "text was not read",
+    "lost_table": "a table was not read",
+    "figure_text": "a figure has text that was not read",
+    "doubtful_text": "text is in doubt",
+    "doubtful_table": "a table is in doubt",
+    "low_confidence": "the reading is unsure",
+    "incomplete": "the page is incomplete",
+    "over_limit": "it has more tables, links, fields or footnotes than are looked for, so some are plain text",
+    "unplaced_text": "words that had been lost were put back, perhaps out of order",
+    "no_text": "it is not blank, and no text was read on it",
+    "layer_failed": "its text layer could not be extracted, so nothing checked the reading",
+}
+
+
+def reviewed(page: Content, *found: Review) -> Content:
+    """With these places, and those that its status and its blocks show. A place is listed for one reason."""
+    return reviewed_at(page, (*found, *_doubts(page)))
+
+
+def reviewed_at(page: Content, found: Sequence[Review]) -> Content:
+    review = list(page.review)
+    for new in found:
+        if not any(_repeats(new, old, page) for old in review):
+            review.append(new)
+    return replace(page, review=tuple(review))
+
+
+def problem(page: PageContent) -> str | None:
+    """Why the page is incomplete, if it is."""
+    return None if page.complete else page.error or _PROBLEMS.get(page.status, page.status)
+
+
+def concerns(page: PageContent) -> list[str]:
+    """Its `review` in words, but for what `problem` says."""
+    counts = Counter(each.reason for each in page.review if each.reason != "incomplete")
+    return [wording(reason) + f" in {count} places" * (count > 1) for reason, count in counts.items()]
+
+
+def wording(reason: str) -> str:
+    return _WORDING.get(reason, f"the model did not read what needs it ({reason.replace('_', ' ')})")
+
+
+def refusal(marked: Mapping[int, Sequence[Review]]) -> str:
+    """Why a strict caller does not take a document with these pages."""
+    number, review = next(iter(marked.items()))
+    reasons = ", ".join(dict.fromkeys(each.reason for each in review))
+    more = f", as {'are' if len(marked) > 2 else 'is'} {len(marked) - 1} more" * (len(marked) > 1)
+    return f"page {number} is marked for review ({reasons}){more}; check each page's review, or do without strict"
+
+
+def _doubts(page: PageContent) -> Iterator[Review]:
+    if not page.complete:
+        yield Review("incomplete", _whole(page))
+    elif page.status == "ok" and not page.review and not any(map(_is_content, page.blocks)):
+        yield Review("no_text", _whole(page))
+    if page.confidence is not None and page.confidence < _UNSURE:
+        yield Review("low_confidence", _whole(page))
+    seen: set[str] = set()
+    for block in page.blocks:
+        if block.source == "model" and (reason := _doubt(block, seen)):
+            yield Review(reason, block.box or _whole(page))
+        seen.add(block.text)
+
+
+def _doubt(block: Block, earlier: set[str]) -> Concern | None:
+    if block.label == "table" and not block.text.strip():
+        return "lost_table"
+    return "doubtful_text" if len(block.text) >= _LEAST_REPEAT and block.text in earlier else None
+
+
+def _is_content(block: Block) -> bool:
+    """A picture that the file itself places may be all that a page has."""
+    return bool(block.text.strip()) or block.source != "model"
+
+
+def _repeats(new: Review, old: Review, page: PageContent) -> bool:
+    if _whole(page) in (new.box, old.box):
+        return new == old
+    return area(common(new.box, old.box)) > _SAME_PLACE * area(new.box)
+
+
+def _whole(page: PageContent) -> Box:
+    return 0, 0, page.width, page.height

@@ -1,0 +1,1 @@
+"""Pixels to lines of ink and rules, without reading them."""

@@ -1,0 +1,1 @@
+"""Figures, with their labels and captions."""

@@ -1,0 +1,65 @@
+"""Captions, and the figures and tables that they belong to."""
+
+import math
+from collections.abc import Sequence
+
+from pagerush.document.geometry import shared_height, shared_width, union
+from pagerush.layout.parts import Part
+from pagerush.layout.text import markers
+from pagerush.layout.text.tagged import is_tagged
+
+_REACH = 4.0  # ems from a caption to its figure
+_MOST = 200  # of either on a page
+
+
+def with_whole_captions(parts: Sequence[Part]) -> list[Part]:
+    """A caption's number that stands apart joins the text beside it or under it."""
+    texts = [part for part in parts if part.label == "text" and part.flows][: 10 * _MOST]
+    merged: dict[Part, Part | None] = {}
+    for number in [part for part in texts if markers.CAPTION.fullmatch(part.text.rstrip(".:"))][:_MOST]:
+        em = number.style.size
+        near = [
+            part
+            for part in texts
+            if part not in merged
+            and not markers.CAPTION.match(part.text)
+            and part.style.size < 1.2 * em
+            and (
+                (shared_height(number.rect, part.rect) > 0 and 0 < part.rect[0] - number.rect[2] < _REACH * em)
+                or (shared_width(number.rect, part.rect) > 0 and 0 < part.rect[1] - number.rect[3] < 0.7 * em)
+            )
+        ]
+        if near:
+            merged[number], merged[near[0]] = Part.of(number.lines + near[0].lines), None
+    return [whole for part in parts if (whole := merged.get(part, part))]
+
+
+def mark_captions(parts: Sequence[Part]) -> None:
+    floats = [part for part in parts if part.label in ("picture", "table", "code")][:_MOST]
+    texts = [part for part in parts if part.label == "text"]
+    for part in [part for part in texts if _is_caption(part)][:_MOST]:
+        number = markers.CAPTION.match(part.text)
+        kind = number and (number.lastgroup or "picture")
+        em = part.style.size
+        nearest = min(floats, key=lambda other: _distance(part, other) + 2 * em * (other.label != kind), default=None)
+        if nearest and _distance(part, nearest) <= (_REACH if number else _REACH / 2) * em:
+            span = union([part.rect, nearest.rect])
+            if not any(_inside(other, span) for other in texts[: 10 * _MOST] if other is not part and other.is_prose):
+                part.parent = nearest
+        if number or part.parent:
+            part.label = "caption"
+
+
+def _is_caption(part: Part) -> bool:
+    return markers.is_caption(part.text) or bool(markers.CREDIT.match(part.text)) or is_tagged(part.lines, "Caption")
+
+
+def _inside(part: Part, span: tuple[float, float, float, float]) -> bool:
+    return min(shared_width(part.rect, span), shared_height(part.rect, span)) > part.style.size / 2
+
+
+def _distance(caption: Part, other: Part) -> float:
+    across, down = shared_width(caption.rect, other.rect), shared_height(caption.rect, other.rect)
+    if across > 0:
+        return max(0, -down)
+    return -across + caption.style.size if down > 0 else math.inf

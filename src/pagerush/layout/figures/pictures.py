@@ -1,0 +1,129 @@
+"""Figures as parts, each with the labels in and around it as its text."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pagerush.document.geometry import area, grown, holds_centre, shared_area, shared_height, shared_width, union
+from pagerush.document.layer import Graphics, Rect
+from pagerush.layout.figures.finding import Figure, find_figures
+from pagerush.layout.parts import Part
+from pagerush.layout.text import markers
+from pagerush.layout.text.lines import Line, rows_of
+
+# In ems of the body text.
+_LABEL_REACH = 1.6  # from a chart to its axes' labels, and from those to its legend
+_PANEL_REACH = 4.0  # between the panels of one figure, and from them to their caption
+_DISPLAY = 1.35  # larger type over a picture is a heading, and not a label
+_SMALL, _TINY = 0.92, 0.8
+_BANNER = 4.5  # a long drawing that is no taller only decorates the text on it
+
+_LONGEST_LABEL = 200  # characters
+_MOST_CAPTIONS = 20
+
+
+@dataclass(eq=False)
+class _Picture:
+    rect: Rect
+    labels: list[Part]
+
+    def take(self, found: Sequence[Part], loose: dict[Part, None]) -> None:
+        for part in found:
+            del loose[part]
+        self.labels += found
+        self.rect = union([self.rect, *(part.rect for part in found)])
+
+
+def with_pictures(parts: list[Part], graphics: Graphics, size: tuple[int, int], em: float) -> list[Part]:
+    """The same parts, with pictures in place of the text that labels them."""
+    loose = dict.fromkeys(part for part in parts if not part.block and _may_be_label(part, em))
+    fixed = dict.fromkeys(part for part in parts if part not in loose)
+    texts = [part.rect for part in fixed if part.label != "picture"]
+    pictures = [
+        _labelled(figure, loose, em)
+        for figure in find_figures(
+            graphics, texts, [part.rect for part in loose], [part.rect for part in fixed if part.block], size, em
+        )
+        if not _is_banner(figure.rect, loose, em)
+    ]
+    captions = [part for part in fixed if (number := markers.CAPTION.match(part.text)) and not number.lastgroup]
+    for caption in captions[:_MOST_CAPTIONS]:
+        if markers.is_caption(caption.text):
+            _merge_panels(caption, pictures, loose, _obstacles(fixed, caption), em)
+    kept = [part for part in parts if part in loose or part in fixed]
+    return kept + [Part("picture", picture.rect, _as_rows(picture.labels)) for picture in pictures]
+
+
+def _may_be_label(part: Part, em: float) -> bool:
+    text = part.text
+    if part.label != "text" or markers.TICK.search(text) or markers.is_caption(text) or markers.CREDIT.match(text):
+        return False
+    if text.startswith("•") and part.style.size > _SMALL * em:  # a list on a shaded panel
+        return False
+    is_display = part.style.size > _DISPLAY * em and sum(map(str.isalpha, text)) > 3
+    return not is_display and not (part.is_prose and (part.style.size > _TINY * em or len(text) > _LONGEST_LABEL))
+
+
+def _is_banner(rect: Rect, loose: dict[Part, None], em: float) -> bool:
+    height = rect[3] - rect[1]
+    if height > _BANNER * em or rect[2] - rect[0] < 4 * height:
+        return False
+    return any(holds_centre(rect, part.rect) and part.style.size > _TINY * em for part in loose)
+
+
+def _labelled(figure: Figure, loose: dict[Part, None], em: float) -> _Picture:
+    picture = _Picture(figure.rect, [])
+    for reach in (0, _LABEL_REACH * em, _LABEL_REACH * em) if figure.is_drawing else (0,):
+        picture.take([part for part in loose if _labels(part, picture.rect, reach, em)], loose)
+    return picture
+
+
+def _labels(part: Part, figure: Rect, reach: float, em: float) -> bool:
+    if shared_area(part.rect, figure) > 0.5 * area(part.rect):
+        return True
+    across, down = shared_width(part.rect, figure), shared_height(part.rect, figure)
+    if math.hypot(min(across, 0), min(down, 0)) >= reach or part.is_prose:
+        return False
+    is_minor = part.style.size < _SMALL * em or not any(map(str.isalpha, part.text))
+    is_centred = abs(part.rect[0] + part.rect[2] - figure[0] - figure[2]) < (figure[2] - figure[0]) / 5
+    names_axis = not part.flows or (
+        is_centred and part.style.size < em / _SMALL and not part.style.bold and part.text[-1:] not in ".:"
+    )
+    return is_minor or names_axis
+
+
+def _obstacles(parts: Iterable[Part], caption: Part) -> list[Rect]:
+    """Line by line, since a paragraph can wrap around a figure."""
+    others = [part for part in parts if part is not caption and part.label != "picture"]
+    return [rect for part in others for rect in [line.rect for line in part.lines] or [part.rect]]
+
+
+def _merge_panels(
+    caption: Part, pictures: list[_Picture], loose: dict[Part, None], texts: Sequence[Rect], em: float
+) -> None:
+    """The pictures over one caption are one figure, and the labels between them and the caption are its own."""
+    top, span = caption.rect[1], caption.rect
+    panels: list[_Picture] = []
+    for picture in sorted(pictures, key=lambda picture: -picture.rect[3]):
+        rect, wider = picture.rect, union([span, picture.rect])
+        is_over = rect[3] < top + em and shared_width(rect, caption.rect) > 0 and span[1] - rect[3] < _PANEL_REACH * em
+        if is_over and not any(shared_area(text, wider) > em * em / 2 for text in texts):
+            panels.append(picture)
+            span = wider
+    if panels:
+        whole = _Picture(union(panel.rect for panel in panels), [label for panel in panels for label in panel.labels])
+        left, upper, right, _ = grown(span, em)
+        whole.take([part for part in loose if holds_centre((left, upper, right, top), part.rect)], loose)
+        pictures[:] = [picture for picture in pictures if picture not in panels] + [whole]
+
+
+def _as_rows(labels: Sequence[Part]) -> list[Line]:
+    """Labels that are level with each other make one line, and one of several lines stays together."""
+    by_first = {part.lines[0]: part for part in labels}
+    lines = []
+    for row in rows_of(by_first):
+        if all(len(by_first[first].lines) == 1 for first in row):
+            lines.append(Line.joined(row))
+        else:
+            lines += [line for first in row for line in by_first[first].lines]
+    return lines

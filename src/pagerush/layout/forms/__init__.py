@@ -1,0 +1,1 @@
+"""Fields and tick boxes."""

@@ -1,8 +1,0 @@
-"""What the text layer cannot give: mathematics, pictures of text, garbled fonts and scans."""
-
-from pagerush.layout.gaps.display import find_formulas
-from pagerush.layout.gaps.inline import with_inline_maths
-from pagerush.layout.gaps.marking import mark
-from pagerush.layout.gaps.unread import find_unread
-
-__all__ = ["find_formulas", "find_unread", "mark", "with_inline_maths"]

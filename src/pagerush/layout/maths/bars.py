@@ -1,0 +1,129 @@
+"""Fractions, roots, overlines and underlines, which are found by their horizontal rule. Distances are in ems."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pagerush.document.geometry import shared_width
+from pagerush.document.layer import Rect
+from pagerush.layout.maths.atoms import AXIS, Atom, built, neighbours
+from pagerush.layout.maths.latex import latex_of, levels_of, main_atom, rect_of, rows_of
+
+_MOST_RULES, _MOST_PAIRS = 2000, 600_000  # of a bar and an atom: enough for 200 fractions on a dense page
+_LONGEST_PART = 200  # atoms
+_REACH = 2.5  # from a bar to the farthest row of what it holds
+_OVERHANG = 0.3  # a glyph's box is only an estimate, and an italic one leans out
+_CLEARANCE = 0.8  # the most between a bar and what is below it
+_OFF_AXIS = 0.15  # between a fraction's bar and the signs beside it
+_PADDING = 0.7  # by which a fraction's bar can be longer than its parts
+_LOWEST_UNDERLINE = 0.45  # below the baseline, which clears a descender
+_JOINT = 0.4  # between a root's sign and its bar
+_DEGREE_SIZE = 0.7  # a root's degree is set as a script of a script
+
+
+def with_bars(atoms: list[Atom], rules: Sequence[Rect]) -> list[Atom]:
+    bars = _bars(rules, atoms)
+    for index, bar in enumerate(bars):
+        changed = _with_bar(atoms, bar, [other for other in bars[index + 1 :] if shared_width(other, bar) > 0])
+        atoms = _with_underline(atoms, bar) if changed is atoms else changed
+    return atoms
+
+
+def _bars(rules: Sequence[Rect], atoms: list[Atom]) -> list[Rect]:
+    """The horizontal rules that have a glyph just below them, from the shortest, which is the innermost."""
+    level = sorted((r for r in rules if r[2] - r[0] > 2 * (r[3] - r[1])), key=lambda rule: rule[2] - rule[0])
+    if not level:
+        return []
+    centres, tops, sizes = np.array([(atom.centre, atom.top, atom.size) for atom in atoms]).T
+    bars = [
+        rule
+        for rule in level[:_MOST_RULES]
+        if ((rule[0] < centres) & (centres < rule[2]) & (np.abs(tops - rule[1]) < 2 * _CLEARANCE * sizes)).any()
+    ]
+    return bars[: _MOST_PAIRS // max(len(atoms), len(bars))]
+
+
+def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[Atom]:
+    taken = set(members)
+    first = next(index for index, atom in enumerate(atoms) if atom in taken)
+    return [*atoms[:first], whole, *(atom for atom in atoms[first:] if atom not in taken)]
+
+
+def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom]:
+    """A horizontal rule may be that of a root, a fraction or an overline. What it holds ends at the `longer` ones."""
+    left, right, y = bar[0], bar[2], (bar[1] + bar[3]) / 2
+
+    ceiling = max((other[1] for other in longer if other[1] < bar[1]), default=-math.inf)
+    floor = min((other[1] for other in longer if other[1] > bar[1]), default=math.inf)
+
+    def is_along(atom: Atom) -> bool:
+        return left < atom.centre < right and max(left - atom.left, atom.right - right) <= _OVERHANG * atom.size
+
+    def is_within(atom: Atom) -> bool:
+        is_near = atom.top - _REACH * atom.size < y < atom.bottom + _REACH * atom.size
+        return is_along(atom) and is_near and ceiling < (atom.top + atom.bottom) / 2 < floor
+
+    under = [
+        n
+        for n, atom in enumerate(atoms)
+        if -_OVERHANG * atom.size < atom.top - y < _CLEARANCE * atom.size and is_along(atom)
+    ]
+    if not under:
+        return atoms
+    nearest = min(under, key=lambda index: atoms[index].top)
+    members = neighbours(atoms, nearest, is_within, _LONGEST_PART)
+    above, below = ([atom for atom in members if (atom.top + atom.bottom < 2 * y) == up] for up in (True, False))
+    if not below:
+        return atoms
+    start = atoms.index(members[0])
+    beside = [*atoms[max(start - 2, 0) : start], *atoms[start + len(members) :][:2]]
+    main = main_atom(below)
+    for sign in beside:
+        if sign.kind == "radical" and abs(sign.right - left) < _JOINT * sign.size and abs(sign.top - y) < sign.size:
+            degree = [
+                atom for atom in beside if sign.left < atom.right < sign.right and atom.size < _DEGREE_SIZE * sign.size
+            ]
+            latex = "\\sqrt" + f"[{latex_of(degree)}]" * bool(degree) + f"{{{latex_of(below)}}}"
+            below = [*degree, sign, *below]
+            return _replaced(atoms, below, built(latex, below, main))
+    if above and _is_fraction(above, below, bar):
+        level = [atom for atom in beside if abs(atom.baseline - AXIS * atom.size - y) < _OFF_AXIS * atom.size]
+        if level or any(atom.strong for atom in members):
+            size = max(atom.size for atom in level or members)
+            like = replace(main, baseline=y + AXIS * size, size=size, tall=True)
+            whole = built(f"\\frac{{{latex_of(above)}}}{{{latex_of(below)}}}", members, like)
+            return _replaced(atoms, members, replace(whole, left=left, right=right))
+    is_maths = all(atom.kind != "word" for atom in below) and any(a.kind in ("variable", "letter") for a in below)
+    if (
+        is_maths
+        and len(rows_of(below)) == 1
+        and _slack(below, bar) < _OVERHANG * main.size
+        and main.top - y < main.size / 2
+    ):
+        return _replaced(atoms, below, built(f"\\overline{{{latex_of(below)}}}", below, main))
+    return atoms
+
+
+def _with_underline(atoms: list[Atom], bar: Rect) -> list[Atom]:
+    over = [a for a in atoms if bar[0] < a.centre < bar[2] and 0 < bar[1] - a.baseline < _LOWEST_UNDERLINE * a.size]
+    if not any(atom.kind == "variable" for atom in over) or any(atom.kind == "word" for atom in over):
+        return atoms
+    main = main_atom(over)
+    if abs(_slack(over, bar)) > _OVERHANG * main.size:
+        return atoms
+    return _replaced(atoms, over, built(f"\\underline{{{latex_of(over)}}}", over, main))
+
+
+def _slack(atoms: Sequence[Atom], bar: Rect) -> float:
+    rect = rect_of(atoms)
+    return bar[2] - bar[0] - (rect[2] - rect[0])
+
+
+def _is_fraction(above: list[Atom], below: list[Atom], bar: Rect) -> bool:
+    """Both parts are centred on the bar, and the longer one fills it. A table's rule is longer than its cells."""
+    em = max(atom.size for atom in (*above, *below))
+    centred = all(abs(rect[0] + rect[2] - bar[0] - bar[2]) < em for rect in map(rect_of, (above, below)))
+    single = len(levels_of(above)) == len(levels_of(below)) == 1
+    return centred and single and min(_slack(above, bar), _slack(below, bar)) < _PADDING * em

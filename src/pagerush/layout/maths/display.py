@@ -1,0 +1,224 @@
+"""Formulas that are set apart from the text. Distances are in ems."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pagerush.document.blocks import Block, Box
+from pagerush.document.geometry import holds_centre, shared_height, shared_width, union, whole_pixels
+from pagerush.document.layer import Rect, Word
+from pagerush.layout.maths.atoms import Atom, has_mathematics
+from pagerush.layout.maths.inline import TIGHT, is_doubtful, is_mathematics
+from pagerush.layout.maths.latex import QUAD, SCRIPT_SIZE, brackets_pair, latex_of, main_atom, rect_of, rows_of
+from pagerush.layout.maths.rows import Row, strays_of, with_strays
+from pagerush.layout.maths.structures import grid, structured
+from pagerush.pages.source import Page
+
+_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
+_MARKER = re.compile(r"([•◦▪–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
+_TWO_DIMENSIONAL = re.compile(r"\\(frac|sqrt|sum|i*o?int|(co)?prod|big[a-z]+|lim|left)(?![a-z])")
+_INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that is set flush left is more
+_LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
+_ROW_GAP = 1.3  # between the rows of one formula
+_FARTHEST_NUMBER = 30  # half a wide page
+_NUMBER_GAP = 0.4  # amsmath leaves half an em at least
+_SIDE_BY_SIDE = 0.4  # the height that two rows share if they are on one line
+_LEAST_GLYPHS = 3
+_MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
+_FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
+_MOST_PAIRS = 200_000  # of a formula and a row or a stroke; a dense page has a tenth of that
+_LONGEST_CONDITION, _LONGEST_STRAY = 25, 3  # letters
+
+
+def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
+    """Each display formula with the words that it takes, which must be in content order.
+
+    Its text is LaTeX from the layer. That is exact for a row of symbols with scripts, and otherwise only a guess.
+    """
+    in_text_fonts = not has_mathematics(words)
+    if in_text_fonts and not (any(word.italic for word in words) and any("=" in word.text for word in words)):
+        return []
+    rows = [row for atoms in rows_of(structured(page, words)) for row in _without_number(atoms, words)]
+    numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
+    found = []
+    unnumbered = [row for row in rows if not row.number]
+    formulas = [(lines, _taken_number(lines, numbers)) for lines in _formulas(unnumbered, numbers)]
+    used = {atom for lines, _ in formulas for line in lines for atom in line.atoms}
+    loose = [row for row in unnumbered if row.atoms[0] not in used and row.prose <= _LONGEST_STRAY]
+    strokes = [shape.box for shape in page.graphics.shapes]
+    if len(formulas) * (len(loose) + len(strokes)) > _MOST_PAIRS:
+        loose, strokes = [], []
+    for lines, number in formulas:
+        strays = strays_of(lines, loose)
+        loose = [row for row in loose if row not in strays] if strays else loose
+        lines = [with_strays(line, strays, lines) for line in lines]
+        atoms = [atom for line in lines for atom in line.atoms]
+        latex = " \\\\ & ".join(_latex(line.atoms) for line in lines)
+        if in_text_fonts and not ("=" in latex and (number or "\\frac" in latex)):
+            continue  # such as "n = 30" under a chart
+        if len(lines) > 1:
+            latex = f"\\begin{{aligned}} & {latex} \\end{{aligned}}"
+        unsure = _TWO_DIMENSIONAL.search(latex) or is_doubtful(latex.replace("\\begin{aligned}", ""))
+        unsure = (
+            unsure or bool(strays) or not brackets_pair(latex) or _is_drawn_on(rect_of(atoms), lines[0].em, strokes)
+        )
+        if number:
+            latex, atoms = f"{latex} \\tag{{{number.number}}}", atoms + number.atoms
+        taken = [words[index] for index in sorted({span[0] for atom in atoms for span in atom.spans})]
+        box = whole_pixels(rect_of(atoms))
+        found.append((Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken))
+    return found
+
+
+def _taken_number(lines: list[Row], numbers: list[Row]) -> Row | None:
+    if number := _number_of(union(line.rect for line in lines), numbers):
+        numbers.remove(number)
+    return number
+
+
+def _is_drawn_on(rect: Rect, em: float, strokes: Sequence[Rect]) -> bool:
+    """Whether part of it is a drawing, such as a root's sign or the stroke that cancels a term."""
+    width, height = rect[2] - rect[0], rect[3] - rect[1] + em  # a larger shape is a frame or a ground
+    return any(holds_centre(rect, box) and box[2] - box[0] < width and box[3] - box[1] < height for box in strokes)
+
+
+def _latex(atoms: list[Atom]) -> str:
+    """Glyphs of full size off the baseline are no scripts, but a layout that was not understood."""
+    main = main_atom(atoms)
+    apart = (abs(atom.baseline - main.baseline) for atom in atoms if atom.size >= SCRIPT_SIZE * main.size)
+    return grid(atoms, "matrix") if max(apart) > main.size / 2 else latex_of(atoms)
+
+
+def without_number(formula: Block, box: Box, words: Sequence[Word]) -> Box:
+    """The part of a formula's box that its number is not in. `words` are those in the box."""
+    tag = re.search(r"\\tag\{([^{}]*)\}$", formula.text)
+    ordered = sorted((word for word in words if word.text.strip()), key=lambda word: word.box[0])
+    for count in range(1, min(len(ordered), 8)) if tag else ():
+        for number, rest in (ordered[-count:], ordered[:-count]), (ordered[:count], ordered[count:]):
+            if tag and "".join(word.text.strip() for word in number) == f"({tag[1]})":
+                left, _, right, _ = whole_pixels(union(word.box for word in rest))
+                return left - 2, box[1], right + 2, box[3]
+    return box
+
+
+def _text(atoms: Sequence[Atom], words: Sequence[Word]) -> str:
+    return "".join(words[index].text[start:end] for atom in atoms for index, start, end in atom.spans)
+
+
+def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[Row]:
+    """A row as it is, or in two if an equation's number stands apart at one end."""
+    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > _NUMBER_GAP * atoms[n].size]
+    for number, rest in (
+        (atoms[max(gaps, default=0) :], atoms[: max(gaps, default=0)]),
+        (
+            atoms[: min(gaps, default=0)],
+            atoms[min(gaps, default=0) :],
+        ),
+    ):
+        if match := _NUMBER.fullmatch(_text(number, words)):
+            return [Row.of(number, match[1]), *([Row.of(rest)] if rest else [])]
+    row = Row.of(atoms)
+    row.is_item = bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))
+    return [row]
+
+
+def _number_of(rect: Rect, numbers: Sequence[Row]) -> Row | None:
+    """The nearest on its right, or else on its left. A number that has no room there goes on the line below."""
+
+    def distance(number: Row) -> tuple[bool, bool, float]:
+        return shared_height(number.rect, rect) <= 0, number.rect[2] < rect[0], -shared_width(number.rect, rect)
+
+    def is_near(number: Row) -> bool:
+        across, down = -shared_width(number.rect, rect), -shared_height(number.rect, rect)
+        return across < _FARTHEST_NUMBER * number.em if down < 0 else across < number.em and down < number.em
+
+    return min(filter(is_near, numbers), key=distance, default=None)
+
+
+def _formulas(rows: list[Row], numbers: Sequence[Row]) -> Iterator[list[Row]]:
+    """The lines of each formula."""
+    start = 0
+    while start < len(rows):
+        end = start + 1
+        if not rows[start].is_prose or _number_of(rows[start].rect, numbers):
+            rect = rows[start].rect
+            while end < len(rows) and _goes_on(rect, rows[start].em, rows[end]):
+                rect, end = union((rect, rows[end].rect)), end + 1
+            before, after = rows[max(start - 1, 0) : start], rows[end : end + 1]
+            lines = _lines(rows[start:end])
+            prose = _in_paragraphs(before, lines, numbers) | _in_paragraphs(after, lines[::-1], numbers)
+            equations = _equations([line for line in lines if line not in prose], numbers)
+            yield from (lines for lines in equations if _has_substance(lines, numbers))
+        start = end
+
+
+def _goes_on(rect: Rect, em: float, row: Row) -> bool:
+    """Prose is part of a formula only as a condition beside it, or as a small label on a brace or an arrow."""
+    across, down = -shared_width(rect, row.rect) / row.em, -shared_height(rect, row.rect) / row.em
+    if row.is_prose and row.em < SCRIPT_SIZE * em and row.prose < _LONGEST_CONDITION:
+        return down < _LINE_GAP and across < 1
+    if row.is_prose:
+        return (
+            down < -_SIDE_BY_SIDE
+            and row.rect[0] > rect[0]
+            and across < _FARTHEST_CONDITION
+            and row.prose < _LONGEST_CONDITION
+        )
+    return down < _ROW_GAP and across < _FARTHEST_ROW
+
+
+def _lines(rows: list[Row]) -> list[Row]:
+    """With the rows that are side by side as one."""
+    lines: list[list[Row]] = []
+    bottom, largest = 0.0, max(row.em for row in rows)
+    for row in sorted(rows, key=lambda row: row.rect[1]):
+        if not lines or (row.rect[1] > bottom - _SIDE_BY_SIDE * row.em and row.em >= SCRIPT_SIZE * largest):
+            lines.append([])
+        lines[-1].append(row)
+        bottom = max(bottom, row.rect[3])
+    return [line[0] if len(line) == 1 else Row.of([atom for row in line for atom in row.atoms]) for line in lines]
+
+
+def _in_paragraphs(outside: list[Row], lines: list[Row], numbers: Sequence[Row]) -> set[Row]:
+    """The lines that are prose after all, however much mathematics they hold. `outside` is the row before the first."""
+    prose = set(outside)
+    for neighbour, line in zip([*(outside or lines[:1]), *lines], lines, strict=False):
+        follows = neighbour in prose and _shares_paragraph(neighbour, line)
+        if (follows or _opens_with_word(line)) and not _number_of(line.rect, numbers):
+            prose.add(line)
+    return prose
+
+
+def _shares_paragraph(prose: Row, line: Row) -> bool:
+    gap, indent = -shared_height(prose.rect, line.rect) / line.em, abs(line.rect[0] - prose.rect[0]) / line.em
+    if gap < -_SIDE_BY_SIDE and shared_width(prose.rect, line.rect) < line.em:
+        return shared_width(prose.rect, line.rect) > -QUAD * line.em  # side by side
+    return indent < _INDENT and gap < _LINE_GAP
+
+
+def _opens_with_word(line: Row) -> bool:
+    """As in "where x = 1", and not as in "Area = w h" or "Var(x)"."""
+    first, second = (line.atoms * 2)[:2]
+    is_apart = second.latex in (".", ",", ":") or second.left - first.right > TIGHT * line.em
+    return first.kind == "word" and second.kind != "operator" and is_apart
+
+
+def _equations(lines: list[Row], numbers: Sequence[Row]) -> list[list[Row]]:
+    """A line goes on from the one above if a sign joins them, unless each has a number."""
+    equations: list[list[Row]] = []
+    for line in lines:
+        above = equations[-1] if equations else []
+        joined = above and "operator" in (above[-1].atoms[-1].kind, line.atoms[0].kind)
+        own, other = (_number_of(union(row.rect for row in rows), numbers) for rows in ([line], above or [line]))
+        if joined and not (own and other and own is not other):
+            above.append(line)
+        else:
+            equations.append([line])
+    return equations
+
+
+def _has_substance(lines: list[Row], numbers: Sequence[Row]) -> bool:
+    """A lone symbol is a label in a figure or a table."""
+    atoms = [atom for line in lines for atom in line.atoms]
+    states = any(atom.kind in ("operator", "large", "built") for atom in atoms)
+    is_long = sum(len(atom.spans) for atom in atoms) >= _LEAST_GLYPHS or _number_of(lines[0].rect, numbers) is not None
+    return states and is_long and is_mathematics(atoms)

@@ -1,0 +1,46 @@
+"""Formulas that are pictures, as in pages printed from the web and from old word processors. Distances are in ems."""
+
+import numpy as np
+
+from pagerush.document.blocks import Box
+from pagerush.ink.patches import Mask, ink, runs
+from pagerush.pages.source import Page
+
+_LOWEST, _TALLEST = 0.6, 5  # from a row of symbols to a fraction of sums
+_NARROWEST = 2  # times its height
+_FARTHEST_PROSE = 3
+_MOST_COLOUR = 8  # the mean spread of a pixel's channels, out of 255
+_DENSEST = 0.25  # the share of it that is ink
+_LONGEST_NUMBER = 8  # characters beside it, as in "(A.12b)"
+_EQUALS_WIDTH, _EQUALS_HEIGHT = (0.35, 1.3), (0.12, 0.5)
+
+
+def is_pictured_formula(page: Page, box: Box) -> bool:
+    """Whether a picture is low, grey and alone between two lines of text, and has an equals sign."""
+    left, top, right, bottom = box
+    if right - left < _NARROWEST * (bottom - top):
+        return False
+    words = [word for word in page.words if word.visibility == "visible" and word.size > 0]
+    above = [word for word in words if 0 <= top - word.baseline < _FARTHEST_PROSE * word.size]
+    below = [word for word in words if 0 <= word.baseline - bottom < (_FARTHEST_PROSE + 1) * word.size]
+    if not above or not below:
+        return False
+    em = float(np.median([word.size for word in above]))
+    beside = (word for word in words if top < word.y < bottom and left - em < word.box[2] and word.box[0] < right + em)
+    if not _LOWEST * em <= bottom - top <= _TALLEST * em or sum(len(w.text.strip()) for w in beside) > _LONGEST_NUMBER:
+        return False
+    crop = page.image.crop(box).convert("RGB")
+    mask = ink(crop)
+    return np.ptp(np.asarray(crop), axis=2).mean() < _MOST_COLOUR and mask.mean() < _DENSEST and _has_equals(mask, em)
+
+
+def _has_equals(mask: Mask, em: float) -> bool:
+    """Two level strokes of one length, with nothing else above, between or below them."""
+    for start, end in runs(np.count_nonzero(mask, axis=0) > 0):
+        glyph = mask[:, start:end]
+        strokes = runs(np.count_nonzero(glyph, axis=1) > 0)
+        if len(strokes) == 2 and _EQUALS_WIDTH[0] * em <= end - start <= _EQUALS_WIDTH[1] * em:
+            is_low = _EQUALS_HEIGHT[0] * em <= strokes[1, 1] - strokes[0, 0] <= _EQUALS_HEIGHT[1] * em
+            if is_low and all(glyph[top:bottom, 1:-1].all(axis=1).any() for top, bottom in strokes):
+                return True
+    return False

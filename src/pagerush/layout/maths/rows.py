@@ -1,0 +1,49 @@
+"""The rows of a display formula, and those of the prose around it. Distances are in ems."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pagerush.document.geometry import shared_height, union
+from pagerush.document.layer import Rect
+from pagerush.layout.maths.atoms import Atom
+from pagerush.layout.maths.inline import TIGHT
+from pagerush.layout.maths.latex import SCRIPT_SIZE, main_atom, rect_of
+
+_STRAY_GAP = 0.5  # less than the space around a display
+_MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    atoms: list[Atom]
+    rect: Rect
+    em: float
+    prose: int  # letters, in words that are not scripts
+    number: str | None = None  # if it is nothing but an equation's number
+    is_item: bool = False  # of a list
+
+    @classmethod
+    def of(cls, atoms: list[Atom], number: str | None = None) -> Self:
+        em = main_atom(atoms).size
+        prose = sum(len(atom.latex) for atom in atoms if atom.kind == "word" and atom.size > SCRIPT_SIZE * em)
+        return cls(atoms, rect_of(atoms), em, prose, number)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.is_item or self.prose > _MOST_PROSE * sum(
+            len(atom.spans) for atom in self.atoms if atom.kind != "word"
+        )
+
+
+def strays_of(lines: list[Row], loose: Sequence[Row]) -> list[Row]:
+    """The rows that reach into a formula and were not understood as part of it, such as those of a determinant."""
+    rect, em = union(line.rect for line in lines), lines[0].em
+    within = (row for row in loose if rect[0] - TIGHT * em < row.rect[0] and row.rect[2] < rect[2] + TIGHT * em)
+    return [row for row in within if -shared_height(row.rect, rect) < (TIGHT if row.prose else _STRAY_GAP) * em]
+
+
+def with_strays(line: Row, strays: Sequence[Row], lines: Sequence[Row]) -> Row:
+    """A line with the strays that are nearest to it."""
+    own = [row for row in strays if line is max(lines, key=lambda other: shared_height(other.rect, row.rect))]
+    return Row.of([atom for row in (line, *own) for atom in row.atoms]) if own else line

@@ -1,0 +1,173 @@
+"""What is two-dimensional in a formula, each made into one atom: accents, limits, fractions, roots and matrices.
+
+Typesetters write the parts of these next to each other, so each is looked for in a stretch of the content, and the
+lines of text above and below are not mistaken for it. Distances are in ems.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pagerush.document.layer import Word
+from pagerush.layout.maths.atoms import Atom, atoms_of, built, neighbours
+from pagerush.layout.maths.bars import with_bars
+from pagerush.layout.maths.latex import QUAD, SCRIPT_SIZE, Term, latex_of, levels_of, terms_of, written
+from pagerush.layout.maths.symbols import UNKNOWN
+from pagerush.pages.source import Page
+
+_LONGEST_MATRIX, _LONGEST_LIMIT = 200, 40  # atoms
+_ACCENT_HEIGHT = 0.2
+_WIDE_ACCENT = 0.8  # one for a single letter is 0.56 at most
+_NEAREST_LIMIT, _FARTHEST_LIMIT = -0.1, 2.5  # above or below its operator; the farthest is the last of a stack
+_OFF_CENTRE, _OFF_CENTRE_IF_SLANTED = 0.2, 0.6  # an integral's limits follow its slant
+_NEAREST_LABEL, _FARTHEST_LABEL = 0.3, 1.1  # between its baseline and that of what it is set over or under
+_COLUMN_GAP = 0.45  # Typst's is a half, and TeX's is 1
+_TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf"))
+
+
+def structured(page: Page, words: Sequence[Word]) -> list[Atom]:
+    """The atoms of the words in content order."""
+    if not (atoms := atoms_of(page, words)):
+        return []
+    return _with_labels(_with_matrices(with_bars(_with_limits(_with_accents(atoms)), page.graphics.rules)))
+
+
+def _with_accents(atoms: list[Atom]) -> list[Atom]:
+    """An accent that is a glyph of its own goes on the letter under it."""
+    placed = set()
+    for index, accent in enumerate(atoms):
+        if accent.kind != "accent":
+            continue
+        near = [atom for atom in atoms[max(index - 4, 0) : index + 3] if atom.kind != "accent"]
+        base = min(near, key=lambda atom: abs(atom.centre - accent.centre), default=accent)
+        under = [atom for atom in near if accent.left < atom.centre < accent.right and atom.size >= base.size]
+        if accent.strong and len(under) > 1 and accent.right - accent.left > _WIDE_ACCENT * accent.size:
+            accent.kind, accent.latex = "mark", UNKNOWN  # a wide one
+        elif base.kind in ("variable", "letter"):
+            base.kind, base.strong, base.latex = "variable", True, f"{accent.latex}{{{base.latex}}}"
+            base.top, base.spans = base.top - _ACCENT_HEIGHT * base.size, base.spans + accent.spans
+            placed.add(accent)
+        elif accent.strong:
+            accent.kind, accent.latex = "mark", UNKNOWN
+        else:
+            accent.kind, accent.strong, accent.latex = "word", False, ""
+    return [atom for atom in atoms if atom not in placed]
+
+
+def _with_limits(atoms: list[Atom]) -> list[Atom]:
+    wholes: dict[Atom, Atom] = {}
+    taken: set[Atom] = set()
+    for index, operator in enumerate(atoms):
+        is_unknown = operator.strong and operator.latex == UNKNOWN
+        if operator.kind != "large" and operator.latex not in _TAKES_LIMITS and not is_unknown:
+            continue
+
+        def is_outside(atom: Atom, operator: Atom = operator) -> bool:
+            apart = max(operator.top - atom.baseline, (atom.top + atom.baseline) / 2 - operator.bottom) / operator.size
+            return (
+                atom not in taken
+                and atom.size < SCRIPT_SIZE * operator.size
+                and _NEAREST_LIMIT < apart < _FARTHEST_LIMIT
+            )
+
+        near = [atom for atom in neighbours(atoms, index, is_outside, _LONGEST_LIMIT) if atom is not operator]
+        below = _centred([atom for atom in near if atom.baseline > operator.baseline], operator)
+        above = _centred([atom for atom in near if atom.baseline < operator.baseline], operator)
+        if below or above:
+            latex = operator.latex + "".join(f"{s}{{{_stacked(p)}}}" for s, p in (("_", below), ("^", above)) if p)
+            wholes[operator] = built(latex, [operator, *below, *above], operator, "large")
+            taken.update(below, above)
+    return [wholes.get(atom, atom) for atom in atoms if atom not in taken]
+
+
+def _with_labels(atoms: list[Atom]) -> list[Atom]:
+    """Small type that is centred over or under a symbol, as on an arrow, is no script of it or of its neighbour."""
+    wholes: dict[Atom, Atom] = {}
+    taken: set[Atom] = set()
+    for index, base in enumerate(atoms):
+        if base.kind not in ("operator", "variable", "letter", "name", "word") or base in taken:
+            continue
+
+        def is_label(atom: Atom, base: Atom = base) -> bool:
+            shift = abs(atom.baseline - base.baseline) / base.size
+            return atom.size < SCRIPT_SIZE * base.size and _NEAREST_LABEL < shift < _FARTHEST_LABEL
+
+        near = [atom for atom in neighbours(atoms, index, is_label, _LONGEST_LIMIT) if atom is not base]
+        for command, is_over in (("underset", False), ("overset", True)) if near else ():
+            label = _centred([a for a in near if a not in taken and (a.baseline < base.baseline) == is_over], base)
+            if not label or not min(a.left for a in label) < base.centre < max(a.right for a in label):
+                continue
+            first, last = (atoms.index(atom, max(index - _LONGEST_LIMIT, 0)) for atom in (label[0], label[-1]))
+            before = atoms[max(first - 1, 0)]
+            # The script of a symbol in the row above can lie there by chance.
+            is_level = abs(before.baseline - base.baseline) < _NEAREST_LABEL * base.size
+            is_free = is_level or before in near or abs(before.right - label[0].left) > QUAD * base.size
+            is_between_scripts = first < index < last
+            if is_free and not is_between_scripts and any(atom.strong for atom in (base, *label)):
+                inner = wholes.get(base, base)
+                latex = f"\\{command}{{{latex_of(label)}}}{{{latex_of([inner])}}}"
+                wholes[base] = built(latex, [inner, *label], base, "operator" if base.kind == "operator" else "built")
+                taken.update(label)
+    return [wholes.get(atom, atom) for atom in atoms if atom not in taken]
+
+
+def _centred(atoms: list[Atom], operator: Atom) -> list[Atom]:
+    """The most of them that lie evenly on both sides of the operator. Any more are a neighbour's."""
+    ordered = sorted(atoms, key=lambda atom: atom.left)
+    slack = (_OFF_CENTRE_IF_SLANTED if "int" in operator.latex else _OFF_CENTRE) * operator.size
+    for count in range(len(ordered), 0, -1):
+        for part in (ordered[:count], ordered[-count:]):
+            if abs((part[0].left + max(atom.right for atom in part)) / 2 - operator.centre) < slack:
+                return [atom for atom in atoms if atom in part]
+    return []
+
+
+def _stacked(atoms: list[Atom]) -> str:
+    rows = levels_of(atoms)
+    return latex_of(atoms) if len(rows) == 1 else "\\substack{" + " \\\\ ".join(map(latex_of, rows)) + "}"
+
+
+def _with_matrices(atoms: list[Atom]) -> list[Atom]:
+    """Several rows beside a tall bracket: a matrix, a binomial coefficient, or cases."""
+    for index in reversed(range(len(atoms))):
+        bracket = atoms[index]
+        if not (bracket.kind == "open" and bracket.strong):
+            continue
+        inside, depth = _beside(bracket, atoms[index + 1 : index + _LONGEST_MATRIX])
+        is_cases = depth >= 0 and bracket.latex == "\\{"
+        if (depth < 0 or bracket.tall or is_cases) and len(levels_of(inside)) > 1:
+            members = [bracket] * is_cases + inside
+            whole = built(grid(inside, "cases" if is_cases else "matrix"), members, bracket)
+            atoms[index + 1 - is_cases : index + 1 + len(inside)] = [whole]
+    return atoms
+
+
+def _beside(bracket: Atom, following: Sequence[Atom]) -> tuple[list[Atom], int]:
+    """What an opening bracket holds, and the depth of brackets after that: -1 if it has been closed."""
+    inside: list[Atom] = []
+    depth, right, reach = 0, bracket.right, 0 if bracket.tall else bracket.size
+    for atom in following:
+        is_level = abs(atom.baseline - bracket.baseline) < _OFF_CENTRE * bracket.size
+        depth += (is_level and atom.tall == bracket.tall) * ((atom.kind == "open") - (atom.kind == "close"))
+        was_below = bool(inside) and inside[-1].baseline - bracket.baseline > bracket.size / 2
+        is_after = is_level and was_below and atom.left > right and inside[-1].size >= SCRIPT_SIZE * atom.size
+        is_within = atom.left >= bracket.left and bracket.top - reach < atom.baseline < bracket.bottom + reach
+        if depth < 0 or is_after or not is_within:
+            break
+        inside.append(atom)
+        right = max(right, atom.right)
+    return inside, depth
+
+
+def grid(atoms: Sequence[Atom], environment: str) -> str:
+    """Rows of cells, which wide gaps divide."""
+    rows = []
+    for terms in map(terms_of, levels_of(atoms)):
+        gaps = [n for n in range(1, len(terms)) if _is_cell_gap(terms[n - 1], terms[n])]
+        rows.append(" & ".join(written(terms[start:end]) for start, end in pairwise([0, *gaps, len(terms)])))
+    return f"\\begin{{{environment}}} " + " \\\\ ".join(rows) + f" \\end{{{environment}}}"
+
+
+def _is_cell_gap(before: Term, term: Term) -> bool:
+    """A sign has space of its own, so a gap beside one must be wider."""
+    least = QUAD if {before.base.kind, term.base.kind} & {"operator", "mark"} else _COLUMN_GAP
+    return term.base.left - before.right > least * term.base.size

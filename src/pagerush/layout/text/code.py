@@ -1,0 +1,102 @@
+"""Listings: paragraphs in a monospaced font, written with their indentation and their blank lines."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from pagerush.document.geometry import shared_height
+from pagerush.document.layer import Word
+from pagerush.layout.parts import Part
+from pagerush.layout.text import markers
+from pagerush.layout.text.lines import Line, rows_of
+from pagerush.layout.text.spelling import written
+
+_LEAST_SAMPLES, _PITCH_SCATTER = 5, 0.04  # different words; those of a proportional font differ by 20% or more
+_LETTER, _NARROW_LETTER = re.compile("[A-Za-z]"), re.compile("[iIl]")
+_TYPEWRITTEN = 0.8  # of a page's text: with so much, the font says nothing and the characters must
+_SYNTAX = re.compile(r"[{}\[\]<>=_\\|#$]|\w\(|;$|\w\.\w\w|::|->")
+_SYNTAX_PER_LINE = 0.6
+_ADDRESSES = re.compile(r"[0-9* ]*(?:https?:|www\.)\S+(?: \S+)?|[^=]*\w@\w[^=]*|[{}]?[\w., ]*[}]@\S+")
+_WIDEST_GAP = 4.0  # ems between two stretches of one listing: two blank lines
+_MOST_SPACES, _MOST_BLANK_LINES = 200, 3
+
+
+def with_fixed_pitch(words: list[Word]) -> list[Word]:
+    """A font that does not declare itself monospaced is, if narrow and wide letters take the same room in it."""
+    samples: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for word in words:
+        if not word.monospace and word.size and word.visibility == "visible" and word.text.isascii():
+            text = word.text.strip()
+            samples[word.font][text] = (word.box[2] - word.box[0]) / len(text) / word.size
+    fixed = {font for font, advances in samples.items() if _is_fixed(advances)}
+    return [word._replace(monospace=True) if word.font in fixed else word for word in words] if fixed else words
+
+
+def _is_fixed(advances: dict[str, float]) -> bool:
+    spelled = [text for text in advances if _LETTER.search(text)]
+    if len(spelled) < _LEAST_SAMPLES or max(advances.values()) > (1 + _PITCH_SCATTER) * min(advances.values()):
+        return False
+    return bool(_NARROW_LETTER.search("".join(advances)))
+
+
+def mark_code(parts: Sequence[Part]) -> None:
+    texts = [part for part in parts if part.label == "text" and part.flows]
+    # The fonts of Chinese, Japanese and Korean are monospaced too.
+    fixed = [part for part in texts if part.style.monospace and sum(map(str.isascii, part.text)) > 0.7 * len(part.text)]
+    if sum(len(part.text) for part in fixed) > _TYPEWRITTEN * sum(len(part.text) for part in texts):
+        lines = [" ".join(word.text.strip() for word in line.words) for part in fixed for line in part.lines]
+        if sum(len(_SYNTAX.findall(line)) for line in lines) < _SYNTAX_PER_LINE * len(lines):
+            return
+    for part in fixed:
+        is_item = markers.BULLET.match(part.text) and not part.lines[0].words[0].monospace
+        if not is_item and not (len(part.lines) < 3 and _ADDRESSES.fullmatch(part.text)):
+            part.label = "code"
+
+
+def merge_code(parts: Iterable[Part]) -> Iterator[Part]:
+    """The parts are in reading order. Neighbouring stretches of code become one listing."""
+    listing: list[Part] = []
+    for part in [*parts, None]:
+        if listing and not (part and part.label == "code" and _is_near(listing[-1], part)):
+            merged = Part.of(
+                [Line.joined(row) for row in rows_of(line for one in listing for line in one.lines)], "code"
+            )
+            listing[0].rect, listing[0].lines = merged.rect, merged.lines
+            yield listing[0]
+            listing = []
+        if part and part.label == "code":
+            listing.append(part)
+        elif part:
+            yield part
+
+
+def _is_near(before: Part, after: Part) -> bool:
+    em = after.style.size
+    return (
+        shared_height(before.rect, after.rect) > -_WIDEST_GAP * em
+        and after.rect[3] > before.rect[1]
+        and abs(before.style.size - em) < 0.1 * em
+    )
+
+
+def listing_text(lines: Sequence[Line]) -> str:
+    words = [word for line in lines for word in line.words]
+    advance = median((word.box[2] - word.box[0]) / len(word.text.strip()) for word in words) or 1
+    pitches = [lower.baseline - upper.baseline for upper, lower in pairwise(lines)]
+    pitch = min(max(min(pitches, default=0), lines[0].size), 1.6 * lines[0].size)
+    left = min(line.left for line in lines)
+    text = _spaced(lines[0], left, advance)
+    for line, distance in zip(lines[1:], pitches, strict=True):
+        text += "\n" * min(max(1, round(distance / pitch - 0.1)), 1 + _MOST_BLANK_LINES) + _spaced(line, left, advance)
+    return text.replace("\u00ad", "-")
+
+
+def _spaced(line: Line, left: float, advance: float) -> str:
+    pieces, right = [], left
+    for word in line.words:
+        gap = (word.box[0] - right) / advance
+        pieces += [" " * min(max(round(gap), gap > 0.4), _MOST_SPACES), written(word)]
+        right = word.box[2]
+    return "".join(pieces)

@@ -1,0 +1,129 @@
+"""The page's body type, the headings that stand out from it, and its title."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_low
+
+from pagerush.document.blocks import heading_level
+from pagerush.document.geometry import shared_height, shared_width
+from pagerush.document.layer import Word
+from pagerush.layout.parts import Part, Style, style_of
+from pagerush.layout.text import markers
+from pagerush.layout.text.lines import pieces_of
+from pagerush.layout.text.prominence import (
+    ENOUGH,
+    LARGER,
+    MUCH_LARGER,
+    SMALLER,
+    could_be_heading,
+    is_flush,
+    is_running_text,
+    prominence,
+)
+from pagerush.layout.text.tagged import element_of, tagged_level
+from pagerush.pages.source import Page
+
+# Footnotes can outweigh the body of their page, so a larger size is the body if it has this much text.
+_BODY_SHARE, _BODY_CHARACTERS = 0.3, 200
+_SAMPLE_LINES = 8  # of each paragraph
+_CLOSING_WORDS = 4
+_NAME_WORDS = 3
+_BEFORE_TITLE = 2  # headings, such as a journal's name
+_AFFILIATION = re.compile(r"\b(?:Universi|Institut|College|Department|Laborator)|\S@\S")
+
+
+def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
+    """That of the running text. On a page without any, it is that of most lines, with the words in tables."""
+    prose = [part for part in parts if is_running_text(part)]
+    amounts: Counter[int] = Counter()
+    for part in prose:
+        amounts[round(part.style.size)] += len(part.text)
+    if amounts:
+        most = max(amounts.values())
+        enough = min(most, max(_BODY_SHARE * most, _BODY_CHARACTERS))
+        size = max(size for size, amount in amounts.items() if amount >= enough)
+        return style_of(
+            [line for part in prose if round(part.style.size) == size for line in part.lines[:_SAMPLE_LINES]]
+        )
+    # A line or two of prose between listings are still the body.
+    others = (
+        ("picture", "code") if any(part.label == "text" and part.text.endswith(":") for part in parts) else ("picture",)
+    )
+    if lines := [line for part in parts if part.label not in others for line in part.lines] + pieces_of(tabled):
+        size = round(median_low(line.size for line in lines))
+        return style_of([line for line in lines if round(line.size) == size])
+    return None
+
+
+def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
+    """The parts are in reading order. A chapter's number on a line of its own joins its heading."""
+    candidates = set(filter(could_be_heading, parts))
+    candidates |= {part for part, under in pairwise(parts) if _is_name_in_code(part, under, body)}
+    if page.number == 1:
+        bylines = {
+            round(part.rect[1])
+            for part, under in pairwise(parts)
+            if part in candidates and _is_byline(part, under, body)
+        }
+        candidates = {part for part in candidates if round(part.rect[1]) not in bylines}
+    tagged = {part for part in candidates if tagged_level(part.lines)}
+    marked: list[Part] = []
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
+        if part in candidates and not (marked and _is_closing(marked[-1])):
+            # Where the author tagged headings, what was not tagged needs more to be one.
+            by_tags = ENOUGH if part in tagged else -1 if tagged and element_of(part.lines[0]) else 0
+            if prominence(part, following, body, page) + by_tags >= ENOUGH:
+                if marked and _is_number_of(marked[-1], part):
+                    part = Part.of(marked.pop().lines + part.lines)
+                by_number = heading_level(part.text) if markers.SECTION_NUMBER.match(part.text) else None
+                part.label, part.level = "section_header", by_number or tagged_level(part.lines) or 1
+        marked.append(part)
+    if page.number == 1:
+        _mark_title([part for part in marked if part.label == "section_header"], body)
+    return marked
+
+
+def _mark_title(headings: Sequence[Part], body: Style) -> None:
+    if title := max(headings[: _BEFORE_TITLE + 1], key=lambda part: part.style.size, default=None):
+        others = max((part.style.size for part in headings if part is not title), default=body.size)
+        stands_out = title.style.size > max(LARGER * others, MUCH_LARGER * body.size)
+        if stands_out and not markers.SECTION_NUMBER.match(title.text):
+            title.label, title.level = "title", None
+
+
+def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
+    """Manuals name sections for a function or an option. A listing is not bold or large, nor flush with the prose."""
+    if part.label != "code" or len(part.lines) > 1 or under.label not in ("text", "code") or not under.lines:
+        return False
+    is_bold = part.style.bold and not under.style.bold and part.text.count(" ") < _NAME_WORDS and is_flush(part, under)
+    return any(map(str.isalpha, part.text)) and (is_bold or part.style.size > LARGER * max(body.size, under.style.size))
+
+
+def _is_byline(part: Part, under: Part, body: Style) -> bool:
+    """Names straight over an affiliation. Whatever is level with them names another author."""
+    words = part.text.split()
+    are_names = len(words) > 1 and not part.style.capitals and all(word[0].isupper() or word == "and" for word in words)
+    is_close = 0 < under.rect[1] - part.rect[3] < part.style.size < MUCH_LARGER * body.size
+    return are_names and is_close and not under.is_prose and bool(_AFFILIATION.search(under.text))
+
+
+def _is_closing(part: Part) -> bool:
+    """Such as "Yours sincerely,", under which bold type is a signature."""
+    return (
+        part.label == "text"
+        and len(part.lines) == 1
+        and part.text.endswith(",")
+        and part.text.count(" ") < _CLOSING_WORDS
+    )
+
+
+def _is_number_of(number: Part, heading: Part) -> bool:
+    em = heading.style.size
+    return (
+        number.label == "text"
+        and bool(markers.SECTION_NUMBER.fullmatch(number.text))
+        and number.style.size > SMALLER * em
+        and min(shared_width(number.rect, heading.rect), shared_height(number.rect, heading.rect)) > -2 * em
+    )

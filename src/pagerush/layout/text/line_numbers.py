@@ -1,0 +1,144 @@
+"""The numbers down the margin of a manuscript, a bill or a pleading. The proof is that they count its lines."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from pagerush.document.content import LeftOut
+from pagerush.document.geometry import union, whole_pixels
+from pagerush.document.layer import Word
+from pagerush.pages.source import Page
+
+_LEAST = 5
+_STEPS = (1, 5, 10)
+_MARGIN = 0.25  # of the page's width
+_EDGE = 0.07  # of its height, where a running header may begin over the numbers
+_CONTINUING = 0.3  # of the lines: in prose most begin in lower case, and in a numbered list or a table few do
+_WRAPPED, _WRAPPED_BESIDE_SMALL = 0.9, 0.6  # of those that do: the line before had no room for their first word
+_PROSE_WORDS = 6
+_FULL_PAGE = 18  # lines: a pleading has 28, and a transcript 25
+_PRINTED = 0.75  # of the lines that are counted; the others are blank
+_SOME = 0.1  # of the lines
+_SMALLER = 0.92  # than the size of the text
+_SPACE = 0.5  # ems: a word space is narrower
+
+
+def split_line_numbers(words: list[Word], page: Page) -> tuple[list[Word], list[LeftOut]]:
+    """The other words, and an entry for each column of line numbers."""
+    width = page.image.width
+    numbers = [word for word in words if len(word.text) < 8 and word.text.strip().isdecimal()]
+    columns = [
+        column
+        for side in (
+            [w for w in numbers if w.box[2] < _MARGIN * width],
+            [w for w in numbers if w.box[0] > (1 - _MARGIN) * width],
+        )
+        for column in _counting_columns(side)
+    ]
+    if not columns:
+        return words, []
+    by_baseline = sorted(words, key=lambda word: word.baseline)
+    columns = [each for each in columns if _counts_lines(each, by_baseline) and _numbers_prose(each, by_baseline)]
+    columns = [each for each in columns if _lies_in_margin(each, words, page)]
+    dropped = {id(word) for column in columns for word in column}
+    listed = [
+        LeftOut("line_number", " ".join(w.text.strip() for w in column), whole_pixels(union(w.box for w in column)))
+        for column in columns
+    ]
+    return [word for word in words if id(word) not in dropped], listed
+
+
+def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
+    """Numbers that lie one under another and count up evenly."""
+    columns: list[list[Word]] = []
+    for word in sorted(numbers, key=lambda word: word.box[0]):
+        if not columns or word.box[0] > columns[-1][0].box[0] + 1.3 * word.size:
+            columns.append([])
+        columns[-1].append(word)
+    for column in columns:
+        column.sort(key=lambda word: word.baseline)
+        for step in _STEPS:
+            pairs = [pair for pair in pairwise(column) if int(pair[1].text) - int(pair[0].text) == step]
+            if len(pairs) >= max(_LEAST - 1, 0.7 * len(column)):
+                yield list({id(word): word for pair in pairs for word in pair}.values())
+
+
+def _lies_in_margin(column: Sequence[Word], words: Sequence[Word], page: Page) -> bool:
+    """Unlike a list's or a table's numbers, which have a title or a header over them, or rules between them."""
+    left, top, right, bottom = union(word.box for word in column)
+    edge = _EDGE * page.image.height
+    across = (w for w in words if w.box[0] < right and left < w.box[2] and edge < w.baseline < page.image.height - edge)
+    rules = sum(rule[0] < left and right < rule[2] and top < rule[1] < bottom for rule in page.graphics.rules)
+    return 2 * rules < len(column) and all(word.text.strip().isdecimal() for word in across)
+
+
+def _counts_lines(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
+    """Whether they lie as many lines apart as they differ, unlike doses of 5, 10 and 15 mg on one line each."""
+    em = column[0].size
+    levels = [word.baseline for word in by_baseline if column[0].baseline <= word.baseline <= column[-1].baseline]
+    rows = 1 + sum(lower - upper > _SPACE * em for upper, lower in pairwise(levels))
+    step = median(int(lower.text) - int(upper.text) for upper, lower in pairwise(column))
+    return step == 1 or rows > _PRINTED * step * (len(column) - 1)
+
+
+def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
+    """Whether they stand outside lines of running text."""
+    rows, near = [], 0
+    for number in column:
+        first = bisect_left(by_baseline, number.baseline - 0.6 * number.size, key=lambda word: word.baseline)
+        last = bisect_right(by_baseline, number.baseline + 0.6 * number.size, key=lambda word: word.baseline)
+        row = sorted(by_baseline[first : min(last, first + 100)], key=lambda word: word.box[0])
+        if len(row) > 1:
+            rows.append([word for word in row if word is not number] if number in (row[0], row[-1]) else [])
+            before, after = row[:2] if number is row[0] else row[-2:]
+            near += after.box[0] - before.box[2] < _SPACE * number.size
+    units = Counter(row[0].text.strip() for row in rows if row and row[0].text[0].islower())
+    if 2 * near > len(rows) or 2 * max(units.values(), default=0) > len(rows):  # they are quantities
+        return False
+    prose = [row for row in rows if len(row) >= _PROSE_WORDS and _is_continuous(row)]
+    continuing = sum(row[0].text[0].islower() for row in prose)
+    is_prose = 2 * len(prose) > len(rows) and continuing >= _CONTINUING * len(prose)
+    return (is_prose and _wrapped(rows) > _least_wrapped(column, prose)) or (
+        len(prose) >= _LEAST and _numbers_paper(column, rows)
+    )
+
+
+def _wrapped(rows: Sequence[Sequence[Word]]) -> float:
+    """The share of the lines that the column's width has broken. A list's items end by themselves."""
+    right = max(row[-1].box[2] for row in rows if row)
+    full = [
+        upper[-1].box[2] + _SPACE * lower[0].size + lower[0].box[2] - lower[0].box[0] > right
+        for upper, lower in pairwise(rows)
+        if upper and lower and lower[0].text[0].islower()
+    ]
+    return sum(full) / (len(full) or 1)
+
+
+def _least_wrapped(column: Sequence[Word], prose: Sequence[Sequence[Word]]) -> float:
+    """Less will do for numbers in small type, and none for those that fill a page or skip lines."""
+    if len(prose) >= _FULL_PAGE or int(column[1].text) - int(column[0].text) > 1:
+        return -1
+    return _WRAPPED_BESIDE_SMALL if column[0].size < _SMALLER * prose[0][0].size else _WRAPPED
+
+
+def _numbers_paper(column: Sequence[Word], rows: Sequence[Sequence[Word]]) -> bool:
+    """Whether they count evenly spaced lines, blank or in the middle of a sentence, as no list's numbers do."""
+    pitches = [lower.baseline - upper.baseline for upper, lower in pairwise(column)]
+    if len(column) < _FULL_PAGE or len(rows) < _LEAST or max(pitches) - min(pitches) > column[0].size / 2:
+        return False
+    texts = [row for row in rows if row and _is_continuous(row)]
+    blank, continuing = len(column) - len(rows), sum(row[0].text[0].islower() for row in texts)
+    is_mixed = _SOME * len(texts) < continuing < (1 - _SOME) * len(texts)
+    return 2 * len(texts) > len(rows) and (blank > _SOME * len(column) or is_mixed)
+
+
+def _is_continuous(row: Sequence[Word]) -> bool:
+    """One gutter at most, and no leader, unlike a row of a table or of the contents."""
+    gaps = sum(after.box[0] - before.box[2] > before.size for before, after in pairwise(row))
+    return (
+        gaps <= (len(row) > 2 * _PROSE_WORDS)
+        and not row[-1].text.rstrip().endswith("..")
+        and row[-1].text.strip() != "."
+    )

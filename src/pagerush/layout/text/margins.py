@@ -1,0 +1,129 @@
+"""The rows at a page's top and foot that are set as its header and footer, and so are kept out of its paragraphs.
+
+These are proposals. `structure.running` makes text of them again unless the document has proof.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagerush.document.blocks import Label
+from pagerush.document.layer import Rect
+from pagerush.document.page_numbers import NUMERAL, is_page_number
+from pagerush.layout.parts import Part
+from pagerush.layout.shown import usual_size
+from pagerush.layout.text.lines import Line, pieces_of, rows_of
+from pagerush.layout.text.spelling import plain
+from pagerush.layout.text.tagged import is_tagged
+from pagerush.pages.source import Page
+
+# Parts of the page's height, from either edge.
+_EDGE = 0.085  # outside the text of nearly any page
+_MARGIN = 0.15
+_DEEP_MARGIN = 0.25  # for a number alone: a small page may be printed on a large sheet
+
+_ROWS = 4  # from each edge
+_CLEAR = 0.7  # ems of white between the margin's line and the text, which is more than between lines
+_DISPLAY = 1.3  # larger type is a title
+
+_WITH_PAGE_NUMBER = re.compile(rf"^{NUMERAL} ?\| | [|•·] ?{NUMERAL}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
+_TWO_NOTES = re.compile(r"[0-9]{1,3}\s[^\d\t][^\t]+\t[0-9]{1,3}\s[^\d\t][^\t]+")  # a footnote in each column
+
+
+@dataclass(frozen=True, slots=True)
+class _Margin:
+    label: Label
+    width: float
+    height: float
+    em: float
+
+    def depths(self, rect: Rect) -> tuple[float, float]:
+        """Of its outer and its inner side, from the page's edge."""
+        return (rect[1], rect[3]) if self.label == "page_header" else (self.height - rect[3], self.height - rect[1])
+
+
+def split_margins(
+    lines: Sequence[Line], page: Page, solids: Sequence[Rect]
+) -> tuple[list[Part], list[Line], list[Part]]:
+    """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
+    sizes = sorted(line.size for line in lines for _ in line.words)
+    # Where a table fills the page, the other lines are only those of the margins.
+    em = max(sizes[len(sizes) // 2] if sizes else 0, usual_size(page.words) if solids else 0)
+    shared = *page.image.size, em
+    headers = set(_found(rows_of(lines), _Margin("page_header", *shared), solids))
+    rest = [line for line in lines if line not in headers]
+    footers = set(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids))
+    above, below = ([line for line in lines if line in own] for own in (headers, footers))
+    return _parts(above, "page_header"), [line for line in rest if line not in footers], _parts(below, "page_footer")
+
+
+def _parts(lines: Sequence[Line], label: Label) -> list[Part]:
+    return [Part.of([piece], label) for row in rows_of(lines) for line in row for piece in _apart(line)]
+
+
+def _apart(line: Line) -> list[Line]:
+    """A number that a wide gap sets off at either end is a block of its own."""
+    first, *rest = pieces_of(line.words)
+    if rest and is_page_number(plain(first)):
+        return [first, Line.joined(rest)]
+    return [Line.joined([first, *rest[:-1]]), rest[-1]] if rest and is_page_number(plain(rest[-1])) else [line]
+
+
+def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> list[Line]:
+    """The rows run inwards from the edge."""
+    limit = min([_DEEP_MARGIN * margin.height, *(margin.depths(rect)[1] for rect in solids)])
+    found: list[Line] = []
+    previous = 0.0
+    for index, row in enumerate(rows[:_ROWS]):
+        outer, inner = margin.depths(max(row, key=lambda line: line.size).rect)
+        if inner > limit:
+            if index == 0 and len(rows) > 1 and _stands_alone(row, rows[1][0], margin):
+                found += row
+            break
+        clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
+        adjoins = index == 1 or any(line in found for line in rows[index - 1])
+        outermost = index == 0 or (outer - previous < 1.5 * row[0].size and adjoins)
+        in_column = index + 1 < len(rows) and _ends_in_number(row) and _ends_in_number(rows[index + 1])  # contents
+        whole, previous = Line.joined(row), inner
+        if any(line.size > _DISPLAY * margin.em for line in row):
+            found += [line for line in row if is_tagged([line], "Artifact")]
+        elif inner > _MARGIN * margin.height:
+            found += row if index == 0 and clear and is_page_number(plain(whole)) else []
+        elif clear and outermost and not in_column and _has_page_number(row, margin):
+            found += row
+        else:
+            found += [line for line in row if is_tagged([line], "Artifact")]
+    return found
+
+
+def _stands_alone(row: list[Line], nearest: Line, margin: _Margin) -> bool:
+    """A number centred under the text of a page that ends early."""
+    line = row[0]
+    centred = abs(line.left + line.right - margin.width) < 2 * line.size
+    apart = line.top - nearest.bottom > 2 * line.size
+    return len(row) == 1 and centred and apart and line.size < _DISPLAY * margin.em and plain(line).isdecimal()
+
+
+def _ends_in_number(row: list[Line]) -> bool:
+    words = [word for line in row for word in line.words]
+    return len(words) > 1 and words[-1].text.strip().isdecimal() and words[-1].box[0] - words[-2].box[2] > row[-1].size
+
+
+def _has_page_number(row: list[Line], margin: _Margin) -> bool:
+    texts = [plain(piece) for line in row[:5] for piece in pieces_of(line.words)]
+    if margin.label == "page_footer" and _TWO_NOTES.fullmatch("\t".join(texts)):
+        return False
+    if len(texts) > len(row) and len(pieces_of(row[0].words)) > 1:
+        del texts[0]  # it may be a heading's number, or a footnote's
+    if 0 < len(texts) < 5 and any(is_page_number(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
+        return True
+    # A number set off at either end of a line, in type too modest for a numbered heading.
+    words = Line.joined(row).words
+    if len(words) < 2 or margin.depths(row[0].rect)[1] > _EDGE * margin.height or words[-1].text.rstrip().endswith("."):
+        return False
+    return any(
+        is_page_number(number.text)
+        and max(text.box[0] - number.box[2], number.box[0] - text.box[2]) > 0.5 * text.size
+        and not (text.bold or text.size > 1.05 * margin.em)
+        for number, text in (words[:2], words[:-3:-1])
+    )

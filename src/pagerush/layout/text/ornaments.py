@@ -1,0 +1,93 @@
+"""What stands at the start of lines without being set in them: drop caps, and bullets that are drawn."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from pagerush.document.layer import Graphics, Rect, Word
+from pagerush.layout.text import markers
+from pagerush.layout.text.lines import DROP_CAP, Line
+from pagerush.layout.text.spelling import is_right_to_left
+
+# In ems.
+_LEAST_BULLET, _LARGEST_BULLET = 0.15, 0.55  # the keys of a chart's legend are larger
+_BULLET_REACH = 2.5
+_CAP_REACH = 1.2
+_MOST = 500  # of either on a page, and of the lines beside one
+
+
+def with_drop_caps(pieces: list[Line]) -> list[Line]:
+    """Each drop cap becomes the first letter of its paragraph, and the lines beside it reach to its edge."""
+    letters = [piece for piece in pieces if len(piece.words) == 1 and _is_initial(piece.words[0].text)]
+    by_baseline = sorted(pieces, key=lambda piece: piece.baseline) if letters else []
+    used = set()
+    for cap in sorted(letters, key=lambda piece: -piece.size)[:_MOST]:
+        beside = [
+            piece
+            for piece in _between(by_baseline, cap.top, cap.baseline + 0.15 * cap.size)
+            if cap.size > DROP_CAP * piece.size and -0.5 < (piece.left - cap.right) / piece.size < _CAP_REACH
+        ]
+        if beside and beside[0].words[0].text[0].isalpha():
+            first, word = beside[0], beside[0].words[0]
+            letter = cap.words[0].text.strip()
+            # "A" and "I" can be words, and then the file has a space after them.
+            space = " " * (
+                letter[-1] in "AI"
+                and cap.words[0].text.endswith(" ")
+                and len(beside) > 1
+                and first.left > beside[1].left + 0.1 * first.size
+            )
+            first.words[0] = word._replace(text=letter + space + word.text, box=(cap.left, *word.box[1:]))
+            for piece in beside:
+                piece.left = cap.left
+            used.add(cap)
+    return [piece for piece in pieces if piece not in used]
+
+
+def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
+    """Puts a bullet's character at the start of each line that has a dot, a small square or an unmapped sign there."""
+    if not lines:
+        return
+    for line in lines:
+        sign, *rest = line.words[:2]
+        if sign.garbled and len(sign.text.strip()) == 1 and rest and _is_sign_before(sign, rest[0]):
+            line.words[0] = sign._replace(text="• ", font=markers.DRAWN_FONT)
+    largest = _LARGEST_BULLET * max(line.size for line in lines)
+    rects = [*(shape.box for shape in graphics.shapes), *graphics.rules, *graphics.images]
+    dots = [
+        rect
+        for rect in rects
+        if 0 < rect[3] - rect[1] < largest and 0.7 < (rect[2] - rect[0]) / (rect[3] - rect[1]) < 1.4
+    ]
+    by_baseline = sorted(lines, key=lambda line: line.baseline)
+    for dot in dots[:_MOST]:
+        middle = (dot[1] + dot[3]) / 2
+        for line in _between(by_baseline, middle, middle + largest):
+            if _is_bullet(dot, line):
+                box = dot[0], line.top, dot[2], line.bottom
+                bullet = Word("• ", dot[0], middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
+                line.words.insert(0 if dot[0] < line.left else len(line.words), bullet)
+                line.left, line.right = min(line.left, dot[0]), max(line.right, dot[2])
+
+
+def _is_bullet(dot: Rect, line: Line) -> bool:
+    if not _LEAST_BULLET < (dot[3] - dot[1]) / line.size < _LARGEST_BULLET:
+        return False
+    first, gap = (
+        (line.words[-1], dot[0] - line.right) if is_right_to_left(line.words) else (line.words[0], line.left - dot[2])
+    )
+    rise = (line.baseline - (dot[1] + dot[3]) / 2) / line.size
+    return 0.1 < rise < 0.55 and 0.2 < gap / line.size < _BULLET_REACH and not markers.BULLET.match(first.text)
+
+
+def _is_sign_before(sign: Word, text: Word) -> bool:
+    return not text.garbled and sign.font != text.font and text.box[0] - sign.box[2] > 0.3 * text.size
+
+
+def _is_initial(text: str) -> bool:
+    letter = text.strip().lstrip('“‘"«')
+    return len(letter) == 1 and letter.isupper()
+
+
+def _between(by_baseline: Sequence[Line], top: float, bottom: float) -> Sequence[Line]:
+    first = bisect_left(by_baseline, top, key=lambda line: line.baseline)
+    return by_baseline[first : min(bisect_right(by_baseline, bottom, key=lambda line: line.baseline), first + _MOST)]

@@ -1,0 +1,185 @@
+"""Lines to text: spaces, scripts, struck words, the order of right-to-left text, and the joins between lines."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+from itertools import groupby, takewhile
+from typing import Literal, NamedTuple
+
+from pagerush.document.blocks import Run
+from pagerush.document.layer import Word
+from pagerush.document.spans import Span, runs_of
+from pagerush.layout.text import addresses
+from pagerush.layout.text.hyphens import HYPHENS, is_broken_korean, joint
+from pagerush.layout.text.lines import Line, lines_of
+
+_SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
+_SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
+_MOST_SCRIPT_WORDS = 5  # more are a remark in small print
+_MOST_PARTS = 16  # of one word, as changes of style or line breaks part an address
+_RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
+# Chinese, Japanese and Thai put no space between words. Korean does.
+UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
+_NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
+_NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
+
+
+class Latex(Word):
+    """A word whose dollar signs the layout wrote, around maths."""
+
+    __slots__ = ()
+
+
+class Spelling(NamedTuple):
+    text: str
+    runs: tuple[Run, ...]  # empty unless something is struck out, or a dollar sign is printed
+
+
+class _Token(NamedTuple):
+    space: str  # before it
+    text: str
+    script: Literal["", "^", "_"]
+    struck: bool
+    latex: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.script or self.latex)
+
+
+def spell_words(words: Iterable[Word], known: frozenset[str] = frozenset()) -> Spelling:
+    """The words of one cell or paragraph as running text."""
+    return spell(lines_of(words), known)
+
+
+def spell(
+    lines: Sequence[Line], known: frozenset[str] = frozenset(), breaks: bool | Container[int] = False
+) -> Spelling:
+    """Lines as running text, with `breaks` before all or some. `known` is the page's `vocabulary`, for hyphens."""
+    tokens: list[_Token] = []
+    backwards = is_right_to_left(word for line in lines for word in line.words)
+    for index, line in enumerate(lines):
+        broken = breaks if isinstance(breaks, bool) else index in breaks
+        following = _tokens(line, backwards)
+        if tokens and following:
+            ending, space = (tokens[-1].text, "\n") if broken else _join(tokens, following, known)
+            tokens[-1], following[0] = tokens[-1]._replace(text=ending), following[0]._replace(space=space)
+        tokens += following
+    if not any(token.struck or ("$" in token.text and not token.latex) for token in tokens):
+        return Spelling(_written(tokens), ())
+    text, spans = "", list[Span]()
+    styled = zip(tokens, _are_literal(tokens), strict=True)
+    for (struck, literal), pairs in groupby(styled, lambda pair: (pair[0].struck, pair[1])):
+        group = [token for token, _ in pairs]
+        start = len(text := text + group[0].space * bool(text))
+        text += _written(group)
+        spans += [Span(start, len(text), "struck")] * struck + [Span(start, len(text), "literal")] * literal
+    return Spelling(text, runs_of(text, spans))
+
+
+def plain(line: Line) -> str:
+    """A line's characters from left to right without markup, to test against patterns."""
+    parts, right = [], line.left
+    for word in line.words:
+        parts += [" " * (word.box[0] - right > _SPACE * line.size), word.text]
+        right = word.box[2]
+    return " ".join("".join(parts).split())
+
+
+def written(word: Word) -> str:
+    """Its letters, without ligatures and without codes that are no characters."""
+    return _NO_CHARACTER.sub("", word.text).strip().translate(_LIGATURES)
+
+
+def is_right_to_left(words: Iterable[Word]) -> bool:
+    text = "".join(word.text for word in words)
+    return bool(_RIGHT_TO_LEFT.search(text)) and len(_RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text))
+
+
+def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
+    if word.size > _SCRIPT_SIZE * line.size or word.visibility == "ocr" or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
+        return ""
+    rise = (line.baseline - word.baseline) / line.size
+    return "^" if rise > _RAISED else "_" if rise < -_LOWERED else ""
+
+
+def _tokens(line: Line, backwards: bool) -> list[_Token]:
+    mixed = backwards or any(_RIGHT_TO_LEFT.search(word.text) for word in line.words)
+    tokens: list[_Token] = []
+    previous: Word | None = None
+    for word in _logical_order(line.words, backwards) if mixed else line.words:
+        if text := written(word):
+            space = " " if previous and _spaced(previous, word, line.size) else ""
+            tokens.append(_Token(space, text, script_of(word, line), word.struck, isinstance(word, Latex)))
+            previous = word
+    return tokens
+
+
+def _are_literal(tokens: Sequence[_Token]) -> list[bool]:
+    """Whether each is part of a printed word with a dollar sign."""
+    words: list[list[_Token]] = []
+    for token in tokens:
+        if not words or token.space or not (token.is_plain and words[-1][-1].is_plain):
+            words.append([])
+        words[-1].append(token)
+    signed = [word[0].is_plain and any("$" in token.text for token in word) for word in words]
+    return [has_sign for word, has_sign in zip(words, signed, strict=True) for _ in word]
+
+
+def _spaced(before: Word, after: Word, em: float) -> bool:
+    gap = max(after.box[0] - before.box[2], before.box[0] - after.box[2]) / em
+    if UNSPACED.match(after.text) and UNSPACED.match(before.text[-1]):
+        return gap > 0.5
+    return gap > _SPACE or before.text[-1] == " "
+
+
+def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
+    """From visual order. Digits and signs between two words of the other direction go with those words."""
+    ordered = words[::-1] if backwards else list(words)
+    own, other = (_RIGHT_TO_LEFT, _LEFT_TO_RIGHT) if backwards else (_LEFT_TO_RIGHT, _RIGHT_TO_LEFT)
+    start = end = None
+    for index, word in enumerate([*ordered, None]):
+        if word is None or own.search(word.text):
+            if start is not None and end is not None:
+                ordered[start : end + 1] = ordered[start : end + 1][::-1]
+            start = end = None
+        elif other.search(word.text):
+            start, end = index if start is None else start, index
+    return ordered
+
+
+def _join(tokens: Sequence[_Token], following: Sequence[_Token], known: frozenset[str]) -> tuple[str, str]:
+    """How a line's last token ends, and the space between it and the next line."""
+    last, before = tokens[-1].text, ""
+    for token in tokens[-_MOST_PARTS:]:
+        before = token.text if token.space or token.script else before + token.text
+    attached = takewhile(lambda token: not (token.space or token.script), following[1:_MOST_PARTS])
+    after = following[0].text + "".join(token.text for token in attached)
+    if len(before) > 1 and before[-1] in HYPHENS:
+        between = joint(before[:-1], after, known)
+        return last[:-1] + between.strip(), " " * between.endswith(" ")
+    return last, "" if is_closed(before, after, known) else " "
+
+
+def is_closed(before: str, after: str, known: Container[str]) -> bool:
+    """Whether no space goes between a line's last word, which ends with no hyphen, and the next line's first."""
+    return bool(
+        (UNSPACED.match(before[-1]) and UNSPACED.match(after))
+        or is_broken_korean(before, after, known)
+        or (len(before) > 1 and before[-1] in "–—/" and before[-2].isalnum() and not addresses.has_ended(before, after))
+        or addresses.goes_on(before, after)
+    )
+
+
+def _written(tokens: Sequence[_Token]) -> str:
+    parts = []
+    for script, group in groupby(tokens, lambda token: token.script):
+        first, *rest = group
+        text = first.text + "".join(token.space + token.text for token in rest)
+        is_script = script and text.count(" ") < _MOST_SCRIPT_WORDS
+        parts += [first.space, f"${script}{{{text}}}$" if is_script else text]
+    # Some typesetters make a double quotation mark of two single ones.
+    return "".join(parts[1:]).replace("\u00ad", "-").replace("‘‘", "“").replace("’’", "”")

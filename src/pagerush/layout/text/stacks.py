@@ -1,0 +1,69 @@
+"""Lines that lie one under another in a column, with nothing between them."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pagerush.document.geometry import shared_width
+from pagerush.document.layer import Rect
+from pagerush.layout.text.lines import Line
+
+_WIDEST_PITCH = 2.7  # ems from baseline to baseline: double spacing is up to 2.45
+_STRIPS = 200  # across the page, each of which remembers its lowest line so far
+_RULES_TRIED = 50
+
+
+def stacks_of(lines: Sequence[Line], rules: Sequence[Rect]) -> list[list[Line]]:
+    """Every line is in one stack. A line that spans two columns continues into neither, unless the content says so."""
+    dividers = sorted((rule for rule in rules if rule[2] - rule[0] > rule[3] - rule[1]), key=lambda rule: rule[1])
+    above = _lines_above(lines)
+    below: defaultdict[Line, list[Line]] = defaultdict(list)
+    for line, uppers in above.items():
+        for upper in uppers:
+            below[upper].append(line)
+    stacks: list[list[Line]] = []
+    ending_in: dict[Line, list[Line]] = {}
+    for line, uppers in above.items():
+        for upper in uppers:
+            nearest = min(other.baseline for other in below[upper][:8])
+            rivals = [other for other in below[upper][:8] if other.baseline < nearest + 0.5 * line.size]
+            alone = len(uppers) == 1 and rivals == [line]
+            in_order = line in rivals and line.position == upper.position + 1
+            if (alone or in_order) and upper in ending_in and not _ruled_off(upper, line, dividers):
+                ending_in[line] = ending_in.pop(upper)
+                break
+        else:
+            stacks.append([])
+            ending_in[line] = stacks[-1]
+        ending_in[line].append(line)
+    return stacks
+
+
+def _lines_above(lines: Sequence[Line]) -> dict[Line, list[Line]]:
+    """For each line from the top, those on the nearest baseline over it."""
+    start, end = min((line.left for line in lines), default=0), max((line.right for line in lines), default=0)
+    scale = _STRIPS / max(end - start, 1)
+    lowest: list[Line | None] = [None] * (_STRIPS + 1)
+    above = {}
+    for line in sorted(lines, key=lambda line: line.baseline):
+        first, last = int((line.left - start) * scale), int((line.right - start) * scale) + 1
+        uppers = [
+            upper
+            for upper in dict.fromkeys(lowest[first:last])
+            if upper
+            and 0.5 * min(line.size, upper.size) < line.baseline - upper.baseline
+            and line.baseline - upper.baseline <= _WIDEST_PITCH * min(line.size, upper.size)
+            and shared_width(upper.rect, line.rect) > 0
+        ]
+        nearest = max((upper.baseline for upper in uppers), default=0)
+        above[line] = [upper for upper in uppers if upper.baseline > nearest - 0.5 * line.size]
+        lowest[first:last] = [line] * (last - first)
+    return above
+
+
+def _ruled_off(upper: Line, lower: Line, dividers: Sequence[Rect]) -> bool:
+    """An underline lies closer to its baseline than this looks."""
+    first = bisect_left(dividers, upper.baseline + 0.3 * upper.size, key=lambda rule: rule[1])
+    last = bisect_right(dividers, lower.top, key=lambda rule: rule[1])
+    least = min(upper.width, lower.width, 6 * lower.size) * 0.8
+    return any(shared_width(rule, lower.rect) > least for rule in dividers[first : min(last, first + _RULES_TRIED)])

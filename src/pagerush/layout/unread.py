@@ -1,0 +1,99 @@
+"""Ink that looks like text and that no word of the text layer covers."""
+
+import math
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+
+from pagerush.document.blocks import Block, Box, Reason, area, common
+from pagerush.document.geometry import grown, union, whole_pixels
+from pagerush.document.layer import Rect
+from pagerush.ink.writing import writing_in
+from pagerush.layout.figures.clusters import clusters
+from pagerush.layout.maths.pictured import is_pictured_formula
+from pagerush.pages.source import DEFAULT_DPI, Page
+
+_LEAST_LENGTH = 14  # about 28 letters. A signature or a button has fewer.
+_LONGEST_LABEL = 50  # of a logo at the head or foot of a page, or of the labels in a drawing
+_HEAD, _FOOT = 0.2, 0.88  # of the page's height
+# Beside other ink, as in a blurred or shaded table. A chart's labels come to a half at most.
+_LEAST_LENGTH_BESIDE, _LEAST_SHARE = 30, 0.7
+_MOST_PLACES = 24  # the largest that are looked at, which bounds the time
+# In points.
+_LETTERS_ACROSS, _LETTERS_DOWN = 14, 9  # the gaps between outlined words, and between their lines
+_SMALL_PRINT, _TALLEST_LETTER = 6, 36
+_MARGIN = 3
+
+
+def find_unread(page: Page) -> list[Block]:
+    """Pictures of text or of a formula, and text drawn as curves. They stay pictures unless the model reads them."""
+    if all(word.visibility == "hidden" for word in page.words):
+        return []  # the whole page is a gap
+    point = dpi_of(page) / 72
+    found: list[Block] = []
+    words: list[Box] | None = None
+    for reason, place in _places(page, point):
+        if reason == "picture_of_text" and is_pictured_formula(page, place):
+            found.append(Block("picture", place, source="text_layer", reason="formula"))
+            continue
+        words = word_boxes(page) if words is None else words
+        known = [*words, *(block.box for block in found if block.box)]
+        writing = writing_in(page.image, place, known, dpi_of(page))
+        is_text = writing.is_alone or (reason == "picture_of_text" and writing.share >= _LEAST_SHARE)
+        if not is_text or writing.length < (_LEAST_LENGTH if writing.is_alone else _LEAST_LENGTH_BESIDE):
+            continue
+        at_edge = place[3] < _HEAD * page.image.height or place[1] > _FOOT * page.image.height
+        if writing.length >= _LONGEST_LABEL or not (
+            at_edge or (reason == "outlined_text" and _in_drawing(page, place))
+        ):
+            found.append(Block("picture", place, source="text_layer", reason=reason))
+    return found
+
+
+def _in_drawing(page: Page, place: Box) -> bool:
+    """Whether it touches a curve that is no letter: one that is too tall, or only stroked."""
+    tallest = _TALLEST_LETTER * dpi_of(page) / 72
+    curves = (shape for shape in page.graphics.shapes if not shape.rectangular)
+    drawn = on_page(page, (box for box, _, filled in curves if not filled or box[3] - box[1] > tallest))
+    return any(area(common(box, place)) for box in drawn)
+
+
+def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
+    """Images, groups of curves as small as letters, and larger curves, which may be whole paragraphs."""
+    shapes = (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular)
+    curves = list(on_page(page, shapes))
+    letters = [box for box in curves if box[3] - box[1] <= _TALLEST_LETTER * point]
+    larger = [box for box in curves if box[3] - box[1] > _TALLEST_LETTER * point]
+    kinds: list[tuple[Reason, Iterable[Box]]] = [("picture_of_text", pictures(page))]
+    for rects in _joined(page, letters, _LETTERS_ACROSS * point, _LETTERS_DOWN * point), larger:
+        kinds.append(("outlined_text", on_page(page, (grown(rect, _MARGIN * point) for rect in rects))))
+    for reason, boxes in kinds:
+        room = page.image.width * page.image.height  # so that overlapping shapes cannot make this slow
+        for box in nlargest(_MOST_PLACES, boxes, key=area):
+            if _LEAST_LENGTH * (_SMALL_PRINT * point) ** 2 <= area(box) <= room:
+                room -= area(box)
+                yield reason, box
+
+
+def pictures(page: Page) -> list[Box]:
+    """The page's images, with those that touch as one, since some programs cut a picture into strips."""
+    return _joined(page, list(on_page(page, page.graphics.images)), 0, 0)
+
+
+def _joined(page: Page, boxes: list[Box], across: float, down: float) -> list[Box]:
+    """One box around each group that has no wider gaps than these."""
+    reaches = [(left, top, right + across, bottom + down) for left, top, right, bottom in boxes]
+    return [whole_pixels(union(boxes[n] for n in group)) for group in clusters(reaches, page.image.size)]
+
+
+def word_boxes(page: Page) -> list[Box]:
+    return list(on_page(page, (grown(word.box, 1) for word in page.words if word.visibility != "hidden")))
+
+
+def on_page(page: Page, rects: Iterable[Rect]) -> Iterator[Box]:
+    """The part of each that is on the page, if any."""
+    boxes = (common(whole_pixels(rect), (0, 0, *page.image.size)) for rect in rects if math.isfinite(sum(rect)))
+    return filter(area, boxes)
+
+
+def dpi_of(page: Page) -> float:
+    return page.dpi or DEFAULT_DPI

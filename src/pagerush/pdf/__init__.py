@@ -1,0 +1,1 @@
+"""pdfium to words, drawings, fields, links and tags."""

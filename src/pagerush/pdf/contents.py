@@ -1,0 +1,101 @@
+"""Reading all that a PDF page holds besides its pixels. The caller holds pdfium's lock."""
+
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from pagerush.document.layer import MAX_FIELDS, MAX_LINKS, Field, Graphics, Tags, Word
+from pagerush.pdf.annotations import Annotations, read_annotations, within
+from pagerush.pdf.appearances import as_shown
+from pagerush.pdf.canvas import Canvas
+from pagerush.pdf.flattening import annotations_alone
+from pagerush.pdf.garbling import garbled, restore_bullets
+from pagerush.pdf.glyphs import read_glyphs
+from pagerush.pdf.graphics import read_graphics
+from pagerush.pdf.links import Area, harmless, read_areas
+from pagerush.pdf.objects import Objects
+from pagerush.pdf.overlaps import coats, repeats, unlisted_copies
+from pagerush.pdf.pdfium import Document, raw
+from pagerush.pdf.replacements import as_drawn
+from pagerush.pdf.spelling import spelled
+from pagerush.pdf.strikes import struck
+from pagerush.pdf.superiors import place_superiors
+from pagerush.pdf.tags import read_tags
+from pagerush.pdf.tex import restore_ligatures
+from pagerush.pdf.text_layer import Characters, load_characters
+from pagerush.pdf.visibility import HIDDEN, VISIBILITIES, VISIBLE, judge
+from pagerush.pdf.words import join
+
+
+class Contents(NamedTuple):
+    words: list[Word]
+    graphics: Graphics
+    over_limit: bool  # it has more links or fields than are matched with its words
+
+
+def read_contents(
+    document: Document, index: int, canvas: Canvas, characters: Characters, load: Callable[[], Document]
+) -> Contents:
+    """`load` opens the document once more."""
+    objects, annotations = Objects(canvas), read_annotations(canvas)
+    graphics, areas = read_graphics(canvas, objects), read_areas(document, canvas)
+    with as_drawn(document.handle, canvas.page, objects, characters) as drawn:
+        tags = read_tags(canvas.page, objects)
+        words = _words(canvas, objects, drawn, graphics, annotations, tags, areas[:MAX_LINKS])
+    added = _annotated_words(document, index, canvas, annotations, load) if annotations.has_text else []
+    fields, loose = as_shown(annotations, canvas, added)
+    # A stamp over the page's text must not make a figure of it.
+    points = np.array([(word.x, word.y) for word in words if annotations.pictures and word.visibility == "visible"])
+    pictures = [box for box in annotations.pictures if not within(points.reshape(-1, 2), [box]).any()]
+    graphics = graphics._replace(fields=fields, images=[*graphics.images, *pictures])
+    return Contents(words + loose, graphics, len(areas) > MAX_LINKS or sum(map(Field.is_filled, fields)) > MAX_FIELDS)
+
+
+def _annotated_words(
+    document: Document, index: int, canvas: Canvas, annotations: Annotations, load: Callable[[], Document]
+) -> list[Word]:
+    """Those that annotations draw, each tagged with its annotation."""
+    with annotations_alone(document, index, load) as page, load_characters(page) as characters:
+        flat = Canvas(page, None, canvas.size, canvas.unit, canvas.marks, canvas.render(annotations=False))
+        objects = Objects(flat)
+        tags = {text: (("Annot", objects.outermost(text)),) for text in objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)}
+        return _words(flat, objects, characters, Graphics(), annotations, tags)
+
+
+def _words(
+    canvas: Canvas,
+    objects: Objects,
+    characters: Characters,
+    graphics: Graphics,
+    annotations: Annotations,
+    tags: Mapping[int, Tags],
+    areas: Sequence[Area] = (),
+) -> list[Word]:
+    glyphs, fonts = read_glyphs(canvas, characters)
+    glyphs = spelled(glyphs, fonts)
+    place_superiors(glyphs)
+    if not len(glyphs):
+        return []
+
+    # A browser draws a shadow's text first, and transparent.
+    copies = unlisted_copies(objects, glyphs)
+    glyphs.painted |= np.isin(glyphs.owner, list(copies.values()))
+    middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
+    coat = np.zeros(len(glyphs), np.intp)
+    coat[glyphs.painted] = coats(glyphs.take(glyphs.painted))
+    verdicts = judge(canvas, objects, glyphs, coat, copies, graphics.images, within(middles, canvas.redactions))
+    repeated = repeats(glyphs, (coat > 0) & (verdicts == VISIBLE))
+    crossed = struck(glyphs, graphics.rules) | within(middles, annotations.strikeouts)
+    garbage, areas = garbled(glyphs, verdicts == VISIBLE), harmless(areas, canvas, glyphs, verdicts == HIDDEN)
+
+    # Hidden glyphs are joined apart from the rest, so that they neither part nor join the words around them.
+    words = []
+    for verdict, visibility in enumerate(VISIBILITIES):
+        if (own := (verdicts == verdict) & ~repeated).any():
+            chosen, wrong = glyphs.take(own), garbage[own]
+            restore_bullets(chosen, wrong)
+            restore_ligatures(chosen, wrong, characters.codes[chosen.index])
+            words += join(chosen, fonts, visibility, crossed[own], wrong, tags, areas)
+    return [word for _, word in sorted(words, key=itemgetter(0))]

@@ -1,0 +1,200 @@
+"""A page's glyphs as columns of numbers, in pixels, in pdfium's order."""
+
+import sys
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pagerush.ink.patches import Mask, runs
+from pagerush.pdf.bulk import Floats, Indices, each, outputs
+from pagerush.pdf.canvas import Canvas, moved_boxes, moved_points
+from pagerush.pdf.fonts import Font, may_be_cjk, read_font
+from pagerush.pdf.text_layer import Characters
+
+UNKNOWN = 0xFFFD
+
+_SPACES = [code for code in range(0x3001) if chr(code).isspace()]
+_IDEOGRAPHIC = ((0x2E80, 0x30FF), (0x3400, 0x9FFF), (0xFF00, 0xFFEF))
+_LEAST_SLANT = 0.1  # the shear of a faked italic is about 0.2
+_IDEOGRAPH_DESCENT = 0.15  # ems from the edge of a column of vertical writing to what serves as its baseline
+_TALL_GLYPH = 0.7  # the height of capitals and ascenders, in ems
+_PLAUSIBLE_HEIGHTS = (0.4, 1.3)  # of a font's tall glyphs, in ems
+_PLAUSIBLE_WIDTHS = (0.2, 1.3)
+_WIDEST_STACKING, _LEAST_STACKED = 1.15, 4  # ems, which is less than lines are apart; ideographs
+_NARROWEST_PITCH, _NARROWEST_CJK_PITCH = 0.45, 0.51  # ems; CJK fonts set prose in Latin letters of half an em
+_FIRST_CJK, _LAST_CJK = 0x2E80, 0xD7A3  # with Hangul
+_LEAST_FOR_A_PITCH, _PITCH_TOLERANCE = 6, 0.03  # different letters; ems
+_NARROW, _WIDE = list(b"fijlrtI.,:"), list(b"abdeghmnopquwABCDGHMNOQRUW")
+
+
+@dataclass
+class Glyphs:
+    """Each field has a row for each glyph. White space is not a glyph.
+
+    `start`, `end` and `level` are measured in the glyph's own frame, which is the page's turned by its angle.
+    """
+
+    index: Indices  # in pdfium's text page
+    code: Indices  # of its first character
+    text: NDArray[np.object_]
+    owner: Indices  # the address of its text object
+    ink: Floats  # the box around its outline
+    start: Floats  # where the pen is before and after it, along the line
+    end: Floats
+    level: Floats  # of the baseline, across the line
+    angle: Floats
+    size: Floats
+    font: Indices
+    colour: Indices
+    painted: Mask  # neither in an invisible render mode nor wholly transparent
+    bold: Mask
+    italic: Mask
+    spaced: Mask  # the file has white space before it
+    parted: Mask  # pdfium infers white space before it
+    overhangs: Mask  # its ink passes the pen, so `end` is too far on
+    unmapped: Mask
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def take(self, chosen: Mask | Indices) -> Self:
+        """These glyphs only. With a mask, white space before one that is left out passes to the next."""
+        taken = type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        if chosen.dtype == bool:
+            taken.spaced = np.diff(self.spaced.cumsum()[chosen], prepend=0) > 0
+        return taken
+
+    def framed_ink(self) -> Floats:
+        return turned_boxes(self.ink, -self.angle) if self.angle.any() else self.ink
+
+
+def is_ideographic(codes: Indices) -> Mask:
+    """Ideographs, kana and their punctuation."""
+    found: Mask = np.any([(first <= codes) & (codes <= last) for first, last in _IDEOGRAPHIC], axis=0)
+    return found
+
+
+def turned_boxes(boxes: Floats, degrees: Floats) -> Floats:
+    """Each box, turned clockwise about the origin."""
+    return moved_boxes(boxes, rotations(degrees))
+
+
+def rotations(degrees: Floats) -> Floats:
+    cos, sin, zero = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), np.zeros_like(degrees)
+    return np.stack([cos, sin, -sin, cos, zero, zero], axis=1).reshape(-1, 3, 2)
+
+
+def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Font]]:
+    page, codes = characters.handle, characters.codes
+    owners = np.array([owner or 0 for owner in each("FPDFText_GetTextObject", page, range(len(codes)))], np.intp)
+    unmapped = np.array(each("FPDFText_HasUnicodeMapError", page, range(len(codes)))) == 1
+    blank = np.isin(codes, _SPACES) & ~(unmapped & (codes != ord(" ")))
+    inferred = blank & (owners == 0)
+    written = np.flatnonzero(blank & ~inferred)
+    inferred[written] = np.array(each("FPDFText_IsGenerated", page, written.tolist())) == 1
+    index = np.flatnonzero(~blank & (owners != 0))
+    places, code = index.tolist(), codes[index]
+    code[(code == 0) | (code > sys.maxunicode) | np.isin(code, _SPACES)] = UNKNOWN
+
+    objects, firsts, member = np.unique(owners[index], return_index=True, return_inverse=True)
+    styles, fonts = _styles(canvas, page, objects.tolist(), index[firsts].tolist())
+    style = {name: values[member] for name, values in styles.items()}
+    origins = moved_points(outputs("FPDFText_GetCharOrigin", page, places, kind=np.float64, count=2), canvas.matrix)
+    cells = moved_boxes(outputs("FPDFText_GetLooseCharBox", page, places, kind=np.float32, fields=4), canvas.matrix)
+    ink = framed = moved_boxes(characters.boxes[index], canvas.matrix)
+    upright = _turn_columns(style["angle"], style["size"], origins, member, code)
+    if style["angle"].any():
+        back = rotations(-style["angle"])
+        origins, cells, framed = moved_points(origins, back), moved_boxes(cells, back), moved_boxes(ink, back)
+    # The box around a slanted glyph is too large, but its centre is right.
+    start = np.maximum(origins[:, 0], cells[:, 0])
+    end = np.maximum(start, np.where(style["angle"] % 90, cells[:, 0] + cells[:, 2] - start, cells[:, 2]))
+    middle = (framed[:, 0] + framed[:, 2]) / 2
+    start, end = np.where(upright, [middle - style["size"] / 2, middle + style["size"] / 2], [start, end])
+    glyphs = Glyphs(
+        index=index,
+        code=code,
+        text=np.array(list(map(chr, code.tolist())), object),
+        owner=owners[index],
+        ink=ink,
+        start=start,
+        end=end,
+        level=origins[:, 1] - upright * _IDEOGRAPH_DESCENT * style["size"],
+        spaced=np.diff((blank & ~inferred).cumsum()[index], prepend=0) > 0,
+        parted=np.diff(inferred.cumsum()[index], prepend=0) > 0,
+        overhangs=framed[:, 2] >= cells[:, 2] - 1e-3,
+        unmapped=unmapped[index],
+        **style,
+    )
+    has_cjk = ((code >= _FIRST_CJK) & (code <= _LAST_CJK)).any()
+    for number, font in enumerate(fonts):
+        if font.type3:
+            _measure_size(glyphs, glyphs.font == number, framed)
+        narrowest = _NARROWEST_CJK_PITCH if has_cjk or may_be_cjk(font) else _NARROWEST_PITCH
+        if not font.monospace and _has_fixed_pitch(glyphs, glyphs.font == number, narrowest):
+            fonts[number] = font._replace(monospace=True)
+    return glyphs, fonts
+
+
+def _styles(canvas: Canvas, page: int, objects: list[int], firsts: list[int]) -> tuple[dict[str, Any], list[Font]]:
+    """What holds for a whole text object, given with the index of one of its characters."""
+    handles, font = np.unique([handle or 0 for handle in each("FPDFTextObj_GetFont", objects)], return_inverse=True)
+    fonts = list(map(read_font, handles.tolist()))
+    nominal = outputs("FPDFTextObj_GetFontSize", objects, kind=np.float32)
+    matrices = outputs("FPDFText_GetMatrix", page, firsts, kind=np.float32, fields=6)
+    along, up = (matrices[:, n : n + 2] @ canvas.matrix[:2, :2] * nominal for n in (0, 2))
+    width = np.maximum(np.hypot(*along.T), 1e-9)
+    size = abs(along[:, 0] * up[:, 1] - along[:, 1] * up[:, 0]) / width
+    angle = np.degrees(np.arctan2(along[:, 1], along[:, 0])).round(1) % 360
+    mode = np.array(each("FPDFTextObj_GetTextRenderMode", objects), np.intp)
+    paint = outputs("FPDFPageObj_GetFillColor", objects, kind=np.uint32, count=4)
+    # Modes 0 to 3 fill, stroke, do both and do neither. Modes 4 to 7 do the same, and clip.
+    outlined = np.flatnonzero((mode % 4 == 1) | ((mode % 4 == 2) & (paint[:, 3] == 0)))
+    paint[outlined] = outputs("FPDFPageObj_GetStrokeColor", [objects[n] for n in outlined], kind=np.uint32, count=4)
+    slanted = (along * up).sum(axis=1) / width > _LEAST_SLANT * size
+    return {
+        "font": font,
+        "size": size,
+        "angle": angle,
+        "colour": (paint[:, :3] @ (1 << 16, 1 << 8, 1)).astype(np.intp),
+        "painted": (mode % 4 != 3) & (paint[:, 3] > 0),
+        "bold": np.array([font.bold for font in fonts], bool)[font] | (mode % 4 == 2),
+        "italic": np.array([font.italic for font in fonts], bool)[font] | slanted,
+    }, fonts
+
+
+def _turn_columns(angle: Floats, size: Floats, origins: Floats, member: Indices, codes: Indices) -> Mask:
+    """Finds vertical writing, and turns its angle by a quarter.
+
+    The pen moves down within one object, or, from a browser, ideographs are stacked one by one.
+    """
+    across, down = moved_points(np.diff(origins, axis=0), rotations(-angle[1:])).T
+    below = (down > size[1:] / 2) & (abs(across) < down / 2)
+    vertical = np.isin(member, member[1:][below & (member[1:] == member[:-1])])
+    ideographs = is_ideographic(codes)
+    stacked = below & (down < _WIDEST_STACKING * size[1:]) & ideographs[1:] & ideographs[:-1]
+    for start, end in runs(stacked):
+        vertical[start : end + 1] |= end + 1 - start >= _LEAST_STACKED
+    angle[vertical] = (angle[vertical] + 90) % 360
+    return vertical
+
+
+def _measure_size(glyphs: Glyphs, chosen: Mask, ink: Floats) -> None:
+    """A Type 3 font has a scale of its own, so its stated size can be anything."""
+    heights = (ink[chosen, 3] - ink[chosen, 1]) / np.maximum(glyphs.size[chosen], 1e-9)
+    tall = np.sort(heights)[int(0.85 * len(heights))]
+    wide = ((glyphs.end - glyphs.start)[chosen] / np.maximum(glyphs.size[chosen], 1e-9)).mean()
+    if tall and not any(low <= n <= high for n, (low, high) in ((tall, _PLAUSIBLE_HEIGHTS), (wide, _PLAUSIBLE_WIDTHS))):
+        glyphs.size[chosen] *= tall / _TALL_GLYPH
+
+
+def _has_fixed_pitch(glyphs: Glyphs, chosen: Mask, narrowest: float) -> bool:
+    """By the widths, as the descriptor's flag is often wrong. CJK and OCR fonts are even without being code."""
+    chosen = chosen & glyphs.painted & ~glyphs.overhangs & (glyphs.code < 128) & (glyphs.size > 0)
+    codes = set(glyphs.code[chosen].tolist())
+    if len(codes) < _LEAST_FOR_A_PITCH or codes.isdisjoint(_NARROW) or codes.isdisjoint(_WIDE):
+        return False
+    widths = (glyphs.end - glyphs.start)[chosen] / glyphs.size[chosen]
+    return bool(np.ptp(widths) < _PITCH_TOLERANCE and widths[0] > narrowest)

@@ -1,0 +1,98 @@
+"""The text that a PDF page carries, limited to the part of the page that is shown."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from pagerush.pdf.bulk import Floats, Indices, address, each, function, outputs
+from pagerush.pdf.pdfium import Handle, raw
+
+SOFT_HYPHEN = "\u00ad"
+
+# What pdfium puts in place of a hyphen at a line's end. An unmapped glyph can have these codes too.
+_HYPHEN_CODES = (0x0002, 0xFFFE)
+_LEAST_FOR_A_TURN, _SAMPLES_FOR_A_TURN = 80, 200  # characters; fewer could be a stamp on a scan
+
+
+class Characters(NamedTuple):
+    """pdfium's text page, which is valid under its lock."""
+
+    handle: int
+    codes: Indices
+    boxes: Floats  # around their outlines, as two corners in the page's coordinates
+
+
+@contextmanager
+def load_characters(page: Handle) -> Iterator[Characters]:
+    text_page = raw.FPDFText_LoadPage(page)
+    try:
+        handle, places = address(text_page), range(raw.FPDFText_CountChars(text_page) if text_page else 0)
+        codes = np.array(each("FPDFText_GetUnicode", handle, places), np.intp)
+        for index in np.flatnonzero(np.isin(codes, _HYPHEN_CODES)).tolist():
+            codes[index] = ord(SOFT_HYPHEN) if raw.FPDFText_IsHyphen(text_page, index) == 1 else 0
+        boxes = outputs("FPDFText_GetCharBox", handle, places, kind=np.float64, count=4)
+        yield Characters(handle, codes, boxes[:, [0, 2, 1, 3]])
+    finally:
+        if text_page:
+            raw.FPDFText_ClosePage(text_page)
+
+
+def visible_text(page: Handle, characters: Characters, redacted: Iterable[Floats] = ()) -> str:
+    """The page's text in content order, but for that in the `redacted` boxes of its own coordinates.
+
+    pdfium's own bounded extraction infers line breaks afresh and loses some, so characters are filtered here.
+    """
+    shown = raw.FS_RECTF()
+    raw.FPDF_GetPageBoundingBox(page, shown)
+    valid = (characters.codes > 0) & (characters.codes <= sys.maxunicode)
+    left, bottom, right, top = characters.boxes[valid].T
+    inside = (right >= shown.left) & (left <= shown.right) & (top >= shown.bottom) & (bottom <= shown.top)
+    x, y = (left + right) / 2, (bottom + top) / 2
+    for x0, y0, x1, y1 in redacted:
+        inside &= ((x - x0) * (x - x1) > 0) | ((y - y0) * (y - y1) > 0)
+    text = "".join(map(chr, characters.codes[valid].tolist()))
+    if inside.all():
+        return "" if text.isspace() else _tidy(text)
+    # White space has no reliable position.
+    return _tidy(_join(c if on_page or c.isspace() else None for c, on_page in zip(text, inside.tolist(), strict=True)))
+
+
+def text_turn(page: Handle, characters: Characters) -> int | None:
+    """The clockwise degrees that would set the text upright on the rendered page. Mixed directions give 0."""
+    count, rotation = len(characters.codes), raw.FPDFPage_GetRotation(page)
+    if count < _LEAST_FOR_A_TURN:
+        return None
+    samples = range(0, count, max(1, count // _SAMPLES_FOR_A_TURN))
+    drawn = [index for index in samples if function("FPDFText_IsGenerated")(characters.handle, index) == 0]
+    matrices = outputs("FPDFText_GetMatrix", characters.handle, drawn, kind=np.float32, fields=6)
+    quarters = (round(math.atan2(b, a) / (math.pi / 2)) for a, b in matrices[:, :2].tolist())
+    turns = Counter((quarter - rotation) % 4 * 90 for quarter in quarters)
+    return next((turn for turn, found in turns.items() if found >= 0.75 * turns.total()), 0)
+
+
+def _tidy(text: str) -> str:
+    # Characters beyond the basic plane can arrive as two surrogates: this joins pairs and drops strays.
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace(SOFT_HYPHEN + "\n", SOFT_HYPHEN)
+
+
+def _join(characters: Iterator[str | None]) -> str:
+    """Keep white space as it is, except that one separator stands for a stretch of hidden text."""
+    parts: list[str] = []
+    gap, hidden = "", False
+    for character in characters:
+        if character is None:
+            hidden = True
+        elif character.isspace():
+            gap += character
+        else:
+            if hidden:
+                gap = "" if not parts else "\n" if "\n" in gap else " "
+            parts.append(gap + character)
+            gap, hidden = "", False
+    return "".join(parts) + ("" if hidden or not parts else gap)

@@ -1,0 +1,160 @@
+"""What is written for a pair."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rapidfuzz import fuzz
+
+from pagerush.document import Review, words
+from pagerush.document.blocks import Block, Box, Reason, Removal
+from pagerush.document.content import Concern
+from pagerush.layout.maths.inline import is_doubtful
+from pagerush.layout.maths.symbols import UNKNOWN
+from pagerush.reading.checks.tally import numbers_in
+from pagerush.reading.correction.formulas import mended_formulas
+from pagerush.reading.correction.labels import labelled
+from pagerush.reading.correction.pairing import Pair, is_drawn
+from pagerush.reading.correction.slices import in_rows, joined, sliced
+from pagerush.reading.correction.spelling import respelt
+from pagerush.reading.correction.tables import is_contents, is_pictured, mended_table
+from pagerush.reading.correction.tokens import formulas_in, letters_of, runs_of_letters
+from pagerush.reading.correction.witness import Witness
+
+_SPARE_ROOM = 4  # a block goes for want of ink only if that could not be a quarter of it
+_LEAST_NEW = 0.4  # of a block's runs of letters. A paragraph of prose has over twice as many.
+_SAME_TEXT = 80  # of 100
+
+
+class Mender:
+    def __init__(self, read: Sequence[Block], witness: Witness) -> None:
+        self._read, self._witness = read, witness
+        self._seen: set[str] = set()  # the runs of letters in blocks that have too few lines of ink
+        self._numbers: set[str] = set()  # in those blocks
+        self._boxless: set[str] = set()  # the letters of blocks that have no place
+        self.removed: list[Block] = []
+        self.review: list[Review] = []
+
+    def blocks_of(self, pair: Pair) -> list[Block]:
+        read = [sliced(self._read[index], start, end) for index, start, end in pair.read]
+        laid = [sliced(self._witness.blocks[index], start, end) for index, start, end in pair.laid]
+        labels = {block.label for block in read}
+        if not read:
+            return [_scored(block, block) for block in laid]
+        if not laid:
+            return self._unlayered(read[0])
+        if labels == {"formula"}:
+            return self._formulas(read, laid)
+        if labels == {"picture"}:
+            known = in_rows(laid)
+            picture = replace(read[0], text=known.text or read[0].text, box=read[0].box or known.box)
+            return [_changed(picture, read[0], known)]
+        if labels & {"table", "formula"} or laid[0].label in ("table", "formula"):
+            return self._table(read, laid)
+        return [self._prose(pair, read, laid)]
+
+    def _unlayered(self, block: Block) -> list[Block]:
+        """It stays unless the ink lacks it too."""
+        witness, letters = self._witness, letters_of(block)
+        if is_drawn(block, self._read):
+            return [block]
+        removal: Removal | None = None
+        # One logo would otherwise vouch for every round of a loop.
+        if witness.repeats(block) or (not block.box and letters in self._boxless):
+            removal = "duplicate"
+        elif witness.room(block.box) * _SPARE_ROOM < max(len(letters), 1):
+            removal = "no_ink"
+        elif (lacks_lines := witness.lacks_lines(block)) or (not block.box and witness.is_passage(block)):
+            # Over a chart, the model can go round in circles. What does not may be handwriting, which has no lines.
+            new, numbers = runs_of_letters(letters) - self._seen, numbers_in(block.text) - self._numbers
+            self._seen |= new
+            self._numbers |= numbers
+            is_old = len(new) < _LEAST_NEW * len(letters)
+            if is_old and (lacks_lines or not numbers):
+                removal = "loop"
+            elif is_old or lacks_lines:
+                self._doubt("doubtful_text", block.box)
+        if not block.box:
+            self._boxless.add(letters)
+        if removal:
+            self.removed.append(replace(block, parent=None, removal=removal))
+        return [] if removal else [block]
+
+    def _prose(self, pair: Pair, read: Sequence[Block], laid: Sequence[Block]) -> Block:
+        main, whole = (
+            max(pair.read, key=lambda span: span.end - span.start).block,
+            self._witness.blocks[pair.laid[0].block],
+        )
+        label, is_part = self._read[main].label, whole.label == "picture" or whole.text != laid[0].text
+        between = "\n" if "code" in (label, whole.label) else " "
+        said, known = replace(joined(read, between), label=label), joined(laid, between)
+        garbled = self._witness.garbled_in(known)
+        block = respelt(said, known, garbled, self._witness.room(said.box or known.box))
+        # The layout's box is exact, and holds only the layer's words.
+        box = (
+            said.box
+            if is_part
+            else joined([said, known]).box
+            if len(letters_of(block)) > len(letters_of(known))
+            else None
+        )
+        box = box or known.box
+        formulas = (block.text[start:end] for start, end in formulas_in(block))
+        if any(is_doubtful(latex) and latex in known.text for latex in formulas):
+            self._doubt("inline_formula", box)
+        if known.reason == "garbled_text" and any(
+            len(word) > 2 and word in block.text and word not in said.text for word in garbled
+        ):
+            self._doubt("doubtful_text", box)
+        typeset = known.typeset if len(laid) == 1 and not is_part else None
+        block = replace(block, box=box, source="model", reason=None, typeset=typeset)
+        return _changed(
+            labelled(block, self._read, main, self._witness.blocks.get(pair.laid[-1].block + 1)), said, known
+        )
+
+    def _formulas(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
+        """Where the symbols still differ, the layer's formula wins, unless the ink has symbols that the layer lacks."""
+        (mended, is_exact), known = mended_formulas(read, laid), joined(laid)
+        is_complete = UNKNOWN not in known.text and not self._witness.room(known.box)
+        if not is_exact and is_complete and all(block.label == "formula" for block in laid):
+            return _in_place_of(read, laid)
+        if not is_exact:
+            self._doubt("doubtful_text", known.box)
+        placed = (replace(block, box=block.box or known.box) for block in mended)
+        return [_changed(new, old, known) for new, old in zip(placed, read, strict=True)]
+
+    def _table(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
+        witness, known = self._witness, joined(laid)
+        if len(read) == 1 and read[0].cells:
+            room, letters = witness.room(read[0].box or known.box), letters_of(read[0])
+            if is_pictured(read[0], laid, room):
+                missed = (block for block in laid if fuzz.partial_ratio(letters_of(block), letters) < _SAME_TEXT)
+                return [read[0], *(_scored(block, block) for block in missed)]
+            if any(map(is_contents, laid)):
+                return _in_place_of(read, laid)
+            if table := mended_table(read[0], laid, witness.page, witness.words, room):
+                return [_changed(table, read[0], known)]
+            if all(block.label == "text" for block in laid):  # the words are there, without their grid
+                self._doubt("doubtful_table", known.box)
+        return _in_place_of(read, laid)
+
+    def _doubt(self, reason: Reason | Concern, box: Box | None) -> None:
+        self.review.append(Review(reason, box or (0, 0, *self._witness.page.image.size)))
+
+
+def _in_place_of(read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
+    """The layout's blocks, the longest of which keeps what the model wrote."""
+    main, said = max(laid, key=lambda block: len(block.text)), joined(read, "\n").text
+    return [_scored(replace(block, before=said) if block is main else block, block) for block in laid]
+
+
+def _changed(block: Block, said: Block, known: Block) -> Block:
+    before = said.before if said.before is not None else said.text if said.text != block.text else None
+    return _scored(replace(block, before=before), known, said)
+
+
+def _scored(block: Block, known: Block, said: Block | None = None) -> Block:
+    """The layer's words are certain, and the rest keep the model's scores."""
+    certain = {word[0] for word in words.find(known.text)}
+    scores = dict(zip((word[0] for word in words.find(said.text)), said.scores, strict=False)) if said else {}
+    found = (word[0] for word in words.find(block.text))
+    return replace(block, scores=tuple(1.0 if word in certain else scores.get(word, 1.0) for word in found))

@@ -1,0 +1,155 @@
+"""A block's text as the layer spells it. Of the model's, there stay its LaTeX and what it read in the ink alone."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
+
+from pagerush.document.blocks import Block, Run
+from pagerush.layout.maths.inline import is_doubtful
+from pagerush.reading.correction.formulas import found_in, mended_latex
+from pagerush.reading.correction.tokens import Token, formulas_in, tokens_of
+
+_SCRIPTS = re.compile(r"(?:\$[_^]\{[^$]*\}\$)+")  # which the layer measures, and the model guesses
+_LAST_BREAK = re.compile(r"\n\s*(?=\S*$)")
+_LAST_SPACE = re.compile(r"\s+(?=\S*$)")
+
+
+class _Patch(NamedTuple):
+    """Text of the model's, for a stretch of the layer's."""
+
+    start: int
+    end: int
+    text: str
+
+
+class _Gap(NamedTuple):
+    """What each side has between two words that both have: its tokens, and its stretch of text."""
+
+    said: list[Token]
+    known: list[Token]
+    mine: tuple[int, int]
+    theirs: tuple[int, int]
+
+
+def respelt(read: Block, laid: Block, garbled: Sequence[str], room: int) -> Block:
+    """`laid`, with what stays of `read`. `garbled` are words of it, and `room` is for letters that it lacks."""
+    wrong, known = list(_places(laid.text, garbled)), {token.key for token in tokens_of(laid)}
+    patches: list[_Patch] = []
+    for gap in _gaps(read, laid):
+        said = read.text[slice(*gap.mine)]
+        if said.strip() and any(start < gap.theirs[1] and gap.theirs[0] < end for start, end in wrong):
+            patches.append(_Patch(*gap.theirs, said))
+        elif latex := list(_latex(read, laid, gap)):
+            patches += latex
+        elif (pictured := _pictured(read.text, gap, known)) and (count := _letters(pictured)) <= room:
+            patches, room = patches + pictured, room - count
+        elif read.label == "code" != laid.label:
+            patches += _line_break(said, laid.text, *gap.theirs)
+    for patch in reversed(patches):
+        laid = laid.edited(*patch)
+    return laid if laid.runs else _with_runs_of(read, laid)
+
+
+def _places(text: str, pieces: Sequence[str]) -> Iterator[tuple[int, int]]:
+    position = 0
+    for piece in pieces:
+        if (start := text.find(piece, position)) >= 0:
+            yield start, (position := start + len(piece))
+
+
+def _gaps(read: Block, laid: Block) -> Iterator[_Gap]:
+    said, known = tokens_of(read), tokens_of(laid)
+    # A formula matches nothing, so that each lies in a gap.
+    mine, theirs = ([side if each.is_maths else each.key for each in own] for side, own in (("$", said), ("", known)))
+    runs = Indel.opcodes(mine, theirs).as_matching_blocks()
+    matches = [(-1, -1), *((a + n, b + n) for a, b, size in runs for n in range(size)), (len(said), len(known))]
+
+    def between(tokens: list[Token], first: int, last: int, text: str) -> tuple[int, int]:
+        return tokens[first].end if first >= 0 else 0, tokens[last].start if last < len(tokens) else len(text)
+
+    for (a, b), (c, d) in pairwise(matches):
+        yield _Gap(said[a + 1 : c], known[b + 1 : d], between(said, a, c, read.text), between(known, b, d, laid.text))
+
+
+def _latex(read: Block, laid: Block, gap: _Gap) -> Iterator[_Patch]:
+    """The model's formulas that have the layer's symbols, or that the layer cannot give."""
+    position, limit = gap.theirs
+    for token in gap.said:
+        if not token.is_maths or _SCRIPTS.fullmatch(latex := read.text[token.start : token.end]):
+            continue
+        if found := found_in(latex, laid.text, position, limit):
+            start, end = (_snapped(place, gap.known) for place in found)
+            printed = laid.text[start:end].strip()
+            start = end - len(laid.text[start:end].lstrip())
+            mended = mended_latex(latex, printed.replace("$", "")) or latex * is_doubtful(printed)
+            if printed and start >= position and mended:
+                yield _Patch(start, position := start + len(printed), mended)
+
+
+def _snapped(place: int, tokens: Sequence[Token]) -> int:
+    """To the nearer end of the word or the formula that it is in."""
+    inside = next((token for token in tokens if token.start < place < token.end), None)
+    return place if inside is None else inside.start if place - inside.start < inside.end - place else inside.end
+
+
+def _pictured(text: str, gap: _Gap, known: Container[str]) -> list[_Patch]:
+    """The model's words before and after those of the layer, if it has more, and they are no echo of `known` ones."""
+    if all(token.key in known for token in gap.said):
+        return []
+    if not gap.known:
+        return [_Patch(*gap.theirs, text[slice(*gap.mine)])]
+    wanted, count = "".join(token.key for token in gap.known), len(gap.known)
+    if sum(len(token.key) for token in gap.said) < 1.5 * len(wanted) or len(gap.said) <= count:
+        return []
+    likeness = [
+        fuzz.ratio(wanted, "".join(token.key for token in gap.said[n : n + count]))
+        for n in range(len(gap.said) - count + 1)
+    ]
+    first = likeness.index(max(likeness))
+    before, after = text[gap.mine[0] : gap.said[first].start], text[gap.said[first + count - 1].end : gap.mine[1]]
+    patches = [_Patch(gap.theirs[0], gap.known[0].start, before), _Patch(gap.known[-1].end, gap.theirs[1], after)]
+    return [patch for patch in patches if _letters([patch])]
+
+
+def _letters(patches: Sequence[_Patch]) -> int:
+    return sum(
+        len(token.key)
+        for patch in patches
+        for token in tokens_of(Block("text", None, patch.text))
+        if token.key.isalnum()
+    )
+
+
+def _line_break(said: str, text: str, start: int, end: int) -> list[_Patch]:
+    """A listing that the layout took for prose keeps the model's lines and indents."""
+    mine, theirs = _LAST_BREAK.search(said), _LAST_SPACE.search(text[start:end])
+    return [_Patch(start + theirs.start(), start + theirs.end(), mine[0])] if mine and theirs else []
+
+
+def _with_runs_of(read: Block, block: Block) -> Block:
+    """With the stretches that the model marked as code or as a formula, where the text still has them."""
+    text, runs, position = block.text, list[Run](), 0
+    formulas = formulas_in(block)
+
+    def add(run: Run, start: int) -> None:
+        runs.append(replace(run, attached=bool(runs) and not text[start - 1].isspace()))
+
+    def add_prose(end: int) -> None:
+        if prose := text[position:end].strip():
+            add(Run("text", prose), text.index(prose, position))
+
+    for run in read.runs if "\n" not in text else ():
+        written = f"${run.text}$" if run.kind == "formula" else run.text
+        start = text.find(written, position) if run.kind != "text" and run.text.strip() else -1
+        if start >= 0 and not any(first < start < last for first, last in formulas):
+            add_prose(start)
+            add(run, start)
+            position = start + len(written)
+    if runs:
+        add_prose(len(text))
+    return replace(block, runs=tuple(runs))
