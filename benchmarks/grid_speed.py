@@ -11,7 +11,7 @@ from pathlib import Path
 import corpus
 from limits import measure_limits
 from pagerush.backends.cpu.cores import usable_cores
-from pagerush.document.blocks import area
+from pagerush.document.geometry import area
 from pagerush.engine import Request
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.options import Options

@@ -11,9 +11,9 @@ from pagerush.lazy import forwarder
 
 if TYPE_CHECKING:
     from pagerush.conversion import Converter, convert
-    from pagerush.conversion.parsing import parse
     from pagerush.document.blocks import Block
     from pagerush.export.results import Document, PageResult
+    from pagerush.reading.parsing import parse
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,10 +35,10 @@ __all__ = [
 __getattr__ = forwarder(
     __name__,
     {
-        "blocks": ("Block",),
+        "document.blocks": ("Block",),
         "conversion": ("Converter", "convert"),
-        "parsing": ("parse",),
-        "results": ("Document", "PageResult"),
+        "reading.parsing": ("parse",),
+        "export.results": ("Document", "PageResult"),
     },
 )
 

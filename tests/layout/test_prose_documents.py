@@ -6,6 +6,7 @@ import pytest
 from PIL import ImageDraw
 
 from layout.typeset import FILLER, blocks, labels, line, lines, page, paragraph, texts
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Shape
 from pagerush.layout import lay_out
 
@@ -84,7 +85,7 @@ def test_a_korean_word_is_closed_across_lines(rows, joined):
 
 def with_squares(insides, extra=()):
     """A square before each of two labels, with "tick", "colour" or nothing drawn in it."""
-    boxes = [(100, y - 17, 118, y + 1) for y in (300, 330)]
+    boxes = [Rect(100, y - 17, 118, y + 1) for y in (300, 330)]
     words = line(130, 300, "Monday") + list(extra) + line(130, 330, "Tuesday")
     blank = page(words, shapes=[Shape(box, True, False) for box in boxes])
     image = blank.image.copy()
@@ -127,6 +128,7 @@ def test_a_long_list_keeps_its_bare_numbers():
 def test_sideways_text_may_have_a_drop_cap():
     level = line(100, 300, "T", 60) + line(132, 280, "he ferry")
     turned = [
-        w._replace(box=(-w.box[2] + 600, -w.box[3] + 900, -w.box[0] + 600, -w.box[1] + 900), angle=180) for w in level
+        w._replace(box=Rect(-w.box[2] + 600, -w.box[3] + 900, -w.box[0] + 600, -w.box[1] + 900), angle=180)
+        for w in level
     ]
     assert "The ferry" in texts(paragraph(100, 100) + turned)

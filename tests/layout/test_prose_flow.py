@@ -3,6 +3,7 @@
 import pytest
 
 from layout.typeset import FILLER, blocks, first_words, labels, line, lines, paragraph, texts
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Shape, Word
 from pagerush.layout import lay_out
 from support import pdfs
@@ -79,13 +80,15 @@ def test_line_numbers_stay_out_of_prose_but_a_list_keeps_its_numbers():
 
 def test_a_diagonal_watermark_stays_out_and_a_stamp_in_the_margin_is_read():
     watermark = line(200, 360, "DRAFT", size=120, angle=315)
-    stamp = [w._replace(box=(30, 900 - w.box[2], 50, 900 - w.box[0]), angle=270) for w in line(0, 0, "Filed on Monday")]
+    stamp = [
+        w._replace(box=Rect(30, 900 - w.box[2], 50, 900 - w.box[0]), angle=270) for w in line(0, 0, "Filed on Monday")
+    ]
     assert texts(paragraph(100, 400) + watermark + stamp) == ["Filed on Monday", WHOLE]
 
 
 def test_a_chart_keeps_its_labels_and_has_its_caption():
-    bars = [Shape((150 + 50 * n, 700 - 60 * n, 180 + 50 * n, 800), True, True) for n in range(4)]
-    axes = [(140, 799, 400, 801), (139, 500, 141, 800)]
+    bars = [Shape(Rect(150 + 50 * n, 700 - 60 * n, 180 + 50 * n, 800), True, True) for n in range(4)]
+    axes = [Rect(140, 799, 400, 801), Rect(139, 500, 141, 800)]
     words = paragraph(100, 300) + line(150, 825, "Mon   Tue   Wed", size=14) + line(110, 520, "40", size=14)
     words += line(100, 870, "Figure 2: Passengers") + paragraph(100, 950)
     _, picture, caption, _ = blocks(words, shapes=bars, rules=axes)
@@ -94,11 +97,11 @@ def test_a_chart_keeps_its_labels_and_has_its_caption():
 
 
 def test_a_sentence_about_a_figure_is_no_caption():
-    assert labels(line(100, 640, "Figure 2 shows the quay."), images=[(100, 300, 500, 600)]) == ["picture", "text"]
+    assert labels(line(100, 640, "Figure 2 shows the quay."), images=[Rect(100, 300, 500, 600)]) == ["picture", "text"]
 
 
 def test_a_background_is_no_picture():
-    behind = (80, 260, 600, 420)
+    behind = Rect(80, 260, 600, 420)
     assert labels(paragraph(100, 300), images=[behind], shapes=[Shape(behind, True, True)]) == ["text"]
 
 
@@ -109,7 +112,7 @@ def test_a_script_without_case_runs_on_at_a_wide_pitch():
 def test_vertical_text_is_read_from_the_right():
     columns = [("水" * 20, 600), ("雲" * 5 + "。", 570), ("雨" * 20, 500)]
     words = [
-        Word(text + "\n", x, 310, (x - 10, 300, x + 10, 300 + 20 * len(text)), size=20, baseline=x - 6, angle=90)
+        Word(text + "\n", x, 310, Rect(x - 10, 300, x + 10, 300 + 20 * len(text)), size=20, baseline=x - 6, angle=90)
         for text, x in columns
     ]
     first, second = blocks(words)
@@ -126,19 +129,19 @@ def test_displayed_things_between_short_lines_make_no_column():
 
 def test_panels_over_one_caption_are_one_figure():
     words = line(280, 630, "(a)") + line(730, 630, "(b)") + line(100, 680, f"Figure 1. {WIDE}") + paragraph(100, 760)
-    picture, caption, _ = blocks(words, images=[(100, 300, 500, 600), (550, 300, 950, 600)])
+    picture, caption, _ = blocks(words, images=[Rect(100, 300, 500, 600), Rect(550, 300, 950, 600)])
     assert (picture.text, picture.box[0], picture.box[2], caption.parent) == ("(a) (b)", 100, 950, 0)
 
 
 def test_a_banner_and_a_shaded_panel_keep_their_text():
-    banner = [Shape((90 + 10 * n, 270, 600, 315), False, True) for n in range(3)]
+    banner = [Shape(Rect(90 + 10 * n, 270, 600, 315), False, True) for n in range(3)]
     assert labels(line(130, 300, "Routes", bold=True) + paragraph(100, 360), shapes=banner) == [
         "section_header",
         "text",
     ]
     panel = [
-        Shape((90, 270, 400, 370), False, True),
-        *(Shape((110, y - 10, 117, y - 3), False, True) for y in (300, 324, 348)),
+        Shape(Rect(90, 270, 400, 370), False, True),
+        *(Shape(Rect(110, y - 10, 117, y - 3), False, True) for y in (300, 324, 348)),
     ]
     assert labels(lines(130, 300, ["Mull", "Iona", "Coll"]), shapes=panel) == ["list_item"] * 3
 

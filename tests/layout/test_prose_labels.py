@@ -3,6 +3,7 @@
 import pytest
 
 from layout.typeset import FILLER, blocks, labels, line, lines, paragraph, texts
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Field, Shape
 from pagerush.layout import lay_out
 from support.pdfs import image, pdf, read, text
@@ -69,7 +70,7 @@ def test_a_number_where_a_sentence_wraps_starts_no_item():
 
 
 def test_drawn_bullets():
-    dots = [Shape((110, y - 10, 117, y - 3), False, True) for y in (300, 324)]
+    dots = [Shape(Rect(110, y - 10, 117, y - 3), False, True) for y in (300, 324)]
     assert texts(lines(130, 300, ["Mull", "Iona"]), shapes=dots) == ["• Mull", "• Iona"]
 
 
@@ -92,10 +93,10 @@ def test_contents_are_one_block_with_a_line_for_each_entry():
 def test_fields_stand_beside_their_labels():
     words = line(100, 300, "Name") + line(100, 360, "Town") + line(140, 420, "Resident") + line(340, 420, "Visitor")
     fields = [
-        Field("text", (400, 340, 800, 370), "Oban"),
-        Field("text", (400, 280, 800, 310), "Ann Orr"),
-        Field("tick", (100, 402, 122, 424), checked=True),
-        Field("tick", (300, 402, 322, 424)),
+        Field("text", Rect(400, 340, 800, 370), "Oban"),
+        Field("text", Rect(400, 280, 800, 310), "Ann Orr"),
+        Field("tick", Rect(100, 402, 122, 424), checked=True),
+        Field("tick", Rect(300, 402, 322, 424)),
     ]
     found = [(block.text, block.checked) for block in blocks(words, fields=fields)]
     assert found == [("Name Ann Orr", None), ("Town Oban", None), ("Resident", True), ("Visitor", False)]
@@ -117,7 +118,7 @@ def test_hidden_words_are_never_written_and_a_scan_gives_its_best_guess():
 
 def test_an_underline_makes_a_heading():
     words = between_paragraphs(line(100, 460, "Winter sailings"))
-    assert labels(words, rules=[(100, 462, 250, 463)])[1] == "section_header"
+    assert labels(words, rules=[Rect(100, 462, 250, 463)])[1] == "section_header"
 
 
 def test_a_chapter_number_joins_its_heading_and_a_kicker_does_not():
@@ -139,6 +140,6 @@ def test_a_font_is_monospaced_by_its_widths():
 
 
 def test_a_value_follows_a_label_that_stands_over_its_field():
-    fields = [Field("text", (100, 308, 400, 340), "Ann Orr"), Field("text", (600, 308, 900, 340), "Oban")]
+    fields = [Field("text", Rect(100, 308, 400, 340), "Ann Orr"), Field("text", Rect(600, 308, 900, 340), "Oban")]
     written = " ".join(texts(line(100, 300, "Full name") + line(600, 300, "Town"), fields=fields))
     assert written.split() == ["Full", "name", "Ann", "Orr", "Town", "Oban"]

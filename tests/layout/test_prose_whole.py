@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 from layout.typeset import blocks, line
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Field, Shape, Word
 from pagerush.layout import lay_out
 from pagerush.pages import open_source
@@ -28,11 +29,11 @@ def jumble(rng):
             text = rng.choice(STARTS) + rng.choice([" ", " ", "     "]).join(next(names) for _ in range(length))
             words += line(x, y + 1.2 * size * row, text + rng.choice(["", "", ".", " .... 4"]), size, **style)
     corners = [(rng.uniform(0, 1100), rng.uniform(0, 1500)) for _ in range(rng.randrange(30))]
-    rects = [(x, y, x + rng.uniform(0, 400), y + rng.uniform(0, 300)) for x, y in corners]
+    rects = [Rect(x, y, x + rng.uniform(0, 400), y + rng.uniform(0, 300)) for x, y in corners]
     return words, {
         "images": rects[:2],
         "shapes": [Shape(rect, True, True) for rect in rects[2:12]],
-        "rules": [(left, top, right, top + 1) for left, top, right, _ in rects[12:]],
+        "rules": [Rect(left, top, right, top + 1) for left, top, right, _ in rects[12:]],
     }
 
 
@@ -49,7 +50,7 @@ def test_every_visible_word_is_written_once(seed):
 
 @pytest.mark.parametrize("number", [math.nan, math.inf, -1e30, 0.0])
 def test_impossible_places_cost_only_their_own_words(number):
-    rect = (number,) * 4
+    rect = Rect(*[number] * 4)
     odd = [Word("odd ", number, number, rect, size=number, baseline=number)] * 3
     graphics = {
         "rules": [rect],

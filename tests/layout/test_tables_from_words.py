@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 from PIL import Image
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Shape, Word
 from pagerush.layout.tables import find_tables
 from pagerush.pages import Page
@@ -16,7 +17,7 @@ PAPER = Image.new("RGB", (1224, 1584), "white")
 
 
 def word(text, x, y, **style):
-    return Word(text + " ", x, y, (x, y - 16, x + 10 * len(text), y + 4), size=20, baseline=y, **style)
+    return Word(text + " ", x, y, Rect(x, y - 16, x + 10 * len(text), y + 4), size=20, baseline=y, **style)
 
 
 def printed(rows, step=30):
@@ -26,11 +27,11 @@ def printed(rows, step=30):
 
 
 def across(*ys, right=700):
-    return [(100, y, right, y + 1) for y in ys]
+    return [Rect(100, y, right, y + 1) for y in ys]
 
 
 def down(*xs, top=300, bottom=390):
-    return [(x, top, x + 1, bottom) for x in xs]
+    return [Rect(x, top, x + 1, bottom) for x in xs]
 
 
 def found(words, rules=(), **graphics):
@@ -107,7 +108,7 @@ def test_two_rows_of_figures_may_share_a_band_where_the_other_bands_have_one():
 def test_a_fraction_stays_in_its_cell():
     words = printed([["Name", "Form", "Use"], [], ["Mean", "", "Often"]], step=20)
     words += [word("s", 312, 352, font="CMMI10"), word("n", 312, 376, font="CMMI10")]
-    [(table, taken)] = found(words, [*across(300, 330, 390), *down(100, 300, 500, 700), (311, 358, 323, 359)])
+    [(table, taken)] = found(words, [*across(300, 330, 390), *down(100, 300, 500, 700), Rect(311, 358, 323, 359)])
     assert table.text == "Name\tForm\tUse\nMean\t$\\frac{s}{n}$\tOften"
     assert taken == words
 
@@ -131,11 +132,11 @@ def test_any_table_is_a_whole_grid_and_has_each_of_its_words_once(seed):
     texts = ["", "12", "3.5", "(4)", "Tin", "and", "X", "Slate-", "Averyveryverylongwordindeed"]
     words = printed([[pick.choice(texts) for _ in range(4)] for _ in range(9)], pick.choice([12, 24, 30]))
     rules = across(300, 580, right=900) + [
-        (pick.choice([100, 100, 300]), y, pick.choice([700, 900, 900]), y + 1)
+        Rect(pick.choice([100, 100, 300]), y, pick.choice([700, 900, 900]), y + 1)
         for y in pick.sample(range(330, 570, 30), 5)
     ]
     rules += [
-        (x, pick.choice([300, 300, 360]), x + 1, 580) for x in pick.sample(range(100, 901, 200), pick.randrange(6))
+        Rect(x, pick.choice([300, 300, 360]), x + 1, 580) for x in pick.sample(range(100, 901, 200), pick.randrange(6))
     ]
     tables = found(words, rules)
     assert max(Counter(id(each) for _, taken in tables for each in taken).values(), default=1) == 1
@@ -148,7 +149,7 @@ def test_any_table_is_a_whole_grid_and_has_each_of_its_words_once(seed):
 
 def test_impossible_numbers_are_passed_over():
     words = printed([["A", "B", "C"], ["D", "1", "2"], ["E", "3", "4"]])
-    boxes = [(bad, 0, 500, 500) for bad in (math.nan, -math.inf, -1e300)] + [(0, 0, 0, 0)]
+    boxes = [Rect(bad, 0, 500, 500) for bad in (math.nan, -math.inf, -1e300)] + [Rect(0, 0, 0, 0)]
     odd = [words[0]._replace(box=box) for box in boxes[:3]] + [words[0]._replace(size=0), words[0]._replace(text=" ")]
     shapes = [Shape(box, True, True) for box in boxes]
     [(_, taken)] = found(words + odd, across(300, 330, 390) + boxes, shapes=shapes, images=boxes)
@@ -160,7 +161,7 @@ def test_a_crowded_page_takes_little_time(count):
     pick = random.Random(0)
     words = [word("7", pick.uniform(0, 1200), pick.uniform(0, 1500)) for _ in range(count)]
     corners = [(pick.uniform(0, 1200), pick.uniform(0, 1500), pick.uniform(10, 400)) for _ in range(5000)]
-    rules = [rule for x, y, side in corners for rule in ((x, y, x + side, y + 1), (x, y, x + 1, y + side))]
+    rules = [rule for x, y, side in corners for rule in (Rect(x, y, x + side, y + 1), Rect(x, y, x + 1, y + side))]
     start = time.process_time()
     assert found(words, rules) == []
     assert time.process_time() - start < 5

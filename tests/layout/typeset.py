@@ -2,6 +2,7 @@
 
 from PIL import Image
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Word
 from pagerush.layout import lay_out
 from pagerush.pages.source import Page
@@ -31,7 +32,7 @@ def line(x, y, text, size=20, **style):
                     piece + after,
                     x + 1,
                     y - 1,
-                    (x, y - 0.8 * size, right - slack, y + 0.2 * size),
+                    Rect(x, y - 0.8 * size, right - slack, y + 0.2 * size),
                     size=size,
                     baseline=y,
                     **style,

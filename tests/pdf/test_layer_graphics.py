@@ -5,6 +5,7 @@ import random
 import pytest
 from pikepdf import Dictionary, Name
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Shape
 from support.pdfs import (
     WHITE,
@@ -63,8 +64,8 @@ def test_shapes_and_images():
     curve = Drawing("100 -100 m 100 -80 140 -80 140 -100 c S")
     found = graphics(box(10, 20, 90, 60) + curve + clipped(0, 0, 200, 200, image(150, 10, 250, 50)))
     assert [shape._replace(box=rounded([shape.box])[0]) for shape in found.shapes] == [
-        Shape((10, 20, 90, 60), rectangular=True, filled=True),
-        Shape((100, 80, 140, 100), rectangular=False, filled=False),
+        Shape(Rect(10, 20, 90, 60), rectangular=True, filled=True),
+        Shape(Rect(100, 80, 140, 100), rectangular=False, filled=False),
     ]
     assert (rounded(found.images), found.rules) == ([(150, 10, 200, 50)], [])
 

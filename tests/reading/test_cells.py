@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 from pagerush.document.blocks import Block, Cell
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.reading.checks.cells import filled
 
@@ -19,7 +20,9 @@ def printed(rows):
             for number, line in enumerate(cell.split("\n")):
                 x, y = 300 * column, 40 + 60 * row + 24 * number
                 for text in line.split():
-                    words.append(Word(text + " ", x, y, (x, y - 16, x + 10 * len(text), y + 4), size=20, baseline=y))
+                    words.append(
+                        Word(text + " ", x, y, Rect(x, y - 16, x + 10 * len(text), y + 4), size=20, baseline=y)
+                    )
                     x += 10 * len(text) + 6
     return words
 

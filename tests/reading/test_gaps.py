@@ -8,6 +8,7 @@ from PIL import Image
 
 from pagerush import Converter
 from pagerush.document.blocks import Block, Cell
+from pagerush.document.geometry import Rect
 from pagerush.engine import Completion
 from pagerush.layout import lay_out
 from pagerush.models.granite_docling import tiles
@@ -196,7 +197,7 @@ def test_the_model_sees_nothing_of_a_regions_neighbours():
     picture = Image.new("RGB", (600, 600), "red")
     picture.paste("white", (0, 0, 210, 110))
     picture.paste("black", (50, 50, 60, 60))
-    pixels = np.asarray(passage_query(Page(1, picture, "", 144), (0, 0, 200, 100)).image())
+    pixels = np.asarray(passage_query(Page(1, picture, "", 144), Rect(0, 0, 200, 100)).image())
     assert pixels.min() == 0
     assert (pixels[..., 0] == pixels[..., 1]).all()
 
@@ -207,7 +208,7 @@ def test_the_model_sees_nothing_of_a_regions_neighbours():
 )
 def test_a_passage_costs_the_tiles_that_it_covers(tiny_checkpoint, dpi, points, grid):
     page = Page(1, Image.new("RGB", (8 * dpi, 11 * dpi), "white"), "", dpi)
-    sheet = passage_query(page, (0, 0, *(side * dpi // 72 for side in points))).image()
+    sheet = passage_query(page, Rect(0, 0, *(side * dpi // 72 for side in points))).image()
     config = replace(read_config(tiny_checkpoint), tile=512, longest_edge=512 * max(grid))
     assert 512 * (max(grid) - 1) < max(sheet.size) <= 512 * max(grid)
     assert tiles.grid(sheet.size, config) == grid

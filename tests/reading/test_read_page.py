@@ -5,6 +5,7 @@ from dataclasses import replace
 from PIL import Image
 
 from pagerush.document.blocks import Block
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.engine import Completion
 from pagerush.errors import UsageError
@@ -83,7 +84,9 @@ def test_a_heading_that_the_model_took_for_a_picture_is_put_back_once():
 def test_a_garbled_title_of_which_the_model_skips_a_line_is_read_line_by_line():
     title = Block("title", (10, 5, 190, 45), "Addrnesgd Nqbgzqc", source="text_layer", reason="garbled_text")
     lines = (("Addrnesgd\n", 5), ("Nqbgzqc", 28))
-    words = [Word(text, 12, y + 5, (10, y, 190, y + 17), size=16, baseline=y + 13, garbled=True) for text, y in lines]
+    words = [
+        Word(text, 12, y + 5, Rect(10, y, 190, y + 17), size=16, baseline=y + 13, garbled=True) for text, y in lines
+    ]
     story = read_page(replace(PAGE, dpi=144, words=words), Layout([title]), Options(read="hybrid"), Model)
     asked, result = tell(story, [reply("Orchard")], [reply("Bees of the"), reply("Orchard")])
     assert ([len(keys) for keys in asked], result.markdown, result.review) == ([1, 2], "# Bees of the Orchard", ())
@@ -93,7 +96,7 @@ def test_garbled_text_that_the_model_passed_over_is_asked_for_and_never_written(
     layout = Layout(
         [Block("title", (10, 5, 190, 20), "Addr", source="text_layer", reason="garbled_text")], "garbled_text"
     )
-    page = replace(PAGE, dpi=144, words=[Word("Addr", 12, 9, (10, 5, 190, 20), garbled=True)])
+    page = replace(PAGE, dpi=144, words=[Word("Addr", 12, 9, Rect(10, 5, 190, 20), garbled=True)])
     whole = [replace(reply("x"), blocks=[Block("text", (8, 38, 192, 58), "They fly.")])]
     _, found = tell(read_page(page, layout, Options(read="hybrid"), None), whole, [reply("Bees")])
     _, lost = tell(read_page(page, layout, Options(read="hybrid"), None), whole, [reply("", "length")])

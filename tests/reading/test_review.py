@@ -7,6 +7,7 @@ from PIL import Image
 import pagerush
 from pagerush.document import Comparison, Difference, Review, Usage
 from pagerush.document.blocks import Block, Cell
+from pagerush.document.geometry import Rect
 from pagerush.document.review import concerns, reviewed
 from pagerush.errors import InputError
 from pagerush.export.results import Document, PageResult
@@ -18,7 +19,7 @@ from pagerush.reading.checks.transcript import is_poor
 from support import pdfs
 
 PROSE = "The quick brown fox jumps over the lazy dog while seven wizards pack my box with five dozen jugs"
-WHOLE, TOP, BOTTOM = (0, 0, 100, 200), (0, 0, 100, 20), (0, 150, 100, 200)
+WHOLE, TOP, BOTTOM = Rect(0, 0, 100, 200), Rect(0, 0, 100, 20), Rect(0, 150, 100, 200)
 LABELS = pdfs.lines(20, 40, ["Northern hives", "Southern hives", "1,850 in 2019"], 9, 30)
 BARS = sum(pdfs.box(100, 30 * n, 150 + 30 * n, 30 * n + 15, 0x3366CC) for n in (1, 2, 3))
 LETTER = pdfs.lines(72, 100, [PROSE[:60]] * 3)

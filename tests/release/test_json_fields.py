@@ -5,6 +5,7 @@ import json
 from pagerush import Block, Converter, Document, PageResult
 from pagerush.document import Review, Usage
 from pagerush.document.blocks import Cell, Run
+from pagerush.document.geometry import Rect
 from pagerush.export.formats import render
 from support.released import BOOK, PDF, REPLY, fields
 from support.tiny import script
@@ -22,7 +23,7 @@ def facts(checkpoint):
     runs = (Run("text", "850", struck=True), Run("code", "x", attached=True))
     blocks.append(Block("text", (0, 0, 9, 9), runs=runs, reason="inline_formula", before="350x"))
     blocks.append(Block("table", (0, 0, 9, 9), cells=(Cell("850x", 0, 0, runs=runs),)))
-    review, removed = (Review("doubtful_text", (0, 0, 9, 9)),), (Block("text", (0, 0, 9, 9), "invented"),)
+    review, removed = (Review("doubtful_text", Rect(0, 0, 9, 9)),), (Block("text", (0, 0, 9, 9), "invented"),)
     pages = [
         PageResult(1, 9, 9, "ok", "", blocks, Usage(), review=review, removed=removed, label="iv"),
         PageResult(2, 0, 0, "failed", "", [], Usage(), "damaged"),

@@ -7,6 +7,7 @@ import pytest
 from pagerush import Converter
 from pagerush.document import Review
 from pagerush.document.blocks import Block, Run
+from pagerush.document.geometry import Rect
 from pagerush.structure import elements
 from support import pdfs
 from support.made_up import BEGUN, BOTTOM, ENDED, TOP, document, item, markdown, page, set_in, table, text
@@ -68,7 +69,11 @@ def test_small_print_at_the_foot_of_the_page_does_not_end_a_sentence():
         [page(text(BEGUN)), page(text(ENDED), number=3)],
         [page(text(BEGUN)), page(number=2, status="failed"), page(text(ENDED), number=3)],
         [page(text(BEGUN), status="truncated"), page(text(ENDED), number=2)],
-        [page(text(BEGUN)), page(number=2, review=(Review("scan", (0, 0, 1200, 1600)),)), page(text(ENDED), number=3)],
+        [
+            page(text(BEGUN)),
+            page(number=2, review=(Review("scan", Rect(0, 0, 1200, 1600)),)),
+            page(text(ENDED), number=3),
+        ],
         [page(text(BEGUN, TOP), review=(Review("unread_text", BOTTOM),)), page(text(ENDED, TOP), number=2)],
         [page(text(BEGUN)), page(text("Fares", label="section_header"), text(ENDED), number=2)],
     ],

@@ -2,6 +2,7 @@
 
 from PIL import Image, ImageDraw
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Word
 from pagerush.pages import Page
 
@@ -25,7 +26,7 @@ class Setter:
         for piece in text.replace(" ", " \0").split("\0"):
             if piece.strip(" "):
                 baseline, right = self.y - rise, self.x + size / 2 * len(piece.strip(" "))
-                box = self.x, baseline - 0.75 * size, right, baseline + 0.25 * size
+                box = Rect(self.x, baseline - 0.75 * size, right, baseline + 0.25 * size)
                 italic = "MI" in font or "Ital" in font
                 self.words.append(Word(piece, self.x + 1, baseline - 2, box, font, size, baseline=baseline))
                 self.words[-1] = self.words[-1]._replace(italic=italic, **style)
@@ -52,9 +53,9 @@ class Setter:
     def hanging(self, code, height, width=EM):
         """A glyph of the extension font, which has no map to Unicode, centred on the axis."""
         top = self.y - 5 - height / 2
-        box = self.x, top, self.x + width, top + EM
+        box = Rect(self.x, top, self.x + width, top + EM)
         self.words.append(Word(code, self.x + 1, top + 2, box, "CMEX10", EM, baseline=top, garbled=True))
-        self.inks.append((self.x + 1, top, self.x + width - 2, top + height))
+        self.inks.append(Rect(self.x + 1, top, self.x + width - 2, top + height))
         self.x += width
         return self
 
@@ -63,7 +64,7 @@ class Setter:
         for part, rise in (above, 14), (below, -14):
             self.x = left + (width - EM / 2 * len(part)) / 2
             self.italic(part, rise=rise)
-        self.rules.append((left, self.y - 5.5, left + width, self.y - 4.5))
+        self.rules.append(Rect(left, self.y - 5.5, left + width, self.y - 4.5))
         self.x = left + width + 2
         return self
 

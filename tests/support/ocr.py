@@ -1,5 +1,6 @@
 """Stand-ins for tesseract: its words, and a program that answers as it does."""
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from support.systems import need_posix
 
@@ -12,7 +13,7 @@ def words_of(*lines, top=40, left=20):
     for row, line in enumerate(lines):
         x, baseline, parts = left, top + row * LEADING, line.split()
         for n, (text, _, confidence) in enumerate(part.partition("@") for part in parts):
-            box = (x, baseline - 0.8 * EM, x + len(text) * EM / 2, baseline + 0.2 * EM)
+            box = Rect(x, baseline - 0.8 * EM, x + len(text) * EM / 2, baseline + 0.2 * EM)
             text += "\n" if n == len(parts) - 1 else " "
             own = {"size": EM, "visibility": "ocr", "baseline": baseline, "confidence": float(confidence or 0.96)}
             found.append(Word(text, x + 2, baseline - 5, box, **own))

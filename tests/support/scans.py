@@ -5,7 +5,7 @@ import random
 from PIL import Image, ImageDraw, ImageFont
 
 from pagerush.document.blocks import Block
-from pagerush.document.geometry import holds_centre, union
+from pagerush.document.geometry import Rect, holds_centre, union
 from pagerush.document.layer import Word
 from pagerush.engine import Completion
 from pagerush.options import Options
@@ -45,7 +45,7 @@ class Scan:
         words = []
         for line, (left, top, _, bottom) in self.lines:
             for word in line.split():
-                box = left, top, left + _FONT.getlength(word), bottom
+                box = Rect(left, top, left + _FONT.getlength(word), bottom)
                 words.append(Word(f"{word} ", left, top, box, "", 18, "ocr", bottom))
                 left += _FONT.getlength(f"{word} ")
         return words

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal, TypeVar
 
-Box = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels of the rendered page."""
+from pagerush.document.geometry import Box, Rect
 
 Label = Literal[
     "text",
@@ -167,6 +166,8 @@ class Block:
     verdict: Verdict | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        if self.box is not None and type(self.box) is not Rect:
+            object.__setattr__(self, "box", Rect(*self.box))
         if self.cells and _starts(self.text, self.cells) is None:
             rows = ([_flat(cell.text) for cell in row] for _, row in groupby(self.cells, lambda cell: cell.row))
             object.__setattr__(self, "text", "\n".join(map("\t".join, rows)))
@@ -229,20 +230,6 @@ def _edited(text: str, parts: Sequence[_Part], start: int, end: int, new: str) -
             changed[index] = replace(part, text=part.text[:own_start] + new + part.text[own_end:])
             new = ""
     return tuple(changed)
-
-
-def common(a: Box, b: Box) -> Box:
-    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
-
-
-def area(box: Box) -> int:
-    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
-
-
-def overlap(a: Box, b: Box) -> float:
-    """Of two boxes' union, the part that they share."""
-    shared = area(common(a, b))
-    return shared and shared / (area(a) + area(b) - shared)
 
 
 def heading_level(text: str) -> int:

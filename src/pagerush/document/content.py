@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from pagerush.document.blocks import Block, Box, Reason
+from pagerush.document.blocks import Block, Reason
+from pagerush.document.geometry import Box
 
 Status = Literal["ok", "blank", "truncated", "looped", "failed"]
 

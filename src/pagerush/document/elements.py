@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from pagerush.document.blocks import Block, Box
+from pagerush.document.blocks import Block
 from pagerush.document.content import LeftOut
+from pagerush.document.geometry import Box
 
 NOTE_LINK = "#note-"
 """A footnote's mark is a run whose `link` is this and the footnote's id."""

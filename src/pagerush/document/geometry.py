@@ -1,42 +1,84 @@
-"""Arithmetic on rectangles."""
+"""Rectangles, and arithmetic on them."""
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Generic, NamedTuple
 
-from pagerush.document.blocks import Box
-from pagerush.document.layer import Rect
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    N = TypeVar("N", bound=float, default=float, covariant=True)
+else:
+    from typing import TypeVar
+
+    N = TypeVar("N")
 
 
-def union(rects: Iterable[Rect]) -> Rect:
+class Rect(NamedTuple, Generic[N]):
+    """In pixels of the rendered page. To the API and the JSON it is a plain tuple."""
+
+    left: N
+    top: N
+    right: N
+    bottom: N
+
+    def __repr__(self) -> str:
+        return tuple.__repr__(self)
+
+    @property
+    def width(self) -> N:
+        return self.right - self.left  # type: ignore[return-value]
+
+    @property
+    def height(self) -> N:
+        return self.bottom - self.top  # type: ignore[return-value]
+
+
+Box = Rect[int]
+"""In whole pixels."""
+
+
+def union(rects: Iterable[Rect[N]]) -> Rect[N]:
     lefts, tops, rights, bottoms = zip(*rects, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+    return Rect(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def common(a: Rect[N], b: Rect[N]) -> Rect[N]:
+    return Rect(max(a.left, b.left), max(a.top, b.top), min(a.right, b.right), min(a.bottom, b.bottom))
 
 
 def whole_pixels(rect: Rect) -> Box:
-    return math.floor(rect[0]), math.floor(rect[1]), math.ceil(rect[2]), math.ceil(rect[3])
+    return Rect(math.floor(rect.left), math.floor(rect.top), math.ceil(rect.right), math.ceil(rect.bottom))
 
 
 def grown(rect: Rect, margin: float) -> Rect:
-    return rect[0] - margin, rect[1] - margin, rect[2] + margin, rect[3] + margin
+    return Rect(rect.left - margin, rect.top - margin, rect.right + margin, rect.bottom + margin)
 
 
-def area(rect: Rect) -> float:
-    return max(0, rect[2] - rect[0]) * max(0, rect[3] - rect[1])
+def area(rect: Rect[N]) -> N:
+    return max(0, rect.right - rect.left) * max(0, rect.bottom - rect.top)  # type: ignore[return-value]
 
 
 def shared_width(a: Rect, b: Rect) -> float:
     """Negative where there is a gap between them."""
-    return min(a[2], b[2]) - max(a[0], b[0])
+    return min(a.right, b.right) - max(a.left, b.left)
 
 
 def shared_height(a: Rect, b: Rect) -> float:
     """Negative where there is a gap between them."""
-    return min(a[3], b[3]) - max(a[1], b[1])
+    return min(a.bottom, b.bottom) - max(a.top, b.top)
 
 
 def shared_area(a: Rect, b: Rect) -> float:
     return max(0, shared_width(a, b)) * max(0, shared_height(a, b))
 
 
+def overlap(a: Rect, b: Rect) -> float:
+    """Of two boxes' union, the part that they share."""
+    shared = shared_area(a, b)
+    return shared and shared / (area(a) + area(b) - shared)
+
+
 def holds_centre(outer: Rect, inner: Rect) -> bool:
-    return outer[0] <= (inner[0] + inner[2]) / 2 <= outer[2] and outer[1] <= (inner[1] + inner[3]) / 2 <= outer[3]
+    left, top, right, bottom = inner
+    return outer.left <= (left + right) / 2 <= outer.right and outer.top <= (top + bottom) / 2 <= outer.bottom

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-Rect = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
+from pagerush.document.geometry import Rect
 
 Tags = tuple[tuple[str, int], ...]
 """In a tagged PDF, the type and number of each element around a word, the outermost first. Or ("Artifact", 0)."""
@@ -35,7 +34,7 @@ class Word(NamedTuple):
     text: str
     x: float
     y: float
-    box: Rect = (0, 0, 0, 0)  # from the font's ascent to its descent, so it is as tall as its neighbours
+    box: Rect = Rect(0, 0, 0, 0)  # from the font's ascent to its descent, so it is as tall as its neighbours
     font: str = ""  # without a subset's prefix
     size: float = 0
     visibility: Visibility = "visible"

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from pagerush.document import PageContent, Review
-from pagerush.document.blocks import Block, Box, area, common
+from pagerush.document.blocks import Block
 from pagerush.document.content import Concern
+from pagerush.document.geometry import Box, Rect, area, common
 
 Content = TypeVar("Content", bound=PageContent)
 
@@ -101,4 +102,4 @@ def _repeats(new: Review, old: Review, page: PageContent) -> bool:
 
 
 def _whole(page: PageContent) -> Box:
-    return 0, 0, page.width, page.height
+    return Rect(0, 0, page.width, page.height)

@@ -9,8 +9,9 @@ from sys import maxsize
 from typing import Any
 
 from pagerush.document import DocumentContent
-from pagerush.document.blocks import Block, Box
+from pagerush.document.blocks import Block
 from pagerush.document.elements import Element
+from pagerush.document.geometry import Box
 from pagerush.document.spans import live_text
 from pagerush.export.json import encodable
 from pagerush.export.markdown import BlockWriter

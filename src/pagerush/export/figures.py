@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from pagerush.document import PageContent
-from pagerush.document.blocks import Block, area, common
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Rect, area, common
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -24,7 +25,7 @@ def crop_figures(image: Image, blocks: Sequence[Block]) -> dict[int, bytes]:
     """A PNG of each picture that has an area on the page, by its index in `blocks`."""
     figures = {}
     for index, block in enumerate(blocks):
-        if block.label == "picture" and block.box and area(box := common(block.box, (0, 0, *image.size))):
+        if block.label == "picture" and block.box and area(box := common(block.box, Rect(0, 0, *image.size))):
             crop = image.crop(box)
             if crop.mode not in ("1", "L", "RGB", "RGBA"):
                 crop = crop.convert("RGB")

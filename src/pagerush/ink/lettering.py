@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from pagerush.document.blocks import Box
+from pagerush.document.geometry import Box, Rect
 from pagerush.ink.patches import Components, Indices, Mask, components, dilated, groups, opened
 
 # The page is scaled to between these areas, where small print has strokes of a pixel. Lengths are in those pixels.
@@ -114,7 +114,7 @@ def find_lettering(image: Image.Image) -> Lettering:
 
 
 def _crossed(line: Line, other: Lettering) -> bool:
-    x, y = (line.box[0] + line.box[2]) / 2, (line.box[1] + line.box[3]) / 2
+    x, y = (line.box.left + line.box.right) / 2, (line.box.top + line.box.bottom) / 2
     return any(left <= x <= right and top <= y <= bottom for (left, top, right, bottom), *_ in other.lines)
 
 
@@ -204,7 +204,7 @@ def _line(chain: Components, ink: _Ink) -> Line | None:
     if values[~inked].mean() - paper > _MOST_CLUTTER * depth:
         return None
     contrast = depth / max(255 - paper, depth)
-    return Line((left, top, right, bottom), float(_letters(chain).sum()), height, contrast, depth)
+    return Line(Rect(left, top, right, bottom), float(_letters(chain).sum()), height, contrast, depth)
 
 
 def _without_show_through(lines: list[Line]) -> list[Line]:
@@ -217,4 +217,4 @@ def _without_show_through(lines: list[Line]) -> list[Line]:
 
 
 def _scaled(box: Box, zoom: float) -> Box:
-    return int(box[0] * zoom), int(box[1] * zoom), math.ceil(box[2] * zoom), math.ceil(box[3] * zoom)
+    return Rect(int(box.left * zoom), int(box.top * zoom), math.ceil(box.right * zoom), math.ceil(box.bottom * zoom))

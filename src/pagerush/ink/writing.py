@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ImageStat
 from PIL.Image import Image
 
-from pagerush.document.blocks import Box
+from pagerush.document.geometry import Box, Rect
 from pagerush.ink.patches import Mask, ink, runs
 
 # In points.
@@ -44,8 +44,8 @@ def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writ
     grey = image.crop(box).convert("L")
     mask = ink(grey) | (np.abs(np.asarray(grey, np.int16) - ImageStat.Stat(grey).median[0]) > _PALEST_INK)
     for left, top, right, bottom in known:
-        if right > box[0] and bottom > box[1]:
-            mask[max(top - box[1], 0) : bottom - box[1], max(left - box[0], 0) : right - box[0]] = False
+        if right > box.left and bottom > box.top:
+            mask[max(top - box.top, 0) : bottom - box.top, max(left - box.left, 0) : right - box.left] = False
     mask &= ~_rules(mask, point)
     starts, falls = mask & ~np.roll(mask, 1, axis=1), mask & ~np.roll(mask, 1, axis=0)
     length = written = inked = 0.0
@@ -72,7 +72,7 @@ def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writ
     if not corners:
         return Writing(0, 0, box)
     (left, top), (right, bottom) = np.min(corners, 0)[:2] + box[:2], np.max(corners, 0)[2:] + box[:2]
-    return Writing(float(length), float(written / inked), (int(left), int(top), int(right), int(bottom)))
+    return Writing(float(length), float(written / inked), Rect(int(left), int(top), int(right), int(bottom)))
 
 
 def _rules(mask: Mask, point: float) -> Mask:

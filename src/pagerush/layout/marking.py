@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, Box, Reason, area
-from pagerush.document.geometry import holds_centre
+from pagerush.document.blocks import Block, Reason
+from pagerush.document.geometry import Box, area, holds_centre
 from pagerush.document.layer import Word
 from pagerush.document.maths import masked
 from pagerush.ink.writing import writing_in
@@ -99,5 +99,5 @@ def _tiles(block: Block, box: Box, dpi: float) -> int:
     if block.reason == "inline_formula":
         return sum(map(is_doubtful, _INLINE.findall(masked(block))))
     side = _TILE * dpi * (_FORMULA_SQUEEZE if block.reason == "formula" else 1)
-    covered = math.ceil((box[2] - box[0]) / side) * math.ceil((box[3] - box[1]) / side)
+    covered = math.ceil(box.width / side) * math.ceil(box.height / side)
     return 1 if covered == 1 and block.reason == "formula" else max(covered, 2) + 1  # and one of the whole region

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, union
 from pagerush.layout.parts import Part
 
 _Span = tuple[float, float]
@@ -40,8 +39,8 @@ def _item(head: Part, members: list[Part], right_to_left: bool) -> _Item:
     across, down = min(_TRIM, (right - left) / 4), min(_TRIM, (bottom - top) / 4)
     flows = head.flows and bool(head.lines) and head.label != "picture"
     return _Item(
-        (left + across, top + down, right - across, bottom - down),
-        sorted(members, key=lambda member: member.rect[1] + member.rect[3]),
+        Rect(left + across, top + down, right - across, bottom - down),
+        sorted(members, key=lambda member: member.rect.top + member.rect.bottom),
         head.position,
         flows and len(head.lines) > 2 and head.is_prose,
     )
@@ -57,10 +56,10 @@ def _ordered(items: list[_Item], depth: int) -> list[_Item]:
         if len(groups) > 1:
             return [item for group in groups for item in _ordered(group, depth + 1)]
         # Text flows around a figure, or a box lies across a gutter: order the rest, and then put that back.
-        obstacle = max(items, key=lambda item: (item.position is None, item.rect[2] - item.rect[0]))
+        obstacle = max(items, key=lambda item: (item.position is None, item.rect.width))
         rest = _ordered([item for item in items if item is not obstacle], depth + 1)
         return _inserted(obstacle, rest)
-    return sorted(items, key=lambda item: (item.rect[1], item.rect[0]))
+    return sorted(items, key=lambda item: (item.rect.top, item.rect.left))
 
 
 def _centred_columns(items: list[_Item]) -> list[list[_Item]]:
@@ -71,21 +70,23 @@ def _centred_columns(items: list[_Item]) -> list[list[_Item]]:
             columns.append([])
         columns[-1].append(item)
     level = all(
-        abs(one[0].rect[1] - other[0].rect[1]) < _TRIM and _middle(one[0]) < _middle(other[0])
+        abs(one[0].rect.top - other[0].rect.top) < _TRIM and _middle(one[0]) < _middle(other[0])
         for one, other in pairwise(columns)
     )
     return columns if level and len(columns) > 1 and min(map(len, columns)) > 1 else []
 
 
 def _middle(item: _Item) -> float:
-    return (item.rect[0] + item.rect[2]) / 2
+    return (item.rect.left + item.rect.right) / 2
 
 
 def _inserted(item: _Item, ordered: list[_Item]) -> list[_Item]:
     """Before the first that begins lower and shares some of its width."""
     left, top, right, _ = item.rect
     lower = (
-        n for n, other in enumerate(ordered) if other.rect[1] > top and other.rect[0] < right and other.rect[2] > left
+        n
+        for n, other in enumerate(ordered)
+        if other.rect.top > top and other.rect.left < right and other.rect.right > left
     )
     index = next(lower, len(ordered))
     return [*ordered[:index], item, *ordered[index:]]
@@ -108,7 +109,7 @@ def _sharing_gutters(bands: list[list[_Item]]) -> list[list[list[_Item]]]:
     runs: list[list[list[_Item]]] = []
     covered: list[_Span] = []
     for band in bands:
-        own = _merged((item.rect[0], item.rect[2]) for item in band)
+        own = _merged((item.rect.left, item.rect.right) for item in band)
         both = _merged(covered + own)
         if runs and 1 < len(both) <= _MOST_COLUMNS:
             runs[-1].append(band)
@@ -133,7 +134,7 @@ def _sections(bands: list[list[_Item]]) -> list[list[_Item]]:
     """Divides bands that share a gutter wherever the content finishes all the columns above before it goes on."""
     if all(len(_cut(band, 0)) == 1 for band in bands):  # nothing lies beside anything else
         return bands
-    gutter = _merged((item.rect[0], item.rect[2]) for band in bands for item in band)[0][1]
+    gutter = _merged((item.rect.left, item.rect.right) for band in bands for item in band)[0][1]
     firsts = [min((item.position for item in band if item.position is not None), default=math.inf) for band in bands]
     first_below = list(accumulate(reversed(firsts), min))[::-1]
     sections: list[list[_Item]] = [[]]
@@ -151,10 +152,10 @@ def _sections(bands: list[list[_Item]]) -> list[list[_Item]]:
         sections[-1] += band
         for item in band:
             if item.position is not None:
-                last, beyond_gutter = max(last, item.position), beyond_gutter or item.rect[0] > gutter
+                last, beyond_gutter = max(last, item.position), beyond_gutter or item.rect.left > gutter
     return sections
 
 
 def _flows_on(upper: list[_Item], lower: list[_Item], gutter: float) -> bool:
     """Columns of prose, which some programs write straight across."""
-    return all({item.rect[0] > gutter for item in band if item.is_prose} == {False, True} for band in (upper, lower))
+    return all({item.rect.left > gutter for item in band if item.is_prose} == {False, True} for band in (upper, lower))

@@ -8,13 +8,16 @@ from dataclasses import replace
 
 from pagerush.document.blocks import Block
 from pagerush.document.content import LeftOut, Review
-from pagerush.document.geometry import union, whole_pixels
-from pagerush.document.layer import Rect, Word
-from pagerush.layout import maths as gaps
+from pagerush.document.geometry import Rect, union, whole_pixels
+from pagerush.document.layer import Word
+from pagerush.document.trace import Note, record
 from pagerush.layout.figures.captions import mark_captions, with_whole_captions
 from pagerush.layout.figures.pictures import with_pictures
 from pagerush.layout.forms.drawn_ticks import with_drawn_ticks
 from pagerush.layout.forms.fields import split_ticks, with_fields, with_plain_ticks, without_widgets
+from pagerush.layout.marking import mark
+from pagerush.layout.maths.display import find_formulas
+from pagerush.layout.maths.inline import with_inline_maths
 from pagerush.layout.order import in_reading_order
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.result import Layout
@@ -35,11 +38,12 @@ from pagerush.layout.text.ornaments import add_drawn_bullets
 from pagerush.layout.text.paragraphs import paragraphs_of
 from pagerush.layout.text.redactions import with_bars_bridged
 from pagerush.layout.text.sideways import sideways_parts, split_sideways, split_stamps
-from pagerush.layout.text.spelling import is_right_to_left
+from pagerush.layout.text.spelling import is_right_to_left, plain
 from pagerush.layout.text.stacks import stacks_of
 from pagerush.layout.text.typeset import measured
 from pagerush.layout.text.vertical import is_vertical, laid_flat, stood_up
 from pagerush.layout.text.watermarks import split_watermarks
+from pagerush.layout.unread import find_unread
 from pagerush.layout.writing import blocks_of
 from pagerush.pages.source import DEFAULT_DPI, Page
 
@@ -57,11 +61,11 @@ def lay_out(page: Page) -> Layout:
         flat = laid_flat(page)
         blocks, left_out = _blocks(flat, em, over_limit)
         blocks, left_out = [stood_up(block, flat) for block in blocks], [stood_up(each, flat) for each in left_out]
-        over_limit = [(0, 0, *page.image.size) for _ in over_limit]
+        over_limit = [Rect(0, 0, *page.image.size) for _ in over_limit]
     else:
         blocks, left_out = _blocks(page, em, over_limit)
     review = (Review("over_limit", whole_pixels(union(over_limit))),) if over_limit else ()
-    return Layout(*gaps.mark(page, blocks), left_out=tuple(left_out), review=review)
+    return Layout(*mark(page, blocks), left_out=tuple(left_out), review=review)
 
 
 def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block], list[LeftOut]]:
@@ -74,24 +78,29 @@ def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block],
     words = with_fields(with_plain_ticks(words), page.graphics.fields, em)
 
     tables = find_tables(page, words, over_limit.append)
-    found = [*tables, *gaps.find_formulas(page, _left_by(tables, words))]
-    lines = page_lines(with_bars_bridged(gaps.with_inline_maths(page, _left_by(found, words)), page.image))
+    found = [*tables, *find_formulas(page, _left_by(tables, words))]
+    lines = page_lines(with_bars_bridged(with_inline_maths(page, _left_by(found, words)), page.image))
     add_drawn_bullets(lines, page.graphics)
-    solids = _placed(found, words, lines) + [Part.found(block) for block in gaps.find_unread(page)]
+    record(Note("line", "words on one baseline", line.box, plain(line)) for line in lines)
+    solids = _placed(found, words, lines) + [Part.found(block) for block in find_unread(page)]
     headers, lines, footers = split_margins(lines, page, [part.rect for part in solids])
 
     parts = with_whole_captions(paragraphs_of(stacks_of(lines, page.graphics.rules)))
+    _note("lines that read on", parts)
+    _note("a row with a page number, or tagged as an artifact", headers + footers)
+    _note("the search for tables, formulas and unread ink", solids)
     mark_code(parts)
+    _note("fixed pitch", parts)
     tabled = [word for _, own in tables for word in own]
     body = body_style(parts, tabled)
     parts += solids + sideways_parts(_left_by(tables, sideways), known)
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
+    _note("an image or a drawing, or sideways text", parts)
     # Where there is no running text, the labels of charts may have set the body's size so far.
     parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words), over_limit)
     parts = headers + parts + footers
-    return [
-        measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)
-    ], watermarks + numbers
+    blocks = [measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)]
+    return blocks, watermarks + numbers
 
 
 def _arranged(
@@ -100,15 +109,25 @@ def _arranged(
     """In reading order, with their labels. Footnotes come last, so that they interrupt no paragraph."""
     first, parts, last = split_stamps(parts)
     mark_captions(parts)
+    _note("a caption's number or place", parts)
     if body:
         mark_footnotes(parts, page.graphics.rules, body.size, page.image.height, over_limit.append)
+        _note("small type at the foot of a column", parts)
     parts = sorted(in_reading_order(parts, right_to_left), key=lambda part: part.label == "footnote")
     parts = merge_contents(split_ticks(merge_code(parts)))
+    _note("a listing, tick boxes or a table of contents", parts)
     parts = [part for part in parts if part.label != "text" or not TYPED_RULE.fullmatch(part.text)]
     if body:
         parts = with_headings(parts, body, page)
+        _note("type that stands out from the body", parts)
     mark_items(parts)
+    _note("a bullet or a number", parts)
     return first + parts + last
+
+
+def _note(rule: str, parts: Sequence[Part]) -> None:
+    """The labels after a pass. The first pass after which a block has its label is the one that decided."""
+    record(Note("block", rule, part.rect, part.label) for part in parts)
 
 
 def _left_by(found: _Found, words: Sequence[Word]) -> list[Word]:

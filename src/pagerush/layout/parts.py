@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from pagerush.document.blocks import Block, Label
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect, union
+from pagerush.document.layer import Word
 from pagerush.layout.text.lines import Line
 from pagerush.layout.text.spelling import plain
 
@@ -77,7 +77,7 @@ class Part:
 
     @classmethod
     def found(cls, block: Block, position: float | None = None) -> Self:
-        return cls(block.label, block.box or (0, 0, 0, 0), block=block, position=position)
+        return cls(block.label, block.box or Rect(0, 0, 0, 0), block=block, position=position)
 
     @cached_property
     def style(self) -> Style:
@@ -98,5 +98,5 @@ class Part:
         widths = [line.width / line.size for line in self.lines]
         if sum(widths) < _PROSE_WIDTH or (max(widths) < _NARROWEST_COLUMN and not self.text.endswith(".")):
             return False
-        inked = sum(word.box[2] - word.box[0] for word in self.words) / sum(line.width for line in self.lines)
+        inked = sum(word.box.width for word in self.words) / sum(line.width for line in self.lines)
         return inked > _INKED and 2 * sum(map(str.isalpha, self.text)) > len(self.text)

@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
-from pagerush.document.blocks import Block, Box, Reason, area, common
-from pagerush.document.geometry import grown, union, whole_pixels
-from pagerush.document.layer import Rect
+from pagerush.document.blocks import Block, Reason
+from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.ink.writing import writing_in
 from pagerush.layout.figures.clusters import clusters
 from pagerush.layout.maths.pictured import is_pictured_formula
@@ -41,7 +40,7 @@ def find_unread(page: Page) -> list[Block]:
         is_text = writing.is_alone or (reason == "picture_of_text" and writing.share >= _LEAST_SHARE)
         if not is_text or writing.length < (_LEAST_LENGTH if writing.is_alone else _LEAST_LENGTH_BESIDE):
             continue
-        at_edge = place[3] < _HEAD * page.image.height or place[1] > _FOOT * page.image.height
+        at_edge = place.bottom < _HEAD * page.image.height or place.top > _FOOT * page.image.height
         if writing.length >= _LONGEST_LABEL or not (
             at_edge or (reason == "outlined_text" and _in_drawing(page, place))
         ):
@@ -53,7 +52,7 @@ def _in_drawing(page: Page, place: Box) -> bool:
     """Whether it touches a curve that is no letter: one that is too tall, or only stroked."""
     tallest = _TALLEST_LETTER * dpi_of(page) / 72
     curves = (shape for shape in page.graphics.shapes if not shape.rectangular)
-    drawn = on_page(page, (box for box, _, filled in curves if not filled or box[3] - box[1] > tallest))
+    drawn = on_page(page, (box for box, _, filled in curves if not filled or box.height > tallest))
     return any(area(common(box, place)) for box in drawn)
 
 
@@ -61,8 +60,8 @@ def _places(page: Page, point: float) -> Iterator[tuple[Reason, Box]]:
     """Images, groups of curves as small as letters, and larger curves, which may be whole paragraphs."""
     shapes = (shape.box for shape in page.graphics.shapes if shape.filled and not shape.rectangular)
     curves = list(on_page(page, shapes))
-    letters = [box for box in curves if box[3] - box[1] <= _TALLEST_LETTER * point]
-    larger = [box for box in curves if box[3] - box[1] > _TALLEST_LETTER * point]
+    letters = [box for box in curves if box.height <= _TALLEST_LETTER * point]
+    larger = [box for box in curves if box.height > _TALLEST_LETTER * point]
     kinds: list[tuple[Reason, Iterable[Box]]] = [("picture_of_text", pictures(page))]
     for rects in _joined(page, letters, _LETTERS_ACROSS * point, _LETTERS_DOWN * point), larger:
         kinds.append(("outlined_text", on_page(page, (grown(rect, _MARGIN * point) for rect in rects))))
@@ -81,7 +80,7 @@ def pictures(page: Page) -> list[Box]:
 
 def _joined(page: Page, boxes: list[Box], across: float, down: float) -> list[Box]:
     """One box around each group that has no wider gaps than these."""
-    reaches = [(left, top, right + across, bottom + down) for left, top, right, bottom in boxes]
+    reaches = [Rect(left, top, right + across, bottom + down) for left, top, right, bottom in boxes]
     return [whole_pixels(union(boxes[n] for n in group)) for group in clusters(reaches, page.image.size)]
 
 
@@ -91,7 +90,7 @@ def word_boxes(page: Page) -> list[Box]:
 
 def on_page(page: Page, rects: Iterable[Rect]) -> Iterator[Box]:
     """The part of each that is on the page, if any."""
-    boxes = (common(whole_pixels(rect), (0, 0, *page.image.size)) for rect in rects if math.isfinite(sum(rect)))
+    boxes = (common(whole_pixels(rect), Rect(0, 0, *page.image.size)) for rect in rects if math.isfinite(sum(rect)))
     return filter(area, boxes)
 
 

@@ -56,13 +56,13 @@ def _page_number(lines: Sequence[Sequence[Word]], page: Page) -> Word | None:
         return None
     word, *rest = max(lines, key=lambda line: line[0].baseline)
     left, _, right, _ = union(word.box for line in lines for word in line)
-    centred = abs(word.box[0] + word.box[2] - left - right) / 2 < _CENTRED * word.size
-    low = word.box[1] > (1 - _MARGIN) * page.image.height
+    centred = abs(word.box.left + word.box.right - left - right) / 2 < _CENTRED * word.size
+    low = word.box.top > (1 - _MARGIN) * page.image.height
     return word if centred and low and not rest and _PAGE_NUMBER.fullmatch(word.text) else None
 
 
 def _is_running_header(first: Block, second: Block, page: Page) -> bool:
     """No heading stands in the middle of a sentence."""
-    high = first.box is not None and first.box[3] < _MARGIN * page.image.height
+    high = first.box is not None and first.box.bottom < _MARGIN * page.image.height
     is_label = first.label in ("title", "section_header") and len(first.text) <= _LONGEST_HEADER
     return high and is_label and second.label == "text" and second.text[:1].islower()

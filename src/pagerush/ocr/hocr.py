@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import Word
 from pagerush.layout.text.lines import ASCENT, DESCENT
 from pagerush.ocr.tesseract import OcrFailure
 
@@ -50,7 +51,7 @@ def _words(line: ElementTree.Element, area: Rect, spaced: set[ElementTree.Elemen
     """They share the baseline that the line has in the middle of its column, so that a slant does not scatter them."""
     facts, (left, _, _, bottom) = _facts(line), _box(line)
     (slope, offset), size = map(float, facts["baseline"]), float(facts["x_size"][0])
-    baseline = bottom + offset + slope * ((area[0] + area[2]) / 2 - left)
+    baseline = bottom + offset + slope * ((area.left + area.right) / 2 - left)
     elements = [word for word in line if _text(word)]
     words = []
     for word, (start, end) in zip(elements, _spans(elements, spaced), strict=True):
@@ -60,7 +61,7 @@ def _words(line: ElementTree.Element, area: Rect, spaced: set[ElementTree.Elemen
                 _text(word) + ("\n" if word is elements[-1] else " " * (word in spaced)),
                 min(start + size / 4, end),
                 foot - size / 4,
-                (start, foot - ASCENT * size, end, foot + DESCENT * size),
+                Rect(start, foot - ASCENT * size, end, foot + DESCENT * size),
                 size=size,
                 visibility="ocr",
                 baseline=baseline,
@@ -72,7 +73,7 @@ def _words(line: ElementTree.Element, area: Rect, spaced: set[ElementTree.Elemen
 
 def _spans(words: list[ElementTree.Element], spaced: set[ElementTree.Element]) -> list[tuple[float, float]]:
     """The left and right of each. A box can reach over the next words, and pieces of one word must touch."""
-    spans = [(box[0], box[2]) for box in map(_box, words)]
+    spans = [(box.left, box.right) for box in map(_box, words)]
     if len(spans) > 1 and spans[0][0] > spans[-1][0]:  # right to left
         return spans
     for n in range(len(spans) - 1):
@@ -94,4 +95,4 @@ def _facts(element: ElementTree.Element) -> dict[str, list[str]]:
 
 def _box(element: ElementTree.Element) -> Rect:
     left, top, right, bottom = map(float, _facts(element)["bbox"])
-    return left, top, right, bottom
+    return Rect(left, top, right, bottom)

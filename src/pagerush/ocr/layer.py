@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from PIL.Image import Image
 
-from pagerush.document.blocks import Box
-from pagerush.document.geometry import holds_centre
-from pagerush.document.layer import Graphics, Rect, Word
+from pagerush.document.geometry import Box, Rect, holds_centre
+from pagerush.document.layer import Graphics, Word
 from pagerush.layout import Layout
 from pagerush.layout.shown import usual_size
 from pagerush.layout.upright import layer_turn
@@ -36,10 +35,10 @@ def read_whole(read: Read, page: Page, enlarge: Enlarge, options: Options) -> tu
     found = [_moved(word, scale) for line in scan.found.lines for word in line]
     if any(word.visibility == "ocr" for word in page.words) and seems_foreign(text_of(found), options.languages):
         return None
-    upright = _with_words(upright, found, (0, 0, *upright.image.size))
+    upright = _with_words(upright, found, Rect(0, 0, *upright.image.size))
     rules, pictures = ([_shrunk(rect, scale) for rect in rects] for rects in (scan.found.rules, scan.found.pictures))
     least = _LOWEST_PICTURE * usual_size(found)
-    graphics = Graphics(rules, images=[r for r in pictures if min(r[2] - r[0], r[3] - r[1]) >= least])
+    graphics = Graphics(rules, images=[r for r in pictures if min(r.right - r.left, r.bottom - r.top) >= least])
     layout = layout_of(replace(upright, graphics=graphics))
     back = turned(upright, -scan.turn % 360)
     page = replace(page, words=back.words, text=back.text, text_turn=scan.turn)
@@ -54,7 +53,7 @@ def read_pictures(read: Read, page: Page, boxes: Sequence[Box], enlarge: Enlarge
     factor = large.width / upright.image.width
     for box, scale in zip(boxes, scales, strict=True):
         left, top, right, bottom = (round(side * factor) for side in box)
-        picture = prepared(large.crop((left, top, right, bottom)), _scaled((box[2] - box[0], box[3] - box[1]), scale))
+        picture = prepared(large.crop((left, top, right, bottom)), _scaled((box.width, box.height), scale))
         if scan := read_scan(read, picture, 0, may_turn=False):
             found = [_moved(word, scale, box[:2]) for line in scan.found.lines for word in line]
             upright = _with_words(upright, found, box)
@@ -76,9 +75,9 @@ def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
 
 def _shrunk(rect: Rect, scale: float, origin: tuple[int, int] = (0, 0)) -> Rect:
     x, y = origin
-    return x + rect[0] / scale, y + rect[1] / scale, x + rect[2] / scale, y + rect[3] / scale
+    return Rect(x + rect.left / scale, y + rect.top / scale, x + rect.right / scale, y + rect.bottom / scale)
 
 
 def _moved(word: Word, scale: float, origin: tuple[int, int] = (0, 0)) -> Word:
-    x, y, _, baseline = _shrunk((word.x, word.y, word.x, word.baseline), scale, origin)
+    x, y, _, baseline = _shrunk(Rect(word.x, word.y, word.x, word.baseline), scale, origin)
     return word._replace(x=x, y=y, box=_shrunk(word.box, scale, origin), size=word.size / scale, baseline=baseline)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pagerush.errors import UsageError
-from pagerush.options.declaring import RENDER_SECONDS, option
+from pagerush.options.declaring import option
+from pagerush.system import RENDER_SECONDS
 
 if TYPE_CHECKING:
     from pagerush.engine import Request

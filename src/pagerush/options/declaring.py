@@ -5,8 +5,6 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-RENDER_SECONDS = 120.0  # for opening a PDF or rendering one page. Dense maps take tens of seconds.
-
 
 class Unnamed(str):
     """A default, as opposed to the same value named by the caller."""

@@ -16,9 +16,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from pagerush.options.declaring import RENDER_SECONDS
 from pagerush.pages.demotion import Demotion
 from pagerush.pdf.survey import Survey
+from pagerush.system import RENDER_SECONDS
 
 _POLL_SECONDS = 0.05
 _GONE = object()

@@ -15,6 +15,7 @@ from typing import IO, Self, TypeVar
 
 from PIL import Image
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Bookmark, Graphics, Word
 from pagerush.errors import InputError, UsageError
 from pagerush.pdf.survey import Survey
@@ -49,7 +50,7 @@ class Page:
     layer_failed: bool = False  # its words could not be extracted or laid out
     over_limit: bool = False  # it has more links or fields than are matched with its words
 
-    def text_within(self, box: tuple[int, int, int, int]) -> str:
+    def text_within(self, box: Rect) -> str:
         left, top, right, bottom = box
         return "".join(word.text for word in self.words if left <= word.x <= right and top <= word.y <= bottom)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pagerush.document.blocks import Box
-from pagerush.document.layer import Graphics, Rect, Word, is_level
+from pagerush.document.geometry import Box, Rect
+from pagerush.document.layer import Graphics, Word, is_level
 from pagerush.ink.patches import Mask, ink, runs
 from pagerush.pages.source import Page
 
@@ -56,12 +56,12 @@ def turn_point(x: float, y: float, size: tuple[float, float], degrees: int) -> t
 
 def turn_box(box: Box, size: tuple[int, int], degrees: int) -> Box:
     left, top, right, bottom = _turn_rect(box, size, degrees)
-    return int(left), int(top), int(right), int(bottom)
+    return Rect(int(left), int(top), int(right), int(bottom))
 
 
 def _turn_rect(box: Rect, size: tuple[int, int], degrees: int) -> Rect:
     xs, ys = zip(turn_point(*box[:2], size, degrees), turn_point(*box[2:], size, degrees), strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
+    return Rect(min(xs), min(ys), max(xs), max(ys))
 
 
 def likely_turns(page: Page) -> tuple[int, ...]:

@@ -3,11 +3,13 @@
 import ctypes
 from dataclasses import dataclass
 from dataclasses import field as default
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.layer import Field, Rect
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import Field
 from pagerush.ink.patches import Mask
 from pagerush.pdf.bulk import Floats, address, each, function, wide_text
 from pagerush.pdf.canvas import Canvas, moved_boxes, shared_boxes
@@ -64,13 +66,13 @@ def within(points: Floats, boxes: list[Rect]) -> Mask:
 
 def marked_boxes(canvas: Canvas, annotation: Handle) -> list[Rect]:
     """The box of each line that it marks."""
-    return list(map(tuple, moved_boxes(marked_places(annotation), canvas.matrix).tolist()))
+    return list(starmap(Rect, moved_boxes(marked_places(annotation), canvas.matrix).tolist()))
 
 
 def _box(canvas: Canvas, annotation: Handle) -> Rect | None:
     """The part of it that is on the page."""
     box = shared_boxes(moved_boxes(bounds(annotation), canvas.matrix)[0], np.array((0, 0, *canvas.size)))
-    return tuple(box.tolist()) if (box[2:] - box[:2]).min() >= 1 else None
+    return Rect(*box.tolist()) if (box[2:] - box[:2]).min() >= 1 else None
 
 
 def _draw_text(objects: list[int]) -> bool:

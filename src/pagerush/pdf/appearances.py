@@ -46,7 +46,7 @@ def _in_a_viewer(word: Word, field: Field, canvas: Canvas) -> Word:
 def _is_covered(field: Field, covers: Floats) -> bool:
     """Whether another annotation lies over some of it."""
     shared = shared_boxes(covers, np.array(field.box))
-    deep = (shared[:, 2:] - shared[:, :2]).min(axis=1) > _LEAST_COVER * (field.box[3] - field.box[1])
+    deep = (shared[:, 2:] - shared[:, :2]).min(axis=1) > _LEAST_COVER * field.box.height
     itself = field.kind == "text" and (covers == field.box).all(axis=1).any()
     return bool(deep.sum() > itself)
 

@@ -3,11 +3,12 @@
 import ctypes
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 from pagerush.pdf.bulk import Floats, bounded, each
 from pagerush.pdf.pdfium import Handle, raw
 
@@ -33,7 +34,7 @@ class Canvas:
 
     @cached_property
     def redactions(self) -> list[Rect]:
-        return list(map(tuple, moved_boxes(self.marks, self.matrix).tolist())) if len(self.marks) else []
+        return list(starmap(Rect, moved_boxes(self.marks, self.matrix).tolist())) if len(self.marks) else []
 
     @cached_property
     def pixels(self) -> Pixels:

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagerush.document.layer import Graphics, Rect, Shape
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import Graphics, Shape
 from pagerush.pdf.bulk import Floats, each, outputs
 from pagerush.pdf.canvas import Canvas, moved_points, shared_boxes
 from pagerush.pdf.objects import Objects, segment_points
@@ -38,7 +39,7 @@ def _shown_bounds(objects: Objects, kind: int) -> list[Rect]:
     if not (handles := objects.of_kind(kind)):
         return []
     boxes = shared_boxes(objects.bounds(handles), objects.clips(handles))
-    return [tuple(box) for box in boxes[(boxes[:, :2] < boxes[:, 2:]).all(axis=1)].tolist()]
+    return [Rect(*box) for box in boxes[(boxes[:, :2] < boxes[:, 2:]).all(axis=1)].tolist()]
 
 
 class _Collector:
@@ -51,7 +52,7 @@ class _Collector:
         self._white = False
 
     def is_rule(self, box: Rect) -> bool:
-        thickness, length = sorted((box[2] - box[0], box[3] - box[1]))
+        thickness, length = sorted((box.width, box.height))
         shortest = max(_SHORTEST_RULE * self._scale, _LEAST_ASPECT * thickness)
         return thickness <= _THICKEST_RULE * self._scale and length >= shortest
 
@@ -69,10 +70,10 @@ class _Collector:
             self._clip = clips[index]
             if fills[index]:
                 self._white = white_fills[index]
-                self._add_fill(outlines, tuple(bounds[index]))
+                self._add_fill(outlines, Rect(*bounds[index]))
             if strokes[index]:
                 self._white = white_strokes[index]
-                self._add_stroke(outlines, tuple(bounds[index]), float(widths[index]))
+                self._add_stroke(outlines, Rect(*bounds[index]), float(widths[index]))
 
     def _outlines(self, paths: list[int], matrices: Floats) -> Iterator[list[tuple[list[_Point], list[int]]]]:
         """For each path, the points of each subpath and the kinds of segment that lead to them."""
@@ -106,7 +107,7 @@ class _Collector:
     def _frame(self, one: Rect, other: Rect) -> list[Rect]:
         """The sides, if one rectangle is a hole that leaves only a thin edge of the other."""
         (x0, y0, x1, y1), (left, top, right, bottom) = sorted((one, other))
-        sides = [(x0, y0, x1, top), (x0, bottom, x1, y1), (x0, y0, left, y1), (right, y0, x1, y1)]
+        sides = [Rect(x0, y0, x1, top), Rect(x0, bottom, x1, y1), Rect(x0, y0, left, y1), Rect(right, y0, x1, y1)]
         return sides if x0 < left < right < x1 and y0 < top < bottom < y1 and all(map(self.is_rule, sides)) else []
 
     def _add_stroke(self, outlines: list[tuple[list[_Point], list[int]]], bounds: Rect, width: float) -> None:
@@ -118,9 +119,9 @@ class _Collector:
                 if kind != raw.FPDF_SEGMENT_LINETO:
                     continue
                 if abs(y1 - y0) <= slant < abs(x1 - x0):
-                    sides.append((min(x0, x1), y0 - half, max(x0, x1), y0 + half))
+                    sides.append(Rect(min(x0, x1), y0 - half, max(x0, x1), y0 + half))
                 elif abs(x1 - x0) <= slant < abs(y1 - y0):
-                    sides.append((x0 - half, min(y0, y1), x0 + half, max(y0, y1)))
+                    sides.append(Rect(x0 - half, min(y0, y1), x0 + half, max(y0, y1)))
                 elif abs(x1 - x0) > slant:
                     slanted = True
             # The level pieces of a plotted line are not rules. Those of a frame with round corners are.
@@ -150,8 +151,8 @@ class _Collector:
     def _add(self, box: Rect, shape: tuple[bool, bool] | None = None) -> None:
         """A rule, or a shape that is or is not rectangular and filled."""
         left, top, right, bottom = self._clip
-        box = max(box[0], left), max(box[1], top), min(box[2], right), min(box[3], bottom)
-        if box[0] >= box[2] or box[1] >= box[3] or (self._white and self._lies_on_paper(box)):
+        box = Rect(max(box.left, left), max(box.top, top), min(box.right, right), min(box.bottom, bottom))
+        if box.left >= box.right or box.top >= box.bottom or (self._white and self._lies_on_paper(box)):
             return
         if shape:
             self.shapes.append(Shape(box, *shape))
@@ -177,8 +178,8 @@ def _paints(name: str, paths: list[int], modes: Floats) -> tuple[list[bool], lis
 
 def _around(points: Sequence[_Point]) -> Rect:
     xs, ys = zip(*points, strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
+    return Rect(min(xs), min(ys), max(xs), max(ys))
 
 
 def _length(box: Rect) -> float:
-    return max(box[2] - box[0], box[3] - box[1])
+    return max(box.width, box.height)

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from pagerush.document.layer import MAX_LINKS, Link, Rect
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import MAX_LINKS, Link
 from pagerush.document.targets import Destination, web_target
 from pagerush.ink.patches import Mask, runs
 from pagerush.pdf.annotations import marked_boxes
@@ -62,7 +63,7 @@ def _target(owner: Document, annotation: Handle) -> str | None:
     if name and wide_text("FPDF_GetMetaText", document, b"Producer").startswith("Skia/PDF"):
         return str(Destination(index + 1, name=unquote(name)))
     sheet = owner.sheet(index)
-    left, top = _from_top_left(*_corner(destination), sheet, sheet.box or (0, 0, size.width, size.height))
+    left, top = _from_top_left(*_corner(destination), sheet, sheet.box or Rect(0, 0, size.width, size.height))
     if top is None or abs(top) > _FARTHEST:
         return str(Destination(index + 1))
     left = left if left and 0 < left <= _FARTHEST else 0
@@ -71,8 +72,8 @@ def _target(owner: Document, annotation: Handle) -> str | None:
 
 def _from_top_left(x: float | None, y: float | None, sheet: Sheet, box: Rect) -> tuple[float | None, float | None]:
     """From the page's coordinates to distances across and down it, as it is cropped and turned."""
-    left, right = (None, None) if x is None else (x - box[0], box[2] - x)
-    bottom, top = (None, None) if y is None else (y - box[1], box[3] - y)
+    left, right = (None, None) if x is None else (x - box.left, box.right - x)
+    bottom, top = (None, None) if y is None else (y - box.top, box.bottom - y)
     return {0: (left, top), 90: (bottom, left), 180: (right, bottom), 270: (top, right)}[sheet.rotation]
 
 
@@ -110,7 +111,7 @@ def harmless(areas: Sequence[Area], canvas: Canvas, glyphs: Glyphs, hidden: Mask
     xs, ys = _middles(glyphs).T
     telling = set()
     for box, target in areas:
-        inside = (box[0] <= xs) & (xs <= box[2]) & (box[1] <= ys) & (ys <= box[3])
+        inside = (box.left <= xs) & (xs <= box.right) & (box.top <= ys) & (ys <= box.bottom)
         shown, secret = ("".join(filter(str.isalnum, glyphs.text[inside & own])) for own in (~hidden, hidden))
         # A second, invisible copy of the words that show is no secret.
         if secret not in shown or _has_bar(canvas, box, glyphs, np.flatnonzero(inside & ~hidden)):
@@ -145,7 +146,7 @@ def _middles(glyphs: Glyphs) -> Floats:
 
 
 def _size(box: Rect) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
+    return box.width * box.height
 
 
 def links_within(texts: Sequence[str], covered: Sequence[int], areas: Sequence[Area]) -> Iterator[Link]:

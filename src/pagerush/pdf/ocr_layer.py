@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 from pagerush.ink.patches import Mask, runs
 from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.canvas import Canvas, Pixels, joined_boxes

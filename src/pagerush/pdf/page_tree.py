@@ -10,6 +10,7 @@ from typing import IO, Any, BinaryIO, cast
 
 import pikepdf
 
+from pagerush.document.geometry import Rect
 from pagerush.pdf.optional_content import Layers, entry, listed
 from pagerush.pdf.survey import PLAIN, Sheet, Survey
 
@@ -105,7 +106,7 @@ def _sheet(page: object, attributes: dict[str, Any], layers: Layers) -> Sheet:
     if boxes := [found for key in ("/MediaBox", "/CropBox") if (found := _box(attributes.get(key)))]:
         lefts, bottoms, rights, tops = zip(*boxes, strict=True)
         if rotation or max(lefts) or max(bottoms):
-            box = max(lefts), max(bottoms), min(rights), min(tops)
+            box = Rect(max(lefts), max(bottoms), min(rights), min(tops))
     return Sheet(box, rotation, unit if _UNITS[0] <= unit <= _UNITS[1] else 1, layers.switched_off(page))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 from pagerush.ink.patches import Mask
 from pagerush.pdf.glyphs import Glyphs, turned_boxes
 from pagerush.pdf.spelling import has_category

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 
 
 class Sheet(NamedTuple):

@@ -9,7 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagerush.document.layer import Rect, Visibility
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import Visibility
 from pagerush.ink.patches import Mask
 from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.canvas import Canvas, Pixels, joined_boxes

@@ -1,9 +1,11 @@
 """From glyphs to words."""
 
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 
 import numpy as np
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Tags, Visibility, Word, is_level
 from pagerush.ink.patches import Mask
 from pagerush.pdf.bulk import Indices
@@ -52,7 +54,7 @@ def join(
     columns = zip(
         _texts(glyphs, firsts, ends, after[ends - 1]),
         ((glyphs.ink[firsts, :2] + glyphs.ink[firsts, 2:]) / 2).round(2).tolist(),
-        map(tuple, joined_boxes(cells, firsts).round(2).tolist()),
+        starmap(Rect, joined_boxes(cells, firsts).round(2).tolist()),
         [fonts[number] for number in glyphs.font[firsts].tolist()],
         glyphs.size[firsts].round(2).tolist(),
         np.where(is_level(angles), origins[:, 1], origins[:, 0]).round(2).tolist(),

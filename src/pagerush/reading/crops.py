@@ -2,8 +2,7 @@
 
 import math
 
-from pagerush.document.blocks import Box, common
-from pagerush.document.geometry import grown, whole_pixels
+from pagerush.document.geometry import Box, Rect, common, grown, whole_pixels
 from pagerush.layout.unread import dpi_of
 from pagerush.pages import DEFAULT_DPI, Page
 from pagerush.reading.queries import Query
@@ -18,7 +17,7 @@ _ZOOM = 1.3  # as much as a whole page is enlarged for the model
 def element_query(page: Page, box: Box, task: str) -> Query:
     """For one formula, table or paragraph."""
     point = dpi_of(page) / 72
-    shown = common(whole_pixels(grown(box, _OVERHANG * point)), (0, 0, *page.image.size))
+    shown = common(whole_pixels(grown(box, _OVERHANG * point)), Rect(0, 0, *page.image.size))
     around = whole_pixels(grown(shown, _MARGIN * point))
     return Query(page, task=task, box=around, scale=DEFAULT_DPI / dpi_of(page), shown=shown)
 
@@ -29,13 +28,13 @@ def passage_query(page: Page, box: Box) -> Query:
     A model that is given text on a single tile invents most of it, so there are two at least.
     """
     point = dpi_of(page) / 72
-    shown = common(whole_pixels(grown(box, _OVERHANG * point)), (0, 0, *page.image.size))
-    width, height = (side + 4 * _MARGIN * point for side in (shown[2] - shown[0], shown[3] - shown[1]))
+    shown = common(whole_pixels(grown(box, _OVERHANG * point)), Rect(0, 0, *page.image.size))
+    width, height = (side + 4 * _MARGIN * point for side in (shown.right - shown.left, shown.bottom - shown.top))
     square = _SQUARE * point
     columns, rows = max(math.ceil(width / square), 2), math.ceil(height / square)
     zoom = min(_ZOOM, columns * square / width, rows * square / height)
     # A little short of whole squares, the shorter side most, so that no rounding adds a row of tiles.
     across, down = (n * square / zoom * (0.995 if n == max(columns, rows) else 0.985) for n in (columns, rows))
-    left, top = round((shown[0] + shown[2] - across) / 2), round((shown[1] + shown[3] - down) / 2)
-    sheet = left, top, left + int(across), top + int(down)
+    left, top = round((shown.left + shown.right - across) / 2), round((shown.top + shown.bottom - down) / 2)
+    sheet = Rect(left, top, left + int(across), top + int(down))
     return Query(page, task="page", box=sheet, scale=zoom * DEFAULT_DPI / dpi_of(page), shown=shown)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from pagerush.document.blocks import Block, Box, area, common
-from pagerush.document.geometry import holds_centre, union, whole_pixels
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, area, common, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.document.maths import unwrapped
 from pagerush.ink.writing import writing_in
@@ -77,7 +77,7 @@ def _gaps(page: Page, blocks: Sequence[Block]) -> Iterator[_Gap]:
     start = 0
     while start < len(blocks):
         block, places = blocks[start], range(start, start + 1)
-        if block.reason and block.box and area(common(block.box, (0, 0, *page.image.size))):
+        if block.reason and block.box and area(common(block.box, Rect(0, 0, *page.image.size))):
             words = [word for word in visible if holds_centre(block.box, word.box)]
             if block.reason == "formula":
                 query = element_query(page, without_number(block, block.box, words), "formula")
@@ -176,7 +176,9 @@ def _passage(query: Query, guesses: Sequence[Block], is_figure: bool, replies: S
     assert query.box and query.shown
     (left, top, _, _), region = query.box, query.shown
     moved = [
-        replace(block, box=(box[0] + left, box[1] + top, box[2] + left, box[3] + top)) if (box := block.box) else block
+        replace(block, box=Rect(box.left + left, box.top + top, box.right + left, box.bottom + top))
+        if (box := block.box)
+        else block
         for block in replies[0].blocks
     ]
     if guesses[0].label == "picture" and [block.label for block in moved] == ["picture"]:

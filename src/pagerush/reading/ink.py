@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pagerush.document import Review
-from pagerush.document.blocks import Block, area
+from pagerush.document.blocks import Block
 from pagerush.document.content import Concern
+from pagerush.document.geometry import area
 from pagerush.errors import UsageError
 from pagerush.export.results import PageResult
 from pagerush.ink.lettering import Line
@@ -110,7 +111,7 @@ class _Mending:
             if self._echoed.isdisjoint(zone.lines) and (price := cost(zone, self._whole)) <= left:
                 zones.append(zone)
                 left -= price
-        return sorted(zones, key=lambda zone: zone.box[1])
+        return sorted(zones, key=lambda zone: zone.box.top)
 
     def _was_asked(self, zone: Zone, task: str) -> bool:
         own = set(zone.lines)

@@ -5,6 +5,7 @@ from typing import cast
 
 from pagerush.document import Comparison, Review, words
 from pagerush.document.blocks import PIXELS_ONLY, Block
+from pagerush.document.geometry import Rect
 from pagerush.export.markdown import write_markdown
 from pagerush.export.results import PageResult
 from pagerush.layout import Layout
@@ -31,7 +32,7 @@ def read_layer(whole: Query, layout: Layout, family: type[Model], ask: bool) -> 
         status="ok",
         blocks=[_scored_by_source(block) for block in result.blocks],
         comparison=Comparison(1.0) if sound else None,
-        review=(Review(layout.reason, (0, 0, *page.image.size)),) if layout.reason else _guesses(blocks),
+        review=(Review(layout.reason, Rect(0, 0, *page.image.size)),) if layout.reason else _guesses(blocks),
     )
     raw = family.write(result.blocks, *page.image.size)
     return replace(result, raw=write_markdown([result], headers=True) if raw is None else raw)

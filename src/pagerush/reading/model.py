@@ -11,6 +11,7 @@ from PIL.Image import Image
 from pagerush.document import Usage
 from pagerush.document.blocks import Block
 from pagerush.document.confidence import scored
+from pagerush.document.geometry import Rect
 from pagerush.export.results import PageResult
 from pagerush.options import Options
 from pagerush.pages import Page
@@ -51,7 +52,7 @@ def read_whole(query: Query) -> Asking[PageResult]:
 def read_regions(whole: Query, detector: Detector) -> Asking[PageResult]:
     """Pictures and blank crops need no query. A page on which nothing is found is read as one region."""
     image, start = whole.page.image, time.perf_counter()
-    regions = select(detector(image), *image.size) or [Region("page", (0, 0, *image.size))]
+    regions = select(detector(image), *image.size) or [Region("page", Rect(0, 0, *image.size))]
     queries = {region: replace(whole, task=region.task, box=region.box) for region in regions if region.task}
     inked = [region for region, query in queries.items() if _contrast(query.image()) >= _LEAST_CONTRAST]
     replies = yield [queries[region] for region in inked]

@@ -10,7 +10,8 @@ from PIL.Image import Image, Resampling
 from PIL.Image import new as new_image
 
 from pagerush.document import Status, Usage
-from pagerush.document.blocks import Block, Box, area, common
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, area, common
 from pagerush.engine import Completion, Request
 from pagerush.engine.request import Room
 from pagerush.models import Message, Model
@@ -55,7 +56,7 @@ class Query:
     @property
     def size(self) -> tuple[int, int]:
         """The pixels that the reply's boxes refer to."""
-        return (self.box[2] - self.box[0], self.box[3] - self.box[1]) if self.box else self.page.image.size
+        return (self.box.width, self.box.height) if self.box else self.page.image.size
 
     @property
     def tiles(self) -> int:
@@ -73,7 +74,7 @@ class Query:
             for left, top, right, bottom in self.hidden:
                 image.paste(paper, (left - x, top - y, right - x, bottom - y))
             part, image = ImageOps.mirror(image) if self.mirrored else image, new_image("RGB", self.size, paper)
-            image.paste(part, (self.shown[0] - self.box[0], self.shown[1] - self.box[1]))
+            image.paste(part, (self.shown.left - self.box.left, self.shown.top - self.box.top))
         width, height = (max(round(side * self.scale), 1) for side in self.size)
         return image if self.scale == 1 else image.resize((width, height), Resampling.BICUBIC)
 

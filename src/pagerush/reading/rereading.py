@@ -5,9 +5,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from pagerush.document.blocks import Block, Box, Label, area, common
+from pagerush.document.blocks import Block, Label
 from pagerush.document.confidence import scored
-from pagerush.document.geometry import grown, union, whole_pixels
+from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.pages import Page
 from pagerush.reading.checks.accounting import Account, letters
 from pagerush.reading.checks.echoes import without_echoes
@@ -65,7 +65,7 @@ def blocks_on_page(zone: Zone, query: Query, reply: Reply) -> list[Block]:
 def _on_page(block: Block, zone: Zone, query: Query) -> Box:
     """One that lies outside the zone has no area."""
     assert query.box
-    box = common(zone.box, (0, 0, *query.page.image.size))
+    box = common(zone.box, Rect(0, 0, *query.page.image.size))
     return common(moved(block.box, query.box), box) if zone.task == "page" else box
 
 
@@ -117,7 +117,10 @@ def placed(new: Sequence[Block], blocks: Sequence[Block], zone: Zone, page: Page
 
 def _continued(upper: Block, lower: Block, zone: Zone) -> Block | None:
     """Two bands of one table, if they have the same columns."""
-    if not (upper.cells and lower.cells and upper.box and lower.box) or lower.box[1] - upper.box[3] > 4 * zone.height:
+    if (
+        not (upper.cells and lower.cells and upper.box and lower.box)
+        or lower.box.top - upper.box.bottom > 4 * zone.height
+    ):
         return None
     if len({max(cell.column + cell.colspan for cell in band.cells) for band in (upper, lower)}) > 1:
         return None
@@ -155,4 +158,4 @@ def _as_text(block: Block) -> Block:
 
 def _margin(box: Box, page: Page) -> Label | None:
     height = page.image.height
-    return "page_header" if box[3] < _EDGE * height else "page_footer" if box[1] > (1 - _EDGE) * height else None
+    return "page_header" if box.bottom < _EDGE * height else "page_footer" if box.top > (1 - _EDGE) * height else None

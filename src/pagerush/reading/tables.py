@@ -83,8 +83,8 @@ def _grid_lines(lines: Sequence[Line]) -> list[Line]:
 
 
 def _adjoin(upper: Sequence[Line], lower: Sequence[Line]) -> bool:
-    return box_of(lower)[1] - box_of(upper)[3] < _ROW_GAP * lower[0].height
+    return box_of(lower).top - box_of(upper).bottom < _ROW_GAP * lower[0].height
 
 
 def _gaps(row: Sequence[Line]) -> list[tuple[int, int]]:
-    return [(a.box[2], b.box[0]) for a, b in pairwise(row) if b.box[0] - a.box[2] > _CELL_GAP * a.height]
+    return [(a.box.right, b.box.left) for a, b in pairwise(row) if b.box.left - a.box.right > _CELL_GAP * a.height]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pagerush.document import words
 from pagerush.document.confidence import scored
-from pagerush.document.geometry import shared_width
+from pagerush.document.geometry import Rect, shared_width
 from pagerush.ink.lettering import Lettering, find_lettering
 from pagerush.options import Options
 from pagerush.pages import Page
@@ -61,7 +61,7 @@ def find_way_up(page: Page, options: Options, replies: list[Reply]) -> Asking[Up
 def _way(page: Page, turn: int, lettering: Lettering, options: Options) -> Upright:
     if options.prompt is not None:  # which may ask about anything but the text
         return Upright(Query(page, turn), lettering)
-    room = room_in(lettering, (0, 0, *page.image.size))
+    room = room_in(lettering, Rect(0, 0, *page.image.size))
     return Upright(Query(page, turn, whitened=lettering.is_dim, room=room), lettering)
 
 
@@ -79,9 +79,10 @@ def _probe(way: Upright, replies: list[Reply], mirrored: bool = False) -> Asking
     near = (
         line
         for line in lines
-        if shared_width(line.box, longest.box) > 0 and abs(line.box[1] - longest.box[1]) < 2.5 * _LINES * longest.height
+        if shared_width(line.box, longest.box) > 0
+        and abs(line.box.top - longest.box.top) < 2.5 * _LINES * longest.height
     )
-    zone = Zone(sorted(near, key=lambda line: abs(line.box[1] - longest.box[1]))[:_LINES], "text")
+    zone = Zone(sorted(near, key=lambda line: abs(line.box.top - longest.box.top))[:_LINES], "text")
     query = query_for(zone, replace(way.whole, whitened=True), way.lettering, lines)
     [reply] = yield [replace(query, mirrored=mirrored, max_tokens=_MOST_TOKENS)]
     replies.append(reply)

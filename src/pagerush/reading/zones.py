@@ -8,8 +8,8 @@ from statistics import median
 
 import numpy as np
 
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import grown, holds_centre, shared_height, whole_pixels
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, grown, holds_centre, shared_height, whole_pixels
 from pagerush.ink.lettering import Lettering, Line
 from pagerush.ink.patches import groups
 from pagerush.pages import DEFAULT_DPI
@@ -89,14 +89,15 @@ def paragraphs_of(lines: Sequence[Line]) -> list[Zone]:
     """For lines that the model passed over on a page: cut at gaps and indents, and else where they are too many."""
     rows = rows_of(lines)
     boxes = [box_of(row) for row in rows]
-    steps = [lower[3] - upper[3] for upper, lower in pairwise(boxes)]
+    steps = [lower.bottom - upper.bottom for upper, lower in pairwise(boxes)]
     zones, start = [], 0
     while len(rows) - start > _MOST_ROWS:
         ends = range(start + _MOST_ROWS, start + 2, -1)
         breaks = (
             end
             for end in ends
-            if steps[end - 1] > _PARAGRAPH_GAP * median(steps) or boxes[end][0] - boxes[end - 1][0] > lines[0].height
+            if steps[end - 1] > _PARAGRAPH_GAP * median(steps)
+            or boxes[end].left - boxes[end - 1].left > lines[0].height
         )
         end = next(breaks, ends[0])
         zones.append(Zone([line for row in rows[start:end] for line in row], "text"))
@@ -114,7 +115,7 @@ def bands_of(lines: Sequence[Line]) -> list[Zone]:
 
 def rows_of(lines: Sequence[Line]) -> list[list[Line]]:
     rows: list[list[Line]] = []
-    for line in sorted(lines, key=lambda line: line.box[1] + line.box[3]):
+    for line in sorted(lines, key=lambda line: line.box.top + line.box.bottom):
         if not rows or shared_height(rows[-1][-1].box, line.box) < line.height / 2:
             rows.append([])
         rows[-1].append(line)
@@ -123,13 +124,13 @@ def rows_of(lines: Sequence[Line]) -> list[list[Line]]:
 
 def task_for(lines: Sequence[Line]) -> str:
     rows = rows_of(lines)
-    in_cells = sum(any(b.box[0] - a.box[2] > _CELL_GAP * a.height for a, b in pairwise(row)) for row in rows)
+    in_cells = sum(any(b.box.left - a.box.right > _CELL_GAP * a.height for a, b in pairwise(row)) for row in rows)
     return "page" if len(rows) > _MOST_ROWS or in_cells >= _TABLE_ROWS else "text"
 
 
 def _are_columns(a: Zone, b: Zone) -> bool:
     rows = [len(rows_of(zone.lines)) for zone in (a, b)]
-    level = shared_height(a.box, b.box) > 0.8 * max(a.box[3] - a.box[1], b.box[3] - b.box[1])
+    level = shared_height(a.box, b.box) > 0.8 * max(a.box.height, b.box.height)
     return level and min(rows) >= _TABLE_ROWS and min(ink_of(a.lines), ink_of(b.lines)) < min(rows) * _SCRAP / 2
 
 
@@ -142,7 +143,7 @@ def _framed(zone: Zone, whole: Query) -> Query:
     box, page = zone.box, whole.page
     zoom = (_BEST_HEIGHT if zone.task == "text" else _USUAL_HEIGHT) / zone.height
     if zone.task == "text":
-        zoom = max(min(zoom, _WIDEST / (box[2] - box[0])), zoom * _USUAL_HEIGHT / _BEST_HEIGHT * 0.85)
+        zoom = max(min(zoom, _WIDEST / box.width), zoom * _USUAL_HEIGHT / _BEST_HEIGHT * 0.85)
     page = replace(page, dpi=DEFAULT_DPI / round(min(zoom, 3), 2))
     query = passage_query(page, box) if zone.task == "page" else element_query(page, box, zone.task)
     return replace(query, page=whole.page, turn=whole.turn, whitened=whole.whitened)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import HEADINGS, Block, Box, Label, heading_level
+from pagerush.document.blocks import HEADINGS, Block, Label, heading_level
+from pagerush.document.geometry import Box, Rect
 from pagerush.regions.selection import Region
 
 _LABELS: dict[str, Label] = {
@@ -43,7 +44,7 @@ def assemble(parts: Iterable[tuple[Region, Sequence[Block]]], page_height: int) 
 
 def moved(box: Box | None, crop: Box) -> Box:
     """A box within a crop, on the page. None stands for all of the crop."""
-    return (box[0] + crop[0], box[1] + crop[1], box[2] + crop[0], box[3] + crop[1]) if box else crop
+    return Rect(box.left + crop.left, box.top + crop.top, box.right + crop.left, box.bottom + crop.top) if box else crop
 
 
 def _labelled(block: Block, region: Region, page_height: int) -> Block:
@@ -54,7 +55,7 @@ def _labelled(block: Block, region: Region, page_height: int) -> Block:
         return Block("formula", block.box, fenced[1].strip() if fenced and "$" not in fenced[1] else block.text)
     label = _LABELS.get(region.label, "list_item" if block.label == "list_item" else "text")
     if region.label == "number":
-        label = "page_header" if region.box[3] < page_height / 2 else "page_footer"
+        label = "page_header" if region.box.bottom < page_height / 2 else "page_footer"
     if label == "list_item":
         return block
     if label in HEADINGS and (bullet := _BULLET.match(block.text)) and not block.text.endswith(bullet[0][0]):
@@ -72,7 +73,7 @@ def _attach_number(blocks: list[Block], index: int) -> None:
         formula = blocks[place] if 0 <= place < len(blocks) else number
         if not (text and formula.label == "formula" and "\\tag" not in formula.text and formula.box and number.box):
             continue
-        if place != index and formula.box[1] < number.box[3] and number.box[1] < formula.box[3]:
+        if place != index and formula.box.top < number.box.bottom and number.box.top < formula.box.bottom:
             blocks[place] = replace(formula, text=f"{formula.text} \\tag{{{text[1]}}}")
             del blocks[index]
             blocks[:] = (replace(b, parent=b.parent - 1) if b.parent and b.parent > index else b for b in blocks)

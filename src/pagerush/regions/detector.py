@@ -10,6 +10,7 @@ from PIL.Image import Image
 from pagerush.backends.base import Floats
 from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints.hub import find_files
+from pagerush.document.geometry import Rect
 from pagerush.errors import ModelError
 from pagerush.regions.selection import Region
 
@@ -70,7 +71,9 @@ class DocLayout:
             & (rows[:, 0] < len(LABELS))
         ]
         return [
-            Region(LABELS[int(label)], (int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))), float(score))
+            Region(
+                LABELS[int(label)], Rect(int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))), float(score)
+            )
             for label, score, left, top, right, bottom, _ in rows[np.argsort(rows[:, 6], kind="stable")]
         ]
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from PIL.Image import Image
 
-from pagerush.document.blocks import Box, area, common, overlap
+from pagerush.document.geometry import Box, Rect, area, common, overlap
 
 _PICTURES = ("image", "chart", "header_image", "footer_image")
 _KEPT_INSIDE_OTHERS = ("image", "seal", "chart")
@@ -19,6 +19,9 @@ class Region:
     label: str  # one of PP-DocLayoutV3's, or "page" for a whole one. Any other counts as text.
     box: Box
     score: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "box", Rect(*self.box))  # a user's detector gives plain tuples
 
     @property
     def task(self) -> str | None:
@@ -34,7 +37,7 @@ Detector: TypeAlias = Callable[[Image], Sequence[Region]]
 
 def select(regions: Sequence[Region], width: int, height: int) -> list[Region]:
     """Without duplicates, regions that lie within others, or a picture that is only the page's background."""
-    page = (0, 0, width, height)
+    page = Rect(0, 0, width, height)
     regions = [replace(region, box=box) for region in regions if area(box := common(region.box, page))]
     best: list[Region] = []
     for region in sorted(regions, key=lambda region: -region.score):

@@ -10,6 +10,7 @@ These pages have no completions from which to make them again. Their `reader` is
 from pathlib import Path
 
 from pagerush.document import Review
+from pagerush.document.geometry import Rect
 from pagerush.document.review import reviewed
 from pagerush.export.results import PageResult
 from pagerush.store.pages import FOLDER, PageFolder, dumped
@@ -47,5 +48,5 @@ def _with_review(page: PageResult) -> PageResult:
     if check := page.comparison:
         boxes = [page.blocks[each.block].box for each in check.differences if 0 <= each.block < len(page.blocks)]
         boxes += [None] * bool(check.skipped or not check.related)
-    whole = 0, 0, page.width, page.height
+    whole = Rect(0, 0, page.width, page.height)
     return reviewed(page, *(Review("doubtful_text", box or whole) for box in boxes))

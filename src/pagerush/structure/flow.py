@@ -8,6 +8,7 @@ from pagerush.document import PageContent, Review
 from pagerush.document.blocks import PIXELS_ONLY, Block
 from pagerush.document.content import LeftOut
 from pagerush.document.elements import Element, Notice, Omitted
+from pagerush.document.geometry import Rect
 from pagerush.structure.footnotes import Footnotes
 from pagerush.structure.headings import with_heading_tree
 from pagerush.structure.joining import Joiner, Part
@@ -42,7 +43,7 @@ def accounts(pages: Iterable[PageContent]) -> dict[int, Account]:
 
     for part in document_parts(pages, False, visit, lambda each: found[each.page].left_out.append(each.what)):
         if isinstance(part, Notice) and part.doubt:
-            found[part.page].review.append(Review("unplaced_text", part.doubt.box or (0, 0, 0, 0)))
+            found[part.page].review.append(Review("unplaced_text", part.doubt.box or Rect(0, 0, 0, 0)))
     return dict(found)
 
 

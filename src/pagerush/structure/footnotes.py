@@ -170,7 +170,7 @@ def _candidates(pieces: Sequence[Piece]) -> dict[Piece, None]:
 
 def _is_set_as_note(piece: Piece) -> bool:
     """Higher on the page, text that begins with a raised number is an author's address."""
-    is_low = piece.box is not None and piece.box[1] > piece.sheet.height / 2
+    is_low = piece.box is not None and piece.box.top > piece.sheet.height / 2
     lead = leading(piece.block.text) if is_low and piece.block.label == "text" and not piece.is_marginal else None
     return lead is not None and lead.name.isdigit() and not lead.plain
 

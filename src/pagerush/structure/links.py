@@ -113,8 +113,8 @@ def _block_at(page: PageContent, x: int, y: int, scale: float) -> int | None:
     """The index of the first block that a reader sees from this point, or None if the page ends above it."""
     left, top, below = x * scale, y * scale, []
     for index, block in enumerate(page.blocks):
-        if not block.box or block.label in FURNITURE or block.box[2] <= left:
+        if not block.box or block.label in FURNITURE or block.box.right <= left:
             continue
-        if block.box[3] > top + scale * (-_BASELINE if block.label in _HEADINGS else _LAST_LINE):
-            below.append((bool(left) and block.box[0] > left + _INDENT * page.width, block.box[1], index))
+        if block.box.bottom > top + scale * (-_BASELINE if block.label in _HEADINGS else _LAST_LINE):
+            below.append((bool(left) and block.box.left > left + _INDENT * page.width, block.box.top, index))
     return min(below)[2] if below else None

@@ -46,7 +46,7 @@ def _is_open(code: str) -> bool:
 
 def _advance(piece: Piece) -> float:
     """The width of a character."""
-    width = piece.box[2] - piece.box[0] if piece.box else 0
+    width = piece.box.width if piece.box else 0
     return width / max(1, *map(len, piece.block.text.split("\n"))) or 1
 
 
@@ -54,7 +54,7 @@ def _step(before: Piece, after: Piece) -> int:
     """By how many characters the later part is further in."""
     if not (before.box and after.box) or "model" in (before.block.source, after.block.source):
         return 0
-    moved, between = after.box[0] - before.box[0], shift(before, after)
+    moved, between = after.box.left - before.box.left, shift(before, after)
     if between is None and abs(moved) > before.sheet.width / 4:
         return 0  # in another column, whose edge nothing shows
     return round((moved - (between or 0)) / _advance(max(before, after, key=lambda piece: len(piece.block.text))))

@@ -59,7 +59,7 @@ class Nesting:
         return moved is not None and left - moved > outermost + _INDENT * piece.em
 
     def _left(self, piece: Piece) -> float | None:
-        return piece.box and (-piece.box[2] if piece.backwards else piece.box[0]) - self._moved
+        return piece.box and (-piece.box.right if piece.backwards else piece.box.left) - self._moved
 
     def _resume(self, last: Piece, piece: Piece, marker: str) -> int:
         """The depth of the first item after a break, which also shows how far the column has moved."""
@@ -106,7 +106,7 @@ class Nesting:
             and self._last.box
             and piece.box
             and not is_break(self._last, piece)
-            and piece.box[1] < self._last.box[1] + piece.em / 2
+            and piece.box.top < self._last.box.top + piece.em / 2
         ):
             return len(lefts) - 1  # tick boxes in a row
         return sum(other < left - _INDENT * piece.em for other in lefts)

@@ -182,7 +182,7 @@ class LongTable:
             return False
         if _columns(last) and _columns(piece):
             return bool(_matched(*sorted((last, piece), key=lambda each: -len(_columns(each)))))
-        widths = last.box[2] - last.box[0], piece.box[2] - piece.box[0]
+        widths = last.box.width, piece.box.width
         return max(widths) - min(widths) <= _WIDTH_STEP * max(widths)
 
     def _reads_on(self, piece: Piece, rows: list[Row], filled: bool) -> bool:
@@ -276,7 +276,7 @@ def _matched(wide: Piece, narrow: Piece) -> list[int] | None:
     """For each column of the one, the other's that it lies under, if all line up. Facing pages' margins may differ."""
     if not (wide.box and narrow.box):
         return None
-    for moved in (0, narrow.box[0] - wide.box[0], narrow.box[2] - wide.box[2]):
+    for moved in (0, narrow.box.left - wide.box.left, narrow.box.right - wide.box.right):
         places = []
         for index, span in enumerate(_columns(narrow)):
             under = [

@@ -3,7 +3,8 @@
 from functools import partial
 
 from pagerush.document import PageContent
-from pagerush.document.blocks import PIXELS_ONLY, Box, area, common
+from pagerush.document.blocks import PIXELS_ONLY
+from pagerush.document.geometry import Box, area, common
 from pagerush.pages.turning import turn_box
 
 _LOSSES = {"lost_table": "has a table here that was not read", "unread_text": "has text here that was not read"} | {
@@ -34,7 +35,7 @@ def _place(lost: Box, page: PageContent) -> int:
     for index, box in boxes.items():
         if area(common(box, lost)) > _INSIDE * area(box):
             return index
-    column = {index: box for index, box in boxes.items() if box[0] < lost[2] and lost[0] < box[2]} or boxes
-    if above := [index for index, box in column.items() if box[1] <= lost[1]]:
+    column = {index: box for index, box in boxes.items() if box.left < lost.right and lost.left < box.right} or boxes
+    if above := [index for index, box in column.items() if box.top <= lost.top]:
         return above[-1] + 1
     return min(column, default=len(page.blocks))

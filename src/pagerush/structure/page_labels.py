@@ -50,10 +50,10 @@ def _outermost(page: Page) -> Iterator[str]:
         level = _middle(outermost)
         if abs(level - edge) < _MARGIN * page.image.height and outermost.size < _APART * usual:
             near = [word for word in words if abs(_middle(word) - level) < _APART * outermost.size]
-            text = " ".join(word.text.strip() for word in sorted(near, key=lambda word: word.box[0]))
+            text = " ".join(word.text.strip() for word in sorted(near, key=lambda word: word.box.left))
             if page_numbers.is_page_number(text):
                 yield text
 
 
 def _middle(word: Word) -> float:
-    return (word.box[1] + word.box[3]) / 2
+    return (word.box.top + word.box.bottom) / 2

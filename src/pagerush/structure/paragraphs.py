@@ -84,7 +84,7 @@ def is_aside(piece: Piece, paragraph: Piece) -> bool:
 
 def lies_just_under(before: Piece, after: Piece) -> bool:
     return not (before.box and after.box) or (
-        after.box[3] - before.box[3] > 0 and after.box[1] - before.box[3] < before.em
+        after.box.bottom - before.box.bottom > 0 and after.box.top - before.box.bottom < before.em
     )
 
 
@@ -132,7 +132,7 @@ def _room(piece: Piece) -> float | None:
         return typeset.slack
     if not piece.column:
         return None if _is_long(piece) else piece.sheet.width
-    return typeset.slack + max(0, box[0] - piece.column[0] if piece.backwards else piece.column[1] - box[2])
+    return typeset.slack + max(0, box.left - piece.column[0] if piece.backwards else piece.column[1] - box.right)
 
 
 def _is_full(before: Piece, after: Piece) -> bool | None:
@@ -156,7 +156,7 @@ def _is_indented(before: Piece, after: Piece) -> bool:
         return True
     if not (before.box and after.box and before.column and after.column and before.block.typeset) or after.backwards:
         return False
-    own, earlier = after.box[0] - after.column[0], before.box[0] + before.block.typeset.hang - before.column[0]
+    own, earlier = after.box.left - after.column[0], before.box.left + before.block.typeset.hang - before.column[0]
     if before.block.label == "list_item":
         return own < earlier - reach or (before.block.typeset.lines == 1 and own < earlier + reach)
     return bool(typeset and typeset.lines == 1) and before.block.typeset.lines > 1 and abs(own - earlier) > reach
@@ -172,7 +172,7 @@ def _lacks_indent(before: Piece, after: Piece) -> bool:
 
 def _is_prose(piece: Piece) -> bool:
     if piece.box and piece.block.typeset:
-        return piece.box[2] - piece.box[0] > (_LINE if piece.block.typeset.lines == 1 else _LINE / 2) * piece.em
+        return piece.box.width > (_LINE if piece.block.typeset.lines == 1 else _LINE / 2) * piece.em
     return _is_sentence(piece)
 
 
@@ -181,7 +181,7 @@ def _is_long(piece: Piece) -> bool:
     slack = piece.block.typeset.slack if piece.block.typeset else 0
     if not piece.box or (piece.block.typeset and piece.block.typeset.lines > 1):
         return False
-    return piece.box[2] - piece.box[0] - slack > _WIDE_LINE * piece.em
+    return piece.box.width - slack > _WIDE_LINE * piece.em
 
 
 def _is_sentence(piece: Piece, times: int = 1) -> bool:

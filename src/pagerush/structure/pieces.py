@@ -7,8 +7,9 @@ from functools import cached_property
 
 from pagerush.document import PageContent
 from pagerush.document.blocks import FURNITURE as FURNITURE
-from pagerush.document.blocks import Block, Box
+from pagerush.document.blocks import Block
 from pagerush.document.elements import Place
+from pagerush.document.geometry import Box
 from pagerush.pages.turning import turn_box
 
 ITEMS = ("list_item", "checkbox")
@@ -53,7 +54,7 @@ class Piece:
     def at_edge(self) -> bool:
         """Whether it lies in the top or the bottom margin."""
         height = self.sheet.height
-        return self.box is not None and (self.box[3] < _EDGE * height or self.box[1] > (1 - _EDGE) * height)
+        return self.box is not None and (self.box.bottom < _EDGE * height or self.box.top > (1 - _EDGE) * height)
 
     @property
     def is_marginal(self) -> bool:
@@ -63,7 +64,7 @@ class Piece:
     @property
     def is_low(self) -> bool:
         """Whether it may have run out of room."""
-        return self.box is None or self.box[3] > _LOW * self.sheet.height
+        return self.box is None or self.box.bottom > _LOW * self.sheet.height
 
     @cached_property
     def backwards(self) -> bool:
@@ -77,8 +78,8 @@ class Piece:
         first = max(0, self.index - _NEIGHBOURS)
         near = enumerate(self.sheet.paragraphs[first : self.index + _NEIGHBOURS], first)
         stacked = [other for index, other in near if other and index != self.index and _are_stacked(box, other)]
-        nearest = min(stacked, key=lambda other: max(other[1] - box[3], box[1] - other[3]), default=None)
-        return nearest and (nearest[0], nearest[2])
+        nearest = min(stacked, key=lambda other: max(other.top - box.bottom, box.top - other.bottom), default=None)
+        return nearest and (nearest.left, nearest.right)
 
     def place(self, start: int = 0, row: int = 0) -> Place:
         return Place(self.page, self.index, self.printed_box, start, row)
@@ -109,7 +110,7 @@ def with_captions_placed(pieces: Sequence[Piece]) -> list[Piece]:
             continue
         leads = piece.index < owner.index
         if piece.box and owner.box and _are_stacked(piece.box, owner.box):
-            leads = piece.box[1] + piece.box[3] < owner.box[1] + owner.box[3]
+            leads = piece.box.top + piece.box.bottom < owner.box.top + owner.box.bottom
         (before if leads else after).setdefault(owner.index, []).append(piece)
         if piece.block.label == "caption":
             owner.caption = owner.caption or piece.block.text
@@ -122,8 +123,10 @@ def is_break(before: Piece, after: Piece) -> bool:
         return True
     if not (before.box and after.box):
         return False
-    beside = after.box[2] <= before.box[0] + before.em or after.box[0] >= before.box[2] - before.em
-    return beside and after.box[1] < before.box[3] - (before.em if after.box[3] < before.box[3] else 2 * before.em)
+    beside = after.box.right <= before.box.left + before.em or after.box.left >= before.box.right - before.em
+    return beside and after.box.top < before.box.bottom - (
+        before.em if after.box.bottom < before.box.bottom else 2 * before.em
+    )
 
 
 def shift(before: Piece, after: Piece) -> float | None:
@@ -134,4 +137,4 @@ def shift(before: Piece, after: Piece) -> float | None:
 
 
 def _are_stacked(a: Box, b: Box) -> bool:
-    return min(a[2], b[2]) - max(a[0], b[0]) > 0.5 * min(a[2] - a[0], b[2] - b[0])
+    return min(a.right, b.right) - max(a.left, b.left) > 0.5 * min(a.right - a.left, b.right - b.left)

@@ -34,11 +34,11 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
     body = [piece for piece in fits if not piece.is_marginal]
     if not (body and (first := body[0].box) and table.block.typeset):
         return pieces
-    taken, bottom = [], first[3]
+    taken, bottom = [], first.bottom
     for piece in takewhile(fits.get, body):
-        if piece.box and piece.box[1] < bottom + (_ROW_STEP - 1) * table.em:
+        if piece.box and piece.box.top < bottom + (_ROW_STEP - 1) * table.em:
             taken.append(piece)
-            bottom = max(bottom, piece.box[3])
+            bottom = max(bottom, piece.box.bottom)
     rows = _rows(sorted((entry for piece in taken for entry in fits[piece]), key=lambda entry: entry[:2]), table.em)
     width = len(table.block.typeset.columns)
     # A short line under the rows is in their first column only by chance.
@@ -71,7 +71,7 @@ def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
     block, box, own, wide = piece.block, piece.box, piece.block.typeset, table.block.typeset
     if not (box and own and wide) or block.cells or abs(own.size - wide.size) > _SIZE_STEP * wide.size:
         return
-    phrases = own.phrases or ((box[1], box[0], box[2], ""),)
+    phrases = own.phrases or ((box.top, box.left, box.right, ""),)
     starts, columns, position = [], [], 0
     for _, left, right, text in phrases:
         columns.append([n for n, span in enumerate(wide.columns) if span and left < span[1] and span[0] < right])

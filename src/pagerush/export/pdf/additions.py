@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from pagerush.document import PageContent, maths, words
-from pagerush.document.blocks import Block, Box, area
+from pagerush.document.blocks import Block
 from pagerush.document.content import OcrWord
-from pagerush.document.geometry import holds_centre, whole_pixels
-from pagerush.document.layer import Rect, Word, is_level
+from pagerush.document.geometry import Box, Rect, area, holds_centre, whole_pixels
+from pagerush.document.layer import Word, is_level
 from pagerush.export.pdf.alignment import aligned
 from pagerush.export.pdf.placement import Placed, place
 from pagerush.pages import Page
@@ -98,8 +98,8 @@ def _is_beside(box: Rect, hidden: Floats) -> bool:
     """Whether it lies on a word of a hidden layer, or so near in its line that readers would run the two together."""
     heights = hidden[:, 3] - hidden[:, 1]
     shared = np.minimum(hidden[:, 2:], box[2:]) - np.maximum(hidden[:, :2], box[:2])
-    near = (shared[:, 1] > _LEVEL * np.minimum(heights, box[3] - box[1])) & (shared[:, 0] > -_REACH * heights)
-    return bool((near & (heights < _TALLEST_RIVAL * (box[3] - box[1]))).any())
+    near = (shared[:, 1] > _LEVEL * np.minimum(heights, box.height)) & (shared[:, 0] > -_REACH * heights)
+    return bool((near & (heights < _TALLEST_RIVAL * box.height)).any())
 
 
 def _is_known(letters: str, known: str) -> bool:
@@ -129,16 +129,16 @@ def _with_boxes(blocks: Sequence[Block], result: PageContent) -> Iterator[Block]
     """Those without a box become one, which has the whole page."""
     yield from (block for block in blocks if block.box)
     if loose := [block for block in blocks if not block.box]:
-        yield Block("code", (0, 0, result.width, result.height), " ".join(map(_wording, loose)))
+        yield Block("code", Rect(0, 0, result.width, result.height), " ".join(map(_wording, loose)))
 
 
 def _onto(page: Page, result: PageContent, box: Box) -> Box:
     size = result.width, result.height
     left, top, right, bottom = turn_box(box, size, result.rotation)
     across, down = np.divide(page.image.size, size[::-1] if result.rotation % 180 else size)
-    return int(left * across), int(top * down), int(right * across), int(bottom * down)
+    return Rect(int(left * across), int(top * down), int(right * across), int(bottom * down))
 
 
 def _padded(box: Box, size: tuple[int, int]) -> Box:
     x, y = (round(share * side) for share, side in zip(_MARGINS, size, strict=True))
-    return max(0, box[0] - x), max(0, box[1] - y), min(size[0], box[2] + x), min(size[1], box[3] + y)
+    return Rect(max(0, box.left - x), max(0, box.top - y), min(size[0], box.right + x), min(size[1], box.bottom + y))

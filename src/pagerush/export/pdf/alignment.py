@@ -7,6 +7,7 @@ from statistics import mode
 from rapidfuzz.distance import Levenshtein
 
 from pagerush.document.content import OcrWord
+from pagerush.document.geometry import Rect
 from pagerush.export.pdf.placement import Placed, pieces_of, right_to_left
 
 _LEAST_LIKENESS = 0.75  # below this the readings differ in order or in script, and the ink is the better guide
@@ -45,8 +46,8 @@ def _partners(said: str, seen: str) -> list[int]:
     return partners
 
 
-def _letter_box(guide: OcrWord, index: int) -> tuple[float, float, float, float]:
+def _letter_box(guide: OcrWord, index: int) -> Rect:
     left, top, right, bottom = guide.box
     step = (right - left) / len(guide.text)
     index = len(guide.text) - 1 - index if right_to_left(guide.text) else index
-    return left + index * step, top, left + (index + 1) * step, bottom
+    return Rect(left + index * step, top, left + (index + 1) * step, bottom)

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from pagerush.document.blocks import Box
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Box, Rect
 from pagerush.document.words import UNSPACED
 from pagerush.ink.patches import Mask, ink, runs
 
@@ -39,7 +38,7 @@ class Placed(NamedTuple):
 
     @property
     def box(self) -> Rect:
-        return self.left, self.top, self.right, self.bottom
+        return Rect(self.left, self.top, self.right, self.bottom)
 
 
 def pieces_of(text: str) -> list[tuple[str, bool]]:
@@ -62,8 +61,8 @@ def place(text: str, page: Image, box: Box) -> list[list[Placed]]:
     lines: list[list[Placed]] = [[] for _ in bands]
     for (word, spaced), (start, end) in zip(pieces, pairwise(strip.cut(widths)), strict=True):
         line, left, right = strip.locate(start, end)
-        left, right = (box[2] - right, box[2] - left) if mirrored else (box[0] + left, box[0] + right)
-        lines[line].append(Placed(word, spaced, left, box[1] + bands[line][0], right, box[1] + bands[line][1]))
+        left, right = (box.right - right, box.right - left) if mirrored else (box.left + left, box.left + right)
+        lines[line].append(Placed(word, spaced, left, box.top + bands[line][0], right, box.top + bands[line][1]))
     return [line[::-1] if mirrored else line for line in lines if line]
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from pagerush.document.geometry import shared_height, shared_width, union
+from pagerush.document.geometry import Rect, shared_height, shared_width, union
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.tagged import is_tagged
@@ -25,8 +25,8 @@ def with_whole_captions(parts: Sequence[Part]) -> list[Part]:
             and not markers.CAPTION.match(part.text)
             and part.style.size < 1.2 * em
             and (
-                (shared_height(number.rect, part.rect) > 0 and 0 < part.rect[0] - number.rect[2] < _REACH * em)
-                or (shared_width(number.rect, part.rect) > 0 and 0 < part.rect[1] - number.rect[3] < 0.7 * em)
+                (shared_height(number.rect, part.rect) > 0 and 0 < part.rect.left - number.rect.right < _REACH * em)
+                or (shared_width(number.rect, part.rect) > 0 and 0 < part.rect.top - number.rect.bottom < 0.7 * em)
             )
         ]
         if near:
@@ -54,7 +54,7 @@ def _is_caption(part: Part) -> bool:
     return markers.is_caption(part.text) or bool(markers.CREDIT.match(part.text)) or is_tagged(part.lines, "Caption")
 
 
-def _inside(part: Part, span: tuple[float, float, float, float]) -> bool:
+def _inside(part: Part, span: Rect) -> bool:
     return min(shared_width(part.rect, span), shared_height(part.rect, span)) > part.style.size / 2
 
 

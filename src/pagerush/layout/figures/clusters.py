@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 
 _CELLS = 300  # along the page's longer side, so a cell is about a millimetre
 

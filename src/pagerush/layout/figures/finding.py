@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.geometry import area, grown, shared_area, union
-from pagerush.document.layer import Graphics, Rect, Shape
+from pagerush.document.geometry import Rect, area, grown, shared_area, union
+from pagerush.document.layer import Graphics, Shape
 from pagerush.layout.figures.clusters import clusters
 
 # In ems of the body text.
@@ -36,7 +36,7 @@ def find_figures(
     em: float,
 ) -> list[Figure]:
     """The largest first. A figure may hold `labels` but no `texts`, and `solids` have their own rules and shading."""
-    page = (0, 0, *size)
+    page = Rect(0, 0, *size)
     prose, taken = _array(texts[:_MOST_TEXTS]), _array([grown(rect, em / 2) for rect in solids[:_MOST_FIGURES]])
 
     def free(rects: Sequence[Rect], largest: float) -> NDArray[np.intp]:
@@ -75,7 +75,7 @@ def _is_drawing(shapes: Sequence[Shape], strokes: int) -> bool:
 
 def _is_dash(rule: Rect, em: float) -> bool:
     """A tick on an axis, or a step of a curve."""
-    return _SPECK * em < max(rule[2] - rule[0], rule[3] - rule[1]) < em
+    return _SPECK * em < max(rule.width, rule.height) < em
 
 
 def _is_sparse(rect: Rect, labels: Sequence[Rect]) -> bool:
@@ -112,11 +112,11 @@ def _lie_in(rects: NDArray[np.float64], solids: NDArray[np.float64]) -> NDArray[
 
 
 def _clipped(rect: Rect, page: Rect) -> Rect:
-    return max(rect[0], 0), max(rect[1], 0), min(rect[2], page[2]), min(rect[3], page[3])
+    return Rect(max(rect.left, 0), max(rect.top, 0), min(rect.right, page.right), min(rect.bottom, page.bottom))
 
 
 def _is_large(rect: Rect, em: float) -> bool:
-    return min(rect[2] - rect[0], rect[3] - rect[1]) >= _LEAST_SIDE * em and area(rect) >= _LEAST_AREA * em * em
+    return min(rect.width, rect.height) >= _LEAST_SIDE * em and area(rect) >= _LEAST_AREA * em * em
 
 
 def _apart(figures: list[Figure]) -> list[Figure]:

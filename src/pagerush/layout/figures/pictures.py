@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pagerush.document.geometry import area, grown, holds_centre, shared_area, shared_height, shared_width, union
-from pagerush.document.layer import Graphics, Rect
+from pagerush.document.geometry import Rect, area, grown, holds_centre, shared_area, shared_height, shared_width, union
+from pagerush.document.layer import Graphics
 from pagerush.layout.figures.finding import Figure, find_figures
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
@@ -65,8 +65,8 @@ def _may_be_label(part: Part, em: float) -> bool:
 
 
 def _is_banner(rect: Rect, loose: dict[Part, None], em: float) -> bool:
-    height = rect[3] - rect[1]
-    if height > _BANNER * em or rect[2] - rect[0] < 4 * height:
+    height = rect.height
+    if height > _BANNER * em or rect.width < 4 * height:
         return False
     return any(holds_centre(rect, part.rect) and part.style.size > _TINY * em for part in loose)
 
@@ -85,7 +85,7 @@ def _labels(part: Part, figure: Rect, reach: float, em: float) -> bool:
     if math.hypot(min(across, 0), min(down, 0)) >= reach or part.is_prose:
         return False
     is_minor = part.style.size < _SMALL * em or not any(map(str.isalpha, part.text))
-    is_centred = abs(part.rect[0] + part.rect[2] - figure[0] - figure[2]) < (figure[2] - figure[0]) / 5
+    is_centred = abs(part.rect.left + part.rect.right - figure.left - figure.right) < (figure.right - figure.left) / 5
     names_axis = not part.flows or (
         is_centred and part.style.size < em / _SMALL and not part.style.bold and part.text[-1:] not in ".:"
     )
@@ -102,18 +102,22 @@ def _merge_panels(
     caption: Part, pictures: list[_Picture], loose: dict[Part, None], texts: Sequence[Rect], em: float
 ) -> None:
     """The pictures over one caption are one figure, and the labels between them and the caption are its own."""
-    top, span = caption.rect[1], caption.rect
+    top, span = caption.rect.top, caption.rect
     panels: list[_Picture] = []
-    for picture in sorted(pictures, key=lambda picture: -picture.rect[3]):
+    for picture in sorted(pictures, key=lambda picture: -picture.rect.bottom):
         rect, wider = picture.rect, union([span, picture.rect])
-        is_over = rect[3] < top + em and shared_width(rect, caption.rect) > 0 and span[1] - rect[3] < _PANEL_REACH * em
+        is_over = (
+            rect.bottom < top + em
+            and shared_width(rect, caption.rect) > 0
+            and span.top - rect.bottom < _PANEL_REACH * em
+        )
         if is_over and not any(shared_area(text, wider) > em * em / 2 for text in texts):
             panels.append(picture)
             span = wider
     if panels:
         whole = _Picture(union(panel.rect for panel in panels), [label for panel in panels for label in panel.labels])
         left, upper, right, _ = grown(span, em)
-        whole.take([part for part in loose if holds_centre((left, upper, right, top), part.rect)], loose)
+        whole.take([part for part in loose if holds_centre(Rect(left, upper, right, top), part.rect)], loose)
         pictures[:] = [picture for picture in pictures if picture not in panels] + [whole]
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pagerush.document.geometry import grown, whole_pixels
-from pagerush.document.layer import Field, Rect, Shape, Word
+from pagerush.document.geometry import Rect, grown, whole_pixels
+from pagerush.document.layer import Field, Shape, Word
 from pagerush.layout.shown import usual_size
 from pagerush.pages.source import Page
 
@@ -63,14 +63,14 @@ def _squares(page: Page) -> list[Shape]:
         shape
         for shape in page.graphics.shapes
         if _LEAST_SIDE * em < _side(shape.box) < _LARGEST_SIDE * em
-        and abs(shape.box[2] - shape.box[0] - _side(shape.box)) < _SQUARE * _side(shape.box)
+        and abs(shape.box.width - _side(shape.box)) < _SQUARE * _side(shape.box)
     ]
     return sorted(sized, key=lambda shape: -_side(shape.box))
 
 
 def _stands_alone(index: int, boxes: NDArray[np.float64], squares: int) -> bool:
     """Whether it touches nothing but what lies in it, unlike the cells of a comb. The squares come first in `boxes`."""
-    left, top, right, bottom = grown(tuple(boxes[index]), 1)
+    left, top, right, bottom = grown(Rect(*boxes[index]), 1)
     near = np.flatnonzero((boxes[:, 0] < right) & (boxes[:, 2] > left) & (boxes[:, 1] < bottom) & (boxes[:, 3] > top))
     middles = (boxes[near, :2] + boxes[near, 2:]) / 2
     inside = ((boxes[index, :2] <= middles) & (middles <= boxes[index, 2:])).all(axis=1)
@@ -78,7 +78,7 @@ def _stands_alone(index: int, boxes: NDArray[np.float64], squares: int) -> bool:
 
 
 def _side(rect: Rect) -> float:
-    return rect[3] - rect[1]
+    return rect.height
 
 
 def _is_label(word: Word, gap: float, box: Rect) -> bool:

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.geometry import grown
-from pagerush.document.layer import MAX_FIELDS, Field, Rect, Word
+from pagerush.document.geometry import Rect, grown
+from pagerush.document.layer import MAX_FIELDS, Field, Word
 from pagerush.layout.parts import Part
 from pagerush.layout.text.lines import DESCENT, Line
 from pagerush.layout.text.markers import FIELD_FONT, TICK, TICKED, UNTICKED
@@ -71,8 +71,8 @@ def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
         else:
             left, top, right, bottom = word.box
             middle = min(left + 0.8 * word.size, (left + right) / 2)
-            plain.append(word._replace(text=tick + " ", box=(left, top, middle, bottom)))
-            plain.append(word._replace(text=word.text[1:], box=(middle, top, right, bottom)))
+            plain.append(word._replace(text=tick + " ", box=Rect(left, top, middle, bottom)))
+            plain.append(word._replace(text=word.text[1:], box=Rect(middle, top, right, bottom)))
     return plain
 
 
@@ -84,7 +84,7 @@ def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[W
     boxes = np.array([word.box for word in words], float).reshape(-1, 4)
     placed: list[tuple[float, Word | None]] = list(enumerate(words))
     for field in filled[:MAX_FIELDS]:
-        under = np.flatnonzero(_level(boxes, field) & (boxes[:, 0] < field.box[2]) & (boxes[:, 2] > field.box[0]))
+        under = np.flatnonzero(_level(boxes, field) & (boxes[:, 0] < field.box.right) & (boxes[:, 2] > field.box.left))
         if field.value.strip() and "".join(words[n].text for n in under).split() == field.value.split():
             continue  # the page prints the value too
         for n in under.tolist() if field.kind == "tick" else ():
@@ -101,7 +101,7 @@ def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[W
 
 def _level(boxes: NDArray[np.float64], field: Field) -> NDArray[np.bool_]:
     middles = (boxes[:, 1] + boxes[:, 3]) / 2
-    return (field.box[1] < middles) & (middles < field.box[3])
+    return (field.box.top < middles) & (middles < field.box.bottom)
 
 
 def _label_of(
@@ -131,7 +131,7 @@ def _value(field: Field, size: float, baseline: float | None) -> Word:
         baseline = min((top + bottom + size) / 2, top + 1.3 * size)
     if field.kind != "tick":
         right = min(right, left + _CHARACTER_WIDTH * size * len(text))
-    box = left, baseline - (1 - DESCENT) * size, right, baseline + DESCENT * size
+    box = Rect(left, baseline - (1 - DESCENT) * size, right, baseline + DESCENT * size)
     return Word(text + " ", left, baseline, box, FIELD_FONT, size, baseline=baseline)
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect, union
+from pagerush.document.layer import Word
 from pagerush.ink.patches import ink, runs
 from pagerush.layout.maths.brackets import bracket_in
 from pagerush.layout.maths.symbols import (
@@ -70,7 +70,7 @@ class Atom:
 
     @property
     def rect(self) -> Rect:
-        return self.left, self.top, self.right, self.bottom
+        return Rect(self.left, self.top, self.right, self.bottom)
 
     @property
     def centre(self) -> float:
@@ -140,12 +140,12 @@ def _with_bars_for_clubs(word: Word) -> Word:
 def _cut(word: Word, index: int, borrowed: bool) -> Iterator[Atom]:
     """The layer has no box for a character, so each gets an equal share of its word's."""
     maths = is_maths_font(word.font)
-    step = (word.box[2] - word.box[0]) / max(len(word.text.rstrip(_SPACES)), 1)
+    step = word.box.width / max(len(word.text.rstrip(_SPACES)), 1)
     top, bottom = word.baseline - _ASCENT * word.size, word.baseline + _DESCENT * word.size
     for kind, latex, start, end in _tokens(word, borrowed):
         strong = kind not in ("word", "number") and (maths or bool(_SURELY_MATHS.match(word.text, start)))
         tall = kind != "accent" and (hangs(word.font) or kind in ("large", "radical") or is_piece(word.text[start]))
-        left, right = word.box[0] + step * start, word.box[0] + step * end
+        left, right = word.box.left + step * start, word.box.left + step * end
         yield Atom(kind, latex, left, top, right, bottom, word.baseline, word.size, [(index, start, end)], strong, tall)
 
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pagerush.document.geometry import shared_width
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, shared_width
 from pagerush.layout.maths.atoms import AXIS, Atom, built, neighbours
 from pagerush.layout.maths.latex import latex_of, levels_of, main_atom, rect_of, rows_of
 
@@ -33,14 +32,14 @@ def with_bars(atoms: list[Atom], rules: Sequence[Rect]) -> list[Atom]:
 
 def _bars(rules: Sequence[Rect], atoms: list[Atom]) -> list[Rect]:
     """The horizontal rules that have a glyph just below them, from the shortest, which is the innermost."""
-    level = sorted((r for r in rules if r[2] - r[0] > 2 * (r[3] - r[1])), key=lambda rule: rule[2] - rule[0])
+    level = sorted((r for r in rules if r.right - r.left > 2 * (r.bottom - r.top)), key=lambda rule: rule.width)
     if not level:
         return []
     centres, tops, sizes = np.array([(atom.centre, atom.top, atom.size) for atom in atoms]).T
     bars = [
         rule
         for rule in level[:_MOST_RULES]
-        if ((rule[0] < centres) & (centres < rule[2]) & (np.abs(tops - rule[1]) < 2 * _CLEARANCE * sizes)).any()
+        if ((rule.left < centres) & (centres < rule.right) & (np.abs(tops - rule.top) < 2 * _CLEARANCE * sizes)).any()
     ]
     return bars[: _MOST_PAIRS // max(len(atoms), len(bars))]
 
@@ -53,10 +52,10 @@ def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[A
 
 def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom]:
     """A horizontal rule may be that of a root, a fraction or an overline. What it holds ends at the `longer` ones."""
-    left, right, y = bar[0], bar[2], (bar[1] + bar[3]) / 2
+    left, right, y = bar.left, bar.right, (bar.top + bar.bottom) / 2
 
-    ceiling = max((other[1] for other in longer if other[1] < bar[1]), default=-math.inf)
-    floor = min((other[1] for other in longer if other[1] > bar[1]), default=math.inf)
+    ceiling = max((other.top for other in longer if other.top < bar.top), default=-math.inf)
+    floor = min((other.top for other in longer if other.top > bar.top), default=math.inf)
 
     def is_along(atom: Atom) -> bool:
         return left < atom.centre < right and max(left - atom.left, atom.right - right) <= _OVERHANG * atom.size
@@ -107,7 +106,9 @@ def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom
 
 
 def _with_underline(atoms: list[Atom], bar: Rect) -> list[Atom]:
-    over = [a for a in atoms if bar[0] < a.centre < bar[2] and 0 < bar[1] - a.baseline < _LOWEST_UNDERLINE * a.size]
+    over = [
+        a for a in atoms if bar.left < a.centre < bar.right and 0 < bar.top - a.baseline < _LOWEST_UNDERLINE * a.size
+    ]
     if not any(atom.kind == "variable" for atom in over) or any(atom.kind == "word" for atom in over):
         return atoms
     main = main_atom(over)
@@ -118,12 +119,12 @@ def _with_underline(atoms: list[Atom], bar: Rect) -> list[Atom]:
 
 def _slack(atoms: Sequence[Atom], bar: Rect) -> float:
     rect = rect_of(atoms)
-    return bar[2] - bar[0] - (rect[2] - rect[0])
+    return bar.width - rect.width
 
 
 def _is_fraction(above: list[Atom], below: list[Atom], bar: Rect) -> bool:
     """Both parts are centred on the bar, and the longer one fills it. A table's rule is longer than its cells."""
     em = max(atom.size for atom in (*above, *below))
-    centred = all(abs(rect[0] + rect[2] - bar[0] - bar[2]) < em for rect in map(rect_of, (above, below)))
+    centred = all(abs(rect.left + rect.right - bar.left - bar.right) < em for rect in map(rect_of, (above, below)))
     single = len(levels_of(above)) == len(levels_of(below)) == 1
     return centred and single and min(_slack(above, bar), _slack(below, bar)) < _PADDING * em

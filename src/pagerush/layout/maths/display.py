@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import holds_centre, shared_height, shared_width, union, whole_pixels
-from pagerush.document.layer import Rect, Word
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, holds_centre, shared_height, shared_width, union, whole_pixels
+from pagerush.document.layer import Word
 from pagerush.layout.maths.atoms import Atom, has_mathematics
 from pagerush.layout.maths.inline import TIGHT, is_doubtful, is_mathematics
 from pagerush.layout.maths.latex import QUAD, SCRIPT_SIZE, brackets_pair, latex_of, main_atom, rect_of, rows_of
@@ -77,8 +77,8 @@ def _taken_number(lines: list[Row], numbers: list[Row]) -> Row | None:
 
 def _is_drawn_on(rect: Rect, em: float, strokes: Sequence[Rect]) -> bool:
     """Whether part of it is a drawing, such as a root's sign or the stroke that cancels a term."""
-    width, height = rect[2] - rect[0], rect[3] - rect[1] + em  # a larger shape is a frame or a ground
-    return any(holds_centre(rect, box) and box[2] - box[0] < width and box[3] - box[1] < height for box in strokes)
+    width, height = rect.width, rect.height + em  # a larger shape is a frame or a ground
+    return any(holds_centre(rect, box) and box.width < width and box.height < height for box in strokes)
 
 
 def _latex(atoms: list[Atom]) -> str:
@@ -91,12 +91,12 @@ def _latex(atoms: list[Atom]) -> str:
 def without_number(formula: Block, box: Box, words: Sequence[Word]) -> Box:
     """The part of a formula's box that its number is not in. `words` are those in the box."""
     tag = re.search(r"\\tag\{([^{}]*)\}$", formula.text)
-    ordered = sorted((word for word in words if word.text.strip()), key=lambda word: word.box[0])
+    ordered = sorted((word for word in words if word.text.strip()), key=lambda word: word.box.left)
     for count in range(1, min(len(ordered), 8)) if tag else ():
         for number, rest in (ordered[-count:], ordered[:-count]), (ordered[:count], ordered[count:]):
             if tag and "".join(word.text.strip() for word in number) == f"({tag[1]})":
                 left, _, right, _ = whole_pixels(union(word.box for word in rest))
-                return left - 2, box[1], right + 2, box[3]
+                return Rect(left - 2, box.top, right + 2, box.bottom)
     return box
 
 
@@ -125,7 +125,7 @@ def _number_of(rect: Rect, numbers: Sequence[Row]) -> Row | None:
     """The nearest on its right, or else on its left. A number that has no room there goes on the line below."""
 
     def distance(number: Row) -> tuple[bool, bool, float]:
-        return shared_height(number.rect, rect) <= 0, number.rect[2] < rect[0], -shared_width(number.rect, rect)
+        return shared_height(number.rect, rect) <= 0, number.rect.right < rect.left, -shared_width(number.rect, rect)
 
     def is_near(number: Row) -> bool:
         across, down = -shared_width(number.rect, rect), -shared_height(number.rect, rect)
@@ -159,7 +159,7 @@ def _goes_on(rect: Rect, em: float, row: Row) -> bool:
     if row.is_prose:
         return (
             down < -_SIDE_BY_SIDE
-            and row.rect[0] > rect[0]
+            and row.rect.left > rect.left
             and across < _FARTHEST_CONDITION
             and row.prose < _LONGEST_CONDITION
         )
@@ -170,11 +170,11 @@ def _lines(rows: list[Row]) -> list[Row]:
     """With the rows that are side by side as one."""
     lines: list[list[Row]] = []
     bottom, largest = 0.0, max(row.em for row in rows)
-    for row in sorted(rows, key=lambda row: row.rect[1]):
-        if not lines or (row.rect[1] > bottom - _SIDE_BY_SIDE * row.em and row.em >= SCRIPT_SIZE * largest):
+    for row in sorted(rows, key=lambda row: row.rect.top):
+        if not lines or (row.rect.top > bottom - _SIDE_BY_SIDE * row.em and row.em >= SCRIPT_SIZE * largest):
             lines.append([])
         lines[-1].append(row)
-        bottom = max(bottom, row.rect[3])
+        bottom = max(bottom, row.rect.bottom)
     return [line[0] if len(line) == 1 else Row.of([atom for row in line for atom in row.atoms]) for line in lines]
 
 
@@ -189,7 +189,7 @@ def _in_paragraphs(outside: list[Row], lines: list[Row], numbers: Sequence[Row])
 
 
 def _shares_paragraph(prose: Row, line: Row) -> bool:
-    gap, indent = -shared_height(prose.rect, line.rect) / line.em, abs(line.rect[0] - prose.rect[0]) / line.em
+    gap, indent = -shared_height(prose.rect, line.rect) / line.em, abs(line.rect.left - prose.rect.left) / line.em
     if gap < -_SIDE_BY_SIDE and shared_width(prose.rect, line.rect) < line.em:
         return shared_width(prose.rect, line.rect) > -QUAD * line.em  # side by side
     return indent < _INDENT and gap < _LINE_GAP

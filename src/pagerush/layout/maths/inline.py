@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.layout.maths.atoms import Atom, Span, has_mathematics
 from pagerush.layout.maths.latex import (
@@ -173,5 +174,5 @@ def _part(word: Word, start: int, end: int) -> list[Word]:
         return []
     left, top, right, bottom = word.box
     step = (right - left) / (length := len(word.text.rstrip()))
-    box = left + step * start, top, left + step * min(end, length), bottom
+    box = Rect(left + step * start, top, left + step * min(end, length), bottom)
     return [word._replace(text=word.text[start:end], box=box, x=word.x + step * start)]

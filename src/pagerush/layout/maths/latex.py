@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, union
 from pagerush.layout.maths.atoms import Atom
 
 SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their base

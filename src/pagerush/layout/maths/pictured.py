@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagerush.document.blocks import Box
+from pagerush.document.geometry import Box
 from pagerush.ink.patches import Mask, ink, runs
 from pagerush.pages.source import Page
 
@@ -26,7 +26,9 @@ def is_pictured_formula(page: Page, box: Box) -> bool:
     if not above or not below:
         return False
     em = float(np.median([word.size for word in above]))
-    beside = (word for word in words if top < word.y < bottom and left - em < word.box[2] and word.box[0] < right + em)
+    beside = (
+        word for word in words if top < word.y < bottom and left - em < word.box.right and word.box.left < right + em
+    )
     if not _LOWEST * em <= bottom - top <= _TALLEST * em or sum(len(w.text.strip()) for w in beside) > _LONGEST_NUMBER:
         return False
     crop = page.image.crop(box).convert("RGB")

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from pagerush.document.geometry import shared_height, union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, shared_height, union
 from pagerush.layout.maths.atoms import Atom
 from pagerush.layout.maths.inline import TIGHT
 from pagerush.layout.maths.latex import SCRIPT_SIZE, main_atom, rect_of
@@ -39,7 +38,9 @@ class Row:
 def strays_of(lines: list[Row], loose: Sequence[Row]) -> list[Row]:
     """The rows that reach into a formula and were not understood as part of it, such as those of a determinant."""
     rect, em = union(line.rect for line in lines), lines[0].em
-    within = (row for row in loose if rect[0] - TIGHT * em < row.rect[0] and row.rect[2] < rect[2] + TIGHT * em)
+    within = (
+        row for row in loose if rect.left - TIGHT * em < row.rect.left and row.rect.right < rect.right + TIGHT * em
+    )
     return [row for row in within if -shared_height(row.rect, rect) < (TIGHT if row.prose else _STRAY_GAP) * em]
 
 

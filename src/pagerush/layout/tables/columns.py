@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, lines_of
 from pagerush.layout.tables.rulings import Segment, collinear, covered
 
@@ -51,8 +51,8 @@ def ruled_dividers(rules: Sequence[Segment], low: float, high: float, em: float)
 
 def find_columns(box: Rect, phrases: Sequence[Phrase], verticals: Sequence[Segment]) -> list[Divider]:
     em = em_of(phrases)
-    walls = [wall for wall in ruled_dividers(verticals, box[0], box[2], em) if _is_wall(wall, box, em)]
-    ruled = without_spacers(walls, box[0], box[2], [p.x for p in phrases], _SPACER * em)
+    walls = [wall for wall in ruled_dividers(verticals, box.left, box.right, em) if _is_wall(wall, box, em)]
+    ruled = without_spacers(walls, box.left, box.right, [p.x for p in phrases], _SPACER * em)
     lines = lines_of(phrases)
     places = [divider.at for divider in ruled]
     gaps = [gap for gap in _gaps(lines, em) if not _holds(places, *gap)]
@@ -92,7 +92,7 @@ def split_at(dividers: Sequence[Divider], phrase: Phrase, alone: bool) -> list[P
     if first == last or len(phrase.words) == 1 or phrase.leader:
         return [phrase]
     words, em = phrase.words, phrase.size
-    spaces = [(before.box[2], after.box[0]) for before, after in pairwise(words)]
+    spaces = [(before.box.right, after.box.left) for before, after in pairwise(words)]
     cuts = {}
     for at, _ in dividers[first:last]:
         near = [(end - start, n) for n, (start, end) in enumerate(spaces, 1) if start - em < at < end + em]
@@ -108,8 +108,8 @@ def split_at(dividers: Sequence[Divider], phrase: Phrase, alone: bool) -> list[P
 
 def _is_wall(divider: Divider, box: Rect, em: float) -> bool:
     """The sides of a few highlighted cells are not."""
-    share = covered(divider.rules, box[1], box[3])
-    return share * (box[3] - box[1]) > em if any(rule.drawn for rule in divider.rules) else share > _SHADED_SIDES
+    share = covered(divider.rules, box.top, box.bottom)
+    return share * box.height > em if any(rule.drawn for rule in divider.rules) else share > _SHADED_SIDES
 
 
 def _at(divider: Divider) -> float:

@@ -65,7 +65,7 @@ def _has_curves(page: Page, table: Candidate) -> bool:
     curves = [box for box in boxes if holds_centre(grid.box, box) and area(box) < _WHOLE_WAY * area(grid.box)]
     tallest = max(bottom - top for top, bottom in pairwise(grid.ys))
     icon = min(max(tallest, _ICON[0] * grid.em), _ICON[1] * grid.em)
-    return any(box[3] - box[1] > icon for box in curves) or len(curves) > 4 * len(table.areas)
+    return any(box.height > icon for box in curves) or len(curves) > 4 * len(table.areas)
 
 
 def _has_bars(page: Page, grid: Grid) -> bool:

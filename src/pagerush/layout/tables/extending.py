@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 from pagerush.layout.tables.columns import find_columns, span_of
 from pagerush.layout.tables.phrases import OVERLAP, Line, Phrase, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Segment
@@ -36,8 +36,8 @@ def is_captioned(box: Rect, phrases: Sequence[Phrase]) -> bool:
     if not (inside := within(phrases, box)):
         return False
     reach = _CAPTION_REACH * em_of(inside)
-    near = within(phrases, (-math.inf, top - reach, math.inf, top)) + within(
-        phrases, (-math.inf, bottom, math.inf, bottom + reach)
+    near = within(phrases, Rect(-math.inf, top - reach, math.inf, top)) + within(
+        phrases, Rect(-math.inf, bottom, math.inf, bottom + reach)
     )
     return any(_TABLE_CAPTION.match(phrase.text) and phrase.left < right and phrase.right > left for phrase in near)
 
@@ -60,16 +60,16 @@ def extended(box: Rect, walls: Sequence[Segment], phrases: Sequence[Phrase], dow
         return box
     step = max(_LEAST_REACH * em, min(_MOST_REACH * em, 1.2 * (bottom - top) / len(lines_of(inside))))
     core = _Core(box, [extent(columns[index])[::2] for index in sorted(columns)], step, em)
-    above = lines_of(within(phrases, (left - em, top - _HEADER_HEIGHT * em, right + em, top)))
+    above = lines_of(within(phrases, Rect(left - em, top - _HEADER_HEIGHT * em, right + em, top)))
     first_line = lines_of(inside)[0]
     taken = core.header(above[::-1], any(phrase.is_value for phrase in first_line[1:]))
-    body = within(phrases, (left, top, right, max(bottom, top + _HEADER_HEIGHT * em)))  # the core may be one band
+    body = within(phrases, Rect(left, top, right, max(bottom, top + _HEADER_HEIGHT * em)))  # the core may be one band
     headed = len(first_line) >= len(columns) and are_headings(first_line, body)
     if taken and (not headed or _are_group_headings(above[::-1], len(taken), first_line)):
-        top = extent(taken[-1])[1] - 0.2 * em
-    if downward and (taken := core.rows(lines_of(within(phrases, (left - em, bottom, right + em, math.inf))))):
-        bottom = extent(taken[-1])[3] + 0.2 * em
-    return left, top, right, bottom
+        top = extent(taken[-1]).top - 0.2 * em
+    if downward and (taken := core.rows(lines_of(within(phrases, Rect(left - em, bottom, right + em, math.inf))))):
+        bottom = extent(taken[-1]).bottom + 0.2 * em
+    return Rect(left, top, right, bottom)
 
 
 def are_headings(line: Line, body: Sequence[Phrase]) -> bool:
@@ -103,12 +103,12 @@ class _Core:
 
     def header(self, lines: Sequence[Line], wanted: bool) -> list[Line]:
         """From the lines above, nearest first. One is `wanted` if the core begins with figures."""
-        taken, count = self._near(lines, self._box[1]), 0
+        taken, count = self._near(lines, self._box.top), 0
         for index, line in enumerate(taken):
             phrase, em = line[0], line[0].size
             close = index > 0 and taken[index - 1][0].y - phrase.y < _LEADING * em
             in_stub = phrase.left < self._columns[0][1]
-            title = abs(2 * phrase.x - self._box[0] - self._box[2]) < 2 * em and len(self._touched(phrase)) != 1
+            title = abs(2 * phrase.x - self._box.left - self._box.right) < 2 * em and len(self._touched(phrase)) != 1
             if len(line) > 1 or _has_company(taken, index):
                 count = index + 1
             elif in_stub or title:
@@ -119,7 +119,7 @@ class _Core:
         return taken[:count]
 
     def rows(self, lines: Sequence[Line]) -> list[Line]:
-        taken, count = self._near(lines, self._box[3]), 0
+        taken, count = self._near(lines, self._box.bottom), 0
         for index, line in enumerate(taken):
             if any(len(self._touched(phrase)) > 1 for phrase in line) or index - count > _LONE_LINES:
                 break
@@ -138,7 +138,7 @@ class _Core:
         reach = 0.75 * self._step
         for index, line in enumerate(lines):
             first, em = line[0], line[0].size
-            outside = first.left < self._box[0] - em or line[-1].right > self._box[2] + em
+            outside = first.left < self._box.left - em or line[-1].right > self._box.right + em
             prose = first.left < self._columns[0][1] and first.right > self._columns[1][0]
             crowded = len(line) > len(self._columns) + 1 or em > _HEADING * self._em
             if abs(first.y - edge) > reach or outside or prose or crowded or is_caption(line):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pagerush.document.blocks import Block, Cell, Reason, Source, Typeset
-from pagerush.document.geometry import area, shared_area, union, whole_pixels
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect, area, shared_area, union, whole_pixels
+from pagerush.document.layer import Word
 from pagerush.layout.tables.candidate import Candidate, Evidence
 from pagerush.layout.tables.columns import MOST_COLUMNS
 from pagerush.layout.tables.doubt import is_in_doubt
@@ -75,7 +75,7 @@ def find_tables(
     for box in skipped:
         if sum(len(line) > 1 for line in lines_of(within(free, box))) > 1:  # two rows of two cells
             over_limit(box)
-    return [tables[box] for box in sorted(tables, key=lambda box: (box[1], box[0]))]
+    return [tables[box] for box in sorted(tables, key=lambda box: (box.top, box.left))]
 
 
 def _is_usable(word: Word) -> bool:
@@ -96,7 +96,7 @@ def _cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) -
     """Whether lines of text run on beyond its sides, as they do around the boxes of links."""
     left, top, right, bottom = box
     margin, own = em_of(inside) / 2, set(inside)
-    level = within(phrases, (-math.inf, top, math.inf, bottom))
+    level = within(phrases, Rect(-math.inf, top, math.inf, bottom))
     cut = sum(phrase not in own and phrase.left < right + margin and phrase.right > left - margin for phrase in level)
     return cut >= max(1, _CUT_LINES * len(lines_of(inside)))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pagerush.document.geometry import grown, union
 from pagerush.document.layer import Graphics, Word
-from pagerush.layout.maths import with_inline_maths
+from pagerush.layout.maths.inline import with_inline_maths
 from pagerush.layout.tables.columns import Span
 from pagerush.layout.tables.grid import Grid
 from pagerush.pages.source import Page
@@ -33,7 +33,11 @@ def with_formulas(page: Page, grid: Grid, words: Sequence[Word]) -> list[Word] |
         read = column
         if any(map(is_maths, column)) and not any(word.angle for word in column):
             left, top, right, bottom = grown(union(word.box for word in column), _BAR_OVERHANG * grid.em)
-            bars = [r for r in page.graphics.rules if left < r[0] and r[2] < right and top < r[1] and r[3] < bottom]
+            bars = [
+                r
+                for r in page.graphics.rules
+                if left < r.left and r.right < right and top < r.top and r.bottom < bottom
+            ]
             read = with_inline_maths(replace(page, graphics=Graphics(bars)), column)
         merged += read
         changed |= read != column

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pagerush.document.geometry import grown
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, grown
 from pagerush.layout.tables.columns import (
     Divider,
     Span,
@@ -45,11 +44,11 @@ class Grid:
 
     @property
     def xs(self) -> list[float]:
-        return [self.box[0], *(divider.at for divider in self.columns), self.box[2]]
+        return [self.box.left, *(divider.at for divider in self.columns), self.box.right]
 
     @property
     def ys(self) -> list[float]:
-        return [self.box[1], *(divider.at for divider in self.rows), self.box[3]]
+        return [self.box.top, *(divider.at for divider in self.rows), self.box.bottom]
 
     @property
     def walled(self) -> bool:
@@ -79,7 +78,7 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     if (len(rows) + 1) * (len(columns) + 1) > _MOST_SLOTS:
         return None
     sides = (between(rulings.vertical, x - em / 2, x + em / 2) for x in box[::2])
-    framed = all(covered([rule for rule in side if rule.drawn], box[1], box[3]) > _FULL_RULE for side in sides)
+    framed = all(covered([rule for rule in side if rule.drawn], box.top, box.bottom) > _FULL_RULE for side in sides)
     return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, framed)
 
 
@@ -110,18 +109,18 @@ def _row_rules(
     box: Rect, rules: Sequence[Segment], columns: Sequence[Divider], phrases: Sequence[Phrase], em: float
 ) -> list[Divider]:
     """Between ruled columns, a line parts rows only if it reaches from one to the next."""
-    walls = [Divider(box[0]), *(divider for divider in columns if divider.rules), Divider(box[2])]
+    walls = [Divider(box.left), *(divider for divider in columns if divider.rules), Divider(box.right)]
 
     by_height = sorted(phrases, key=lambda phrase: phrase.y)
 
     def reaches(rule: Segment) -> bool:
         if not _are_walls(columns):
-            near = within(by_height, (box[0], rule.at - em, box[2], rule.at + em))
+            near = within(by_height, Rect(box.left, rule.at - em, box.right, rule.at + em))
             return rule.end - rule.start > _SHORTEST_RULE * em and not any(_is_part_of(phrase, rule) for phrase in near)
         return sum(rule.start - _REACH * em <= wall.at <= rule.end + _REACH * em for wall in walls) >= 2
 
-    dividers = ruled_dividers([rule for rule in rules if reaches(rule)], box[1], box[3], em)
-    return without_spacers(dividers, box[1], box[3], [phrase.y for phrase in phrases], em)
+    dividers = ruled_dividers([rule for rule in rules if reaches(rule)], box.top, box.bottom, em)
+    return without_spacers(dividers, box.top, box.bottom, [phrase.y for phrase in phrases], em)
 
 
 def _is_part_of(phrase: Phrase, rule: Segment) -> bool:
@@ -155,7 +154,7 @@ def _header_bands(box: Rect, ruled: Sequence[Divider], bands: Sequence[Sequence[
         lines += band
         if len(lines) > 2 * _HEADER_LINES or len(band) > _HEADER_LINES + 2 or _holds_data(band):
             return count - 1 if len(lines) - len(band) <= _HEADER_LINES else 0
-        if not divider.rules or (covered(divider.rules, box[0], box[2]) > _FULL_RULE and sum(map(len, lines)) > 1):
+        if not divider.rules or (covered(divider.rules, box.left, box.right) > _FULL_RULE and sum(map(len, lines)) > 1):
             return count
     return 0
 
@@ -202,4 +201,4 @@ def _are_figures(rows: Sequence[Row], least: int) -> bool:
 def _cut(above: Row, below: Row) -> Divider:
     upper, lower = above[-1], below[0]
     last, first = max(phrase.y for phrase in upper), min(phrase.y for phrase in lower)
-    return Divider(min(max((extent(upper)[3] + extent(lower)[1]) / 2, last + 0.01), first - 0.01))
+    return Divider(min(max((extent(upper).bottom + extent(lower).top) / 2, last + 0.01), first - 0.01))

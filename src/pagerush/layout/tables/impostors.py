@@ -87,7 +87,7 @@ def _is_under_a_running_header(page: Page, table: Candidate) -> bool:
     """Whether its first row is the page's number and title, and its only rule the one under those."""
     first, floors = table.rows[0], sum(bool(divider.rules) for divider in table.grid.rows)
     numbered = 1 < len(first) <= 3 and sum(cell.text.isdecimal() for cell in (first[0], first[-1])) == 1
-    return numbered and floors <= 1 and table.grid.box[1] < _TOP_MARGIN * page.image.height
+    return numbered and floors <= 1 and table.grid.box.top < _TOP_MARGIN * page.image.height
 
 
 def _is_prose(table: Candidate) -> bool:

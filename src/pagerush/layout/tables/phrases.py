@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Self
 
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect, union
+from pagerush.document.layer import Word
 from pagerush.layout.tables.rulings import Segment, between
 from pagerush.layout.text.lines import ASCENT, DESCENT
 
@@ -53,7 +53,7 @@ class Phrase:
 
     @property
     def rect(self) -> Rect:
-        return self.left, self.top, self.right, self.bottom
+        return Rect(self.left, self.top, self.right, self.bottom)
 
     @property
     def x(self) -> float:
@@ -107,8 +107,8 @@ def lines_of(phrases: Iterable[Phrase]) -> list[Line]:
 
 def within(phrases: Sequence[Phrase], box: Rect) -> list[Phrase]:
     """Those of the phrases, sorted by `y`, whose centres are in the box."""
-    level = phrases[bisect_left(phrases, box[1], key=_height) : bisect_right(phrases, box[3], key=_height)]
-    return [phrase for phrase in level if box[0] <= phrase.x <= box[2]]
+    level = phrases[bisect_left(phrases, box.top, key=_height) : bisect_right(phrases, box.bottom, key=_height)]
+    return [phrase for phrase in level if box.left <= phrase.x <= box.right]
 
 
 def is_sideways(word: Word) -> bool:
@@ -138,13 +138,13 @@ def _text(words: Sequence[Word]) -> str:
 
 def _follows(last: Word, word: Word, verticals: Sequence[Segment]) -> bool:
     if (word.angle and is_sideways(word)) or (last.angle and is_sideways(last)):
-        gap = max(word.box[1] - last.box[3], last.box[1] - word.box[3])
-        return word.angle == last.angle and abs(word.box[0] - last.box[0]) < word.size / 2 > gap
+        gap = max(word.box.top - last.box.bottom, last.box.top - word.box.bottom)
+        return word.angle == last.angle and abs(word.box.left - last.box.left) < word.size / 2 > gap
     em = max(last.size, word.size)
     shift = _SCRIPT_SHIFT if min(last.size, word.size) < 0.9 * em else _SAME_LINE
     if abs(word.baseline - last.baseline) > shift * em:
         return False
-    start, end = min(last.box[2], word.box[2]), max(last.box[0], word.box[0])
+    start, end = min(last.box.right, word.box.right), max(last.box.left, word.box.left)
     if end - start > (_MONOSPACE_GAP if last.monospace or word.monospace else _GAP) * em:
         return False
     if word.tags != last.tags and tag(word, "TD", "TH") != tag(last, "TD", "TH"):

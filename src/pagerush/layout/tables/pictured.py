@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.blocks import common
-from pagerush.document.geometry import area, grown, union, whole_pixels
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect, area, common, grown, union, whole_pixels
+from pagerush.document.layer import Word
 from pagerush.layout.tables.rulings import Segment, collinear, is_finite, joined, point
 from pagerush.pages.source import Page
 
@@ -30,12 +29,12 @@ def pictured_rules(page: Page, words: Sequence[Word]) -> list[Rect]:
     if holds.any(1).sum() < _LEAST_WORDS:
         return []
     around = grown(union(pictures[index] for index in holds.any(0).nonzero()[0]), 2)
-    left, top, right, bottom = common(whole_pixels(around), (0, 0, *page.image.size))
+    left, top, right, bottom = common(whole_pixels(around), Rect(0, 0, *page.image.size))
     if min(right - left, bottom - top) < _LENGTH * point(page):
         return []
     grey = np.asarray(page.image.crop((left, top, right, bottom)).convert("L"), np.int16)
-    rules = [(left + a, top + at, left + b, top + at) for at, a, b in _edges(grey, point(page))]
-    rules += [(left + at, top + a, left + at, top + b) for at, a, b in _edges(grey.T, point(page))]
+    rules = [Rect(left + a, top + at, left + b, top + at) for at, a, b in _edges(grey, point(page))]
+    rules += [Rect(left + at, top + a, left + at, top + b) for at, a, b in _edges(grey.T, point(page))]
     return rules if len(rules) < _MOST_EDGES else []
 
 

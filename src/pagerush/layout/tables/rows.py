@@ -79,7 +79,7 @@ class RowFinder:
         left, right = self._extents.get(first, (above.left,))[0], self._extents.get(last, (0, above.right))[1]
         word = below.words[0].box
         is_sentence = above.bold == below.bold and not above.text.endswith(":") and not above.leader
-        return is_sentence and above.right - above.left + word[2] - word[0] + _SLACK * self._em > right - left
+        return is_sentence and above.right - above.left + word.right - word.left + _SLACK * self._em > right - left
 
     def _leading_within_cells(self, bands: Sequence[Sequence[Line]]) -> float | None:
         """In a table whose rows are padded, the step between two lines below which they are in one row."""

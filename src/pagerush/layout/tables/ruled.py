@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pagerush.document.geometry import area, union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, area, union
 from pagerush.layout.tables.columns import find_columns
 from pagerush.layout.tables.extending import extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, within
@@ -53,11 +52,11 @@ def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float, skip
         if len(lattice.vertical) > 1 and len(lattice.horizontal) > 2:
             frames.append(lattice)
     lines = [line for group in collinear(loose, unit) for line in _whole_rules(group, em)]
-    bars += [_Bar((line.start, line.at, line.end, line.at)) for line in lines]
-    bars = sorted((bar for bar in bars if bar.box[2] - bar.box[0] > _NARROWEST * em), key=lambda bar: -area(bar.box))
+    bars += [_Bar(Rect(line.start, line.at, line.end, line.at)) for line in lines]
+    bars = sorted((bar for bar in bars if bar.box.width > _NARROWEST * em), key=lambda bar: -area(bar.box))
     if rest := bars[_MOST_BARS:]:
         skip(union(bar.box for bar in rest))
-    bars = sorted(bars[:_MOST_BARS], key=lambda bar: bar.box[1])
+    bars = sorted(bars[:_MOST_BARS], key=lambda bar: bar.box.top)
     fullest = sorted(_stacks(bars, em), key=lambda stack: (not any(bar.walls for bar in stack), -len(stack)))
     # A lattice by itself costs nothing to search.
     searched = fullest[:_MOST_STACKS] + [
@@ -68,7 +67,7 @@ def ruled_regions(rulings: Rulings, phrases: Sequence[Phrase], unit: float, skip
             skip(union(bar.box for bar in stack))
     stacks = [run for stack in searched for run in _runs(stack, bars, phrases, em)]
     found = [_Bar(union(bar.box for bar in run), sorted(wall for bar in run for wall in bar.walls)) for run in stacks]
-    for box, walls in sorted(found, key=lambda bar: (not bar.walls, bar.box[0] - bar.box[2], -area(bar.box))):
+    for box, walls in sorted(found, key=lambda bar: (not bar.walls, bar.box.left - bar.box.right, -area(bar.box))):
         yield region_at(extended(box, walls, phrases), rulings, walls)
     yield from (Region(frame.box, frame) for frame in frames)
 
@@ -117,7 +116,7 @@ def _runs(stack: Sequence[_Bar], bars: Sequence[_Bar], phrases: Sequence[Phrase]
     """Parts a stack wherever something other than a table's rows lies between two bars."""
     run = [stack[0]]
     for above, below in pairwise(stack):
-        band = above.box[0], above.box[3], above.box[2], below.box[1]
+        band = Rect(above.box.left, above.box.bottom, above.box.right, below.box.top)
         margins = len(stack) == 2 and band[3] - band[1] > _PAGE_HEIGHT * em
         if not margins and _is_tabular(band, phrases, em, run, below) and not _holds_a_table(band, bars, phrases, em):
             run.append(below)
@@ -132,20 +131,20 @@ def _holds_a_table(band: Rect, bars: Sequence[_Bar], phrases: Sequence[Phrase], 
     left, top, right, bottom = band
     level = bars[bisect_right(bars, top, key=_top) : bisect_left(bars, bottom, key=_top)]
     # A rule that stops short of the first column only is this table's own, beside a label that spans rows.
-    inner = [bar for bar in level if left - em < bar.box[0] and bar.box[2] < right + (em if bar.walls else -em)]
+    inner = [bar for bar in level if left - em < bar.box.left and bar.box.right < right + (em if bar.walls else -em)]
     if not inner or not (lines := [line for line in lines_of(within(phrases, band)) if len(line) > 1]):
         return False
     around = (
         bar
         for bar in inner
-        if sum(bar.box[0] - em < line[0].left and line[-1].right < bar.box[2] + em for line in lines) == len(lines)
-        or (bar.walls and bar.box[3] - bar.box[1] > 2 * em)
+        if sum(bar.box.left - em < line[0].left and line[-1].right < bar.box.right + em for line in lines) == len(lines)
+        or (bar.walls and bar.box.height > 2 * em)
     )
     return sum(1 + bool(bar.walls) for bar in around) > 1 and len(lines) > 1
 
 
 def _top(bar: _Bar) -> float:
-    return bar.box[1]
+    return bar.box.top
 
 
 def _runs_across(line: Line, left: float, right: float) -> bool:
@@ -166,7 +165,7 @@ def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[
     inside, height = within(phrases, band), bottom - top
     closed = bool(run[-1].walls and below.walls)
     if not inside:
-        last = run[-1].box[1] - run[-2].box[3] if len(run) > 1 else 0
+        last = run[-1].box.top - run[-2].box.bottom if len(run) > 1 else 0
         return height < 0.6 * em or (not closed and height < _BLANK * em and abs(height - last) < 0.3 * em)
     if any(phrase.left < left - em or phrase.right > right + em for phrase in inside):
         return False
@@ -187,6 +186,6 @@ def _is_tabular(band: Rect, phrases: Sequence[Phrase], em: float, run: Sequence[
         return not any(len(line) == 1 and line[0].size > _HEADING * em_of(inside) for line in lines)
     if len(lines) == 1:  # a section's name, or a row with one cell filled
         return height < _SECTION_ROW[closed] * lines[0][0].size and lines[0][0].size < _HEADING * em
-    under_header = len(run) > 1 and run[-1].box[1] - run[-2].box[3] < _HEADER_HEIGHT * em
-    narrow = extent(inside)[2] - extent(inside)[0] < 0.5 * (right - left)
+    under_header = len(run) > 1 and run[-1].box.top - run[-2].box.bottom < _HEADER_HEIGHT * em
+    narrow = extent(inside).right - extent(inside).left < 0.5 * (right - left)
     return narrow and (len(lines) <= 3 or under_header) and not closed

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, union
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 # In points.
@@ -46,8 +45,8 @@ class Rulings(NamedTuple):
 
     @property
     def box(self) -> Rect:
-        across = [(line.start, line.at, line.end, line.at) for line in self.horizontal]
-        return union(across + [(line.at, line.start, line.at, line.end) for line in self.vertical])
+        across = [Rect(line.start, line.at, line.end, line.at) for line in self.horizontal]
+        return union(across + [Rect(line.at, line.start, line.at, line.end) for line in self.vertical])
 
 
 def point(page: Page) -> float:
@@ -64,13 +63,13 @@ def rulings_of(page: Page, more: Iterable[Rect], skip: Skip) -> Rulings:
         else:
             vertical.append(Segment((left + right) / 2, top, bottom))
     boxes = dict.fromkeys(shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled)
-    shades = [box for box in boxes if is_finite(box) and min(box[2] - box[0], box[3] - box[1]) >= _SHORTEST * unit]
+    shades = [box for box in boxes if is_finite(box) and min(box.width, box.height) >= _SHORTEST * unit]
     if rest := shades[_MOST_SHADES:]:
         skip(union(rest))
     if shades := shades[:_MOST_SHADES]:
         pixels = np.asarray(page.image)
-        horizontal += _shown([(box[side], box[0], box[2]) for box in shades for side in (1, 3)], pixels, unit)
-        upright = [(box[side], box[1], box[3]) for box in shades for side in (0, 2)]
+        horizontal += _shown([(box[side], box.left, box.right) for box in shades for side in (1, 3)], pixels, unit)
+        upright = [(box[side], box.top, box.bottom) for box in shades for side in (0, 2)]
         vertical += _shown(upright, pixels.swapaxes(0, 1), unit)
     horizontal, vertical = _merged(horizontal, unit), _merged(vertical, unit)
     if max(len(horizontal), len(vertical)) > _MOST_SEGMENTS:

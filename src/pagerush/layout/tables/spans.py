@@ -201,7 +201,7 @@ class _Slots:
 
     def _heads_its_row(self, label: Area) -> bool:
         beside = self._beside(label)
-        return bool(beside) and abs(extent(beside)[1] - extent(label.phrases)[1]) < _LEVEL * self.grid.em
+        return bool(beside) and abs(extent(beside).top - extent(label.phrases).top) < _LEVEL * self.grid.em
 
     def _is_amid(self, label: Area, first: Area, last: Area) -> bool:
         if first is last or not (self._beside(first) and self._beside(last)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.layout.tables.phrases import Phrase, is_sideways
 from pagerush.layout.text.spelling import Spelling, spell_words
@@ -17,5 +18,5 @@ def spell_cell(phrases: Iterable[Phrase], known: frozenset[str]) -> Spelling:
 def upright(word: Word) -> Word:
     """A sideways word as it would lie if the page were turned for it."""
     left, top, right, bottom = word.box
-    box = (-bottom, left, -top, right) if word.angle > 180 else (top, -right, bottom, -left)
-    return word._replace(box=box, baseline=box[3] - 0.2 * word.size, angle=0)
+    box = Rect(-bottom, left, -top, right) if word.angle > 180 else Rect(top, -right, bottom, -left)
+    return word._replace(box=box, baseline=box.bottom - 0.2 * word.size, angle=0)

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from pagerush.document.geometry import grown, shared_width, union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, grown, shared_width, union
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
 from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, tag
 
@@ -42,7 +41,7 @@ def _by_column(rows: Sequence[list[Phrase]]) -> list[list[Phrase]]:
     parts, box = [list(rows[0])], extent(rows[0])
     for before, row in pairwise(rows):
         own = extent(row)
-        if own[1] <= extent(before)[1] and shared_width(own, box) <= 0:
+        if own.top <= extent(before).top and shared_width(own, box) <= 0:
             parts.append([])
             box = own
         parts[-1] += row
@@ -66,11 +65,13 @@ def _lanes(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
     """The phrases of each column of the page, as its prose shows them."""
     left, _, right, _ = extent(phrases)
     em = em_of(phrases)
-    paragraphs = [p for p in _paragraphs(phrases, em) if _LANE[0] < (p[2] - p[0]) / (right - left) < _LANE[1]]
-    sides = {(round(x / em), side): x for p in paragraphs for side, x in enumerate((p[0] - em / 2, p[2] + em / 2))}
+    paragraphs = [p for p in _paragraphs(phrases, em) if _LANE[0] < (p.right - p.left) / (right - left) < _LANE[1]]
+    sides = {(round(x / em), side): x for p in paragraphs for side, x in enumerate((p.left - em / 2, p.right + em / 2))}
     keys: dict[Phrase, list[tuple[float, float, bool]]] = {phrase: [] for phrase in phrases}
     for gutter in [x for x in sides.values() if left + 4 * em < x < right - 4 * em][:_MOST_GUTTERS]:
-        beside = [(p[1] + p[3]) / 2 for p in paragraphs if min(abs(p[0] - gutter), abs(p[2] - gutter)) < 2 * em]
+        beside = [
+            (p.top + p.bottom) / 2 for p in paragraphs if min(abs(p.left - gutter), abs(p.right - gutter)) < 2 * em
+        ]
         stops = [-math.inf, *(phrase.y for phrase in phrases if phrase.left < gutter < phrase.right), math.inf]
         clear = {bisect_left(stops, y) for y in beside}
         for phrase in phrases:

@@ -29,7 +29,7 @@ def with_fixed_pitch(words: list[Word]) -> list[Word]:
     for word in words:
         if not word.monospace and word.size and word.visibility == "visible" and word.text.isascii():
             text = word.text.strip()
-            samples[word.font][text] = (word.box[2] - word.box[0]) / len(text) / word.size
+            samples[word.font][text] = word.box.width / len(text) / word.size
     fixed = {font for font, advances in samples.items() if _is_fixed(advances)}
     return [word._replace(monospace=True) if word.font in fixed else word for word in words] if fixed else words
 
@@ -76,14 +76,14 @@ def _is_near(before: Part, after: Part) -> bool:
     em = after.style.size
     return (
         shared_height(before.rect, after.rect) > -_WIDEST_GAP * em
-        and after.rect[3] > before.rect[1]
+        and after.rect.bottom > before.rect.top
         and abs(before.style.size - em) < 0.1 * em
     )
 
 
 def listing_text(lines: Sequence[Line]) -> str:
     words = [word for line in lines for word in line.words]
-    advance = median((word.box[2] - word.box[0]) / len(word.text.strip()) for word in words) or 1
+    advance = median(word.box.width / len(word.text.strip()) for word in words) or 1
     pitches = [lower.baseline - upper.baseline for upper, lower in pairwise(lines)]
     pitch = min(max(min(pitches, default=0), lines[0].size), 1.6 * lines[0].size)
     left = min(line.left for line in lines)
@@ -96,7 +96,7 @@ def listing_text(lines: Sequence[Line]) -> str:
 def _spaced(line: Line, left: float, advance: float) -> str:
     pieces, right = [], left
     for word in line.words:
-        gap = (word.box[0] - right) / advance
+        gap = (word.box.left - right) / advance
         pieces += [" " * min(max(round(gap), gap > 0.4), _MOST_SPACES), written(word)]
-        right = word.box[2]
+        right = word.box.right
     return "".join(pieces)

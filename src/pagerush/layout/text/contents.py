@@ -50,7 +50,7 @@ def _is_entry(line: Line) -> bool:
     last = line.words[-1]
     if not (last.text.rstrip()[-1:].isdigit() or last.text.rstrip()[-1:] in "ivxlc"):
         return False
-    apart = len(line.words) > 1 and last.box[0] - line.words[-2].box[2] > _GAP * line.size
+    apart = len(line.words) > 1 and last.box.left - line.words[-2].box.right > _GAP * line.size
     text = plain(line)
     return bool(_LEADER.search(text[-24:]) or (apart and _PAGE_NUMBER.fullmatch(last.text.strip()))) and any(
         map(str.isalpha, text)

@@ -4,8 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 
-from pagerush.document.geometry import shared_width, union
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, shared_width, union
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 
@@ -20,20 +19,20 @@ def mark_footnotes(
     """`over_limit` is told where notes may have been left as text."""
 
     def is_small(part: Part) -> bool:
-        return part.label == "text" and part.style.size < _SMALLER * em and part.rect[3] >= height / 2
+        return part.label == "text" and part.style.size < _SMALLER * em and part.rect.bottom >= height / 2
 
-    upwards, rules = sorted(parts, key=lambda part: -part.rect[3]), sorted(rules, key=itemgetter(3))
+    upwards, rules = sorted(parts, key=lambda part: -part.rect.bottom), sorted(rules, key=itemgetter(3))
     if rest := [part.rect for part in upwards[_MOST_PARTS:] if is_small(part) and _is_marked(part)]:
         over_limit(union(rest))
     lowest = upwards[:_MOST_PARTS]
     others = [part for part in lowest if not is_small(part) and part.label != "page_footer"]
-    others = [part for part in others if part.rect[1] < 0.9 * height]  # a footer that is printed only once
+    others = [part for part in others if part.rect.top < 0.9 * height]  # a footer that is printed only once
     notes: list[Part] = []
     for part in filter(is_small, reversed(lowest)):
         if any(_lies_over(part, other) for other in others):
             continue
-        marked = _is_marked(part) and part.rect[1] < 0.95 * height
-        continues = any(_lies_over(note, part) and part.rect[1] - note.rect[3] < part.style.size for note in notes)
+        marked = _is_marked(part) and part.rect.top < 0.95 * height
+        continues = any(_lies_over(note, part) and part.rect.top - note.rect.bottom < part.style.size for note in notes)
         if marked or continues or (part.is_prose and _under_rule(part, rules)):
             notes.append(part)
             part.label = "footnote"
@@ -44,7 +43,7 @@ def _is_marked(part: Part) -> bool:
 
 
 def _lies_over(upper: Part, lower: Part) -> bool:
-    return lower.rect[1] > upper.rect[1] and shared_width(upper.rect, lower.rect) > 0
+    return lower.rect.top > upper.rect.top and shared_width(upper.rect, lower.rect) > 0
 
 
 def _under_rule(part: Part, rules: Sequence[Rect]) -> bool:
@@ -52,4 +51,4 @@ def _under_rule(part: Part, rules: Sequence[Rect]) -> bool:
     left, top, right, _ = part.rect
     reach = _RULE_REACH * part.style.size
     above = rules[bisect_right(rules, top - reach, key=itemgetter(3)) : bisect_left(rules, top, key=itemgetter(3))]
-    return any(abs(rule[0] - left) < 2 * reach and reach < rule[2] - rule[0] < (right - left) / 2 for rule in above)
+    return any(abs(rule.left - left) < 2 * reach and reach < rule.width < (right - left) / 2 for rule in above)

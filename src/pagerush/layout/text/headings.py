@@ -63,11 +63,11 @@ def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
     candidates |= {part for part, under in pairwise(parts) if _is_name_in_code(part, under, body)}
     if page.number == 1:
         bylines = {
-            round(part.rect[1])
+            round(part.rect.top)
             for part, under in pairwise(parts)
             if part in candidates and _is_byline(part, under, body)
         }
-        candidates = {part for part in candidates if round(part.rect[1]) not in bylines}
+        candidates = {part for part in candidates if round(part.rect.top) not in bylines}
     tagged = {part for part in candidates if tagged_level(part.lines)}
     marked: list[Part] = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
@@ -105,7 +105,7 @@ def _is_byline(part: Part, under: Part, body: Style) -> bool:
     """Names straight over an affiliation. Whatever is level with them names another author."""
     words = part.text.split()
     are_names = len(words) > 1 and not part.style.capitals and all(word[0].isupper() or word == "and" for word in words)
-    is_close = 0 < under.rect[1] - part.rect[3] < part.style.size < MUCH_LARGER * body.size
+    is_close = 0 < under.rect.top - part.rect.bottom < part.style.size < MUCH_LARGER * body.size
     return are_names and is_close and not under.is_prose and bool(_AFFILIATION.search(under.text))
 
 

@@ -32,7 +32,8 @@ def mark_items(parts: Sequence[Part]) -> None:
             previous
             and indents
             and (
-                part.rect[1] < previous.rect[3] - first.size or shared_width(part.rect, previous.rect) < -4 * first.size
+                part.rect.top < previous.rect.bottom - first.size
+                or shared_width(part.rect, previous.rect) < -4 * first.size
             )
         ):
             indents = [indent]  # in a new column

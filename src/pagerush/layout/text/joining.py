@@ -51,7 +51,7 @@ def _with_stray_scripts(lines: list[Line]) -> list[Line]:
             level = line.top < small.baseline < line.bottom + 0.15 * line.size
             is_script = 0.3 * line.size < small.size < 0.85 * line.size or _is_note_mark(small, line)
             if touches and level and is_script and line not in strays:
-                line.words = sorted(line.words + small.words, key=lambda word: word.box[0])
+                line.words = sorted(line.words + small.words, key=lambda word: word.box.left)
                 line.left, line.right = min(line.left, small.left), max(line.right, small.right)
                 strays.add(small)
                 break

@@ -32,8 +32,8 @@ def split_line_numbers(words: list[Word], page: Page) -> tuple[list[Word], list[
     columns = [
         column
         for side in (
-            [w for w in numbers if w.box[2] < _MARGIN * width],
-            [w for w in numbers if w.box[0] > (1 - _MARGIN) * width],
+            [w for w in numbers if w.box.right < _MARGIN * width],
+            [w for w in numbers if w.box.left > (1 - _MARGIN) * width],
         )
         for column in _counting_columns(side)
     ]
@@ -53,8 +53,8 @@ def split_line_numbers(words: list[Word], page: Page) -> tuple[list[Word], list[
 def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
     """Numbers that lie one under another and count up evenly."""
     columns: list[list[Word]] = []
-    for word in sorted(numbers, key=lambda word: word.box[0]):
-        if not columns or word.box[0] > columns[-1][0].box[0] + 1.3 * word.size:
+    for word in sorted(numbers, key=lambda word: word.box.left):
+        if not columns or word.box.left > columns[-1][0].box.left + 1.3 * word.size:
             columns.append([])
         columns[-1].append(word)
     for column in columns:
@@ -69,8 +69,10 @@ def _lies_in_margin(column: Sequence[Word], words: Sequence[Word], page: Page) -
     """Unlike a list's or a table's numbers, which have a title or a header over them, or rules between them."""
     left, top, right, bottom = union(word.box for word in column)
     edge = _EDGE * page.image.height
-    across = (w for w in words if w.box[0] < right and left < w.box[2] and edge < w.baseline < page.image.height - edge)
-    rules = sum(rule[0] < left and right < rule[2] and top < rule[1] < bottom for rule in page.graphics.rules)
+    across = (
+        w for w in words if w.box.left < right and left < w.box.right and edge < w.baseline < page.image.height - edge
+    )
+    rules = sum(rule.left < left and right < rule.right and top < rule.top < bottom for rule in page.graphics.rules)
     return 2 * rules < len(column) and all(word.text.strip().isdecimal() for word in across)
 
 
@@ -89,11 +91,11 @@ def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
     for number in column:
         first = bisect_left(by_baseline, number.baseline - 0.6 * number.size, key=lambda word: word.baseline)
         last = bisect_right(by_baseline, number.baseline + 0.6 * number.size, key=lambda word: word.baseline)
-        row = sorted(by_baseline[first : min(last, first + 100)], key=lambda word: word.box[0])
+        row = sorted(by_baseline[first : min(last, first + 100)], key=lambda word: word.box.left)
         if len(row) > 1:
             rows.append([word for word in row if word is not number] if number in (row[0], row[-1]) else [])
             before, after = row[:2] if number is row[0] else row[-2:]
-            near += after.box[0] - before.box[2] < _SPACE * number.size
+            near += after.box.left - before.box.right < _SPACE * number.size
     units = Counter(row[0].text.strip() for row in rows if row and row[0].text[0].islower())
     if 2 * near > len(rows) or 2 * max(units.values(), default=0) > len(rows):  # they are quantities
         return False
@@ -107,9 +109,9 @@ def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
 
 def _wrapped(rows: Sequence[Sequence[Word]]) -> float:
     """The share of the lines that the column's width has broken. A list's items end by themselves."""
-    right = max(row[-1].box[2] for row in rows if row)
+    right = max(row[-1].box.right for row in rows if row)
     full = [
-        upper[-1].box[2] + _SPACE * lower[0].size + lower[0].box[2] - lower[0].box[0] > right
+        upper[-1].box.right + _SPACE * lower[0].size + lower[0].box.right - lower[0].box.left > right
         for upper, lower in pairwise(rows)
         if upper and lower and lower[0].text[0].islower()
     ]
@@ -136,7 +138,7 @@ def _numbers_paper(column: Sequence[Word], rows: Sequence[Sequence[Word]]) -> bo
 
 def _is_continuous(row: Sequence[Word]) -> bool:
     """One gutter at most, and no leader, unlike a row of a table or of the contents."""
-    gaps = sum(after.box[0] - before.box[2] > before.size for before, after in pairwise(row))
+    gaps = sum(after.box.left - before.box.right > before.size for before, after in pairwise(row))
     return (
         gaps <= (len(row) > 2 * _PROSE_WORDS)
         and not row[-1].text.rstrip().endswith("..")

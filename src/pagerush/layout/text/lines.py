@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from pagerush.document.geometry import union
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect, union
+from pagerush.document.layer import Word
 
 ASCENT, DESCENT = 0.8, 0.2  # of a typical font. Those that fonts declare vary too much to compare lines by.
 _SCRIPT_SHIFT = 0.62  # a superscript rises by half an em at most, and the next line is an em away or more
@@ -29,10 +29,10 @@ class Line:
 
     @classmethod
     def of(cls, words: Iterable[Word], position: int = 0) -> Self:
-        placed = sorted(words, key=lambda word: word.box[0])
+        placed = sorted(words, key=lambda word: word.box.left)
         main = _main_word(placed)
-        right = max(word.box[2] for word in placed)
-        return cls(placed, placed[0].box[0], right, main.baseline, main.size or 1, position)
+        right = max(word.box.right for word in placed)
+        return cls(placed, placed[0].box.left, right, main.baseline, main.size or 1, position)
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
@@ -56,7 +56,7 @@ class Line:
     @property
     def rect(self) -> Rect:
         """One em tall."""
-        return self.left, self.top, self.right, self.bottom
+        return Rect(self.left, self.top, self.right, self.bottom)
 
     @property
     def box(self) -> Rect:
@@ -103,18 +103,18 @@ def _chains(words: Iterable[Word]) -> Iterator[list[Word]]:
     for word in words:
         em = max(size, word.size)
         shift = _SCRIPT_SHIFT if min(size, word.size) < 0.9 * em else _SAME_BASELINE
-        follows = -_BACKSTEP * em <= word.box[0] - right <= _WORD_GAP * em
-        precedes = -0.3 * em <= left - word.box[2] <= _WORD_GAP * em  # right-to-left text
+        follows = -_BACKSTEP * em <= word.box.left - right <= _WORD_GAP * em
+        precedes = -0.3 * em <= left - word.box.right <= _WORD_GAP * em  # right-to-left text
         drop_cap = len(chain) == 1 and size > DROP_CAP * word.size and len(chain[0].text.strip()) <= 2
         if chain and (follows or precedes) and abs(word.baseline - baseline) <= shift * em and not drop_cap:
             chain.append(word)
-            left, right = min(left, word.box[0]), max(right, word.box[2])
+            left, right = min(left, word.box.left), max(right, word.box.right)
             if word.size > 1.05 * size:
                 baseline, size = word.baseline, word.size
         else:
             if chain:
                 yield chain
-            chain, left, right, baseline, size = [word], word.box[0], word.box[2], word.baseline, word.size
+            chain, left, right, baseline, size = [word], word.box.left, word.box.right, word.baseline, word.size
     if chain:
         yield chain
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pagerush.document.blocks import Label
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect
 from pagerush.document.page_numbers import NUMERAL, is_page_number
 from pagerush.layout.parts import Part
 from pagerush.layout.shown import usual_size
@@ -39,7 +39,11 @@ class _Margin:
 
     def depths(self, rect: Rect) -> tuple[float, float]:
         """Of its outer and its inner side, from the page's edge."""
-        return (rect[1], rect[3]) if self.label == "page_header" else (self.height - rect[3], self.height - rect[1])
+        return (
+            (rect.top, rect.bottom)
+            if self.label == "page_header"
+            else (self.height - rect.bottom, self.height - rect.top)
+        )
 
 
 def split_margins(
@@ -106,7 +110,11 @@ def _stands_alone(row: list[Line], nearest: Line, margin: _Margin) -> bool:
 
 def _ends_in_number(row: list[Line]) -> bool:
     words = [word for line in row for word in line.words]
-    return len(words) > 1 and words[-1].text.strip().isdecimal() and words[-1].box[0] - words[-2].box[2] > row[-1].size
+    return (
+        len(words) > 1
+        and words[-1].text.strip().isdecimal()
+        and words[-1].box.left - words[-2].box.right > row[-1].size
+    )
 
 
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
@@ -123,7 +131,7 @@ def _has_page_number(row: list[Line], margin: _Margin) -> bool:
         return False
     return any(
         is_page_number(number.text)
-        and max(text.box[0] - number.box[2], number.box[0] - text.box[2]) > 0.5 * text.size
+        and max(text.box.left - number.box.right, number.box.left - text.box.right) > 0.5 * text.size
         and not (text.bold or text.size > 1.05 * margin.em)
         for number, text in (words[:2], words[:-3:-1])
     )

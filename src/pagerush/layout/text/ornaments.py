@@ -3,7 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from pagerush.document.layer import Graphics, Rect, Word
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import Graphics, Word
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import DROP_CAP, Line
 from pagerush.layout.text.spelling import is_right_to_left
@@ -36,7 +37,7 @@ def with_drop_caps(pieces: list[Line]) -> list[Line]:
                 and len(beside) > 1
                 and first.left > beside[1].left + 0.1 * first.size
             )
-            first.words[0] = word._replace(text=letter + space + word.text, box=(cap.left, *word.box[1:]))
+            first.words[0] = word._replace(text=letter + space + word.text, box=Rect(cap.left, *word.box[1:]))
             for piece in beside:
                 piece.left = cap.left
             used.add(cap)
@@ -53,34 +54,32 @@ def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
             line.words[0] = sign._replace(text="• ", font=markers.DRAWN_FONT)
     largest = _LARGEST_BULLET * max(line.size for line in lines)
     rects = [*(shape.box for shape in graphics.shapes), *graphics.rules, *graphics.images]
-    dots = [
-        rect
-        for rect in rects
-        if 0 < rect[3] - rect[1] < largest and 0.7 < (rect[2] - rect[0]) / (rect[3] - rect[1]) < 1.4
-    ]
+    dots = [rect for rect in rects if 0 < rect.height < largest and 0.7 < rect.width / rect.height < 1.4]
     by_baseline = sorted(lines, key=lambda line: line.baseline)
     for dot in dots[:_MOST]:
-        middle = (dot[1] + dot[3]) / 2
+        middle = (dot.top + dot.bottom) / 2
         for line in _between(by_baseline, middle, middle + largest):
             if _is_bullet(dot, line):
-                box = dot[0], line.top, dot[2], line.bottom
-                bullet = Word("• ", dot[0], middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
-                line.words.insert(0 if dot[0] < line.left else len(line.words), bullet)
-                line.left, line.right = min(line.left, dot[0]), max(line.right, dot[2])
+                box = Rect(dot.left, line.top, dot.right, line.bottom)
+                bullet = Word("• ", dot.left, middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
+                line.words.insert(0 if dot.left < line.left else len(line.words), bullet)
+                line.left, line.right = min(line.left, dot.left), max(line.right, dot.right)
 
 
 def _is_bullet(dot: Rect, line: Line) -> bool:
-    if not _LEAST_BULLET < (dot[3] - dot[1]) / line.size < _LARGEST_BULLET:
+    if not _LEAST_BULLET < dot.height / line.size < _LARGEST_BULLET:
         return False
     first, gap = (
-        (line.words[-1], dot[0] - line.right) if is_right_to_left(line.words) else (line.words[0], line.left - dot[2])
+        (line.words[-1], dot.left - line.right)
+        if is_right_to_left(line.words)
+        else (line.words[0], line.left - dot.right)
     )
-    rise = (line.baseline - (dot[1] + dot[3]) / 2) / line.size
+    rise = (line.baseline - (dot.top + dot.bottom) / 2) / line.size
     return 0.1 < rise < 0.55 and 0.2 < gap / line.size < _BULLET_REACH and not markers.BULLET.match(first.text)
 
 
 def _is_sign_before(sign: Word, text: Word) -> bool:
-    return not text.garbled and sign.font != text.font and text.box[0] - sign.box[2] > 0.3 * text.size
+    return not text.garbled and sign.font != text.font and text.box.left - sign.box.right > 0.3 * text.size
 
 
 def _is_initial(text: str) -> bool:

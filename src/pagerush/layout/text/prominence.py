@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pagerush.document.geometry import shared_width
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, shared_width
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.text import markers
 from pagerush.pages.source import Page
@@ -52,14 +51,14 @@ def is_running_text(part: Part) -> bool:
 def prominence(part: Part, following: Part | None, body: Style, page: Page) -> float:
     if following and is_running_text(following):  # a sidebar or an abstract has a body of its own
         body = min(following.style, body, key=lambda style: style.size)
-    in_margin = part.rect[3] < _TOP_EDGE * page.image.height and part.style.size < LARGER * body.size
+    in_margin = part.rect.bottom < _TOP_EDGE * page.image.height and part.style.size < LARGER * body.size
     points = _by_type(part, body, page.graphics.rules) + _by_wording(part) + _by_sequel(part, following, body)
     is_address = len(part.breaks) > 1 and part.style.size < MUCH_LARGER * body.size
     return points - 1.5 * in_margin - is_address - 1.5 * _is_fragment(part, following)
 
 
 def is_flush(part: Part, other: Part) -> bool:
-    return abs(part.rect[0] - other.rect[0]) < _FLUSH * part.style.size
+    return abs(part.rect.left - other.rect.left) < _FLUSH * part.style.size
 
 
 def _is_fragment(part: Part, following: Part | None) -> bool:
@@ -117,8 +116,8 @@ def _by_sequel(part: Part, following: Part | None, body: Style) -> float:
 def _is_underlined(part: Part, rules: Sequence[Rect]) -> bool:
     line = part.lines[-1]
     return any(
-        0 < rule[1] - line.baseline < 0.3 * line.size
-        and shared_width(rule, line.rect) > 0.8 * max(line.width, rule[2] - rule[0])
+        0 < rule.top - line.baseline < 0.3 * line.size
+        and shared_width(rule, line.rect) > 0.8 * max(line.width, rule.width)
         for rule in rules[:_MOST_RULES]
     )
 

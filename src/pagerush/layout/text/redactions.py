@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from PIL.Image import Image
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 
 _DARK = 80  # of 255, in every channel
@@ -21,7 +22,7 @@ def with_bars_bridged(words: Sequence[Word], image: Image) -> list[Word]:
     """The word before each bar reaches across it. They are in content order."""
     bridged = list(words)
     for index, (before, after) in enumerate(pairwise(words)):
-        left, right, y = before.box[2], after.box[0], before.baseline - _X_MIDDLE * before.size
+        left, right, y = before.box.right, after.box.left, before.baseline - _X_MIDDLE * before.size
         on_one_line = abs(after.baseline - before.baseline) < _SAME_BASELINE * before.size
         # Dark letters lie on light paper, so a dark hole is a bar.
         if on_one_line and right - left > _LEAST_HOLE * before.size and max(before.colour.to_bytes(3)) < _DARK:
@@ -29,6 +30,6 @@ def with_bars_bridged(words: Sequence[Word], image: Image) -> list[Word]:
                 image.crop((x := int(left + share * (right - left)), int(y), x + 1, int(y) + 1)) for share in _PROBES
             )
             if all(max(pixel.tobytes()) < _DARK for pixel in pixels):
-                box = before.box[0], before.box[1], right - _X_MIDDLE * before.size, before.box[3]
+                box = Rect(before.box.left, before.box.top, right - _X_MIDDLE * before.size, before.box.bottom)
                 bridged[index] = before._replace(text=before.text.rstrip() + " ", box=box)
     return bridged

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pagerush.document.geometry import union
+from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
 from pagerush.layout.parts import Part
 from pagerush.layout.text.joining import page_lines
@@ -38,7 +38,7 @@ def split_stamps(parts: Sequence[Part]) -> tuple[list[Part], list[Part], list[Pa
     left, _, right, _ = union(upright) if upright else (-math.inf, 0, math.inf, 0)
     sides: tuple[list[Part], list[Part], list[Part]] = [], [], []
     for part in parts:
-        sides[0 if part.rect[2] < left else 2 if part.rect[0] > right else 1].append(part)
+        sides[0 if part.rect.right < left else 2 if part.rect.left > right else 1].append(part)
     return sides
 
 
@@ -51,7 +51,9 @@ def _parts(words: list[Word], angle: int, known: frozenset[str]) -> list[Part]:
         own = [originals[word.x, word.y] for word in paragraph.words]
         rect = union(word.box for word in own)
         text, runs = spell(paragraph.lines, known, paragraph.breaks)
-        word = own[0]._replace(text=text, box=rect, baseline=(rect[1] + rect[3]) / 2, struck=all(w.struck for w in own))
+        word = own[0]._replace(
+            text=text, box=rect, baseline=(rect.top + rect.bottom) / 2, struck=all(w.struck for w in own)
+        )
         word = word if any(run.literal for run in runs) else Latex(*word)
         parts.append(Part("text", rect, [Line.of([word])], flows=False))
     return parts
@@ -67,5 +69,5 @@ def _levelled(word: Word, angle: float) -> Word:
         length = (right - left - word.size * abs(sin)) / abs(cos)
     else:
         length = (bottom - top - word.size * abs(cos)) / abs(sin)
-    box = x - abs(length) / 2, y - word.size / 2, x + abs(length) / 2, y + word.size / 2
+    box = Rect(x - abs(length) / 2, y - word.size / 2, x + abs(length) / 2, y + word.size / 2)
     return word._replace(box=box, baseline=y + word.size * (ASCENT - DESCENT) / 2, angle=0)

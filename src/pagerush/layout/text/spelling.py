@@ -84,8 +84,8 @@ def plain(line: Line) -> str:
     """A line's characters from left to right without markup, to test against patterns."""
     parts, right = [], line.left
     for word in line.words:
-        parts += [" " * (word.box[0] - right > _SPACE * line.size), word.text]
-        right = word.box[2]
+        parts += [" " * (word.box.left - right > _SPACE * line.size), word.text]
+        right = word.box.right
     return " ".join("".join(parts).split())
 
 
@@ -130,7 +130,7 @@ def _are_literal(tokens: Sequence[_Token]) -> list[bool]:
 
 
 def _spaced(before: Word, after: Word, em: float) -> bool:
-    gap = max(after.box[0] - before.box[2], before.box[0] - after.box[2]) / em
+    gap = max(after.box.left - before.box.right, before.box.left - after.box.right) / em
     if UNSPACED.match(after.text) and UNSPACED.match(before.text[-1]):
         return gap > 0.5
     return gap > _SPACE or before.text[-1] == " "

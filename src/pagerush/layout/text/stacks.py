@@ -4,8 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pagerush.document.geometry import shared_width
-from pagerush.document.layer import Rect
+from pagerush.document.geometry import Rect, shared_width
 from pagerush.layout.text.lines import Line
 
 _WIDEST_PITCH = 2.7  # ems from baseline to baseline: double spacing is up to 2.45
@@ -15,7 +14,7 @@ _RULES_TRIED = 50
 
 def stacks_of(lines: Sequence[Line], rules: Sequence[Rect]) -> list[list[Line]]:
     """Every line is in one stack. A line that spans two columns continues into neither, unless the content says so."""
-    dividers = sorted((rule for rule in rules if rule[2] - rule[0] > rule[3] - rule[1]), key=lambda rule: rule[1])
+    dividers = sorted((rule for rule in rules if rule.width > rule.height), key=lambda rule: rule.top)
     above = _lines_above(lines)
     below: defaultdict[Line, list[Line]] = defaultdict(list)
     for line, uppers in above.items():
@@ -63,7 +62,7 @@ def _lines_above(lines: Sequence[Line]) -> dict[Line, list[Line]]:
 
 def _ruled_off(upper: Line, lower: Line, dividers: Sequence[Rect]) -> bool:
     """An underline lies closer to its baseline than this looks."""
-    first = bisect_left(dividers, upper.baseline + 0.3 * upper.size, key=lambda rule: rule[1])
-    last = bisect_right(dividers, lower.top, key=lambda rule: rule[1])
+    first = bisect_left(dividers, upper.baseline + 0.3 * upper.size, key=lambda rule: rule.top)
+    last = bisect_right(dividers, lower.top, key=lambda rule: rule.top)
     least = min(upper.width, lower.width, 6 * lower.size) * 0.8
     return any(shared_width(rule, lower.rect) > least for rule in dividers[first : min(last, first + _RULES_TRIED)])

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from pagerush.document.blocks import FURNITURE, Block, Box, Typeset
-from pagerush.document.geometry import holds_centre
+from pagerush.document.blocks import FURNITURE, Block, Typeset
+from pagerush.document.geometry import Box, holds_centre
 from pagerush.document.layer import Word
 from pagerush.layout.text.hyphens import broken_word
 from pagerush.layout.text.lines import Line, lines_of
@@ -37,7 +37,7 @@ def measured(block: Block, lines: Sequence[Line]) -> Block:
         indent=round(spans[0][0] - start),
         hang=round(spans[-1][0] - start),
         slack=round(end - spans[-1][1]),
-        first_word=round(size if UNSPACED.match(first.text) else first.box[2] - first.box[0]),
+        first_word=round(size if UNSPACED.match(first.text) else first.box.width),
         last_size=round(lines[-1].size, 1),
         phrases=_phrases(lines),
         hyphens=_hyphens((upper.words[-1], lower.words[0]) for upper, lower in pairwise(lines)),
@@ -59,7 +59,7 @@ def table_typeset(
         headed=ruled_off or (not rough and (head_style != style or head_size != size)),
         hyphens=_hyphens(pair for pair in pairwise(words) if pair[1].baseline > pair[0].baseline + size / 2),
         columns=tuple(
-            (round(min(word.box[0] for word in own)), round(max(word.box[2] for word in own))) if own else None
+            (round(min(word.box.left for word in own)), round(max(word.box.right for word in own))) if own else None
             for own in columns
         ),
     )
@@ -101,11 +101,11 @@ def _columns(words: Sequence[Word], em: float) -> list[list[Word]]:
     """The words between the white gaps that run down a whole table."""
     columns: list[list[Word]] = []
     right = 0.0
-    for word in sorted(words, key=lambda word: word.box[0]):
-        if not columns or word.box[0] - right > _GUTTER * em:
+    for word in sorted(words, key=lambda word: word.box.left):
+        if not columns or word.box.left - right > _GUTTER * em:
             columns.append([])
         columns[-1].append(word)
-        right = max(right, word.box[2])
+        right = max(right, word.box.right)
     return columns
 
 
@@ -114,7 +114,7 @@ def _phrases(lines: Sequence[Line]) -> tuple[tuple[int, int, int, str], ...]:
     if len(lines) > _STRAY_LINES:
         return ()
     parts = [Line.of(words) for line in lines for words in _columns(line.words, line.size)]
-    spans = ((round(part.box[1]), round(part.left), round(part.right), plain(part)) for part in parts)
+    spans = ((round(part.box.top), round(part.left), round(part.right), plain(part)) for part in parts)
     return tuple(spans) if len(parts) > len(lines) else ()
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pagerush.document.blocks import Block
 from pagerush.document.content import LeftOut
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.layout.text.lines import ASCENT, DESCENT
 from pagerush.pages.source import Page
@@ -40,5 +41,5 @@ def _in_line(word: Word) -> Word:
     left, top, right, bottom = word.box
     is_corner_mark = text in ("、", "。")  # it lies at the side of its square
     middle = top + word.size / 2 if is_corner_mark else (top + bottom) / 2
-    box = left, middle - word.size / 2, right, middle + word.size / 2
+    box = Rect(left, middle - word.size / 2, right, middle + word.size / 2)
     return word._replace(angle=0, box=box, baseline=middle + word.size * (ASCENT - DESCENT) / 2)

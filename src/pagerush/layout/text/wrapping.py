@@ -32,7 +32,7 @@ def measured(stack: list[Line]) -> list[Row]:
     rows = []
     for line in stack:
         words = line.words[::-1] if backwards else line.words
-        spans = [(-word.box[2], -word.box[0]) if backwards else (word.box[0], word.box[2]) for word in words]
+        spans = [(-word.box.right, -word.box.left) if backwards else (word.box.left, word.box.right) for word in words]
         text = " ".join(word.text.strip() for word in words) if backwards else plain(line)
         last = next((n for n, word in enumerate(words) if word.text[-1:].isspace()), len(words) - 1)
         unspaced = len(text.split(" ", 1)[0]) > 3 and UNSPACED.match(text)  # such a line can break after any character

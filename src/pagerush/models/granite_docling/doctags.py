@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
-from pagerush.document.blocks import Block, Box, Label, Run, spelt
+from pagerush.document.blocks import Block, Label, Run, spelt
+from pagerush.document.geometry import Box, Rect
 from pagerush.models.granite_docling import otsl, tagtree
 from pagerush.models.granite_docling.tagtree import LEAVES, LISTS, PICTURES, TABLES, Element
 
@@ -109,7 +110,7 @@ class _Page:
         x0, y0, x1, y1 = (min(location, GRID) for location in element.locations[:4])
         left, right = sorted(round(x * self.width / GRID) for x in (x0, x1))
         top, bottom = sorted(round(y * self.height / GRID) for y in (y0, y1))
-        return left, top, right, bottom
+        return Rect(left, top, right, bottom)
 
 
 def _template(name: str) -> Block:

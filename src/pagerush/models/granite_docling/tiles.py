@@ -9,7 +9,7 @@ from PIL.Image import Image
 from PIL.Image import new as new_image
 
 from pagerush.backends.base import Floats
-from pagerush.document.blocks import Box
+from pagerush.document.geometry import Box, Rect
 from pagerush.models.granite_docling.config import Config
 
 Tile = NDArray[np.uint8]  # [side, side, 3]
@@ -57,7 +57,7 @@ def on_sheet(crop: Image, tile: int) -> tuple[Image, Box]:
     sheet = new_image("RGB", (width, height), tuple(ImageStat.Stat(crop).median))
     left, top = (width - crop.width) // 2, (height - crop.height) // 2
     sheet.paste(crop, (left, top))
-    return sheet, (left, top, left + crop.width, top + crop.height)
+    return sheet, Rect(left, top, left + crop.width, top + crop.height)
 
 
 def squeezed(crop: Image, config: Config) -> Image:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, Box, Cell, Run
+from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.geometry import Box
 from pagerush.models.markup.inline import LESS_THAN, STYLE_TAGS, read_inline
 
 # Models do not escape what the page says, so `a<b` is text. Only these names make a tag.

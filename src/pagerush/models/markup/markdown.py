@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, Box, Label
+from pagerush.document.blocks import Block, Label
+from pagerush.document.geometry import Box
 from pagerush.models.markup.html_table import read_tables
 from pagerush.models.markup.inline import read_inline
 from pagerush.models.markup.latex import is_display

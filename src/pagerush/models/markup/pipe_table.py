@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from pagerush.document.blocks import Block, Box, Cell
+from pagerush.document.blocks import Block, Cell
+from pagerush.document.geometry import Box
 from pagerush.models.markup.inline import read_inline
 from pagerush.models.markup.literals import find_literals
 

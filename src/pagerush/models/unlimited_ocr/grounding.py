@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, Box, Label, heading_level
+from pagerush.document.blocks import Block, Label, heading_level
+from pagerush.document.geometry import Box, Rect
 from pagerush.models.markup.html_table import read_tables
 from pagerush.models.markup.inline import read_inline
 from pagerush.models.markup.latex import split_display
@@ -72,7 +73,7 @@ def _box(text: str, width: int, height: int) -> Box | None:
     if not numbers or len(numbers) % 4:
         return None
     xs, ys = ([int(n / SCALE * side) for n in numbers[axis::2]] for axis, side in enumerate((width, height)))
-    return min(xs), min(ys), max(xs), max(ys)
+    return Rect(min(xs), min(ys), max(xs), max(ys))
 
 
 def _blocks(label: str, box: Box | None, content: str, height: int) -> Iterator[Block]:
@@ -103,7 +104,7 @@ def _prose(label: str, box: Box | None, text: str, height: int) -> Iterator[Bloc
         text = re.sub(r"^#{1,6} +", "", text)
         yield replace(_block("section_header", box, text), level=heading_level(text))
     elif label == "page_number":
-        yield _block("page_header" if box and box[3] < height / 2 else "page_footer", box, text)
+        yield _block("page_header" if box and box.bottom < height / 2 else "page_footer", box, text)
     elif kind := _LABELS.get(label.rpartition("_")[2]):
         yield _block(kind, box, text)
     else:
@@ -122,6 +123,6 @@ def _listed(block: Block, lists: list[Box]) -> Block:
     """A list is only a box, before or after its items."""
     if block.label != "text" or block.box is None:
         return block
-    x, y = (block.box[0] + block.box[2]) / 2, (block.box[1] + block.box[3]) / 2
+    x, y = (block.box.left + block.box.right) / 2, (block.box.top + block.box.bottom) / 2
     inside = any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in lists)
     return replace(block, label="list_item", depth=0) if inside else block

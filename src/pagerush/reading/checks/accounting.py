@@ -6,9 +6,8 @@ from statistics import median
 
 import numpy as np
 
-from pagerush.document.blocks import Block, Box, area, common
-from pagerush.document.geometry import grown, union, whole_pixels
-from pagerush.document.layer import Rect
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.document.words import UNSPACED
 from pagerush.ink.lettering import Lettering, Line
 
@@ -88,7 +87,7 @@ class Account:
     def _near(self, lines: Sequence[Line]) -> list[int]:
         left, top, right, bottom = box_of(lines)
         reach = round(_NEARBY * median(line.height for line in lines))
-        return [n for n, box in self.boxes.items() if area(common(box, (left, top - reach, right, bottom + reach)))]
+        return [n for n, box in self.boxes.items() if area(common(box, Rect(left, top - reach, right, bottom + reach)))]
 
     def is_said_nearby(self, lines: Sequence[Line]) -> bool:
         """Whether the blocks around uncovered lines have the letters for them too, so that only a box is wrong."""
@@ -127,7 +126,7 @@ class Account:
         if self.lines.get(index) or not (box := self.blocks[index].box):
             return True
         marks = self.lettering.marks
-        around = grown(box, min(box[3] - box[1], box[2] - box[0]) / 2)
+        around = grown(box, min(box.height, box.width) / 2)
         touching = (marks[:, :2] < around[2:]).all(1) & (marks[:, 2:] > around[:2]).all(1)
         return bool(self.lettering.letters[touching].sum() >= _SPECK or self.lettering.within(box).any())
 

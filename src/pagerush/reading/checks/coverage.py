@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, area, common
-from pagerush.document.geometry import holds_centre
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import area, common, holds_centre
 from pagerush.reading.checks.order import place_for, spliced
 
 _LETTER_AREA = 0.65  # in squares of its height, with its share of the leading
@@ -38,7 +38,7 @@ def _place(new: Block, blocks: Sequence[Block]) -> int:
     """What lies within another block follows it, and whatever else was found higher within it."""
     assert new.box
     _, top, _, bottom = box = new.box
-    higher = [(n, block.box) for n, block in enumerate(blocks) if block.box and block.box[1] <= top]
+    higher = [(n, block.box) for n, block in enumerate(blocks) if block.box and block.box.top <= top]
     if holder := next((other for _, other in higher if holds_centre(other, box)), None):
         return max(n for n, other in higher if holds_centre(holder, other)) + 1
     height = min(bottom - top, math.sqrt(area(box) / (_LETTER_AREA * max(len(new.text), 1))))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagerush.document import Review
-from pagerush.document.blocks import Block, Box, area, common
-from pagerush.document.geometry import whole_pixels
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, area, common, whole_pixels
 from pagerush.ink.patches import components, dilated, opened
 from pagerush.pages import DEFAULT_DPI, Page
 
@@ -29,7 +29,7 @@ _LARGEST_LOGO, _HEAD, _FOOT = 0.03, 0.2, 0.85  # of the page's area and height
 
 def unread_figures(page: Page, blocks: Sequence[Block]) -> Iterator[Review]:
     """`page` is upright, as the blocks are."""
-    whole = (0, 0, *page.image.size)
+    whole = Rect(0, 0, *page.image.size)
     if not (figures := [common(b.box, whole) for b in blocks if b.label == "picture" and b.box]):
         return
     said = " ".join(block.text for block in blocks)
@@ -41,7 +41,9 @@ def unread_figures(page: Page, blocks: Sequence[Block]) -> Iterator[Review]:
 
 
 def _is_logo(box: Box, whole: Box) -> bool:
-    return area(box) < _LARGEST_LOGO * area(whole) and (box[3] < _HEAD * whole[3] or box[1] > _FOOT * whole[3])
+    return area(box) < _LARGEST_LOGO * area(whole) and (
+        box.bottom < _HEAD * whole.bottom or box.top > _FOOT * whole.bottom
+    )
 
 
 def _letters_in(page: Page, box: Box, read: Iterable[Box]) -> float:

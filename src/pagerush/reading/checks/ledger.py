@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.document import Review, words
-from pagerush.document.blocks import PIXELS_ONLY, Block, Box
-from pagerush.document.geometry import grown, holds_centre, union, whole_pixels
+from pagerush.document.blocks import PIXELS_ONLY, Block
+from pagerush.document.geometry import Box, Rect, grown, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.document.review import Content, reviewed
 from pagerush.layout import Layout
@@ -19,7 +19,9 @@ _SLACK = 4  # pixels beyond a block's box
 def balanced(result: Content, upright: Page, layout: Layout) -> Content:
     """Words that are in neither are put back at the page's end, and marked, as are words that are in two."""
     by_layout = all(block.source != "model" for block in result.blocks)
-    if Review("doubtful_text", (0, 0, *upright.image.size)) in result.review:  # its characters may be mapped wrongly
+    if (
+        Review("doubtful_text", Rect(0, 0, *upright.image.size)) in result.review
+    ):  # its characters may be mapped wrongly
         return result
     if by_layout or not layout.by_tesseract:
         result = replace(result, left_out=layout.left_out, review=result.review + layout.review)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import shared_height, shared_width
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, shared_height, shared_width
 
 _HEADINGS = ("title", "section_header")
 _MARGINS = ("page_header", "page_footer")
@@ -40,14 +40,14 @@ def place_for(box: Box, blocks: Sequence[Block], line_height: float) -> int:
     for index, other in boxes:
         if not place <= index < below:
             continue
-        on_left = other[0] + other[2] < 2 * box[0] and not _same_column(other, box)
-        is_label = max(other[3] - other[1], box[3] - box[1]) < _ONE_LINE * line_height
+        on_left = other.left + other.right < 2 * box.left and not _same_column(other, box)
+        is_label = max(other.bottom - other.top, box.height) < _ONE_LINE * line_height
         if on_left and shared_height(other, box) > 0:
             place, beside = index + 1, None if is_label else other
-        elif on_left and beside and other[1] - beside[3] < _COLUMN_GAP * line_height:
+        elif on_left and beside and other.top - beside.bottom < _COLUMN_GAP * line_height:
             place, beside = index + 1, other
         elif _is_higher(other, box):
-            if other[0] >= box[2] and above >= 0:
+            if other.left >= box.right and above >= 0:
                 break  # the next column begins
             place = index + 1
     while place < len(blocks) and (blocks[place].parent is not None or blocks[place].label == "page_header"):
@@ -66,7 +66,7 @@ def in_order(blocks: Sequence[Block]) -> list[Block]:
         if box and (place := next(under, None)) is not None:
             obstacle = boxes[order[place]]
             while end < len(order) and (other := blocks[order[end]].box) and _is_higher(other, obstacle):
-                box, end = max(box, other, key=lambda each: each[3]), end + 1
+                box, end = max(box, other, key=lambda each: each.bottom), end + 1
             if sum(len(blocks[index].text) for index in order[position:end]) >= _SURE_BOX:
                 place = _with_heading([blocks[index] for index in order[:place]], box)
                 order[place:end] = order[position:end] + order[place:position]
@@ -85,11 +85,14 @@ def _with_heading(before: Sequence[Block], last: Box) -> int:
 
 
 def _is_higher(upper: Box, lower: Box) -> bool:
-    return upper[3] - lower[1] <= _TOUCH * min(upper[3] - upper[1], lower[3] - lower[1]) and upper[1] < lower[1]
+    return (
+        upper.bottom - lower.top <= _TOUCH * min(upper.bottom - upper.top, lower.bottom - lower.top)
+        and upper.top < lower.top
+    )
 
 
 def _same_column(a: Box, b: Box) -> bool:
-    return shared_width(a, b) > _COLUMN * min(a[2] - a[0], b[2] - b[0])
+    return shared_width(a, b) > _COLUMN * min(a.right - a.left, b.right - b.left)
 
 
 def _is_over(upper: Box, lower: Box) -> bool:

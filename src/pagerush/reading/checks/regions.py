@@ -106,7 +106,7 @@ def checked_passage(writing: Writing, blocks: Sequence[Block]) -> list[Block] | 
     Those at the end that lie below the last line are left out, since the model invents text for empty paper.
     """
     kept = list(blocks)
-    while len(kept) > 1 and (box := kept[-1].box) and box[1] + box[3] > 2 * writing.box[3]:
+    while len(kept) > 1 and (box := kept[-1].box) and box.top + box.bottom > 2 * writing.box.bottom:
         kept.pop()
     texts = (_symbols(block.text).elements() if block.label == "formula" else block.text.split() for block in kept)
     letters = sum(len("".join(text)) for text in texts)

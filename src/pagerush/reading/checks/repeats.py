@@ -10,7 +10,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
 from pagerush.document import words
-from pagerush.document.blocks import Block, area, common, overlap
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import area, common, overlap
 from pagerush.ink.lettering import Lettering
 from pagerush.reading.checks.accounting import Account, ink_of, letters
 from pagerush.reading.checks.order import arranged

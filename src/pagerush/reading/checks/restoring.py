@@ -13,8 +13,8 @@ from itertools import pairwise
 from rapidfuzz import fuzz, process
 
 from pagerush.document import Review
-from pagerush.document.blocks import Block, Box, area, common
-from pagerush.document.geometry import grown, union, whole_pixels
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.document.review import Content, reviewed_at
 from pagerush.ink.lettering import Lettering
 from pagerush.pages import Page
@@ -49,7 +49,7 @@ def with_words_restored(result: Content, discarded: Sequence[Block], page: Page,
 class _Check:
     def __init__(self, blocks: Sequence[Block], page: Page, lettering: Lettering) -> None:
         self.blocks, self.review = list(blocks), list[Review]()
-        self._ink, self._whole = lettering, (0, 0, *page.image.size)
+        self._ink, self._whole = lettering, Rect(0, 0, *page.image.size)
         self._tally = Tally(blocks, [word for word in page.words if word.visibility == "ocr"])
         self._account = Account(lettering, self.blocks)
 

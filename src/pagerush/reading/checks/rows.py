@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.document.blocks import Block
-from pagerush.document.geometry import shared_height
+from pagerush.document.geometry import Rect, shared_height
 from pagerush.ink.lettering import Line
 from pagerush.reading.checks.accounting import letters
 
@@ -20,10 +20,12 @@ def with_edge_cells(block: Block, lines: Sequence[Line]) -> Block:
         return block
     left, top, right, bottom = block.box
     reach = _SHORTFALL * (right - left)
-    level = (line.box for line in lines if line.letters < _CELL and top <= (line.box[1] + line.box[3]) / 2 <= bottom)
-    own = [box for box in level if box[2] > left - reach and box[0] < right + reach]
+    level = (
+        line.box for line in lines if line.letters < _CELL and top <= (line.box.top + line.box.bottom) / 2 <= bottom
+    )
+    own = [box for box in level if box.right > left - reach and box.left < right + reach]
     sides = [left, right, *(x for box in own for x in box[::2])]
-    return replace(block, box=(min(sides), top, max(sides), bottom))
+    return replace(block, box=Rect(min(sides), top, max(sides), bottom))
 
 
 def labelled_rows(table: Block) -> int:
@@ -34,8 +36,8 @@ def lacks_rows(table: Block, lines: Sequence[Line]) -> bool:
     """Whether its first column has more lines than cells, although no cell is long enough to wrap."""
     if not (lines and labelled_rows(table)):
         return False
-    left = min(line.box[0] for line in lines)
-    first = [line for line in lines if line.box[0] - left < _INDENT * line.height]
+    left = min(line.box.left for line in lines)
+    first = [line for line in lines if line.box.left - left < _INDENT * line.height]
     longest = max(letters(cell.text) for cell in table.cells if cell.column == 0)
     rows = sum(not any(shared_height(line.box, other.box) > 0 for other in first[:n]) for n, line in enumerate(first))
     return longest <= _ONE_LINE * max(line.letters for line in first) + 1 and rows > labelled_rows(table)

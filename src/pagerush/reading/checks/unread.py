@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
-from pagerush.document.blocks import Block, Box, area, common
-from pagerush.document.geometry import grown, whole_pixels
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, area, common, grown, whole_pixels
 from pagerush.ink.lettering import Lettering, Line
 from pagerush.ink.writing import writing_in
 from pagerush.pages import Page
@@ -54,7 +54,7 @@ def is_passage(box: Box, lettering: Lettering, page: Page) -> bool:
     if ink_of(prose) < max(_PASSAGE, _PROSE_SHARE * lettering.letters_in(box)):
         return False
     dpi = 72 * median(line.height for line in prose) / _LINE_POINTS
-    return writing_in(page.image, common(box, (0, 0, *page.image.size)), (), dpi).is_alone
+    return writing_in(page.image, common(box, Rect(0, 0, *page.image.size)), (), dpi).is_alone
 
 
 def is_text(lines: Sequence[Line], lettering: Lettering) -> bool:

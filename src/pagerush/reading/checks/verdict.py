@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pagerush.document import Review
 from pagerush.document.blocks import PIXELS_ONLY
+from pagerush.document.geometry import Rect
 from pagerush.document.review import Content, reviewed
 from pagerush.pages import Page
 from pagerush.reading.checks.figures import unread_figures
@@ -12,7 +13,7 @@ from pagerush.reading.checks.transcript import is_poor
 
 
 def with_review(result: Content, upright: Page) -> Content:
-    found, whole = list[Review](), (0, 0, *upright.image.size)
+    found, whole = list[Review](), Rect(0, 0, *upright.image.size)
     if not any(each.box == whole and each.reason in PIXELS_ONLY for each in result.review):  # else nothing was read
         found += unread_figures(upright, result.blocks)
         found += doubtful_numbers(upright, result.blocks)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from pagerush.document import Review, words
-from pagerush.document.blocks import Block, Box, Reason, Removal
+from pagerush.document.blocks import Block, Reason, Removal
 from pagerush.document.content import Concern
+from pagerush.document.geometry import Box, Rect
 from pagerush.layout.maths.inline import is_doubtful
 from pagerush.layout.maths.symbols import UNKNOWN
 from pagerush.reading.checks.tally import numbers_in
@@ -138,7 +139,7 @@ class Mender:
         return _in_place_of(read, laid)
 
     def _doubt(self, reason: Reason | Concern, box: Box | None) -> None:
-        self.review.append(Review(reason, box or (0, 0, *self._witness.page.image.size)))
+        self.review.append(Review(reason, box or Rect(0, 0, *self._witness.page.image.size)))
 
 
 def _in_place_of(read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:

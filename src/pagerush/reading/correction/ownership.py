@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from pagerush.document.blocks import Block, area, common
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import area, common
 from pagerush.reading.checks.matching import Matching, stretches
 from pagerush.reading.correction.tokens import Token, tokens_of
 

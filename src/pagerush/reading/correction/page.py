@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from pagerush.document import Review
 from pagerush.document.blocks import PIXELS_ONLY, Block
+from pagerush.document.geometry import Rect
 from pagerush.layout import Layout
 from pagerush.pages import Page
 from pagerush.reading.correction.mending import Mender
@@ -34,7 +35,7 @@ def corrected(read: Sequence[Block], layout: Layout, page: Page) -> Correction |
     if not any(block.text for block in witness.blocks.values()):
         return None
     if witness.misleads(read):
-        return Correction(list(read), review=(Review("doubtful_text", (0, 0, *page.image.size)),))
+        return Correction(list(read), review=(Review("doubtful_text", Rect(0, 0, *page.image.size)),))
     whole = {n for n, block in witness.blocks.items() if block.label in _UNCUT or witness.has_field(block)}
     mender = Mender(read, witness)
     made = [(pair, block) for pair in in_order(paired(read, witness.blocks, whole)) for block in mender.blocks_of(pair)]

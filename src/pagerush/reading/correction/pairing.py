@@ -124,6 +124,6 @@ def _goes_on(reader: Block, first: Block, second: Block) -> bool:
         return not any(map(str.isalpha, first.text))  # its mark
     if not (first.box and second.box and second.label == "text" and first.label in ("text", reader.label)):
         return False
-    is_below = shared_width(first.box, second.box) > 0 and first.box[1] <= second.box[1]
+    is_below = shared_width(first.box, second.box) > 0 and first.box.top <= second.box.top
     is_level = first.box[1::2] == second.box[1::2] and second.text[:1].islower()  # a picture parts one line
     return (is_below or is_level) and "\n" not in first.text + second.text and not first.text.endswith("-")

@@ -42,14 +42,9 @@ def joined(blocks: Sequence[Block], between: str = " ") -> Block:
 def in_rows(blocks: Sequence[Block]) -> Block:
     """As `joined`, from the top down. Those that are level with each other make one line, as a picture's labels do."""
     rows: list[list[Block]] = []
-    for block in sorted(blocks, key=lambda block: block.box[1] if block.box else 0):
+    for block in sorted(blocks, key=lambda block: block.box.top if block.box else 0):
         first = rows[-1][0].box if rows and "\n" not in rows[-1][0].text + block.text else None
-        if (
-            first
-            and block.box
-            and block.box != first
-            and 2 * shared_height(first, block.box) > block.box[3] - block.box[1]
-        ):
+        if first and block.box and block.box != first and 2 * shared_height(first, block.box) > block.box.height:
             rows[-1].append(block)
         else:
             rows.append([block])

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pagerush.document.blocks import Box
-from pagerush.document.geometry import grown
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Box, Rect, grown
+from pagerush.document.layer import Word
 from pagerush.ink.patches import Mask
 from pagerush.ink.writing import Writing, writing_in
 from pagerush.layout.unread import dpi_of, on_page
@@ -36,7 +35,7 @@ class Unlayered:
 
     def lines(self, box: Box | None) -> Writing:
         """What looks like print in such ink."""
-        whole = (0, 0, *self._page.image.size)
+        whole = Rect(0, 0, *self._page.image.size)
         words = on_page(self._page, (grown(word.box, 1) for word in self._sound))
         place = next(on_page(self._page, [grown(box or whole, _ROUGH_BOX * self._point)]), None)
         return writing_in(self._page.image, place, words, dpi_of(self._page)) if place else Writing(0, 0, whole)
@@ -58,4 +57,4 @@ class Unlayered:
 
 def _sides(rects: Iterable[Rect]) -> Iterator[Rect]:
     for left, top, right, bottom in rects:
-        yield from ((left, top, left, bottom), (right, top, right, bottom))
+        yield from (Rect(left, top, left, bottom), Rect(right, top, right, bottom))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import holds_centre, shared_area
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, holds_centre, shared_area
 from pagerush.document.layer import Word
 from pagerush.layout import Layout
 from pagerush.layout.maths.symbols import is_maths_font

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple, TypeVar
 
-from pagerush.document.blocks import Block, Box, Cell
+from pagerush.document.blocks import Block, Cell
+from pagerush.document.geometry import Box
 from pagerush.document.layer import Word
 from pagerush.document.spans import Span, Style, runs_of, spans_of
 from pagerush.reading.inline.emphasis import Emphasis, worth_marking
@@ -58,13 +59,13 @@ def with_inline(blocks: Sequence[Block], words: Sequence[Word]) -> list[Block]:
 class _Finder:
     def __init__(self, words: Sequence[Word]) -> None:
         self._words = words
-        self._rows = sorted(((word.box[1] + word.box[3]) / 2, index) for index, word in enumerate(words))
+        self._rows = sorted(((word.box.top + word.box.bottom) / 2, index) for index, word in enumerate(words))
 
     def within(self, box: Box) -> list[Word]:
         """By their middles, and in content order."""
-        band = self._rows[bisect_left(self._rows, (box[1], 0)) : bisect_left(self._rows, (box[3] + 1, 0))]
+        band = self._rows[bisect_left(self._rows, (box.top, 0)) : bisect_left(self._rows, (box.bottom + 1, 0))]
         level = (self._words[index] for index in sorted(index for _, index in band))
-        return [word for word in level if box[0] <= (word.box[0] + word.box[2]) / 2 <= box[2]]
+        return [word for word in level if box.left <= (word.box.left + word.box.right) / 2 <= box.right]
 
 
 def _spans(holders: Sequence[Block | Cell], words: Sequence[Word], emphasis: Emphasis) -> list[list[Span]]:
@@ -85,7 +86,7 @@ def _spans(holders: Sequence[Block | Cell], words: Sequence[Word], emphasis: Emp
 
 def _in_likely_order(words: Sequence[Word], text: str) -> Sequence[Word]:
     """Some programs draw a table by columns, or all of one font first. Equal words would then change places."""
-    by_lines = sorted(words, key=lambda word: (round(word.baseline), word.box[0]))
+    by_lines = sorted(words, key=lambda word: (round(word.baseline), word.box.left))
     if by_lines == words:
         return words
     key = bare(text)

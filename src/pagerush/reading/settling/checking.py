@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from pagerush.document import PageContent, Review
-from pagerush.document.blocks import Block, Box
+from pagerush.document.blocks import Block
 from pagerush.document.confidence import scored
 from pagerush.document.content import OcrWord
-from pagerush.document.geometry import holds_centre, union, whole_pixels
+from pagerush.document.geometry import Box, Rect, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.layout import Layout
 from pagerush.layout.figures.clusters import clusters
@@ -66,7 +66,7 @@ def _unread(blocks: Sequence[Block], page: Page, layout: Layout) -> list[Review]
         return []  # all of the page is marked
     if layout.by_tesseract:
         figures = [block.box for block in blocks if block.box and block.label == "picture"]
-        lines = unread_lines(page, (0, 0, *page.image.size))
+        lines = unread_lines(page, Rect(0, 0, *page.image.size))
         lines = [line for line in lines if not any(holds_centre(figure, line) for figure in figures)]
     else:
         own = [block.box for block in blocks if block.box and block.source == "ocr"]
@@ -95,5 +95,5 @@ def _doubts(block: Block, words: Sequence[Word], page: Page) -> Iterator[Review]
 
 def _joined(lines: Sequence[Box], page: Page) -> list[Box]:
     """One box around each group of lines that follow each other."""
-    reaches = [(left, top, right, 2 * bottom - top) for left, top, right, bottom in lines]
+    reaches = [Rect(left, top, right, 2 * bottom - top) for left, top, right, bottom in lines]
     return [whole_pixels(union(lines[n] for n in group)) for group in clusters(reaches, page.image.size)]

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagerush.document import maths, words
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import holds_centre
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, holds_centre
 from pagerush.document.layer import Word
 from pagerush.ocr.words import confidence, text_of
 from pagerush.reading.checks.matching import Matching, stretches

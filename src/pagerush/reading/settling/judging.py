@@ -105,10 +105,10 @@ def _leaves_no_room(dispute: Dispute, letters: int) -> bool:
 def _room_between(a: Word, b: Word, dispute: Dispute) -> float:
     """From one line to the next, whole words may lie at the end of the first or at the start of the second."""
     if a.baseline == b.baseline:
-        return max(b.box[0] - a.box[2], a.box[0] - b.box[2])
+        return max(b.box.left - a.box.right, a.box.left - b.box.right)
     if not 0 < b.baseline - a.baseline < _WIDEST_LEADING * a.size:
         return math.inf
     if len(dispute.seen) >= len(dispute.said):
         return 0
     box = dispute.said[0].box
-    return max(abs(box[2] - a.box[2]), abs(b.box[0] - box[0])) if box else math.inf
+    return max(abs(box.right - a.box.right), abs(b.box.left - box.left)) if box else math.inf

@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pagerush.document import Review, words
-from pagerush.document.blocks import HEADINGS, Block, Box
-from pagerush.document.geometry import holds_centre, shared_height, union, whole_pixels
+from pagerush.document.blocks import HEADINGS, Block
+from pagerush.document.geometry import Box, holds_centre, shared_height, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.document.page_numbers import is_page_number
 from pagerush.document.spans import printed_runs
@@ -227,13 +227,13 @@ def _goes_on(one: Word, other: Word) -> bool:
     """Whether the second word is next on the line, or begins the line below without lying to the right."""
     if one.baseline == other.baseline:
         return _adjoins(one, other)
-    return 0 < other.baseline - one.baseline < 2 * one.size and other.box[0] < one.box[2]
+    return 0 < other.baseline - one.baseline < 2 * one.size and other.box.left < one.box.right
 
 
 def _adjoins(one: Word, other: Word) -> bool:
     """On one line, or on two that follow each other in a paragraph."""
     if one.baseline == other.baseline:
-        return max(other.box[0] - one.box[2], one.box[0] - other.box[2]) < 2 * one.size
+        return max(other.box.left - one.box.right, one.box.left - other.box.right) < 2 * one.size
     first, second = sorted((one, other), key=lambda word: word.baseline)
     return second.baseline - first.baseline < 2 * one.size and second.text[0].islower()
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import grown, holds_centre, union, whole_pixels
-from pagerush.document.layer import Rect, Word
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, grown, holds_centre, union, whole_pixels
+from pagerush.document.layer import Word
 from pagerush.ink.lettering import find_lettering
 from pagerush.ink.patches import ink, runs
 from pagerush.layout.shown import usual_size
@@ -39,7 +39,7 @@ def is_plain_prose(page: Page, box: Box, words: Sequence[Word], blocks: Sequence
         and in_full_lines >= max(1, _IN_FULL_LINES * len(words))
         and sum(confidence(word) < SURE for word in words) <= _MOST_DOUBTFUL * len(words)
         and not any(_needs_the_model(word) for line in body for word in line)
-        and not any(b.box[0] - a.box[2] > _TAB * em for line in body for a, b in pairwise(line))
+        and not any(b.box.left - a.box.right > _TAB * em for line in body for a, b in pairwise(line))
         and not seems_foreign(text_of(words), languages)
         and not _has_figure(page, box, words, em)
         and not unread_lines(page, box)
@@ -64,7 +64,9 @@ def unread_lines(page: Page, box: Box) -> list[Box]:
         for line in lettering.lines
         if lettering.letters[lettering.within(line.box) & ~covered].sum() >= max(_LEAST_UNREAD, line.letters / 10)
     )
-    return [(left + box[0], top + box[1], right + box[0], bottom + box[1]) for left, top, right, bottom in unread]
+    return [
+        Rect(left + box.left, top + box.top, right + box.left, bottom + box.top) for left, top, right, bottom in unread
+    ]
 
 
 def _has_figure(page: Page, box: Box, words: Sequence[Word], em: float) -> bool:
@@ -81,7 +83,7 @@ def _has_figure(page: Page, box: Box, words: Sequence[Word], em: float) -> bool:
 def _within(rect: Rect, box: Box) -> Box:
     """In the box's own pixels."""
     left, top, right, bottom = whole_pixels(rect)
-    return max(left - box[0], 0), max(top - box[1], 0), max(right - box[0], 0), max(bottom - box[1], 0)
+    return Rect(max(left - box.left, 0), max(top - box.top, 0), max(right - box.left, 0), max(bottom - box.top, 0))
 
 
 def _width(line: Sequence[Word]) -> float:

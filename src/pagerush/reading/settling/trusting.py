@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import Block, Box
-from pagerush.document.geometry import holds_centre
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, Rect, holds_centre
 from pagerush.document.layer import Word
 from pagerush.ink.writing import writing_in
 from pagerush.layout import Layout
@@ -27,7 +27,7 @@ def trusted(page: Page, layout: Layout, options: Options, scripts: Scripts) -> L
         return is_beyond(words, scripts) or is_plain_prose(page, box, words, blocks, options.languages)
 
     if layout.by_tesseract:
-        is_read = will_do((0, 0, *page.image.size), read, layout.blocks)
+        is_read = will_do(Rect(0, 0, *page.image.size), read, layout.blocks)
         return replace(layout, blocks=without_reasons(layout.blocks), reason=None) if is_read else layout
     blocks = list(layout.blocks)
     for index, block in reversed(list(enumerate(blocks))):

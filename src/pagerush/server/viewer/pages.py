@@ -7,7 +7,8 @@ from typing import Any
 from PIL.Image import Image
 
 from pagerush.document import review
-from pagerush.document.blocks import Block, Box, overlap
+from pagerush.document.blocks import Block
+from pagerush.document.geometry import Box, overlap
 from pagerush.export.page_html import page_html
 from pagerush.export.results import PageResult
 

@@ -69,7 +69,7 @@ def _matches(
             continue
         whole, bare = spellings[block.text]
         placed = block.box and bookmark.top is not None
-        distance = abs(block.box[1] - (bookmark.top or 0)) / height if placed and block.box else 1
+        distance = abs(block.box.top - (bookmark.top or 0)) / height if placed and block.box else 1
         following = blocks[place + 1] if any(free[place + 1 : place + 2]) else None
         if whole in titles or bare in titles:
             if block.label in HEADINGS:

@@ -56,8 +56,8 @@ def _join_lines(blocks: list[Block], faces: Faces) -> None:
 def _are_one_heading(upper: Block, lower: Block, faces: Faces) -> bool:
     above, below = (_without_marks(faces.words_of(block)) for block in (upper, lower))
     last, first = max(above, key=lambda word: word.baseline), min(below, key=lambda word: word.baseline)
-    is_under = first.box[0] < max(word.box[2] for word in above) and above[0].box[0] < max(
-        word.box[2] for word in below
+    is_under = first.box.left < max(word.box.right for word in above) and above[0].box.left < max(
+        word.box.right for word in below
     )
     return is_under and 0 < first.baseline - last.baseline < _LEADING * first.size and _tag(last) == _tag(first)
 
@@ -138,9 +138,9 @@ def _is_centred(blocks: Sequence[Block], index: int) -> bool | None:
     """Over the paragraph under it. None if there is none, or the heading is as wide."""
     box, following = blocks[index].box, blocks[index + 1 : index + 1 + _LOOK_AHEAD]
     column = next((each.box for each in following if each.label == "text" and len(each.text) > _MOST_CHARACTERS), None)
-    if not box or not column or column[1] < box[1]:
+    if not box or not column or column.top < box.top:
         return None
-    left, right, slack = box[0] - column[0], column[2] - box[2], _OFF_CENTRE * (column[2] - column[0])
+    left, right, slack = box.left - column.left, column.right - box.right, _OFF_CENTRE * (column.right - column.left)
     return None if max(left, right) < slack else abs(left - right) < slack
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.document import words
-from pagerush.document.blocks import HEADINGS, Block, Box
+from pagerush.document.blocks import HEADINGS, Block
+from pagerush.document.geometry import Box, Rect
 from pagerush.document.layer import Word
 from pagerush.structure.headings.wording import key
 
@@ -66,9 +67,9 @@ def _without(block: Block, start: int, end: int) -> Block:
     return replace(block, runs=tuple(run for run in block.runs if run.text.strip()))
 
 
-def _around(boxes: Sequence[tuple[float, float, float, float]]) -> Box:
+def _around(boxes: Sequence[Rect]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return max(0, int(min(lefts))), max(0, int(min(tops))), round(max(rights)), round(max(bottoms))
+    return Rect(max(0, int(min(lefts))), max(0, int(min(tops))), round(max(rights)), round(max(bottoms)))
 
 
 def _put(blocks: list[Block], index: int, count: int, new: list[Block]) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 from pagerush.document.blocks import Block, Face
-from pagerush.document.layer import Rect, Word
+from pagerush.document.geometry import Rect
+from pagerush.document.layer import Word
 from pagerush.ink.patches import Mask, ink, runs
 from pagerush.pages.source import DEFAULT_DPI, Page
 from pagerush.structure.headings.wording import key
@@ -56,7 +57,7 @@ class Faces:
         if block.box or not words:
             return block.box and self._measured(block.box)
         lefts, tops, rights, bottoms = zip(*(word.box for word in words), strict=True)
-        return self._measured((min(lefts), min(tops), max(rights), max(bottoms)))
+        return self._measured(Rect(min(lefts), min(tops), max(rights), max(bottoms)))
 
     def of_words(self, words: Sequence[Word]) -> Face | None:
         """Code, numbers and marks within a heading are often in other type than its words."""
@@ -81,7 +82,7 @@ class Faces:
         left, top, right, bottom = block.box
         rows, places = self._by_height
         within = (self._words[n] for n in sorted(places[bisect_left(rows, top) : bisect_right(rows, bottom)]))
-        return [word for word in within if left <= (word.box[0] + word.box[2]) / 2 <= right]
+        return [word for word in within if left <= (word.box.left + word.box.right) / 2 <= right]
 
     def first_words(self, block: Block, length: int) -> list[Word]:
         """Those of the first `length` characters of its text."""
@@ -90,7 +91,7 @@ class Faces:
 
     @cached_property
     def _by_height(self) -> tuple[list[float], list[int]]:
-        middles = [(word.box[1] + word.box[3]) / 2 for word in self._words]
+        middles = [(word.box.top + word.box.bottom) / 2 for word in self._words]
         return sorted(middles), sorted(range(len(middles)), key=middles.__getitem__)
 
     @cached_property
@@ -110,10 +111,10 @@ class Faces:
 
     def _measured(self, box: Rect) -> Face | None:
         image = self._page.image
-        left, top = max(0, int(box[0])), max(0, int(box[1]) - 1)
+        left, top = max(0, int(box.left)), max(0, int(box.top) - 1)
         right, bottom = (
-            min(image.width, int(box[2])),
-            min(image.height, int(box[3]) + 1, top + image.height // _SAMPLES),
+            min(image.width, int(box.right)),
+            min(image.height, int(box.bottom) + 1, top + image.height // _SAMPLES),
         )
         if right <= left or bottom <= top:
             return None

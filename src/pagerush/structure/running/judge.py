@@ -11,8 +11,9 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar, overload
 
 from pagerush.document import PageContent, words
-from pagerush.document.blocks import FURNITURE, Block, Label, Verdict, overlap
+from pagerush.document.blocks import FURNITURE, Block, Label, Verdict
 from pagerush.document.content import LeftOut, Omission
+from pagerush.document.geometry import overlap
 from pagerush.document.page_numbers import PageNumber
 from pagerush.document.spans import printed_runs
 from pagerush.structure.running.margins import Line, Margins, margins_of
@@ -235,7 +236,7 @@ def _are_level(a: Line, b: Line) -> bool:
 
 
 def _are_stacked(a: Line, b: Line) -> bool:
-    return a.box is None or b.box is None or (a.box[0] < b.box[2] and b.box[0] < a.box[2])
+    return a.box is None or b.box is None or (a.box.left < b.box.right and b.box.left < a.box.right)
 
 
 def _goes_on(number: PageNumber, other: PageNumber, pages: int) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pagerush.document import PageContent, page_numbers
-from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Box
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block
 from pagerush.document.content import LeftOut
+from pagerush.document.geometry import Box
 from pagerush.document.page_numbers import PageNumber
 from pagerush.structure.headings.faces import DISPLAY, LARGER
 from pagerush.structure.note_marks import leading
@@ -90,8 +91,8 @@ def margins_of(page: PageContent) -> Margins:
     size = (page.height, page.width) if page.rotation % 180 else (page.width, page.height)
     body = [piece.box for piece in texts if piece.box and piece not in lines and piece.block.label != "footnote"]
     reach: dict[Edge, float] = {
-        "top": min((box[1] / size[1] for box in body), default=1),
-        "bottom": min((1 - box[3] / size[1] for box in body), default=1),
+        "top": min((box.top / size[1] for box in body), default=1),
+        "bottom": min((1 - box.bottom / size[1] for box in body), default=1),
         "side": 1,
     }
     said = [piece.block.text for piece in pieces if piece not in lines or not lines[piece].is_number]
@@ -124,12 +125,18 @@ def _edge(piece: Piece, pieces: Sequence[Piece]) -> Edge | None:
         return None
     if block.label == "footnote" and leading(block.text) and not page_numbers.alone(block.text):
         return None
-    if box and box[3] - box[1] > _UPRIGHT * (box[2] - box[0]) and len(block.text) > _UPRIGHT:
-        return "side" if min(box[2], sheet.width - box[0]) < _MARGIN * sheet.width else None
+    if box and box.height > _UPRIGHT * box.width and len(block.text) > _UPRIGHT:
+        return "side" if min(box.right, sheet.width - box.left) < _MARGIN * sheet.width else None
     if block.label in FURNITURE:
         return "top" if block.label == "page_header" else "bottom"
     if box:
-        return "top" if box[3] < _MARGIN * sheet.height else "bottom" if box[1] > (1 - _MARGIN) * sheet.height else None
+        return (
+            "top"
+            if box.bottom < _MARGIN * sheet.height
+            else "bottom"
+            if box.top > (1 - _MARGIN) * sheet.height
+            else None
+        )
     # Without boxes: the first and the last block, and the one beside those if either is a number.
     place = pieces.index(piece)
     first, last, own = (page_numbers.is_page_number(each.block.text) for each in (pieces[0], pieces[-1], piece))
@@ -144,7 +151,7 @@ def _line(piece: Piece, edge: Edge, em: float, dpi: float | None) -> Line:
     block, box, height = piece.block, piece.box, max(1, piece.sheet.height)
     text = block.text.rstrip().replace("\n", " ").replace("\t", " ")
     found = page_numbers.alone(text) or page_numbers.named(text)
-    depths = box and ((box[1], box[3]) if edge != "bottom" else (height - box[3], height - box[1]))
+    depths = box and ((box.top, box.bottom) if edge != "bottom" else (height - box.bottom, height - box.top))
     phrases = [phrase[3] for phrase in block.typeset.phrases] if block.typeset else []
     outside = edge == "side" or bool(depths and depths[1] < _EDGE * height)
     large = block.label not in FURNITURE and _is_large(block, em)
@@ -190,12 +197,14 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
         if other is piece or not other.box or (mate and mate.edge == "side"):
             continue
         gap = _gap(box, other.box, line.edge)
-        stacked = other.box[0] < box[2] and box[0] < other.box[2]
-        if stacked and other.box[1] < box[1] and box[1] - other.box[3] < _CLEAR * piece.em:
+        stacked = other.box.left < box.right and box.left < other.box.right
+        if stacked and other.box.top < box.top and box.top - other.box.bottom < _CLEAR * piece.em:
             line.over = other.block.text[-_LONGEST:]
-        if 2 * (min(box[3], other.box[3]) - max(box[1], other.box[1])) > min(_height(box), _height(other.box)):
+        if 2 * (min(box.bottom, other.box.bottom) - max(box.top, other.box.top)) > min(
+            _height(box), _height(other.box)
+        ):
             line.row.append(mate)
-            if mate and other.box[0] < box[0] and not (line.left and line.left.box and line.left.box > other.box):
+            if mate and other.box.left < box.left and not (line.left and line.left.box and line.left.box > other.box):
                 line.left = mate
         elif gap < -_height(box):  # further out
             line.ties += [mate] * stacked
@@ -212,11 +221,11 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
 
 
 def _gap(outer: Box, inner: Box, edge: Edge) -> int:
-    return inner[1] - outer[3] if edge == "top" else outer[1] - inner[3]
+    return inner.top - outer.bottom if edge == "top" else outer.top - inner.bottom
 
 
 def _height(box: Box) -> int:
-    return box[3] - box[1]
+    return box.height
 
 
 def _are_one_type(a: Piece, b: Piece) -> bool:

@@ -69,7 +69,7 @@ def _counts(own: _Candidate, witnesses: Sequence[_Candidate], width: int) -> boo
         return bool(witnesses or is_its_place or is_free or number.total or number.value == 1)
     if line.display:  # a large "12 Ann Orr" on every other page is a running title, and "Question 2" is not
         return not (number.start or line.is_number) and _alternates(own, witnesses)
-    is_inset = line.box is not None and line.box[0] > _NEAR * width and line.outside
+    is_inset = line.box is not None and line.box.left > _NEAR * width and line.outside
     if not witnesses:  # a 1 at the top left of the first page may number its first section
         return is_its_place and is_free and bool(number.total or line.edge == "bottom" or line.page > 1 or is_inset)
     if is_label(own.before) or is_label(line.over) or (len(number.series) > _LONGEST_PREFIX and not is_free):
@@ -85,7 +85,7 @@ def _counts(own: _Candidate, witnesses: Sequence[_Candidate], width: int) -> boo
     if is_serial and (own.before or line.edge == "top"):
         return False
     if line.is_number:
-        is_near = line.left and line.left.box and line.box and line.box[0] - line.left.box[2] < _NEAR * width
+        is_near = line.left and line.left.box and line.box and line.box.left - line.left.box.right < _NEAR * width
         return not (is_near and len(own.before.split()) == 1)
     return own.is_parted or _alternates(own, witnesses) or (is_set_off and len(own.rest.split()) > 1)
 

@@ -7,16 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagerush.document import maths
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.layout import lay_out
-from pagerush.layout import maths as gaps
+from pagerush.layout.maths.display import find_formulas
+from pagerush.layout.maths.inline import with_inline_maths
 from pagerush.samples import SAMPLES
 from support.formulas import PROSE, Setter, display
 from support.pdfs import read
 
 
 def formulas(page):
-    return [(block.text, block.reason) for block, _ in gaps.find_formulas(page, page.words)]
+    return [(block.text, block.reason) for block, _ in find_formulas(page, page.words)]
 
 
 def sentence(build):
@@ -62,13 +64,13 @@ def test_a_glyph_that_the_font_does_not_name_is_left_for_the_model():
 
 def test_prose_without_mathematics_comes_back_as_it_is():
     page = Setter().put("• ", "Symbol").roman("Tests ").put("in vitro a ", "Times-Italic").roman("= 3").page()
-    assert gaps.with_inline_maths(page, page.words) == page.words
-    assert gaps.find_formulas(page, page.words) == []
+    assert with_inline_maths(page, page.words) == page.words
+    assert find_formulas(page, page.words) == []
 
 
 def test_a_row_of_symbols_is_exact_and_keeps_its_number():
     page = display(lambda s: s.italic("E ").roman("= ").italic("mc").sup("2").at(700, 170).roman("(2.1a)"))
-    [(block, words)] = gaps.find_formulas(page, page.words)
+    [(block, words)] = find_formulas(page, page.words)
     assert (block.text, block.reason) == (r"E = mc^{2} \tag{2.1a}", None)
     assert "".join(word.text for word in words) == "E = mc2(2.1a)"
     assert (block.box[0], block.box[2]) == (300, 760)
@@ -87,7 +89,7 @@ def cases(s):
 
 def nested(s):
     s.italic("y ").roman("= ").at(335, 146).fraction("a", "b").at(335, 188).italic("c")
-    s.rules.append((330, 164.5, 350, 165.5))
+    s.rules.append(Rect(330, 164.5, 350, 165.5))
 
 
 @pytest.mark.parametrize(
@@ -153,11 +155,11 @@ def test_any_heap_of_glyphs_is_read_and_no_word_is_in_two_formulas(heap, bars):
     setter = Setter()
     for text, font, size, x, y in heap:
         setter.at(x, y).put(text, font, size)
-    setter.rules = [(x, y, x + 40, y + 1) for x, y in bars]
+    setter.rules = [Rect(x, y, x + 40, y + 1) for x, y in bars]
     page = setter.page()
-    taken = [id(word) for _, words in gaps.find_formulas(page, page.words) for word in words]
+    taken = [id(word) for _, words in find_formulas(page, page.words) for word in words]
     assert len(taken) == len(set(taken))
-    assert all(word.text.count("$") in (0, 2) for word in gaps.with_inline_maths(page, page.words))
+    assert all(word.text.count("$") in (0, 2) for word in with_inline_maths(page, page.words))
 
 
 @pytest.mark.parametrize("text", ["x", "(", "∑"])
@@ -165,8 +167,8 @@ def test_thousands_of_glyphs_and_bars_take_seconds_at_most(text):
     setter = Setter()
     for n in range(3000):
         x, y = n % 80 * 10, 20 + n // 80 * 25
-        setter.words.append(Word(text, x, y, (x, y - 15, x + 10, y + 5), "CMSY10", 20, baseline=y))
-        setter.rules.append((x, y - 16, x + 10, y - 15))
+        setter.words.append(Word(text, x, y, Rect(x, y - 15, x + 10, y + 5), "CMSY10", 20, baseline=y))
+        setter.rules.append(Rect(x, y - 16, x + 10, y - 15))
     page, start = setter.page(), time.process_time()
-    gaps.find_formulas(page, page.words)
+    find_formulas(page, page.words)
     assert time.process_time() - start < 5

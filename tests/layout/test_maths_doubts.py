@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import ImageDraw
 
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Shape
 from pagerush.layout import lay_out
 from pagerush.layout.maths.brackets import bracket_in
@@ -58,7 +59,7 @@ def between_scripts(s):
 
 def underlined(s):
     s.italic("x ").roman("= ").italic("y")
-    s.rules.append((300, 173, 310, 174))
+    s.rules.append(Rect(300, 173, 310, 174))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_what_it_cannot_has_a_reason(build):
 
 def test_a_formula_that_is_drawn_on_has_a_reason():
     page = display(lambda s: s.italic("y ").roman("= ").italic("x"))
-    crossed = replace(page, graphics=Graphics(shapes=[Shape((330, 158, 340, 172), False, False)]))
+    crossed = replace(page, graphics=Graphics(shapes=[Shape(Rect(330, 158, 340, 172), False, False)]))
     assert (middle(page)[1], middle(crossed)[1]) == (None, "formula")
 
 
@@ -108,12 +109,12 @@ def test_a_garbled_digit_of_a_text_font_takes_no_limits():
 
 @pytest.mark.parametrize(("strokes", "reason"), [((164, 170), "formula"), ((167,), None)])
 def test_a_low_picture_between_lines_is_a_formula_if_it_has_an_equals_sign(strokes, reason):
-    page = replace(Setter().prose(125).prose(225).page(), graphics=Graphics(images=[(300, 145, 480, 190)]))
+    page = replace(Setter().prose(125).prose(225).page(), graphics=Graphics(images=[Rect(300, 145, 480, 190)]))
     draw = ImageDraw.Draw(page.image)
     for x in 310, 380, 420, 450:
-        draw.ellipse((x, 158, x + 14, 176), outline="black")
+        draw.ellipse(Rect(x, 158, x + 14, 176), outline="black")
     for y in strokes:
-        draw.line((345, y, 360, y), "black")
+        draw.line(Rect(345, y, 360, y), "black")
     assert next((block.reason for block in lay_out(page).blocks if block.label == "picture"), None) == reason
 
 

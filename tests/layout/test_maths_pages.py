@@ -8,9 +8,11 @@ import pytest
 from PIL import Image, ImageDraw
 
 from pagerush.document.blocks import Block
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Shape
 from pagerush.layout import lay_out
-from pagerush.layout import maths as gaps
+from pagerush.layout.marking import mark
+from pagerush.layout.unread import find_unread
 from support.formulas import Setter
 from support.pdfs import image, lines, pdf, read, text
 from support.pictures import PASSAGE, written
@@ -30,7 +32,7 @@ def reasons(drawing, dpi=144):
 def table():
     picture = written([f"Workshop {n}        {n * 37} litres        {n * 911}" for n in range(5)], leading=40)
     for y in range(8, picture.height, 40):
-        ImageDraw.Draw(picture).line((0, y, picture.width, y), "black", 2)
+        ImageDraw.Draw(picture).line(Rect(0, y, picture.width, y), "black", 2)
     return picture
 
 
@@ -38,10 +40,10 @@ def chart(width):
     picture = Image.new("RGB", (800, 400), "white")
     draw = ImageDraw.Draw(picture)
     for y in range(40, 380, 50):
-        draw.line((60, y, 790, y), "black")
+        draw.line(Rect(60, y, 790, y), "black")
         draw.text((5, y - 8), f"{y}.0%", "black", font_size=18)
     for x in range(70, 780, 2 * width + 4):
-        draw.rectangle((x, 200 + 120 * math.sin(x), x + width, 340), (40, 200, 0))
+        draw.rectangle(Rect(x, 200 + 120 * math.sin(x), x + width, 340), (40, 200, 0))
     draw.text((60, 360), "Litres of rain in each week of the years 2020 to 2024", "black", font_size=18)
     return picture
 
@@ -90,7 +92,7 @@ def test_a_long_name_is_a_logo_only_in_the_letterhead():
 
 def test_a_picture_in_strips_is_one_region():
     picture = written(PASSAGE)
-    strips = sum(pasted(picture.crop((0, y, picture.width, y + 20)), top=300 + y / 2) for y in range(0, 120, 20))
+    strips = sum(pasted(picture.crop(Rect(0, y, picture.width, y + 20)), top=300 + y / 2) for y in range(0, 120, 20))
     assert reasons(LETTER + strips) == (None, ["picture_of_text"])
 
 
@@ -115,18 +117,18 @@ def test_a_blank_page_needs_no_model():
 
 def test_text_drawn_as_curves_is_found_by_its_shapes():
     page = read(pdf(LETTER + pasted(written(PASSAGE))))
-    letters = [Shape((x, y, x + 9, y + 22), False, True) for x in range(160, 900, 11) for y in (618, 648, 678)]
+    letters = [Shape(Rect(x, y, x + 9, y + 22), False, True) for x in range(160, 900, 11) for y in (618, 648, 678)]
     page = replace(page, graphics=Graphics(shapes=letters))
-    assert [block.reason for block in gaps.find_unread(page)] == ["outlined_text"]
-    assert gaps.mark(replace(page, words=()), [])[1] == "outlined_text"
+    assert [block.reason for block in find_unread(page)] == ["outlined_text"]
+    assert mark(replace(page, words=()), [])[1] == "outlined_text"
 
 
 def test_a_few_outlined_words_in_a_drawing_are_its_labels():
     page = read(pdf(LETTER + pasted(written(PASSAGE[:1]))))
-    letters = [Shape((x, 616, x + 9, 640), False, True) for x in range(160, 780, 11)]
-    arrow = Shape((400, 630, 420, 660), False, False)
-    assert len(gaps.find_unread(replace(page, graphics=Graphics(shapes=letters)))) == 1
-    assert gaps.find_unread(replace(page, graphics=Graphics(shapes=[*letters, arrow]))) == []
+    letters = [Shape(Rect(x, 616, x + 9, 640), False, True) for x in range(160, 780, 11)]
+    arrow = Shape(Rect(400, 630, 420, 660), False, False)
+    assert len(find_unread(replace(page, graphics=Graphics(shapes=letters)))) == 1
+    assert find_unread(replace(page, graphics=Graphics(shapes=[*letters, arrow]))) == []
 
 
 @pytest.mark.parametrize(("count", "whole"), [(1, None), (3, "garbled_text")])
@@ -144,17 +146,17 @@ def test_garbled_text_is_read_by_the_block_unless_there_is_much_of_it(count, who
 @pytest.mark.parametrize(("prose", "whole"), [("It follows that", "formula"), ("Şu eşitliği görürüz", None)])
 def test_regions_dearer_than_the_page_send_it_whole_unless_the_model_would_misspell_it(prose, whole):
     page = Setter().roman(prose).page()
-    blocks = [Block("formula", (50, 50 * n, 850, 50 * n + 40), "x", reason="formula") for n in range(12)]
-    assert gaps.mark(page, blocks[:8])[1] is None
-    assert gaps.mark(page, blocks)[1] == whole
+    blocks = [Block("formula", Rect(50, 50 * n, 850, 50 * n + 40), "x", reason="formula") for n in range(12)]
+    assert mark(page, blocks[:8])[1] is None
+    assert mark(page, blocks)[1] == whole
 
 
 def test_absurd_graphics_are_passed_over():
     page = read(pdf(LETTER))
-    wild = [(math.nan, 0, 9, 9), (-1e30, -1e30, 1e30, 1e30), (5, 5, 5, 5), (0, 0, math.inf, 9)]
-    specks = [Shape((n % 1200, n // 20, n % 1200 + 1, n // 20 + 1), False, True) for n in range(0, 30_000, 3)]
+    wild = [Rect(math.nan, 0, 9, 9), Rect(-1e30, -1e30, 1e30, 1e30), Rect(5, 5, 5, 5), Rect(0, 0, math.inf, 9)]
+    specks = [Shape(Rect(n % 1200, n // 20, n % 1200 + 1, n // 20 + 1), False, True) for n in range(0, 30_000, 3)]
     page = replace(page, graphics=Graphics(shapes=specks + [Shape(box, False, True) for box in wild], images=wild))
-    assert gaps.find_unread(page) == []
+    assert find_unread(page) == []
 
 
 @pytest.mark.parametrize(
