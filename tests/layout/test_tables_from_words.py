@@ -10,6 +10,7 @@ from PIL import Image
 
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Shape, Word
+from pagerush.document.trace import listening
 from pagerush.layout.tables import find_tables
 from pagerush.pages import Page
 
@@ -165,3 +166,18 @@ def test_a_crowded_page_takes_little_time(count):
     start = time.process_time()
     assert found(words, rules) == []
     assert time.process_time() - start < 5
+
+
+def test_each_proposal_is_recorded_with_the_rule_that_decided():
+    def notes(words, rules=()):
+        with listening() as heard:
+            found(words, rules)
+        return [(note.text, note.rule, note.accepted) for note in heard]
+
+    rules = across(300, 330, 450) + down(100, 300, 700, bottom=450)
+    words = printed([["Name", "Notes"], ["Tin", "Light"], ["Slate", "Heavy"], ["Glass", "Clear"], ["Felt", "Cheap"]])
+    assert notes(words, rules) == [("rules", "a ruled grid", True), ("rules", "overlaps an accepted table", False)]
+    strays = [word("Loud", 500, 354), word("Cold", 600, 414)]
+    assert notes(words + strays, rules)[0][1] == "a ruled grid; for the model, since cells hold several values"
+    items = printed([[f"{n}.", "Sweep the yard well"] for n in (1, 2, 3, 4)])
+    assert notes(items) == [("white space", "a list", False)]

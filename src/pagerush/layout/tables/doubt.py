@@ -15,12 +15,16 @@ _FAULTY_ROWS = 0.25
 _MOST_CELLS = 200  # beyond that the model loses count, and takes longer than for a page
 
 
-def is_in_doubt(table: Candidate) -> bool:
+def doubt_about(table: Candidate) -> str | None:
+    """Why the model should read it, if it should."""
     if len(table.areas) > _MOST_CELLS or all(divider.rules for divider in (*table.grid.rows, *table.grid.columns)):
-        return False
+        return None
     body = [row for row in table.rows[max(1, table.grid.header_rows) :] if row]
-    faulty = sum(any(_holds_several(cell) or _straddles(table, cell, len(row)) for cell in row) for row in body)
-    return faulty > _FAULTY_ROWS * len(body)
+    merged = [any(map(_holds_several, row)) for row in body]
+    crossed = [any(_straddles(table, cell, len(row)) for cell in row) for row in body]
+    if sum(map(max, merged, crossed)) <= _FAULTY_ROWS * len(body):
+        return None
+    return "cells hold several values" if sum(merged) >= sum(crossed) else "text runs over the gutters"
 
 
 def _holds_several(cell: Area) -> bool:

@@ -7,13 +7,14 @@ from typing import Literal
 from pagerush.document.blocks import Block, Cell, Reason, Source, Typeset
 from pagerush.document.geometry import Rect, area, shared_area, union, whole_pixels
 from pagerush.document.layer import Word
+from pagerush.document.trace import Note, record
 from pagerush.layout.tables.candidate import Candidate, Evidence
 from pagerush.layout.tables.columns import MOST_COLUMNS
-from pagerush.layout.tables.doubt import is_in_doubt
+from pagerush.layout.tables.doubt import doubt_about
 from pagerush.layout.tables.extending import is_captioned
 from pagerush.layout.tables.formulas import with_formulas
 from pagerush.layout.tables.grid import read_grid
-from pagerush.layout.tables.impostors import impostor
+from pagerush.layout.tables.judging import Verdict, judge
 from pagerush.layout.tables.phrases import Phrase, em_of, extent, is_sideways, lines_of, phrases_of, within
 from pagerush.layout.tables.pictured import pictured_rules
 from pagerush.layout.tables.ruled import Region, region_at, ruled_regions
@@ -41,7 +42,8 @@ def find_tables(
     """
     words = list(filter(_is_usable, words))
     if len(words) > _MOST_WORDS:
-        over_limit(union(word.box for word in words))
+        over_limit(box := union(word.box for word in words))
+        record([Note("table", "over the limit of words", box, "white space", False)])
     if not 3 <= len(words) <= _MOST_WORDS:
         return []
     turned = [word for word in page.words if is_sideways(word) and word.visibility != "hidden" and _is_usable(word)]
@@ -54,24 +56,34 @@ def find_tables(
     budget = _MOST_READINGS * len(free)
     for evidence, region in _places(page, rulings, free, skipped.append):
         inside = within(free, region.box)
-        if len(inside) < 3 or any(shared_area(box, region.box) > _OVERLAP * area(box) for box in tables):
-            continue
-        if (budget := budget - len(inside)) < 0:
+        if any(shared_area(box, region.box) > _OVERLAP * area(box) for box in tables):
+            verdict = Verdict(False, "overlaps an accepted table")
+        elif len(inside) < 3:
+            verdict = Verdict(False, "fewer than three texts")
+        elif (budget := budget - len(inside)) < 0:
             skipped.append(extent(free))
             break
-        if _cuts_text(region.box, free, inside):
-            continue
-        inside += within(sideways, region.box) if region.rulings.vertical else ()
-        grid = read_grid(region.box, inside, region.rulings)
-        if not grid:
+        elif _cuts_text(region.box, free, inside):
+            verdict = Verdict(False, "lines of text run on beyond its sides")
+        elif not (
+            grid := read_grid(
+                region.box, inside + within(sideways if region.rulings.vertical else (), region.box), region.rulings
+            )
+        ):
+            verdict = Verdict(False, "over the limit of cells")
             over_limit(region.box)
-        elif not impostor(page, table := Candidate(grid, evidence)):
+        elif (verdict := judge(page, table := Candidate(grid, evidence))).accepted:
             if sum(not divider.rules for divider in grid.columns) >= MOST_COLUMNS:
                 over_limit(region.box)
             taken = set(map(id, table.words))
             own = [word for word in (*words, *turned) if id(word) in taken]
-            tables[region.box] = _block(_with_formulas(page, table, region, own), own), own
+            table = _with_formulas(page, table, region, own)
+            if doubt := doubt_about(table):
+                verdict = Verdict(True, f"{verdict.rule}; for the model, since {doubt}")
+            tables[region.box] = _block(table, own, bool(doubt)), own
             free[:] = [phrase for phrase in free if id(phrase.words[0]) not in taken]
+        record([Note("table", verdict.rule, region.box, _proposer(evidence, region), verdict.accepted)])
+    record(Note("table", "over a limit of the search", box, "rules", False) for box in skipped)
     for box in skipped:
         if sum(len(line) > 1 for line in lines_of(within(free, box))) > 1:  # two rows of two cells
             over_limit(box)
@@ -92,6 +104,12 @@ def _places(page: Page, rulings: Rulings, free: list[Phrase], skip: Skip) -> Ite
         yield "caption" if is_captioned(box, free) else "space", region_at(box, rulings)
 
 
+def _proposer(evidence: Evidence, region: Region) -> str:
+    if evidence == "rules":
+        return "rules" if any(line.drawn for lines in region.rulings for line in lines) else "shading"
+    return "tags" if evidence == "tags" else "white space"
+
+
 def _cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) -> bool:
     """Whether lines of text run on beyond its sides, as they do around the boxes of links."""
     left, top, right, bottom = box
@@ -108,7 +126,7 @@ def _with_formulas(page: Page, table: Candidate, region: Region, words: Sequence
     return Candidate(grid, table.evidence) if grid else table
 
 
-def _block(table: Candidate, words: Sequence[Word]) -> Block:
+def _block(table: Candidate, words: Sequence[Word], in_doubt: bool) -> Block:
     known, mirrored, header_rows, cells = vocabulary(words), is_right_to_left(words), _header_rows(table), []
     for part in table.areas:
         text, runs = spell_cell(part.phrases, known)
@@ -117,7 +135,7 @@ def _block(table: Candidate, words: Sequence[Word]) -> Block:
         cells.append(Cell(text, part.top, column, part.bottom - part.top + 1, part.right - part.left + 1, header, runs))
     cells.sort(key=lambda cell: (cell.row, cell.column))
     source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
-    reason: Reason | None = "table" if is_in_doubt(table) else None
+    reason: Reason | None = "table" if in_doubt else None
     box, typeset = whole_pixels(table.grid.box), _typeset(table, words, mirrored)
     return Block("table", box, cells=tuple(cells), source=source, reason=reason, typeset=typeset)
 

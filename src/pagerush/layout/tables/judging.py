@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from statistics import median
+from typing import NamedTuple
 
 from pagerush.document.geometry import area
 from pagerush.layout.tables.candidate import Candidate
@@ -35,37 +36,48 @@ _PROSE_WORDS = 5  # in a line that ends because it is full
 _CUTS = 2  # in a column; one may be a misjudged row
 
 
-def impostor(page: Page, table: Candidate) -> str | None:
-    """What else it is, if not a table. The less is drawn, the more the text has to show."""
-    if table.width == 1:
-        return None if _is_a_stack_of_boxes(table) else "a frame"
-    if not table.parted_rows or len(table.cells) < 3:
-        return "a frame"
-    if is_chart(page, table) or is_diagram(table):
-        return "a drawing"
+class Verdict(NamedTuple):
+    accepted: bool
+    rule: str  # that decided, as `pagerush explain` shows it
+
+
+def judge(page: Page, table: Candidate) -> Verdict:
+    """Whether a grid is a table. The fewer rulings it has, the more its text must look like a table's."""
+    if table.width == 1 and _is_a_stack_of_boxes(table):
+        return Verdict(True, "one column of ruled cells")
+    if table.width == 1 or not table.parted_rows or len(table.cells) < 3:
+        return Verdict(False, "too few cells side by side")
+    if is_chart(page, table):
+        return Verdict(False, "a chart")
+    if is_diagram(table):
+        return Verdict(False, "a diagram of boxes")
     if _are_panels(page, table):
-        return "panels"
+        return Verdict(False, "panels of the page's design")
     if table.is_lattice:
-        return "contents" if _is_contents(table) and _CONTENTS.search(page.text) else None
+        if _is_contents(table) and _CONTENTS.search(page.text):
+            return Verdict(False, "a table of contents")
+        return Verdict(True, "a ruled grid")
     if _is_under_a_running_header(page, table):
-        return "a running header"
+        return Verdict(False, "text under a running header")
     if _is_prose(table):
-        return "prose"
+        return Verdict(False, "columns of prose")
     if _is_contents(table):
-        return "contents"
+        return Verdict(False, "a table of contents")
     if _is_a_list(table):
-        return "a list"
+        return Verdict(False, "a list")
     if table.evidence == "tags":
-        return None
+        return Verdict(True, "tagged as a table")
     if _cuts_sentences(table):
-        return "prose"
+        return Verdict(False, "rows that cut sentences")
     if _are_addresses(table):
-        return "addresses"
+        return Verdict(False, "addresses")
     if _is_code(table):
-        return "code"
+        return Verdict(False, "code")
     if _is_maths(table):
-        return "maths"
-    return None if _is_regular(table) else "scattered text"
+        return Verdict(False, "aligned equations")
+    if not _is_regular(table):
+        return Verdict(False, "too few full rows or aligned columns")
+    return Verdict(True, "full rows and aligned columns")
 
 
 def _is_a_stack_of_boxes(table: Candidate) -> bool:
