@@ -13,7 +13,7 @@ LAYERS = [
     "__main__",
     "__init__",
     "cli",
-    "profiling training",
+    "explain profiling training",
     "server",
     "conversion samples",
     "store",

@@ -11,6 +11,7 @@ import typer
 from pagerush import __version__
 from pagerush.cli.checkpoints import check, quantize
 from pagerush.cli.convert import convert
+from pagerush.cli.explain import explain
 from pagerush.cli.profile import profile
 from pagerush.cli.serve import serve
 from pagerush.cli.train_head import train_head
@@ -24,6 +25,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(convert)
+app.command()(explain)
 app.command()(serve)
 app.command()(profile)
 app.command()(quantize)

@@ -1,5 +1,5 @@
 """Running headers, footers, page numbers and watermarks. This is their only judge, for every way of reading."""
 
-from pagerush.structure.running.judge import Judge, judged
+from pagerush.structure.running.judge import NEARBY, Judge, judged
 
-__all__ = ["Judge", "judged"]
+__all__ = ["NEARBY", "Judge", "judged"]

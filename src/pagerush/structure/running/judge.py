@@ -22,7 +22,7 @@ from pagerush.structure.running.wording import is_amount, is_title, key, numbere
 
 P = TypeVar("P", bound=PageContent)
 
-_NEARBY = 4  # pages on either side: books alternate two headers, and change them with the chapter
+NEARBY = 4  # pages on either side: books alternate two headers, and change them with the chapter
 _SHORT = 3  # pages, in which one other copy of a line is no chance
 _DRIFT = 0.02  # of the page's height, by which scans of two pages are out of register
 _SAME_PLACE = 0.8  # of the union of two watermarks' boxes
@@ -51,7 +51,7 @@ class Judge:
     """Takes a document's pages in order, and remembers the margins of the last few."""
 
     def __init__(self) -> None:
-        self._window: deque[Margins] = deque(maxlen=2 * _NEARBY + 1)
+        self._window: deque[Margins] = deque(maxlen=2 * NEARBY + 1)
         self._headings: set[int] = set()  # the hashes of their keys
 
     def add(self, page: PageContent) -> None:
@@ -66,7 +66,7 @@ class Judge:
     def rulings(self, back: int) -> _Rulings:
         """On the page that is so far from the end, where 1 is the last."""
         window, place = list(self._window), len(self._window) - back
-        earlier, later = window[max(0, place - _NEARBY) : place], window[place + 1 : place + 1 + _NEARBY]
+        earlier, later = window[max(0, place - NEARBY) : place], window[place + 1 : place + 1 + NEARBY]
         return _Case(window[place], earlier, later, self._headings).rulings()
 
 
@@ -84,8 +84,8 @@ class _Judged(Sequence[P], Generic[P]):
         judge, found = Judge(), []
         for count, page in enumerate(self._pages, 1):
             judge.add(page)
-            found += [judge.rulings(_NEARBY + 1)] if count > _NEARBY else []
-        return found + [judge.rulings(back) for back in range(min(len(self), _NEARBY), 0, -1)]
+            found += [judge.rulings(NEARBY + 1)] if count > NEARBY else []
+        return found + [judge.rulings(back) for back in range(min(len(self), NEARBY), 0, -1)]
 
     def __len__(self) -> int:
         return len(self._pages)
