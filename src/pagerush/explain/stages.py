@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from pagerush.document import review
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import FURNITURE, Block
 from pagerush.document.content import LeftOut
 from pagerush.document.elements import Element
 from pagerush.document.geometry import Rect, overlap, whole_pixels
@@ -66,8 +66,15 @@ def stages(
     dropped = [Mark(turned(e.box), e.reason, _PROOFS[e.reason], e.text, "dropped") for e in left_out]
     doubts = [Mark(turned(e.box), e.reason, review.wording(e.reason), tone="doubted") for e in result.review]
     return [
-        Stage("Words", "Of the text layer, or from tesseract. Hidden ones are red.", [*map(_word, upright.words)], False),
-        Stage("Lines", "Of the words outside tables and formulas.", [Mark(e.box, "line", "", e.text) for e in lines], False),
+        Stage(
+            "Words", "Of the text layer, or from tesseract. Hidden ones are red.", [*map(_word, upright.words)], False
+        ),
+        Stage(
+            "Lines",
+            "Of the words outside tables and formulas.",
+            [Mark(e.box, "line", "", e.text) for e in lines],
+            False,
+        ),
         Stage("Rules and drawings", "What tables and figures are found by.", list(_drawings(upright)), False),
         Stage("Table proposals", "With what proposed each, and the rule that decided.", [*map(_proposal, tables)]),
         Stage("Blocks", "In reading order, with the rule that gave each its label.", blocks),
@@ -103,8 +110,10 @@ def _rule(block: Block, box: Rect | None, notes: Sequence[Note]) -> str:
     rule = "the model's reading" if block.source == "model" else next(passes, "the outline, the tags or a repair")
     if block.reason:
         rule += f"; it needs the model ({block.reason.replace('_', ' ')})"
-    if block.label != block.read_as:
-        rule += f"; the margins of the pages nearby made it {block.label} from {block.read_as}"
+    if block.verdict and block.label in FURNITURE:
+        rule += "; it is left out"
+    elif block.verdict:
+        rule += "; it is written, as a first copy or for want of proof that it is a running header"
     return rule
 
 
@@ -114,7 +123,9 @@ def _is_same(a: Rect, b: Rect | None) -> bool:
 
 def _in_document(element: Element, own: Block) -> str:
     block, pages = element.block, sorted({place.page for place in element.places})
-    changes = [f"it is {block.label}"] * (block.label != own.label) + [f"its level is {block.level}"] * bool(block.level)
+    changes = [f"it is {block.label}"] * (block.label != own.label) + [f"its level is {block.level}"] * bool(
+        block.level
+    )
     if len(element.places) > 1:
         changes.append(f"it is one of {len(element.places)} parts that are joined, on pages {pages[0]} to {pages[-1]}")
     return f"; in the document {' and '.join(changes)}" * bool(changes)

@@ -43,9 +43,7 @@ def studied(converter: Converter, file: Path, options: Options) -> tuple[Documen
     return Document(file.name, converter.settings.model, sorted(pages, key=lambda page: page.number)), studies
 
 
-def _nearby(
-    converter: Converter, file: Path, numbers: Sequence[int], last: int, options: Options
-) -> list[PageResult]:
+def _nearby(converter: Converter, file: Path, numbers: Sequence[int], last: int, options: Options) -> list[PageResult]:
     around = {n for own in numbers for n in range(max(1, own - NEARBY), min(last, own + NEARBY) + 1)} - set(numbers)
     events = converter.run([file], replace(options, pages=sorted(around), read="text")) if around else ()
     return [event for event in events if isinstance(event, PageResult)]
@@ -63,7 +61,9 @@ def _study(converter: Converter, source: Source, number: int, options: Options) 
     with listening() as scanned:
         page, layout = SecondReader(options, Watch(options.render_timeout)).read(source, page, layout)
     by_regions = (family.check_mode(options.mode) or family.modes[0]) == "regions"
-    reading = Reading(page, read_page(page, layout, options, family, converter.detector if by_regions else None), family)
+    reading = Reading(
+        page, read_page(page, layout, options, family, converter.detector if by_regions else None), family
+    )
     asked: list[Query] = []
     while not reading.result:
         asked += reading.queries
