@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pagerush.export.results import Document, PageResult
     from pagerush.reading.parsing import parse
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "Block",
     "Converter",
