@@ -16,34 +16,39 @@ _TRIM = 3  # pixels off each side, so that boxes that only touch can be cut apar
 
 
 class _Item(NamedTuple):
-    """A part, or a figure with its captions."""
-
+    place: int  # among the boxes that were given
     rect: Rect
-    parts: list[Part]
     position: float | None  # in the content, which says little about figures
     is_prose: bool
 
 
+def reading_order(boxes: Sequence[Rect], right_to_left: bool = False) -> list[int]:
+    """The indices of the boxes, in the order in which they are read."""
+    items = [_Item(place, _trimmed(box, right_to_left), None, False) for place, box in enumerate(boxes)]
+    return [item.place for item in _ordered(items, 0)]
+
+
 def in_reading_order(parts: Sequence[Part], right_to_left: bool = False) -> list[Part]:
+    """The order of the content counts too, and a figure stays with its captions."""
     families: dict[Part, list[Part]] = {}
     for part in parts:
         families.setdefault(part.parent or part, []).append(part)
-    items = [_item(head, members, right_to_left) for head, members in families.items()]
-    return [part for item in _ordered(items, 0) for part in item.parts]
+    items = []
+    for place, (head, members) in enumerate(families.items()):
+        is_prose = head.flows and head.label != "picture" and len(head.lines) > 2 and head.is_prose
+        rect = union(member.rect for member in members) if members[1:] else members[0].rect
+        items.append(_Item(place, _trimmed(rect, right_to_left), head.position, is_prose))
+        members.sort(key=lambda member: member.rect.top + member.rect.bottom)
+    groups = list(families.values())
+    return [part for item in _ordered(items, 0) for part in groups[item.place]]
 
 
-def _item(head: Part, members: list[Part], right_to_left: bool) -> _Item:
-    left, top, right, bottom = union(member.rect for member in members)
-    if right_to_left:
+def _trimmed(rect: Rect, mirrored: bool) -> Rect:
+    left, top, right, bottom = rect
+    if mirrored:
         left, right = -right, -left
     across, down = min(_TRIM, (right - left) / 4), min(_TRIM, (bottom - top) / 4)
-    flows = head.flows and bool(head.lines) and head.label != "picture"
-    return _Item(
-        Rect(left + across, top + down, right - across, bottom - down),
-        sorted(members, key=lambda member: member.rect.top + member.rect.bottom),
-        head.position,
-        flows and len(head.lines) > 2 and head.is_prose,
-    )
+    return Rect(left + across, top + down, right - across, bottom - down)
 
 
 def _ordered(items: list[_Item], depth: int) -> list[_Item]:
