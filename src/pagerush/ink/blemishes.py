@@ -3,7 +3,9 @@
 import numpy as np
 from PIL import Image, ImageStat
 
-from pagerush.ink.patches import Components, Indices, Mask, components, dilated, opened
+from pagerush.document.arrays import Indices, Mask
+from pagerush.ink.components import Components, components
+from pagerush.ink.filters import dilated, opened
 
 _LONGEST_SIDE = 2000  # pixels, to which a larger page is reduced
 # Shares of the page's longer side.

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
+from pagerush.document.arrays import Indices, Mask, groups
 from pagerush.document.geometry import Box, Rect
-from pagerush.ink.patches import Components, Indices, Mask, components, dilated, groups, opened
+from pagerush.ink.components import Components, components
+from pagerush.ink.filters import dilated, opened
 
 # The page is scaled to between these areas, where small print has strokes of a pixel. Lengths are in those pixels.
 _FEWEST_PIXELS, _MOST_PIXELS, _MOST_ZOOM = 1_200_000, 2_400_000, 2

@@ -11,8 +11,9 @@ import numpy as np
 from PIL import ImageStat
 from PIL.Image import Image
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box, Rect
-from pagerush.ink.patches import Mask, ink, runs
+from pagerush.ink.filters import ink
 
 # In points.
 _STRIP = 45  # about nine letters, over which a skew of 2 degrees does not close the gap between lines

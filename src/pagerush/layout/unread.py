@@ -6,8 +6,8 @@ from heapq import nlargest
 
 from pagerush.document.blocks import Block, Reason
 from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
+from pagerush.ink.components import clusters
 from pagerush.ink.writing import writing_in
-from pagerush.layout.figures.clusters import clusters
 from pagerush.layout.maths.pictured import is_pictured_formula
 from pagerush.pages.source import DEFAULT_DPI, Page
 

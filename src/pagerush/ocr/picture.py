@@ -5,7 +5,8 @@ import math
 import numpy as np
 from PIL import Image, ImageFilter
 
-from pagerush.ink.patches import ink, runs
+from pagerush.document.arrays import runs
+from pagerush.ink.filters import ink
 
 # In pixels. Its network takes lines of 36, so larger type only costs time, and smaller type loses its thin strokes.
 _BEST_LINE = 32

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from pagerush.document.arrays import Mask
 from pagerush.document.geometry import whole_pixels
 from pagerush.document.layer import Word
-from pagerush.ink.patches import Mask, ink
+from pagerush.ink.filters import ink
 from pagerush.ocr.hocr import Hocr, parse
 from pagerush.ocr.words import SURE, confidence, mean_confidence, text_of
 from pagerush.pages.turning import TURNS

@@ -10,8 +10,9 @@ from itertools import chain
 import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
+from pagerush.document.arrays import Mask
 from pagerush.ink.blemishes import blemishes
-from pagerush.ink.patches import Mask, dilated
+from pagerush.ink.filters import dilated
 
 # Contrast is a pixel's distance in grey levels from the mean within this radius, a few stroke widths.
 _RADIUS = 5

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box, Rect
 from pagerush.document.layer import Graphics, Word, is_level
-from pagerush.ink.patches import Mask, ink, runs
+from pagerush.ink.filters import ink
 from pagerush.pages.source import Page
 
 TURNS = (0, 90, 180, 270)

@@ -8,9 +8,9 @@ from itertools import starmap
 import numpy as np
 from numpy.typing import NDArray
 
+from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Field
-from pagerush.ink.patches import Mask
 from pagerush.pdf.bulk import Floats, address, each, function, wide_text
 from pagerush.pdf.canvas import Canvas, moved_boxes, shared_boxes
 from pagerush.pdf.marks import bounds, marked_places

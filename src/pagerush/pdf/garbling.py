@@ -6,7 +6,7 @@ an "n" that hangs below the line, or an "o" as tall as a "d", is some other lett
 
 import numpy as np
 
-from pagerush.ink.patches import Mask
+from pagerush.document.arrays import Mask
 from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs
 from pagerush.pdf.spelling import has_category

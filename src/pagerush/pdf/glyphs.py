@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.ink.patches import Mask, runs
+from pagerush.document.arrays import Mask, runs
 from pagerush.pdf.bulk import Floats, Indices, each, outputs
 from pagerush.pdf.canvas import Canvas, moved_boxes, moved_points
 from pagerush.pdf.fonts import Font, may_be_cjk, read_font

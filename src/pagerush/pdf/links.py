@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import MAX_LINKS, Link
 from pagerush.document.targets import Destination, web_target
-from pagerush.ink.patches import Mask, runs
 from pagerush.pdf.annotations import marked_boxes
 from pagerush.pdf.bulk import Floats, Indices, address, function, narrow_text, wide_text
 from pagerush.pdf.canvas import Canvas, moved_points

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Rect
-from pagerush.ink.patches import Mask, runs
 from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.canvas import Canvas, Pixels, joined_boxes
 from pagerush.pdf.glyphs import Glyphs, turned_boxes

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from pagerush.ink.patches import Mask
+from pagerush.document.arrays import Mask
 from pagerush.pdf.bulk import Indices
 from pagerush.pdf.canvas import joined_boxes, shared_boxes
 from pagerush.pdf.glyphs import Glyphs

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagerush.ink.patches import Mask
+from pagerush.document.arrays import Mask
 from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.glyphs import Glyphs, is_ideographic
 from pagerush.pdf.spelling import has_category

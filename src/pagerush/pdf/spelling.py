@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from pagerush.ink.patches import Mask
+from pagerush.document.arrays import Mask
 from pagerush.pdf.bulk import Indices
 from pagerush.pdf.fonts import Font
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs

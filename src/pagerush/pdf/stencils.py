@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from pagerush.ink.patches import Mask
+from pagerush.document.arrays import Mask
 from pagerush.pdf.bulk import Floats, Indices, each, outputs
 from pagerush.pdf.canvas import Canvas, Pixels
 from pagerush.pdf.glyphs import Glyphs

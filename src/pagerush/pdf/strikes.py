@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
-from pagerush.ink.patches import Mask
 from pagerush.pdf.glyphs import Glyphs, turned_boxes
 from pagerush.pdf.spelling import has_category
 

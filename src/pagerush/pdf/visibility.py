@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Visibility
-from pagerush.ink.patches import Mask
 from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.canvas import Canvas, Pixels, joined_boxes
 from pagerush.pdf.glyphs import Glyphs

@@ -5,9 +5,9 @@ from itertools import starmap
 
 import numpy as np
 
+from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Tags, Visibility, Word, is_level
-from pagerush.ink.patches import Mask
 from pagerush.pdf.bulk import Indices
 from pagerush.pdf.canvas import joined_boxes, moved_points
 from pagerush.pdf.directions import in_logical_order

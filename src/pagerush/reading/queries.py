@@ -66,7 +66,7 @@ class Query:
     def image(self) -> Image:
         image = self.page.image.crop(self.shown or self.box) if self.box else self.page.image
         if self.whitened:
-            from pagerush.ink.patches import on_white
+            from pagerush.ink.filters import on_white
 
             image = on_white(image, max(max(self.page.image.size) // _STROKE, 4))
         if self.box and self.shown:

@@ -8,10 +8,10 @@ from statistics import median
 
 import numpy as np
 
+from pagerush.document.arrays import groups
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, grown, holds_centre, shared_height, whole_pixels
 from pagerush.ink.lettering import Lettering, Line
-from pagerush.ink.patches import groups
 from pagerush.pages import DEFAULT_DPI
 from pagerush.reading.checks.accounting import box_of, ink_of
 from pagerush.reading.crops import element_query, passage_query

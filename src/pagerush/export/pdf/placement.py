@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box, Rect
 from pagerush.document.words import UNSPACED
-from pagerush.ink.patches import Mask, ink, runs
+from pagerush.ink.filters import ink
 
 # A word, or a short piece of what has no spaces to wrap at.
 _PIECE = re.compile(rf"([{UNSPACED}]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{{1,4}}|[^\s{UNSPACED}]{{1,32}})(\s*)")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pagerush.document.geometry import Rect, area, grown, shared_area, union
 from pagerush.document.layer import Graphics, Shape
-from pagerush.layout.figures.clusters import clusters
+from pagerush.ink.components import clusters
 
 # In ems of the body text.
 _LEAST_SIDE, _LEAST_AREA = 2.0, 12.0  # below these it is an icon or an ornament

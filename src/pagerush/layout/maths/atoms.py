@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pagerush.document.arrays import runs
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
-from pagerush.ink.patches import ink, runs
+from pagerush.ink.filters import ink
 from pagerush.layout.maths.brackets import bracket_in
 from pagerush.layout.maths.symbols import (
     FUNCTIONS,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.ink.patches import Mask, runs
+from pagerush.document.arrays import Mask, runs
 
 _LEAST_HEIGHT = 12  # pixels; fewer show no curve
 _SLENDER = 2  # its height is at least so many times its width

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box
-from pagerush.ink.patches import Mask, ink, runs
+from pagerush.ink.filters import ink
 from pagerush.pages.source import Page
 
 _LOWEST, _TALLEST = 0.6, 5  # from a row of symbols to a fraction of sums

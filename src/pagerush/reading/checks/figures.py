@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from pagerush.document import Review
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, area, common, whole_pixels
-from pagerush.ink.patches import components, dilated, opened
+from pagerush.ink.components import components
+from pagerush.ink.filters import dilated, opened
 from pagerush.pages import DEFAULT_DPI, Page
 
 _EDGE = 24  # grey levels between pixels two apart, which small grey print reaches

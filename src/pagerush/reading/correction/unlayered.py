@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Box, Rect, grown
 from pagerush.document.layer import Word
-from pagerush.ink.patches import Mask
 from pagerush.ink.writing import Writing, writing_in
 from pagerush.layout.unread import dpi_of, on_page
 from pagerush.pages import Page

@@ -10,8 +10,8 @@ from pagerush.document.confidence import scored
 from pagerush.document.content import OcrWord
 from pagerush.document.geometry import Box, Rect, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
+from pagerush.ink.components import clusters
 from pagerush.layout import Layout
-from pagerush.layout.figures.clusters import clusters
 from pagerush.layout.unread import pictures
 from pagerush.ocr.blocks import blocks_of_picture, without_reasons
 from pagerush.ocr.languages import Scripts, is_beyond

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from pagerush.document.arrays import runs
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, grown, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
+from pagerush.ink.filters import ink
 from pagerush.ink.lettering import find_lettering
-from pagerush.ink.patches import ink, runs
 from pagerush.layout.shown import usual_size
 from pagerush.ocr.languages import seems_foreign
 from pagerush.ocr.words import SURE, confidence, lines_of, text_of

@@ -10,10 +10,11 @@ from operator import attrgetter
 import numpy as np
 from PIL import Image
 
+from pagerush.document.arrays import Mask, runs
 from pagerush.document.blocks import Block, Face
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
-from pagerush.ink.patches import Mask, ink, runs
+from pagerush.ink.filters import ink
 from pagerush.pages.source import DEFAULT_DPI, Page
 from pagerush.structure.headings.wording import key
 
