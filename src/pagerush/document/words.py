@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 
-# These scripts put no spaces between words, so each character stands for one.
-UNSPACED = "\u2e80-\u2fdf\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_LETTER = rf"[^\W_{UNSPACED}]"
-_WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+(?:(?:(?<=\d)[.,](?=\d)|[\u0300-\u036f\u00ad]+){_LETTER}*)*")
+from pagerush.document.scripts import HAN_AND_KANA
+
+# Chinese and Japanese put no spaces between words, so each character stands for one.
+_LETTER = rf"[^\W_{HAN_AND_KANA}]"
+_WORD = re.compile(rf"[{HAN_AND_KANA}]|{_LETTER}+(?:(?:(?<=\d)[.,](?=\d)|[\u0300-\u036f\u00ad]+){_LETTER}*)*")
 
 
 def find(text: str) -> list[re.Match[str]]:

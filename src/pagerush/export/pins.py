@@ -7,13 +7,13 @@ from itertools import pairwise
 
 from pagerush.document.blocks import Block, Run
 from pagerush.document.elements import NOTE_LINK, Element, Place
-from pagerush.document.words import UNSPACED
+from pagerush.document.scripts import HAN_AND_KANA
 from pagerush.structure.splicing import Styled, placed_runs, with_runs
 
 # Noncharacters, which Unicode keeps for such use. After the semicolon, emphasis can close as it can before a bracket.
 _NOTE, _PAGE = ";\ufdd0{}\ufdd1", "\ufdd2{}\ufdd3"
 _NOTE_PIN, _PAGE_PIN = re.compile(_NOTE.format("([a-z0-9-]+)") + r"(\(?)"), re.compile(_PAGE.format("([0-9]+)"))
-_REST_OF_WORD = re.compile(rf"[^\s${UNSPACED}]*")
+_REST_OF_WORD = re.compile(rf"[^\s${HAN_AND_KANA}]*")
 
 
 def with_note_pins(block: Block) -> Block:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from pagerush.document.elements import Element
+from pagerush.document.scripts import UNSPACED
 from pagerush.layout.text import addresses, markers
 from pagerush.layout.text.hyphens import HYPHENS
-from pagerush.layout.text.spelling import UNSPACED, is_closed
+from pagerush.layout.text.spelling import is_closed
 from pagerush.structure.pieces import Piece, is_break
 from pagerush.structure.splicing import Joint, joined, sliced
 from pagerush.structure.vocabulary import Vocabulary

@@ -1,6 +1,5 @@
 """A page's blocks as the joins see them: upright, in their columns, and with captions beside what they describe."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from pagerush.document.blocks import FURNITURE as FURNITURE
 from pagerush.document.blocks import Block
 from pagerush.document.elements import Place
 from pagerush.document.geometry import Box
+from pagerush.document.scripts import is_right_to_left
 from pagerush.pages.turning import turn_box
 
 ITEMS = ("list_item", "checkbox")
@@ -19,7 +19,6 @@ _NEIGHBOURS = 12  # blocks on either side in reading order, among which a column
 _LINES_A_PAGE = 70  # gives the size of type that was not measured
 _EDGE = 0.1  # of the page's height
 _LOW = 0.7  # of the page's height: what ends higher had room to go on
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +67,7 @@ class Piece:
 
     @cached_property
     def backwards(self) -> bool:
-        return 2 * len(_RIGHT_TO_LEFT.findall(self.block.text)) > len(self.block.text)
+        return is_right_to_left(self.block.text)
 
     @cached_property
     def column(self) -> tuple[int, int] | None:

@@ -8,7 +8,8 @@ from rapidfuzz.distance import Levenshtein
 
 from pagerush.document.content import OcrWord
 from pagerush.document.geometry import Rect
-from pagerush.export.pdf.placement import Placed, pieces_of, right_to_left
+from pagerush.document.scripts import is_right_to_left
+from pagerush.export.pdf.placement import Placed, pieces_of
 
 _LEAST_LIKENESS = 0.75  # below this the readings differ in order or in script, and the ink is the better guide
 _MOST_UNMATCHED = 12  # characters in a row that tesseract lacks. More would be crowded into a neighbour's place.
@@ -49,5 +50,5 @@ def _partners(said: str, seen: str) -> list[int]:
 def _letter_box(guide: OcrWord, index: int) -> Rect:
     left, top, right, bottom = guide.box
     step = (right - left) / len(guide.text)
-    index = len(guide.text) - 1 - index if right_to_left(guide.text) else index
+    index = len(guide.text) - 1 - index if is_right_to_left(guide.text) else index
     return Rect(left + index * step, top, left + (index + 1) * step, bottom)

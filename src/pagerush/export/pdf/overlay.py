@@ -6,8 +6,9 @@ from statistics import median
 
 import pikepdf
 
+from pagerush.document.scripts import is_right_to_left
 from pagerush.export.pdf.font import DESCENT, WIDTH, InvisibleFont
-from pagerush.export.pdf.placement import Placed, right_to_left
+from pagerush.export.pdf.placement import Placed
 from pagerush.pages.turning import turn_point
 
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*|[A-Za-z]+")  # these keep their direction within right-to-left text
@@ -28,7 +29,7 @@ def add_text(
 
 def _show(line: Sequence[Placed], height: int, font: InvisibleFont) -> Iterator[str]:
     """Operators for a line, in pixels from the upright page's bottom left. PDF holds text in the order it is seen."""
-    backwards = right_to_left("".join(word.text for word in line))
+    backwards = is_right_to_left("".join(word.text for word in line))
     size, level = max(median(word.bottom - word.top for word in line), 1), median(word.bottom for word in line)
 
     def stretched(text: str, left: float, right: float, bottom: float) -> str:
@@ -41,7 +42,7 @@ def _show(line: Sequence[Placed], height: int, font: InvisibleFont) -> Iterator[
         right = word.right
         if following:  # readers take a gap for a space, and the lack of one for none
             right = min(right, following.left - 0.15 * size) if spaced else following.left
-        text = _NUMBER.sub(lambda found: found[0][::-1], word.text)[::-1] if right_to_left(word.text) else word.text
+        text = _NUMBER.sub(lambda found: found[0][::-1], word.text)[::-1] if is_right_to_left(word.text) else word.text
         yield stretched(text, word.left, right, word.bottom)
         if following and spaced:
             yield stretched(" ", right, following.left, word.bottom)

@@ -15,11 +15,11 @@ from PIL.Image import Image
 
 from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box, Rect
-from pagerush.document.words import UNSPACED
+from pagerush.document.scripts import HAN_AND_KANA, SOUTHEAST_ASIAN, is_right_to_left
 from pagerush.ink.filters import ink
 
 # A word, or a short piece of what has no spaces to wrap at.
-_PIECE = re.compile(rf"([{UNSPACED}]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{{1,4}}|[^\s{UNSPACED}]{{1,32}})(\s*)")
+_PIECE = re.compile(rf"([{HAN_AND_KANA}]|[{SOUTHEAST_ASIAN}]{{1,4}}|[^\s{HAN_AND_KANA}]{{1,32}})(\s*)")
 # Widths in ems, about those of any proportional Latin face.
 _WIDTHS = dict.fromkeys("iljI.,:;'’‘|!", 0.27) | dict.fromkeys('ftr()[]-/"', 0.35) | dict.fromkeys("mwMW%—", 0.85)
 _SPACE = 0.28
@@ -52,7 +52,7 @@ def place(text: str, page: Image, box: Box) -> list[list[Placed]]:
     if not (pieces := pieces_of(text)):
         return []
     widths = np.array([max(0.2, sum(map(_width, word))) + _SPACE * spaced for word, spaced in pieces])
-    mirrored = right_to_left(text)
+    mirrored = is_right_to_left(text)
     mask = _without_rules(ink(page.crop(box)))[:, :: -1 if mirrored else 1]
     if not (bands := _lines(mask, em=(mask.size / widths.sum() / 1.2) ** 0.5)):
         return []
@@ -65,11 +65,6 @@ def place(text: str, page: Image, box: Box) -> list[list[Placed]]:
         left, right = (box.right - right, box.right - left) if mirrored else (box.left + left, box.left + right)
         lines[line].append(Placed(word, spaced, left, box.top + bands[line][0], right, box.top + bands[line][1]))
     return [line[::-1] if mirrored else line for line in lines if line]
-
-
-def right_to_left(text: str) -> bool:
-    kinds = [unicodedata.bidirectional(character) for character in text]
-    return kinds.count("R") + kinds.count("AL") > kinds.count("L")
 
 
 def _width(character: str) -> float:

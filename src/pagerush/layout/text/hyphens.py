@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable
 
 from pagerush.document.layer import Word
+from pagerush.document.scripts import HANGUL
 from pagerush.layout.text.addresses import around_hyphen, is_address
 
 HYPHENS = "-\u00ad\u2010"
@@ -28,7 +29,7 @@ _CODE = re.compile(r".*[0-9/].*|[ivxl]+-[ivxl]+")  # or a range of Roman numeral
 _AMOUNT = re.compile(r"[0-9][.,][0-9][0-9]$")
 _LONGEST = 64  # letters of a word
 _CONJUNCTIONS = ("and", "or", "nor", "versus", "und", "oder", "bzw", "sowie")  # "pre- and post-war"
-_HANGUL = re.compile("[가-힣]+")
+_HANGUL = re.compile(f"[{HANGUL}]+")
 # Particles and endings, which are never words by themselves.
 _KOREAN_ENDING = re.compile(
     r"[은는을를의에와과로며면고서게다어]|에[서게는도]|에서[는도의]|으로[는서써]?|으[며면나]|로[서써]|부터|까지|[습합입됩]?니다"

@@ -5,8 +5,10 @@ from collections.abc import Container, Iterable, Sequence
 from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
+from pagerush.document import scripts
 from pagerush.document.blocks import Run
 from pagerush.document.layer import Word
+from pagerush.document.scripts import UNSPACED, has_left_to_right, has_right_to_left
 from pagerush.document.spans import Span, runs_of
 from pagerush.layout.text import addresses
 from pagerush.layout.text.hyphens import HYPHENS, is_broken_korean, joint
@@ -18,10 +20,6 @@ _MOST_SCRIPT_WORDS = 5  # more are a remark in small print
 _MOST_PARTS = 16  # of one word, as changes of style or line breaks part an address
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_LEFT_TO_RIGHT = re.compile("[A-Za-z\u00c0-\u058f\u0900-\u1fff\u3040-\ud7ff]")
-# Chinese, Japanese and Thai put no space between words. Korean does.
-UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
@@ -95,8 +93,7 @@ def written(word: Word) -> str:
 
 
 def is_right_to_left(words: Iterable[Word]) -> bool:
-    text = "".join(word.text for word in words)
-    return bool(_RIGHT_TO_LEFT.search(text)) and len(_RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text))
+    return scripts.is_right_to_left("".join(word.text for word in words))
 
 
 def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
@@ -107,7 +104,7 @@ def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
 
 
 def _tokens(line: Line, backwards: bool) -> list[_Token]:
-    mixed = backwards or any(_RIGHT_TO_LEFT.search(word.text) for word in line.words)
+    mixed = backwards or any(has_right_to_left(word.text) for word in line.words)
     tokens: list[_Token] = []
     previous: Word | None = None
     for word in _logical_order(line.words, backwards) if mixed else line.words:
@@ -139,14 +136,14 @@ def _spaced(before: Word, after: Word, em: float) -> bool:
 def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
     """From visual order. Digits and signs between two words of the other direction go with those words."""
     ordered = words[::-1] if backwards else list(words)
-    own, other = (_RIGHT_TO_LEFT, _LEFT_TO_RIGHT) if backwards else (_LEFT_TO_RIGHT, _RIGHT_TO_LEFT)
+    own, other = (has_right_to_left, has_left_to_right) if backwards else (has_left_to_right, has_right_to_left)
     start = end = None
     for index, word in enumerate([*ordered, None]):
-        if word is None or own.search(word.text):
+        if word is None or own(word.text):
             if start is not None and end is not None:
                 ordered[start : end + 1] = ordered[start : end + 1][::-1]
             start = end = None
-        elif other.search(word.text):
+        elif other(word.text):
             start, end = index if start is None else start, index
     return ordered
 

@@ -8,9 +8,10 @@ from itertools import pairwise
 from pagerush.document.blocks import FURNITURE, Block, Typeset
 from pagerush.document.geometry import Box, holds_centre
 from pagerush.document.layer import Word
+from pagerush.document.scripts import UNSPACED
 from pagerush.layout.text.hyphens import broken_word
 from pagerush.layout.text.lines import Line, lines_of
-from pagerush.layout.text.spelling import UNSPACED, is_right_to_left, plain, script_of, written
+from pagerush.layout.text.spelling import is_right_to_left, plain, script_of, written
 
 _MEASURED = ("text", "list_item", "checkbox", "footnote", "caption", "table", "title", "section_header", *FURNITURE)
 _GUTTER = 0.6  # ems between two columns of a table

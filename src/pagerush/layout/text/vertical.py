@@ -1,6 +1,5 @@
 """Chinese and Japanese that run down the page. Turned a quarter to the left, they read like any other lines."""
 
-import re
 from dataclasses import replace
 from typing import TypeVar
 
@@ -8,11 +7,11 @@ from pagerush.document.blocks import Block
 from pagerush.document.content import LeftOut
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
+from pagerush.document.scripts import IDEOGRAPHIC
 from pagerush.layout.text.lines import ASCENT, DESCENT
 from pagerush.pages.source import Page
 from pagerush.pages.turning import turn_box, turned
 
-_IDEOGRAPHIC = re.compile("[\u3000-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uff9f]")
 _DOWNWARD = 90
 
 _Boxed = TypeVar("_Boxed", Block, LeftOut)
@@ -20,7 +19,7 @@ _Boxed = TypeVar("_Boxed", Block, LeftOut)
 
 def is_vertical(page: Page) -> bool:
     downward = "".join(word.text for word in page.words if round(word.angle) == _DOWNWARD)
-    return 2 * len(_IDEOGRAPHIC.findall(downward)) > sum(len(word.text) for word in page.words) if downward else False
+    return 2 * len(IDEOGRAPHIC.findall(downward)) > sum(len(word.text) for word in page.words) if downward else False
 
 
 def laid_flat(page: Page) -> Page:
@@ -36,7 +35,7 @@ def stood_up(block: _Boxed, flat: Page) -> _Boxed:
 def _in_line(word: Word) -> Word:
     """A character that is alone in its line shows no direction, and goes with the rest."""
     text = word.text.strip()
-    if round(word.angle) % 360 and not (len(text) == 1 and _IDEOGRAPHIC.match(text)):
+    if round(word.angle) % 360 and not (len(text) == 1 and IDEOGRAPHIC.match(text)):
         return word
     left, top, right, bottom = word.box
     is_corner_mark = text in ("、", "。")  # it lies at the side of its square

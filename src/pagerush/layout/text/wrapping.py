@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from pagerush.document.scripts import UNSPACED
 from pagerush.layout.parts import Style, style_of
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line
-from pagerush.layout.text.spelling import UNSPACED, is_right_to_left, plain
+from pagerush.layout.text.spelling import is_right_to_left, plain
 from pagerush.layout.text.tagged import element_of
 
 # In ems.

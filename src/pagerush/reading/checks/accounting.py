@@ -8,11 +8,11 @@ import numpy as np
 
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
-from pagerush.document.words import UNSPACED
+from pagerush.document.scripts import CJK_LETTER
 from pagerush.ink.lettering import Lettering, Line
 
 _COMMAND = re.compile(r"\\[A-Za-z]+|<br>")
-_LETTER, _WIDE = re.compile(r"[^\W_]|[()\[\]/%&@#?<>]"), re.compile(f"[{UNSPACED}\uac00-\ud7af]")
+_LETTER = re.compile(r"[^\W_]|[()\[\]/%&@#?<>]")
 _COVERED = 0.4  # of a line's box. The model's boxes are rough.
 _SAMPLE, _ENOUGH_SAMPLES = 30, 3  # letters in a block, and blocks, that tell how this type is miscounted
 _LEAST_SCALE, _LEAST_UNSURE_SCALE, _MOST_SCALE = 0.6, 0.9, 2.2  # thin type breaks up, and blurred type runs together
@@ -26,7 +26,7 @@ _SPECK = 0.3  # letters
 def letters(text: str) -> int:
     """As the ink counts them: a LaTeX command is one at most, and a Chinese or Korean character is two."""
     text = _COMMAND.sub("", text)
-    return len(_LETTER.findall(text)) + len(_WIDE.findall(text))
+    return len(_LETTER.findall(text)) + len(CJK_LETTER.findall(text))
 
 
 def ink_of(lines: Iterable[Line]) -> float:

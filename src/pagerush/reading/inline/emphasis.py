@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from pagerush.document.blocks import Block, Cell
 from pagerush.document.layer import Word
+from pagerush.document.scripts import CJK_LETTER
 from pagerush.document.spans import Span, Style
 from pagerush.document.targets import destination_of
-from pagerush.document.words import UNSPACED
 
 _USUAL = 0.7  # of the characters of a page, a table or a heading: a style that so many have is simply their type
 _MATHS_FONT = re.compile(r"(?i)math|symbol|^(?:CM|LM|R?[TP]X|N[TP]X|Z?Eu)B?(?:MI|SY|EX)|^R?MT(?:MI|SY|2)|^MS[AB]M")
-_CJK = re.compile(f"[{UNSPACED}\uac00-\ud7a3]")
 _MATHS_LETTER = re.compile("[\U0001d400-\U0001d7ff]")
 # Three letters, a short word with a vowel, or an abbreviation such as "e.g.". Less is a variable.
 _WORD = re.compile(r"[^\W\d_]{3}|\b(?:[A-Za-z][eosy]|[aiouAIOU][fmnprt]|[a-z]\.[a-z])\b")
@@ -29,7 +28,7 @@ class Emphasis:
 
     def __init__(self, words: Sequence[Word]) -> None:
         # The fonts of Chinese, Japanese and Korean have a fixed pitch too.
-        self._cjk = {word.font for word in words if word.monospace and _CJK.search(word.text)}
+        self._cjk = {word.font for word in words if word.monospace and CJK_LETTER.search(word.text)}
         self._maths = set(filter(_MATHS_FONT.search, {word.font for word in words}))
         self._usual: set[Style] = set()
         counts: dict[Style, int] = {"bold": 0, "italic": 0, "code": 0}
@@ -98,7 +97,7 @@ def _on_whole_words(span: Span, text: str) -> Span:
 
 def _nearest_edge(text: str, edge: int) -> int:
     after, before = _LETTERS.match(text, edge), _LETTERS.match(text[max(0, edge - 64) : edge][::-1])
-    if not (before and after) or _CJK.search(before[0] + after[0]):
+    if not (before and after) or CJK_LETTER.search(before[0] + after[0]):
         return edge
     if before[0][0].isdigit() != after[0][0].isdigit():
         return edge
@@ -108,7 +107,7 @@ def _nearest_edge(text: str, edge: int) -> int:
 def _means_something(span: Span, text: str, others: Sequence[Span]) -> bool:
     words = text[span.start : span.end]
     match span.style:
-        case "italic" | "bold" if _CJK.search(words):  # one character can be a word
+        case "italic" | "bold" if CJK_LETTER.search(words):  # one character can be a word
             return True
         case "italic":
             return bool(_WORD.search(_MATHS_LETTER.sub(" ", words)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pagerush.document import PageContent
 from pagerush.document.blocks import HEADINGS, Block, Cues, Label
+from pagerush.document.scripts import ALPHABETS
 from pagerush.structure.headings.faces import LARGER
 from pagerush.structure.headings.wording import BEFORE_A, CHAPTER, LETTER, Number, key, number_of
 
@@ -17,7 +18,7 @@ _AS_LARGE = 0.9  # a chapter's title is not smaller than its number, as a first 
 _KEPT_LETTERS = 60
 _AT_THE_TOP, _LOW = 0.1, 0.75  # of the page
 _ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
-_NOT_LATIN = re.compile(r"[^\W\x00-\u052f\u1e00-\u1fff]")  # nor Greek or Cyrillic, which share its fonts
+_NOT_LATIN = re.compile(rf"[^\W{ALPHABETS}]")
 _CONTENT = ("list_item", "table", "code", "formula")
 _NO_CUES = Cues()
 
