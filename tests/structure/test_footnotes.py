@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pagerush.document.blocks import Block, Cell, Typeset
+from pagerush.document.blocks import Block, Cell, TextLine
 from support.made_up import BEGUN, BOTTOM, ENDED, TOP, document, item, markdown, set_in, table, text
 
 
@@ -50,7 +50,7 @@ def test_the_mark_is_found_beside_an_exponent():
 
 
 def test_a_mark_that_the_model_wrote_on_the_line_is_known_from_the_text_layer():
-    block = text("It sails. 1 Then 1 more.", typeset=Typeset(20, raised=(("sails.", "1"),)))
+    block = text("It sails. 1 Then 1 more.", lines=(TextLine(0, 0, 400, 20, 20, raised=(("sails.", "1"),)),))
     assert markdown([block, note("1 Daily.")]).startswith("It sails.[^1] Then 1 more.")
 
 

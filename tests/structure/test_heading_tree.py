@@ -9,10 +9,10 @@ from pikepdf import Dictionary, Name, OutlineItem
 
 from pagerush import Converter
 from pagerush.document import PageContent, Usage
-from pagerush.document.blocks import HEADINGS, Block, Cues, Face, Run
+from pagerush.document.blocks import HEADINGS, Block, Face, Run, TextLine
 from pagerush.layout import lay_out
 from pagerush.pages import open_source
-from pagerush.structure.headings import with_cues, with_heading_tree
+from pagerush.structure.headings import body_face, with_heading_tree, with_page_headings
 from pagerush.structure.headings.wording import number_of
 from pagerush.structure.running import judged
 from support.pdfs import lines, pdf, read, text, within
@@ -53,11 +53,13 @@ def pages_of(file, reader="layer", numbers=None):
             page = source.with_words(source.page(number))
             blocks = lay_out(page).blocks
             if reader != "layer":
+                blocks = [replace(block, lines=()) for block in blocks]
                 blocks = [Block("section_header", b.box, b.text, 1) if b.label in HEADINGS else b for b in blocks]
             if reader == "no boxes":
                 blocks = [replace(block, box=None) for block in blocks]
             page = replace(page, words=()) if reader == "scan" else page
-            yield PageContent(number, *page.image.size, "ok", "", with_cues(blocks, page), Usage())
+            blocks = with_page_headings(blocks, page)
+            yield PageContent(number, *page.image.size, "ok", "", blocks, Usage(), body=body_face(blocks, page))
 
 
 def hashes(pages):
@@ -70,15 +72,15 @@ def tree(file, *arguments):
 
 
 def heading(words, size=None, label="section_header", box=None, **face):
-    cues = size and Cues(Face(size, **{"font": "Sans", "bold": True} | face), BODY)
-    return Block(label, box, words, 1 if label == "section_header" else None, cues=cues)
+    own = (TextLine(0, 0, 0, 0, 0, Face(size, **{"font": "Sans", "bold": True} | face)),) if size else ()
+    return Block(label, box, words, 1 if label == "section_header" else None, lines=own)
 
 
 PARAGRAPH = Block("text", None, " ".join(PROSE))
 
 
 def settled(*pages):
-    made = [PageContent(n, 1000, 1000, "ok", "", list(blocks), Usage()) for n, blocks in enumerate(pages, 1)]
+    made = [PageContent(n, 1000, 1000, "ok", "", list(blocks), Usage(), body=BODY) for n, blocks in enumerate(pages, 1)]
     return list(with_heading_tree(judged(made)))
 
 
@@ -173,7 +175,7 @@ def test_a_split_keeps_runs_scores_and_captions():
     )
     runs = Run("text", "Fares.", bold=True), Run("text", "See the"), Run("text", "map", link="https://example.org")
     blocks = [Block("text", runs=runs, scores=(0.1, 0.2, 0.3, 0.4)), Block("picture"), Block("caption", parent=1)]
-    head, rest, _, caption = with_cues(blocks, page)
+    head, rest, _, caption = with_page_headings(blocks, page)
     assert (head.label, head.text, head.runs, head.scores) == ("section_header", "Fares.", (), (0.1,))
     assert (rest.text, rest.runs, rest.scores, caption.parent) == ("See the map", runs[1:], (0.2, 0.3, 0.4), 2)
 
@@ -309,8 +311,9 @@ def test_any_document_keeps_its_words_and_skips_no_level(seed):
             ["Chapter 2", "Part I", "1 Soil", "1.1 Sand", "A.1 Data", "I. Rain", "Contents", "Note", "?", " "]
         )
         face = chance.choice([None, Face(chance.choice([0, 10, 12, 20]), chance.choice(["", "Sans"]))])
-        cues = chance.choice([None, Cues(face, BODY, *(chance.choice([None, None, 0, 1, 3]) for _ in range(2)))])
-        return chance.choice([PARAGRAPH, Block(chance.choice([*HEADINGS, "text"]), None, words, cues=cues)])
+        own = chance.choice([(), (TextLine(0, 0, 0, 0, 0, face, chance.choice(["", "P", "Title", "H1", "H3"])),)])
+        label, outline = chance.choice([*HEADINGS, "text"]), chance.choice([None, None, None, 0, 1, 3])
+        return chance.choice([PARAGRAPH, Block(label, None, words, lines=own, outline=outline)])
 
     pages = [[block() for _ in range(chance.randrange(12))] for _ in range(4)]
     found = settled(*pages)

@@ -56,4 +56,4 @@ def test_the_files_label_counts_where_it_is_sound(tmp_path, style, printed, labe
     (tmp_path / "a.pdf").write_bytes(pdf(BODY + text(300, 750, printed, 10), edit=edit))
     [page] = Converter().convert(tmp_path / "a.pdf", read="text").to_dict()["pages"]
     assert page["label"] == label
-    assert not any("cues" in block for block in page["blocks"])
+    assert not any("lines" in block for block in page["blocks"])

@@ -3,7 +3,7 @@
 from markdown_it import MarkdownIt
 
 from pagerush.document import Usage
-from pagerush.document.blocks import Block, Cell, Typeset
+from pagerush.document.blocks import Block, Cell, Face, TextLine
 from pagerush.export.results import Document, PageResult
 
 RENDERER = MarkdownIt("commonmark").enable("table")
@@ -30,10 +30,15 @@ def text(content, box=None, label="text", **fields):
     return Block(label, box, content, **fields)
 
 
-def set_in(content, box, label="text", size=20, lines=4, first_word=60, **typeset):
-    """As a text layer gives it."""
-    facts = Typeset(size, lines=lines, first_word=first_word, **typeset)
-    return Block(label, box, content, source="text_layer", typeset=facts)
+def set_in(content, box, label="text", size=20, lines=4, indent=0, slack=0, bold=False):
+    """As a text layer gives it. `indent` is that of its first line, and `slack` what is left of its last."""
+    left, top, right, _ = box
+    rows = (
+        (left + indent * (n == 0), top + n * size, right - slack * (n == lines - 1), top + (n + 1) * size)
+        for n in range(lines)
+    )
+    own = tuple(TextLine(*row, size, Face(size / 2, "Serif", bold=bold), first_word=60) for row in rows)
+    return Block(label, box, content, source="text_layer", lines=own)
 
 
 def item(content, depth=0, box=None, **fields):

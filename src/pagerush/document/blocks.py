@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from pagerush.document.geometry import Box, Rect
 
@@ -32,6 +32,8 @@ Label = Literal[
 HEADINGS: tuple[Label, ...] = ("title", "section_header")
 FURNITURE: tuple[Label, ...] = ("page_header", "page_footer")
 """A page's reader proposes these labels, and in a document they remain only where `structure.running` has proof."""
+
+HEADING_TAGS = {"Title": 0, "H": 1} | {f"H{level}": level for level in range(1, 7)}
 
 Source = Literal["text_layer", "ocr", "model"]
 
@@ -78,8 +80,7 @@ class Cell:
         return self.runs or (Run("text", self.text),)
 
 
-@dataclass(frozen=True, slots=True)
-class Face:
+class Face(NamedTuple):
     """The type that some text is set in."""
 
     size: float  # points
@@ -90,37 +91,34 @@ class Face:
     monospace: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Cues:
-    """What a page knows of a heading, or of a line that might be one, by which the document settles its level."""
+class TextLine(NamedTuple):
+    """A printed line of a block, one em tall. Lengths are pixels of the upright page, even where that was turned."""
 
-    face: Face | None = None
-    body: Face | None = None  # that of most of the page
-    outline: int | None = None  # the depth of its entry, from 1, or 0 if that holds all the others
-    tag: int | None = None  # 1 for H1 and so on, and 0 for Title
-    paragraph: bool = False  # it is tagged as something other than a heading
-    named: bool = False  # the file's metadata give it as the title
-    centred: bool | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Typeset:
-    """How a block is set, by which the document tells whether it goes on. Lengths are pixels of the upright page."""
-
-    size: float  # of its type; in text, of its first line's
-    rough: bool = False  # it was measured on a scan
-    bold: bool = False
-    lines: int = 0
-    indent: int = 0  # of its first line, from the side of its box at which lines begin
-    hang: int = 0  # the same for its last line
-    slack: int = 0  # from its last line's end to the other side
+    left: int
+    top: int
+    right: int
+    bottom: int
+    size: float  # of its type, or 0 where the page has no words and only `face` was measured
+    face: Face | None = None  # None for a scan's line that was not measured
+    tag: str = ""  # in a tagged PDF: "H2", "P" and so on
     first_word: int = 0  # its width
-    last_size: float = 0  # of its last line's type
+    hyphen: tuple[str, str] | None = None  # the two parts of a word that a hyphen breaks at its end
+    phrases: tuple[tuple[int, int, str], ...] = ()  # in a short block with wide gaps: the left, right and text of each
+    raised: tuple[tuple[str, str], ...] = ()  # where the model wrote the block: each superscript, after its word
+
+    @property
+    def box(self) -> Box:
+        return Rect(self.left, self.top, self.right, self.bottom)
+
+
+class TableGrid(NamedTuple):
+    """What a table keeps in place of its lines. Lengths are pixels of the upright page."""
+
+    size: float  # of the type of its body
+    rough: bool = False  # it was measured on a scan
+    headed: bool = False  # its first row is set apart from the others
+    columns: tuple[tuple[int, int] | None, ...] = ()  # the left and right of each one's text
     hyphens: tuple[tuple[str, str], ...] = ()  # the two parts of each word that a hyphen breaks at a line's end
-    raised: tuple[tuple[str, str], ...] = ()  # where the model wrote it: each superscript, after the word before it
-    phrases: tuple[tuple[int, int, int, str], ...] = ()  # in a few lines with wide gaps: the top, left, right and text
-    headed: bool = False  # table: its first row is set apart from the others
-    columns: tuple[tuple[int, int] | None, ...] = ()  # table: the left and right of each one's text
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,8 +159,11 @@ class Block:
     reason: Reason | None = None  # why it needs the model. Unless that is its `source`, it is only the best guess.
     before: str | None = None  # the text that the model wrote, if a repair has changed it
     removal: Removal | None = None  # only in a page's `removed`
-    cues: Cues | None = field(default=None, compare=False, repr=False)
-    typeset: Typeset | None = field(default=None, compare=False, repr=False)
+    # The rest is private: `structure` judges the document by it, and the JSON does not show it.
+    lines: tuple[TextLine, ...] = field(default=(), compare=False, repr=False)  # none where the page has no words
+    grid: TableGrid | None = field(default=None, compare=False, repr=False)
+    outline: int | None = field(default=None, compare=False, repr=False)  # the `Bookmark.depth` of its entry
+    named: bool = field(default=False, compare=False, repr=False)  # the file's metadata give it as the title
     verdict: Verdict | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -178,6 +179,33 @@ class Block:
     def pieces(self) -> tuple[Run, ...]:
         """Its runs, or its text as a single one."""
         return self.runs or (Run("text", self.text),)
+
+    @property
+    def size(self) -> float:
+        """Of the type of its first line or of its table, in pixels. 0 if that is not known."""
+        return self.lines[0].size if self.lines else self.grid.size if self.grid else 0
+
+    @property
+    def face(self) -> Face | None:
+        """That of its last line that is not code, since a label such as "Chapter 3" may stand over a heading."""
+        faces = [line.face for line in reversed(self.lines) if line.face]
+        return next((face for face in faces if not face.monospace), faces[0]) if faces else None
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether its `size` is only a guess, or is not known."""
+        if self.grid:
+            return self.grid.rough
+        return not (self.lines and (face := self.lines[0].face) and face.font)
+
+    @property
+    def is_bold(self) -> bool:
+        return bool(self.lines) and all(line.face and line.face.bold for line in self.lines)
+
+    @property
+    def tagged_level(self) -> int | None:
+        """1 if it is tagged as H1 and so on, and 0 for Title."""
+        return HEADING_TAGS.get(self.lines[-1].tag) if self.lines else None
 
     @property
     def read_as(self) -> Label:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from pagerush.document.blocks import Block, Reason
+from pagerush.document.blocks import Block, Face, Reason
 from pagerush.document.geometry import Box
 
 Status = Literal["ok", "blank", "truncated", "looped", "failed"]
@@ -115,6 +115,7 @@ class PageContent:
     label: str | None = None  # its printed number
     ocr_words: tuple[OcrWord, ...] = field(default=(), repr=False)  # they place the words of a searchable PDF
     poor_ocr_layer: bool = False  # it is a scan whose own hidden text is much worse than this reading
+    body: Face | None = field(default=None, compare=False, repr=False)  # the type of most of its text
 
     @property
     def confidence(self) -> float | None:

@@ -15,7 +15,7 @@ from pagerush.structure.flow import Account, accounts
 
 FORMAT = 1
 
-_PRIVATE = ("scores", "cues", "typeset", "verdict")
+_PRIVATE = ("scores", "lines", "grid", "outline", "named", "verdict")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

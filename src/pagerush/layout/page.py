@@ -40,7 +40,6 @@ from pagerush.layout.text.redactions import with_bars_bridged
 from pagerush.layout.text.sideways import sideways_parts, split_sideways, split_stamps
 from pagerush.layout.text.spelling import is_right_to_left, plain
 from pagerush.layout.text.stacks import stacks_of
-from pagerush.layout.text.typeset import measured
 from pagerush.layout.text.vertical import is_vertical, laid_flat, stood_up
 from pagerush.layout.text.watermarks import split_watermarks
 from pagerush.layout.unread import find_unread
@@ -98,9 +97,7 @@ def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block],
     _note("an image or a drawing, or sideways text", parts)
     # Where there is no running text, the labels of charts may have set the body's size so far.
     parts = _arranged(parts, page, body_style(parts, tabled), is_right_to_left(words), over_limit)
-    parts = headers + parts + footers
-    blocks = [measured(block, part.lines) for block, part in zip(blocks_of(parts, known), parts, strict=True)]
-    return blocks, watermarks + numbers
+    return blocks_of(headers + parts + footers, page, known), watermarks + numbers
 
 
 def _arranged(

@@ -9,10 +9,9 @@ from typing import NamedTuple, Self
 from pagerush.document.blocks import Block, Label
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
-from pagerush.layout.text.lines import Line
+from pagerush.layout.text.lines import NEARLY_ALL, Line
 from pagerush.layout.text.spelling import plain
 
-_NEARLY_ALL = 0.85  # of the characters: a heading may hold a number or a symbol in another font
 _WEIGHT = 10  # of a letter, against a sign
 _NARROWEST_COLUMN = 10  # ems; a legend is narrower
 _INKED = 0.7  # of the lines' width; the labels along an axis are further apart
@@ -46,7 +45,7 @@ def style_of(lines: Sequence[Line]) -> Style:
             texts.append(word.text)
         sizes[round(line.size, 1)] += int(line.width) + 1
     (font, colour, *_), most = max(kinds.items(), key=lambda kind: kind[1])
-    enough = max(1, _NEARLY_ALL * kinds.total())
+    enough = max(1, NEARLY_ALL * kinds.total())
     bold, italic, monospace = (sum(n for kind, n in kinds.items() if kind[index]) >= enough for index in (2, 3, 4))
     text = "".join(texts)
     capitals = text.isupper() and sum(map(str.isupper, text)) > max(3, sum(map(str.isalpha, text)) / 2)

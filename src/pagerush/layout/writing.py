@@ -8,18 +8,20 @@ from pagerush.document.geometry import union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.layout.parts import Part
 from pagerush.layout.shown import source_of
+from pagerush.layout.text.block_lines import WITHOUT_LINES, recorded
 from pagerush.layout.text.code import listing_text
 from pagerush.layout.text.lines import Line
 from pagerush.layout.text.markers import DRAWN_FONT, TICKED, UNTICKED
 from pagerush.layout.text.spelling import Spelling, spell
+from pagerush.pages.source import Page
 
 
-def blocks_of(parts: Sequence[Part], known: frozenset[str]) -> list[Block]:
+def blocks_of(parts: Sequence[Part], page: Page, known: frozenset[str]) -> list[Block]:
     places: dict[Part | None, int] = {part: index for index, part in enumerate(parts)}
-    return [part.block or _block(part, places.get(part.parent), known) for part in parts]
+    return [part.block or _block(part, places.get(part.parent), page, known) for part in parts]
 
 
-def _block(part: Part, parent: int | None, known: frozenset[str]) -> Block:
+def _block(part: Part, parent: int | None, page: Page, known: frozenset[str]) -> Block:
     if part.label == "code" and any(word.struck for word in part.words):  # a fence cannot show a strike
         part = replace(part, label="text", breaks=frozenset(range(len(part.lines))))
     text, runs = _spelling(part, known)
@@ -33,6 +35,7 @@ def _block(part: Part, parent: int | None, known: frozenset[str]) -> Block:
         checked=any(word.text.strip() == TICKED for word in part.words) if part.label == "checkbox" else None,
         parent=parent,
         source=source_of(part.words),
+        lines=() if part.label in WITHOUT_LINES else recorded(part.lines, page),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pagerush.export.figures import crop_figures
 from pagerush.export.results import PageResult
 from pagerush.layout import Layout
+from pagerush.layout.text.block_lines import with_lines
 from pagerush.layout.upright import layer_turn
 from pagerush.models import Model
 from pagerush.options import Options
@@ -20,7 +21,7 @@ from pagerush.reading.model import blank_result, read_upright
 from pagerush.reading.queries import Asking, Query
 from pagerush.reading.scan import with_ocr_settled, with_ocr_trusted
 from pagerush.regions import Detector
-from pagerush.structure.headings import with_cues
+from pagerush.structure.headings import body_face, with_page_headings
 from pagerush.structure.page_labels import page_label
 
 
@@ -41,7 +42,7 @@ def read_page(
     # Take what the text layer gives, and ask the model about the regions that it cannot.
     if layout and options.read != "model" and (options.read == "text" or not layout.reason):
         query = Query(turned(page, turn := layer_turn(page, options.rotate)), turn)
-        layout = replace(layout, blocks=with_cues(layout.blocks, query.page, turn))
+        layout = replace(layout, blocks=with_page_headings(layout.blocks, query.page, turn))
         result = yield from read_layer(query, layout, family, options.read != "text")
         return _finished(with_ocr_settled(result, query.page, layout, options, family), query.page, layout, options)
 
@@ -68,7 +69,7 @@ def read_page(
     result = with_words_restored(result, readings, upright, way_up.lettering)
 
     # The outline and the tags find headings that it missed, and each heading keeps its type for the document's tree.
-    result = replace(result, blocks=with_cues(result.blocks, upright, result.rotation))
+    result = replace(result, blocks=with_page_headings(result.blocks, upright, result.rotation))
 
     # Note what the model itself wrote otherwise. This names blocks by their places, so it follows every repair.
     witness = [word for word in upright.words if word.visibility != "hidden"]
@@ -84,11 +85,11 @@ def _finished(result: PageResult, upright: Page, layout: Layout | None, options:
     if layout and result.status == "ok":
         result = balanced(result, upright, layout)
     if any(block.source == "model" for block in result.blocks):
-        from pagerush.layout.text.typeset import with_typeset  # it would slow the start of a plain letter
-
-        result = replace(result, blocks=with_typeset(result.blocks, upright.words))
+        result = replace(result, blocks=with_lines(result.blocks, upright))
     result = replace(result, blocks=with_inline(result.blocks, upright.words))
-    result = with_review(replace(result, label=page_label(result.blocks, upright)), upright)
+    result = with_review(
+        replace(result, label=page_label(result.blocks, upright), body=body_face(result.blocks, upright)), upright
+    )
     return turned_back(replace(result, figures=crop_figures(upright.image, result.blocks) if options.figures else {}))
 
 

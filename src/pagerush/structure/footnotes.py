@@ -42,7 +42,7 @@ class Footnotes:
     """
 
     def __init__(self) -> None:
-        self._waiting: dict[str, tuple[int, float | None]] = {}  # marks without a note: the page, and the size of type
+        self._waiting: dict[str, tuple[int, float]] = {}  # marks without a note: the page, and the size of type
         self._cites = False  # raised numbers have come in lists, in ranges or twice
         self._heading: str | None = None  # that the latest run of numbered blocks stands straight under
         self._far_marks: set[tuple[int, str]] = set()  # by page and name
@@ -70,7 +70,7 @@ class Footnotes:
                     len(mark.names) > 1 or not name.isdigit() or (name in self._waiting and mark.after == After.STOP)
                 )
                 if name.isdigit() and (name not in self._waiting or mark.after == After.STOP):
-                    self._waiting[name] = page.number, piece.em if piece.block.typeset else None
+                    self._waiting[name] = page.number, piece.block.size
 
     def tied(self, pieces: list[Piece]) -> list[Piece]:
         """A page's pieces. A note whose mark is found has its `note`, and the mark is a link to it."""
@@ -136,11 +136,7 @@ def _settled(pieces: list[Piece]) -> _Page:
         for name in set(mark.names) if names.keys() >= set(mark.names) else ():
             untied.setdefault(name, []).append(mark)
     for note, lead in notes:
-        own = [
-            mark
-            for mark in untied.get(lead.name, ())
-            if _may_be_note(note, lead, mark.piece.em if mark.piece.block.typeset else None)
-        ]
+        own = [mark for mark in untied.get(lead.name, ()) if _may_be_note(note, lead, mark.piece.block.size)]
         # A number that comes again is an item within a note. A sign that does may be another table's.
         if not own or (names[lead.name] > 1 and not lead.name.isdigit()):
             continue
@@ -175,9 +171,9 @@ def _is_set_as_note(piece: Piece) -> bool:
     return lead is not None and lead.name.isdigit() and not lead.plain
 
 
-def _may_be_note(note: Piece, lead: Leading, marked_size: float | None) -> bool:
+def _may_be_note(note: Piece, lead: Leading, marked_size: float) -> bool:
     """Unlike a numbered item or a reference that ends the page."""
-    smaller = bool(note.block.typeset and marked_size and note.em < _SMALLER * marked_size)
+    smaller = 0 < note.block.size < _SMALLER * marked_size
     return note.block.label == "footnote" or not lead.plain or smaller
 
 

@@ -52,10 +52,10 @@ class LongTable:
     @property
     def header(self) -> list[Row]:
         """Empty if it begins with data. Readers mark the first row as a header whatever it holds."""
-        typeset, first = self.pieces[0].block.typeset, int(len(self.rows) > 1 and _is_title(self.rows[0]))
+        grid, first = self.pieces[0].block.grid, int(len(self.rows) > 1 and _is_title(self.rows[0]))
         for index, row in enumerate(self.rows[:_MOST_HEADER_ROWS]):
             role = role_of(row, self.rows[index + 1 : _SAMPLE])
-            is_set_apart = _is_marked(row) if index else bool(typeset and typeset.headed)
+            is_set_apart = _is_marked(row) if index else bool(grid and grid.headed)
             if not (role == "header" or (index <= first and not role) or (is_set_apart and not has_amount(row))):
                 return self.rows[:index]
         return self.rows[:_MOST_HEADER_ROWS]
@@ -102,7 +102,7 @@ class LongTable:
         cells = tuple(replace(cell, row=index) for index, row in enumerate(self.rows) for cell in row)
         lines = ["\t".join(cell.text.replace("\n", " ") for cell in row) for row in self.rows]
         offsets = list(accumulate((len(line) + 1 for line in lines), initial=0))
-        block = replace(self.pieces[0].block, text="\n".join(lines), cells=cells, scores=(), typeset=None)
+        block = replace(self.pieces[0].block, text="\n".join(lines), cells=cells, scores=(), grid=None)
         starts = (min(row, len(lines) - 1) for row in self.starts)
         return Element(block, tuple(piece.place(offsets[r], r) for piece, r in zip(self.pieces, starts, strict=True)))
 
@@ -164,7 +164,7 @@ class LongTable:
         body = {(cell.column, cell.text) for row in self.rows[len(header) :][-_SAMPLE:] for cell in row}
         if any((cell.column, cell.text) in headings - body for cell in first) and not has_amount(first):
             return True
-        is_set_apart = bool(piece.block.typeset and piece.block.typeset.headed)
+        is_set_apart = bool(piece.block.grid and piece.block.grid.headed)
         return 2 * len(first) > _width(rows) and (is_set_apart or (role == "header" and len(first) >= _width(rows) - 1))
 
     def _keep_marks(self, repeated: list[Row]) -> None:
@@ -177,7 +177,7 @@ class LongTable:
         last = self.pieces[-1]
         if not (last.box and piece.box):
             return True
-        a, b = last.block.typeset, piece.block.typeset
+        a, b = last.block.grid, piece.block.grid
         if a and b and abs(a.size - b.size) > (0.25 if a.rough or b.rough else 0.1) * a.size:
             return False
         if _columns(last) and _columns(piece):
@@ -199,8 +199,8 @@ class LongTable:
         if typed and whole:
             return 2 * sum(typed) > len(typed) or (filled and 2 * sum(typed) == len(typed))
         # Words alone say little. It must then have run out of room, and lack what sets this table's header apart.
-        own = self.pieces[0].block.typeset
-        if own and own.headed and piece.block.typeset:
+        own = self.pieces[0].block.grid
+        if own and own.headed and piece.block.grid:
             return filled or bool(_columns(piece))
         return filled and not (whole and self._is_titled_like_header(rows))
 
@@ -269,7 +269,7 @@ def _width(rows: Sequence[Row]) -> int:
 
 
 def _columns(piece: Piece) -> Sequence[Span | None]:
-    return piece.block.typeset.columns if piece.block.typeset else ()
+    return piece.block.grid.columns if piece.block.grid else ()
 
 
 def _matched(wide: Piece, narrow: Piece) -> list[int] | None:

@@ -100,7 +100,7 @@ def marks_in(piece: Piece) -> Iterator[Mark]:
     holders: list[tuple[int | None, Block | Cell]] = [*enumerate(block.cells)] or [(None, block)]
     for cell, holder in holders:
         text, spans = holder.text, [found.span() for found in _MARK.finditer(holder.text)]
-        for word, name in block.typeset.raised if block.typeset else ():
+        for word, name in (each for line in block.lines for each in line.raised):
             plain = re.search(rf"{re.escape(word)} ?({re.escape(name)})(?![0-9]|\}})", text)
             spans += [plain.span(1)] if plain and all(plain.start(1) != start for start, _ in spans) else []
         if not spans:

@@ -74,7 +74,7 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
         return at_break or bool(full) or not before.box
     # A name, a number, or a script without capitals.
     reads_on = _is_sentence(after) or bool(_FINISHED.search(_ending(after)))
-    wraps = bool(full and before.block.typeset and before.block.typeset.lines > 1)
+    wraps = bool(full and before.shape and before.shape.lines > 1)
     return at_break and reads_on and (wraps or (ending[-1].isalpha() and (full or _is_sentence(before, 3))))
 
 
@@ -97,7 +97,7 @@ def paragraph(pieces: Sequence[Piece], known: Vocabulary) -> Element:
             joints[index] = 0, "\n"
     block, starts = joined(parts, joints)
     places = tuple(piece.place(start) for piece, start in zip(pieces, starts, strict=True))
-    return Element(replace(block, typeset=None), places, pieces[0].note)
+    return Element(replace(block, lines=()), places, pieces[0].note)
 
 
 def joint_of(before: str, after: str, known: Vocabulary) -> Joint:
@@ -115,72 +115,70 @@ def _ending(piece: Piece) -> str:
 
 
 def _differ_in_type(before: Piece, after: Piece) -> bool:
-    a, b = before.block.typeset, after.block.typeset
-    if not (a and b):
+    a, b = before.block, after.block
+    if not (before.shape and after.shape):
         return False
-    step = _ROUGH_SIZE_STEP if a.rough or b.rough else _SIZE_STEP
-    return abs((a.last_size or a.size) - b.size) > step * a.size or (
-        a.bold != b.bold and not after.block.text[:1].islower()
-    )
+    step = _ROUGH_SIZE_STEP if a.is_rough or b.is_rough else _SIZE_STEP
+    return abs(a.lines[-1].size - b.size) > step * a.size or (a.is_bold != b.is_bold and not b.text[:1].islower())
 
 
 def _room(piece: Piece) -> float | None:
     """What is left of its last line."""
-    typeset, box = piece.block.typeset, piece.box
-    if not (typeset and box):
+    shape, box = piece.shape, piece.box
+    if not (shape and box):
         return None
-    if typeset.lines > 1 and "\n" not in piece.block.text:
-        return typeset.slack
+    if shape.lines > 1 and "\n" not in piece.block.text:
+        return shape.slack
     if not piece.column:
         return None if _is_long(piece) else piece.sheet.width
-    return typeset.slack + max(0, box.left - piece.column[0] if piece.backwards else piece.column[1] - box.right)
+    return shape.slack + max(0, box.left - piece.column[0] if piece.backwards else piece.column[1] - box.right)
 
 
 def _is_full(before: Piece, after: Piece) -> bool | None:
     """Whether the next word had to go to another line. None if that is not known."""
     if (room := _room(before)) is None:
         return None
-    word = after.block.typeset.first_word if after.block.typeset else 4 * before.em
+    word = after.block.lines[0].first_word if after.shape else 4 * before.em
     return room < word + _SLACK * before.em
 
 
 def _hangs(piece: Piece) -> bool:
     """Like an entry that begins with its term."""
-    typeset = piece.block.typeset
-    return typeset is not None and typeset.hang - typeset.indent > _INDENT * piece.em
+    shape = piece.shape
+    return shape is not None and shape.hang - shape.indent > _INDENT * piece.em
 
 
 def _is_indented(before: Piece, after: Piece) -> bool:
     """Whether it begins like a new paragraph, with an indent or hanging, or lies outside the item before it."""
-    typeset, reach = after.block.typeset, _INDENT * after.em
-    if typeset and typeset.lines > 1 and abs(typeset.indent - typeset.hang) > reach:
+    shape, reach = after.shape, _INDENT * after.em
+    if shape and shape.lines > 1 and abs(shape.indent - shape.hang) > reach:
         return True
-    if not (before.box and after.box and before.column and after.column and before.block.typeset) or after.backwards:
+    if not (before.box and after.box and before.column and after.column and before.shape) or after.backwards:
         return False
-    own, earlier = after.box.left - after.column[0], before.box.left + before.block.typeset.hang - before.column[0]
+    own, earlier = after.box.left - after.column[0], before.box.left + before.shape.hang - before.column[0]
     if before.block.label == "list_item":
-        return own < earlier - reach or (before.block.typeset.lines == 1 and own < earlier + reach)
-    return bool(typeset and typeset.lines == 1) and before.block.typeset.lines > 1 and abs(own - earlier) > reach
+        return own < earlier - reach or (before.shape.lines == 1 and own < earlier + reach)
+    return bool(shape and shape.lines == 1) and before.shape.lines > 1 and abs(own - earlier) > reach
 
 
 def _lacks_indent(before: Piece, after: Piece) -> bool:
     """Only where paragraphs begin with an indent does its lack tell. A last line that ends flush is too common."""
-    a, b = before.block.typeset, after.block.typeset
+    a, b = before.shape, after.shape
     if not (a and b) or before.block.label != "text":
         return False
-    return a.indent - a.hang > _INDENT * a.size and (b.lines > 1 or after.column is not None)
+    return a.indent - a.hang > _INDENT * before.em and (b.lines > 1 or after.column is not None)
 
 
 def _is_prose(piece: Piece) -> bool:
-    if piece.box and piece.block.typeset:
-        return piece.box.width > (_LINE if piece.block.typeset.lines == 1 else _LINE / 2) * piece.em
+    if piece.box and piece.shape:
+        return piece.box.width > (_LINE if piece.shape.lines == 1 else _LINE / 2) * piece.em
     return _is_sentence(piece)
 
 
 def _is_long(piece: Piece) -> bool:
     """Whether its last line is wider than a label or a heading."""
-    slack = piece.block.typeset.slack if piece.block.typeset else 0
-    if not piece.box or (piece.block.typeset and piece.block.typeset.lines > 1):
+    slack = piece.shape.slack if piece.shape else 0
+    if not piece.box or (piece.shape and piece.shape.lines > 1):
         return False
     return piece.box.width - slack > _WIDE_LINE * piece.em
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from pagerush.document import PageContent
 from pagerush.document.blocks import FURNITURE as FURNITURE
@@ -31,6 +32,15 @@ class Sheet:
     paragraphs: Sequence[Box | None]  # by block; None for one that is not running text
 
 
+class Shape(NamedTuple):
+    """How a block's lines lie in its box, in the direction of reading."""
+
+    lines: int
+    indent: int  # of its first line
+    hang: int  # the same for its last line
+    slack: int  # from its last line's end to the other side
+
+
 @dataclass(eq=False)
 class Piece:
     sheet: Sheet
@@ -47,7 +57,7 @@ class Piece:
 
     @property
     def em(self) -> float:
-        return (self.block.typeset and self.block.typeset.size) or self.sheet.height / _LINES_A_PAGE or 1
+        return self.block.size or self.sheet.height / _LINES_A_PAGE or 1
 
     @property
     def at_edge(self) -> bool:
@@ -68,6 +78,15 @@ class Piece:
     @cached_property
     def backwards(self) -> bool:
         return is_right_to_left(self.block.text)
+
+    @cached_property
+    def shape(self) -> Shape | None:
+        """None unless its lines are known."""
+        if not (self.block.size and (lines := self.block.lines)):
+            return None
+        spans = [(-line.right, -line.left) if self.backwards else (line.left, line.right) for line in lines]
+        start, end = min(spans)[0], max(end for _, end in spans)
+        return Shape(len(lines), spans[0][0] - start, spans[-1][0] - start, end - spans[-1][1])
 
     @cached_property
     def column(self) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from pagerush.document.blocks import Block, Cell, Typeset
+from pagerush.document.blocks import Block, Cell, TableGrid
 from pagerush.document.geometry import union, whole_pixels
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece
@@ -32,7 +32,7 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
     """`table` ends the page before. The text at the top of this one becomes a table, if it keeps to those columns."""
     fits = {piece: list(_entries(piece, table)) for piece in pieces[:_MOST_BLOCKS]}
     body = [piece for piece in fits if not piece.is_marginal]
-    if not (body and (first := body[0].box) and table.block.typeset):
+    if not (body and (first := body[0].box) and table.block.grid):
         return pieces
     taken, bottom = [], first.bottom
     for piece in takewhile(fits.get, body):
@@ -40,7 +40,7 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
             taken.append(piece)
             bottom = max(bottom, piece.box.bottom)
     rows = _rows(sorted((entry for piece in taken for entry in fits[piece]), key=lambda entry: entry[:2]), table.em)
-    width = len(table.block.typeset.columns)
+    width = len(table.block.grid.columns)
     # A short line under the rows is in their first column only by chance.
     left: set[Piece] = set()
     while rows and 0 in (columns := {entry.column for entry in rows[-1]}) and 2 * len(columns) <= width:
@@ -56,22 +56,27 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
     box, printed = (
         whole_pixels(union(filter(None, boxes))) for boxes in zip(*((p.box, p.printed_box) for p in taken), strict=True)
     )
-    typeset = Typeset(
+    grid = TableGrid(
         table.em,
-        headed=all(p.block.typeset and p.block.typeset.bold for p in taken),
-        columns=table.block.typeset.columns,
+        headed=all(piece.block.is_bold for piece in taken),
+        columns=table.block.grid.columns,
     )
-    block = Block("table", printed, cells=cells, source=taken[0].block.source, typeset=typeset)
+    block = Block("table", printed, cells=cells, source=taken[0].block.source, grid=grid)
     made = replace(taken[0], block=block, box=box, printed_box=printed)
     return [made if piece is taken[0] else piece for piece in pieces if piece not in taken[1:]]
 
 
 def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
     """Nothing, unless each of its phrases lies under one of the columns."""
-    block, box, own, wide = piece.block, piece.box, piece.block.typeset, table.block.typeset
-    if not (box and own and wide) or block.cells or abs(own.size - wide.size) > _SIZE_STEP * wide.size:
+    block, box, wide = piece.block, piece.box, table.block.grid
+    if (
+        not (box and piece.shape and wide)
+        or block.label == "code"
+        or abs(block.size - wide.size) > _SIZE_STEP * wide.size
+    ):
         return
-    phrases = own.phrases or ((box.top, box.left, box.right, ""),)
+    phrases = [(line.top, *phrase) for line in block.lines for phrase in line.phrases]
+    phrases = phrases or [(block.lines[0].top, box.left, box.right, "")]
     starts, columns, position = [], [], 0
     for _, left, right, text in phrases:
         columns.append([n for n, span in enumerate(wide.columns) if span and left < span[1] and span[0] < right])

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -52,13 +52,13 @@ class Vocabulary:
         for parts in [word.split("-") for word in words if "-" in word]:
             counts["-".join(parts)] -= 1
             counts.update([*parts, *map("-".join, pairwise(parts))])
-        for head, tail in block.typeset.hyphens if block.typeset else ():
+        for head, tail in _hyphens(block):
             # The page's own guess at a broken word is no evidence.
             first, last = head.lower(), tail.lower()
             counts.subtract([first + last] if counts[first + last] > 0 else [f"{first}-{last}", first, last])
             if len(self._breaks) < _MOST_BREAKS:
                 self._breaks[first, last] += 1
-        self._wrapped_lines += max(0, block.typeset.lines - 1) if block.typeset else 0
+        self._wrapped_lines += len(block.lines[1:]) if block.label != "code" else 0
         room = len(self._counts) < _MOST_WORDS
         self._counts.update({word: n for word, n in counts.items() if n > 0 and (room or word in self._counts)})
 
@@ -97,12 +97,12 @@ class Vocabulary:
         """With the words that its own lines break."""
         if block.label in _UNBROKEN:
             return block
-        broken = block.typeset.hyphens if block.typeset else ()
+        broken = _hyphens(block)
         edits: dict[int, tuple[int, str]] = {}
         for head, tail in set(broken):
             edits |= self._rejoined(block.text, head, tail, broken.count((head, tail)))
         # Where the text layer has the block's lines, it has named every break.
-        if _is_transcribed(block) and (not block.typeset or block.typeset.rough):
+        if _is_transcribed(block) and block.is_rough:
             for found in _LEFT_OPEN.finditer(block.text):
                 between = self.joint(_last_word(block.text, found.end(1)), _first_word(block.text, found.start(2)))
                 is_dash = not between and found[1].lower() in self and found[2].lower() in self
@@ -145,6 +145,13 @@ class Vocabulary:
         often = self._breaks.total() > _HYPHENATED_LINES * self._wrapped_lines
         confirmed = any(first + last in self and f"{first}-{last}" not in self for first, last in self._breaks)
         return self._wrapped_lines < _LEAST_LINES or often or confirmed
+
+
+def _hyphens(block: Block) -> Sequence[tuple[str, str]]:
+    """The two parts of each word that is broken at a line's end."""
+    if block.label in _UNBROKEN:
+        return ()
+    return block.grid.hyphens if block.grid else [line.hyphen for line in block.lines if line.hyphen]
 
 
 def _is_transcribed(block: Block) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pagerush.document.blocks import Block, Cell, Reason, Source, Typeset
+from pagerush.document.blocks import Block, Cell, Reason, Source, TableGrid
 from pagerush.document.geometry import Rect, area, shared_area, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.document.trace import Note, record
@@ -21,9 +21,9 @@ from pagerush.layout.tables.ruled import Region, region_at, ruled_regions
 from pagerush.layout.tables.rulings import Rulings, Skip, is_finite, point, rulings_of
 from pagerush.layout.tables.spelling import spell_cell
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
+from pagerush.layout.text.block_lines import table_grid
 from pagerush.layout.text.hyphens import vocabulary
 from pagerush.layout.text.spelling import is_right_to_left
-from pagerush.layout.text.typeset import table_typeset
 from pagerush.pages.source import Page
 
 _MOST_WORDS = 10_000  # a page of a spreadsheet in 4-point type has fewer
@@ -136,11 +136,11 @@ def _block(table: Candidate, words: Sequence[Word], in_doubt: bool) -> Block:
     cells.sort(key=lambda cell: (cell.row, cell.column))
     source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
     reason: Reason | None = "table" if in_doubt else None
-    box, typeset = whole_pixels(table.grid.box), _typeset(table, words, mirrored)
-    return Block("table", box, cells=tuple(cells), source=source, reason=reason, typeset=typeset)
+    box, grid = whole_pixels(table.grid.box), _table_grid(table, words, mirrored)
+    return Block("table", box, cells=tuple(cells), source=source, reason=reason, grid=grid)
 
 
-def _typeset(table: Candidate, words: Sequence[Word], mirrored: bool) -> Typeset:
+def _table_grid(table: Candidate, words: Sequence[Word], mirrored: bool) -> TableGrid:
     columns: list[list[Word]] = [[] for _ in range(table.width)]
     for cell in table.cells:
         if cell.left == cell.right:
@@ -148,7 +148,7 @@ def _typeset(table: Candidate, words: Sequence[Word], mirrored: bool) -> Typeset
     first_row = [word for cell in table.rows[0] for phrase in cell.phrases for word in phrase.words]
     ruled = [bool(divider.rules) for divider in table.grid.rows]
     ruled_off = table.height > 2 and ruled[0] and not any(ruled[1:])
-    return table_typeset(columns[::-1] if mirrored else columns, first_row, words, ruled_off)
+    return table_grid(columns[::-1] if mirrored else columns, first_row, words, ruled_off)
 
 
 def _header_rows(table: Candidate) -> int:

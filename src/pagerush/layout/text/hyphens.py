@@ -8,6 +8,7 @@ from pagerush.document.scripts import HANGUL
 from pagerush.layout.text.addresses import around_hyphen, is_address
 
 HYPHENS = "-\u00ad\u2010"
+LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _BROKEN = re.compile(rf"[^\W\d_]+[{HYPHENS}]\s*\n\s*[^\W\d_]+|[^\W\d_]+\u00ad[^\W\d_]+")
@@ -43,10 +44,12 @@ def vocabulary(words: Iterable[Word]) -> frozenset[str]:
     return frozenset(WORD.findall(text))
 
 
-def broken_word(last: str, first: str) -> tuple[str, str] | None:
+def broken_word(last: Word, first: Word) -> tuple[str, str] | None:
     """The letters on either side of the hyphen, if a line's last word ends with one."""
-    head = _HEAD.search(last[-_LONGEST:-1]) if last.endswith(tuple(HYPHENS)) else None
-    tail = head and WORD.match(first)
+    if not (text := last.text.rstrip()) or text[-1] not in HYPHENS:
+        return None
+    head = _HEAD.search(text[-_LONGEST:-1].translate(LIGATURES))
+    tail = head and WORD.match(first.text.lstrip().translate(LIGATURES))
     return (head[0], tail[0].split("-")[0]) if head and tail else None
 
 

@@ -8,6 +8,8 @@ from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
 
 ASCENT, DESCENT = 0.8, 0.2  # of a typical font. Those that fonts declare vary too much to compare lines by.
+NEARLY_ALL = 0.85  # of the characters: a heading may hold a number or a symbol in another font
+GUTTER = 0.6  # the least between two columns
 _SCRIPT_SHIFT = 0.62  # a superscript rises by half an em at most, and the next line is an em away or more
 _SAME_BASELINE = 0.35
 _MAIN_SHARE = 0.25  # of the characters: an address or small capitals can fill most of a line in a smaller size
@@ -86,6 +88,18 @@ def rows_of(pieces: Iterable[Line]) -> list[list[Line]]:
             main = piece
         rows[-1].append(piece)
     return [sorted(row, key=lambda piece: piece.left) for row in rows]
+
+
+def columns_of(words: Sequence[Word], em: float) -> list[list[Word]]:
+    """The words between the gutters that run down them all, from the left."""
+    columns: list[list[Word]] = []
+    right = 0.0
+    for word in sorted(words, key=lambda word: word.box.left):
+        if not columns or word.box.left - right > GUTTER * em:
+            columns.append([])
+        columns[-1].append(word)
+        right = max(right, word.box.right)
+    return columns
 
 
 def _level(upper: Line, lower: Line) -> bool:

@@ -11,7 +11,7 @@ from pagerush.document.layer import Word
 from pagerush.document.scripts import UNSPACED, has_left_to_right, has_right_to_left
 from pagerush.document.spans import Span, runs_of
 from pagerush.layout.text import addresses
-from pagerush.layout.text.hyphens import HYPHENS, is_broken_korean, joint
+from pagerush.layout.text.hyphens import HYPHENS, LIGATURES, is_broken_korean, joint
 from pagerush.layout.text.lines import Line, lines_of
 
 _SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
@@ -21,7 +21,6 @@ _MOST_PARTS = 16  # of one word, as changes of style or line breaks part an addr
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 
 
@@ -89,7 +88,7 @@ def plain(line: Line) -> str:
 
 def written(word: Word) -> str:
     """Its letters, without ligatures and without codes that are no characters."""
-    return _NO_CHARACTER.sub("", word.text).strip().translate(_LIGATURES)
+    return _NO_CHARACTER.sub("", word.text).strip().translate(LIGATURES)
 
 
 def is_right_to_left(words: Iterable[Word]) -> bool:

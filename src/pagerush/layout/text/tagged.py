@@ -1,23 +1,34 @@
 """What a tagged PDF says its text is. Tags are often wrong, so they count as evidence beside the type."""
 
-import re
 from collections.abc import Sequence
 
+from pagerush.document.blocks import HEADING_TAGS
+from pagerush.document.layer import Word
 from pagerush.layout.text.lines import Line
 
-_HEADING = re.compile(r"H[1-6]?|Title")
-_BLOCK = re.compile(r"H[1-6]?|Title|P|LI|Caption|TOCI|Note|FENote|TD|TH")
+_BLOCKS = frozenset({*HEADING_TAGS, "P", "LI", "Caption", "TOCI", "Note", "FENote", "TD", "TH"})
 
 
 def element_of(line: Line) -> int | None:
     """The number of the innermost paragraph, heading or item that the line ends in."""
-    return next((number for kind, number in reversed(line.words[-1].tags) if _BLOCK.fullmatch(kind)), None)
+    tags = line.words[-1].tags
+    return next((number for kind, number in reversed(tags) if kind in _BLOCKS), None) if tags else None
+
+
+def kind_of(word: Word) -> str:
+    """The tag of the heading that it lies in, or else of the innermost block. Empty if it has neither."""
+    found = ""
+    for kind, _ in word.tags:
+        if kind in HEADING_TAGS:
+            return kind
+        found = kind if kind in _BLOCKS else found
+    return found
 
 
 def tagged_level(lines: Sequence[Line]) -> int | None:
     """Of a heading. H1 is as often the title as a section, so both it and H2 are the outermost."""
-    kinds = [next((kind for kind, _ in line.words[-1].tags if _HEADING.fullmatch(kind)), "") for line in lines]
-    return max(1, int(kinds[0][1]) - 1 if kinds[0][-1:].isdigit() else 1) if all(kinds) else None
+    kinds = [kind_of(line.words[-1]) for line in lines]
+    return max(1, HEADING_TAGS[kinds[0]] - 1) if all(kind in HEADING_TAGS for kind in kinds) else None
 
 
 def is_tagged(lines: Sequence[Line], kind: str) -> bool:

@@ -40,9 +40,9 @@ def _can_head(block: Block, following: Block | None) -> bool:
         or (following and "@" in following.text[:_LONGEST_HEADING])
     ):
         return False
-    if not (following and following.label in HEADINGS and following.typeset and block.typeset):
+    if not (following and following.label in HEADINGS and following.size and block.size):
         return True
-    return following.typeset.size < MUCH_LARGER * block.typeset.size or any(map(str.isdigit, block.text))
+    return following.size < MUCH_LARGER * block.size or any(map(str.isdigit, block.text))
 
 
 def _is_listed_under_heading(read: Sequence[Block], index: int) -> bool:

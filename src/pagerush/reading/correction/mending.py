@@ -106,8 +106,8 @@ class Mender:
             len(word) > 2 and word in block.text and word not in said.text for word in garbled
         ):
             self._doubt("doubtful_text", box)
-        typeset = known.typeset if len(laid) == 1 and not is_part else None
-        block = replace(block, box=box, source="model", reason=None, typeset=typeset)
+        lines, grid = (known.lines, known.grid) if len(laid) == 1 and not is_part else ((), None)
+        block = replace(block, box=box, source="model", reason=None, lines=lines, grid=grid)
         return _changed(
             labelled(block, self._read, main, self._witness.blocks.get(pair.laid[-1].block + 1)), said, known
         )

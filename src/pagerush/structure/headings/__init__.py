@@ -1,10 +1,12 @@
 """The tree of headings.
 
-As a page is read, `with_cues` notes on its headings their type and what the outline and the tags say of them. Once all
-are read, `with_heading_tree` settles from those notes which are headings, which is the title, and how they nest.
+As a page is read, `with_page_headings` adds those that its outline and its tags declare, and sets the levels that the
+page alone can tell. Once all are read, `with_heading_tree` settles from their lines which are headings, which is the
+title, and how they nest.
 """
 
-from pagerush.structure.headings.cues import with_cues
+from pagerush.structure.headings.faces import body_face
+from pagerush.structure.headings.page import with_page_headings
 from pagerush.structure.headings.tree import with_heading_tree
 
-__all__ = ["with_cues", "with_heading_tree"]
+__all__ = ["body_face", "with_heading_tree", "with_page_headings"]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from pagerush.document.blocks import HEADINGS, Block, Cues
+from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.layer import Bookmark
+from pagerush.layout.text.block_lines import face_of
 from pagerush.structure.headings.editing import as_heading, join, length_of, split
 from pagerush.structure.headings.faces import LARGER, Faces, stands_out
 from pagerush.structure.headings.wording import key, number_of
@@ -31,15 +32,15 @@ class _Match(NamedTuple):
     length: int = 0  # of a run-in heading
 
 
-def mark_bookmarked(blocks: list[Block], bookmarks: list[Bookmark], faces: Faces, height: int) -> None:
-    """Each block that has an entry becomes a heading, with the entry's depth among its cues."""
+def mark_bookmarked(blocks: list[Block], bookmarks: list[Bookmark], faces: Faces) -> None:
+    """Each block that has an entry becomes a heading, with the entry's depth as its `outline`."""
     spellings: dict[str, tuple[str, str]] = {}
     # An entry with no exact match gets another turn at the end, so that it cannot take a later entry's heading.
     turns = deque((bookmark, _RUN_IN) for bookmark in sorted(bookmarks, key=lambda each: each.carried))
     while turns:
         bookmark, worst = turns.popleft()
         spellings |= {block.text: _keys(block.text) for block in blocks if block.text not in spellings}
-        if not (match := min(_matches(bookmark, blocks, spellings, faces, height), default=None)):
+        if not (match := min(_matches(bookmark, blocks, spellings, faces), default=None)):
             continue
         if match.how > worst:
             turns.append((bookmark, _SIMILAR))
@@ -48,9 +49,8 @@ def mark_bookmarked(blocks: list[Block], bookmarks: list[Bookmark], faces: Faces
         if match.how == _IN_TWO:
             join(blocks, match.place)
         elif match.how == _RUN_IN:
-            split(blocks, match.place, match.length, faces.first_words(block, match.length))
-        face = faces.of_words(faces.first_words(block, match.length)) if match.length else None
-        blocks[match.place] = replace(as_heading(blocks[match.place]), cues=Cues(face, outline=bookmark.depth))
+            split(blocks, match.place, match.length, faces.first_words(block, match.length), faces.page)
+        blocks[match.place] = replace(as_heading(blocks[match.place]), outline=bookmark.depth)
 
 
 def _keys(text: str) -> tuple[str, str]:
@@ -60,16 +60,16 @@ def _keys(text: str) -> tuple[str, str]:
 
 
 def _matches(
-    bookmark: Bookmark, blocks: list[Block], spellings: dict[str, tuple[str, str]], faces: Faces, height: int
+    bookmark: Bookmark, blocks: list[Block], spellings: dict[str, tuple[str, str]], faces: Faces
 ) -> Iterator[_Match]:
     titles = [title for title in _keys(bookmark.title) if title]
-    free = [block.label in HEADINGS + _MISTAKEN_FOR and not block.cues and block.parent is None for block in blocks]
+    free = [b.label in HEADINGS + _MISTAKEN_FOR and b.outline is None and b.parent is None for b in blocks]
     for place, block in enumerate(blocks[:_CARRIED_BLOCKS] if bookmark.carried else blocks):
         if not free[place] or not titles:
             continue
         whole, bare = spellings[block.text]
         placed = block.box and bookmark.top is not None
-        distance = abs(block.box.top - (bookmark.top or 0)) / height if placed and block.box else 1
+        distance = abs(block.box.top - (bookmark.top or 0)) / faces.page.image.height if placed and block.box else 1
         following = blocks[place + 1] if any(free[place + 1 : place + 2]) else None
         if whole in titles or bare in titles:
             if block.label in HEADINGS:
@@ -98,7 +98,7 @@ def _is_similar(heading: str, title: str) -> bool:
 
 def _is_set_off(block: Block, faces: Faces, near: bool) -> bool:
     """A running header repeats a heading's words, and a line of a list of contents does too."""
-    face, body = faces.of(block), faces.body
+    face, body = faces.with_face(block).face, faces.body
     if block.label == "page_header":
         return bool(face and body and (face.size > LARGER * body.size or (near and face.bold)))
     return near or stands_out(face, body) or block.label == "text"
@@ -109,5 +109,5 @@ def _is_run_in(block: Block, length: int, faces: Faces, near: bool) -> bool:
     lead, after = faces.first_words(block, length), block.text[length:]
     if not lead or not key(after) or (after[0].isalnum() and after[0].isascii()):
         return False
-    face, rest = faces.of_words(lead), faces.of_words(faces.words_of(block)[len(lead) :])
+    face, rest = face_of(lead, faces.page), face_of(faces.words_of(block)[len(lead) :], faces.page)
     return stands_out(face, rest) or (near and (lead[-1].text.endswith("\n") or block.text[length - 1] in ".:。："))

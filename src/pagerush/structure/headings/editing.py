@@ -7,6 +7,9 @@ from pagerush.document import words
 from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.geometry import Box, Rect
 from pagerush.document.layer import Word
+from pagerush.layout.text.block_lines import recorded
+from pagerush.layout.text.lines import lines_of
+from pagerush.pages.source import Page
 from pagerush.structure.headings.wording import key
 
 _CLOSING = ".:?!)]”’。：）"
@@ -32,7 +35,7 @@ def length_of(text: str, letters: int) -> int:
     return end
 
 
-def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word]) -> None:
+def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word], page: Page) -> None:
     """After `end` characters, which are the words `lead`."""
     block = blocks[index]
     start = len(block.text) - len(block.text[end:].lstrip())
@@ -41,7 +44,7 @@ def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word]) -> No
     rest = replace(
         _without(block, 0, start), scores=block.scores[count:], label="text", level=None, depth=None, number=None
     )
-    head = replace(head, box=block.box and _around([word.box for word in lead]))
+    head = replace(head, box=block.box and _around([word.box for word in lead]), lines=recorded(lines_of(lead), page))
     _put(blocks, index, 1, [head, rest])
 
 
@@ -51,11 +54,12 @@ def join(blocks: list[Block], index: int) -> None:
 
 
 def joined(first: Block, second: Block) -> Block:
-    """With the second's label and cues."""
+    """With the second's label."""
     return replace(
         second,
         text=f"{first.text} {second.text}",
         box=_around([first.box, second.box]) if first.box and second.box else None,
+        lines=first.lines + second.lines if second.lines else (),
         runs=first.pieces + second.pieces if first.runs or second.runs else (),
         scores=first.scores + second.scores if first.scores and second.scores else (),
         before=(first.before or second.before) and f"{first.before or first.text} {second.before or second.text}",

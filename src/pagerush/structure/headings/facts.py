@@ -6,10 +6,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pagerush.document import PageContent
-from pagerush.document.blocks import HEADINGS, Block, Cues, Label
+from pagerush.document.blocks import HEADINGS, Block, Face, Label
 from pagerush.document.scripts import ALPHABETS
-from pagerush.structure.headings.faces import LARGER
-from pagerush.structure.headings.wording import BEFORE_A, CHAPTER, LETTER, Number, key, number_of
+from pagerush.pages.turning import turn_box
+from pagerush.structure.headings.faces import LARGER, stands_out
+from pagerush.structure.headings.wording import (
+    BEFORE_A,
+    CHAPTER,
+    LETTER,
+    LONGEST_HEADING,
+    Number,
+    key,
+    number_of,
+    reads_as_heading,
+)
 
 MANY = 3  # headings, from which a document has a habit
 
@@ -20,7 +30,9 @@ _AT_THE_TOP, _LOW = 0.1, 0.75  # of the page
 _ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
 _NOT_LATIN = re.compile(rf"[^\W{ALPHABETS}]")
 _CONTENT = ("list_item", "table", "code", "formula")
-_NO_CUES = Cues()
+_LOOK_AHEAD = 3  # blocks, for the paragraph under a heading
+_OFF_CENTRE = 0.08  # of a column, whose ragged lines stop short of its edge
+_COVER_WORDS = 40
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +44,13 @@ class Heading:
     index: int
     label: Label
     hint: int  # its level on its page, with 0 for a title
-    cues: Cues
+    face: Face | None
+    body: Face | None  # of its page
+    outline: int | None
+    tag: int | None  # 1 for H1 and so on, and 0 for Title
+    paragraph: bool  # it is tagged as something other than a heading
+    named: bool
+    centred: bool | None
     key: str  # without its number
     entry: str  # the same without a page number at its end, if it has one
     number: Number | None
@@ -64,11 +82,11 @@ class Heading:
     @property
     def is_declared(self) -> bool:
         """By the outline or the tags."""
-        return self.cues.outline is not None or self.cues.tag is not None
+        return self.outline is not None or self.tag is not None
 
     def is_larger(self, scale: float = LARGER) -> bool:
         """Than the text of its page."""
-        face, body = self.cues.face, self.cues.body
+        face, body = self.face, self.body
         return bool(face and body and face.size > scale * body.size)
 
 
@@ -80,10 +98,10 @@ class Sheet(NamedTuple):
 def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
     headings: list[Heading] = []
     sheets: list[Sheet] = []
-    shared: dict[Cues, Cues] = {}
     prose, last = 0, None
     for sheet, page in enumerate(pages):
         before = prose
+        is_cover = page.number == 1 and sum(len(block.text.split()) for block in page.blocks) < _COVER_WORDS
         for index, block in enumerate(page.blocks):
             if block.label in ("footnote", "picture") or (block.verdict and block.verdict.passed):
                 continue
@@ -91,9 +109,8 @@ def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
             if last:
                 last.leads = is_prose or block.label in _CONTENT
             above, last = last, None
-            if (block.label in HEADINGS or block.cues) and block.text.strip():
-                cues = shared.setdefault(block.cues, block.cues) if block.cues else _NO_CUES
-                headings.append(last := _heading(block, cues, sheet, page, index, prose))
+            if block.text.strip() and (block.label in HEADINGS or _is_candidate(block, page.body, is_cover)):
+                headings.append(last := _heading(block, sheet, page, index, prose))
                 if above and above.sheet == sheet and _is_label(page.blocks[above.index], above, last):
                     above.labels, last.number = last, above.number
             prose += is_prose
@@ -102,10 +119,33 @@ def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
     return headings, sheets
 
 
-def _is_label(block: Block, above: Heading, below: Heading) -> bool:
-    if not (above.is_heading and below.is_heading) or below.is_numbered or above.cues.outline is not None:
+def might_be_heading(block: Block) -> bool:
+    """Whether it is a line of text that the document may yet make a heading of."""
+    is_line = block.read_as in ("text", "list_item") and block.parent is None and "\n" not in block.text
+    return is_line and reads_as_heading(block.text)
+
+
+def _is_candidate(block: Block, body: Face | None, is_cover: bool) -> bool:
+    if not (might_be_heading(block) and block.lines):
         return False
-    upper, lower = above.cues.face, below.cues.face
+    return is_cover or stands_out(block.face, body) or bool((number := number_of(block.text)) and number.path[1:])
+
+
+def _is_centred(page: PageContent, index: int) -> bool | None:
+    """Over the paragraph under it. None if there is none, or the heading is as wide."""
+    following = page.blocks[index + 1 : index + 1 + _LOOK_AHEAD]
+    column = next((each.box for each in following if each.label == "text" and len(each.text) > LONGEST_HEADING), None)
+    if not (column and (box := page.blocks[index].box)):
+        return None
+    box, column = (turn_box(each, (page.width, page.height), page.rotation) for each in (box, column))
+    left, right, slack = box.left - column.left, column.right - box.right, _OFF_CENTRE * column.width
+    return None if column.top < box.top or max(left, right) < slack else abs(left - right) < slack
+
+
+def _is_label(block: Block, above: Heading, below: Heading) -> bool:
+    if not (above.is_heading and below.is_heading) or below.is_numbered or above.outline is not None:
+        return False
+    upper, lower = above.face, below.face
     is_bare = (number := number_of(block.text)) is not None and not number.title
     return is_bare and not (upper and lower and lower.size < _AS_LARGE * upper.size)
 
@@ -120,7 +160,7 @@ def _is_prose(block: Block) -> bool:
     )
 
 
-def _heading(block: Block, cues: Cues, sheet: int, page: PageContent, index: int, prose: int) -> Heading:
+def _heading(block: Block, sheet: int, page: PageContent, index: int, prose: int) -> Heading:
     number = number_of(block.text)
     title = number.title if number and number.sure and number.title else block.text
     entry = _ENTRY.search(title)
@@ -130,7 +170,13 @@ def _heading(block: Block, cues: Cues, sheet: int, page: PageContent, index: int
         index,
         block.label,
         0 if block.label == "title" else block.level or 1,
-        cues,
+        block.face,
+        page.body,
+        block.outline,
+        block.tagged_level,
+        bool(block.lines and block.lines[-1].tag) and block.tagged_level is None,
+        block.named,
+        _is_centred(page, index),
         key(title)[:_KEPT_LETTERS],
         key(title[: entry.start()])[:_KEPT_LETTERS] if entry else "",
         number and number._replace(title=""),

@@ -16,8 +16,8 @@ _MOST_OPEN = 32  # sections, or numbered headings that a later one may go on fro
 def nest(sections: Sequence[Heading], is_excerpt: bool) -> None:
     """Sets their levels. In an excerpt, one whose parents were not read keeps the depth that its page knows."""
     by_number, elders = _by_number(sections)
-    tags = {each: each.cues.tag for each in sections if each.cues.tag is not None}
-    outline = {each: each.cues.outline for each in sections if each.cues.outline is not None}
+    tags = {each: each.tag for each in sections if each.tag is not None}
+    outline = {each: each.outline for each in sections if each.outline is not None}
     parents = by_number | _by_depth(tags, by_number) | _by_depth(outline, by_number)
     last_child = {parents.get(child): place for place, child in enumerate(sections)}
     # A type that one page alone has is that of an author, a sidebar or a chart, more often than of a chapter.

@@ -36,7 +36,7 @@ def rank(headings: Sequence[Heading]) -> None:
 
 def _by_size(headings: Sequence[Heading]) -> dict[float, list[Heading]]:
     """Each size joins the commonest near it."""
-    faces = [(heading, face) for heading in headings if (face := heading.cues.face)]
+    faces = [(heading, face) for heading in headings if (face := heading.face)]
     counts = Counter(face.size for heading, face in faces if heading.is_heading and not face.monospace)
     spread = _SAME_SIZE if 2 * sum(bool(face.font) for _, face in faces) > len(faces) else _SAME_MEASURED
     sizes = sorted({face.size for _, face in faces})
@@ -64,7 +64,7 @@ def _looks(group: Sequence[Heading]) -> Iterator[_Look]:
     plain = {
         heading: _Look(bold=face.bold, italic=face.italic, font=face.font, colour=face.colour)
         for heading in group
-        if (face := heading.cues.face)
+        if (face := heading.face)
         and not (heading.is_heading and (face.monospace or heading.linked or heading.latin != latin))
     }
     counts = Counter(plain[heading] for heading in headings if heading in plain)
@@ -75,9 +75,9 @@ def _looks(group: Sequence[Heading]) -> Iterator[_Look]:
         look = plain.get(heading, usual)
         is_stray = heading.is_heading and look[:4] == usual[:4] and counts[look] < 2 and look not in stacked
         looks[heading] = (usual if is_stray else look)._replace(capitals=by_case and heading.capitals > 0)
-    places = Counter((looks[heading], heading.cues.centred) for heading in headings)
+    places = Counter((looks[heading], heading.centred) for heading in headings)
     for heading, look in looks.items():
         centred, flush = places[look, True], places[look, False]
         # One with no paragraph under it is set like the others, or is the upper of two headings.
         unknown = centred > flush or (not heading.leads and centred > 1)
-        yield look._replace(centred=centred > 1 and (unknown if heading.cues.centred is None else heading.cues.centred))
+        yield look._replace(centred=centred > 1 and (unknown if heading.centred is None else heading.centred))

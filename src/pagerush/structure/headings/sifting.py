@@ -56,8 +56,8 @@ def _is_modest(heading: Heading) -> bool:
 
 def _lead_ins(headings: Sequence[Heading]) -> Iterator[Heading]:
     """Sentences in the type of the text, which stood out on a page of listings or tables."""
-    for body, _ in Counter(heading.cues.body for heading in headings if heading.cues.body).most_common(1):
-        plain = (heading for heading in headings if heading.cues.face == body and body.font and not heading.capitals)
+    for body, _ in Counter(heading.body for heading in headings if heading.body).most_common(1):
+        plain = (heading for heading in headings if heading.face == body and body.font and not heading.capitals)
         yield from (each for each in plain if each.sentence and not each.is_declared and not each.is_numbered)
 
 
@@ -73,11 +73,11 @@ def _notices(headings: Sequence[Heading]) -> Iterator[Heading]:
 def _tagged_as_text(headings: Sequence[Heading]) -> Iterator[Heading]:
     """Bold paragraphs, where the author has tagged the headings."""
     if _is_tagged(headings):
-        yield from (heading for heading in headings if heading.cues.paragraph and _is_modest(heading))
+        yield from (heading for heading in headings if heading.paragraph and _is_modest(heading))
 
 
 def _is_tagged(headings: Sequence[Heading]) -> bool:
-    return sum(heading.cues.tag is not None for heading in headings) >= MANY
+    return sum(heading.tag is not None for heading in headings) >= MANY
 
 
 def _missed(lines: Sequence[Heading]) -> Iterator[Heading]:
@@ -87,12 +87,12 @@ def _missed(lines: Sequence[Heading]) -> Iterator[Heading]:
     numbers = {each.number.path: each for each in headings if each.number and each.number.scheme == DECIMAL}
     keys, is_tagged = {heading.key for heading in headings}, _is_tagged(headings)
     for line in lines:
-        if line.was_heading or line.sentence or line.key in _NOTICES or (is_tagged and line.cues.paragraph):
+        if line.was_heading or line.sentence or line.key in _NOTICES or (is_tagged and line.paragraph):
             continue
         if not line.leads and (line.entry or line.key in keys):  # a list of contents
             continue
         has_their_type = counts[line.rank] >= max(MANY, _MOSTLY * totals[line.rank])
-        is_fit = line.is_larger() or (line.leads and not line.lower_case and stands_out(line.cues.face, line.cues.body))
+        is_fit = line.is_larger() or (line.leads and not line.lower_case and stands_out(line.face, line.body))
         if (has_their_type and is_fit) or _fills_gap(line, numbers):
             yield line
 

@@ -30,7 +30,7 @@ def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
 def _promote_on_cover(lines: Sequence[Heading]) -> None:
     """A cover has no text of its own for its title to stand out from."""
     cover = [line for line in lines if line.page == 1]
-    bodies = sorted(line.cues.body.size for line in lines if line.page > 1 and line.cues.body)
+    bodies = sorted(line.body.size for line in lines if line.page > 1 and line.body)
     if cover and bodies and not any(line.is_heading for line in cover):
         largest = max(cover, key=lambda line: line.size)
         if largest.size > DISPLAY * bodies[len(bodies) // 2] and not largest.prose_before:
@@ -42,9 +42,7 @@ def _promote_over_abstract(lines: Sequence[Heading]) -> None:
     first = next((line for line in lines if line.is_heading), None)
     if first and first.page == 1 and first.key == ABSTRACT:
         above = (line for line in lines[: lines.index(first)] if not line.prose_before and not line.at_top)
-        if title := next(
-            (line for line in above if line.is_larger() or (line.cues.face and line.cues.face.bold)), None
-        ):
+        if title := next((line for line in above if line.is_larger() or (line.face and line.face.bold)), None):
             title.label = "title"
 
 
@@ -61,19 +59,15 @@ def _candidate(headings: Sequence[Heading], sheets: Sequence[Sheet]) -> Heading 
     if any(sheet.has_text for sheet in sheets[: first.sheet]):
         return None
     opening = [heading for heading in headings[: _BEFORE_TITLE + 1] if heading.sheet == first.sheet]
-    return max(opening, key=lambda h: (h.cues.tag == 0, not h.low, h.size, h.cues.named, h.label == "title"))
+    return max(opening, key=lambda h: (h.tag == 0, not h.low, h.size, h.named, h.label == "title"))
 
 
 def _is_title(title: Heading, others: Sequence[Heading], is_cover: bool) -> bool:
-    if (
-        is_stock(title.key)
-        or title.labels
-        or (title.is_numbered and not title.cues.named and _is_counted(title, others))
-    ):
+    if is_stock(title.key) or title.labels or (title.is_numbered and not title.named and _is_counted(title, others)):
         return False
-    tags = {other.cues.tag for other in others} - {None}
-    is_only_h1 = title.cues.tag == 1 and bool(tags) and 1 not in tags and not title.prose_before
-    if title.cues.tag == 0 or title.cues.outline == 0 or is_only_h1 or _abstract_under(title, others):
+    tags = {other.tag for other in others} - {None}
+    is_only_h1 = title.tag == 1 and bool(tags) and 1 not in tags and not title.prose_before
+    if title.tag == 0 or title.outline == 0 or is_only_h1 or _abstract_under(title, others):
         return True
     if title.rank is None:
         return title.label == "title" and not any(other.label == "title" for other in others)
@@ -88,14 +82,14 @@ def _is_title(title: Heading, others: Sequence[Heading], is_cover: bool) -> bool
     # A cover's words come again inside, whereas each of many invoices has a heading of its own.
     if not (peers := [peer for peer in peers if peer.key != title.key or (peer.leads and not is_cover)]):
         is_large = is_first and title.is_larger(LARGER if others else DISPLAY)
-        return is_cover or is_large or title.cues.named or (title.by_model and title.label == "title")
+        return is_cover or is_large or title.named or (title.by_model and title.label == "title")
     # On a page of its own, a title may be no larger than those of the chapters.
     beside = [other for other in others if other.sheet == title.sheet]
     if (title.leads and not is_cover) or not is_first or any(other.is_declared or other in peers for other in beside):
         return False
     alike = [peer for peer in peers if (peer.rank, peer.is_declared) == (title.rank, title.is_declared)]
     is_alone = title.label == "title" and all(peer.is_numbered or is_stock(peer.key) for peer in alike)
-    return is_cover or is_alone or title.cues.named
+    return is_cover or is_alone or title.named
 
 
 def _is_counted(heading: Heading, others: Sequence[Heading]) -> bool:

@@ -1,4 +1,4 @@
-"""From the cues on each page to the labels and levels that hold for the document."""
+"""From the lines of each page to the labels and levels that hold for the document."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,9 @@ def with_heading_tree(pages: Sequence[PageContent]) -> Iterator[PageContent]:
     sift(lines)
     mark_title(lines, sheets)
     is_excerpt = any(sheet.page != place for place, sheet in enumerate(sheets, 1))
-    nest([line for line in lines if line.label == "section_header" and not line.labels], is_excerpt)
+    title = next((place for place, line in enumerate(lines) if line.label == "title"), 0)
+    for part in (lines[:title], lines[title:]):  # no section goes on past the title
+        nest([line for line in part if line.label == "section_header" and not line.labels], is_excerpt)
     # "Appendix A" alone may be a whole heading. Where several such have a heading under them, that is their title.
     joins_labels = sum(line.labels is not None for line in lines) > 1
 

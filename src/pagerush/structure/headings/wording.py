@@ -53,6 +53,8 @@ _STOCK = re.compile(
     "|appendix|appendices|funding|authorcontributions|(?:conflicts?of|competing)interests?|dataavailability"
     "|literatur(?:verzeichnis)?|références|bibliographie|referencias|摘要|参考文献|致谢|謝辞|참고문헌"
 )
+LONGEST_HEADING = 160  # characters
+_NO_HEADING = re.compile(r"https?:|www\.|\S@\S|[,;]$|(?:\. ?){4}|…|^\W*$|^[•◦▪·*-]")
 _LATEX_COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 
@@ -83,6 +85,11 @@ class Number(NamedTuple):
 def key(text: str) -> str:
     """Its letters and digits, by which two spellings of a heading are the same."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", _LATEX_COMMAND.sub("", text)).casefold()))
+
+
+def reads_as_heading(text: str) -> bool:
+    """Unlike a paragraph, an address, an item, or an entry of the contents."""
+    return len(text) <= LONGEST_HEADING and not _NO_HEADING.search(text)
 
 
 def is_contents(key: str) -> bool:

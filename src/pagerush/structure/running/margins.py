@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pagerush.document import PageContent, page_numbers
-from pagerush.document.blocks import FURNITURE, HEADINGS, Block
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Face
 from pagerush.document.content import LeftOut
 from pagerush.document.geometry import Box
 from pagerush.document.page_numbers import PageNumber
@@ -82,7 +82,7 @@ class Margins:
 def margins_of(page: PageContent) -> Margins:
     pieces = [piece for piece in pieces_of(page) if piece.block.text.strip()]
     em = _usual_size(pieces)
-    lines = {piece: _line(piece, edge, em, page.dpi) for piece in pieces if (edge := _edge(piece, pieces))}
+    lines = {piece: _line(piece, edge, em, page) for piece in pieces if (edge := _edge(piece, pieces))}
     texts = [piece for piece in pieces if piece.block.label != "picture"]
     for piece, line in lines.items():
         _relate(piece, line, texts, lines)
@@ -114,7 +114,7 @@ def _is_content(line: Line | None) -> bool:
 
 def _usual_size(pieces: Sequence[Piece]) -> float:
     """That of most of the text, or 0 if it was not measured."""
-    sizes = sorted((piece.block.typeset.size, len(piece.block.text)) for piece in pieces if piece.block.typeset)
+    sizes = sorted((piece.block.size, len(piece.block.text)) for piece in pieces if piece.block.size)
     remaining = sum(length for _, length in sizes) / 2
     return next((size for size, length in sizes if (remaining := remaining - length) <= 0), 0)
 
@@ -147,15 +147,15 @@ def _edge(piece: Piece, pieces: Sequence[Piece]) -> Edge | None:
     return "bottom" if len(pieces) - 1 - place <= (last or own) else None
 
 
-def _line(piece: Piece, edge: Edge, em: float, dpi: float | None) -> Line:
+def _line(piece: Piece, edge: Edge, em: float, page: PageContent) -> Line:
     block, box, height = piece.block, piece.box, max(1, piece.sheet.height)
     text = block.text.rstrip().replace("\n", " ").replace("\t", " ")
     found = page_numbers.alone(text) or page_numbers.named(text)
     depths = box and ((box.top, box.bottom) if edge != "bottom" else (height - box.bottom, height - box.top))
-    phrases = [phrase[3] for phrase in block.typeset.phrases] if block.typeset else []
+    phrases = [text for line in block.lines for _, _, text in line.phrases]
     outside = edge == "side" or bool(depths and depths[1] < _EDGE * height)
-    large = block.label not in FURNITURE and _is_large(block, em)
-    is_modest = outside and bool(dpi and block.typeset and block.typeset.size * 72 / dpi < _LARGEST_HEADER)
+    large = block.label not in FURNITURE and _is_large(block, em, page.body)
+    is_modest = outside and bool(page.dpi and 0 < block.size * 72 / page.dpi < _LARGEST_HEADER)
     return Line(
         piece.page,
         piece.index,
@@ -167,7 +167,7 @@ def _line(piece: Piece, edge: Edge, em: float, dpi: float | None) -> Line:
         proposed=block.label in FURNITURE,
         outside=outside,
         heading=block.label in HEADINGS,
-        small=bool(block.typeset and block.typeset.size < (1 - _SAME_SIZE) * em),
+        small=0 < block.size < (1 - _SAME_SIZE) * em,
         large=large,
         display=_is_declared(block) or (large and not is_modest),
         numbers=[found] if found else page_numbers.at_ends(text),
@@ -177,15 +177,13 @@ def _line(piece: Piece, edge: Edge, em: float, dpi: float | None) -> Line:
 
 def _is_declared(block: Block) -> bool:
     """As a heading, by the outline or the tags."""
-    return bool(block.cues and (block.cues.outline is not None or block.cues.tag is not None))
+    return block.label in HEADINGS and (block.outline is not None or block.tagged_level is not None)
 
 
-def _is_large(block: Block, em: float) -> bool:
-    cues, typeset = block.cues, block.typeset
-    if cues and cues.face and cues.body:
-        is_exact = block.label in HEADINGS and bool(cues.face.font)
-        return cues.face.size > (LARGER if is_exact else DISPLAY) * cues.body.size
-    return bool(typeset and em and typeset.size > DISPLAY * em)
+def _is_large(block: Block, em: float, body: Face | None) -> bool:
+    if body and (face := block.face):
+        return face.size > (LARGER if block.label in HEADINGS and face.font else DISPLAY) * body.size
+    return block.size > DISPLAY * em > 0
 
 
 def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece, Line]) -> None:
@@ -230,7 +228,7 @@ def _height(box: Box) -> int:
 
 def _are_one_type(a: Piece, b: Piece) -> bool:
     """Unmeasured type counts as the same, unless the reader has told a header from the text."""
-    one, other = a.block.typeset, b.block.typeset
-    if one and other and not (one.rough or other.rough):
+    one, other = a.block, b.block
+    if not (one.is_rough or other.is_rough):
         return abs(one.size - other.size) <= _SAME_SIZE * one.size
     return a.block.label not in FURNITURE
