@@ -10,13 +10,13 @@ from pathlib import Path
 
 import corpus
 from limits import measure_limits
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.document.geometry import area
 from pagerush.engine import Request
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.options import Options
 from pagerush.options.settings import Settings
 from pagerush.regions import Region, select
+from pagerush.system.cores import usable_cores
 from report import heading, machine, row
 from synthetic import in_transformers, patch_grids
 

@@ -13,10 +13,10 @@ import corpus
 from limits import Limits, measure_limits
 from pagerush.backends.base import Precision
 from pagerush.backends.cpu import CpuBackend
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.engine import Engine
 from pagerush.models import load_model
 from pagerush.options import Options
+from pagerush.system.cores import usable_cores
 from report import heading, machine, row
 
 OTHERS = ("delta_rule", "normalize", "normalize_heads", "gate", "add", "take", "concatenate")

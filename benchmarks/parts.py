@@ -13,12 +13,12 @@ import numpy as np
 
 from limits import measure_limits
 from operations import Timed
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import find_checkpoint
 from pagerush.engine import Engine, Request
 from pagerush.models import ALIASES, Message, Model, Prompt, load_model
 from pagerush.models.granite_docling.config import read_config
 from pagerush.options.settings import Settings
+from pagerush.system.cores import usable_cores
 from report import heading, machine, row
 from stages import attention_work, step_bytes, weights_of
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import corpus
 import servers
-from pagerush.backends.cpu.cores import usable_cores
+from pagerush.system.cores import usable_cores
 from report import error_rate, heading, machine, row
 
 

@@ -16,7 +16,6 @@ import corpus
 import servers
 from corpus import Reference
 from limits import measure_limits
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import find_checkpoint
 from pagerush.conversion import Converter
 from pagerush.engine import Engine
@@ -24,6 +23,7 @@ from pagerush.models import ALIASES
 from pagerush.models.granite_docling import GraniteDocling
 from pagerush.models.granite_docling.config import read_config
 from pagerush.options.settings import Settings
+from pagerush.system.cores import usable_cores
 from report import error_rate, heading, machine, row
 from stages import Work, least_seconds
 

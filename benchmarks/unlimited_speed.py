@@ -17,7 +17,6 @@ import psutil
 import servers
 from limits import measure_limits
 from pagerush.backends.cpu import CpuBackend
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints import Tensors
 from pagerush.checkpoints.quantizing import Recipe, quantize
 from pagerush.models.loading import Loader
@@ -28,6 +27,7 @@ from pagerush.options import Options
 from pagerush.options.settings import Settings
 from pagerush.pages import Page, open_source
 from pagerush.samples import SAMPLES
+from pagerush.system.cores import usable_cores
 from report import heading, machine, row
 from synthetic import in_transformers, unlimited
 

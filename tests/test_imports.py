@@ -28,7 +28,8 @@ LAYERS = [
     "checkpoints pdf",
     "backends ink",
     "document",
-    "errors lazy system",
+    "system",
+    "errors lazy",
 ]
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 
@@ -67,10 +68,10 @@ def test_only_the_registries_and_training_name_a_back_end_or_a_family():
         "backends": {"cpu", "torch", "mlx"},
         "models": {"granite_docling", "unlimited_ocr", "glm_ocr", "qwen3_5"},
     }
-    hosts = (["cpu", "cores"], ["cpu", "quantizing"])  # they serve every back end
+    host = ["cpu", "quantizing"]  # it serves every back end
     users = {
         "/".join(file)
         for file, (package, *rest) in imports()
-        if rest and rest[0] in own.get(package, ()) and file[:2] != (package, rest[0]) and rest[:2] not in hosts
+        if rest and rest[0] in own.get(package, ()) and file[:2] != (package, rest[0]) and rest[:2] != host
     }
     assert users == {"backends/__init__", "models/__init__", "training/differentiable", "training/run"}

@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from graphlib import TopologicalSorter as Sorter
 
 import pytest
 
@@ -23,7 +24,11 @@ sys.addaudithook(note)
 """
 CHILDREN = {
     "server": (["pagerush.cli.tether", "serve", "--read=text", "--port=0"], b"", "numpy"),
-    "renderer": (["pagerush.pages.renderer"], pickle.dumps(("import", "pikepdf")), "pikepdf._core"),
+    "renderer": (
+        ["pagerush.conversion.worker"],
+        pickle.dumps((0, Sorter, Sorter.static_order)),
+        "graphlib",
+    ),
 }
 
 

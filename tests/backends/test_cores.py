@@ -6,8 +6,8 @@ import pytest
 
 from pagerush.backends import open_backend
 from pagerush.backends.cpu import _native
-from pagerush.backends.cpu.cores import fastest_cores, usable_cores
 from pagerush.models.loading import Loader
+from pagerush.system.cores import fastest_cores, usable_cores
 
 SIBLINGS = {f"sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list": f"{cpu % 4}" for cpu in range(8)}
 

@@ -30,12 +30,12 @@ def test_nothing_read_from_a_file_that_changed_is_stored(convert, monkeypatch, k
     os.utime(path, (1, 1))
     convert(path.name, "-o", "whole")
 
-    def cut_short(rendering, source, number, dpi):
+    def cut_short(rendering, source, number, *rest):
         if number == 2:
             path.write_bytes(data[: len(data) // 2])
             if restored_at_once:
                 path.write_bytes(data)
-        return render(rendering, source, number, dpi)
+        return render(rendering, source, number, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(Rendering, "page", cut_short)

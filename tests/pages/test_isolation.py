@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from pagerush.errors import InputError
-from pagerush.pages import Watch, isolation, open_source
-from pagerush.pages.children import Pool, pool
+from pagerush.pages import isolation, open_source
+from pagerush.system.workers import Pool, Watch, pool
 from support.samples import endless, first_page, pdf, text_at
 
 BOOK = pdf(*(text_at(20, 50, f"Page {number}") for number in range(1, 6)))

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from pagerush.errors import InputError
-from pagerush.pages import Watch, children, isolation, open_source
-from pagerush.pages.children import Pool
-from pagerush.pages.demotion import Demotion
+from pagerush.pages import isolation, open_source
+from pagerush.system import workers
+from pagerush.system.demotion import Demotion
+from pagerush.system.workers import Pool, Watch
 from support.harness import PATIENCE, until
 from support.samples import endless, pdf
 from support.scripted import ONE_PAGE
@@ -26,7 +27,7 @@ def pool(monkeypatch):
 
 
 def test_a_short_file_goes_before_a_long_one_and_keeps_its_place(pool, monkeypatch):
-    monkeypatch.setattr(children, "_MOST_DEFERRAL_SECONDS", PATIENCE)
+    monkeypatch.setattr(workers, "_MOST_DEFERRAL_SECONDS", PATIENCE)
     watches, served = {name: Watch() for name in ("book", "newcomer", "letter")}, []
 
     def ask(name):

@@ -1,6 +1,7 @@
 """What pdfium does not tell of a file: its units, its members, and where its pages are cropped."""
 
 import io
+from copy import copy
 
 import pikepdf
 import pytest
@@ -8,8 +9,9 @@ from pikepdf import Dictionary, Name
 
 import pagerush
 from pagerush.document.targets import Destination, destination_of
-from pagerush.pages import Watch, open_source, portfolio
+from pagerush.pages import open_source, portfolio
 from pagerush.pages.limits import MAX_PORTFOLIO_DEPTH
+from pagerush.system.workers import Watch
 from support.pdfs import annotation, form, lines, pdf, read, text
 
 PROSE = ["The harbour committee met on Tuesday to discuss", "the dredging of the channel, which has silted up."]
@@ -29,7 +31,7 @@ def test_a_user_unit_scales_the_page(unit, watch):
 
     file = pdf(form(lines(72, 99, PROSE), scale=1 / unit), size=(600 / unit, 800 / unit), edit=scale)
     with open_source(file, watch=watch) as source:
-        page = source.studied(1, 144)[0]
+        page = source.studied(1, 144, copy)
     assert page.image.size == (1200, 1600)
     assert {(word.visibility, round(word.size)) for word in page.words} == {("visible", 24)}
 

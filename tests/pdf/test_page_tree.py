@@ -3,7 +3,8 @@
 import pikepdf
 import pytest
 
-from pagerush.pages import Watch, open_source
+from pagerush.pages import open_source
+from pagerush.system.workers import Watch
 from support.samples import pdf, text_at
 
 TEXTS = ["Page 1", "Page 2", "Page 3"]

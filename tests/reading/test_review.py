@@ -1,5 +1,7 @@
 """What is listed for review, where the text formats mark it, and what a strict caller gets."""
 
+from copy import copy
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -124,7 +126,7 @@ def test_words_that_cannot_be_extracted_are_reported(monkeypatch, caplog):
 
     monkeypatch.setattr(pdf, "read_contents", refuse)
     with open_source(pdfs.pdf(LETTER)) as source:
-        found, _ = source.studied(1, 144)
+        found = source.studied(1, 144, copy)
     assert found.layer_failed and "without its text layer, which could not be extracted" in caplog.text
 
 

@@ -59,7 +59,7 @@ def wordless_pages_are_scans(monkeypatch):
     render = Rendering.page
 
     def page(*arguments):
-        page, layout = render(*arguments)
+        page, layout = render(*arguments[:4])
         return page, layout if page.words or layout is None else Layout([], "scan")
 
     monkeypatch.setattr(Rendering, "page", page)

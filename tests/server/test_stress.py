@@ -9,8 +9,8 @@ import numpy as np
 import psutil
 import pytest
 
-from pagerush.pages.children import pool
 from pagerush.server import Limits
+from pagerush.system.workers import pool
 from support.harness import OCR, PATIENCE, body, error_of, events, file, in_process, ocr_body, png, read_to, until
 from support.samples import endless, pdf, text_at
 from support.scripted import INK, MARKDOWN, ONE_PAGE, REPLY, SECOND_PAGE_DAMAGED, THREE_PAGES, element, page

@@ -1,5 +1,6 @@
 """`pagerush convert`: its options."""
 
+import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
@@ -53,10 +54,10 @@ def convert(
     Exit codes: 0 all pages done; 1 a failure; 2 wrong usage; 3 results written, but some page or file is
     incomplete, or with --strict is marked for review.
     """
-    from pagerush.pages.isolation import start_renderer
+    from pagerush.cli.starting import start_workers
 
-    if inputs[0].suffix.lower() == ".pdf":
-        start_renderer("pagerush.pdf.page_tree", "pagerush.layout.page")
+    if any(path.suffix.lower() == ".pdf" or os.path.isdir(path) for path in inputs):
+        start_workers(settings.threads)
     from pagerush.cli.converting import convert_files
     from pagerush.conversion import Converter
 

@@ -18,7 +18,6 @@ from pagerush.options import Options
 from pagerush.pages import find_inputs
 from pagerush.store.folder import OutputFolder
 from pagerush.store.keys import Store
-from pagerush.store.pages import StoredPages
 from pagerush.store.receipts import Receipts
 from pagerush.store.spool import Spool
 
@@ -55,7 +54,7 @@ def convert_files(
     written = problems = 0
     keeps_ocr = "pdf" in formats and not output.replace_ocr
     with Report(files, quiet, resumable=store is not None, strict=strict, keeps_ocr=keeps_ocr) as report:
-        finished = _documents(report.follow(events), converter.settings.model, store)
+        finished = _documents(report.follow(events), converter.settings.model, out)
         for path, (end, document, statuses) in zip(files, finished, strict=True):
             try:
                 if end.error:
@@ -100,23 +99,20 @@ def _check_standard_output(files: Sequence[Path], formats: Sequence[str], ray: s
 
 
 def _documents(
-    events: Iterable[Progress], model: str, store: Store | None
+    events: Iterable[Progress], model: str, out: Path | None
 ) -> Iterator[tuple[FileFinished, Document, set[str]]]:
-    """Each file's end, its document and its pages' statuses. The pages are not held in memory."""
-    name, held = "", Spool()
-    statuses: dict[int, str] = {}
+    """Each file's end, its document and its pages' statuses. A long one's pages are not all held in memory."""
+    name, held, statuses = "", Spool(out), set[str]()
     for event in events:
         if isinstance(event, FileStarted):
             name = event.name
         elif isinstance(event, PageResult):
-            statuses[event.number] = event.status
-            if not store:
-                held.append(event)
+            statuses.add(event.status)
+            held.append(event)
         elif isinstance(event, FileFinished):
-            pages = StoredPages(store.pages(event.key), list(statuses)) if store else held
-            yield event, Document(name, model, pages, event.origin, event.password, event.stamp), set(statuses.values())
+            yield event, Document(name, model, held, event.origin, event.password, event.stamp), statuses
             held.close()
-            held, statuses = Spool(), {}
+            held, statuses = Spool(out), set()
 
 
 def _print(document: Document, format: str, output: OutputOptions) -> None:

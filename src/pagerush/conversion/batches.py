@@ -128,11 +128,15 @@ class Batches:
     def _reading(self, batch: Batch, number: int, record: Record | None) -> Reading | PageResult:
         family = self._parts.family()
         try:
-            page, layout = self._rendering.page(batch.source, number, self._options.dpi or family.dpi)
+            dpi = self._options.dpi or family.dpi
+            found = self._rendering.page(batch.source, number, dpi, None if self._live else family)
         except InputError as error:
             if batch.ends or self._rendering.abandoned.is_set():
                 raise
             return reviewed(PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error)))
+        if isinstance(found, PageResult):
+            return found
+        page, layout = found
         detector = self._parts.detector if self._mode() == "regions" else None
         story = read_page(page, layout, self._options, family, detector)
         return Reading(page, story, family, record.completions if record else {})

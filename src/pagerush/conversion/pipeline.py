@@ -11,7 +11,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.backends.schedule import Schedule
 from pagerush.conversion.batches import Batch, Batches, Item, Parts
 from pagerush.conversion.driver import Group, Submitter
@@ -22,6 +21,7 @@ from pagerush.export.results import PageResult
 from pagerush.options import Options
 from pagerush.pages import MAX_IMAGE_PIXELS
 from pagerush.store.keys import Store
+from pagerush.system.cores import usable_cores
 
 T = TypeVar("T")
 

@@ -1,16 +1,22 @@
-"""Opening files under a run's limits, in a way that any thread can cancel."""
+"""Opening files and having workers read their pages, under a run's limits and in a way that any thread can cancel."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
+from typing import cast, overload
 
 from pagerush.conversion.events import File
-from pagerush.conversion.second_reader import SecondReader
+from pagerush.conversion.second_reader import SecondReader, has_work
 from pagerush.errors import InputError
+from pagerush.export.results import PageResult
 from pagerush.layout import Layout
 from pagerush.layout.upright import lay_out_upright
+from pagerush.models import Model
 from pagerush.options import Options
-from pagerush.pages import MAX_IMAGE_PIXELS, Page, Source, Watch, open_source
+from pagerush.pages import MAX_IMAGE_PIXELS, Page, Source, open_source
 from pagerush.pages.source import input_error
+from pagerush.reading.page import read_page
+from pagerush.system.workers import Watch
 
 
 class Rendering:
@@ -28,11 +34,40 @@ class Rendering:
             logging.getLogger(__name__).warning("%s", input_error(source.name, problem))
         return source
 
-    def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout]:
-        """With the layout of its text layer, which is a witness even where the model reads the whole page."""
+    @overload
+    def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout]: ...
+    @overload
+    def page(
+        self, source: Source, number: int, dpi: float, family: type[Model] | None
+    ) -> tuple[Page, Layout] | PageResult: ...
+    def page(
+        self, source: Source, number: int, dpi: float, family: type[Model] | None = None
+    ) -> tuple[Page, Layout] | PageResult:
+        """With the layout of its text layer, which is a witness even where the model reads the whole page.
+
+        Given the model's family, a page that needs neither that nor tesseract comes back finished, without pixels.
+        """
         with source.unchanged():
-            page, layout = source.studied(number, dpi, partial(lay_out_upright, rotate=self._options.rotate))
-            page, layout = self._second_reader.read(source, page, layout or Layout([], "layout_failed"))
+            found = source.studied(number, dpi, partial(_study, lay_out_upright, self._options, family))
+            if isinstance(found, Page):
+                found = found, Layout([], "layout_failed")
+            if isinstance(found, tuple):
+                found = self._second_reader.read(source, *found)
         if self.abandoned.is_set():  # its words may be missing
             raise InputError(f"{source.name}: the run has stopped")
-        return page, layout
+        return found
+
+
+def _study(
+    lay_out: Callable[[Page, str | int], Layout], options: Options, family: type[Model] | None, page: Page
+) -> tuple[Page, Layout] | PageResult:
+    """This runs in the worker."""
+    layout = lay_out(page, options.rotate)
+    # A story that asks the model would have to be told again in the parent, so it is not begun.
+    may_ask = options.read != "text" and (layout.reason or any(block.reason for block in layout.blocks))
+    if family and options.read != "model" and not may_ask and not has_work(options, page, layout):
+        try:
+            next(read_page(page, layout, options, family))
+        except StopIteration as end:
+            return cast(PageResult, end.value)
+    return page, layout

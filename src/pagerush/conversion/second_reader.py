@@ -9,15 +9,35 @@ from threading import Lock
 
 from PIL.Image import Image
 
+from pagerush.document.geometry import Box
 from pagerush.errors import InputError
 from pagerush.layout import Layout
 from pagerush.ocr.tesseract import OcrFailure, Tesseract, check_reader, find_reader
 from pagerush.ocr.words import is_pictured_text
 from pagerush.options import Options
-from pagerush.pages import Page, Source, Watch, is_blank
+from pagerush.pages import Page, Source, is_blank
 from pagerush.pages.source import fault, input_error
+from pagerush.system.workers import Watch
 
 _REMEMBERED = 64  # replies. A page that was set aside is rendered again, and need not be read again.
+
+
+def has_work(options: Options, page: Page, layout: Layout) -> bool:
+    """Whether tesseract would read any of this page, if it is installed."""
+    is_wanted = options.ocr != "none" and (_is_scan(page, layout) or bool(_pictured_text(layout)))
+    return is_wanted and (_is_typed(page) or not is_blank(page.image))
+
+
+def _is_typed(page: Page) -> bool:
+    return any(word.visibility == "visible" for word in page.words)
+
+
+def _is_scan(page: Page, layout: Layout) -> bool:
+    return layout.reason == "scan" or (layout.reason == "outlined_text" and not _is_typed(page))
+
+
+def _pictured_text(layout: Layout) -> list[Box]:
+    return [block.box for block in layout.blocks if block.box and is_pictured_text(block)]
 
 
 class SecondReader:
@@ -29,10 +49,7 @@ class SecondReader:
 
     def read(self, source: Source, page: Page, layout: Layout) -> tuple[Page, Layout]:
         """As they were if there is nothing to read, no tesseract, or a failure, which costs a warning."""
-        typed = any(word.visibility == "visible" for word in page.words)
-        is_scan = layout.reason == "scan" or (layout.reason == "outlined_text" and not typed)
-        boxes = [b.box for b in layout.blocks if b.box and is_pictured_text(b)]
-        if not (is_scan or boxes) or not (reader := find_reader(self._options)) or (not typed and is_blank(page.image)):
+        if not has_work(self._options, page, layout) or not (reader := find_reader(self._options)):
             return page, layout
         from pagerush.ocr import layer  # it loads all of the layout
 
@@ -42,8 +59,8 @@ class SecondReader:
             return source.page(page.number, page.dpi * scale).image if page.dpi and scale > 1 else page.image
 
         try:
-            if not is_scan:
-                return layer.read_pictures(read, page, boxes, enlarge, self._options), layout
+            if not _is_scan(page, layout):
+                return layer.read_pictures(read, page, _pictured_text(layout), enlarge, self._options), layout
             found = layer.read_whole(read, page, enlarge, self._options)
             return (found[0], replace(found[1], reason=layout.reason)) if found else (page, layout)
         except OcrFailure as failure:

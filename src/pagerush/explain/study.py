@@ -15,10 +15,11 @@ from pagerush.export.results import Document, PageResult
 from pagerush.layout import Layout
 from pagerush.layout.upright import lay_out_upright
 from pagerush.options import Options
-from pagerush.pages import Page, Source, Watch, open_source
+from pagerush.pages import Page, Source, open_source
 from pagerush.reading.page import read_page
 from pagerush.reading.queries import Query
 from pagerush.structure.running import NEARBY
+from pagerush.system.workers import Watch
 
 _MOST_PAGES = 20  # each takes about a megabyte of the file
 

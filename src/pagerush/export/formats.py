@@ -12,9 +12,9 @@ from pagerush.export.html import html_pieces
 from pagerush.export.json import encodable, json_pieces
 from pagerush.export.markdown import markdown_pieces
 from pagerush.export.options import OutputOptions
-from pagerush.pages import Watch
 from pagerush.structure import elements
 from pagerush.structure.tables import tables
+from pagerush.system.workers import Watch
 
 SUFFIXES = {
     "md": ".md",

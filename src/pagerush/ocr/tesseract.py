@@ -17,7 +17,7 @@ from PIL.Image import Image
 
 from pagerush.errors import UsageError
 from pagerush.options import Options
-from pagerush.pages import Watch
+from pagerush.system.workers import Watch
 
 _POLL_SECONDS = 0.05
 _ANSWER_SECONDS = 20  # for its version or its languages, which take a hundredth of one

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from pagerush.lazy import forwarder
-from pagerush.pages.children import Watch
 from pagerush.pages.discovery import InputFile, find_inputs
 from pagerush.pages.limits import MAX_IMAGE_PIXELS
 from pagerush.pages.selection import PageSelection, parse_pages
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
     from pagerush.pages.blank import is_blank
     from pagerush.pages.opening import decode_image, open_source
 
-# These load numpy, for which the start of a renderer should not wait.
+# These load numpy, for which `--help` should not wait.
 __getattr__ = forwarder(__name__, {"pages.blank": ("is_blank",), "pages.opening": ("decode_image", "open_source")})
 
 __all__ = [
@@ -23,7 +22,6 @@ __all__ = [
     "Page",
     "PageSelection",
     "Source",
-    "Watch",
     "decode_image",
     "find_inputs",
     "is_blank",

@@ -5,18 +5,19 @@ import os
 import stat
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from PIL import Image
 
-from pagerush.pages.children import Watch
 from pagerush.pages.formats import FORMAT_NAMES, HEAD_BYTES, Format, recognise
 from pagerush.pages.images import ImageSource
 from pagerush.pages.isolation import IsolatedSource
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PIPE_BYTES
 from pagerush.pages.source import Source, input_error
 from pagerush.pdf.survey import Survey
+from pagerush.system.workers import Watch
 
 
 def open_source(
@@ -43,7 +44,8 @@ def open_source(
             stream, kind = _open_stream(file, name, resources)
             source: Source
             if kind is Format.PDF and watch:
-                source = IsolatedSource(name, resources, stream, password, max_pixels, watch)
+                opener = partial(open_source, name=name, password=password, max_pixels=max_pixels)
+                source = IsolatedSource(name, resources, stream, opener, watch)
             elif kind is Format.PDF:
                 from pagerush.pages.pdf import PdfSource  # Loading pdfium would slow every start-up.
 

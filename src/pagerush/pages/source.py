@@ -97,14 +97,13 @@ class Source(ABC):
             raise
         check()
 
-    def studied(self, number: int, dpi: float, study: Callable[[Page], T] | None = None) -> tuple[Page, T | None]:
-        """A page with its words, and what `study` makes of it. If that fails, the page still has its pixels."""
+    def studied(self, number: int, dpi: float, study: Callable[[Page], T]) -> T | Page:
+        """What `study` makes of a page with its words. If that fails, the page without them, as `layer_failed`."""
         page = self.page(number, dpi)
         try:
-            page = self.with_words(page)
-            return page, study(page) if study else None
+            return study(self.with_words(page))
         except Exception as error:
-            return self._without_layer(page, layer_fault(error)), None
+            return self._without_layer(page, layer_fault(error))
 
     def with_words(self, page: Page) -> Page:
         """A page of this document, with the places of its text layer. If they cannot be had, it raises."""

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from pagerush.backends.base import Floats
-from pagerush.backends.cpu.cores import usable_cores
 from pagerush.checkpoints.hub import find_files
 from pagerush.document.geometry import Rect
 from pagerush.errors import ModelError
 from pagerush.regions.selection import Region
+from pagerush.system.cores import usable_cores
 
 DEFAULT_DETECTOR = "PaddlePaddle/PP-DocLayoutV3_onnx"
 _REVISION = "46bbdf188bb0a772c08aed74882ce7e51a8f1ea6"

@@ -1,4 +1,4 @@
-"""Finished pages on disk, from which a run resumes and its results are written.
+"""Finished pages on disk, from which a run resumes.
 
     DIR/.pagerush/pages/KE/KEY/NUMBER.json
 
@@ -10,10 +10,10 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 from pagerush.document import Usage
 from pagerush.engine import Completion
@@ -97,29 +97,8 @@ class PageFolder:
         return self.folder / f"{number}.json"
 
 
-class StoredPages(Sequence[PageResult]):
-    """A document's pages, each loaded when it is used."""
-
-    def __init__(self, folder: PageFolder, numbers: Sequence[int]) -> None:
-        self._folder, self._numbers = folder, numbers
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    @overload
-    def __getitem__(self, index: int) -> PageResult: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[PageResult]: ...
-    def __getitem__(self, index: int | slice) -> PageResult | Sequence[PageResult]:
-        if isinstance(index, slice):
-            return StoredPages(self._folder, self._numbers[index])
-        if page := self._folder.get(number := self._numbers[index]):
-            return page
-        raise OutputError(f"{printable(str(self._folder.path(number)))}: it has gone; run the command again")
-
-
 def dumped(page: PageResult, completions: Mapping[str, Completion] = {}, *, migrated: bool = False) -> bytes:
-    kept = {key: asdict(each) for key, each in completions.items() if each.finish != "failed"}
+    kept = {key: each for key, each in completions.items() if each.finish != "failed"}
     reader = None if migrated else READER
     return _encoded({"format": FORMAT, "reader": reader, "page": _content(page), "completions": kept})
 
@@ -136,17 +115,29 @@ def digest(pages: Sequence[PageResult]) -> str:
 
 
 def _content(page: PageResult) -> dict[str, Any]:
-    return {name: value for name, value in asdict(page).items() if name != "resumed"}
+    return {name: getattr(page, name) for name in _names(type(page)) if name != "resumed"}
+
+
+@cache
+def _names(kind: type) -> list[str]:
+    return [each.name for each in fields(kind)]
+
+
+def _plain(value: object) -> object:
+    """For what JSON lacks: bytes, and dataclasses. `asdict` would copy every value, at ten times the cost."""
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return {name: getattr(value, name) for name in _names(type(value))}
 
 
 def _encoded(content: object) -> bytes:
     """pydantic's own writer refuses the lone surrogates that a file's name can put in an error."""
-    return json.dumps(content, default=lambda data: base64.b64encode(data).decode()).encode()
+    return json.dumps(content, default=_plain, check_circular=False).encode()
 
 
 @cache
 def _decoder() -> "TypeAdapter[Record]":
     """Fields that it does not know are ignored."""
-    from pydantic import ConfigDict, TypeAdapter, with_config  # it would slow a run that stores nothing
+    from pydantic import ConfigDict, TypeAdapter, with_config  # it would slow a run that resumes nothing
 
     return TypeAdapter(with_config(ConfigDict(val_json_bytes="base64", allow_inf_nan=False))(Record))

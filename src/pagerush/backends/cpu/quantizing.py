@@ -5,7 +5,7 @@ import numpy as np
 from pagerush.backends.affine import Affine
 from pagerush.backends.base import Weights
 from pagerush.backends.cpu import _native
-from pagerush.backends.cpu.cores import usable_cores
+from pagerush.system.cores import usable_cores
 
 
 class Quantizer:

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from copy import copy
 from dataclasses import replace
 from typing import IO, BinaryIO
 
@@ -15,11 +16,12 @@ from pagerush.export.pdf.images import add_image_page
 from pagerush.export.pdf.overlay import add_text
 from pagerush.export.pdf.placement import Placed
 from pagerush.export.pdf.stripping import strip_hidden_text
-from pagerush.pages import DEFAULT_DPI, Page, Source, Watch, open_source
+from pagerush.pages import DEFAULT_DPI, Page, Source, open_source
 from pagerush.pages.images import ImageSource
 from pagerush.pages.source import input_error
 from pagerush.pages.turning import turned
 from pagerush.pdf.page_tree import open_pdf
+from pagerush.system.workers import Watch
 
 # Gaps between words show better than at the model's resolution.
 _ENLARGEMENT = 1.5
@@ -80,7 +82,7 @@ def _add_text(pdf: pikepdf.Pdf, source: Source, document: DocumentContent, repla
     font = InvisibleFont(pdf)
     for result in filter(readings, document.pages):
         target = pdf.pages[result.number - 1]
-        page = turned(source.studied(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT)[0], result.rotation)
+        page = turned(source.studied(result.number, (result.dpi or DEFAULT_DPI) * _ENLARGEMENT, copy), result.rotation)
         if page.text.strip() and not page.words:  # nothing tells where its own text lies
             continue
         lines = _replacement(pdf, target, result, page) if replace_ocr else []

@@ -12,11 +12,11 @@ from pagerush.export.figures import FOLDER_SUFFIX, figure_names
 from pagerush.export.formats import check_format, write
 from pagerush.export.options import OutputOptions
 from pagerush.export.results import Document
-from pagerush.pages import Watch
 from pagerush.server.admission import Reserve
 from pagerush.server.errors import ApiError
 from pagerush.server.exchange import Exchange
 from pagerush.server.service import Service
+from pagerush.system.workers import Watch
 
 _HEADERS = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"}
 

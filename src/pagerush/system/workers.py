@@ -1,43 +1,31 @@
-"""The renderer's processes. All sources share them, in turn, and another starts only when all are busy."""
+"""The worker processes. All sources share them, in turn, and another starts only when all are busy."""
 
 import atexit
-import os
 import pickle
 import subprocess
-import sys
 import threading
 import time
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import count
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from pagerush.pages.demotion import Demotion
-from pagerush.pdf.survey import Survey
 from pagerush.system import RENDER_SECONDS
+from pagerush.system.demotion import Demotion
+from pagerush.system.processes import Fork, spawn
 
 _POLL_SECONDS = 0.05
 _GONE = object()
 # Most calls take under a tenth of a second. One that lasts this long may go on for minutes, and nobody waits for it.
 _SLOW_SECONDS = 0.3
-_DEMOTED_SECONDS = 2 * _SLOW_SECONDS  # later, as a demoted child has to be replaced
+_DEMOTED_SECONDS = 2 * _SLOW_SECONDS  # later, as a demoted worker has to be replaced
 _MOST_EXTRA = 12  # renderers that start because the others are slow. Each takes about 80 MB.
 _MOST_DEFERRAL_SECONDS = 1.0  # so that a stream of short files slows a long one, and never stops it
-
-
-class Opening(NamedTuple):
-    """What a child needs to open a file."""
-
-    origin: str | bytes
-    stamp: tuple[int, int] | None
-    name: str
-    password: str | None
-    max_pixels: int
-    survey: Survey | None  # once a child has made it
 
 
 @dataclass(frozen=True)
@@ -47,33 +35,24 @@ class Watch:
     seconds: float = RENDER_SECONDS
     abandoned: threading.Event = field(default_factory=threading.Event)
     processes: int = 1  # the most renderers that its calls may start
-    _calls: dict["Child", float] = field(default_factory=dict, init=False, compare=False)  # when each one began
+    _calls: dict["Worker", float] = field(default_factory=dict, init=False, compare=False)  # when each one began
 
     @property
     def is_slow(self) -> bool:
         """Whether one of its calls has kept a renderer for far longer than is usual."""
         return bool(self._kept_for(_SLOW_SECONDS))
 
-    def _kept_for(self, seconds: float) -> list["Child"]:
-        return [child for child, start in list(self._calls.items()) if time.monotonic() - start > seconds]
+    def _kept_for(self, seconds: float) -> list["Worker"]:
+        return [worker for worker, start in list(self._calls.items()) if time.monotonic() - start > seconds]
 
 
-class RendererFailure(Exception):
+class WorkerFailure(Exception):
     """What the renderer did in place of answering."""
 
 
-class Child:
-    def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "pagerush.pages.renderer"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ
-            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
-            # Ctrl-C is the parent's to handle. In a session of its own, Linux would ignore its priority.
-            process_group=0,
-        )
+class Worker:
+    def __init__(self, process: "subprocess.Popen[bytes] | Fork") -> None:
+        self.process = process
         self.demotion: Demotion | None = None
         self.documents: set[int] = set()
         self._replies: SimpleQueue[Any] = SimpleQueue()
@@ -91,6 +70,11 @@ class Child:
                 self._replies.put(pickle.load(stream))
         self._replies.put(_GONE)
 
+    def call(self, key: int, opener: Callable[[], object], *job: object) -> None:
+        """`opener` may hold a whole file, so it is sent only if the worker has not got that document open."""
+        self.send(key, None if key in self.documents else opener, *job)
+        self.documents.add(key)
+
     def send(self, *message: object) -> None:
         assert self.process.stdin
         with suppress(OSError, ValueError):  # the listener reports its end
@@ -98,14 +82,20 @@ class Child:
             self.process.stdin.flush()
 
     def wait(self, watch: Watch) -> Any:
+        """The next reply. An exception is raised."""
+        if isinstance(reply := self._next(watch), Exception):
+            raise reply
+        return reply
+
+    def _next(self, watch: Watch) -> Any:
         watch._calls[self] = start = time.monotonic()
         try:
             while self._has_time(watch, time.monotonic() - start):
                 with suppress(Empty):
                     if (reply := self._replies.get(timeout=_POLL_SECONDS)) is _GONE:
-                        raise RendererFailure("crashed the renderer; save a new copy of the file from a viewer")
+                        raise WorkerFailure("crashed the renderer; save a new copy of the file from a viewer")
                     return reply
-            raise RendererFailure(
+            raise WorkerFailure(
                 f"kept the renderer for over {watch.seconds:g} s; raise --render-timeout if it is that heavy"
             )
         except BaseException:  # or the next call would get this one's reply
@@ -115,7 +105,7 @@ class Child:
             del watch._calls[self]
 
     def _has_time(self, watch: Watch, waited: float) -> bool:
-        if watch.abandoned.is_set():  # waiting out a short call that nobody wants costs less than another child
+        if watch.abandoned.is_set():  # waiting out a short call that nobody wants costs less than another worker
             return waited < _SLOW_SECONDS
         return waited < watch.seconds or bool(self.demotion and waited - self.demotion.seconds_lost() < watch.seconds)
 
@@ -150,39 +140,55 @@ class _Lease:
 class Pool:
     def __init__(self) -> None:
         self.documents: set[int] = set()  # the keys of the open sources
+        self._keys = count()
         self._changed = threading.Condition()
-        self._idle: list[Child] = []
+        self._idle: list[Worker] = []
         self._waiting: list[_Lease] = []
         self._busy: list[_Lease] = []
         self._shares: WeakKeyDictionary[Watch, _Share] = WeakKeyDictionary()
         self._usual = 1  # the most processes that any watch has been allowed
         atexit.register(self._stop)
 
+    def fork(self, workers: int) -> None:
+        """Only a process that has no other thread may call this."""
+        self._idle += map(Worker, [Fork() for _ in range(workers)])
+        self._usual = workers
+
     @contextmanager
-    def lease(self, watch: Watch) -> Iterator[Child]:
-        """A child for this thread alone. The one that was used last comes first, as it has the document open."""
+    def key(self) -> Iterator[int]:
+        """Names a document, which the workers close afterwards."""
+        self.documents.add(key := next(self._keys))
+        try:
+            yield key
+        finally:
+            self._close(key)
+
+    @contextmanager
+    def lease(self, watch: Watch, key: int | None = None) -> Iterator[Worker]:
+        """A worker for this thread alone: if possible one that has this document open, or else the latest."""
         with self._changed:
             share = self._shares.setdefault(watch, _Share())
             lease = _Lease(watch, share.due())
             self._usual = max(self._usual, watch.processes)
             self._await_turn(lease)
-            child = self._idle.pop() if self._idle else None
+            self._idle.sort(key=lambda worker: key in worker.documents)
+            worker = self._idle.pop() if self._idle else None
             self._busy.append(lease)
         start = time.monotonic()
         try:
-            child = child if child and child.alive else Child()
-            yield child
+            worker = worker if worker and worker.alive else Worker(spawn())
+            yield worker
         finally:
             with self._changed:
                 self._busy.remove(lease)
                 share.seconds += time.monotonic() - start
-                if child and child.demotion:  # only root could give it its priority back
-                    child.stop()
-                self._idle += [child] if child and child.alive else []
+                if worker and worker.demotion:  # only root could give it its priority back
+                    worker.stop()
+                self._idle += [worker] if worker and worker.alive else []
                 while len(self._idle) > self._usual + 1:  # the spare one serves the next who finds the others slow
                     self._idle.pop(0).stop()
                 self._changed.notify_all()
-            self.close()
+            self._close()
 
     def _await_turn(self, lease: _Lease) -> None:
         insort(self._waiting, lease, key=lambda each: each.due)
@@ -192,7 +198,7 @@ class Pool:
                 if lease is next(filter(self._may_go, self._waiting), None):
                     return
                 self._changed.wait(_POLL_SECONDS)
-            raise RendererFailure("was cancelled; open it again")
+            raise WorkerFailure("was cancelled; open it again")
         finally:
             self._waiting.remove(lease)
             self._changed.notify_all()
@@ -200,8 +206,8 @@ class Pool:
     def _demote_others(self, watch: Watch) -> None:
         """Calls that are taking very long leave the cores to this watch."""
         for other in {lease.watch for lease in self._busy} - {watch}:
-            for child in other._kept_for(_DEMOTED_SECONDS):
-                child.demotion = child.demotion or Demotion(child.process.pid)
+            for worker in other._kept_for(_DEMOTED_SECONDS):
+                worker.demotion = worker.demotion or Demotion(worker.process.pid)
 
     def _may_go(self, lease: _Lease) -> bool:
         if self._idle or len(self._busy) < lease.watch.processes:
@@ -210,17 +216,17 @@ class Pool:
         return slow > 0 and len(self._busy) < self._usual + min(slow, _MOST_EXTRA)
 
     def _stop(self) -> None:
-        for child in self._idle:
-            child.stop()
+        for worker in self._idle:
+            worker.stop()
 
-    def close(self, *keys: int) -> None:
-        """Busy children close these documents when they are done."""
+    def _close(self, *keys: int) -> None:
+        """Busy workers close these documents when they are done."""
         with self._changed:
             self.documents.difference_update(keys)
-            for child in self._idle:
-                for key in child.documents - self.documents:
-                    child.documents.remove(key)
-                    child.send("close", key)
+            for worker in self._idle:
+                for key in worker.documents - self.documents:
+                    worker.documents.remove(key)
+                    worker.send(key)
 
 
 @cache

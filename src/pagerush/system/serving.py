@@ -1,0 +1,69 @@
+"""The life of a worker process. It takes calls on standard input, and ends when that closes.
+
+A call names a document by its key, and a job: a generator function that takes the document and yields the replies.
+One of our errors is the last reply. A call without a job closes the document.
+"""
+
+import gc
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, BinaryIO, NoReturn
+
+from pagerush.errors import PagerushError
+from pagerush.system.parent_pipe import take_parent_pipe
+
+# New objects between two runs of the garbage collector. Python's 700 has it go over one page's words dozens of times.
+_GC_THRESHOLD = 50_000
+
+
+def serve() -> NoReturn:
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # nothing that a library prints may come between the replies
+        calls: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        threading.Thread(target=_listen, args=(take_parent_pipe(), calls), daemon=True).start()
+        calm_collector()
+        for reply in _replies(calls):
+            pickle.dump(reply, replies)
+            replies.flush()
+    finally:
+        os._exit(1)  # an ordinary exit would wait for the lock of the pipe that `_listen` reads
+
+
+def calm_collector() -> None:
+    """Keeps the garbage collector off what has been imported, which lasts as long as the process."""
+    gc.freeze()
+    gc.set_threshold(_GC_THRESHOLD)
+
+
+def _replies(calls: SimpleQueue[tuple[Any, ...]]) -> Iterator[object]:
+    openers: dict[int, Callable[[], Any]] = {}
+    documents: dict[int, Any] = {}
+    yield "ready"
+    while True:
+        match calls.get():
+            case key, opener, job, *arguments:
+                openers.setdefault(key, opener)
+                try:
+                    documents[key] = documents.get(key) or openers[key]()
+                    yield from job(documents[key], *arguments)
+                except PagerushError as error:
+                    yield error
+            case (key,):
+                del openers[key]
+                if key in documents:
+                    documents.pop(key).close()
+
+
+def _listen(pipe: BinaryIO, calls: SimpleQueue[tuple[Any, ...]]) -> None:
+    """This has a thread, so that a parent which is killed leaves no hung worker behind."""
+    with suppress(Exception):
+        while True:
+            calls.put(pickle.load(pipe))
+    os._exit(0)
