@@ -6,8 +6,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from pagerush.document import words
 from pagerush.document.blocks import Block
 
@@ -25,13 +23,15 @@ def scored(blocks: Sequence[Block], tokens: Sequence[tuple[bytes, float]]) -> li
     said, scores = _scored_words(tokens)
     if not said:
         return list(blocks)
+    from pagerush.document.alignment import matches  # a page that needs no model need not load rapidfuzz
+
     by_block = [[word[0] for word in words.find(block.text)] for block in blocks]
     wanted = [word for group in by_block for word in group]
     # A parser may move a caption, or decode an entity. Such a word takes its namesake's score, or else the mean.
     namesakes, mean = dict(zip(said, scores, strict=True)), round(sum(scores) / len(scores), 3)
     found = [namesakes.get(word, mean) for word in wanted]
-    for here, there, count in Indel.opcodes(wanted, said).as_matching_blocks():
-        found[here : here + count] = scores[there : there + count]
+    for here, there in matches(wanted, said):
+        found[here] = scores[there]
     rest = iter(found)
     return [replace(block, scores=tuple(islice(rest, len(own)))) for block, own in zip(blocks, by_block, strict=True)]
 

@@ -16,6 +16,10 @@ def find(text: str) -> list[re.Match[str]]:
     return list(_WORD.finditer(text))
 
 
+def count(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
 def folded(word: str) -> str:
     """The same for spellings that differ only in case, ligatures or soft hyphens."""
     return unicodedata.normalize("NFKC", word.replace("\u00ad", "")).casefold()
@@ -24,6 +28,16 @@ def folded(word: str) -> str:
 def counted(text: str) -> Counter[str]:
     """How often it has each word, folded."""
     return Counter(_WORD.findall(folded(text)))
+
+
+def unshared(one: str, other: str) -> tuple[Counter[str], Counter[str]]:
+    """As `counted`, for each text without what the other spells just alike between spaces, which is quick to find."""
+    mine, theirs = Counter(one.split()), Counter(other.split())
+    differing = {chunk for chunk, _ in mine.items() ^ theirs.items()}
+    return (
+        counted(" ".join(f"{chunk} " * (mine[chunk] - theirs[chunk]) for chunk in differing)),
+        counted(" ".join(f"{chunk} " * (theirs[chunk] - mine[chunk]) for chunk in differing)),
+    )
 
 
 def lacking(owed: Counter[str], written: Counter[str]) -> Counter[str]:

@@ -14,7 +14,6 @@ from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages import Page
 from pagerush.pages.turning import turned
-from pagerush.reading.checks.coverage import passed_over, with_found
 from pagerush.reading.model import result_of
 from pagerush.reading.queries import Asking, Query, Reply
 
@@ -43,6 +42,7 @@ def read_corrected(page: Page, layout: Layout, result: PageResult, options: Opti
 
     A formula, a table or garbled text that the model passed over is asked for.
     """
+    from pagerush.reading.checks.coverage import passed_over, with_found
     from pagerush.reading.checks.repeats import says
     from pagerush.reading.correction.page import corrected  # it loads much of the layout
 
@@ -104,4 +104,4 @@ def _scored_by_source(block: Block) -> Block:
     if block.source == "model" and block.reason not in ("table", "inline_formula"):
         return block
     unsure = block.source == "ocr" or block.reason in PIXELS_ONLY
-    return replace(block, scores=() if unsure else (1.0,) * len(words.find(block.text)))
+    return replace(block, scores=() if unsure else (1.0,) * words.count(block.text))

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from pagerush.document import Comparison, Difference, maths, words
+from pagerush.document.alignment import Matching, stretches
 from pagerush.document.blocks import Block
-from pagerush.reading.checks.matching import Matching, stretches
 
 if TYPE_CHECKING:
     from pagerush.document.layer import Word

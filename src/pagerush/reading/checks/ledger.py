@@ -19,16 +19,16 @@ _SLACK = 4  # pixels beyond a block's box
 def balanced(result: Content, upright: Page, layout: Layout) -> Content:
     """Words that are in neither are put back at the page's end, and marked, as are words that are in two."""
     by_layout = all(block.source != "model" for block in result.blocks)
-    if (
-        Review("doubtful_text", Rect(0, 0, *upright.image.size)) in result.review
-    ):  # its characters may be mapped wrongly
+    is_mapping_in_doubt = Review("doubtful_text", Rect(0, 0, *upright.image.size)) in result.review
+    if is_mapping_in_doubt:
         return result
     if by_layout or not layout.by_tesseract:
         result = replace(result, left_out=layout.left_out, review=result.review + layout.review)
     shown = [w for w in as_shown(upright).words if not w.garbled and (by_layout or w.visibility == "visible")]
-    owed = words.counted("".join(word.text if word.text[-1].isspace() else word.text + " " for word in shown))
-    written = words.counted("\n".join([each.text for each in result.blocks] + [each.text for each in result.left_out]))
-    if by_layout and (doubled := _doubled(result.blocks, owed, upright)):
+    printed = " ".join([word.text for word in shown])
+    texts = [block.text for block in result.blocks] + [each.text for each in result.left_out]
+    owed, written = words.unshared(printed, "\n".join(texts))
+    if by_layout and words.lacking(written, owed) and (doubled := _doubled(result.blocks, printed, upright)):
         result = reviewed(result, *(Review("doubtful_text", box) for box in doubled))
     if not (missing := words.lacking(owed, written)) or not (lost := _lost(shown, missing, result.blocks, upright)):
         return result
@@ -36,14 +36,14 @@ def balanced(result: Content, upright: Page, layout: Layout) -> Content:
     from pagerush.layout.text.spelling import spell
 
     box, (text, runs) = whole_pixels(union(word.box for word in lost)), spell(lines_of(lost), breaks=True)
-    block = Block("text", box, text, runs=runs, scores=(1.0,) * len(words.find(text)), source=source_of(lost))
+    block = Block("text", box, text, runs=runs, scores=(1.0,) * words.count(text), source=source_of(lost))
     return reviewed(replace(result, blocks=[*result.blocks, block]), Review("unplaced_text", box))
 
 
-def _doubled(blocks: Sequence[Block], owed: Counter[str], page: Page) -> list[Box]:
+def _doubled(blocks: Sequence[Block], layer: str, page: Page) -> list[Box]:
     """The last block that has each word which is written more often than it is printed. LaTeX is not counted."""
     plain = [block for block in blocks if block.label != "formula" and "$" not in block.text and not block.reason]
-    printed = owed + words.counted(" ".join(field.value for field in page.graphics.fields))
+    printed = words.counted(" ".join([layer, *(field.value for field in page.graphics.fields)]))
     surplus, boxes = words.lacking(words.counted("\n".join(block.text for block in plain)), printed), []
     for block in reversed(plain if surplus else []):
         if block.box and (own := words.counted(block.text) & surplus & printed):

@@ -13,6 +13,7 @@ from itertools import pairwise
 from rapidfuzz import fuzz, process
 
 from pagerush.document import Review
+from pagerush.document.alignment import stretches
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.document.review import Content, reviewed_at
@@ -20,7 +21,6 @@ from pagerush.ink.lettering import Lettering
 from pagerush.pages import Page
 from pagerush.reading.checks.accounting import Account, letters
 from pagerush.reading.checks.coverage import with_found
-from pagerush.reading.checks.matching import stretches
 from pagerush.reading.checks.repeats import says
 from pagerush.reading.checks.tally import Tally, Token, is_beside, tokens_of, with_punctuation
 from pagerush.reading.checks.unread import beyond_layer, lines_in

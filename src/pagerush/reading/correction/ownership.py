@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from pagerush.document.alignment import Matching, stretches
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import area, common
-from pagerush.reading.checks.matching import Matching, stretches
 from pagerush.reading.correction.tokens import Token, tokens_of
 
 _SURE_RUN = 8  # words that two blocks do not share by chance

@@ -1,9 +1,12 @@
 """Which styles mean something: emphasis is what differs from its surroundings."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress
+from operator import itemgetter
 
-from pagerush.document.blocks import Block, Cell
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Cell
 from pagerush.document.layer import Word
 from pagerush.document.scripts import CJK_LETTER
 from pagerush.document.spans import Span, Style
@@ -19,61 +22,68 @@ _MARKER = re.compile(r"(?:[^\w\s(\[\"'“‘$-]|[-o](?=\s)|\(?\w{1,3}[.)](?=\s))
 _ADDRESS = re.compile(r"(?i)(?:https?:|www\.)\S+(?: \S+)?|\S+@\S+")
 _CONTENTS_ENTRY = re.compile(r"(?:(?:[^\W\d]|[)?]) |(?:\. ?\.|…) ?)(?:[0-9]{1,4}|[ivxlc]{1,6})$", re.MULTILINE)
 _LETTERS = re.compile(r"[^\W_]+")
-_HEADINGS = ("title", "section_header")
-_SET_APART = (*_HEADINGS, "caption", "footnote", "page_header", "page_footer")  # each has a type of its own
+_SET_APART = (*HEADINGS, *FURNITURE, "caption", "footnote")  # each has a type of its own
+_FONT_STYLES: tuple[Style, ...] = ("bold", "italic", "code")
 
 
-class Emphasis:
-    """Knows the usual type of a page, from its words outside listings."""
+def emphasis_of(words: Sequence[Word]) -> dict[int, frozenset[Style]]:
+    """By their ids, the styles of the words that differ from the usual type. Those of a hidden OCR layer have none."""
+    by_type = defaultdict(list)
+    for word in [
+        word for word in words if (word.bold or word.italic or word.monospace) and word.visibility == "visible"
+    ]:
+        by_type[word.font, word.bold, word.italic, word.monospace].append(word)
+    found: list[tuple[list[Word], set[Style]]] = []
+    counts = Counter[Style]()
+    for (font, bold, italic, monospace), own in by_type.items():
+        if not _MATHS_FONT.search(font):
+            text = "".join([word.text for word in own])
+            code = monospace and not CJK_LETTER.search(text)  # CJK fonts have a fixed pitch too
+            found.append((own, styles := set(compress(_FONT_STYLES, (bold, italic, code)))))
+            counts.update(dict.fromkeys(styles, len(text)))
+    usual = _usual(counts, [word.text for word in words] if counts else ())
+    unusual = ((own, frozenset(styles - usual)) for own, styles in found)
+    return {id(word): styles for own, styles in unusual if styles for word in own}
 
-    def __init__(self, words: Sequence[Word]) -> None:
-        # The fonts of Chinese, Japanese and Korean have a fixed pitch too.
-        self._cjk = {word.font for word in words if word.monospace and CJK_LETTER.search(word.text)}
-        self._maths = set(filter(_MATHS_FONT.search, {word.font for word in words}))
-        self._usual: set[Style] = set()
-        counts: dict[Style, int] = {"bold": 0, "italic": 0, "code": 0}
-        for word in words:
-            for style in self.of(word):
-                counts[style] += len(word.text)
-        total = sum(len(word.text) for word in words)
-        self._usual = {style for style, count in counts.items() if count > _USUAL * total}
 
-    def of(self, word: Word) -> frozenset[Style]:
-        """A scan's hidden words have a font that says nothing."""
-        if not (word.bold or word.italic or word.monospace) or word.visibility != "visible" or word.font in self._maths:
-            return frozenset()
-        code = word.monospace and word.font not in self._cjk
-        styles: dict[Style, bool] = {"bold": word.bold, "italic": word.italic, "code": code}
-        return frozenset(style for style, present in styles.items() if present and style not in self._usual)
+def needless_in(block: Block) -> frozenset[Style]:
+    """The styles that its label makes meaningless: a heading's bold, and all of a chart's labels."""
+    return frozenset(_FONT_STYLES if block.label == "picture" else ["bold"] if block.label in HEADINGS else [])
 
 
 def worth_marking(block: Block, spans: Sequence[list[Span]]) -> list[list[Span]]:
     """Of the spans of each of its cells, or of the block itself if it has none."""
     texts = [holder.text for holder in block.cells] or [block.text]
     usual = _usual_styles(texts, spans) if block.cells or block.label in _SET_APART else set()
-    if block.label in _HEADINGS:
-        usual = (usual - {"code"}) | {"bold"}
-    elif block.label == "picture":  # the labels of a chart
-        usual = {"bold", "italic", "code"}
-    elif not block.cells and len(_CONTENTS_ENTRY.findall(block.text)) > max(2, block.text.count("\n") / 2):
-        usual.add("bold")  # the chapters on a contents page
+    usual = (usual - {"code"} if block.label in HEADINGS else usual) | needless_in(block)
+    if not block.cells and _is_contents(block.text):
+        usual.add("bold")  # the chapters
     marker = _MARKER.match(block.text) if block.label == "list_item" else None
-    heads = _heads(block.cells, spans)
-    kept = []
-    for index, (text, own) in enumerate(zip(texts, spans, strict=True)):
+    heads, kept = _heads(block.cells, spans), list(spans)
+    for index, own in filter(itemgetter(1), enumerate(spans)):
+        text = texts[index]
         needless = usual | ({"bold"} | (_usual_styles([text], [own]) - {"code"}) if index in heads else set())
-        own = [span._replace(start=max(span.start, marker.end() if marker else 0)) for span in own]
-        own = [_on_whole_words(span, text) for span in own if span.style not in needless and span.start < span.end]
-        kept.append([span for span in own if span.start < span.end and _means_something(span, text, own)])
+        own = [s._replace(start=max(s.start, marker.end())) if marker else s for s in own if s.style not in needless]
+        own = [_on_whole_words(span, text) for span in own if span.start < span.end]
+        kept[index] = [span for span in own if span.start < span.end and _means_something(span, text, own)]
     return kept
 
 
-def _usual_styles(texts: Iterable[str], spans: Iterable[Iterable[Span]]) -> set[Style]:
-    counts: dict[Style, int] = {"bold": 0, "italic": 0, "code": 0}
-    for span in (span for own in spans for span in own if span.style in counts):
-        counts[span.style] += span.end - span.start
+def _usual(counts: Mapping[Style, int], texts: Iterable[str]) -> set[Style]:
     total = sum(map(len, texts))
-    return {style for style, count in counts.items() if count > _USUAL * total}
+    return {style for style, count in counts.items() if count > _USUAL * total and style != "link"}
+
+
+def _usual_styles(texts: Iterable[str], spans: Iterable[Iterable[Span]]) -> set[Style]:
+    counts = defaultdict[Style, int](int)
+    for start, end, style, _ in chain.from_iterable(spans):
+        counts[style] += end - start
+    return _usual(counts, texts)
+
+
+def _is_contents(text: str) -> bool:
+    """Whether most of its lines end in a page's number."""
+    return text.count("\n") > 1 and len(_CONTENTS_ENTRY.findall(text)) > max(2, text.count("\n") / 2)
 
 
 def _heads(cells: Sequence[Cell], spans: Sequence[list[Span]]) -> set[int]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagerush.document import maths, words
+from pagerush.document.alignment import Matching, stretches
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, holds_centre
 from pagerush.document.layer import Word
 from pagerush.ocr.words import confidence, text_of
-from pagerush.reading.checks.matching import Matching, stretches
 from pagerush.reading.checks.tally import is_beside
 
 _UNSCORED = 0.9  # for the words of a model that gave no probabilities
