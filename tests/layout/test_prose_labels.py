@@ -2,10 +2,11 @@
 
 import pytest
 
-from layout.typeset import FILLER, blocks, labels, line, lines, paragraph, texts
+from layout.typeset import FILLER, blocks, labels, line, lines, page, paragraph, texts
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Field, Shape
 from pagerush.layout import lay_out
+from pagerush.structure.headings import with_page_headings
 from support.pdfs import image, pdf, read, text
 
 
@@ -44,7 +45,10 @@ def test_what_is_no_heading(words):
 def test_a_title_of_two_lines_and_levels_from_numbers():
     words = lines(100, 280, ["The ferries of", "the west coast"], size=40) + line(100, 420, "1 Routes", size=26)
     words += line(100, 470, "1.1 North", bold=True) + paragraph(100, 510)
-    found = [(block.label, block.level, block.text) for block in blocks(words, number=1)[:3]]
+    found = [
+        (block.label, block.level, block.text)
+        for block in with_page_headings(blocks(words, number=1), page(words, number=1))[:3]
+    ]
     assert found == [
         ("title", None, "The ferries of the west coast"),
         ("section_header", 1, "1 Routes"),

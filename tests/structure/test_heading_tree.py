@@ -11,9 +11,9 @@ from pagerush import Converter
 from pagerush.document import PageContent, Usage
 from pagerush.document.blocks import HEADINGS, Block, Face, Run, TextLine
 from pagerush.layout import lay_out
+from pagerush.layout.text.wording import number_of
 from pagerush.pages import open_source
-from pagerush.structure.headings import body_face, with_heading_tree, with_page_headings
-from pagerush.structure.headings.wording import number_of
+from pagerush.structure.headings import HeadingTree, body_face, with_page_headings
 from pagerush.structure.running import judged
 from support.pdfs import lines, pdf, read, text, within
 
@@ -65,6 +65,10 @@ def pages_of(file, reader="layer", numbers=None):
 def hashes(pages):
     blocks = (block for page in pages for block in page.blocks if block.label in HEADINGS)
     return [f"{'#' * ((block.level or 0) + 1)} {block.text}" for block in blocks]
+
+
+def with_heading_tree(pages):
+    return HeadingTree(pages).applied(pages)
 
 
 def tree(file, *arguments):

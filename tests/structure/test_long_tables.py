@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from pagerush import Converter
+from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.structure import elements, joining
 from pagerush.structure.pieces import pieces_of
-from pagerush.structure.vocabulary import Vocabulary
 from support import pdfs
 from support.made_up import BOTTOM, TOP, document, markdown, page, table, text
 

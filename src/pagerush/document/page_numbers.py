@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_ROMANS = [
+ROMANS = [
     tens + ones
     for tens in ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx")
     for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
@@ -56,9 +56,9 @@ def _found(match: re.Match[str] | None) -> PageNumber | None:
     if not match or not parts["numeral"] or (_YEAR.fullmatch(parts["printed"]) and not parts.get("name")):
         return None
     numeral = parts["numeral"].casefold()
-    if not numeral.isdecimal() and numeral not in _ROMANS:  # a dotless i matches too
+    if not numeral.isdecimal() and numeral not in ROMANS:  # a dotless i matches too
         return None
-    value = int(numeral) if numeral.isdecimal() else _ROMANS.index(numeral)
+    value = int(numeral) if numeral.isdecimal() else ROMANS.index(numeral)
     series = (parts["section"] or "") + "i" * numeral.isalpha()
     total = int(parts["total"]) if parts.get("total") else None
     return PageNumber(parts["printed"], value, series, bool(parts.get("name")), total, *match.span())

@@ -17,6 +17,7 @@ _IDEOGRAPHIC_SIGNS = "\u3000-\u303f\u3100-\u312f\u3190-\u33ff\ufe10-\ufe1f\ufe30
 
 FIRST_COMPLEX = 0x590  # Hebrew. The scripts before it are alphabets whose letters stand apart, from left to right.
 
+_COMPLEX = re.compile(f"[^\\0-{chr(FIRST_COMPLEX - 1)}]")
 IDEOGRAPHIC = re.compile(f"[{HAN_AND_KANA}{_IDEOGRAPHIC_SIGNS}]")
 CJK_LETTER = re.compile(f"[{HAN_AND_KANA}{HANGUL}]")
 UNSPACED = re.compile(f"[{HAN_AND_KANA}{_IDEOGRAPHIC_SIGNS}{SOUTHEAST_ASIAN}]")  # no spaces stand between words
@@ -27,7 +28,7 @@ def is_cjk(character: str) -> bool:
 
 
 def has_right_to_left(text: str) -> bool:
-    return not text.isascii() and any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+    return not (text.isascii() or {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, _COMPLEX.findall(text))))
 
 
 def has_left_to_right(text: str) -> bool:
@@ -36,7 +37,7 @@ def has_left_to_right(text: str) -> bool:
 
 def is_right_to_left(text: str) -> bool:
     """Whether most of its letters are. Digits, marks and punctuation do not count."""
-    if text.isascii():
+    if not has_right_to_left(text):
         return False
     classes = Counter(map(unicodedata.bidirectional, text))
     return classes["R"] + classes["AL"] > classes["L"]

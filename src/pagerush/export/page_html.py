@@ -10,7 +10,7 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 
 from pagerush.document import PageContent, maths, words
-from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.blocks import FURNITURE, Block, Cell, Run
 from pagerush.document.confidence import doubts
 from pagerush.export.escaping import shorten_leaders
 from pagerush.export.lists import split_marker
@@ -18,7 +18,7 @@ from pagerush.export.mathml import mathml
 from pagerush.export.nesting import as_heading
 from pagerush.export.tables import html_table, styled_html
 from pagerush.structure.marks import marks
-from pagerush.structure.pieces import FURNITURE, ITEMS
+from pagerush.structure.pieces import ITEMS
 
 _LONGEST_NOTE = 200  # characters. Each of the words that replace them carries it.
 

@@ -38,7 +38,7 @@ from pagerush.layout.text.ornaments import add_drawn_bullets
 from pagerush.layout.text.paragraphs import paragraphs_of
 from pagerush.layout.text.redactions import with_bars_bridged
 from pagerush.layout.text.sideways import sideways_parts, split_sideways, split_stamps
-from pagerush.layout.text.spelling import is_right_to_left, plain
+from pagerush.layout.text.spelling import is_right_to_left
 from pagerush.layout.text.stacks import stacks_of
 from pagerush.layout.text.vertical import is_vertical, laid_flat, stood_up
 from pagerush.layout.text.watermarks import split_watermarks
@@ -80,7 +80,7 @@ def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block],
     found = [*tables, *find_formulas(page, _left_by(tables, words))]
     lines = page_lines(with_bars_bridged(with_inline_maths(page, _left_by(found, words)), page.image))
     add_drawn_bullets(lines, page.graphics)
-    record(Note("line", "words on one baseline", line.box, plain(line)) for line in lines)
+    record(Note("line", "words on one baseline", line.box, line.text) for line in lines)
     solids = _placed(found, words, lines) + [Part.found(block) for block in find_unread(page)]
     headers, lines, footers = split_margins(lines, page, [part.rect for part in solids])
 

@@ -1,6 +1,5 @@
 """A block in the making, and the style of type that it is set in."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,13 +8,10 @@ from typing import NamedTuple, Self
 from pagerush.document.blocks import Block, Label
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
-from pagerush.layout.text.lines import NEARLY_ALL, Line
-from pagerush.layout.text.spelling import plain
+from pagerush.layout.text.lines import Line, Look
+from pagerush.layout.text.typography import NARROW_COLUMN, NEARLY_ALL, SENTENCE
 
-_WEIGHT = 10  # of a letter, against a sign
-_NARROWEST_COLUMN = 10  # ems; a legend is narrower
 _INKED = 0.7  # of the lines' width; the labels along an axis are further apart
-_PROSE_WIDTH = 24  # ems of text, about ten words: more than a label in a chart has
 
 
 class Style(NamedTuple):
@@ -32,26 +28,20 @@ class Style(NamedTuple):
 
 
 def style_of(lines: Sequence[Line]) -> Style:
-    kinds: Counter[tuple[str, int, bool, bool, bool]] = Counter()
-    sizes: Counter[float] = Counter()
-    texts = []
-    for line in lines:
-        for word in line.words:
-            # Marks of footnotes, bullets and punctuation are often in another style.
-            counts = word.size > 0.8 * line.size and (word.text[:1].isalnum() or len(word.text) > 3)
-            kinds[word.font, word.colour, word.bold, word.italic, word.monospace] += (
-                _WEIGHT * len(word.text) if counts else 1
-            )
-            texts.append(word.text)
-        sizes[round(line.size, 1)] += int(line.width) + 1
-    (font, colour, *_), most = max(kinds.items(), key=lambda kind: kind[1])
-    enough = max(1, NEARLY_ALL * kinds.total())
-    bold, italic, monospace = (sum(n for kind, n in kinds.items() if kind[index]) >= enough for index in (2, 3, 4))
-    text = "".join(texts)
+    looks, size, text = lines[0].looks, lines[0].size, lines[0].text
+    if len(lines) > 1:
+        looks, widths = dict[Look, int](), dict[float, float]()
+        for line in lines:
+            widths[line.size] = widths.get(line.size, 0) + line.width
+            for look, weight in line.looks.items():
+                looks[look] = looks.get(look, 0) + weight
+        size, text = max(widths, key=widths.__getitem__), "".join([line.text for line in lines])
     capitals = text.isupper() and sum(map(str.isupper, text)) > max(3, sum(map(str.isalpha, text)) / 2)
-    return Style(
-        max(sizes, key=sizes.__getitem__) or 1, font, colour, bold, italic, monospace, capitals, most >= enough
-    )
+    main, enough = max(looks, key=looks.__getitem__), NEARLY_ALL * sum(looks.values())
+    if looks[main] >= enough:
+        return Style(round(size, 1) or 1, *main, capitals, True)
+    bold, italic, monospace = (sum(n for look, n in looks.items() if look[index]) >= enough for index in (2, 3, 4))
+    return Style(round(size, 1) or 1, *main[:2], bold, italic, monospace, capitals, False)
 
 
 @dataclass(eq=False)
@@ -63,16 +53,15 @@ class Part:
     lines: list[Line] = field(default_factory=list)
     block: Block | None = None
     breaks: frozenset[int] = frozenset()  # the lines that begin after a deliberate line break
-    level: int | None = None  # of a heading, or the depth of a list's item
+    depth: int | None = None  # of a list's item
     parent: "Part | None" = None  # of a caption
     position: float | None = None  # in the content, on the scale of `Line.position`
     flows: bool = True  # with the running text, unlike sideways text or a table of contents, which keep their label
 
     @classmethod
     def of(cls, lines: list[Line], label: Label = "text", breaks: Iterable[int] = ()) -> Self:
-        return cls(
-            label, union(line.rect for line in lines), lines, breaks=frozenset(breaks), position=lines[0].position
-        )
+        rect = union([line.rect for line in lines]) if len(lines) > 1 else lines[0].rect
+        return cls(label, rect, lines, breaks=frozenset(breaks), position=lines[0].position)
 
     @classmethod
     def found(cls, block: Block, position: float | None = None) -> Self:
@@ -85,17 +74,17 @@ class Part:
     @cached_property
     def text(self) -> str:
         """To test against patterns."""
-        return " ".join(map(plain, self.lines))
+        return " ".join(" ".join([line.text for line in self.lines]).split())
 
     @property
     def words(self) -> list[Word]:
         return [word for line in self.lines for word in line.words]
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         """Whether it has a sentence's worth of words."""
         widths = [line.width / line.size for line in self.lines]
-        if sum(widths) < _PROSE_WIDTH or (max(widths) < _NARROWEST_COLUMN and not self.text.endswith(".")):
+        if sum(widths) < SENTENCE or (max(widths) < NARROW_COLUMN and not self.text.endswith(".")):
             return False
-        inked = sum(word.box.width for word in self.words) / sum(line.width for line in self.lines)
+        inked = sum([word.box.right - word.box.left for word in self.words]) / sum(line.width for line in self.lines)
         return inked > _INKED and 2 * sum(map(str.isalpha, self.text)) > len(self.text)

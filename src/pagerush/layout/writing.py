@@ -10,39 +10,42 @@ from pagerush.layout.parts import Part
 from pagerush.layout.shown import source_of
 from pagerush.layout.text.block_lines import WITHOUT_LINES, recorded
 from pagerush.layout.text.code import listing_text
+from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.layout.text.lines import Line
 from pagerush.layout.text.markers import DRAWN_FONT, TICKED, UNTICKED
 from pagerush.layout.text.spelling import Spelling, spell
 from pagerush.pages.source import Page
 
 
-def blocks_of(parts: Sequence[Part], page: Page, known: frozenset[str]) -> list[Block]:
+def blocks_of(parts: Sequence[Part], page: Page, known: Vocabulary) -> list[Block]:
     places: dict[Part | None, int] = {part: index for index, part in enumerate(parts)}
     return [part.block or _block(part, places.get(part.parent), page, known) for part in parts]
 
 
-def _block(part: Part, parent: int | None, page: Page, known: frozenset[str]) -> Block:
+def _block(part: Part, parent: int | None, page: Page, known: Vocabulary) -> Block:
     if part.label == "code" and any(word.struck for word in part.words):  # a fence cannot show a strike
         part = replace(part, label="text", breaks=frozenset(range(len(part.lines))))
-    text, runs = _spelling(part, known)
+    (text, runs), words = _spelling(part, known), part.words
     return Block(
         part.label,
-        whole_pixels(union([part.rect, *(line.box for line in part.lines)])),
+        whole_pixels(union([part.rect, *[word.box for word in words]])),
         text,
         runs=runs,
-        level=part.level if part.label == "section_header" else None,
-        depth=part.level if part.label in ("list_item", "checkbox") else None,
-        checked=any(word.text.strip() == TICKED for word in part.words) if part.label == "checkbox" else None,
+        level=1 if part.label == "section_header" else None,
+        depth=part.depth if part.label in ("list_item", "checkbox") else None,
+        checked=any(word.text.strip() == TICKED for word in words) if part.label == "checkbox" else None,
         parent=parent,
-        source=source_of(part.words),
+        source=source_of(words),
         lines=() if part.label in WITHOUT_LINES else recorded(part.lines, page),
     )
 
 
-def _spelling(part: Part, known: frozenset[str]) -> Spelling:
+def _spelling(part: Part, known: Vocabulary) -> Spelling:
     if part.label == "list_item":
         return spell(part.lines, known, part.breaks)
-    lines = _without(part.lines, lambda word: word.font == DRAWN_FONT)
+    lines = part.lines
+    if DRAWN_FONT in [font for line in lines for font, *_ in line.looks]:
+        lines = _without(lines, lambda word: word.font == DRAWN_FONT)
     match part.label:
         case "code":
             return Spelling(listing_text(lines), ())

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
-from pagerush.layout.text.lines import ASCENT, DESCENT
+from pagerush.layout.text.typography import ASCENT, DESCENT
 from pagerush.ocr.tesseract import OcrFailure
 
 _END_OF_PAGE = "\n  </div>\n"  # the plain text comes after it, within the hOCR's body

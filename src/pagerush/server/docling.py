@@ -13,6 +13,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from pagerush.conversion.events import Excerpt
+from pagerush.document.blocks import FURNITURE
 from pagerush.document.review import problem
 from pagerush.document.spans import live_text
 from pagerush.export.figures import figure_links
@@ -27,7 +28,6 @@ from pagerush.server.forms import read_form
 from pagerush.server.schema import Body, form_operation
 from pagerush.server.service import Service
 from pagerush.server.whole_reply import DocumentExchange
-from pagerush.structure.pieces import FURNITURE
 
 _LISTS = ("to_formats", "page_range")  # which come as a field for each item
 _CONTENTS = ("md", "json", "html", "text", "doctags")

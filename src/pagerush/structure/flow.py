@@ -1,22 +1,23 @@
-"""A document's blocks in one sequence. The pages are gone through several times, and never held together."""
+"""A document's blocks in one sequence. The pages are read twice, or thrice for links, and never held together."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pagerush.document import PageContent, Review
-from pagerush.document.blocks import PIXELS_ONLY, Block
+from pagerush.document.blocks import FURNITURE, PIXELS_ONLY, Block
 from pagerush.document.content import LeftOut
 from pagerush.document.elements import Element, Notice, Omitted
 from pagerush.document.geometry import Rect
+from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.structure.footnotes import Footnotes
-from pagerush.structure.headings import with_heading_tree
+from pagerush.structure.headings import HeadingTree
 from pagerush.structure.joining import Joiner, Part
 from pagerush.structure.ledger import Ledger
 from pagerush.structure.links import Links
 from pagerush.structure.marks import marks
-from pagerush.structure.pieces import FURNITURE, Piece, pieces_of, with_captions_placed
-from pagerush.structure.vocabulary import Vocabulary
+from pagerush.structure.pieces import Piece, pieces_of, with_captions_placed
+from pagerush.structure.vocabulary import learn, mended
 
 _SEPARATORS = " \n|•·,–—-"
 
@@ -59,26 +60,29 @@ def document_parts(
     """
     pages = pages if isinstance(pages, Sequence) else list(pages)
     known, footnotes, links = Vocabulary(), Footnotes(), Links()
-    for page in pages:
-        known.add(page.blocks)
+
+    def surveyed(page: PageContent) -> PageContent:
+        learn(known, page.blocks)
         footnotes.add(page)
         links.add(page)
+        return page
+
+    headings = HeadingTree(map(surveyed, pages))
     if links.has_any:
-        links.find_headings(with_heading_tree(pages))
+        links.find_headings(headings.applied(pages))
 
     joiner, previous = Joiner(known), None
     ledger = Ledger(joiner)
-    for page in with_heading_tree(pages):
+    for page in headings.applied(pages):
         visit(page)
         if previous != page.number - 1:
             joiner.end()
-        ledger.owe(page := _as_written(page, headers))
+        page = _as_written(page, headers)
+        ledger.owe(page.number, [(n, b) for n, b in enumerate(page.blocks) if headers or b.label not in FURNITURE])
         _add_page(joiner, page, _prepared(footnotes.tied(pieces_of(page)), known), headers)
         while joiner.omitted:
             omit(omitted := joiner.omitted.pop(0))
             ledger.excuse(omitted.page, omitted.what.text)
-        if not headers:
-            ledger.excuse(page.number, "\n".join(block.text for block in page.blocks if block.label in FURNITURE))
         yield from ledger.checked(map(links.resolved, joiner.finished()))
         previous = page.number
     joiner.end()
@@ -89,7 +93,7 @@ def document_parts(
 def page_parts(page: PageContent, headers: bool) -> Iterator[Part]:
     """A page by itself. Its columns are joined, and its headings and footnotes stay as they were read."""
     known = Vocabulary()
-    known.add(page.blocks)
+    learn(known, page.blocks)
     joiner, page = Joiner(known), _as_written(page, headers)
     _add_page(joiner, page, _prepared(pieces_of(page), known), headers)
     joiner.end()
@@ -114,7 +118,7 @@ def _without_page_number(block: Block) -> Block:
 
 def _prepared(pieces: list[Piece], known: Vocabulary) -> list[Piece]:
     for piece in pieces:
-        piece.block = known.mended(piece.block)
+        piece.block = mended(piece.block, known)
     return with_captions_placed(pieces)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pagerush.document import PageContent
+from pagerush.layout.text.typography import SMALLER
 from pagerush.structure.note_marks import After, Leading, Mark, leading, linked, marks_in, parted
 from pagerush.structure.pieces import Piece, pieces_of
 from pagerush.structure.splicing import sliced
@@ -18,7 +19,6 @@ _NOTES_HEADING = re.compile(
 _REFERENCE = re.compile(r"\b(?:1[89]|20)[0-9][0-9]\b|et al\.")
 _BACK_LINK = re.compile(r"\s*↩[\ufe0e\ufe0f]?$")
 _LEAST_CITATIONS = 2  # raised numbers without a note, which show that the page cites by number
-_SMALLER = 0.94  # than the text that has the mark
 
 
 @dataclass
@@ -48,11 +48,14 @@ class Footnotes:
         self._far_marks: set[tuple[int, str]] = set()  # by page and name
         self._far_notes: dict[tuple[int, int], tuple[int, str]] = {}  # by page and index: its mark
         self._far_ids: dict[tuple[int, str], str] = {}
+        self._noted: set[int] = set()  # the pages that have marks, or may have endnotes
         self._used: Counter[str] = Counter()
 
     def add(self, page: PageContent) -> None:
         own = _settled(pieces_of(page))
         tied, loose = {piece.index for piece in own.ties}, own.loose_marks
+        if own.marks or self._waiting:
+            self._noted.add(page.number)
         for piece in own.pieces:
             label, lead = piece.block.label, leading(piece.block.text)
             if label in ("title", "section_header"):
@@ -74,6 +77,8 @@ class Footnotes:
 
     def tied(self, pieces: list[Piece]) -> list[Piece]:
         """A page's pieces. A note whose mark is found has its `note`, and the mark is a link to it."""
+        if not pieces or pieces[0].page not in self._noted:
+            return pieces
         own = _settled(pieces)
         ids: dict[Mark, dict[str, str]] = {}
         for mark in sorted(own.loose_marks, key=lambda mark: -mark.after):
@@ -119,8 +124,9 @@ def printed_mark(note: str) -> str:
 
 
 def _settled(pieces: list[Piece]) -> _Page:
-    candidates = _candidates(pieces)
-    marks = [mark for piece in pieces if piece not in candidates for mark in marks_in(piece)]
+    marks = [mark for piece in pieces for mark in marks_in(piece)]
+    candidates = _candidates(pieces) if marks else {}
+    marks = [mark for mark in marks if mark.piece not in candidates]
     if not (candidates and marks):
         return _Page(pieces, marks)
     marked = {name for mark in marks for name in mark.names}
@@ -173,7 +179,7 @@ def _is_set_as_note(piece: Piece) -> bool:
 
 def _may_be_note(note: Piece, lead: Leading, marked_size: float) -> bool:
     """Unlike a numbered item or a reference that ends the page."""
-    smaller = 0 < note.block.size < _SMALLER * marked_size
+    smaller = 0 < note.block.size < SMALLER * marked_size
     return note.block.label == "footnote" or not lead.plain or smaller
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pagerush.document.blocks import HEADINGS
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.elements import Element, Notice, Omitted, PageStart
+from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.structure import continued, listings, paragraphs
 from pagerush.structure.lists import Nesting
 from pagerush.structure.long_tables import LongTable
 from pagerush.structure.note_marks import leading, notes_in
 from pagerush.structure.pieces import ITEMS, Piece, is_break
 from pagerush.structure.stray_rows import with_stray_rows
-from pagerush.structure.vocabulary import Vocabulary
 
 Part = Element | Notice | PageStart
 

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pagerush.document import PageContent, words
+from pagerush.document import words
 from pagerush.document.blocks import Block
 from pagerush.document.elements import Element, Notice, PageStart, Place
 from pagerush.document.spans import printed_runs
@@ -29,15 +29,16 @@ class Ledger:
 
     def __init__(self, joiner: Joiner) -> None:
         self._joiner = joiner
-        self._coming: deque[tuple[PageContent, list[str]]] = deque()  # each with the texts that are left out of it
+        self._coming: deque[tuple[int, _Stretch]] = deque()  # the pages whose starts have not come yet
         self._stretch = _Stretch()
 
-    def owe(self, page: PageContent) -> None:
-        self._coming.append((page, []))
+    def owe(self, number: int, blocks: Iterable[tuple[int, Block]]) -> None:
+        """The blocks of a page that are to be written, with their indices."""
+        self._coming.append((number, _Stretch({(number, index): block for index, block in blocks if block.text})))
 
     def excuse(self, number: int, text: str) -> None:
         """The text is left out of that page, and is listed."""
-        next((own for page, own in self._coming if page.number == number), self._stretch.excused).append(text)
+        next((own for page, own in self._coming if page == number), self._stretch).excused.append(text)
 
     def checked(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
@@ -50,6 +51,8 @@ class Ledger:
     def settled(self) -> Iterator[Part]:
         """The words that went missing, each block's after a notice. A notice also tells of any that came twice."""
         stretch, self._stretch = self._stretch, _Stretch()
+        if not (stretch.owed or stretch.written):
+            return
         owed, written = stretch.owed, _counted(stretch.written)
         printed = _counted(block.text for block in owed.values())
         if (first := stretch.first) and words.lacking(written, printed + _counted(stretch.headers)):
@@ -69,9 +72,9 @@ class Ledger:
     def _begin(self, number: int) -> Iterator[Part]:
         if self._stretch.last < number and not self._joiner.holds_before(number):
             yield from self.settled()
-        page, excused = self._coming.popleft()
-        self._stretch.owed |= {(number, index): block for index, block in enumerate(page.blocks) if block.text}
-        self._stretch.excused += excused
+        _, page = self._coming.popleft()
+        self._stretch.owed |= page.owed
+        self._stretch.excused += page.excused
 
     def _enter(self, element: Element) -> None:
         stretch, place = self._stretch, element.places[0]

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pagerush.document import PageContent
-from pagerush.document.blocks import Block, Run
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Run
 from pagerush.document.elements import Element
 from pagerush.document.targets import Destination, destination_of
 from pagerush.structure.joining import Part
-from pagerush.structure.pieces import FURNITURE
 from pagerush.structure.splicing import Styled
 
-_HEADINGS = ("title", "section_header")
 _POINTS_PER_INCH = 72
 # In points. A destination can lie on the last line of the paragraph above its heading, or on the heading's baseline.
 _LAST_LINE, _BASELINE = 8, 3
@@ -87,7 +85,7 @@ class Links:
 def _anchors(blocks: Iterable[Block], seen: Counter[str]) -> Iterator[tuple[int, str]]:
     """As GitHub names them, by the index of each heading. Renderers differ on one with maths, so that has none."""
     for index, block in enumerate(blocks):
-        if block.label in _HEADINGS:
+        if block.label in HEADINGS:
             text = " ".join(block.text.lower().split())
             kept = (each for each in text if each in " -_" or unicodedata.category(each)[0] in "LMN")
             anchor = name = "".join(kept).replace(" ", "-")
@@ -115,6 +113,6 @@ def _block_at(page: PageContent, x: int, y: int, scale: float) -> int | None:
     for index, block in enumerate(page.blocks):
         if not block.box or block.label in FURNITURE or block.box.right <= left:
             continue
-        if block.box.bottom > top + scale * (-_BASELINE if block.label in _HEADINGS else _LAST_LINE):
+        if block.box.bottom > top + scale * (-_BASELINE if block.label in HEADINGS else _LAST_LINE):
             below.append((bool(left) and block.box.left > left + _INDENT * page.width, block.box.top, index))
     return min(below)[2] if below else None

@@ -3,14 +3,12 @@
 import re
 from dataclasses import dataclass, replace
 
+from pagerush.document.page_numbers import ROMANS
 from pagerush.layout.text import markers
+from pagerush.layout.text.typography import INDENT
 from pagerush.structure.pieces import Piece, is_break, shift
 
-_INDENT = 0.7  # ems: numbers that are set flush right differ by a digit, which is less
 _ORDINAL = re.compile(r"(.*?)([0-9]+|[A-Za-z]+)(\W*)")
-_ROMAN = [
-    tens + ones for tens in ("", "x", "xx") for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +54,7 @@ class Nesting:
         if not last or left is None or outermost is None:
             return False
         moved = shift(last, piece) if is_break(last, piece) else 0
-        return moved is not None and left - moved > outermost + _INDENT * piece.em
+        return moved is not None and left - moved > outermost + INDENT * piece.em
 
     def _left(self, piece: Piece) -> float | None:
         return piece.box and (-piece.box.right if piece.backwards else piece.box.left) - self._moved
@@ -109,7 +107,7 @@ class Nesting:
             and piece.box.top < self._last.box.top + piece.em / 2
         ):
             return len(lefts) - 1  # tick boxes in a row
-        return sum(other < left - _INDENT * piece.em for other in lefts)
+        return sum(other < left - INDENT * piece.em for other in lefts)
 
 
 def _marker(text: str) -> str:
@@ -126,7 +124,7 @@ def _values(marker: str) -> set[tuple[str, int]]:
         return {(f"{before}1{after}", int(ordinal))}
     letter, roman = ("a", "i") if ordinal.islower() else ("A", "I")
     values = {(before + letter + after, ord(ordinal) - ord(letter) + 1)} if len(ordinal) == 1 else set()
-    return values | ({(before + roman + after, _ROMAN.index(ordinal.lower()))} if ordinal.lower() in _ROMAN else set())
+    return values | ({(before + roman + after, ROMANS.index(ordinal.lower()))} if ordinal.lower() in ROMANS else set())
 
 
 def _is_next(before: str, after: str) -> bool:

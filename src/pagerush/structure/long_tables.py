@@ -9,13 +9,14 @@ from pagerush.document.blocks import Cell
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.elements import Element, Omitted
 from pagerush.layout.text import markers
+from pagerush.layout.text.hyphens import Vocabulary
+from pagerush.layout.text.typography import SAME_ROUGH_SIZE, SAME_SIZE
 from pagerush.structure import continued
 from pagerush.structure.note_marks import notes_in
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece, is_break
 from pagerush.structure.splicing import joined, sliced
 from pagerush.structure.table_rows import USUAL, Row, has_amount, is_rest_of, kind_of, role_of, usual_kinds, written
-from pagerush.structure.vocabulary import Vocabulary
 
 Span = tuple[int, int]
 
@@ -178,7 +179,7 @@ class LongTable:
         if not (last.box and piece.box):
             return True
         a, b = last.block.grid, piece.block.grid
-        if a and b and abs(a.size - b.size) > (0.25 if a.rough or b.rough else 0.1) * a.size:
+        if a and b and abs(a.size - b.size) > (SAME_ROUGH_SIZE if a.rough or b.rough else SAME_SIZE) * a.size:
             return False
         if _columns(last) and _columns(piece):
             return bool(_matched(*sorted((last, piece), key=lambda each: -len(_columns(each)))))

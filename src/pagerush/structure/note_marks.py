@@ -27,6 +27,7 @@ _RAISED = (
     r"(?:\$ ?(?:\{\})?\^ ?(?:\{[^${}]{1,24}\}|[^${}\s]{1,8}) ?\$)+|<sup>[^<]{1,12}</sup>|[⁰¹²³⁴-⁹]{1,3}|\[\^\w{1,8}\]"
 )
 _MARK = re.compile(rf"{_RAISED}|(?<=[^\s*]){_SIGN}(?![\w*])")
+_MARK_SIGN = re.compile("[<^⁰¹²³⁴-⁹*∗†‡§¶]")  # each mark has one, and most text has none
 _REST_OF_NUMBER = r"[0-9%°]|[-–.,:/][0-9]| 0[0-9][0-9]\b|(?:st|nd|rd|th)\b"  # "1.5", "1/2", "1 000", "1st"
 _LEADING = re.compile(
     rf"\s*(?:(?P<raised>{_RAISED})[.):]?|(?P<plain>{_SIGN}|[0-9]{{1,3}}(?!{_REST_OF_NUMBER}))[.)]?)\s*"
@@ -90,6 +91,9 @@ def parted(piece: Piece, marked: set[str]) -> Iterator[Piece]:
 
 def marks_in(piece: Piece) -> Iterator[Mark]:
     block = piece.block
+    raised = [each for line in block.lines for each in line.raised]
+    if not (raised or _MARK_SIGN.search(block.text)):
+        return
     # Markdown has no footnotes within the HTML that a table with spans needs.
     if (
         block.label in ("code", "formula", "picture")
@@ -99,8 +103,9 @@ def marks_in(piece: Piece) -> Iterator[Mark]:
         return
     holders: list[tuple[int | None, Block | Cell]] = [*enumerate(block.cells)] or [(None, block)]
     for cell, holder in holders:
-        text, spans = holder.text, [found.span() for found in _MARK.finditer(holder.text)]
-        for word, name in (each for line in block.lines for each in line.raised):
+        text = holder.text
+        spans = [found.span() for found in _MARK.finditer(text)] if _MARK_SIGN.search(text) else []
+        for word, name in raised:
             plain = re.search(rf"{re.escape(word)} ?({re.escape(name)})(?![0-9]|\}})", text)
             spans += [plain.span(1)] if plain and all(plain.start(1) != start for start, _ in spans) else []
         if not spans:

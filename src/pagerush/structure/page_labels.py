@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from statistics import median_high
 
 from pagerush.document import page_numbers
 from pagerush.document.blocks import FURNITURE, Block
-from pagerush.document.layer import Word
+from pagerush.layout.text.lines import lines_of
+from pagerush.layout.text.typography import DISPLAY, MARGIN, WIDE_GAP
 from pagerush.pages.source import Page
 
-_MARGIN = 0.15  # of the page's height
-_APART = 1.5  # ems between a page number and the rest of its line, or the text
 _LONGEST_LABEL = 16  # characters; scanners also put the names of image files there
 
 _COUNTED = re.compile(r"(?:chapter|part|section|vol(?:ume)?|no|issue|version|release|rev|table|figure)\.? \S+$", re.I)
@@ -42,18 +42,12 @@ def _numbers(texts: Sequence[str]) -> list[str]:
 
 def _outermost(page: Page) -> Iterator[str]:
     """The first and the last line, if they stand in the margin and hold only a number. Models often pass over them."""
-    words = [word for word in page.words if word.visibility != "hidden" and word.text.strip()]
-    if not words:
-        return
-    usual = sorted(word.size for word in words)[len(words) // 2]
-    for edge, outermost in ((0, min(words, key=_middle)), (page.image.height, max(words, key=_middle))):
-        level = _middle(outermost)
-        if abs(level - edge) < _MARGIN * page.image.height and outermost.size < _APART * usual:
-            near = [word for word in words if abs(_middle(word) - level) < _APART * outermost.size]
-            text = " ".join(word.text.strip() for word in sorted(near, key=lambda word: word.box.left))
-            if page_numbers.is_page_number(text):
-                yield text
-
-
-def _middle(word: Word) -> float:
-    return (word.box.top + word.box.bottom) / 2
+    height = page.image.height
+    top, bottom = MARGIN * height, (1 - MARGIN) * height
+    words = [w for w in page.words if not top < w.baseline < bottom and w.visibility != "hidden" and w.text.strip()]
+    upper, lower = (lines_of([word for word in words if (word.baseline <= top) == side]) for side in (True, False))
+    for line, *inner in filter(None, (upper[:2], lower[:-3:-1])):
+        is_apart = not inner or abs(inner[0].baseline - line.baseline) >= WIDE_GAP * line.size
+        is_number = is_apart and page_numbers.is_page_number(line.text)
+        if is_number and line.size < DISPLAY * median_high(word.size for word in page.words):  # no chapter's number
+            yield line.text

@@ -8,21 +8,14 @@ from itertools import pairwise
 from pagerush.document.elements import Element
 from pagerush.document.scripts import UNSPACED
 from pagerush.layout.text import addresses, markers
-from pagerush.layout.text.hyphens import HYPHENS
+from pagerush.layout.text.addresses import LONGEST
+from pagerush.layout.text.hyphens import HYPHENS, Vocabulary
 from pagerush.layout.text.spelling import is_closed
+from pagerush.layout.text.typography import INDENT, LONG_LINE, SAME_ROUGH_SIZE, SAME_SIZE, SENTENCE, WIDE_GAP
 from pagerush.structure.pieces import Piece, is_break
 from pagerush.structure.splicing import Joint, joined, sliced
-from pagerush.structure.vocabulary import Vocabulary
 
-# In ems.
-_INDENT = 0.6
-_SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
-_LINE = 14  # a narrower block of one line may be a label, however well it fills its column
-_WIDE_LINE = 24
-_SIZE_STEP, _ROUGH_SIZE_STEP = 0.08, 0.25  # of the size of type
-
-_SENTENCE = 40  # characters of Latin text, with which a block is more than a label
-_TAIL = 200  # characters at a block's end that are looked at
+_PHRASE = 40  # characters of Latin text, with which a block is more than a label
 _MARKS = re.compile(r"(?:\s*\$\^\{[^$]*\}\$|[¹²³⁰-⁹*†‡↩\ufe0e]|\s*\[\^?[0-9, –-]+\])+$")
 _FINISHED = re.compile(r"[.!?:。！？：؟।][\"'”’»)\]」』）]*(?: ?[0-9]{1,2})?$")
 _NO_END = re.compile(r"(?:\b(?:e\.g|i\.e|cf|vs|Figs?|Eqs?|pp|Mrs?|Dr|Prof|No|Vol|Sec)\.|[0-9][.:][0-9]+)$")
@@ -35,13 +28,15 @@ _OPEN_END = re.compile(
 )
 _STARTS_ANEW = re.compile(rf"{markers.BULLET.pattern}|{markers.ENUMERATOR.pattern}|{markers.TICK.pattern}")
 _CUT = re.compile(rf"(?<![.,][0-9])\w[{HYPHENS}]$")  # a word or a code, unlike an amount with its minus sign
-_LEADER = re.compile(r"(?:\. ?){5}|…")
 
 
 def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
     """`interrupted` is whether a figure or a table lies between them."""
-    ending, start = _ending(before), after.block.text.lstrip("\"'“‘([")[:_TAIL]
-    if not ending or not start or _differ_in_type(before, after) or _LEADER.search(ending[-40:]):
+    start = after.block.text.lstrip("\"'“‘([")[:LONGEST]
+    if not start or not (start[0].islower() or interrupted or is_break(before, after)):
+        return False
+    ending = _ending(before)
+    if not ending or _differ_in_type(before, after) or markers.LEADER.search(ending[-40:]):
         return False
     lower = start[0].islower() and not start.startswith(("http:", "https:", "www."))
     hyphenated = len(ending) > 1 and ending[-1] in HYPHENS and ending[-2].isalpha()
@@ -80,7 +75,7 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
 
 def is_aside(piece: Piece, paragraph: Piece) -> bool:
     """Whether it may stand in the middle of the paragraph, as a note, a figure's label or a footer may."""
-    return _differ_in_type(paragraph, piece) or (piece.at_edge and len(piece.block.text) < 3 * _SENTENCE)
+    return _differ_in_type(paragraph, piece) or (piece.at_edge and len(piece.block.text) < 3 * _PHRASE)
 
 
 def lies_just_under(before: Piece, after: Piece) -> bool:
@@ -102,7 +97,7 @@ def paragraph(pieces: Sequence[Piece], known: Vocabulary) -> Element:
 
 def joint_of(before: str, after: str, known: Vocabulary) -> Joint:
     """Between the texts of two lines, neither of them empty."""
-    last, first = before[-_TAIL:].split()[-1], after[:_TAIL].split()[0]
+    last, first = before[-LONGEST:].split()[-1], after[:LONGEST].split()[0]
     if len(last) > 1 and last[-1] in HYPHENS:
         between = known.joint(last[:-1], first)
         return (0, between[1:]) if between else (1, "")
@@ -111,14 +106,14 @@ def joint_of(before: str, after: str, known: Vocabulary) -> Joint:
 
 def _ending(piece: Piece) -> str:
     """Without the marks of notes and citations."""
-    return _MARKS.sub("", piece.block.text[-_TAIL:].rstrip())
+    return _MARKS.sub("", piece.block.text[-LONGEST:].rstrip())
 
 
 def _differ_in_type(before: Piece, after: Piece) -> bool:
     a, b = before.block, after.block
-    if not (before.shape and after.shape):
+    if not (a.lines and b.lines and a.size and b.size):
         return False
-    step = _ROUGH_SIZE_STEP if a.is_rough or b.is_rough else _SIZE_STEP
+    step = SAME_ROUGH_SIZE if a.is_rough or b.is_rough else SAME_SIZE
     return abs(a.lines[-1].size - b.size) > step * a.size or (a.is_bold != b.is_bold and not b.text[:1].islower())
 
 
@@ -139,18 +134,18 @@ def _is_full(before: Piece, after: Piece) -> bool | None:
     if (room := _room(before)) is None:
         return None
     word = after.block.lines[0].first_word if after.shape else 4 * before.em
-    return room < word + _SLACK * before.em
+    return room < word + WIDE_GAP * before.em
 
 
 def _hangs(piece: Piece) -> bool:
     """Like an entry that begins with its term."""
     shape = piece.shape
-    return shape is not None and shape.hang - shape.indent > _INDENT * piece.em
+    return shape is not None and shape.hang - shape.indent > INDENT * piece.em
 
 
 def _is_indented(before: Piece, after: Piece) -> bool:
     """Whether it begins like a new paragraph, with an indent or hanging, or lies outside the item before it."""
-    shape, reach = after.shape, _INDENT * after.em
+    shape, reach = after.shape, INDENT * after.em
     if shape and shape.lines > 1 and abs(shape.indent - shape.hang) > reach:
         return True
     if not (before.box and after.box and before.column and after.column and before.shape) or after.backwards:
@@ -166,12 +161,12 @@ def _lacks_indent(before: Piece, after: Piece) -> bool:
     a, b = before.shape, after.shape
     if not (a and b) or before.block.label != "text":
         return False
-    return a.indent - a.hang > _INDENT * before.em and (b.lines > 1 or after.column is not None)
+    return a.indent - a.hang > INDENT * before.em and (b.lines > 1 or after.column is not None)
 
 
 def _is_prose(piece: Piece) -> bool:
     if piece.box and piece.shape:
-        return piece.box.width > (_LINE if piece.shape.lines == 1 else _LINE / 2) * piece.em
+        return piece.box.width > (LONG_LINE if piece.shape.lines == 1 else LONG_LINE / 2) * piece.em
     return _is_sentence(piece)
 
 
@@ -180,9 +175,9 @@ def _is_long(piece: Piece) -> bool:
     slack = piece.shape.slack if piece.shape else 0
     if not piece.box or (piece.shape and piece.shape.lines > 1):
         return False
-    return piece.box.width - slack > _WIDE_LINE * piece.em
+    return piece.box.width - slack > SENTENCE * piece.em
 
 
 def _is_sentence(piece: Piece, times: int = 1) -> bool:
-    text = piece.block.text[-times * _SENTENCE :]
-    return len(text) + 2 * len(UNSPACED.findall(text)) >= times * _SENTENCE and "\n" not in text
+    text = piece.block.text[-times * _PHRASE :]
+    return len(text) + 2 * len(UNSPACED.findall(text)) >= times * _PHRASE and "\n" not in text

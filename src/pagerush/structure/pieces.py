@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pagerush.document import PageContent
-from pagerush.document.blocks import FURNITURE as FURNITURE
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import FURNITURE, Block
 from pagerush.document.elements import Place
 from pagerush.document.geometry import Box
 from pagerush.document.scripts import is_right_to_left
+from pagerush.layout.text.typography import LOW
 from pagerush.pages.turning import turn_box
 
 ITEMS = ("list_item", "checkbox")
@@ -19,7 +19,6 @@ _PARAGRAPH = 80  # characters: with as many, a block's box shows the width of it
 _NEIGHBOURS = 12  # blocks on either side in reading order, among which a column is looked for
 _LINES_A_PAGE = 70  # gives the size of type that was not measured
 _EDGE = 0.1  # of the page's height
-_LOW = 0.7  # of the page's height: what ends higher had room to go on
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +72,7 @@ class Piece:
     @property
     def is_low(self) -> bool:
         """Whether it may have run out of room."""
-        return self.box is None or self.box.bottom > _LOW * self.sheet.height
+        return self.box is None or self.box.bottom > LOW * self.sheet.height
 
     @cached_property
     def backwards(self) -> bool:
@@ -106,7 +105,7 @@ class Piece:
 def pieces_of(page: PageContent) -> list[Piece]:
     """By the index of their blocks."""
     size = page.width, page.height
-    boxes = [block.box and turn_box(block.box, size, page.rotation) for block in page.blocks]
+    boxes = [b.box and turn_box(b.box, size, page.rotation) if page.rotation else b.box for b in page.blocks]
     prose = [
         box if block.label == "text" and len(block.text) >= _PARAGRAPH else None
         for block, box in zip(page.blocks, boxes, strict=True)

@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from pagerush.document.blocks import Block, Cell, TableGrid
 from pagerush.document.geometry import union, whole_pixels
+from pagerush.layout.text.hyphens import Vocabulary
+from pagerush.layout.text.typography import LEADING, SAME_SIZE
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece
 from pagerush.structure.splicing import joined, sliced
 from pagerush.structure.table_rows import is_rest_of, kind_of
-from pagerush.structure.vocabulary import Vocabulary
 
 _MOST_BLOCKS = 24
 _ROW_STEP = 3  # ems from one line of a table to the next, at most
-_SIZE_STEP = 0.1  # of the size of type
-_LEADING = 1.45  # ems between the lines of one cell, at most
 
 
 class _Entry(NamedTuple):
@@ -72,7 +71,7 @@ def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
     if (
         not (box and piece.shape and wide)
         or block.label == "code"
-        or abs(block.size - wide.size) > _SIZE_STEP * wide.size
+        or abs(block.size - wide.size) > SAME_SIZE * wide.size
     ):
         return
     phrases = [(line.top, *phrase) for line in block.lines for phrase in line.phrases]
@@ -112,7 +111,7 @@ def _wraps(row: Sequence[_Entry], line: Sequence[_Entry], em: float) -> bool:
     if step < em:  # cells that are centred in their row
         return all(entry.column not in above or (entry.column and kind_of(entry.cell.text) == "text") for entry in line)
     are_words = all(entry.column in above.keys() - {0} and kind_of(entry.cell.text) == "text" for entry in line)
-    return are_words and len(line) < len(above) - 1 and step < _LEADING * em
+    return are_words and len(line) < len(above) - 1 and step < LEADING * em
 
 
 def _cell(lines: Sequence[Cell], known: Vocabulary) -> Cell:

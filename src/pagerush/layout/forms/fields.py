@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from pagerush.document.geometry import Rect, grown
 from pagerush.document.layer import MAX_FIELDS, Field, Word
 from pagerush.layout.parts import Part
-from pagerush.layout.text.lines import DESCENT, Line
+from pagerush.layout.text.lines import Line
 from pagerush.layout.text.markers import FIELD_FONT, TICK, TICKED, UNTICKED
+from pagerush.layout.text.typography import DESCENT
 from pagerush.pages.source import Page
 
 _WINGDINGS = {0x6F: UNTICKED, 0xA8: UNTICKED, 0x78: TICKED, 0xFD: TICKED, 0xFE: TICKED}

@@ -10,7 +10,7 @@ from typing import Self
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
 from pagerush.layout.tables.rulings import Segment, between
-from pagerush.layout.text.lines import ASCENT, DESCENT
+from pagerush.layout.text.typography import ASCENT, DESCENT
 
 _GAP = 0.6  # a word space is a third of an em, and LaTeX's columns are an em apart or more
 OVERLAP = 0.85  # lines closer than this are side by side: cells of unequal height, centred in their row

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.layout.tables.phrases import Phrase, is_sideways
+from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.layout.text.spelling import Spelling, spell_words
 
 
-def spell_cell(phrases: Iterable[Phrase], known: frozenset[str]) -> Spelling:
+def spell_cell(phrases: Iterable[Phrase], known: Vocabulary) -> Spelling:
     words = [word for phrase in phrases for word in phrase.words]
     if words and all(map(is_sideways, words)):
         words = list(map(upright, words))

@@ -2,7 +2,7 @@
 
 import re
 
-_LONGEST = 256  # characters on either side of the cut that are looked at
+LONGEST = 256  # characters on either side of the cut that are looked at
 _STRETCH = re.compile(r"[\w.@/\\~:%+=&?#\u2010-]*")
 _CLOSING = re.compile(r"[.:?]+[0-9]{0,3}$")  # a sentence's end, with the number of a note
 _ADDRESS = re.compile(
@@ -19,7 +19,7 @@ _NEXT_WORD = re.compile(r"an?|and|as|at|by|for|from|if|in|is|on|or|the|to|was|wh
 
 def around_hyphen(before: str, after: str) -> str:
     """What is written without a space on both sides of a hyphen between the two, less the sentence's punctuation."""
-    head, tail = _STRETCH.match(before[: -_LONGEST - 1 : -1]), _STRETCH.match(after[:_LONGEST])
+    head, tail = _STRETCH.match(before[: -LONGEST - 1 : -1]), _STRETCH.match(after[:LONGEST])
     return _CLOSING.sub("", f"{head[0][::-1] if head else ''}-{tail[0] if tail else ''}")
 
 
@@ -30,13 +30,13 @@ def is_address(text: str) -> bool:
 
 def has_ended(before: str, after: str) -> bool:
     """Whether a URL is whole although a slash ends it."""
-    is_url = before.endswith("/") and not before.endswith("//") and _URL.search(before[-_LONGEST:])
+    is_url = before.endswith("/") and not before.endswith("//") and _URL.search(before[-LONGEST:])
     return bool(is_url and (_URL.match(after) or _NEXT_WORD.fullmatch(after)))
 
 
 def goes_on(before: str, after: str) -> bool:
     """Whether a line's last word and the next one's first are parts of one address."""
-    before, after = before[-_LONGEST:], after[:_LONGEST]
+    before, after = before[-LONGEST:], after[:LONGEST]
     if before.endswith(".") and (not after[0].islower() or _URL.match(after) or _MAILBOX.match(after)):
         return before.endswith("www.")
     if _URL.search(before):

@@ -4,18 +4,20 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, zip_longest
 from operator import attrgetter
+from typing import Any
 
 from pagerush.document.blocks import HEADING_TAGS, HEADINGS, Block, Face, Label, TableGrid, TextLine
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
-from pagerush.document.scripts import UNSPACED
+from pagerush.document.scripts import UNSPACED, is_right_to_left
 from pagerush.layout.text.hyphens import broken_word
-from pagerush.layout.text.lines import NEARLY_ALL, Line, columns_of, lines_of
-from pagerush.layout.text.spelling import is_right_to_left, plain, script_of, written
+from pagerush.layout.text.lines import Line, columns_of, lines_of
+from pagerush.layout.text.spelling import script_of, written
 from pagerush.layout.text.tagged import kind_of
+from pagerush.layout.text.typography import GUTTER, MOST_COMPARED, NEARLY_ALL
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 WITHOUT_LINES: tuple[Label, ...] = ("picture", "formula")
@@ -23,8 +25,8 @@ WITHOUT_LINES: tuple[Label, ...] = ("picture", "formula")
 _STRAY_LINES = 4  # more rows than this are found as a table
 _SAME_TEXT = 0.75  # of a block's characters: with fewer in its box, or the reverse, the box is wrong
 _SMALL_CAPITALS = 0.7  # the least size of those that are made by scaling, against their initials
-_MOST_BLOCKS = 200  # of a page, each of which may cover all its words
 
+_Type = tuple[Any, ...]
 _TYPE = attrgetter("size", "font", "colour", "bold", "italic", "monospace", "visibility")
 _TABLE_TYPE = attrgetter("size", "bold", "italic", "colour")
 
@@ -58,7 +60,7 @@ def with_lines(blocks: Sequence[Block], page: Page) -> list[Block]:
     layer = PageWords(page)
     return [
         _with_lines_of(block, layer.within(block.box), page)
-        if block.box and not (block.lines or block.grid) and block.label not in WITHOUT_LINES and index < _MOST_BLOCKS
+        if block.box and not (block.lines or block.grid) and block.label not in WITHOUT_LINES and index < MOST_COMPARED
         else block
         for index, block in enumerate(blocks)
     ]
@@ -83,66 +85,71 @@ def _with_lines_of(block: Block, words: Sequence[Word], page: Page) -> Block:
 
 
 def recorded(lines: Sequence[Line], page: Page) -> tuple[TextLine, ...]:
-    start = -1 if is_right_to_left(word for line in lines for word in line.words) else 0
-    phrases = [columns_of(line.words, line.size) for line in lines] if len(lines) <= _STRAY_LINES else []
-    if not any(own[1:] for own in phrases):
-        phrases = []
+    backwards = is_right_to_left("".join([line.text for line in lines]))
+    has_phrases = len(lines) <= _STRAY_LINES and any(map(_has_gutter, lines))
     records = []
-    for line, following, own in zip_longest(lines, lines[1:], phrases):
-        first, last = line.words[start], line.words[-1]
-        opening = kind_of(first)
+    for line, following in zip_longest(lines, lines[1:]):
+        words, size = line.words, line.size
+        first, last, tag = words[-backwards], words[-1], ""
+        if first.tags or last.tags:
+            tag = opening if (opening := kind_of(first)) in HEADING_TAGS else kind_of(last)
+        is_uniform = len(line.looks) == 1 and first.size == size
+        phrases = map(Line.of, columns_of(words, size)) if has_phrases else None
         records.append(
             TextLine(
                 round(line.left),
                 round(line.top),
                 round(line.right),
                 round(line.bottom),
-                round(line.size, 1),
-                face_of(line.words, page),
-                opening if opening in HEADING_TAGS else kind_of(last),
-                round(line.size if UNSPACED.match(first.text) else first.box.width),
+                round(size * 10) / 10,
+                _face(_TYPE(first), page.dpi) if is_uniform else face_of(words, page),
+                tag,
+                round(size if UNSPACED.match(first.text) else first.box.width),
                 broken_word(last, following.words[0]) if following else None,
-                tuple((round(part.left), round(part.right), plain(part)) for part in map(Line.of, own)) if own else (),
+                tuple((round(part.left), round(part.right), part.text) for part in phrases) if phrases else (),
             )
         )
     return tuple(records)
 
 
+def _has_gutter(line: Line) -> bool:
+    gutter = GUTTER * line.size
+    return any(after.box.left - before.box.right > gutter for before, after in pairwise(line.words))
+
+
 def face_of(words: Sequence[Word], page: Page) -> Face | None:
     """That of most of the letters, unless they are a scan's. Code, numbers and marks are often in other type."""
-    if len(set(map(_TYPE, words))) == 1:
-        words = words[:1]
-    if not (own := [word for word in words if word.visibility == "visible"]):
+    own = [word for word in words if word.visibility == "visible"]
+    own = [word for word in own if word.text[:1].isalpha() or any(map(str.isalpha, word.text))] or own
+    if not (own := [word for word in own if not word.monospace] or own):
         return None
-    size, font, colour, bold, italic, monospace, _ = _TYPE(own[0])
-    if len(own) > 1:
-        own = [word for word in own if any(map(str.isalpha, word.text))] or own
-        own = [word for word in own if not word.monospace] or own
-        kinds: dict[tuple[float, str, int], int] = {}
-        for word in own:
-            kind = word.size, word.font, word.colour
-            kinds[kind] = kinds.get(kind, 0) + len(word.text)
-        (size, font, colour), enough = max(kinds, key=kinds.__getitem__), NEARLY_ALL * sum(kinds.values())
-        if own[0].text.isupper() and _SMALL_CAPITALS * own[0].size < size < own[0].size:
-            size = own[0].size
-        bold = sum(len(word.text) for word in own if word.bold) >= enough
-        italic = sum(len(word.text) for word in own if word.italic) >= enough
-        monospace = own[0].monospace
-    return Face(points(size, page), font or "?", colour, bold, italic, monospace)
+    kinds: dict[_Type, int] = {}
+    for kind, word in zip(map(_TYPE, own), own, strict=True):
+        kinds[kind] = kinds.get(kind, 0) + len(word.text)
+    size, font, colour, bold, italic, *rest = main = max(kinds, key=kinds.__getitem__)
+    if kinds[main] < (enough := NEARLY_ALL * sum(kinds.values())):
+        bold, italic = (sum(n for kind, n in kinds.items() if kind[index]) >= enough for index in (3, 4))
+    if own[0].text.isupper() and _SMALL_CAPITALS * own[0].size < size < own[0].size:
+        size = own[0].size
+    return _face((size, font, colour, bold, italic, *rest), page.dpi)
 
 
 def usual_face(page: Page) -> Face | None:
     """That of most of the visible words. Code counts only where there is little else."""
     kinds = {kind: n for kind, n in Counter(map(_TYPE, page.words)).items() if kind[-1] == "visible" and kind[0] > 0}
-    if not kinds:
-        return None
     enough = NEARLY_ALL * sum(kinds.values())
-    size, font, *rest, _ = max(kinds, key=lambda kind: (not kind[-2] or kinds[kind] > enough, kinds[kind]))
-    return Face(points(size, page), font or "?", *rest)
+    usual = max(kinds, key=lambda kind: (not kind[-2] or kinds[kind] > enough, kinds[kind]), default=None)
+    return usual and _face(usual, page.dpi)
 
 
-def points(pixels: float, page: Page) -> float:
-    return round(pixels * 72 / (page.dpi or DEFAULT_DPI), 1)
+@lru_cache(256)
+def _face(kind: _Type, dpi: float | None) -> Face | None:
+    size, font, *style, visibility = kind
+    return Face(points(size, dpi), font or "?", *style) if visibility == "visible" else None
+
+
+def points(pixels: float, dpi: float | None) -> float:
+    return round(pixels * 72 / (dpi or DEFAULT_DPI), 1)
 
 
 def table_grid(

@@ -12,6 +12,7 @@ from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line, rows_of
 from pagerush.layout.text.spelling import written
+from pagerush.layout.text.typography import SAME_SIZE
 
 _LEAST_SAMPLES, _PITCH_SCATTER = 5, 0.04  # different words; those of a proportional font differ by 20% or more
 _LETTER, _NARROW_LETTER = re.compile("[A-Za-z]"), re.compile("[iIl]")
@@ -25,11 +26,16 @@ _MOST_SPACES, _MOST_BLANK_LINES = 200, 3
 
 def with_fixed_pitch(words: list[Word]) -> list[Word]:
     """A font that does not declare itself monospaced is, if narrow and wide letters take the same room in it."""
-    samples: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    samples: defaultdict[str, dict[str, float]] = defaultdict(dict)  # by font: the advance of each word's letters
+    proportional: set[str] = set()
     for word in words:
-        if not word.monospace and word.size and word.visibility == "visible" and word.text.isascii():
-            text = word.text.strip()
-            samples[word.font][text] = word.box.width / len(text) / word.size
+        if word.font in proportional or word.monospace:
+            continue
+        if word.size and word.visibility == "visible" and word.text.isascii():
+            text, advances = word.text.strip(), samples[word.font]
+            advances[text] = advance = word.box.width / len(text) / word.size
+            if abs(advance - next(iter(advances.values()))) > 2 * _PITCH_SCATTER * advance:
+                proportional.add(word.font)
     fixed = {font for font, advances in samples.items() if _is_fixed(advances)}
     return [word._replace(monospace=True) if word.font in fixed else word for word in words] if fixed else words
 
@@ -45,7 +51,7 @@ def mark_code(parts: Sequence[Part]) -> None:
     texts = [part for part in parts if part.label == "text" and part.flows]
     # The fonts of Chinese, Japanese and Korean are monospaced too.
     fixed = [part for part in texts if part.style.monospace and sum(map(str.isascii, part.text)) > 0.7 * len(part.text)]
-    if sum(len(part.text) for part in fixed) > _TYPEWRITTEN * sum(len(part.text) for part in texts):
+    if fixed and sum(len(part.text) for part in fixed) > _TYPEWRITTEN * sum(len(part.text) for part in texts):
         lines = [" ".join(word.text.strip() for word in line.words) for part in fixed for line in part.lines]
         if sum(len(_SYNTAX.findall(line)) for line in lines) < _SYNTAX_PER_LINE * len(lines):
             return
@@ -77,7 +83,7 @@ def _is_near(before: Part, after: Part) -> bool:
     return (
         shared_height(before.rect, after.rect) > -_WIDEST_GAP * em
         and after.rect.bottom > before.rect.top
-        and abs(before.style.size - em) < 0.1 * em
+        and abs(before.style.size - em) < SAME_SIZE * em
     )
 
 

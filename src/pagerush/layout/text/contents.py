@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from pagerush.document.page_numbers import is_page_number
 from pagerush.layout.parts import Part
+from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line
-from pagerush.layout.text.spelling import plain
+from pagerush.layout.text.typography import WIDE_GAP
 
-_PAGE_NUMBER = re.compile(r"[0-9]{1,4}|[ivxlc]{1,6}|[A-Z0-9]{1,2}-[0-9]{1,3}")
-_LEADER = re.compile(r"(?:[.·_] ?){4}\S{1,6}$|…{2} ?\S{1,6}$")
+_LEADER = re.compile(rf"(?:{markers.LEADER.pattern}) ?\S{{1,6}}$")
 _LEAST_ENTRIES = 3
-_GAP = 1.5  # ems before a page number that has no leader
 _MOST_BETWEEN = 3  # lines without a page number between two entries: a long title, or the name of a part
 
 
@@ -47,11 +47,9 @@ def _as_one(entries: Sequence[Part]) -> Part:
 
 
 def _is_entry(line: Line) -> bool:
-    last = line.words[-1]
-    if not (last.text.rstrip()[-1:].isdigit() or last.text.rstrip()[-1:] in "ivxlc"):
+    """It ends in a page number, after a leader or a wide gap."""
+    text, last = line.text, line.words[-1]
+    if not (text[-1:].isdigit() or text[-1:] in "ivxl"):
         return False
-    apart = len(line.words) > 1 and last.box.left - line.words[-2].box.right > _GAP * line.size
-    text = plain(line)
-    return bool(_LEADER.search(text[-24:]) or (apart and _PAGE_NUMBER.fullmatch(last.text.strip()))) and any(
-        map(str.isalpha, text)
-    )
+    apart = len(line.words) > 1 and last.box.left - line.words[-2].box.right > WIDE_GAP * line.size
+    return bool((apart and is_page_number(last.text)) or _LEADER.search(text[-24:])) and any(map(str.isalpha, text))

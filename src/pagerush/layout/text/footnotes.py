@@ -7,8 +7,8 @@ from operator import itemgetter
 from pagerush.document.geometry import Rect, shared_width, union
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
+from pagerush.layout.text.typography import SMALLER
 
-_SMALLER = 0.94  # than the body: 10 points under 11
 _RULE_REACH = 2.0  # ems
 _MOST_PARTS = 1000  # from the foot of the page, each of which is compared with the others
 
@@ -19,7 +19,7 @@ def mark_footnotes(
     """`over_limit` is told where notes may have been left as text."""
 
     def is_small(part: Part) -> bool:
-        return part.label == "text" and part.style.size < _SMALLER * em and part.rect.bottom >= height / 2
+        return part.label == "text" and part.style.size < SMALLER * em and part.rect.bottom >= height / 2
 
     upwards, rules = sorted(parts, key=lambda part: -part.rect.bottom), sorted(rules, key=itemgetter(3))
     if rest := [part.rect for part in upwards[_MOST_PARTS:] if is_small(part) and _is_marked(part)]:

@@ -1,4 +1,4 @@
-"""The page's body type, the headings that stand out from it, and its title."""
+"""The page's body type, the headings that stand out from it, and its title. `structure.headings` sets their levels."""
 
 import re
 from collections import Counter
@@ -6,31 +6,20 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from pagerush.document.blocks import heading_level
 from pagerush.document.geometry import shared_height, shared_width
 from pagerush.document.layer import Word
 from pagerush.layout.parts import Part, Style, style_of
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import pieces_of
-from pagerush.layout.text.prominence import (
-    ENOUGH,
-    LARGER,
-    MUCH_LARGER,
-    SMALLER,
-    could_be_heading,
-    is_flush,
-    is_running_text,
-    prominence,
-)
-from pagerush.layout.text.tagged import element_of, tagged_level
+from pagerush.layout.text.prominence import ENOUGH, could_be_heading, is_flush, is_running_text, prominence
+from pagerush.layout.text.tagged import element_of, is_tagged_heading
+from pagerush.layout.text.typography import DISPLAY, LARGER, SCRIPT_SIZE
+from pagerush.layout.text.wording import BEFORE_TITLE
 from pagerush.pages.source import Page
 
 # Footnotes can outweigh the body of their page, so a larger size is the body if it has this much text.
 _BODY_SHARE, _BODY_CHARACTERS = 0.3, 200
-_SAMPLE_LINES = 8  # of each paragraph
-_CLOSING_WORDS = 4
 _NAME_WORDS = 3
-_BEFORE_TITLE = 2  # headings, such as a journal's name
 _AFFILIATION = re.compile(r"\b(?:Universi|Institut|College|Department|Laborator)|\S@\S")
 
 
@@ -44,9 +33,7 @@ def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
         most = max(amounts.values())
         enough = min(most, max(_BODY_SHARE * most, _BODY_CHARACTERS))
         size = max(size for size, amount in amounts.items() if amount >= enough)
-        return style_of(
-            [line for part in prose if round(part.style.size) == size for line in part.lines[:_SAMPLE_LINES]]
-        )
+        return style_of([line for part in prose if round(part.style.size) == size for line in part.lines])
     # A line or two of prose between listings are still the body.
     others = (
         ("picture", "code") if any(part.label == "text" and part.text.endswith(":") for part in parts) else ("picture",)
@@ -68,17 +55,17 @@ def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
             if part in candidates and _is_byline(part, under, body)
         }
         candidates = {part for part in candidates if round(part.rect.top) not in bylines}
-    tagged = {part for part in candidates if tagged_level(part.lines)}
+    tagged = {part for part in candidates if is_tagged_heading(part.lines)}
     marked: list[Part] = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
-        if part in candidates and not (marked and _is_closing(marked[-1])):
+        # A line after a comma goes on with a sentence, as a signature does.
+        if part in candidates and not (marked and marked[-1].label == "text" and marked[-1].text.endswith(",")):
             # Where the author tagged headings, what was not tagged needs more to be one.
             by_tags = ENOUGH if part in tagged else -1 if tagged and element_of(part.lines[0]) else 0
             if prominence(part, following, body, page) + by_tags >= ENOUGH:
                 if marked and _is_number_of(marked[-1], part):
                     part = Part.of(marked.pop().lines + part.lines)
-                by_number = heading_level(part.text) if markers.SECTION_NUMBER.match(part.text) else None
-                part.label, part.level = "section_header", by_number or tagged_level(part.lines) or 1
+                part.label = "section_header"
         marked.append(part)
     if page.number == 1:
         _mark_title([part for part in marked if part.label == "section_header"], body)
@@ -86,11 +73,11 @@ def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
 
 
 def _mark_title(headings: Sequence[Part], body: Style) -> None:
-    if title := max(headings[: _BEFORE_TITLE + 1], key=lambda part: part.style.size, default=None):
+    if title := max(headings[: BEFORE_TITLE + 1], key=lambda part: part.style.size, default=None):
         others = max((part.style.size for part in headings if part is not title), default=body.size)
-        stands_out = title.style.size > max(LARGER * others, MUCH_LARGER * body.size)
+        stands_out = title.style.size > max(LARGER * others, DISPLAY * body.size)
         if stands_out and not markers.SECTION_NUMBER.match(title.text):
-            title.label, title.level = "title", None
+            title.label = "title"
 
 
 def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
@@ -105,18 +92,8 @@ def _is_byline(part: Part, under: Part, body: Style) -> bool:
     """Names straight over an affiliation. Whatever is level with them names another author."""
     words = part.text.split()
     are_names = len(words) > 1 and not part.style.capitals and all(word[0].isupper() or word == "and" for word in words)
-    is_close = 0 < under.rect.top - part.rect.bottom < part.style.size < MUCH_LARGER * body.size
+    is_close = 0 < under.rect.top - part.rect.bottom < part.style.size < DISPLAY * body.size
     return are_names and is_close and not under.is_prose and bool(_AFFILIATION.search(under.text))
-
-
-def _is_closing(part: Part) -> bool:
-    """Such as "Yours sincerely,", under which bold type is a signature."""
-    return (
-        part.label == "text"
-        and len(part.lines) == 1
-        and part.text.endswith(",")
-        and part.text.count(" ") < _CLOSING_WORDS
-    )
 
 
 def _is_number_of(number: Part, heading: Part) -> bool:
@@ -124,6 +101,6 @@ def _is_number_of(number: Part, heading: Part) -> bool:
     return (
         number.label == "text"
         and bool(markers.SECTION_NUMBER.fullmatch(number.text))
-        and number.style.size > SMALLER * em
+        and number.style.size > SCRIPT_SIZE * em
         and min(shared_width(number.rect, heading.rect), shared_height(number.rect, heading.rect)) > -2 * em
     )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from pagerush.document.geometry import shared_width
+from pagerush.document.scripts import is_right_to_left
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
-from pagerush.layout.text.spelling import is_right_to_left
+from pagerush.layout.text.typography import INDENT
 
 _INITIAL = re.compile(r"[A-Z]\. ")
-_INDENT = 0.7  # ems: numbers that are set flush right differ by a digit, which is less
 
 
 def mark_items(parts: Sequence[Part]) -> None:
@@ -24,9 +24,9 @@ def mark_items(parts: Sequence[Part]) -> None:
             indents.clear()
             continue
         first = part.lines[0]
-        indent = -first.right if is_right_to_left(part.words) else first.left
+        indent = -first.right if is_right_to_left(part.text) else first.left
         if indents and previous and abs(first.baseline - previous.lines[0].baseline) < first.size / 2:
-            part.level = previous.level  # tick boxes in a row
+            part.depth = previous.depth  # tick boxes in a row
             continue
         if (
             previous
@@ -37,17 +37,17 @@ def mark_items(parts: Sequence[Part]) -> None:
             )
         ):
             indents = [indent]  # in a new column
-        while indents and indent < indents[-1] - _INDENT * first.size:
+        while indents and indent < indents[-1] - INDENT * first.size:
             indents.pop()
-        if not indents or indent > indents[-1] + _INDENT * first.size:
+        if not indents or indent > indents[-1] + INDENT * first.size:
             indents.append(indent)
-        part.level, previous = len(indents) - 1, part
+        part.depth, previous = len(indents) - 1, part
 
 
 def _is_item(part: Part, initials: set[str]) -> bool:
     if _INITIAL.match(part.text):  # "W. Smith" is an item only beside "V." or "X."
         return not initials.isdisjoint(chr(ord(part.text[0]) + step) for step in (-1, 1))
-    text = part.lines[0].words[-1].text + part.text if is_right_to_left(part.words) else part.text
+    text = part.lines[0].words[-1].text + part.text if is_right_to_left(part.text) else part.text
     if bullet := markers.BULLET.match(text):
         return len(text) > bullet.end()
     number = markers.ENUMERATOR.match(text)

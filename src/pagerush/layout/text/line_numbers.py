@@ -1,6 +1,5 @@
 """The numbers down the margin of a manuscript, a bill or a pleading. The proof is that they count its lines."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -9,19 +8,19 @@ from statistics import median
 from pagerush.document.content import LeftOut
 from pagerush.document.geometry import union, whole_pixels
 from pagerush.document.layer import Word
+from pagerush.layout.text.lines import Line, lines_of
+from pagerush.layout.text.typography import EDGE, SMALLER
 from pagerush.pages.source import Page
 
 _LEAST = 5
 _STEPS = (1, 5, 10)
 _MARGIN = 0.25  # of the page's width
-_EDGE = 0.07  # of its height, where a running header may begin over the numbers
 _CONTINUING = 0.3  # of the lines: in prose most begin in lower case, and in a numbered list or a table few do
 _WRAPPED, _WRAPPED_BESIDE_SMALL = 0.9, 0.6  # of those that do: the line before had no room for their first word
 _PROSE_WORDS = 6
 _FULL_PAGE = 18  # lines: a pleading has 28, and a transcript 25
 _PRINTED = 0.75  # of the lines that are counted; the others are blank
 _SOME = 0.1  # of the lines
-_SMALLER = 0.92  # than the size of the text
 _SPACE = 0.5  # ems: a word space is narrower
 
 
@@ -29,6 +28,8 @@ def split_line_numbers(words: list[Word], page: Page) -> tuple[list[Word], list[
     """The other words, and an entry for each column of line numbers."""
     width = page.image.width
     numbers = [word for word in words if len(word.text) < 8 and word.text.strip().isdecimal()]
+    if len(numbers) < _LEAST:
+        return words, []
     columns = [
         column
         for side in (
@@ -39,9 +40,15 @@ def split_line_numbers(words: list[Word], page: Page) -> tuple[list[Word], list[
     ]
     if not columns:
         return words, []
-    by_baseline = sorted(words, key=lambda word: word.baseline)
-    columns = [each for each in columns if _counts_lines(each, by_baseline) and _numbers_prose(each, by_baseline)]
-    columns = [each for each in columns if _lies_in_margin(each, words, page)]
+    lines = lines_of(words)
+    places = {id(word): place for place, line in enumerate(lines) for word in line.words}
+    columns = [
+        column
+        for column in columns
+        if _counts_lines(column, places[id(column[-1])] - places[id(column[0])] + 1)
+        and _numbers_prose(column, [lines[places[id(number)]] for number in column])
+        and _lies_in_margin(column, words, page)
+    ]
     dropped = {id(word) for column in columns for word in column}
     listed = [
         LeftOut("line_number", " ".join(w.text.strip() for w in column), whole_pixels(union(w.box for w in column)))
@@ -68,7 +75,7 @@ def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
 def _lies_in_margin(column: Sequence[Word], words: Sequence[Word], page: Page) -> bool:
     """Unlike a list's or a table's numbers, which have a title or a header over them, or rules between them."""
     left, top, right, bottom = union(word.box for word in column)
-    edge = _EDGE * page.image.height
+    edge = EDGE * page.image.height  # where a running header may begin over the numbers
     across = (
         w for w in words if w.box.left < right and left < w.box.right and edge < w.baseline < page.image.height - edge
     )
@@ -76,23 +83,17 @@ def _lies_in_margin(column: Sequence[Word], words: Sequence[Word], page: Page) -
     return 2 * rules < len(column) and all(word.text.strip().isdecimal() for word in across)
 
 
-def _counts_lines(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
+def _counts_lines(column: Sequence[Word], rows: int) -> bool:
     """Whether they lie as many lines apart as they differ, unlike doses of 5, 10 and 15 mg on one line each."""
-    em = column[0].size
-    levels = [word.baseline for word in by_baseline if column[0].baseline <= word.baseline <= column[-1].baseline]
-    rows = 1 + sum(lower - upper > _SPACE * em for upper, lower in pairwise(levels))
     step = median(int(lower.text) - int(upper.text) for upper, lower in pairwise(column))
     return step == 1 or rows > _PRINTED * step * (len(column) - 1)
 
 
-def _numbers_prose(column: Sequence[Word], by_baseline: Sequence[Word]) -> bool:
+def _numbers_prose(column: Sequence[Word], lines: Sequence[Line]) -> bool:
     """Whether they stand outside lines of running text."""
     rows, near = [], 0
-    for number in column:
-        first = bisect_left(by_baseline, number.baseline - 0.6 * number.size, key=lambda word: word.baseline)
-        last = bisect_right(by_baseline, number.baseline + 0.6 * number.size, key=lambda word: word.baseline)
-        row = sorted(by_baseline[first : min(last, first + 100)], key=lambda word: word.box.left)
-        if len(row) > 1:
+    for number, line in zip(column, lines, strict=True):
+        if len(row := line.words) > 1:
             rows.append([word for word in row if word is not number] if number in (row[0], row[-1]) else [])
             before, after = row[:2] if number is row[0] else row[-2:]
             near += after.box.left - before.box.right < _SPACE * number.size
@@ -122,7 +123,7 @@ def _least_wrapped(column: Sequence[Word], prose: Sequence[Sequence[Word]]) -> f
     """Less will do for numbers in small type, and none for those that fill a page or skip lines."""
     if len(prose) >= _FULL_PAGE or int(column[1].text) - int(column[0].text) > 1:
         return -1
-    return _WRAPPED_BESIDE_SMALL if column[0].size < _SMALLER * prose[0][0].size else _WRAPPED
+    return _WRAPPED_BESIDE_SMALL if column[0].size < SMALLER * prose[0][0].size else _WRAPPED
 
 
 def _numbers_paper(column: Sequence[Word], rows: Sequence[Sequence[Word]]) -> bool:

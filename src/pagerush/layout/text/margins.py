@@ -13,18 +13,14 @@ from pagerush.document.page_numbers import NUMERAL, is_page_number
 from pagerush.layout.parts import Part
 from pagerush.layout.shown import usual_size
 from pagerush.layout.text.lines import Line, pieces_of, rows_of
-from pagerush.layout.text.spelling import plain
 from pagerush.layout.text.tagged import is_tagged
+from pagerush.layout.text.typography import EDGE, MARGIN
 from pagerush.pages.source import Page
 
-# Parts of the page's height, from either edge.
-_EDGE = 0.085  # outside the text of nearly any page
-_MARGIN = 0.15
-_DEEP_MARGIN = 0.25  # for a number alone: a small page may be printed on a large sheet
-
+_DEEP_MARGIN = 0.25  # of the page's height, for a number alone: a small page may be printed on a large sheet
 _ROWS = 4  # from each edge
+_TITLE = 1.3  # times the size of the text. A page number at 9 points on 7 is less.
 _CLEAR = 0.7  # ems of white between the margin's line and the text, which is more than between lines
-_DISPLAY = 1.3  # larger type is a title
 
 _WITH_PAGE_NUMBER = re.compile(rf"^{NUMERAL} ?\| | [|•·] ?{NUMERAL}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
 _TWO_NOTES = re.compile(r"[0-9]{1,3}\s[^\d\t][^\t]+\t[0-9]{1,3}\s[^\d\t][^\t]+")  # a footnote in each column
@@ -50,15 +46,16 @@ def split_margins(
     lines: Sequence[Line], page: Page, solids: Sequence[Rect]
 ) -> tuple[list[Part], list[Line], list[Part]]:
     """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
-    sizes = sorted(line.size for line in lines for _ in line.words)
+    sizes = sorted([line.size for line in lines for _ in line.words])
     # Where a table fills the page, the other lines are only those of the margins.
     em = max(sizes[len(sizes) // 2] if sizes else 0, usual_size(page.words) if solids else 0)
     shared = *page.image.size, em
-    headers = set(_found(rows_of(lines), _Margin("page_header", *shared), solids))
-    rest = [line for line in lines if line not in headers]
-    footers = set(_found(rows_of(rest)[::-1], _Margin("page_footer", *shared), solids))
-    above, below = ([line for line in lines if line in own] for own in (headers, footers))
-    return _parts(above, "page_header"), [line for line in rest if line not in footers], _parts(below, "page_footer")
+    rows = rows_of(lines)
+    headers = _found(rows, _Margin("page_header", *shared), solids)
+    rows[:_ROWS] = [own for row in rows[:_ROWS] if (own := [line for line in row if line not in headers])]
+    footers = _found(rows[::-1], _Margin("page_footer", *shared), solids)
+    taken = {*headers, *footers}
+    return _parts(headers, "page_header"), [line for line in lines if line not in taken], _parts(footers, "page_footer")
 
 
 def _parts(lines: Sequence[Line], label: Label) -> list[Part]:
@@ -68,9 +65,9 @@ def _parts(lines: Sequence[Line], label: Label) -> list[Part]:
 def _apart(line: Line) -> list[Line]:
     """A number that a wide gap sets off at either end is a block of its own."""
     first, *rest = pieces_of(line.words)
-    if rest and is_page_number(plain(first)):
+    if rest and is_page_number(first.text):
         return [first, Line.joined(rest)]
-    return [Line.joined([first, *rest[:-1]]), rest[-1]] if rest and is_page_number(plain(rest[-1])) else [line]
+    return [Line.joined([first, *rest[:-1]]), rest[-1]] if rest and is_page_number(rest[-1].text) else [line]
 
 
 def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> list[Line]:
@@ -88,11 +85,11 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> l
         adjoins = index == 1 or any(line in found for line in rows[index - 1])
         outermost = index == 0 or (outer - previous < 1.5 * row[0].size and adjoins)
         in_column = index + 1 < len(rows) and _ends_in_number(row) and _ends_in_number(rows[index + 1])  # contents
-        whole, previous = Line.joined(row), inner
-        if any(line.size > _DISPLAY * margin.em for line in row):
+        previous = inner
+        if any(line.size > _TITLE * margin.em for line in row):
             found += [line for line in row if is_tagged([line], "Artifact")]
-        elif inner > _MARGIN * margin.height:
-            found += row if index == 0 and clear and is_page_number(plain(whole)) else []
+        elif inner > MARGIN * margin.height:
+            found += row if index == 0 and clear and is_page_number(Line.joined(row).text) else []
         elif clear and outermost and not in_column and _has_page_number(row, margin):
             found += row
         else:
@@ -105,7 +102,7 @@ def _stands_alone(row: list[Line], nearest: Line, margin: _Margin) -> bool:
     line = row[0]
     centred = abs(line.left + line.right - margin.width) < 2 * line.size
     apart = line.top - nearest.bottom > 2 * line.size
-    return len(row) == 1 and centred and apart and line.size < _DISPLAY * margin.em and plain(line).isdecimal()
+    return len(row) == 1 and centred and apart and line.size < _TITLE * margin.em and line.text.isdecimal()
 
 
 def _ends_in_number(row: list[Line]) -> bool:
@@ -118,7 +115,7 @@ def _ends_in_number(row: list[Line]) -> bool:
 
 
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
-    texts = [plain(piece) for line in row[:5] for piece in pieces_of(line.words)]
+    texts = [piece.text for line in row[:5] for piece in pieces_of(line.words)]
     if margin.label == "page_footer" and _TWO_NOTES.fullmatch("\t".join(texts)):
         return False
     if len(texts) > len(row) and len(pieces_of(row[0].words)) > 1:
@@ -127,7 +124,7 @@ def _has_page_number(row: list[Line], margin: _Margin) -> bool:
         return True
     # A number set off at either end of a line, in type too modest for a numbered heading.
     words = Line.joined(row).words
-    if len(words) < 2 or margin.depths(row[0].rect)[1] > _EDGE * margin.height or words[-1].text.rstrip().endswith("."):
+    if len(words) < 2 or margin.depths(row[0].rect)[1] > EDGE * margin.height or words[-1].text.rstrip().endswith("."):
         return False
     return any(
         is_page_number(number.text)

@@ -25,16 +25,24 @@ CAPTION = re.compile(
     re.IGNORECASE,
 )
 CREDIT = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|kaynak|자료|출처|来源|出典) ?[:：]", re.IGNORECASE)
+LEADER = re.compile(r"(?:[.·_] ?){4}|……|… ?(?=\S{1,6}$)")  # the dots between an entry and its page number
 TYPED_RULE = re.compile(r"[ .·…\-–—_=~]{9,}")
-SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)\]]*[0-9,]{0,5}$")
+_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)\]]*[0-9,]{0,5}$")
+_MARKER = re.compile(
+    "|".join(
+        [*(each.pattern for each in (TICK, BULLET, ENUMERATOR, SECTION_NUMBER, NOTE_MARK)), f"(?i:{CAPTION.pattern})"]
+    )
+)
+
+
+def ends_sentence(text: str) -> bool:
+    """A quotation mark, a bracket or a note's number may follow its stop."""
+    return bool(_SENTENCE_END.search(text[-12:]))
 
 
 def is_marker(text: str) -> bool:
     """Whether the text is nothing but the label of what follows it on the line."""
-    patterns = (TICK, BULLET, ENUMERATOR, SECTION_NUMBER, NOTE_MARK, CAPTION)
-    return any(pattern.fullmatch(text) or pattern.fullmatch(text.rstrip(".:")) for pattern in patterns) or (
-        len(text) == 1 and text.isupper()
-    )
+    return bool(_MARKER.fullmatch(text) or _MARKER.fullmatch(text.rstrip(".:"))) or (len(text) == 1 and text.isupper())
 
 
 def is_caption(text: str) -> bool:

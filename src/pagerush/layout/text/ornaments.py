@@ -8,12 +8,12 @@ from pagerush.document.layer import Graphics, Word
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import DROP_CAP, Line
 from pagerush.layout.text.spelling import is_right_to_left
+from pagerush.layout.text.typography import MOST_COMPARED
 
 # In ems.
 _LEAST_BULLET, _LARGEST_BULLET = 0.15, 0.55  # the keys of a chart's legend are larger
 _BULLET_REACH = 2.5
 _CAP_REACH = 1.2
-_MOST = 500  # of either on a page, and of the lines beside one
 
 
 def with_drop_caps(pieces: list[Line]) -> list[Line]:
@@ -21,7 +21,7 @@ def with_drop_caps(pieces: list[Line]) -> list[Line]:
     letters = [piece for piece in pieces if len(piece.words) == 1 and _is_initial(piece.words[0].text)]
     by_baseline = sorted(pieces, key=lambda piece: piece.baseline) if letters else []
     used = set()
-    for cap in sorted(letters, key=lambda piece: -piece.size)[:_MOST]:
+    for cap in sorted(letters, key=lambda piece: -piece.size)[:MOST_COMPARED]:
         beside = [
             piece
             for piece in _between(by_baseline, cap.top, cap.baseline + 0.15 * cap.size)
@@ -37,7 +37,8 @@ def with_drop_caps(pieces: list[Line]) -> list[Line]:
                 and len(beside) > 1
                 and first.left > beside[1].left + 0.1 * first.size
             )
-            first.words[0] = word._replace(text=letter + space + word.text, box=Rect(cap.left, *word.box[1:]))
+            word = word._replace(text=letter + space + word.text, box=word.box._replace(left=cap.left))
+            first.set_words([word, *first.words[1:]])
             for piece in beside:
                 piece.left = cap.left
             used.add(cap)
@@ -49,21 +50,20 @@ def add_drawn_bullets(lines: Sequence[Line], graphics: Graphics) -> None:
     if not lines:
         return
     for line in lines:
-        sign, *rest = line.words[:2]
-        if sign.garbled and len(sign.text.strip()) == 1 and rest and _is_sign_before(sign, rest[0]):
-            line.words[0] = sign._replace(text="• ", font=markers.DRAWN_FONT)
+        sign = line.words[0]
+        if sign.garbled and len(sign.text.strip()) == 1 and (rest := line.words[1:]) and _is_sign_before(sign, rest[0]):
+            line.set_words([sign._replace(text="• ", font=markers.DRAWN_FONT), *rest])
     largest = _LARGEST_BULLET * max(line.size for line in lines)
     rects = [*(shape.box for shape in graphics.shapes), *graphics.rules, *graphics.images]
-    dots = [rect for rect in rects if 0 < rect.height < largest and 0.7 < rect.width / rect.height < 1.4]
-    by_baseline = sorted(lines, key=lambda line: line.baseline)
-    for dot in dots[:_MOST]:
+    dots = [rect for rect in rects if 0 < rect.bottom - rect.top < largest and 0.7 < rect.width / rect.height < 1.4]
+    by_baseline = sorted(lines, key=lambda line: line.baseline) if dots else []
+    for dot in dots[:MOST_COMPARED]:
         middle = (dot.top + dot.bottom) / 2
         for line in _between(by_baseline, middle, middle + largest):
             if _is_bullet(dot, line):
                 box = Rect(dot.left, line.top, dot.right, line.bottom)
                 bullet = Word("• ", dot.left, middle, box, markers.DRAWN_FONT, line.size, baseline=line.baseline)
-                line.words.insert(0 if dot.left < line.left else len(line.words), bullet)
-                line.left, line.right = min(line.left, dot.left), max(line.right, dot.right)
+                line.set_words([bullet, *line.words])
 
 
 def _is_bullet(dot: Rect, line: Line) -> bool:
@@ -89,4 +89,6 @@ def _is_initial(text: str) -> bool:
 
 def _between(by_baseline: Sequence[Line], top: float, bottom: float) -> Sequence[Line]:
     first = bisect_left(by_baseline, top, key=lambda line: line.baseline)
-    return by_baseline[first : min(bisect_right(by_baseline, bottom, key=lambda line: line.baseline), first + _MOST)]
+    return by_baseline[
+        first : min(bisect_right(by_baseline, bottom, key=lambda line: line.baseline), first + MOST_COMPARED)
+    ]

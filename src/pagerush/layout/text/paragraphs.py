@@ -3,26 +3,27 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Literal
 
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.hyphens import HYPHENS
 from pagerush.layout.text.lines import Line
-from pagerush.layout.text.wrapping import Row, measured, pitch_of, runs_on, same_size, wraps
+from pagerush.layout.text.typography import INDENT, SCRIPT_SIZE, SENTENCE, WIDE_GAP
+from pagerush.layout.text.wrapping import Row, measured, same_size
 
 # In ems.
 _EXTRA_SPACE = 0.25  # more than the usual pitch: three points between paragraphs of 11
 _LOOSEST_GUESS = 1.6  # the pitch of a paragraph, where the page has no wrapped lines of that size to go by
-_INDENT, _DEEPEST_INDENT = 0.6, 4
-_SLACK = 1.5  # by which the next word must have fitted, since ragged setting also evens out its lines
-_ADDRESS_WIDTH = 24  # of a line of an address or of verse
+_DEEPEST_INDENT = 4
 _WINDOW = 4  # lines on either side, which show where the margins are
 
 _OPEN_END = re.compile(
     r"(?:\b(?:an?|and|at|by|for|from|in|of|on|or|the|to|with)|[&/]|\w[-\u00ad\u2010])$", re.IGNORECASE
 )
+_WORD = re.compile(r"[a-z]{2,} [a-z]")
+_BULLET_SIGN = re.compile(rf"{markers.TICK.pattern}|(?![-–—*o])(?:{markers.BULLET.pattern})")
+_TYPED_RULE = re.compile(r"[ .·\-–—_=*~]{9,}")
 _CONTACT = re.compile(r"\S+@\S|www\.|https?:|[+(][0-9]|\w+: |--$")
 
 _Break = Literal["none", "line", "paragraph"]
@@ -38,9 +39,9 @@ def _usual_pitches(columns: Sequence[list[Row]]) -> dict[int, float]:
     """For each size of type, the distance between lines where a sentence runs on."""
     found: defaultdict[int, list[float]] = defaultdict(list)
     for rows in columns:
-        for upper, lower in pairwise(rows):
-            if same_size(upper, lower) and wraps(upper, lower):
-                found[round(lower.line.size)].append(pitch_of(upper, lower))
+        for row in rows:
+            if row.wraps:
+                found[round(row.line.size)].append(row.pitch)
     return {size: sorted(pitches)[len(pitches) // 2] for size, pitches in found.items()}
 
 
@@ -63,14 +64,17 @@ def _break_before(index: int, rows: list[Row], start: int, pitches: dict[int, fl
     if _always_apart(upper, lower) or _spaced_apart(index, rows, start, pitches) or _ends_element(first, upper, lower):
         return "paragraph"
     em = lower.line.size
-    window = [row for row in rows[max(0, index - _WINDOW) : index + _WINDOW] if same_size(row, lower)]
+    window = rows[max(0, index - _WINDOW) : index + _WINDOW]
     centred = abs(upper.start + upper.end - lower.start - lower.end) < em < abs(upper.start - lower.start) * 2
-    room = max(row.end for row in window) - upper.end
-    short = room * (1 + centred) > lower.first_word + _SLACK * em and not _is_hyphenated(upper)
-    finished = bool(markers.SENTENCE_END.search(upper.text)) or upper.text.endswith(":")
+    room = max([row.end for row in window if row.line.size == em or same_size(row, lower)]) - upper.end
+    # The next word must have fitted with room to spare, since ragged setting also evens out its lines.
+    short = room * (1 + centred) > lower.first_word + WIDE_GAP * em and not _is_hyphenated(upper)
+    if lower.runs_on and not short and _WORD.match(lower.text):
+        return "none"  # as most lines are: it begins with two words, and so with no bullet, number or caption
+    finished = markers.ends_sentence(upper.text) or upper.text.endswith(":")
     if _starts_item(first, upper, lower, short or finished) or ((short or finished) and markers.is_caption(lower.text)):
         return "paragraph"
-    if short or not runs_on(upper, lower):
+    if short or not lower.runs_on:
         if _changes_type(upper, lower, index - start, short, finished):
             return "paragraph"
         if not centred and _is_indented(index, rows, start, short, finished):
@@ -78,21 +82,17 @@ def _break_before(index: int, rows: list[Row], start: int, pitches: dict[int, fl
     if upper.text[0] == lower.text[0] == ">":  # quoted in an e-mail
         return "line"
     # A long line that stops short in the middle of a sentence has met a figure or a box.
-    if short and not (
-        lower.text[0].islower() and not finished and upper.line.width > min(2 * room, _ADDRESS_WIDTH * em)
-    ):
+    if short and not (lower.text[0].islower() and not finished and upper.line.width > min(2 * room, SENTENCE * em)):
         return "paragraph" if finished and not centred else "line"
     return "none"
 
 
 def _always_apart(upper: Row, lower: Row) -> bool:
-    is_bulleted = markers.TICK.match(lower.text) or (markers.BULLET.match(lower.text) and lower.text[0] not in "-–—*o")
     return (
-        bool(is_bulleted)
-        or not same_size(upper, lower)
+        not lower.same_size
+        or bool(_BULLET_SIGN.match(lower.text))
         or upper.line.words[-1].font == markers.FIELD_FONT
-        or _is_ornament(upper)
-        or _is_ornament(lower)
+        or bool(_TYPED_RULE.fullmatch(upper.text) or _TYPED_RULE.fullmatch(lower.text))
     )
 
 
@@ -101,29 +101,26 @@ def _is_indented(index: int, rows: list[Row], start: int, short: bool, finished:
     upper, lower, em = rows[index - 1], rows[index], rows[index].line.size
     step = (lower.start - upper.start) / em
     flush_right = abs(lower.end - upper.end) < 0.2 * em and abs(step) > _DEEPEST_INDENT
-    if abs(step) <= _INDENT or flush_right:
+    if abs(step) <= INDENT or flush_right:
         return False
     if index - start > 1 or short:
         return True
     # After one full line: either that hangs, or it ends a paragraph and this begins the next.
-    returns = index + 1 < len(rows) and abs(rows[index + 1].start - upper.start) < _INDENT * em
-    return step > 0 and finished and returns and upper.hang == upper.start and runs_on(lower, rows[index + 1])
+    returns = index + 1 < len(rows) and abs(rows[index + 1].start - upper.start) < INDENT * em
+    return step > 0 and finished and returns and upper.hang == upper.start and rows[index + 1].runs_on
 
 
 def _spaced_apart(index: int, rows: list[Row], start: int, pitches: dict[int, float]) -> bool:
-    upper, lower = rows[index - 1], rows[index]
-    pitch = pitch_of(upper, lower)
-    around = [(rows[n - 1], rows[n]) for n in (index - 1, index + 1) if 0 < n < len(rows)]
-    local = [pitch_of(*pair) for pair in around if same_size(*pair)]
-    if runs_on(upper, lower):  # a tall symbol can push a line down
-        return pitch > min(local, default=pitch) + 3 * _EXTRA_SPACE
+    upper, lower, following = rows[index - 1], rows[index], rows[index + 1 : index + 2]
+    if lower.runs_on:  # a tall symbol can push a line down
+        return any(row.same_size and lower.pitch > row.pitch + 3 * _EXTRA_SPACE for row in (upper, *following))
     if index - start > 1:
-        return pitch > pitch_of(rows[index - 2], upper) + _EXTRA_SPACE
-    if around and around[-1][0] is lower and same_size(*around[-1]) and wraps(*around[-1]):
-        return pitch > local[-1] + _EXTRA_SPACE
+        return lower.pitch > upper.pitch + _EXTRA_SPACE
+    if following and following[0].wraps:
+        return lower.pitch > following[0].pitch + _EXTRA_SPACE
     if upper.element and upper.element == lower.element:
         return False
-    return pitch > pitches.get(round(lower.line.size), _LOOSEST_GUESS - _EXTRA_SPACE) + _EXTRA_SPACE
+    return lower.pitch > pitches.get(round(lower.line.size), _LOOSEST_GUESS - _EXTRA_SPACE) + _EXTRA_SPACE
 
 
 def _starts_item(first: Row, upper: Row, lower: Row, after_end: bool) -> bool:
@@ -131,26 +128,21 @@ def _starts_item(first: Row, upper: Row, lower: Row, after_end: bool) -> bool:
     em = lower.line.size
     in_list = first.hang > first.start and lower.start < first.hang - 0.3 * em
     if markers.BULLET.match(lower.text) or markers.ENUMERATOR.match(lower.text):
-        hanging = upper is first or abs(upper.start - lower.start) > _INDENT * em
-        if upper is first and markers.ENUMERATOR.match(first.text) and abs(first.start - lower.start) < _INDENT * em:
+        hanging = upper is first or abs(upper.start - lower.start) > INDENT * em
+        if upper is first and markers.ENUMERATOR.match(first.text) and abs(first.start - lower.start) < INDENT * em:
             return True
         return after_end or (in_list and hanging) or bool(re.search(r"[;,](?: and| or)?$", upper.text) and in_list)
     if markers.NOTE_MARK.match(lower.text) and markers.NOTE_MARK.match(first.text):
-        raised = lower.line.words[0].size < 0.88 * em
+        raised = lower.line.words[0].size < SCRIPT_SIZE * em
         return raised or (in_list and after_end)
     return False
 
 
 def _ends_element(first: Row, upper: Row, lower: Row) -> bool:
     """By its tags, which some programs give to each line apart."""
-    if not upper.element or not lower.element or upper.element == lower.element or runs_on(upper, lower):
+    if not upper.element or not lower.element or upper.element == lower.element or lower.runs_on:
         return False
-    return (upper is not first and upper.element == first.element) or bool(markers.SENTENCE_END.search(upper.text))
-
-
-def _is_ornament(row: Row) -> bool:
-    """A rule that is typed."""
-    return len(row.text) > 8 and not row.text.strip(" .·-–—_=*~")
+    return (upper is not first and upper.element == first.element) or markers.ends_sentence(upper.text)
 
 
 def _changes_type(above: Row, below: Row, lines: int, short: bool, finished: bool) -> bool:
@@ -182,4 +174,4 @@ def _is_set_by_line(rows: list[Row], has_short_line: bool) -> bool:
 
 def _is_entry(row: Row) -> bool:
     is_fresh = row.text[0].isupper() or row.text[0].isdigit() or _CONTACT.match(row.text)
-    return bool(is_fresh) and row.line.width < _ADDRESS_WIDTH * row.line.size
+    return bool(is_fresh) and row.line.width < SENTENCE * row.line.size

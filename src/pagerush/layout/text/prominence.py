@@ -1,77 +1,59 @@
 """How much a short paragraph looks like a heading, in points. Bold type alone is just enough, and italic is half."""
 
-import re
 from collections.abc import Sequence
 
 from pagerush.document.geometry import Rect, shared_width
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.text import markers
+from pagerush.layout.text.typography import DISPLAY, INDENT, LARGER, MOST_COMPARED, SCRIPT_SIZE
+from pagerush.layout.text.wording import LONGEST_HEADING, is_stock, key, number_of, reads_as_heading
 from pagerush.pages.source import Page
 
 ENOUGH = 2
-LARGER, MUCH_LARGER, SMALLER = 1.08, 1.28, 0.88  # than the body: 12 on 11 points, 14 on 11, 9 on 11
-
-_MOST_LINES, _MOST_CHARACTERS = 3, 160
+_MOST_LINES = 3
 _SHORT = 30  # ems: a longer sentence is no heading, whatever its type
-_TOP_EDGE = 0.07  # of the page, where modest type is a running header that no other page confirms
+_TOP_EDGE = 0.07  # of the page
 _OTHER_COLOUR = 60  # of 255 in any channel, which is more than two blacks differ by
-_FLUSH = 0.7  # ems: inline code has some padding, and an indent is deeper
-_MOST_RULES = 500
-
-_DIVISION = re.compile(r"(?:chapter|part|section|appendix|annex|article|unit|lesson) (?:[0-9]+|[A-Z]|[IVX]+)\b", re.I)
-_STOCK_HEADING = re.compile(
-    r"(?:[0-9IVX]+\.? )?(?:abstract|(?:table of )?contents|summary|preface|foreword|introduction|methods?|results"
-    r"|discussion|conclusions?|acknowledge?ments?|references|bibliography|index|glossary)",
-    re.IGNORECASE,
-)
-_NOT_A_HEADING = re.compile(
-    r"^[-−–]{2}\w|© ?[0-9]{4}|"
-    r"https?:|www\.|\S@\S|[,;]$|(?:\. ?){4}|^[(“\"].*[)”\"]$|[0-9][.,][0-9]{3}[.,][0-9]{2}$|[$£€] ?[0-9]+[.,][0-9]{2}$"
-)
 
 
 def could_be_heading(part: Part) -> bool:
     if part.label != "text" or not part.flows or len(part.lines) > _MOST_LINES:
         return False
-    text = part.text
-    number = markers.SECTION_NUMBER.match(text)
-    return (
-        len(text) <= _MOST_CHARACTERS
-        and sum(map(str.isalpha, text)) >= max(2, 0.4 * (len(text) - (number.end() if number else 0)))
-        and not (markers.BULLET.match(text) or markers.CREDIT.match(text) or _NOT_A_HEADING.search(text))
-    )
+    if not reads_as_heading(text := part.text) or markers.CREDIT.match(text):
+        return False
+    return sum(map(str.isalpha, text)) >= max(2, 0.4 * len(_without_number(text)))
 
 
 def is_running_text(part: Part) -> bool:
     if part.label != "text" or not part.is_prose or part.style.bold or markers.is_caption(part.text):
         return False
-    return len(part.text) > _MOST_CHARACTERS or part.text.endswith((".", "。"))
+    return len(part.text) > LONGEST_HEADING or part.text.endswith((".", "。"))
 
 
 def prominence(part: Part, following: Part | None, body: Style, page: Page) -> float:
     if following and is_running_text(following):  # a sidebar or an abstract has a body of its own
         body = min(following.style, body, key=lambda style: style.size)
+    # Modest type at the top edge is a running header that no other page confirms.
     in_margin = part.rect.bottom < _TOP_EDGE * page.image.height and part.style.size < LARGER * body.size
     points = _by_type(part, body, page.graphics.rules) + _by_wording(part) + _by_sequel(part, following, body)
-    is_address = len(part.breaks) > 1 and part.style.size < MUCH_LARGER * body.size
+    is_address = len(part.breaks) > 1 and part.style.size < DISPLAY * body.size
     return points - 1.5 * in_margin - is_address - 1.5 * _is_fragment(part, following)
 
 
 def is_flush(part: Part, other: Part) -> bool:
-    return abs(part.rect.left - other.rect.left) < _FLUSH * part.style.size
+    return abs(part.rect.left - other.rect.left) < INDENT * part.style.size
 
 
 def _is_fragment(part: Part, following: Part | None) -> bool:
     """It begins in lower case, and is not the name of a program over the paragraph about it."""
-    number = markers.SECTION_NUMBER.match(part.text)
-    words = part.text[number.end() if number else 0 :].split()
+    words = _without_number(part.text).split()
     is_name = (len(words) == 1 or part.label == "code") and following is not None and is_flush(part, following)
     return bool(words) and words[0][0].islower() and not is_name
 
 
 def _by_type(part: Part, body: Style, rules: Sequence[Rect]) -> float:
     style, scale = part.style, part.style.size / body.size
-    points = 3 if scale >= MUCH_LARGER else 1.5 if scale >= LARGER else -1 if scale < SMALLER else 0
+    points = 3 if scale >= DISPLAY else 1.5 if scale >= LARGER else -1 if scale < SCRIPT_SIZE else 0
     other_font = style.uniform and style.font != body.font and not style.monospace
     if style.bold and not body.bold:
         points += 2
@@ -89,7 +71,7 @@ def _by_wording(part: Part) -> float:
     number = markers.SECTION_NUMBER.match(text)
     if number and "." in number[0].rstrip(".") and not text.endswith(":"):  # which leads into a contract's clauses
         points += 1.5 if len(part.lines) == 1 else 1
-    elif _DIVISION.match(text) or _STOCK_HEADING.fullmatch(text):
+    elif _is_division(text) or is_stock(key(_without_number(text))):
         points += 1
     elif number and (part.style.bold or part.style.italic):
         points += 0.5
@@ -99,18 +81,27 @@ def _by_wording(part: Part) -> float:
 
 
 def _by_sequel(part: Part, following: Part | None, body: Style) -> float:
-    """A heading heads something."""
+    """Points for prose under it, and against the page's end, a like line, or larger type under it."""
     if following is None or following.label == "footnote":
         return -1
     if not following.lines or following.label == "picture":
         return 0
-    numbered = markers.SECTION_NUMBER.match(part.text) or _DIVISION.match(part.text)
+    numbered = markers.SECTION_NUMBER.match(part.text) or _is_division(part.text)
     rival = not numbered and could_be_heading(following) and not following.is_prose
     if rival and following.style._replace(uniform=True) == part.style._replace(uniform=True):
         return -1
-    if not numbered and following.style.size > MUCH_LARGER * part.style.size and could_be_heading(following):
+    if not numbered and following.style.size > DISPLAY * part.style.size and could_be_heading(following):
         return -2.5  # a kicker, over the real heading
-    return 0.5 * (following.is_prose and "@" not in following.text and part.style.size >= SMALLER * body.size)
+    return 0.5 * (following.is_prose and "@" not in following.text and part.style.size >= SCRIPT_SIZE * body.size)
+
+
+def _without_number(text: str) -> str:
+    return text[number.end() :] if (number := markers.SECTION_NUMBER.match(text)) else text
+
+
+def _is_division(text: str) -> bool:
+    """Such as "Chapter 3"."""
+    return (number := number_of(text)) is not None and number.is_named
 
 
 def _is_underlined(part: Part, rules: Sequence[Rect]) -> bool:
@@ -118,7 +109,7 @@ def _is_underlined(part: Part, rules: Sequence[Rect]) -> bool:
     return any(
         0 < rule.top - line.baseline < 0.3 * line.size
         and shared_width(rule, line.rect) > 0.8 * max(line.width, rule.width)
-        for rule in rules[:_MOST_RULES]
+        for rule in rules[:MOST_COMPARED]
     )
 
 

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
 from pagerush.layout.parts import Part
+from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.layout.text.joining import page_lines
-from pagerush.layout.text.lines import ASCENT, DESCENT, Line
+from pagerush.layout.text.lines import Line
 from pagerush.layout.text.paragraphs import paragraphs_of
 from pagerush.layout.text.spelling import Latex, spell
 from pagerush.layout.text.stacks import stacks_of
+from pagerush.layout.text.typography import ASCENT, DESCENT
 
 _SKEW = 8  # degrees by which a scan's lines may slant
 
@@ -20,12 +22,13 @@ def is_diagonal(word: Word) -> bool:
     return _SKEW < word.angle % 90 < 90 - _SKEW
 
 
-def split_sideways(words: Sequence[Word]) -> tuple[list[Word], list[Word]]:
+def split_sideways(words: list[Word]) -> tuple[list[Word], list[Word]]:
     """The upright words and the others."""
-    return [w for w in words if not _SKEW < w.angle < 360 - _SKEW], [w for w in words if _SKEW < w.angle < 360 - _SKEW]
+    turned = [word for word in words if word.angle and _SKEW < word.angle < 360 - _SKEW]
+    return [word for word in words if not _SKEW < word.angle < 360 - _SKEW] if turned else words, turned
 
 
-def sideways_parts(words: Sequence[Word], known: frozenset[str]) -> list[Part]:
+def sideways_parts(words: Sequence[Word], known: Vocabulary) -> list[Part]:
     by_angle: defaultdict[int, list[Word]] = defaultdict(list)
     for word in words:
         by_angle[round(word.angle / 5) * 5 % 360].append(word)
@@ -42,7 +45,7 @@ def split_stamps(parts: Sequence[Part]) -> tuple[list[Part], list[Part], list[Pa
     return sides
 
 
-def _parts(words: list[Word], angle: int, known: frozenset[str]) -> list[Part]:
+def _parts(words: list[Word], angle: int, known: Vocabulary) -> list[Part]:
     """Each holds its whole text as one word, since lines have no meaning in the page's own directions."""
     level = [_levelled(word, math.radians(angle)) for word in words]
     originals = {(word.x, word.y): word for word in words}

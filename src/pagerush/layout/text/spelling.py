@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from itertools import groupby, takewhile
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from pagerush.document import scripts
@@ -11,17 +12,19 @@ from pagerush.document.layer import Word
 from pagerush.document.scripts import UNSPACED, has_left_to_right, has_right_to_left
 from pagerush.document.spans import Span, runs_of
 from pagerush.layout.text import addresses
-from pagerush.layout.text.hyphens import HYPHENS, LIGATURES, is_broken_korean, joint
+from pagerush.layout.text.hyphens import HYPHENS, LIGATURES, Vocabulary
 from pagerush.layout.text.lines import Line, lines_of
+from pagerush.layout.text.typography import SCRIPT_SIZE, SPACE
 
-_SPACE = 0.17  # ems: kerning stays below it, and the thinnest word space is a fifth of an em
-_SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their text
 _MOST_SCRIPT_WORDS = 5  # more are a remark in small print
-_MOST_PARTS = 16  # of one word, as changes of style or line breaks part an address
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
+# A line without any of these is written as it stands: controls, soft hyphens, dollars, and complex scripts.
+_SPECIAL = re.compile("[^ -#%-~\u00a0-\u00ac\u00ae-\u058f\u1e00-\u1fff\u2010-\u2027\u2030-\u2bff]")
+
+NO_WORDS = Vocabulary()
 
 
 class Latex(Word):
@@ -35,7 +38,10 @@ class Spelling(NamedTuple):
     runs: tuple[Run, ...]  # empty unless something is struck out, or a dollar sign is printed
 
 
-class _Token(NamedTuple):
+@dataclass(slots=True)
+class _Token:
+    """A word, or a whole line that has only plain ones."""
+
     space: str  # before it
     text: str
     script: Literal["", "^", "_"]
@@ -47,23 +53,21 @@ class _Token(NamedTuple):
         return not (self.script or self.latex)
 
 
-def spell_words(words: Iterable[Word], known: frozenset[str] = frozenset()) -> Spelling:
+def spell_words(words: Iterable[Word], known: Vocabulary = NO_WORDS) -> Spelling:
     """The words of one cell or paragraph as running text."""
     return spell(lines_of(words), known)
 
 
-def spell(
-    lines: Sequence[Line], known: frozenset[str] = frozenset(), breaks: bool | Container[int] = False
-) -> Spelling:
+def spell(lines: Sequence[Line], known: Vocabulary = NO_WORDS, breaks: bool | Container[int] = False) -> Spelling:
     """Lines as running text, with `breaks` before all or some. `known` is the page's `vocabulary`, for hyphens."""
     tokens: list[_Token] = []
-    backwards = is_right_to_left(word for line in lines for word in line.words)
+    backwards = scripts.is_right_to_left("".join([line.text for line in lines]))
     for index, line in enumerate(lines):
         broken = breaks if isinstance(breaks, bool) else index in breaks
         following = _tokens(line, backwards)
         if tokens and following:
             ending, space = (tokens[-1].text, "\n") if broken else _join(tokens, following, known)
-            tokens[-1], following[0] = tokens[-1]._replace(text=ending), following[0]._replace(space=space)
+            tokens[-1].text, following[0].space = ending, space
         tokens += following
     if not any(token.struck or ("$" in token.text and not token.latex) for token in tokens):
         return Spelling(_written(tokens), ())
@@ -77,33 +81,29 @@ def spell(
     return Spelling(text, runs_of(text, spans))
 
 
-def plain(line: Line) -> str:
-    """A line's characters from left to right without markup, to test against patterns."""
-    parts, right = [], line.left
-    for word in line.words:
-        parts += [" " * (word.box.left - right > _SPACE * line.size), word.text]
-        right = word.box.right
-    return " ".join("".join(parts).split())
-
-
 def written(word: Word) -> str:
     """Its letters, without ligatures and without codes that are no characters."""
-    return _NO_CHARACTER.sub("", word.text).strip().translate(LIGATURES)
+    text = word.text.strip()
+    return text if text.isascii() and text.isprintable() else _NO_CHARACTER.sub("", text).strip().translate(LIGATURES)
 
 
 def is_right_to_left(words: Iterable[Word]) -> bool:
-    return scripts.is_right_to_left("".join(word.text for word in words))
+    return scripts.is_right_to_left("".join([word.text for word in words]))
 
 
 def script_of(word: Word, line: Line) -> Literal["", "^", "_"]:
-    if word.size > _SCRIPT_SIZE * line.size or word.visibility == "ocr" or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
+    if word.size > SCRIPT_SIZE * line.size or word.visibility == "ocr" or _NEVER_A_SCRIPT.fullmatch(word.text.strip()):
         return ""
     rise = (line.baseline - word.baseline) / line.size
     return "^" if rise > _RAISED else "_" if rise < -_LOWERED else ""
 
 
 def _tokens(line: Line, backwards: bool) -> list[_Token]:
-    mixed = backwards or any(has_right_to_left(word.text) for word in line.words)
+    if not (backwards or _SPECIAL.search(line.text)):
+        least = SCRIPT_SIZE * line.size
+        if not [word for word in line.words if word.size <= least or word.struck]:
+            return [_Token("", line.text, "", False, False)] if line.text else []
+    mixed = backwards or has_right_to_left(line.text)
     tokens: list[_Token] = []
     previous: Word | None = None
     for word in _logical_order(line.words, backwards) if mixed else line.words:
@@ -129,7 +129,7 @@ def _spaced(before: Word, after: Word, em: float) -> bool:
     gap = max(after.box.left - before.box.right, before.box.left - after.box.right) / em
     if UNSPACED.match(after.text) and UNSPACED.match(before.text[-1]):
         return gap > 0.5
-    return gap > _SPACE or before.text[-1] == " "
+    return gap > SPACE or before.text[-1] == " "
 
 
 def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
@@ -147,24 +147,33 @@ def _logical_order(words: list[Word], backwards: bool) -> list[Word]:
     return ordered
 
 
-def _join(tokens: Sequence[_Token], following: Sequence[_Token], known: frozenset[str]) -> tuple[str, str]:
+def _join(tokens: Sequence[_Token], following: Sequence[_Token], known: Vocabulary) -> tuple[str, str]:
     """How a line's last token ends, and the space between it and the next line."""
-    last, before = tokens[-1].text, ""
-    for token in tokens[-_MOST_PARTS:]:
-        before = token.text if token.space or token.script else before + token.text
-    attached = takewhile(lambda token: not (token.space or token.script), following[1:_MOST_PARTS])
-    after = following[0].text + "".join(token.text for token in attached)
+    last = tokens[-1].text
+    before, after = last, following[0].text
+    # Changes of style and earlier line breaks part an address into several tokens.
+    for index in range(len(tokens) - 1, 0, -1):
+        if tokens[index].space or tokens[index].script or " " in before or len(before) > addresses.LONGEST:
+            break
+        before = tokens[index - 1].text + before
+    for token in following[1:]:
+        if token.space or token.script:
+            break
+        after += token.text
+    before, after = before.rpartition(" ")[2], after.partition(" ")[0]
     if len(before) > 1 and before[-1] in HYPHENS:
-        between = joint(before[:-1], after, known)
+        between = known.joint(before[:-1], after)
         return last[:-1] + between.strip(), " " * between.endswith(" ")
     return last, "" if is_closed(before, after, known) else " "
 
 
-def is_closed(before: str, after: str, known: Container[str]) -> bool:
+def is_closed(before: str, after: str, known: Vocabulary) -> bool:
     """Whether no space goes between a line's last word, which ends with no hyphen, and the next line's first."""
+    if before.isascii() and before.isalpha() and after.isalpha():
+        return False
     return bool(
         (UNSPACED.match(before[-1]) and UNSPACED.match(after))
-        or is_broken_korean(before, after, known)
+        or known.is_broken_korean(before, after)
         or (len(before) > 1 and before[-1] in "–—/" and before[-2].isalnum() and not addresses.has_ended(before, after))
         or addresses.goes_on(before, after)
     )
@@ -174,7 +183,7 @@ def _written(tokens: Sequence[_Token]) -> str:
     parts = []
     for script, group in groupby(tokens, lambda token: token.script):
         first, *rest = group
-        text = first.text + "".join(token.space + token.text for token in rest)
+        text = first.text + "".join([token.space + token.text for token in rest])
         is_script = script and text.count(" ") < _MOST_SCRIPT_WORDS
         parts += [first.space, f"${script}{{{text}}}$" if is_script else text]
     # Some typesetters make a double quotation mark of two single ones.

@@ -3,18 +3,21 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from pagerush.document.geometry import Rect, shared_width
 from pagerush.layout.text.lines import Line
+from pagerush.layout.text.typography import MOST_COMPARED
 
 _WIDEST_PITCH = 2.7  # ems from baseline to baseline: double spacing is up to 2.45
 _STRIPS = 200  # across the page, each of which remembers its lowest line so far
-_RULES_TRIED = 50
+
+_top = attrgetter("top")
 
 
 def stacks_of(lines: Sequence[Line], rules: Sequence[Rect]) -> list[list[Line]]:
     """Every line is in one stack. A line that spans two columns continues into neither, unless the content says so."""
-    dividers = sorted((rule for rule in rules if rule.width > rule.height), key=lambda rule: rule.top)
+    dividers = sorted((rule for rule in rules if rule.width > rule.height), key=_top)
     above = _lines_above(lines)
     below: defaultdict[Line, list[Line]] = defaultdict(list)
     for line, uppers in above.items():
@@ -24,11 +27,12 @@ def stacks_of(lines: Sequence[Line], rules: Sequence[Rect]) -> list[list[Line]]:
     ending_in: dict[Line, list[Line]] = {}
     for line, uppers in above.items():
         for upper in uppers:
-            nearest = min(other.baseline for other in below[upper][:8])
-            rivals = [other for other in below[upper][:8] if other.baseline < nearest + 0.5 * line.size]
+            rivals = below[upper][:8]  # from the top
+            if len(rivals) > 1:
+                rivals = [other for other in rivals if other.baseline < rivals[0].baseline + 0.5 * line.size]
             alone = len(uppers) == 1 and rivals == [line]
             in_order = line in rivals and line.position == upper.position + 1
-            if (alone or in_order) and upper in ending_in and not _ruled_off(upper, line, dividers):
+            if (alone or in_order) and upper in ending_in and not (dividers and _ruled_off(upper, line, dividers)):
                 ending_in[line] = ending_in.pop(upper)
                 break
         else:
@@ -52,17 +56,20 @@ def _lines_above(lines: Sequence[Line]) -> dict[Line, list[Line]]:
             if upper
             and 0.5 * min(line.size, upper.size) < line.baseline - upper.baseline
             and line.baseline - upper.baseline <= _WIDEST_PITCH * min(line.size, upper.size)
-            and shared_width(upper.rect, line.rect) > 0
+            and upper.left < line.right
+            and line.left < upper.right
         ]
-        nearest = max((upper.baseline for upper in uppers), default=0)
-        above[line] = [upper for upper in uppers if upper.baseline > nearest - 0.5 * line.size]
+        if len(uppers) > 1:
+            nearest = max(upper.baseline for upper in uppers)
+            uppers = [upper for upper in uppers if upper.baseline > nearest - 0.5 * line.size]
+        above[line] = uppers
         lowest[first:last] = [line] * (last - first)
     return above
 
 
 def _ruled_off(upper: Line, lower: Line, dividers: Sequence[Rect]) -> bool:
     """An underline lies closer to its baseline than this looks."""
-    first = bisect_left(dividers, upper.baseline + 0.3 * upper.size, key=lambda rule: rule.top)
-    last = bisect_right(dividers, lower.top, key=lambda rule: rule.top)
+    first = bisect_left(dividers, upper.baseline + 0.3 * upper.size, key=_top)
+    last = bisect_right(dividers, lower.top, key=_top)
     least = min(upper.width, lower.width, 6 * lower.size) * 0.8
-    return any(shared_width(rule, lower.rect) > least for rule in dividers[first : min(last, first + _RULES_TRIED)])
+    return any(shared_width(rule, lower.rect) > least for rule in dividers[first : min(last, first + MOST_COMPARED)])

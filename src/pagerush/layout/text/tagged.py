@@ -25,10 +25,8 @@ def kind_of(word: Word) -> str:
     return found
 
 
-def tagged_level(lines: Sequence[Line]) -> int | None:
-    """Of a heading. H1 is as often the title as a section, so both it and H2 are the outermost."""
-    kinds = [kind_of(line.words[-1]) for line in lines]
-    return max(1, HEADING_TAGS[kinds[0]] - 1) if all(kind in HEADING_TAGS for kind in kinds) else None
+def is_tagged_heading(lines: Sequence[Line]) -> bool:
+    return all(kind_of(line.words[-1]) in HEADING_TAGS for line in lines)
 
 
 def is_tagged(lines: Sequence[Line], kind: str) -> bool:

@@ -8,7 +8,7 @@ from pagerush.document.content import LeftOut
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.document.scripts import IDEOGRAPHIC
-from pagerush.layout.text.lines import ASCENT, DESCENT
+from pagerush.layout.text.typography import ASCENT, DESCENT
 from pagerush.pages.source import Page
 from pagerush.pages.turning import turn_box, turned
 
@@ -18,7 +18,7 @@ _Boxed = TypeVar("_Boxed", Block, LeftOut)
 
 
 def is_vertical(page: Page) -> bool:
-    downward = "".join(word.text for word in page.words if round(word.angle) == _DOWNWARD)
+    downward = "".join(word.text for word in page.words if word.angle and round(word.angle) == _DOWNWARD)
     return 2 * len(IDEOGRAPHIC.findall(downward)) > sum(len(word.text) for word in page.words) if downward else False
 
 

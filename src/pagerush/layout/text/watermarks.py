@@ -13,6 +13,7 @@ from pagerush.document.content import LeftOut
 from pagerush.document.geometry import union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.layout.text.sideways import is_diagonal, sideways_parts
+from pagerush.layout.text.spelling import NO_WORDS
 
 _LARGE = 1.6  # times the size of the page's text; the slanted labels of a chart are smaller
 _WIDE = 0.4  # of the page's width and height; a stamp covers less
@@ -24,11 +25,13 @@ _FAINTEST, _PALE = 6, 130  # of 255, from the paper. Word's watermarks are at 32
 def split_watermarks(words: Sequence[Word], image: Image, em: float) -> tuple[list[Word], list[LeftOut]]:
     """The other words, and each line of a watermark."""
     styles: defaultdict[tuple[int, int, int], list[Word]] = defaultdict(list)
-    for word in filter(is_diagonal, words):
+    for word in filter(is_diagonal, [word for word in words if word.angle]):
         styles[round(word.angle), round(word.size), word.colour].append(word)
+    if not styles:
+        return list(words), []
     marks = [own for own in styles.values() if _is_set_as_one(own, image, em) and _is_pale(own, words, image)]
     taken = {id(word) for own in marks for word in own}
-    lines = (part for own in marks for part in sideways_parts(own, frozenset()))
+    lines = (part for own in marks for part in sideways_parts(own, NO_WORDS))
     listed = [LeftOut("watermark", part.text, whole_pixels(part.rect)) for part in lines]
     return [word for word in words if id(word) not in taken], listed
 

@@ -1,20 +1,18 @@
-"""A line as paragraphs see it, and what two lines in a row say about each other."""
+"""A line as paragraphs see it: its edges, and how it stands to the line above."""
 
 from dataclasses import dataclass
 
-from pagerush.document.scripts import UNSPACED
+from pagerush.document.scripts import UNSPACED, is_right_to_left
 from pagerush.layout.parts import Style, style_of
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line
-from pagerush.layout.text.spelling import is_right_to_left, plain
 from pagerush.layout.text.tagged import element_of
+from pagerush.layout.text.typography import LONG_LINE
 
-# In ems.
 _SIZE_STEP = 0.06  # 10 and 11 points differ by more, and a line's rounding by less
-_LONG_LINE = 12  # a shorter one may be a heading or a label, however well it fills its stack
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     """A line, with its edges measured in the direction of reading."""
 
@@ -26,44 +24,54 @@ class Row:
     first_word: float  # its width
     hang: float  # where the text begins after a bullet or a number
     element: int | None  # in a tagged PDF
+    # Against the row above:
+    pitch: float = 0  # ems between their baselines
+    same_size: bool = False
+    runs_on: bool = False  # a sentence plainly goes on from it
+    wraps: bool = False  # the same, or both are justified, in one size
 
 
 def measured(stack: list[Line]) -> list[Row]:
-    backwards = is_right_to_left(word for line in stack for word in line.words)
-    rows = []
+    backwards = is_right_to_left("".join([line.text for line in stack]))
+    rows: list[Row] = []
     for line in stack:
-        words = line.words[::-1] if backwards else line.words
-        spans = [(-word.box.right, -word.box.left) if backwards else (word.box.left, word.box.right) for word in words]
-        text = " ".join(word.text.strip() for word in words) if backwards else plain(line)
-        last = next((n for n, word in enumerate(words) if word.text[-1:].isspace()), len(words) - 1)
-        unspaced = len(text.split(" ", 1)[0]) > 3 and UNSPACED.match(text)  # such a line can break after any character
-        first_word = line.size if unspaced else spans[last][1] - spans[0][0]
-        marked = len(words) > 1 and markers.is_marker(words[0].text.strip()) and not words[0].text.strip().isalpha()
-        start, end = (-line.right, -line.left) if backwards else (line.left, line.right)
-        rows.append(
-            Row(
-                line, text, style_of([line]), start, end, first_word, spans[1][0] if marked else start, element_of(line)
-            )
-        )
+        row, em = _row(line, backwards), line.size
+        if rows:
+            upper = rows[-1]
+            row.pitch = (line.baseline - upper.line.baseline) / em
+            row.same_size, row.runs_on = same_size(upper, row), _runs_on(upper, row)
+            justified = abs(upper.end - row.end) < 0.1 * em and line.width > LONG_LINE * em
+            row.wraps = row.same_size and (row.runs_on or (justified and not row.text[-1].isdigit()))
+        rows.append(row)
     return rows
 
 
-def runs_on(upper: Row, lower: Row) -> bool:
-    """Whether a sentence plainly goes on from one line to the next."""
+def _row(line: Line, backwards: bool) -> Row:
+    words = line.words[::-1] if backwards else line.words
+    text = " ".join(word.text.strip() for word in words) if backwards else line.text
+    start, end = (-line.right, -line.left) if backwards else (line.left, line.right)
+    for last in words:  # of the pieces of its first word
+        if last.text[-1:].isspace():
+            break
+    first_word = words[0].box.right - last.box.left if backwards else last.box.right - words[0].box.left
+    if UNSPACED.match(text) and len(text.split(" ", 1)[0]) > 3:  # such a line can break after any character
+        first_word = line.size
+    hang, opening = start, words[0].text.strip()
+    if len(words) > 1 and not opening.isalpha() and markers.is_marker(opening):
+        hang = -words[1].box.right if backwards else words[1].box.left
+    return Row(line, text, style_of([line]), start, end, first_word, hang, element_of(line))
+
+
+def _runs_on(upper: Row, lower: Row) -> bool:
     if lower.hang != lower.start or upper.text.endswith((".", ":", "。")):
         return False
-    if lower.text[0].islower():
-        alike = upper.style.bold == lower.style.bold and upper.style.monospace == lower.style.monospace
-        return upper.line.width > 0.7 * lower.line.width and (alike or upper.line.width > _LONG_LINE * upper.line.size)
-    has_no_case = lower.text[0].isalpha() and not lower.text[0].isupper()
-    is_full = upper.line.width > _LONG_LINE * upper.line.size and upper.end > lower.end - 2 * lower.line.size
-    return has_no_case and is_full and upper.style.bold == lower.style.bold
-
-
-def wraps(upper: Row, lower: Row) -> bool:
-    """The same, or they are both justified."""
-    justified = abs(upper.end - lower.end) < 0.1 * lower.line.size and lower.line.width > _LONG_LINE * lower.line.size
-    return runs_on(upper, lower) or (justified and not lower.text[-1].isdigit())
+    width, first, same_weight = upper.end - upper.start, lower.text[0], upper.style.bold == lower.style.bold
+    is_long = width > LONG_LINE * upper.line.size
+    if first.islower():
+        alike = same_weight and upper.style.monospace == lower.style.monospace
+        return width > 0.7 * (lower.end - lower.start) and (alike or is_long)
+    has_no_case = first.isalpha() and not first.isupper()
+    return has_no_case and is_long and upper.end > lower.end - 2 * lower.line.size and same_weight
 
 
 def same_size(upper: Row, lower: Row) -> bool:
@@ -74,7 +82,3 @@ def same_size(upper: Row, lower: Row) -> bool:
         and abs(upper.line.words[-1].size - lower.line.words[0].size) <= step
         and abs(upper.line.size - lower.line.size) <= 3 * step
     )
-
-
-def pitch_of(upper: Row, lower: Row) -> float:
-    return (lower.line.baseline - upper.line.baseline) / lower.line.size

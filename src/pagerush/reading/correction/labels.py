@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block
-from pagerush.layout.text.prominence import MUCH_LARGER
+from pagerush.layout.text.typography import DISPLAY
 
 _FOUND_BY_LAYOUT = ("table", "formula", "checkbox")
 _LONGEST_HEADING = 160  # characters
@@ -42,7 +42,7 @@ def _can_head(block: Block, following: Block | None) -> bool:
         return False
     if not (following and following.label in HEADINGS and following.size and block.size):
         return True
-    return following.size < MUCH_LARGER * block.size or any(map(str.isdigit, block.text))
+    return following.size < DISPLAY * block.size or any(map(str.isdigit, block.text))
 
 
 def _is_listed_under_heading(read: Sequence[Block], index: int) -> bool:

@@ -10,9 +10,10 @@ from rapidfuzz.distance import Indel
 from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.layer import Bookmark
 from pagerush.layout.text.block_lines import face_of
+from pagerush.layout.text.typography import LARGER
+from pagerush.layout.text.wording import key, number_of
 from pagerush.structure.headings.editing import as_heading, join, length_of, split
-from pagerush.structure.headings.faces import LARGER, Faces, stands_out
-from pagerush.structure.headings.wording import key, number_of
+from pagerush.structure.headings.faces import Faces, stands_out
 
 _MISTAKEN_FOR = ("text", "list_item", "key_value", "code", "footnote", "page_header")
 _ALIKE = 0.8  # a formula, a footnote's mark or a misread letter makes a heading differ from its entry

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from pagerush.document import words
 from pagerush.document.blocks import HEADINGS, Block
-from pagerush.document.geometry import Box, Rect
+from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
 from pagerush.layout.text.block_lines import recorded
 from pagerush.layout.text.lines import lines_of
+from pagerush.layout.text.wording import key
 from pagerush.pages.source import Page
-from pagerush.structure.headings.wording import key
+from pagerush.structure.splicing import sliced
 
 _CLOSING = ".:?!)]”’。：）"
 
@@ -38,14 +39,12 @@ def length_of(text: str, letters: int) -> int:
 def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word], page: Page) -> None:
     """After `end` characters, which are the words `lead`."""
     block = blocks[index]
-    start = len(block.text) - len(block.text[end:].lstrip())
     count = len(words.find(block.text[:end]))
-    head = replace(_without(block, end, len(block.text)), scores=block.scores[:count], before=None)
-    rest = replace(
-        _without(block, 0, start), scores=block.scores[count:], label="text", level=None, depth=None, number=None
-    )
-    head = replace(head, box=block.box and _around([word.box for word in lead]), lines=recorded(lines_of(lead), page))
-    _put(blocks, index, 1, [head, rest])
+    left, top, right, bottom = union(word.box for word in lead)
+    box = block.box and Rect(max(0, int(left)), max(0, int(top)), round(right), round(bottom))
+    head = replace(sliced(block, 0, end), box=box, scores=block.scores[:count], lines=recorded(lines_of(lead), page))
+    rest = replace(sliced(block, end), scores=block.scores[count:], label="text", level=None, depth=None, number=None)
+    _put(blocks, index, 1, [replace(head, before=None), rest])
 
 
 def join(blocks: list[Block], index: int) -> None:
@@ -58,22 +57,12 @@ def joined(first: Block, second: Block) -> Block:
     return replace(
         second,
         text=f"{first.text} {second.text}",
-        box=_around([first.box, second.box]) if first.box and second.box else None,
+        box=union([first.box, second.box]) if first.box and second.box else None,
         lines=first.lines + second.lines if second.lines else (),
         runs=first.pieces + second.pieces if first.runs or second.runs else (),
         scores=first.scores + second.scores if first.scores and second.scores else (),
         before=(first.before or second.before) and f"{first.before or first.text} {second.before or second.text}",
     )
-
-
-def _without(block: Block, start: int, end: int) -> Block:
-    block = block.edited(start, end, "")
-    return replace(block, runs=tuple(run for run in block.runs if run.text.strip()))
-
-
-def _around(boxes: Sequence[Rect]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Rect(max(0, int(min(lefts))), max(0, int(min(tops))), round(max(rights)), round(max(bottoms)))
 
 
 def _put(blocks: list[Block], index: int, count: int, new: list[Block]) -> None:

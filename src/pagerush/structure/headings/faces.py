@@ -16,10 +16,9 @@ from pagerush.document.layer import Word
 from pagerush.ink.filters import ink
 from pagerush.layout.text.block_lines import PageWords, points, recorded, usual_face
 from pagerush.layout.text.lines import lines_of
+from pagerush.layout.text.typography import LARGER, MOST_COMPARED
+from pagerush.layout.text.wording import key
 from pagerush.pages.source import Page
-from pagerush.structure.headings.wording import key
-
-LARGER, DISPLAY = 1.08, 1.28  # than the body: 12 on 11 points, and 14 on 11
 
 _CAP_HEIGHT = 0.7  # ems from the baseline to the top of capitals and ascenders
 _STRIPS = 10  # across the page: each has a tall letter, and is narrow enough for a slanted scan
@@ -27,7 +26,6 @@ _LEAST_HEIGHT = 5  # pixels, of a line
 _FINER = 4  # rows to a pixel, since sizes that must be told apart can differ by one pixel
 _TALL, _SCATTER = 0.7, 0.08  # the quantile of the strips that have tall letters, and how far those differ
 _SAMPLES = 10  # of so many parts of the page's height, one is enough of a paragraph to measure
-_MOST_PLACES = 50  # at which a heading's text is looked for
 
 
 class Faces(PageWords):
@@ -73,7 +71,7 @@ class Faces(PageWords):
         letters, starts = self._letters
         found: list[list[Word]] = []
         at = -1
-        while wanted and len(found) < _MOST_PLACES and (at := letters.find(wanted, at + 1)) >= 0:
+        while wanted and len(found) < MOST_COMPARED and (at := letters.find(wanted, at + 1)) >= 0:
             found.append(self.words[bisect_right(starts, at) - 1 : bisect_left(starts, at + len(wanted))])
         return max(found, key=lambda words: min((word.size, word.bold, word.italic) for word in words), default=[])
 
@@ -97,7 +95,7 @@ def _measured(page: Page, box: Rect) -> Face | None:
         return None
     tall = sorted(heights)[int(_TALL * len(heights))]
     height = float(np.mean([height for height in heights if abs(height - tall) <= _SCATTER * tall])) / _FINER
-    return Face(points(height / _CAP_HEIGHT, page))
+    return Face(points(height / _CAP_HEIGHT, page.dpi))
 
 
 def _letter_heights(strip: Mask) -> Iterator[int]:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from pagerush.document import PageContent
 from pagerush.document.blocks import HEADINGS, Block, Face, Label
 from pagerush.document.scripts import ALPHABETS
-from pagerush.pages.turning import turn_box
-from pagerush.structure.headings.faces import LARGER, stands_out
-from pagerush.structure.headings.wording import (
+from pagerush.layout.text.typography import EDGE, LARGER, LOW, SCRIPT_SIZE
+from pagerush.layout.text.wording import (
     BEFORE_A,
     CHAPTER,
     LETTER,
@@ -20,13 +19,13 @@ from pagerush.structure.headings.wording import (
     number_of,
     reads_as_heading,
 )
+from pagerush.pages.turning import turn_box
+from pagerush.structure.headings.faces import stands_out
 
 MANY = 3  # headings, from which a document has a habit
 
 _PROSE = 100  # characters: more than a line of a title page has
-_AS_LARGE = 0.9  # a chapter's title is not smaller than its number, as a first section would be
 _KEPT_LETTERS = 60
-_AT_THE_TOP, _LOW = 0.1, 0.75  # of the page
 _ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
 _NOT_LATIN = re.compile(rf"[^\W{ALPHABETS}]")
 _CONTENT = ("list_item", "table", "code", "formula")
@@ -126,7 +125,7 @@ def might_be_heading(block: Block) -> bool:
 
 
 def _is_candidate(block: Block, body: Face | None, is_cover: bool) -> bool:
-    if not (might_be_heading(block) and block.lines):
+    if not (block.lines and might_be_heading(block)):
         return False
     return is_cover or stands_out(block.face, body) or bool((number := number_of(block.text)) and number.path[1:])
 
@@ -143,11 +142,12 @@ def _is_centred(page: PageContent, index: int) -> bool | None:
 
 
 def _is_label(block: Block, above: Heading, below: Heading) -> bool:
+    """A chapter's title is not smaller than its number, as a first section would be."""
     if not (above.is_heading and below.is_heading) or below.is_numbered or above.outline is not None:
         return False
     upper, lower = above.face, below.face
     is_bare = (number := number_of(block.text)) is not None and not number.title
-    return is_bare and not (upper and lower and lower.size < _AS_LARGE * upper.size)
+    return is_bare and not (upper and lower and lower.size < SCRIPT_SIZE * upper.size)
 
 
 def _is_prose(block: Block) -> bool:
@@ -185,8 +185,8 @@ def _heading(block: Block, sheet: int, page: PageContent, index: int, prose: int
         latin=2 * len(_NOT_LATIN.findall(title)) <= sum(map(str.isalpha, title)),
         linked=any(run.link for run in block.runs),
         sentence=title.endswith((".", "。", ":", "：")),
-        low=not page.rotation and bool(block.box and block.box.top > _LOW * page.height),
-        at_top=not page.rotation and bool(block.box and block.box.bottom < _AT_THE_TOP * page.height),
+        low=not page.rotation and bool(block.box and block.box.top > LOW * page.height),
+        at_top=not page.rotation and bool(block.box and block.box.bottom < EDGE * page.height),
         by_model=block.source == "model",
         by_picture=any(each.label == "picture" for each in page.blocks[max(0, index - 1) : index + 2]),
         prose_before=prose,

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from pagerush.layout.text.wording import ABSTRACT, CHAPTER, DECIMAL, PART, Number, is_contents, is_stock
 from pagerush.structure.headings.facts import Heading
-from pagerush.structure.headings.wording import ABSTRACT, CHAPTER, DECIMAL, PART, Number, is_contents, is_stock
 
 _Parents = dict[Heading, Heading | None]
 

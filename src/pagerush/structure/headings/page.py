@@ -7,14 +7,14 @@ from itertools import takewhile
 from pagerush.document.blocks import HEADING_TAGS, HEADINGS, Block
 from pagerush.layout.text.block_lines import face_of, with_lines
 from pagerush.layout.text.tagged import kind_of
+from pagerush.layout.text.typography import LEADING
+from pagerush.layout.text.wording import key, number_of, reads_as_heading
 from pagerush.pages.source import Page
 from pagerush.structure.headings.bookmarks import mark_bookmarked
 from pagerush.structure.headings.editing import as_heading, join, length_of, split
 from pagerush.structure.headings.faces import Faces, stands_out
 from pagerush.structure.headings.facts import might_be_heading
-from pagerush.structure.headings.wording import key, number_of, reads_as_heading
 
-_LEADING = 1.4  # ems between the lines of one heading; two headings have more
 _LONGEST_LABEL = 24  # characters, as in "Chapter Seventeen"
 _LABEL_LINES = 2  # Sphinx sets "CHAPTER" over "THREE"
 
@@ -85,7 +85,7 @@ def _are_one_heading(upper: Block, lower: Block) -> bool:
         return False
     last, first = upper.lines[-1], lower.lines[0]
     is_under = first.left < upper.box.right and upper.lines[0].left < lower.box.right
-    return is_under and 0 < first.bottom - last.bottom < _LEADING * first.size and last.tag == first.tag
+    return is_under and 0 < first.bottom - last.bottom < LEADING * first.size and last.tag == first.tag
 
 
 def _join_labels(blocks: list[Block]) -> None:

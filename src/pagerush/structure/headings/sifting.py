@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pagerush.layout.text.wording import DECIMAL, is_contents, is_stock
 from pagerush.structure.headings.faces import stands_out
 from pagerush.structure.headings.facts import MANY, Heading
-from pagerush.structure.headings.wording import DECIMAL, is_contents, is_stock
 
 _NOTICES = frozenset({"note", "tip", "hint", "warning", "caution", "important", "danger", "attention"})
 _MOSTLY = 0.6  # of the lines in some type

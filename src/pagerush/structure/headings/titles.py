@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pagerush.structure.headings.faces import DISPLAY, LARGER
+from pagerush.layout.text.typography import DISPLAY, LARGER
+from pagerush.layout.text.wording import ABSTRACT, BEFORE_TITLE, is_stock
 from pagerush.structure.headings.facts import MANY, Heading, Sheet
-from pagerush.structure.headings.wording import ABSTRACT, is_stock
 
-_BEFORE_TITLE = 3  # headings, such as a journal's name
 _TITLE_PAGES = 3  # a picture and its blank back can come first
 
 
@@ -58,7 +57,7 @@ def _candidate(headings: Sequence[Heading], sheets: Sequence[Sheet]) -> Heading 
         return None
     if any(sheet.has_text for sheet in sheets[: first.sheet]):
         return None
-    opening = [heading for heading in headings[: _BEFORE_TITLE + 1] if heading.sheet == first.sheet]
+    opening = [heading for heading in headings[: BEFORE_TITLE + 1] if heading.sheet == first.sheet]
     return max(opening, key=lambda h: (h.tag == 0, not h.low, h.size, h.named, h.label == "title"))
 
 

@@ -10,7 +10,7 @@ from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Face
 from pagerush.document.content import LeftOut
 from pagerush.document.geometry import Box
 from pagerush.document.page_numbers import PageNumber
-from pagerush.structure.headings.faces import DISPLAY, LARGER
+from pagerush.layout.text.typography import DISPLAY, LARGER
 from pagerush.structure.note_marks import leading
 from pagerush.structure.pieces import Piece, pieces_of
 from pagerush.structure.running.wording import heading_keys, key

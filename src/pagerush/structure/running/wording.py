@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from pagerush.structure.headings.wording import number_of
+from pagerush.layout.text.wording import number_of
 
 _LONGEST_TITLE = 14  # words
 _CURRENCY = r"(?:[$€£¥₹₩₽₺]|\b(?:EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN)\b)"

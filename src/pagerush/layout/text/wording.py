@@ -1,8 +1,15 @@
-"""What a heading's words say of its place: its number, or a name such as "References"."""
+"""What a line's words say: whether it can be a heading, its number, or a name such as "References".
+
+The layout and `structure.headings` both judge by these.
+"""
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
+
+from pagerush.document.page_numbers import ROMANS
+from pagerush.layout.text import markers
 
 PART, CHAPTER, SECTION, ARTICLE = "part", "chapter", "section", "article"
 ABSTRACT = "abstract"
@@ -25,11 +32,7 @@ _SPELT = (
     "eighteen nineteen twenty"
 )
 _HAN, _HANGUL = "一二三四五六七八九", "가나다라마바사아자차카타파하"
-_ROMANS = [
-    tens + ones
-    for tens in ("", "X", "XX", "XXX")
-    for ones in ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
-]
+_ROMANS = [numeral.upper() for numeral in ROMANS[:40]]  # L is a letter
 _VALUES = {word: n for names in (["", *_SPELT.upper().split()], _ROMANS, " " + _HANGUL) for n, word in enumerate(names)}
 
 _IN_HAN = f"[{_HAN}十]{{1,3}}"
@@ -53,8 +56,13 @@ _STOCK = re.compile(
     "|appendix|appendices|funding|authorcontributions|(?:conflicts?of|competing)interests?|dataavailability"
     "|literatur(?:verzeichnis)?|références|bibliographie|referencias|摘要|参考文献|致谢|謝辞|참고문헌"
 )
+BEFORE_TITLE = 3  # headings, such as a journal's name
 LONGEST_HEADING = 160  # characters
-_NO_HEADING = re.compile(r"https?:|www\.|\S@\S|[,;]$|(?:\. ?){4}|…|^\W*$|^[•◦▪·*-]")
+_NO_HEADING = re.compile(
+    rf"^(?:{markers.BULLET.pattern}|[-−–]{{2}}\w|\W*$|[(“\"].*[)”\"]$)"  # an item, an option, an aside or a quotation
+    r"|https?:|www\.|\S@\S|© ?[0-9]{4}|[,;]$"
+    rf"|{markers.LEADER.pattern}|(?:[0-9][.,][0-9]{{3}}|[$£€] ?[0-9]+)[.,][0-9]{{2}}$"  # an entry, or an amount
+)
 _LATEX_COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 
@@ -101,6 +109,7 @@ def is_stock(key: str) -> bool:
     return bool(_STOCK.fullmatch(key)) or is_contents(key)
 
 
+@lru_cache(256)
 def number_of(text: str) -> Number | None:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     if named := _NAMED.match(text):
