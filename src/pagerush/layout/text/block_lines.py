@@ -139,7 +139,7 @@ def usual_face(page: Page) -> Face | None:
     kinds = {kind: n for kind, n in Counter(map(_TYPE, page.words)).items() if kind[-1] == "visible" and kind[0] > 0}
     enough = NEARLY_ALL * sum(kinds.values())
     usual = max(kinds, key=lambda kind: (not kind[-2] or kinds[kind] > enough, kinds[kind]), default=None)
-    return usual and _face(usual, page.dpi)
+    return _face(usual, page.dpi) if usual else None
 
 
 @lru_cache(256)
