@@ -7,6 +7,7 @@ from pikepdf import Array, Dictionary, Name
 import pagerush
 from pagerush.document.layer import MAX_FIELDS, MAX_LINKS
 from pagerush.pages import open_source
+from pagerush.reading.queries import Query
 from support.pdfs import WHITE, Drawing, annotation, box, image, lines, pdf, read, text, within
 
 pytestmark = pytest.mark.filterwarnings("ignore::pikepdf.PageCopyWarning")  # on saving widgets without a form
@@ -321,3 +322,15 @@ def test_hundreds_of_drawn_ticks_are_read():
     form = sum(box(x, y, x + 9, y + 9, filled=False) + text(x + 13, y + 8, "Yes", 9) for x, y in places)
     written = markdown(pdf(form))
     assert written.count("[ ]") + written.count("☐") == len(places)
+
+
+def test_a_page_with_masked_words_does_not_replay_what_was_read_from_its_unmasked_pixels():
+    def switch_off(document):
+        layer = document.make_indirect(Dictionary(Type=Name.OCG, Name="Notes"))
+        document.Root.OCProperties = Dictionary(OCGs=[layer], D=Dictionary(OFF=[layer]))
+        document.pages[0].Annots[0].OC = layer
+
+    note, plain = annotation(*PLACE, "FreeText", Contents="secret"), "page turn=0 box=None scale=1"
+    assert Query(read(pdf(note))).key == plain
+    assert Query(read(pdf(note, edit=switch_off))).key != plain
+    assert Query(read(pdf(text(60, 45, "secret") + annotation(*PLACE, "Redact")))).key != plain

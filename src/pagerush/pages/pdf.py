@@ -5,21 +5,22 @@ import io
 import math
 import os
 import weakref
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from PIL import Image
+import numpy as np
 
 from pagerush.pages.formats import HEAD_BYTES, Format, recognise
 from pagerush.pages.limits import MAX_IMAGE_PIXELS, MAX_PAGE_PIXELS, MAX_PDF_SIDE
 from pagerush.pages.source import Page, Source, input_error
-from pagerush.pdf.bulk import address, each, function
+from pagerush.pdf.bulk import function, outputs
 from pagerush.pdf.canvas import Canvas
 from pagerush.pdf.contents import read_contents
 from pagerush.pdf.marks import redaction_marks
+from pagerush.pdf.missing_fonts import widen_undrawn
+from pagerush.pdf.objects import Objects
 from pagerush.pdf.outline import Outline, page_label
 from pagerush.pdf.pdfium import Document, Handle, LoadError, locked, raw
 from pagerush.pdf.placeholders import has_own_cover, is_dynamic_form
@@ -43,8 +44,8 @@ _DYNAMIC_FORM = "this dynamic XFA form has only a notice for a page; print it to
 
 
 class _Loaded(NamedTuple):
-    number: int
     canvas: Canvas
+    objects: Objects
     characters: Characters
 
 
@@ -63,7 +64,7 @@ class PdfSource(Source):
         super().__init__(name, resources, stream)
         self.survey = survey
         self._password = password
-        self._loaded: _Loaded | None = None
+        self._loaded: tuple[int, _Loaded] | None = None
         self._max_pixels = min(max_pixels, MAX_PAGE_PIXELS)
         self._file_bytes = stream.seek(0, os.SEEK_END)
         if self._is_cut_short():
@@ -172,19 +173,15 @@ class PdfSource(Source):
                 self._unload()
                 self._drop_cached_streams()
                 self._pages_since_load += 1
-                page = self._load_page(number)
-                unit = self._document.sheet(number - 1).unit
-                dpi = _fitting_dpi(*_points(page, unit), dpi, self._max_pixels)
-                canvas = self._canvas(page, number, _pixel_size(*_points(page, unit), dpi))
-                image = Image.frombytes("RGB", canvas.size, canvas.pixels.data, "raw", "BGR")
-                characters = self._document.kept.enter_context(load_characters(page))
+                page, sheet = self._load_page(number), self._document.sheet(number - 1)
+                dpi = _fitting_dpi(*_points(page, sheet.unit), dpi, self._max_pixels)
+                canvas, _, characters = self._parse(page, number, _pixel_size(*_points(page, sheet.unit), dpi))
+                image, masked = canvas.image(), bool(len(canvas.marks) or sheet.switched_off)
                 text, turn = visible_text(page, characters, canvas.marks), text_turn(page, characters)
-                # Parsing and drawing are most of the cost, and `with_words` usually comes next.
-                self._loaded = _Loaded(number, canvas, characters)
         except LoadError as error:
             problem = f"page {number} is damaged; get a new copy of the file or leave that page out"
             raise input_error(self.name, problem) from error
-        return Page(number, image, text, float(dpi), text_turn=turn)
+        return Page(number, image, text, float(dpi), text_turn=turn, masked=masked)
 
     def with_words(self, page: Page) -> Page:
         """Of the page's image, only the size is used."""
@@ -193,7 +190,7 @@ class PdfSource(Source):
                 try:
                     loaded = self._reload(page.number, page.image.size)
                     words, graphics, over_limit = read_contents(self._document, page.number - 1, *loaded, self._open)
-                    bookmarks = self._outline.bookmarks(page.number, loaded[0])
+                    bookmarks = self._outline.bookmarks(page.number, loaded.canvas)
                 except LoadError as error:
                     raise input_error(self.name, f"the text of page {page.number} is damaged") from error
                 finally:
@@ -208,13 +205,17 @@ class PdfSource(Source):
         return Outline(self._document)
 
     def _load_page(self, number: int) -> Handle:
-        page = self._document.kept.enter_context(viewed_page(self._document, number - 1))
-        self._check_images(page, number)
-        return page
+        return self._document.kept.enter_context(viewed_page(self._document, number - 1))
 
-    def _canvas(self, page: Handle, number: int, size: tuple[int, int]) -> Canvas:
+    def _parse(self, page: Handle, number: int, size: tuple[int, int]) -> _Loaded:
+        """The result is kept, since parsing and drawing are most of the cost and `with_words` usually comes next."""
         marks = redaction_marks(page, lambda index: self._redacted_lines.get((number - 1, index), ()))
-        return Canvas(page, self._document.forms, size, self._document.sheet(number - 1).unit, marks)
+        canvas = Canvas(page, self._document.forms, size, self._document.sheet(number - 1).unit, marks)
+        objects = Objects(canvas)
+        self._check_images(objects, number)
+        widen_undrawn(objects)
+        self._loaded = number, _Loaded(canvas, objects, self._document.kept.enter_context(load_characters(page)))
+        return self._loaded[1]
 
     @cached_property
     def _redacted_lines(self) -> dict[tuple[int, int], list[float]]:
@@ -228,42 +229,32 @@ class PdfSource(Source):
         self._loaded = None
         self._document.kept.close()
 
-    def _reload(self, number: int, size: tuple[int, int]) -> tuple[Canvas, Characters]:
-        if (loaded := self._loaded) and (loaded.number, loaded.canvas.size) == (number, size):
-            return loaded.canvas, loaded.characters
+    def _reload(self, number: int, size: tuple[int, int]) -> _Loaded:
+        if self._loaded and (self._loaded[0], self._loaded[1].canvas.size) == (number, size):
+            return self._loaded[1]
         self._unload()
-        page = self._load_page(number)
-        return self._canvas(page, number, size), self._document.kept.enter_context(load_characters(page))
+        return self._parse(self._load_page(number), number, size)
 
-    def _check_images(self, page: Handle, number: int) -> None:
+    def _check_images(self, objects: Objects, number: int) -> None:
         """pdfium decodes an image whole, however small it is drawn."""
-        width, height = ctypes.c_uint(), ctypes.c_uint()
-        objects = each("FPDFPage_GetObject", address(page), range(raw.FPDFPage_CountObjects(page)))
-        for image in _images(objects):
-            if not raw.FPDFImageObj_GetImagePixelSize(image, width, height):
-                continue
-            limit = MAX_IMAGE_PIXELS * (8 if _is_bilevel(image) else 1)
-            if width.value * height.value > limit:
+        images = objects.of_kind(raw.FPDF_PAGEOBJ_IMAGE)
+        sizes = outputs("FPDFImageObj_GetImagePixelSize", images, kind=np.uint32, count=2)
+        for place in np.flatnonzero(sizes.prod(axis=1) > MAX_IMAGE_PIXELS):
+            width, height = map(int, sizes[place])
+            limit = MAX_IMAGE_PIXELS * (8 if _is_bilevel(int(images[place])) else 1)
+            if width * height > limit:
                 raise input_error(
                     self.name,
-                    f"page {number} holds an image of {width.value} x {height.value} pixels, above the limit "
+                    f"page {number} holds an image of {width} x {height} pixels, above the limit "
                     f"of {limit:,}; export the PDF at a lower resolution",
                 )
 
 
-def _images(objects: list[int]) -> Iterator[Handle]:
-    for item, kind in zip(objects, each("FPDFPageObj_GetType", objects), strict=True):
-        if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            yield ctypes.cast(item, raw.FPDF_PAGEOBJECT)
-        elif kind == raw.FPDF_PAGEOBJ_FORM:
-            yield from _images(each("FPDFFormObj_GetObject", item, range(function("FPDFFormObj_CountObjects")(item))))
-
-
-def _is_bilevel(image: Handle) -> bool:
+def _is_bilevel(image: int) -> bool:
     """Judged by the codec, since asking pdfium for the depth can start the decoding."""
     codec = ctypes.create_string_buffer(32)
-    last = raw.FPDFImageObj_GetImageFilterCount(image) - 1
-    raw.FPDFImageObj_GetImageFilter(image, last, codec, len(codec))
+    last = function("FPDFImageObj_GetImageFilterCount")(image) - 1
+    function("FPDFImageObj_GetImageFilter")(image, last, codec, len(codec))
     return codec.value in (b"CCITTFaxDecode", b"JBIG2Decode")
 
 

@@ -49,6 +49,7 @@ class Page:
     transcript: str = ""  # the file's own text, if some of it is a hidden OCR layer. Tesseract's does not replace it.
     layer_failed: bool = False  # its words could not be extracted or laid out
     over_limit: bool = False  # it has more links or fields than are matched with its words
+    masked: bool = False  # redaction marks, or layers that are off, keep some of the file's drawing from its pixels
 
     def text_within(self, box: Rect) -> str:
         left, top, right, bottom = box

@@ -3,7 +3,6 @@
 import ctypes
 from dataclasses import dataclass
 from dataclasses import field as default
-from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Field
-from pagerush.pdf.bulk import Floats, address, each, function, wide_text
-from pagerush.pdf.canvas import Canvas, moved_boxes, shared_boxes
+from pagerush.pdf.bulk import Floats, address, each, wide_text
+from pagerush.pdf.canvas import Canvas, moved, rects, shared_boxes
 from pagerush.pdf.marks import bounds, marked_places
+from pagerush.pdf.objects import with_descendants
 from pagerush.pdf.pdfium import NOT_SHOWN, Handle, annotations_of, raw
 from pagerush.pdf.viewing import is_generated, label_of, string_of
 
@@ -40,13 +40,15 @@ def read_annotations(canvas: Canvas) -> Annotations:
         if raw.FPDFAnnot_GetFlags(annotation) & NOT_SHOWN:
             continue
         kind = raw.FPDFAnnot_GetSubtype(annotation)
-        objects = each("FPDFAnnot_GetObject", address(annotation), range(raw.FPDFAnnot_GetObjectCount(annotation)))
-        has_text = _draw_text(objects)
+        if kind == raw.FPDF_ANNOT_LINK and not raw.FPDFAnnot_HasKey(annotation, b"AP"):
+            continue
+        objects = each("FPDFAnnot_GetObject", address(annotation), np.arange(raw.FPDFAnnot_GetObjectCount(annotation)))
+        has_text = raw.FPDF_PAGEOBJ_TEXT in each("FPDFPageObj_GetType", with_descendants(objects)[0])
         found.has_text |= has_text
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
             found.strikeouts += marked_boxes(canvas, annotation)
         elif kind in (raw.FPDF_ANNOT_WIDGET, *_NOTES):
-            _add_field(found, canvas, annotation, kind, bool(objects) and not has_text)
+            _add_field(found, canvas, annotation, kind, len(objects) > 0 and not has_text)
         if kind not in _NO_COVERS:
             found.markup += filter(None, [_box(canvas, annotation)])
     return found
@@ -66,24 +68,13 @@ def within(points: Floats, boxes: list[Rect]) -> Mask:
 
 def marked_boxes(canvas: Canvas, annotation: Handle) -> list[Rect]:
     """The box of each line that it marks."""
-    return list(starmap(Rect, moved_boxes(marked_places(annotation), canvas.matrix).tolist()))
+    return rects(moved(marked_places(annotation), canvas.matrix))
 
 
 def _box(canvas: Canvas, annotation: Handle) -> Rect | None:
     """The part of it that is on the page."""
-    box = shared_boxes(moved_boxes(bounds(annotation), canvas.matrix)[0], np.array((0, 0, *canvas.size)))
+    box = shared_boxes(moved(bounds(annotation), canvas.matrix)[0], np.array((0, 0, *canvas.size)))
     return Rect(*box.tolist()) if (box[2:] - box[:2]).min() >= 1 else None
-
-
-def _draw_text(objects: list[int]) -> bool:
-    while objects:
-        kinds = each("FPDFPageObj_GetType", objects)
-        if raw.FPDF_PAGEOBJ_TEXT in kinds:
-            return True
-        forms = [form for form, kind in zip(objects, kinds, strict=True) if kind == raw.FPDF_PAGEOBJ_FORM]
-        count = function("FPDFFormObj_CountObjects")
-        objects = [inner for form in forms for inner in each("FPDFFormObj_GetObject", form, range(count(form)))]
-    return False
 
 
 def _add_field(found: Annotations, canvas: Canvas, annotation: Handle, kind: int, only_draws: bool) -> None:
@@ -120,17 +111,12 @@ def _field(canvas: Canvas, annotation: Handle, role: int | None, box: Rect) -> F
 
 
 def _has_ink(canvas: Canvas, annotation: Handle, box: Rect) -> bool:
-    """Whether the colour of its text, which is black by default, stands out."""
+    """Whether the colour of its text, which is black by default, differs from most of what lies in the box."""
     red, green, blue = (ctypes.c_uint() for _ in range(3))
     if canvas.forms:
         raw.FPDFAnnot_GetFontColor(canvas.forms, annotation, red, green, blue)
-    return stands_out(canvas, box, red.value << 16 | green.value << 8 | blue.value)
-
-
-def stands_out(canvas: Canvas, box: Rect, colour: int) -> bool:
-    """Whether the colour differs from most of what lies in the box."""
-    ground, channels = _inside(canvas, box).reshape(-1, 3), list(colour.to_bytes(3, "little"))
-    return bool(ground.size and abs(np.median(ground, axis=0) - channels).max() >= _LEAST_CONTRAST)
+    ground, colour = _inside(canvas, box).reshape(-1, 3), (red.value, green.value, blue.value)
+    return bool(ground.size and abs(np.median(ground, axis=0) - colour).max() >= _LEAST_CONTRAST)
 
 
 def is_plain(canvas: Canvas, box: Rect) -> bool:
@@ -142,5 +128,5 @@ def is_plain(canvas: Canvas, box: Rect) -> bool:
 def _inside(canvas: Canvas, box: Rect) -> NDArray[np.int16]:
     left, top, right, bottom = box
     edge = min(_EDGE * min(right - left, bottom - top), 2 * canvas.scale)
-    inside = canvas.pixels[round(top + edge) : round(bottom - edge), round(left + edge) : round(right - edge)]
+    inside = canvas.pixels[round(top + edge) : round(bottom - edge), round(left + edge) : round(right - edge), :3]
     return inside.astype(np.int16)

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pagerush.document.layer import Field, Tags, Word
-from pagerush.pdf.annotations import Annotations, is_plain, stands_out
+from pagerush.pdf.annotations import Annotations, is_plain
 from pagerush.pdf.bulk import Floats
 from pagerush.pdf.canvas import Canvas, shared_boxes
 from pagerush.pdf.text_layer import SOFT_HYPHEN
 
 _BEYOND_ASCII = re.compile(r"[^!-~]")
-_CJK = re.compile(r"[\u2e80-\ud7a3\uff00-\uffef\s]+")
 _LEAST_COVER = 0.25  # of a field's height, and as wide. What only touches its edge hides nothing.
 
 
@@ -25,22 +24,12 @@ def as_shown(annotations: Annotations, canvas: Canvas, words: Sequence[Word]) ->
     for field, own in zip(annotations.fields, shares, strict=True):
         is_covered = _is_covered(field, covers)
         if field.kind != "tick":
-            own = own if is_covered else [_in_a_viewer(word, field, canvas) for word in own]
             value = _value(field, own, field.box in annotations.generated and not is_covered)
             if value or not (field.box in annotations.notes or (is_covered and is_plain(canvas, field.box))):
                 fields.append(field._replace(value=value))
         elif not (is_covered and is_plain(canvas, field.box)):
             fields.append(field)
     return fields, loose
-
-
-def _in_a_viewer(word: Word, field: Field, canvas: Canvas) -> Word:
-    """Forms seldom embed a CJK font. A viewer brings its own, and pdfium draws nothing where the system has none."""
-    if word.visibility == "hidden" and _CJK.fullmatch(word.text) and word.text.strip() in field.value:
-        left, top, right, bottom = field.box
-        if left <= word.x <= right and top <= word.y <= bottom and stands_out(canvas, word.box, word.colour):
-            return word._replace(visibility="visible")
-    return word
 
 
 def _is_covered(field: Field, covers: Floats) -> bool:

@@ -3,17 +3,21 @@
 import ctypes
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import starmap
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from pagerush.document.geometry import Rect
-from pagerush.pdf.bulk import Floats, bounded, each
+from pagerush.pdf._loops import transform
+from pagerush.pdf.bulk import FARTHEST, Floats, Indices, bounded, each
 from pagerush.pdf.pdfium import Handle, raw
 
 Pixels = NDArray[np.uint8]
-"""[rows, columns, 3], in blue, green and red."""
+"""[rows, columns, 4]: red, green, blue and a spare 255, which is how Pillow keeps them too."""
+
+_NONE = np.zeros(0, np.intp)
 
 
 class Canvas:
@@ -34,11 +38,15 @@ class Canvas:
 
     @cached_property
     def redactions(self) -> list[Rect]:
-        return list(starmap(Rect, moved_boxes(self.marks, self.matrix).tolist())) if len(self.marks) else []
+        return rects(moved(self.marks, self.matrix)) if len(self.marks) else []
 
     @cached_property
     def pixels(self) -> Pixels:
         return self.render()
+
+    def image(self) -> Image.Image:
+        """It shares `pixels`, until something draws on it."""
+        return Image.fromarrow(Image.frombuffer("RGBX", self.size, self.pixels, "raw", "RGBX", 0, 1), "RGB", self.size)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -52,7 +60,7 @@ class Canvas:
         return bounded(inverse @ np.array([(0, 0, 1), (width, 0, 1), (0, height, 1)], np.float64))
 
     def render(
-        self, without: Sequence[int] = (), region: Sequence[int] | None = None, *, annotations: bool = True
+        self, without: Indices = _NONE, region: Sequence[int] | None = None, *, annotations: bool = True
     ) -> Pixels:
         """With pypdfium2's defaults, with which the reference transcripts were made.
 
@@ -61,13 +69,14 @@ class Canvas:
         """
         width, height = self.size
         left, top, right, bottom = region or (0, 0, width, height)
-        pixels = np.empty((height, width, 3), np.uint8)
+        pixels = np.empty((height, width, 4), np.uint8)
         part = pixels[top:bottom, left:right]
         part[:] = 255 if self._paper is None else self._paper[top:bottom, left:right]
-        bitmap = raw.FPDFBitmap_CreateEx(right - left, bottom - top, raw.FPDFBitmap_BGR, part.ctypes.data, width * 3)
+        bitmap = raw.FPDFBitmap_CreateEx(right - left, bottom - top, raw.FPDFBitmap_BGRx, part.ctypes.data, width * 4)
         each("FPDFPageObj_SetIsActive", without, 0)
         try:
-            placement = (bitmap, self.page, -left, -top, width, height, 0, raw.FPDF_ANNOT * annotations)
+            flags = raw.FPDF_REVERSE_BYTE_ORDER | raw.FPDF_ANNOT * annotations
+            placement = (bitmap, self.page, -left, -top, width, height, 0, flags)
             raw.FPDF_RenderPageBitmap(*placement)
             if self.forms and annotations:
                 raw.FPDF_FFLDraw(self.forms, *placement)
@@ -76,19 +85,23 @@ class Canvas:
             raw.FPDFBitmap_Destroy(bitmap)
         for box in self.redactions:
             left, top, right, bottom = (max(0, round(side)) for side in box)
-            pixels[top:bottom, left:right] = 0
+            pixels[top:bottom, left:right, :3] = 0
         return pixels
 
 
-def moved_points(points: Floats, matrix: Floats) -> Floats:
-    """Rows of (x, y) under one matrix, or under one each."""
-    return bounded(points[:, :1] * matrix[..., 0, :2] + points[:, 1:] * matrix[..., 1, :2] + matrix[..., 2, :2])
+def moved(rows: Floats, matrix: Floats) -> Floats:
+    """Points, or boxes by two opposite corners, under one matrix or one each. A box becomes the one around it."""
+    results = np.empty(rows.shape)
+    transform(rows, matrix if matrix.ndim == 3 else matrix[None], FARTHEST, results)
+    return results
 
 
-def moved_boxes(boxes: Floats, matrix: Floats) -> Floats:
-    """Rows of two opposite corners, as the left, top, right and bottom of what they become."""
-    corners = np.array([moved_points(boxes[:, pair], matrix) for pair in ([0, 1], [2, 1], [0, 3], [2, 3])])
-    return np.hstack([corners.min(axis=0), corners.max(axis=0)])
+def rects(boxes: Floats) -> list[Rect]:
+    return list(map(tuple.__new__, repeat(Rect), boxes.tolist()))
+
+
+def centres(boxes: Floats) -> Floats:
+    return (boxes.T[:2] + boxes.T[2:]).T / 2
 
 
 def shared_boxes(boxes: Floats, others: Floats) -> Floats:

@@ -9,15 +9,16 @@ import numpy as np
 from pagerush.document.layer import MAX_FIELDS, MAX_LINKS, Field, Graphics, Tags, Word
 from pagerush.pdf.annotations import Annotations, read_annotations, within
 from pagerush.pdf.appearances import as_shown
-from pagerush.pdf.canvas import Canvas
+from pagerush.pdf.canvas import Canvas, centres
 from pagerush.pdf.flattening import annotations_alone
 from pagerush.pdf.garbling import garbled, restore_bullets
 from pagerush.pdf.glyphs import read_glyphs
 from pagerush.pdf.graphics import read_graphics
 from pagerush.pdf.links import Area, harmless, read_areas
+from pagerush.pdf.missing_fonts import widen_undrawn
 from pagerush.pdf.objects import Objects
-from pagerush.pdf.overlaps import coats, repeats, unlisted_copies
-from pagerush.pdf.pdfium import Document, raw
+from pagerush.pdf.overlaps import overlap_groups, repeats, unlisted_copies
+from pagerush.pdf.pdfium import Document
 from pagerush.pdf.replacements import as_drawn
 from pagerush.pdf.spelling import spelled
 from pagerush.pdf.strikes import struck
@@ -36,15 +37,21 @@ class Contents(NamedTuple):
 
 
 def read_contents(
-    document: Document, index: int, canvas: Canvas, characters: Characters, load: Callable[[], Document]
+    document: Document,
+    index: int,
+    canvas: Canvas,
+    objects: Objects,
+    characters: Characters,
+    load: Callable[[], Document],
 ) -> Contents:
     """`load` opens the document once more."""
-    objects, annotations = Objects(canvas), read_annotations(canvas)
+    annotations = read_annotations(canvas)
     graphics, areas = read_graphics(canvas, objects), read_areas(document, canvas)
+    # These come first, since judging the page's own words can change how it is drawn.
+    added = _annotated_words(document, index, canvas, annotations, load) if annotations.has_text else []
     with as_drawn(document.handle, canvas.page, objects, characters) as drawn:
         tags = read_tags(canvas.page, objects)
         words = _words(canvas, objects, drawn, graphics, annotations, tags, areas[:MAX_LINKS])
-    added = _annotated_words(document, index, canvas, annotations, load) if annotations.has_text else []
     fields, loose = as_shown(annotations, canvas, added)
     # A stamp over the page's text must not make a figure of it.
     points = np.array([(word.x, word.y) for word in words if annotations.pictures and word.visibility == "visible"])
@@ -57,11 +64,14 @@ def _annotated_words(
     document: Document, index: int, canvas: Canvas, annotations: Annotations, load: Callable[[], Document]
 ) -> list[Word]:
     """Those that annotations draw, each tagged with its annotation."""
-    with annotations_alone(document, index, load) as page, load_characters(page) as characters:
+    with annotations_alone(document, index, load) as page:
         flat = Canvas(page, None, canvas.size, canvas.unit, canvas.marks, canvas.render(annotations=False))
         objects = Objects(flat)
-        tags = {text: (("Annot", objects.outermost(text)),) for text in objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)}
-        return _words(flat, objects, characters, Graphics(), annotations, tags)
+        widen_undrawn(objects)
+        holders = zip(objects.texts.tolist(), objects.outermost(objects.texts).tolist(), strict=True)
+        tags = {text: (("Annot", holder),) for text, holder in holders}
+        with load_characters(page) as characters:
+            return _words(flat, objects, characters, Graphics(), annotations, tags)
 
 
 def _words(
@@ -81,12 +91,13 @@ def _words(
 
     # A browser draws a shadow's text first, and transparent.
     copies = unlisted_copies(objects, glyphs)
-    glyphs.painted |= np.isin(glyphs.owner, list(copies.values()))
-    middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
-    coat = np.zeros(len(glyphs), np.intp)
-    coat[glyphs.painted] = coats(glyphs.take(glyphs.painted))
-    verdicts = judge(canvas, objects, glyphs, coat, copies, graphics.images, within(middles, canvas.redactions))
-    repeated = repeats(glyphs, (coat > 0) & (verdicts == VISIBLE))
+    if copies:
+        glyphs.painted |= np.isin(glyphs.owner, list(copies.values()))
+    middles = centres(glyphs.ink)
+    groups = np.zeros(len(glyphs), np.intp)
+    groups[glyphs.painted] = overlap_groups(glyphs.take(glyphs.painted))
+    verdicts = judge(canvas, objects, glyphs, groups, copies, graphics.images, within(middles, canvas.redactions))
+    repeated = repeats(glyphs, (groups > 0) & (verdicts == VISIBLE))
     crossed = struck(glyphs, graphics.rules) | within(middles, annotations.strikeouts)
     garbage, areas = garbled(glyphs, verdicts == VISIBLE), harmless(areas, canvas, glyphs, verdicts == HIDDEN)
 

@@ -10,12 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from pagerush.document.scripts import has_right_to_left
 from pagerush.pdf.bulk import Indices
+from pagerush.pdf.codes import for_codes
 from pagerush.pdf.glyphs import Glyphs
 from pagerush.pdf.spacing import JOINED, LINE, MOVED, SPACE, separators
 
 _SAME_LINE = 0.5  # ems between baselines
-_LEFTWARD = ((0x590, 0x8FF), (0xFB1D, 0xFDFF), (0xFE70, 0xFEFC))  # the scripts, and their presentation forms
 _BRACKET_BEARING = 0.22  # ems
 # One letter for each bidirectional class. Any other, and a space, is neutral.
 _CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "9", "AN": "9", "ET": "%", "CS": ",", "ES": ","}
@@ -23,14 +24,13 @@ _NUMBER = r"%*9+(?:,9+)*%*"
 _RIGHTWARD_RUN = re.compile(rf"(?:%*9[9,]*)?L(?:[^R]*[L9])?%*|{_NUMBER}")
 _LEFTWARD_RUN = re.compile(r"R(?:[^L]*R)?")
 _BRACKETS = {bracket: pair for pair in ("()", "[]", "{}") for bracket in pair}
+_is_leftward, _is_bracket = for_codes(has_right_to_left), for_codes(_BRACKETS.__contains__)
 
 
 def in_logical_order(glyphs: Glyphs) -> tuple[Indices, Indices]:
     """The places of the glyphs as they are read, and the separator that then follows each."""
     order, after = np.arange(len(glyphs)), np.append(separators(glyphs), LINE)
-    codes = glyphs.code
-    leftward = np.logical_or.reduce([(first <= codes) & (codes <= last) for first, last in _LEFTWARD])
-    if not leftward.any():
+    if not (leftward := _is_leftward(glyphs.code)).any():
         return order, after
     breaks = (abs(np.diff(glyphs.level)) > _SAME_LINE * glyphs.size[1:]) | (np.diff(glyphs.angle) != 0)
     for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(glyphs)]):
@@ -50,7 +50,7 @@ def _read_line(glyphs: Glyphs, shown: Indices) -> tuple[list[int], list[int]]:
     line.parted[1:] = ~neighbours | glyphs.spaced[later] | glyphs.parted[later]
     found = separators(line)
     # A mirrored bracket often has replacement text, for which pdfium gives the width of the ink alone.
-    brackets = np.isin(line.code, list(map(ord, _BRACKETS)))
+    brackets = _is_bracket(line.code)
     close = line.start[1:] - line.end[:-1] < _BRACKET_BEARING * line.size[1:]
     found[close & (brackets[1:] | brackets[:-1]) & line.painted[1:]] = JOINED
     # So it does for an alef, which then seems to end its word. pdfium itself sees no space there.

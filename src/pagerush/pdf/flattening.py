@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pagerush.pdf.bulk import address, each
+import numpy as np
+
+from pagerush.pdf.bulk import address, each, function
+from pagerush.pdf.objects import page_objects
 from pagerush.pdf.pdfium import NOT_SHOWN, Document, Handle, annotations_of, raw
 from pagerush.pdf.viewing import viewed_page
 
@@ -28,11 +31,11 @@ def annotations_alone(document: Document, index: int, load: Callable[[], Documen
         has_any = _flatten(page)
     # Flattening rewrites the page's dictionary, and shows only when that is parsed again.
     with twin.page(index) as page:
-        objects = each("FPDFPage_GetObject", address(page), range(raw.FPDFPage_CountObjects(page)))
+        objects = page_objects(page)
         each("FPDFPage_RemoveObject", address(page), objects)
         # The last object holds them all. Outside it, they are free of any matrix or clip that the page left in force.
-        for holder in objects[-1:] if has_any else ():
-            forms = each("FPDFFormObj_GetObject", holder, range(each("FPDFFormObj_CountObjects", [holder])[0]))
+        for holder in objects[-1:].tolist() if has_any else ():
+            forms = each("FPDFFormObj_GetObject", holder, np.arange(function("FPDFFormObj_CountObjects")(holder)))
             each("FPDFFormObj_RemoveObject", holder, forms)
             each("FPDFPage_InsertObject", address(page), forms)
         try:

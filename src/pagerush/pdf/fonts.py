@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from pagerush.pdf.bulk import function, narrow_text
+from pagerush.pdf.missing_fonts import lacks_glyphs
 
 _SUBSET = re.compile(r"^(?:[A-Z]{6}[+_])+")
 # TeX's fonts have the style in their initials: CMBX12, SFBX1000, CMTI10, CMTT8. URW's bold is "Medi".
@@ -39,6 +40,7 @@ class Font(NamedTuple):
     ascent: float
     descent: float
     type3: bool  # its glyphs are drawings, at a scale that pdfium does not tell
+    lacks_glyphs: bool = False  # pdfium has no outlines for its CJK characters
 
 
 def may_be_cjk(font: Font) -> bool:
@@ -62,4 +64,5 @@ def read_font(handle: int) -> Font:
         ascent=min(_ASCENTS[1], max(_ASCENTS[0], ascent.value)),
         descent=min(_DESCENTS[1], max(_DESCENTS[0], abs(descent.value))),
         type3=not length.value,
+        lacks_glyphs=lacks_glyphs(handle),
     )

@@ -7,15 +7,17 @@ an "n" that hangs below the line, or an "o" as tall as a "d", is some other lett
 import numpy as np
 
 from pagerush.document.arrays import Mask
+from pagerush.document.scripts import CJK_LETTER
 from pagerush.pdf.bulk import Floats, Indices
+from pagerush.pdf.codes import characters_of, has_category
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs
-from pagerush.pdf.spelling import has_category
 
 # Latin, Cyrillic and Greek letters whose shape is the same in upright and italic type.
 _SHORT = set(map(ord, "acemnorsuvwx" + "агежиклмнопстхчшыьэюя" + "αεικνοπστυω"))
 _TALL = set(map(ord, "bdhkl" + "б" + "δθλ"))
 _HANGING = set(map(ord, "gpqy" + "ру" + "γημρ"))
 _STANDING = _SHORT | _TALL | set(map(ord, "itABCDEFHIKLMNOSTUVWXZ"))
+_X_HEIGHT = _SHORT | _TALL | _HANGING  # the letters from which a font's x-height is told
 _SMALL = set(map(ord, ".,-'\"’"))
 
 # In ems.
@@ -39,11 +41,11 @@ def garbled(glyphs: Glyphs, visible: Mask) -> Mask:
         np.stack([glyphs.level - ink[:, 1], ink[:, 3] - glyphs.level, glyphs.end - glyphs.start], 1) / size[:, None]
     )
     # A glyph with an accent, or for several characters, has other heights.
-    plain = visible & (glyphs.angle % 90 == 0) & (glyphs.text == np.array(list(map(chr, glyphs.code.tolist())), object))
+    plain = visible & (glyphs.angle % 90 == 0) & (glyphs.text == characters_of(glyphs.code))
     order = glyphs.font.argsort(kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(glyphs.font[order])) + 1):
         judged = own[plain[own]]
-        right, wrong = _agreement(glyphs.code[judged], shapes[judged])
+        right, wrong = _agreement(glyphs.code[judged], shapes.take(judged, axis=0))
         if wrong >= max(_LEAST_WRONG, _WRONG_SHARE * (right + wrong)):
             found[own] = True
         elif right >= _LEAST_RIGHT and not wrong:
@@ -75,7 +77,7 @@ def _agreement(codes: Indices, shapes: Floats) -> tuple[int, int]:
     """How many different characters have a fitting shape, and how many have not."""
     distinct, firsts = np.unique(codes, return_index=True)
     measured = dict(zip(distinct.tolist(), shapes[firsts].tolist(), strict=True))
-    heights = sorted(above for code, (above, _, _) in measured.items() if code in _SHORT | _TALL | _HANGING)
+    heights = sorted(above for code, (above, _, _) in measured.items() if code in _X_HEIGHT)
     short = heights[len(heights) // 4] if heights else 0
     # In small capitals all letters are alike, so a missing ascender counts only if some other letter has one.
     has_ascenders = bool(heights) and heights[-1] > _ASCENT * short
@@ -88,7 +90,7 @@ def _agreement(codes: Indices, shapes: Floats) -> tuple[int, int]:
             fits = below > _DESCENT / 2 or not has_ascenders
         elif code in _SMALL:
             fits = above + below < _LOWEST_LETTER
-        elif 0x3400 <= code <= 0x9FFF or 0xAC00 <= code <= 0xD7A3:
+        elif code >= 0x3400 and CJK_LETTER.match(chr(code)):
             fits = width > _NARROWEST_IDEOGRAPH
         else:
             continue

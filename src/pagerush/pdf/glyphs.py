@@ -1,22 +1,22 @@
 """A page's glyphs as columns of numbers, in pixels, in pdfium's order."""
 
-import sys
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pagerush.document.arrays import Mask, runs
+from pagerush.document.scripts import IDEOGRAPHIC, is_cjk
 from pagerush.pdf.bulk import Floats, Indices, each, outputs
-from pagerush.pdf.canvas import Canvas, moved_boxes, moved_points
+from pagerush.pdf.canvas import Canvas, moved
+from pagerush.pdf.codes import characters_of, for_codes
 from pagerush.pdf.fonts import Font, may_be_cjk, read_font
+from pagerush.pdf.missing_fonts import lacks_outline
 from pagerush.pdf.text_layer import Characters
 
 UNKNOWN = 0xFFFD
 
-_SPACES = [code for code in range(0x3001) if chr(code).isspace()]
-_IDEOGRAPHIC = ((0x2E80, 0x30FF), (0x3400, 0x9FFF), (0xFF00, 0xFFEF))
 _LEAST_SLANT = 0.1  # the shear of a faked italic is about 0.2
 _IDEOGRAPH_DESCENT = 0.15  # ems from the edge of a column of vertical writing to what serves as its baseline
 _TALL_GLYPH = 0.7  # the height of capitals and ascenders, in ems
@@ -24,9 +24,12 @@ _PLAUSIBLE_HEIGHTS = (0.4, 1.3)  # of a font's tall glyphs, in ems
 _PLAUSIBLE_WIDTHS = (0.2, 1.3)
 _WIDEST_STACKING, _LEAST_STACKED = 1.15, 4  # ems, which is less than lines are apart; ideographs
 _NARROWEST_PITCH, _NARROWEST_CJK_PITCH = 0.45, 0.51  # ems; CJK fonts set prose in Latin letters of half an em
-_FIRST_CJK, _LAST_CJK = 0x2E80, 0xD7A3  # with Hangul
 _LEAST_FOR_A_PITCH, _PITCH_TOLERANCE = 6, 0.03  # different letters; ems
-_NARROW, _WIDE = list(b"fijlrtI.,:"), list(b"abdeghmnopquwABCDGHMNOQRUW")
+_NARROW, _WIDE = set(b"fijlrtI.,:"), set(b"abdeghmnopquwABCDGHMNOQRUW")
+_IDEOGRAPH_INK = (0.05, -0.8, 0.95, 0.05)  # ems from its origin, for one that has no outline to measure
+
+is_ideographic = for_codes(IDEOGRAPHIC.match)
+_is_space, _is_cjk = for_codes(str.isspace), for_codes(is_cjk)
 
 
 @dataclass
@@ -55,30 +58,31 @@ class Glyphs:
     parted: Mask  # pdfium infers white space before it
     overhangs: Mask  # its ink passes the pen, so `end` is too far on
     unmapped: Mask
+    undrawn: Mask  # pdfium has no outline for it, and a viewer has
 
     def __len__(self) -> int:
         return len(self.index)
 
     def take(self, chosen: Mask | Indices) -> Self:
-        """These glyphs only. With a mask, white space before one that is left out passes to the next."""
-        taken = type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
-        if chosen.dtype == bool:
-            taken.spaced = np.diff(self.spaced.cumsum()[chosen], prepend=0) > 0
+        """These glyphs only. With a mask, white space before one that is left out passes to the next.
+
+        If a mask leaves out none, they are not copied.
+        """
+        if chosen.dtype != bool:
+            return type(self)(*(column.take(chosen, axis=0) for column in vars(self).values()))
+        if chosen.all():
+            return self
+        taken = self.take(places := np.flatnonzero(chosen))
+        taken.spaced = _any_up_to(self.spaced, places)
         return taken
 
     def framed_ink(self) -> Floats:
-        return turned_boxes(self.ink, -self.angle) if self.angle.any() else self.ink
-
-
-def is_ideographic(codes: Indices) -> Mask:
-    """Ideographs, kana and their punctuation."""
-    found: Mask = np.any([(first <= codes) & (codes <= last) for first, last in _IDEOGRAPHIC], axis=0)
-    return found
+        return turned_boxes(self.ink, -self.angle)
 
 
 def turned_boxes(boxes: Floats, degrees: Floats) -> Floats:
-    """Each box, turned clockwise about the origin."""
-    return moved_boxes(boxes, rotations(degrees))
+    """Each box or point, turned clockwise about the origin."""
+    return moved(boxes, rotations(degrees)) if degrees.any() else boxes
 
 
 def rotations(degrees: Floats) -> Floats:
@@ -87,27 +91,31 @@ def rotations(degrees: Floats) -> Floats:
 
 
 def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Font]]:
-    page, codes = characters.handle, characters.codes
-    owners = np.array([owner or 0 for owner in each("FPDFText_GetTextObject", page, range(len(codes)))], np.intp)
-    unmapped = np.array(each("FPDFText_HasUnicodeMapError", page, range(len(codes)))) == 1
-    blank = np.isin(codes, _SPACES) & ~(unmapped & (codes != ord(" ")))
-    inferred = blank & (owners == 0)
-    written = np.flatnonzero(blank & ~inferred)
-    inferred[written] = np.array(each("FPDFText_IsGenerated", page, written.tolist())) == 1
+    page, codes, places = characters.handle, characters.codes, np.arange(len(characters.codes))
+    owners = each("FPDFText_GetTextObject", page, places)
+    unmapped = each("FPDFText_HasUnicodeMapError", page, places) == 1
+    blank = _is_space(codes) & ~(unmapped & (codes != ord(" ")))
+    inferred = blank & ((owners == 0) | (each("FPDFText_IsGenerated", page, places) == 1))
     index = np.flatnonzero(~blank & (owners != 0))
-    places, code = index.tolist(), codes[index]
-    code[(code == 0) | (code > sys.maxunicode) | np.isin(code, _SPACES)] = UNKNOWN
+    code, owners = codes[index], owners[index]
+    code[(code == 0) | _is_space(code)] = UNKNOWN
 
-    objects, firsts, member = np.unique(owners[index], return_index=True, return_inverse=True)
-    styles, fonts = _styles(canvas, page, objects.tolist(), index[firsts].tolist())
+    objects, firsts, member = np.unique(owners, return_index=True, return_inverse=True)
+    styles, fonts = _styles(canvas, page, objects, index[firsts])
     style = {name: values[member] for name, values in styles.items()}
-    origins = moved_points(outputs("FPDFText_GetCharOrigin", page, places, kind=np.float64, count=2), canvas.matrix)
-    cells = moved_boxes(outputs("FPDFText_GetLooseCharBox", page, places, kind=np.float32, fields=4), canvas.matrix)
-    ink = framed = moved_boxes(characters.boxes[index], canvas.matrix)
+    origins = moved(outputs("FPDFText_GetCharOrigin", page, index, kind=np.float64, count=2), canvas.matrix)
+    cells = moved(outputs("FPDFText_GetLooseCharBox", page, index, kind=np.float32, fields=4), canvas.matrix)
+    ink = framed = moved(characters.boxes.take(index, axis=0), canvas.matrix)
+    undrawn = np.array([font.lacks_glyphs for font in fonts], bool)[style["font"]]
+    if undrawn.any():
+        handles = each("FPDFTextObj_GetFont", owners[undrawn]).tolist()
+        undrawn[undrawn.copy()] = list(map(lacks_outline, handles, code[undrawn].tolist()))
+        squares = turned_boxes(style["size"][undrawn, None] * _IDEOGRAPH_INK, style["angle"][undrawn])
+        ink[undrawn] = squares + np.tile(origins[undrawn], 2)
     upright = _turn_columns(style["angle"], style["size"], origins, member, code)
     if style["angle"].any():
         back = rotations(-style["angle"])
-        origins, cells, framed = moved_points(origins, back), moved_boxes(cells, back), moved_boxes(ink, back)
+        origins, cells, framed = moved(origins, back), moved(cells, back), moved(ink, back)
     # The box around a slanted glyph is too large, but its centre is right.
     start = np.maximum(origins[:, 0], cells[:, 0])
     end = np.maximum(start, np.where(style["angle"] % 90, cells[:, 0] + cells[:, 2] - start, cells[:, 2]))
@@ -116,31 +124,33 @@ def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Fo
     glyphs = Glyphs(
         index=index,
         code=code,
-        text=np.array(list(map(chr, code.tolist())), object),
-        owner=owners[index],
+        text=characters_of(code),
+        owner=owners,
         ink=ink,
         start=start,
         end=end,
         level=origins[:, 1] - upright * _IDEOGRAPH_DESCENT * style["size"],
-        spaced=np.diff((blank & ~inferred).cumsum()[index], prepend=0) > 0,
-        parted=np.diff(inferred.cumsum()[index], prepend=0) > 0,
+        spaced=_any_up_to(blank & ~inferred, index),
+        parted=_any_up_to(inferred, index),
         overhangs=framed[:, 2] >= cells[:, 2] - 1e-3,
         unmapped=unmapped[index],
+        undrawn=undrawn,
         **style,
     )
-    has_cjk = ((code >= _FIRST_CJK) & (code <= _LAST_CJK)).any()
+    has_cjk = _is_cjk(code).any()
+    measurable = glyphs.painted & ~glyphs.overhangs & (code < 128) & (glyphs.size > 0)
     for number, font in enumerate(fonts):
         if font.type3:
             _measure_size(glyphs, glyphs.font == number, framed)
         narrowest = _NARROWEST_CJK_PITCH if has_cjk or may_be_cjk(font) else _NARROWEST_PITCH
-        if not font.monospace and _has_fixed_pitch(glyphs, glyphs.font == number, narrowest):
+        if not font.monospace and _has_fixed_pitch(glyphs, measurable & (glyphs.font == number), narrowest):
             fonts[number] = font._replace(monospace=True)
     return glyphs, fonts
 
 
-def _styles(canvas: Canvas, page: int, objects: list[int], firsts: list[int]) -> tuple[dict[str, Any], list[Font]]:
+def _styles(canvas: Canvas, page: int, objects: Indices, firsts: Indices) -> tuple[dict[str, Any], list[Font]]:
     """What holds for a whole text object, given with the index of one of its characters."""
-    handles, font = np.unique([handle or 0 for handle in each("FPDFTextObj_GetFont", objects)], return_inverse=True)
+    handles, font = np.unique(each("FPDFTextObj_GetFont", objects), return_inverse=True)
     fonts = list(map(read_font, handles.tolist()))
     nominal = outputs("FPDFTextObj_GetFontSize", objects, kind=np.float32)
     matrices = outputs("FPDFText_GetMatrix", page, firsts, kind=np.float32, fields=6)
@@ -148,11 +158,11 @@ def _styles(canvas: Canvas, page: int, objects: list[int], firsts: list[int]) ->
     width = np.maximum(np.hypot(*along.T), 1e-9)
     size = abs(along[:, 0] * up[:, 1] - along[:, 1] * up[:, 0]) / width
     angle = np.degrees(np.arctan2(along[:, 1], along[:, 0])).round(1) % 360
-    mode = np.array(each("FPDFTextObj_GetTextRenderMode", objects), np.intp)
+    mode = each("FPDFTextObj_GetTextRenderMode", objects)
     paint = outputs("FPDFPageObj_GetFillColor", objects, kind=np.uint32, count=4)
     # Modes 0 to 3 fill, stroke, do both and do neither. Modes 4 to 7 do the same, and clip.
     outlined = np.flatnonzero((mode % 4 == 1) | ((mode % 4 == 2) & (paint[:, 3] == 0)))
-    paint[outlined] = outputs("FPDFPageObj_GetStrokeColor", [objects[n] for n in outlined], kind=np.uint32, count=4)
+    paint[outlined] = outputs("FPDFPageObj_GetStrokeColor", objects[outlined], kind=np.uint32, count=4)
     slanted = (along * up).sum(axis=1) / width > _LEAST_SLANT * size
     return {
         "font": font,
@@ -170,12 +180,12 @@ def _turn_columns(angle: Floats, size: Floats, origins: Floats, member: Indices,
 
     The pen moves down within one object, or, from a browser, ideographs are stacked one by one.
     """
-    across, down = moved_points(np.diff(origins, axis=0), rotations(-angle[1:])).T
+    across, down = turned_boxes(np.diff(origins, axis=0), -angle[1:]).T
     below = (down > size[1:] / 2) & (abs(across) < down / 2)
-    vertical = np.isin(member, member[1:][below & (member[1:] == member[:-1])])
+    vertical = np.bincount(member[1:][below & (member[1:] == member[:-1])], minlength=len(member))[member] > 0
     ideographs = is_ideographic(codes)
     stacked = below & (down < _WIDEST_STACKING * size[1:]) & ideographs[1:] & ideographs[:-1]
-    for start, end in runs(stacked):
+    for start, end in runs(stacked) if stacked.any() else ():
         vertical[start : end + 1] |= end + 1 - start >= _LEAST_STACKED
     angle[vertical] = (angle[vertical] + 90) % 360
     return vertical
@@ -192,9 +202,16 @@ def _measure_size(glyphs: Glyphs, chosen: Mask, ink: Floats) -> None:
 
 def _has_fixed_pitch(glyphs: Glyphs, chosen: Mask, narrowest: float) -> bool:
     """By the widths, as the descriptor's flag is often wrong. CJK and OCR fonts are even without being code."""
-    chosen = chosen & glyphs.painted & ~glyphs.overhangs & (glyphs.code < 128) & (glyphs.size > 0)
-    codes = set(glyphs.code[chosen].tolist())
-    if len(codes) < _LEAST_FOR_A_PITCH or codes.isdisjoint(_NARROW) or codes.isdisjoint(_WIDE):
+    if len(places := np.flatnonzero(chosen)) < _LEAST_FOR_A_PITCH:
         return False
-    widths = (glyphs.end - glyphs.start)[chosen] / glyphs.size[chosen]
-    return bool(np.ptp(widths) < _PITCH_TOLERANCE and widths[0] > narrowest)
+    widths = (glyphs.end[places] - glyphs.start[places]) / glyphs.size[places]
+    if widths[0] <= narrowest or widths.max() - widths.min() >= _PITCH_TOLERANCE:
+        return False
+    codes = set(glyphs.code[places].tolist())
+    return len(codes) >= _LEAST_FOR_A_PITCH and bool(codes & _NARROW and codes & _WIDE)
+
+
+def _any_up_to(flags: Mask, places: Indices) -> Mask:
+    """For each of these rising places, whether a flag is set after the one before it, up to and including itself."""
+    counts = flags.cumsum()[places]
+    return counts > np.append(0, counts)[:-1]

@@ -1,14 +1,14 @@
-"""A page's rules, shapes and images."""
+"""A page's rules, shapes and images. A table can have thousands of paths, so all are judged at once, in arrays."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from pagerush.document.geometry import Rect
+from pagerush.document.arrays import Mask
 from pagerush.document.layer import Graphics, Shape
-from pagerush.pdf.bulk import Floats, each, outputs
-from pagerush.pdf.canvas import Canvas, moved_points, shared_boxes
+from pagerush.pdf.bulk import Floats, Indices, each, members, outputs
+from pagerush.pdf.canvas import Canvas, joined_boxes, moved, rects, shared_boxes
 from pagerush.pdf.objects import Objects, segment_points
 from pagerush.pdf.pdfium import raw
 
@@ -22,164 +22,168 @@ _LEAST_ASPECT = 2  # of a rule; a dot or a square bullet is not one
 _PAPER = 250  # a colour with every channel above this does not show on white
 _MOST_SEGMENTS = 60_000  # for a page; the further paths of a map or a dense plot are known by their bounds alone
 
-_Point = tuple[float, float]
+_RULE, _RECTANGULAR, _FILLED = 1, 2, 4  # flags for what a box is
+
+
+class _Found(NamedTuple):
+    """Boxes that paths paint."""
+
+    paths: Indices
+    places: Indices  # their order within a path
+    boxes: Floats
+    flags: Indices
 
 
 def read_graphics(canvas: Canvas, objects: Objects) -> Graphics:
-    found = _Collector(canvas)
-    found.add_paths(objects)
-    for box in _shown_bounds(objects, raw.FPDF_PAGEOBJ_IMAGE):
-        # TeX draws a rule as an image of one pixel.
-        (found.rules if found.is_rule(box) else found.images).append(box)
-    found.shapes += [Shape(box, False, True) for box in _shown_bounds(objects, raw.FPDF_PAGEOBJ_SHADING)]
-    return Graphics(list(dict.fromkeys(found.rules)), list(dict.fromkeys(found.shapes)), found.images)
+    boxes, flags = _painted(canvas, objects)
+    images, shadings = (_shown_bounds(objects, kind) for kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING))
+    thin = _is_rule(images, canvas.scale)  # TeX draws a rule as an image of one pixel
+    rules = rects(boxes[flags == _RULE]) + rects(images[thin])
+    boxes, flags = boxes[flags != _RULE], flags[flags != _RULE]
+    shapes = list(map(Shape, rects(boxes), (flags & _RECTANGULAR > 0).tolist(), (flags & _FILLED > 0).tolist()))
+    shapes += [Shape(box, False, True) for box in rects(shadings)]
+    return Graphics(list(dict.fromkeys(rules)), list(dict.fromkeys(shapes)), rects(images[~thin]))
 
 
-def _shown_bounds(objects: Objects, kind: int) -> list[Rect]:
-    if not (handles := objects.of_kind(kind)):
-        return []
+def _shown_bounds(objects: Objects, kind: int) -> Floats:
+    if not len(handles := objects.of_kind(kind)):
+        return np.zeros((0, 4))
     boxes = shared_boxes(objects.bounds(handles), objects.clips(handles))
-    return [Rect(*box) for box in boxes[(boxes[:, :2] < boxes[:, 2:]).all(axis=1)].tolist()]
+    return boxes[_sides(boxes)[0] > 0]
 
 
-class _Collector:
-    def __init__(self, canvas: Canvas) -> None:
-        self.rules: list[Rect] = []
-        self.shapes: list[Shape] = []
-        self.images: list[Rect] = []
-        self._canvas, self._scale = canvas, canvas.scale
-        self._clip: Sequence[float] = ()
-        self._white = False
+def _painted(canvas: Canvas, objects: Objects) -> tuple[Floats, Indices]:
+    """The boxes that show and their flags, in the order of painting."""
+    paths, parts, whites = objects.of_kind(raw.FPDF_PAGEOBJ_PATH), [], []
+    modes = outputs("FPDFPath_GetDrawMode", paths, kind=np.int32, count=2)
+    if not modes.any():
+        return np.zeros((0, 4)), np.zeros(0, np.intp)
+    outlines = _Outlines(objects, paths, canvas.scale)
+    for mode, paint, find in zip(modes.T, ("Fill", "Stroke"), (outlines.fills, outlines.strokes), strict=True):
+        colours = outputs(f"FPDFPageObj_Get{paint}Color", paths, kind=np.uint32, count=4)
+        if (used := (mode != 0) & (colours[:, 3] > 0)).any():
+            found = _Found(*map(np.concatenate, zip(*find(), strict=True)))
+            order = np.lexsort((found.places, found.paths))
+            parts.append([column[order[used[found.paths[order]]]] for column in found])
+            whites.append(colours[parts[-1][0], :3].min(axis=1) > _PAPER)
+    if not parts:
+        return np.zeros((0, 4)), np.zeros(0, np.intp)
+    found, white = _Found(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(whites)
+    boxes = shared_boxes(found.boxes, objects.clips(paths)[found.paths])
+    shown = _sides(boxes)[0] > 0
+    if white.any():
+        shown[white] &= _parts_ink(canvas, boxes[white])
+    order = np.flatnonzero(shown)[found.paths[shown].argsort(kind="stable")]
+    return boxes[order], found.flags[order]
 
-    def is_rule(self, box: Rect) -> bool:
-        thickness, length = sorted((box.width, box.height))
-        shortest = max(_SHORTEST_RULE * self._scale, _LEAST_ASPECT * thickness)
-        return thickness <= _THICKEST_RULE * self._scale and length >= shortest
 
-    def add_paths(self, objects: Objects) -> None:
-        if not (paths := objects.of_kind(raw.FPDF_PAGEOBJ_PATH)):
-            return
-        matrices = objects.matrices(paths)
-        modes = outputs("FPDFPath_GetDrawMode", paths, kind=np.int32, count=2)
-        fills, white_fills = _paints("FPDFPageObj_GetFillColor", paths, modes[:, 0])
-        strokes, white_strokes = _paints("FPDFPageObj_GetStrokeColor", paths, modes[:, 1])
-        widths = outputs("FPDFPageObj_GetStrokeWidth", paths, kind=np.float32)[:, 0]
-        widths = np.maximum(widths * np.sqrt(abs(np.linalg.det(matrices[:, :2, :2]))), _THINNEST_RULE * self._scale)
-        bounds, clips = objects.bounds(paths).tolist(), objects.clips(paths).tolist()
-        for index, outlines in enumerate(self._outlines(paths, matrices)):
-            self._clip = clips[index]
-            if fills[index]:
-                self._white = white_fills[index]
-                self._add_fill(outlines, Rect(*bounds[index]))
-            if strokes[index]:
-                self._white = white_strokes[index]
-                self._add_stroke(outlines, Rect(*bounds[index]), float(widths[index]))
+class _Outlines:
+    """The subpaths of these paths that have more than one point."""
 
-    def _outlines(self, paths: list[int], matrices: Floats) -> Iterator[list[tuple[list[_Point], list[int]]]]:
-        """For each path, the points of each subpath and the kinds of segment that lead to them."""
-        counts = np.array(each("FPDFPath_CountSegments", paths)).clip(0)
+    def __init__(self, objects: Objects, paths: Indices, scale: float) -> None:
+        self._paths, self._scale, self._matrices = paths, scale, objects.matrices(paths)
+        counts = each("FPDFPath_CountSegments", paths).clip(0)
         counts[counts > _MOST_SEGMENTS] = 0
         counts[counts.cumsum() > _MOST_SEGMENTS] = 0
-        owners, ends = np.repeat(np.arange(len(paths)), counts), counts.cumsum()
-        places = np.arange(len(owners)) - (ends - counts)[owners]
-        segments = each("FPDFPath_GetPathSegment", np.array(paths)[owners].tolist(), places.tolist())
-        points = list(map(tuple, moved_points(segment_points(segments), matrices[owners]).tolist()))
+        owners, places = members(counts)
+        segments = each("FPDFPath_GetPathSegment", paths[owners], places)
         kinds = each("FPDFPathSegment_GetType", segments)
-        for start, end in pairwise([0, *ends.tolist()]):
-            cuts = [n for n in range(start, end) if n == start or kinds[n] == raw.FPDF_SEGMENT_MOVETO]
-            yield [(points[a:b], kinds[a:b]) for a, b in pairwise([*cuts, end]) if b - a > 1]
+        first = (places == 0) | (kinds == raw.FPDF_SEGMENT_MOVETO)
+        kept = ~(first & np.append(first[1:], True))
+        first, kinds, owners = first[kept], kinds[kept], owners[kept]
+        points = moved(segment_points(segments[kept]), self._matrices[owners])
 
-    def _add_fill(self, outlines: list[tuple[list[_Point], list[int]]], bounds: Rect) -> None:
-        boxes = [_around(points) for points, _ in outlines]
-        square = [self._is_rectangle(*outline) for outline in outlines]
-        if not outlines or not all(square):
+        # For each point, the edge that leads to it. That of a first point closes its subpath.
+        self._starts, self._subpaths = np.flatnonzero(first), first.cumsum() - 1
+        self._ends, before = np.append(self._starts, len(first))[1:], np.arange(len(first)) - 1
+        before[self._starts] = self._ends - 1
+        self._edges, self._drawn = np.hstack([points[before], points]), ~first & (kinds == raw.FPDF_SEGMENT_LINETO)
+
+        # For each subpath.
+        self._owners, self._boxes = owners[first], joined_boxes(np.hstack([points, points]), self._starts)
+        self._curved = self._count(kinds == raw.FPDF_SEGMENT_BEZIERTO) > 0
+        start, around = self._edges[:, :2], self._boxes[self._subpaths]
+        self._straight = abs(points - start) <= _SLANT * scale  # whether its x and its y stay the same
+        on_side = self._straight & (np.minimum(start - around[:, :2], around[:, 2:] - start) <= _SLANT * scale)
+        self._rectangular = ~self._curved & (self._count(~(on_side[:, 0] | on_side[:, 1])) == 0)
+
+        # For each path.
+        self._sizes = np.bincount(self._owners, minlength=len(paths))
+        self._wholes = np.zeros((len(paths), 4)) if self._sizes.all() else objects.bounds(paths)
+
+    def fills(self) -> Iterator[_Found]:
+        irregular = (np.bincount(self._owners, ~self._rectangular, len(self._paths)) > 0) | (self._sizes == 0)
+        if irregular.any():
+            paths, boxes = self._joined(irregular[self._owners])
             # Browsers mitre the ends of a border, and round those of a bar.
-            whole = _around([corner for box in boxes for corner in (box[:2], box[2:])]) if boxes else bounds
-            is_bar = len(boxes) == 1 and self.is_rule(whole) and _length(whole) > 4 * _THICKEST_RULE * self._scale
-            self._add(whole, None if is_bar else (False, True))
-        elif len(boxes) == 2 and (sides := self._frame(*boxes)):
-            for side in sides:
-                self._add(side)
-        else:
-            for box in boxes:
-                self._add(box, None if self.is_rule(box) else (True, True))
+            long = _sides(boxes)[1] > 4 * _THICKEST_RULE * self._scale
+            bars = (self._sizes[paths] == 1) & _is_rule(boxes, self._scale) & long
+            yield _Found(paths, paths, boxes, np.where(bars, _RULE, _FILLED))
+        plain = ~irregular[self._owners]
+        if len(pairs := np.flatnonzero(plain & (self._sizes[self._owners] == 2)).reshape(-1, 2)):
+            sides, framed = _frames(self._boxes[pairs[:, 0]], self._boxes[pairs[:, 1]], self._scale)
+            plain[pairs[framed]], paths = False, self._owners[pairs[framed, 0]].repeat(4)
+            yield _Found(paths, np.arange(len(paths)), sides[framed].reshape(-1, 4), np.full(len(paths), _RULE))
+        flags = np.where(_is_rule(self._boxes[plain], self._scale), _RULE, _RECTANGULAR | _FILLED)
+        yield _Found(self._owners[plain], self._starts[plain], self._boxes[plain], flags)
 
-    def _frame(self, one: Rect, other: Rect) -> list[Rect]:
-        """The sides, if one rectangle is a hole that leaves only a thin edge of the other."""
-        (x0, y0, x1, y1), (left, top, right, bottom) = sorted((one, other))
-        sides = [Rect(x0, y0, x1, top), Rect(x0, bottom, x1, y1), Rect(x0, y0, left, y1), Rect(right, y0, x1, y1)]
-        return sides if x0 < left < right < x1 and y0 < top < bottom < y1 and all(map(self.is_rule, sides)) else []
+    def strokes(self) -> Iterator[_Found]:
+        same_x, same_y = self._straight.T
+        sides, slanted = self._drawn & (same_x != same_y), self._count(self._drawn & ~same_x & ~same_y) > 0
+        # The level pieces of a plotted line are not rules. Those of a frame with round corners are.
+        places = np.flatnonzero(sides & ~slanted[self._subpaths])
+        paths, start, end = self._owners[self._subpaths[places]], self._edges[places, :2], self._edges[places, 2:]
+        widths = outputs("FPDFPageObj_GetStrokeWidth", self._paths, kind=np.float32)[:, 0]
+        widths *= np.sqrt(abs(np.linalg.det(self._matrices[:, :2, :2])))
+        widths, across = np.maximum(widths, _THINNEST_RULE * self._scale)[paths, None], self._straight[places]
+        near = np.where(across, start - widths / 2, np.minimum(start, end))
+        boxes = np.hstack([near, np.where(across, start + widths / 2, np.maximum(start, end))])
+        thick = widths[:, 0] > _THICKEST_RULE * self._scale
+        kept = thick | (_sides(boxes)[1] >= _SHORTEST_RULE * self._scale)
+        yield _Found(paths[kept], places[kept], boxes[kept], np.where(thick[kept], _RECTANGULAR | _FILLED, _RULE))
+        frames = self._rectangular & ~slanted & (self._count(sides) == 4)
+        yield _Found(self._owners[frames], self._ends[frames], self._boxes[frames], np.full(frames.sum(), _RECTANGULAR))
+        paths, boxes = self._joined(slanted | self._curved)
+        yield _Found(paths, np.full(len(paths), _MOST_SEGMENTS), boxes, np.zeros_like(paths))
 
-    def _add_stroke(self, outlines: list[tuple[list[_Point], list[int]]], bounds: Rect, width: float) -> None:
-        half, slant = width / 2, _SLANT * self._scale
-        others: list[_Point] = []
-        for points, kinds in outlines:
-            sides, slanted = [], False
-            for ((x0, y0), (x1, y1)), kind in zip(pairwise(points), kinds[1:], strict=True):
-                if kind != raw.FPDF_SEGMENT_LINETO:
-                    continue
-                if abs(y1 - y0) <= slant < abs(x1 - x0):
-                    sides.append(Rect(min(x0, x1), y0 - half, max(x0, x1), y0 + half))
-                elif abs(x1 - x0) <= slant < abs(y1 - y0):
-                    sides.append(Rect(x0 - half, min(y0, y1), x0 + half, max(y0, y1)))
-                elif abs(x1 - x0) > slant:
-                    slanted = True
-            # The level pieces of a plotted line are not rules. Those of a frame with round corners are.
-            for side in () if slanted else sides:
-                if width > _THICKEST_RULE * self._scale:
-                    self._add(side, (True, True))
-                elif _length(side) >= _SHORTEST_RULE * self._scale:
-                    self._add(side)
-            if slanted or raw.FPDF_SEGMENT_BEZIERTO in kinds:
-                others += points
-            elif len(sides) == 4 and self._is_rectangle(points, kinds):
-                self._add(_around(points), (True, False))
-        if others or not outlines:
-            self._add(_around(others) if others else bounds, (False, False))
+    def _count(self, points: Mask) -> Indices:
+        """How many of these each subpath has."""
+        return np.bincount(self._subpaths[points], minlength=len(self._starts))
 
-    def _is_rectangle(self, points: list[_Point], kinds: list[int]) -> bool:
-        if raw.FPDF_SEGMENT_BEZIERTO in kinds:
-            return False
-        left, top, right, bottom = _around(points)
-        slant = _SLANT * self._scale
-        return all(
-            (abs(x1 - x0) <= slant and min(x0 - left, right - x0) <= slant)
-            or (abs(y1 - y0) <= slant and min(y0 - top, bottom - y0) <= slant)
-            for (x0, y0), (x1, y1) in pairwise([*points, points[0]])
-        )
-
-    def _add(self, box: Rect, shape: tuple[bool, bool] | None = None) -> None:
-        """A rule, or a shape that is or is not rectangular and filled."""
-        left, top, right, bottom = self._clip
-        box = Rect(max(box.left, left), max(box.top, top), min(box.right, right), min(box.bottom, bottom))
-        if box.left >= box.right or box.top >= box.bottom or (self._white and self._lies_on_paper(box)):
-            return
-        if shape:
-            self.shapes.append(Shape(box, *shape))
-        else:
-            self.rules.append(box)
-
-    def _lies_on_paper(self, box: Rect) -> bool:
-        """Word processors put white boxes behind paragraphs. White lines between coloured cells do count."""
-        left, top, right, bottom = box
-        width, height = self._canvas.size
-        x, y, step = (left + right) / 2, (top + bottom) / 2, 1 + self._scale
-        beside = ((x, top - step), (x, bottom + step), (left - step, y), (right + step, y))
-        pixels = self._canvas.pixels
-        inked = [0 <= x < width and 0 <= y < height and pixels[int(y), int(x)].min() <= _PAPER for x, y in beside]
-        return not (all(inked[:2]) or all(inked[2:]))
+    def _joined(self, subpaths: Mask) -> tuple[Indices, Floats]:
+        """The paths that have some of these and the box around them, and the paths that have only their bounds."""
+        paths, firsts = np.unique(self._owners[subpaths], return_index=True)
+        bare = np.flatnonzero(self._sizes == 0)
+        return np.append(paths, bare), np.vstack([joined_boxes(self._boxes[subpaths], firsts), self._wholes[bare]])
 
 
-def _paints(name: str, paths: list[int], modes: Floats) -> tuple[list[bool], list[bool]]:
-    """Whether each path is painted in this way, and whether in white."""
-    colours = outputs(name, paths, kind=np.uint32, count=4)
-    return ((modes != 0) & (colours[:, 3] > 0)).tolist(), (colours[:, :3].min(axis=1) > _PAPER).tolist()
+def _frames(one: Floats, other: Floats, scale: float) -> tuple[Floats, Mask]:
+    """For pairs of rectangles: four sides, and whether one is a hole that leaves only those of the other."""
+    (x0, y0, x1, y1), (left, top, right, bottom) = np.where(one[:, 0] < other[:, 0], [one.T, other.T], [other.T, one.T])
+    sides = np.array([(x0, y0, x1, top), (x0, bottom, x1, y1), (x0, y0, left, y1), (right, y0, x1, y1)])
+    sides = sides.transpose(2, 0, 1)
+    return sides, (_is_rule(sides, scale) & (_sides(sides)[0] > 0)).all(axis=1) & (left < right) & (top < bottom)
 
 
-def _around(points: Sequence[_Point]) -> Rect:
-    xs, ys = zip(*points, strict=True)
-    return Rect(min(xs), min(ys), max(xs), max(ys))
+def _sides(boxes: Floats) -> tuple[Floats, Floats]:
+    """The shorter and the longer."""
+    width, height = boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1]
+    return np.minimum(width, height), np.maximum(width, height)
 
 
-def _length(box: Rect) -> float:
-    return max(box.width, box.height)
+def _is_rule(boxes: Floats, scale: float) -> Mask:
+    thickness, length = _sides(boxes)
+    return (thickness <= _THICKEST_RULE * scale) & (
+        length >= np.maximum(_SHORTEST_RULE * scale, _LEAST_ASPECT * thickness)
+    )
+
+
+def _parts_ink(canvas: Canvas, boxes: Floats) -> Mask:
+    """Whether each white box has ink on opposite sides, as a line between coloured cells has, and a paragraph's not."""
+    (left, top, right, bottom), step = boxes.T, 1 + canvas.scale
+    x, y = (left + right) / 2, (top + bottom) / 2
+    xs, ys = np.array([x, x, left - step, right + step]), np.array([top - step, bottom + step, y, y])
+    inked = (xs >= 0) & (xs < canvas.size[0]) & (ys >= 0) & (ys < canvas.size[1])
+    inked[inked] = (canvas.pixels[ys[inked].astype(np.intp), xs[inked].astype(np.intp)] <= _PAPER).any(axis=1)
+    found: Mask = (inked[0] & inked[1]) | (inked[2] & inked[3])
+    return found

@@ -9,12 +9,12 @@ from urllib.parse import unquote
 import numpy as np
 
 from pagerush.document.arrays import Mask, runs
-from pagerush.document.geometry import Rect
+from pagerush.document.geometry import Rect, area
 from pagerush.document.layer import MAX_LINKS, Link
 from pagerush.document.targets import Destination, web_target
 from pagerush.pdf.annotations import marked_boxes
 from pagerush.pdf.bulk import Floats, Indices, address, function, narrow_text, wide_text
-from pagerush.pdf.canvas import Canvas, moved_points
+from pagerush.pdf.canvas import Canvas, centres, moved
 from pagerush.pdf.glyphs import Glyphs, rotations, turned_boxes
 from pagerush.pdf.pdfium import NOT_SHOWN, Document, Handle, annotations_of, raw
 from pagerush.pdf.survey import Sheet
@@ -79,12 +79,17 @@ def _from_top_left(x: float | None, y: float | None, sheet: Sheet, box: Rect) ->
 
 def _corner(destination: int) -> tuple[float | None, float | None]:
     """The left and top of what it shows, in the page's coordinates, as far as it says."""
-    given, place = [ctypes.c_int() for _ in range(3)], [ctypes.c_float() for _ in range(3)]  # x, y and zoom
-    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, given), *map(ctypes.byref, place))
     count, numbers = ctypes.c_ulong(), (ctypes.c_float * 4)()
     view = function("FPDFDest_GetView")(destination, ctypes.byref(count), numbers)
     if view in (raw.PDFDEST_VIEW_FITH, raw.PDFDEST_VIEW_FITBH, raw.PDFDEST_VIEW_FITR) and count.value:
         return numbers[0] if count.value > 1 else None, numbers[count.value - 1]
+    return location_of(destination)
+
+
+def location_of(destination: int) -> tuple[float | None, float | None]:
+    """The x and y of a destination that is a point."""
+    given, place = [ctypes.c_int() for _ in range(3)], [ctypes.c_float() for _ in range(3)]  # x, y and zoom
+    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, given), *map(ctypes.byref, place))
     return place[0].value if given[0] else None, place[1].value if given[1] else None
 
 
@@ -94,7 +99,7 @@ def covering(glyphs: Glyphs, areas: Sequence[Area]) -> Indices:
     xs, ys = _middles(glyphs).T
     colours, counts = np.unique(glyphs.colour, return_counts=True)
     coloured = glyphs.colour != colours[counts.argmax()]
-    for index in sorted(range(len(areas)), key=lambda index: -_size(areas[index].box)):
+    for index in sorted(range(len(areas)), key=lambda index: -area(areas[index].box)):
         left, top, right, bottom = areas[index].box
         inside = (left <= xs) & (xs <= right) & (top <= ys) & (ys <= bottom)
         # Some programs put one box around all the lines that a link touches. Then only its colour tells its words.
@@ -122,16 +127,17 @@ def harmless(areas: Sequence[Area], canvas: Canvas, glyphs: Glyphs, hidden: Mask
 def _has_bar(canvas: Canvas, box: Rect, glyphs: Glyphs, shown: Indices) -> bool:
     """Whether a black bar lies on one of its lines. A true redaction removes the words, and may leave their link."""
     left, top, right, bottom = (max(0, round(side)) for side in box)
-    black = (canvas.pixels[top:bottom, left:right] < _BLACK).all(axis=2)
-    if not (black.size and len(shown)):
-        return 2 * int(black.sum()) > black.size
+    red, green, blue, _ = canvas.pixels[top:bottom, left:right].T
+    black = (np.maximum(np.maximum(red, green), blue) < _BLACK).T
+    if not (black.any() and len(shown)):
+        return bool(2 * black.sum() > black.size)
     # Light letters lie on a dark button, which is no bar.
     shown = shown[(glyphs.colour[shown, None] >> (16, 8, 0) & 255).mean(axis=1) < _DARK_TYPE]
     for glyph in shown[np.unique(glyphs.level[shown].round(), return_index=True)[1]].tolist():
         angle, size = glyphs.angle[glyph : glyph + 1], glyphs.size[glyph]
         start, _, end, _ = turned_boxes(np.array([(left, top, right, bottom)], np.float64), -angle)[0]
         along, down = np.meshgrid(np.arange(start, min(end, start + sum(black.shape))), _BAR_HEIGHTS)
-        points = moved_points(np.stack([along, glyphs.level[glyph] - down * size], 2).reshape(-1, 2), rotations(angle))
+        points = moved(np.stack([along, glyphs.level[glyph] - down * size], 2).reshape(-1, 2), rotations(angle))
         xs, ys = (points - (left, top)).astype(np.intp).T
         solid = black.take(ys * black.shape[1] + xs, mode="clip").reshape(along.shape).all(0)
         if np.diff(runs(solid)).max(initial=0) >= _SHORTEST_BAR * size:
@@ -141,12 +147,7 @@ def _has_bar(canvas: Canvas, box: Rect, glyphs: Glyphs, shown: Indices) -> bool:
 
 def _middles(glyphs: Glyphs) -> Floats:
     level = glyphs.level - _MIDDLE * glyphs.size
-    cells = turned_boxes(np.stack([glyphs.start, level, glyphs.end, level], axis=1), glyphs.angle)
-    return (cells[:, :2] + cells[:, 2:]) / 2
-
-
-def _size(box: Rect) -> float:
-    return box.width * box.height
+    return centres(turned_boxes(np.stack([glyphs.start, level, glyphs.end, level], axis=1), glyphs.angle))
 
 
 def links_within(texts: Sequence[str], covered: Sequence[int], areas: Sequence[Area]) -> Iterator[Link]:

@@ -9,12 +9,12 @@ from pagerush.pdf.pdfium import Handle, annotations_of, raw
 
 
 def bounds(annotation: Handle) -> Floats:
-    return outputs("FPDFAnnot_GetRect", [address(annotation)], kind=np.float32, fields=4)
+    return outputs("FPDFAnnot_GetRect", np.array([address(annotation)]), kind=np.float32, fields=4)
 
 
 def marked_places(annotation: Handle) -> Floats:
     """A row for each line that it marks."""
-    if not (lines := range(raw.FPDFAnnot_CountAttachmentPoints(annotation))):
+    if not len(lines := np.arange(raw.FPDFAnnot_CountAttachmentPoints(annotation))):
         return bounds(annotation)
     return _around(outputs("FPDFAnnot_GetAttachmentPoints", address(annotation), lines, kind=np.float32, fields=8))
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pagerush.document.arrays import Mask, runs
-from pagerush.document.geometry import Rect
+from pagerush.document.geometry import Rect, area
+from pagerush.document.layer import is_level
 from pagerush.pdf.bulk import Floats, Indices
-from pagerush.pdf.canvas import Canvas, Pixels, joined_boxes
+from pagerush.pdf.canvas import Canvas, Pixels, centres, joined_boxes
 from pagerush.pdf.glyphs import Glyphs, turned_boxes
 from pagerush.pdf.objects import Objects
-from pagerush.pdf.pdfium import raw
 
 _SCAN_SHARE = 0.6  # of the page that images cover, if painted text beneath them is to be a transcript
 _MOST_IMAGES = 256  # the largest ones; some scanners store a page in strips
@@ -26,21 +26,22 @@ _LEAST_AGREEMENT = 0.5  # the share of a picture's hidden words that lie on writ
 
 
 def is_scan(canvas: Canvas, images: Sequence[Rect]) -> bool:
-    area = sum((right - left) * (bottom - top) for left, top, right, bottom in images)
-    return area >= _SCAN_SHARE * canvas.size[0] * canvas.size[1]
+    return sum(map(area, images)) >= _SCAN_SHARE * canvas.size[0] * canvas.size[1]
 
 
 def reads_ink(
     canvas: Canvas, objects: Objects, glyphs: Glyphs, unseen: Mask, firsts: Indices, images: Sequence[Rect]
 ) -> Mask:
     """Which of the unseen glyphs stand for writing in a picture. `firsts` are the places where words start."""
+    if not images:
+        return np.zeros(len(glyphs), bool)
     frames = np.stack([glyphs.start, glyphs.level - _ABOVE * glyphs.size, glyphs.end, glyphs.level], axis=1)
     frames[:, 3] += _BELOW * glyphs.size
     boxes = joined_boxes(turned_boxes(frames, glyphs.angle), firsts)
     frames[:, 1::2] -= _DESCENT * glyphs.size[:, None]
     raised = joined_boxes(turned_boxes(frames, glyphs.angle), firsts)
     lengths = np.diff(firsts, append=len(glyphs))
-    areas = [(right - left) * (bottom - top) for left, top, right, bottom in images]
+    areas = list(map(area, images))
     candidates = np.logical_and.reduceat(unseen, firsts) & (is_scan(canvas, images) | ~glyphs.painted[firsts])
     pictures = _pictures(boxes, [images[place] for place in np.argsort(areas)[-_MOST_IMAGES:]])
     candidates &= pictures >= 0
@@ -48,8 +49,8 @@ def reads_ink(
         return np.zeros(len(glyphs), bool)
     pixels = canvas.pixels
     if (glyphs.painted & ~unseen).any():
-        pixels = canvas.render(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT))
-    sideways = (glyphs.angle[firsts] + 45) % 180 >= 90
+        pixels = canvas.render(objects.texts)
+    sideways = ~is_level(glyphs.angle[firsts])
     ground = np.zeros(len(firsts))
     for word in np.flatnonzero(candidates).tolist():
         share = _ground_share(pixels, boxes[word].clip(0).tolist(), lengths[word], sideways[word])
@@ -67,7 +68,7 @@ def reads_ink(
 
 def _pictures(boxes: Floats, images: Sequence[Rect]) -> Indices:
     """The last of the images that each box has its centre in, or -1."""
-    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+    x, y = centres(boxes).T
     found = np.full(len(boxes), -1)
     for number, (left, top, right, bottom) in enumerate(images):
         found[(left <= x) & (x <= right) & (top <= y) & (y <= bottom)] = number

@@ -1,6 +1,5 @@
 """What a PDF says of its own structure: its outline, its title and its pages' labels. The caller holds the lock."""
 
-import ctypes
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +8,8 @@ import numpy as np
 
 from pagerush.document.layer import Bookmark
 from pagerush.pdf.bulk import address, function, wide_text
-from pagerush.pdf.canvas import Canvas, moved_points
+from pagerush.pdf.canvas import Canvas, moved
+from pagerush.pdf.links import location_of
 from pagerush.pdf.pdfium import Document, raw
 
 _MOST_ENTRIES = 20_000  # a reference manual of 2,400 pages has 1,500
@@ -71,12 +71,10 @@ def _destination(document: int, bookmark: int) -> tuple[int, float | None]:
     if not (destination := function("FPDFBookmark_GetDest")(document, bookmark)):
         return 0, None
     page = function("FPDFDest_GetDestPageIndex")(document, destination) + 1
-    given, place = [ctypes.c_int() for _ in range(3)], [ctypes.c_float() for _ in range(3)]  # x, y and zoom
-    function("FPDFDest_GetLocationInPage")(destination, *map(ctypes.byref, given), *map(ctypes.byref, place))
-    return page, place[1].value if given[1] else None
+    return page, location_of(destination)[1]
 
 
 def _pixel_row(top: float | None, canvas: Canvas) -> float | None:
     if top is None or raw.FPDFPage_GetRotation(canvas.page) % 2:
         return None
-    return float(moved_points(np.array([(0.0, top)]), canvas.matrix)[0, 1])
+    return float(moved(np.array([(0.0, top)]), canvas.matrix)[0, 1])

@@ -9,17 +9,16 @@ from pagerush.pdf.bulk import Indices
 from pagerush.pdf.canvas import joined_boxes, shared_boxes
 from pagerush.pdf.glyphs import Glyphs
 from pagerush.pdf.objects import Objects
-from pagerush.pdf.pdfium import raw
 
 _LEAST_OVERLAP = 0.25  # of the lesser height; a descender that touches the next line has less
 _FARTHEST_NEIGHBOUR = 256  # pieces, in order from the top; this bounds the work on a page of very many
-_MOST_COATS = 4
+_MOST_GROUPS = 4
 _TWIN_OFFSET = 0.14  # ems between a letter and its shadow; the narrowest letters are 0.2 wide
 _BOLD_OFFSET = 0.06
 _FARTHEST_COPY = 5  # text objects, among which pdfium looks for the same text
 
 
-def coats(glyphs: Glyphs) -> Indices:
+def overlap_groups(glyphs: Glyphs) -> Indices:
     """A number for each glyph: 0 if it stands clear, and otherwise one that differs from those of what it overlaps."""
     if not len(glyphs):
         return np.zeros(0, np.intp)
@@ -42,35 +41,35 @@ def coats(glyphs: Glyphs) -> Indices:
         for place in np.flatnonzero(deep > _LEAST_OVERLAP * np.minimum(sides[distance:], sides[:-distance])).tolist():
             for one, other in ((place, place + distance), (place + distance, place)):
                 rivals[one].append(other)
-        if len(rivals) * distance > _FARTHEST_NEIGHBOUR**2 * _MOST_COATS:
+        if len(rivals) * distance > _FARTHEST_NEIGHBOUR**2 * _MOST_GROUPS:
             break
     numbers = [0] * len(boxes)
     for piece in sorted(rivals, key=order.__getitem__):
         taken = {numbers[other] for other in rivals[piece]}
-        numbers[piece] = next((number for number in range(1, _MOST_COATS) if number not in taken), _MOST_COATS)
+        numbers[piece] = next((number for number in range(1, _MOST_GROUPS) if number not in taken), _MOST_GROUPS)
     return np.repeat(np.array(numbers, np.intp)[order.argsort()], np.diff(np.flatnonzero(first), append=len(first)))
 
 
 def unlisted_copies(objects: Objects, glyphs: Glyphs) -> dict[int, int]:
     """Of text that is drawn twice, pdfium lists only the first. This maps each later text object to that one."""
-    texts = np.array(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT), np.intp)
+    texts = objects.texts
     listed = np.isin(texts, glyphs.owner)
-    found: dict[int, int] = {}
     if listed.all():
-        return found
-    bounds = objects.bounds(texts.tolist())
-    sizes = bounds[:, 2:] - bounds[:, :2]
-    for step in range(_FARTHEST_COPY, 0, -1):
-        near = abs(bounds[step:] - bounds[:-step]).max(axis=1) < sizes[step:].min(axis=1)
-        same = abs(sizes[step:] - sizes[:-step]).max(axis=1) < sizes[step:].min(axis=1) / 2
-        copies = listed[:-step] & ~listed[step:] & near & same
-        found.update(zip(texts[step:][copies].tolist(), texts[:-step][copies].tolist(), strict=True))
-    return found
+        return {}
+    bounds = objects.bounds(texts)
+    sizes, unlisted = bounds[:, 2:] - bounds[:, :2], np.flatnonzero(~listed)
+    later, step = np.tile(unlisted, _FARTHEST_COPY), np.arange(_FARTHEST_COPY, 0, -1).repeat(len(unlisted))
+    earlier, side = np.maximum(later - step, 0), sizes[later].min(axis=1)
+    near = abs(bounds[later] - bounds[earlier]).max(axis=1) < side
+    copies = listed[earlier] & near & (abs(sizes[later] - sizes[earlier]).max(axis=1) < side / 2)
+    return dict(zip(texts[later[copies]].tolist(), texts[earlier[copies]].tolist(), strict=True))
 
 
 def repeats(glyphs: Glyphs, suspects: Mask) -> Mask:
     """The copies of glyphs that are drawn twice, as a shadow or to fake bold. The upper left one stands."""
     repeated = np.zeros(len(glyphs), bool)
+    if not suspects.any():
+        return repeated
     kept: dict[tuple[str, int, int], int] = {}
     starts, levels, sizes = glyphs.start.tolist(), glyphs.level.tolist(), glyphs.size.tolist()
     places = np.flatnonzero(suspects)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagerush.pdf.bulk import each, function
+from pagerush.document.scripts import FIRST_COMPLEX
+from pagerush.pdf.bulk import each, function, members
 from pagerush.pdf.objects import Objects
 from pagerush.pdf.pdfium import Handle, raw
 from pagerush.pdf.text_layer import Characters, load_characters
@@ -20,7 +21,7 @@ from pagerush.pdf.text_layer import Characters, load_characters
 _KEY = ctypes.create_string_buffer(b"ActualText")
 _LONGEST_LIGATURE = 3
 _MOST_FOR_A_GLYPH, _MOST_FOR_AN_EMOJI = 3, 8  # characters; a family is seven
-_COMPLEX = range(0x590, 0x2000)  # scripts whose glyphs are reordered and merged
+_COMPLEX = range(FIRST_COMPLEX, 0x2000)  # scripts whose glyphs are reordered and merged
 
 
 class _Span(NamedTuple):
@@ -46,16 +47,14 @@ def as_drawn(document: Handle, page: Handle, objects: Objects, characters: Chara
 
 
 def _spans(objects: Objects) -> list[_Span]:
-    texts, members = objects.of_kind(raw.FPDF_PAGEOBJ_TEXT), defaultdict(list)
-    for text, count in zip(texts, each("FPDFPageObj_CountMarks", texts), strict=True):
-        for place in range(count):
-            members[function("FPDFPageObj_GetMark")(text, place)].append(text)
-    kinds = each("FPDFPageObjMark_GetParamValueType", list(members), ctypes.addressof(_KEY))
-    return [
-        _Span(mark, members[mark], _stored(mark))
-        for mark, kind in zip(members, kinds, strict=True)
-        if kind == raw.FPDF_OBJECT_STRING
-    ]
+    owners, places = members(each("FPDFPageObj_CountMarks", objects.texts))
+    texts = objects.texts[owners]
+    marks = each("FPDFPageObj_GetMark", texts, places)
+    replacing = each("FPDFPageObjMark_GetParamValueType", marks, ctypes.addressof(_KEY)) == raw.FPDF_OBJECT_STRING
+    spans = defaultdict(list)
+    for mark, text in zip(marks[replacing].tolist(), texts[replacing].tolist(), strict=True):
+        spans[mark].append(text)
+    return [_Span(mark, own, _stored(mark)) for mark, own in spans.items()]
 
 
 def _stored(mark: int) -> bytes:
@@ -80,11 +79,11 @@ def _lifted(document: Handle, spans: list[_Span]) -> Iterator[None]:
 
 def _by_object(characters: Characters) -> defaultdict[int, str]:
     """Without white space, and with U+FFFD for a glyph that has no mapping."""
-    places = range(len(characters.codes))
-    unmapped = np.array(each("FPDFText_HasUnicodeMapError", characters.handle, places)) == 1
-    codes = np.where(unmapped | (characters.codes > 0x10FFFF), 0xFFFD, characters.codes).tolist()
+    places = np.arange(len(characters.codes))
+    unmapped = each("FPDFText_HasUnicodeMapError", characters.handle, places) == 1
+    codes = np.where(unmapped, 0xFFFD, characters.codes).tolist()
     found = defaultdict(list)
-    for owner, code in zip(each("FPDFText_GetTextObject", characters.handle, places), codes, strict=True):
+    for owner, code in zip(each("FPDFText_GetTextObject", characters.handle, places).tolist(), codes, strict=True):
         found[owner].append(chr(code).strip())
     return defaultdict(str, {owner: "".join(pieces) for owner, pieces in found.items()})
 

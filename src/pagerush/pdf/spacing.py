@@ -1,13 +1,16 @@
 """Where the white space between glyphs is. The gaps decide, since files both omit spaces and add false ones."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from pagerush.document.arrays import Mask
+from pagerush.document.scripts import FIRST_COMPLEX
 from pagerush.pdf.bulk import Floats, Indices
+from pagerush.pdf.canvas import centres
+from pagerush.pdf.codes import has_category
 from pagerush.pdf.glyphs import Glyphs, is_ideographic
-from pagerush.pdf.spelling import has_category
 
 SEPARATORS = ("", "", " ", "\n")
 JOINED, MOVED, SPACE, LINE = range(4)
@@ -35,18 +38,20 @@ def separators(glyphs: Glyphs) -> Indices:
     gaps = (glyphs.start[1:] - glyphs.end[:-1]) / size
     backward = np.diff(glyphs.start) < 0
     rise = abs(np.diff(glyphs.level)) / size
-    bend = abs((np.diff(glyphs.angle) + 180) % 360 - 180)
+    bend = abs(np.diff(glyphs.angle))
+    bend = np.minimum(bend, 360 - bend)
     if (curved := (bend > 0) & (bend < _SAME_ANGLE)).any():
         # Each of these glyphs has a frame of its own, so only the distance between them means anything.
-        middles, widths = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2, glyphs.end - glyphs.start
+        middles, widths = centres(glyphs.ink), glyphs.end - glyphs.start
         apart = (np.hypot(*np.diff(middles, axis=0).T) - (widths[1:] + widths[:-1]) / 2) / size
         gaps, rise, backward = np.where(curved, apart, gaps), rise * ~curved, backward & ~curved
     level = (rise < _SAME_LEVEL) & (bend < _SAME_ANGLE)
     typed, overhangs = glyphs.spaced[1:], glyphs.overhangs[:-1]
 
     letters = has_category(glyphs.code, "L")
-    gaps = gaps - _tightening(glyphs, letters, gaps, level)
-    tracking, spread = _tracking(glyphs, letters, gaps, level)
+    level_in_font, lettered = level & (glyphs.font[1:] == glyphs.font[:-1]), letters[1:] & letters[:-1]
+    gaps = gaps - _tightening(gaps, level_in_font, lettered & ~overhangs)
+    tracking, spread = _tracking(glyphs, gaps, level_in_font, lettered)
     excess = gaps - tracking * 1.15
     overhang = overhangs * np.where((glyphs.code[:-1] == ord("f")) & letters[1:], _OVERHANG_OF_F, _OVERHANG)
     hinted = glyphs.parted[1:] & (excess + overhang > _HINTED_SPACE)
@@ -60,33 +65,30 @@ def separators(glyphs: Glyphs) -> Indices:
     return found
 
 
-def _tightening(glyphs: Glyphs, letters: Mask, gaps: Floats, level: Mask) -> Floats:
+def _tightening(gaps: Floats, level: Mask, lettered: Mask) -> Floats:
     """The negative letter-spacing after each glyph. It narrows the spaces too, and the one that ends its stretch."""
-    tightening = np.zeros(len(gaps))
-    within = level & (glyphs.font[1:] == glyphs.font[:-1]) & (abs(gaps) < 3 * _WIDEST_TRACKING)
-    pairs = within & letters[1:] & letters[:-1] & ~glyphs.overhangs[:-1]
-    closed = pairs & (gaps > _TIGHT[0]) & (gaps < _TIGHT[1])
-    stretches = (~within).cumsum() - ~within
-    counts = np.bincount(stretches, closed)
-    for stretch in np.flatnonzero((counts >= _LEAST_TRACKED) & (counts > _MOST * np.bincount(stretches, pairs))):
-        own = slice(*stretches.searchsorted([stretch, stretch + 1]))
-        tightening[own] = np.sort(gaps[own][closed[own]])[int(counts[stretch]) // 2]
+    tightening, within = np.zeros(len(gaps)), level & (abs(gaps) < 3 * _WIDEST_TRACKING)
+    closed = within & lettered & (gaps > _TIGHT[0]) & (gaps < _TIGHT[1])
+    for own, usual in _letter_spaced(gaps, (~within).cumsum() - ~within, within & lettered, closed):
+        tightening[own] = usual
     return tightening
 
 
-def _tracking(glyphs: Glyphs, letters: Mask, gaps: Floats, level: Mask) -> tuple[Floats, Mask]:
-    """The letter-spacing at each gap, and whether it is made of typed spaces."""
-    tracking, spread = np.zeros(len(gaps)), np.zeros(len(gaps), bool)
-    within = level & (glyphs.font[1:] == glyphs.font[:-1]) & (abs(gaps) < 3 * _WIDEST_TRACKING)
-    pairs = within & letters[1:] & letters[:-1]
-    opened = pairs & (gaps > _HINTED_SPACE / 2) & (gaps < _WIDEST_TRACKING)
-    stretches = (~within).cumsum()
-    counts = np.bincount(stretches, opened)
+def _letter_spaced(gaps: Floats, stretches: Indices, pairs: Mask, changed: Mask) -> Iterator[tuple[slice, float]]:
+    """The stretches in which most `pairs` of letters have a `changed` gap, each with the median of those."""
+    counts = np.bincount(stretches, changed)
     for stretch in np.flatnonzero((counts >= _LEAST_TRACKED) & (counts > _MOST * np.bincount(stretches, pairs))):
         own = slice(*stretches.searchsorted([stretch, stretch + 1]))
-        typed = glyphs.spaced[1:][own]
-        usual = np.sort(gaps[own][opened[own]])[int(counts[stretch]) // 2]
-        if typed[opened[own]].mean() > 0.5:
+        yield own, np.sort(gaps[own][changed[own]])[int(counts[stretch]) // 2]
+
+
+def _tracking(glyphs: Glyphs, gaps: Floats, level: Mask, lettered: Mask) -> tuple[Floats, Mask]:
+    """The letter-spacing at each gap, and whether it is made of typed spaces."""
+    tracking, spread = np.zeros(len(gaps)), np.zeros(len(gaps), bool)
+    within = level & (abs(gaps) < 3 * _WIDEST_TRACKING)
+    opened = within & lettered & (gaps > _HINTED_SPACE / 2) & (gaps < _WIDEST_TRACKING)
+    for own, usual in _letter_spaced(gaps, (~within).cumsum(), within & lettered, opened):
+        if glyphs.spaced[1:][own][opened[own]].mean() > 0.5:
             if not _is_spaced_word(glyphs, own, opened[own]):
                 continue
             spread[own] = True
@@ -100,4 +102,4 @@ def _is_spaced_word(glyphs: Glyphs, own: slice, opened: Mask) -> bool:
     """N O T I C E is one. The choices A B C D E, the marks Y N Y Y N and Korean syllables are not."""
     codes = glyphs.code[own][opened].tolist()
     ordered = all(one <= other for one, other in pairwise(codes))
-    return len(codes) >= _LEAST_TYPED and len(set(codes)) >= _LEAST_TYPED and not ordered and max(codes) < 0x590
+    return len(codes) >= _LEAST_TYPED and len(set(codes)) >= _LEAST_TYPED and not ordered and max(codes) < FIRST_COMPLEX

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
+from pagerush.document.scripts import has_right_to_left
 from pagerush.pdf.bulk import Indices
+from pagerush.pdf.codes import for_codes, has_category
 from pagerush.pdf.fonts import Font
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs
 
@@ -39,28 +39,18 @@ _ANY_FONT = {0xB7: "•", 0xA7: "▪", 0xD8: "➢", 0xFC: "✓"}  # word process
 _SYMBOL_BASE = 0xF000
 
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdef\ufe70-\ufefc\u2f00-\u2fdf]+")  # and radicals that stand for ideographs
-_WITHOUT_SHAPE = [0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, *range(0x2066, 0x206A), 0xFEFF]
+_is_shapeless = for_codes(re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]").match)
+_is_accent = for_codes(_ACCENTS.__contains__)
 _LAM_ALEF = re.compile("ل[اآأإ]|ا?لله")
 
 
 def spelled(glyphs: Glyphs, fonts: list[Font]) -> Glyphs:
     """With one row for each letter as a reader sees it: a ligature, or a letter with its accents."""
     _map_symbols(glyphs, fonts)
-    glyphs = _with_marks(_with_clusters(glyphs.take(~np.isin(glyphs.code, _WITHOUT_SHAPE))))
+    glyphs = _with_marks(_with_clusters(glyphs.take(~_is_shapeless(glyphs.code))))
     for place in np.flatnonzero(glyphs.code >= 0x2F00):
         glyphs.text[place] = _PRESENTATION_FORMS.sub(_plain_form, glyphs.text[place])
     return glyphs
-
-
-def has_category(codes: Indices, *categories: str) -> Mask:
-    """Whether each code's Unicode category starts with one of these."""
-    distinct, inverse = np.unique(codes, return_inverse=True)
-    return np.array([_category(code).startswith(categories) for code in distinct.tolist()], bool)[inverse]
-
-
-@lru_cache(4096)
-def _category(code: int) -> str:
-    return unicodedata.category(chr(code))
 
 
 def _plain_form(found: re.Match[str]) -> str:
@@ -82,7 +72,7 @@ def _map_symbols(glyphs: Glyphs, fonts: list[Font]) -> None:
 
 def _with_clusters(glyphs: Glyphs) -> Glyphs:
     """pdfium lists a glyph once for each of its characters, and for each half of a surrogate pair."""
-    same = (glyphs.owner[1:] == glyphs.owner[:-1]) & (glyphs.ink[1:] == glyphs.ink[:-1]).all(axis=1)
+    same = np.logical_and.reduce([column[1:] == column[:-1] for column in (glyphs.owner, *glyphs.ink.T)])
     low = (glyphs.code[1:] >> 10 == 0xDC00 >> 10) & (glyphs.code[:-1] >> 10 == 0xD800 >> 10)
     first = np.ones(len(glyphs), bool)
     first[1:] = ~((same & ~glyphs.spaced[1:]) | low)
@@ -93,16 +83,16 @@ def _with_clusters(glyphs: Glyphs) -> Glyphs:
         text = "".join(glyphs.text[start : start + length])
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
         # pdfium reverses a right-to-left line character by character, and so turns its ligatures round.
-        if text and unicodedata.bidirectional(text[-1]) in ("R", "AL") and not _LAM_ALEF.fullmatch(text):
+        if text and has_right_to_left(text[-1]) and not _LAM_ALEF.fullmatch(text):
             text = text[::-1]
         glyphs.text[start], glyphs.code[start] = text, ord(text[0]) if text else UNKNOWN
         glyphs.end[start] = glyphs.end[start : start + length].max()
-    return glyphs.take(first & (glyphs.text != ""))
+    return glyphs.take(first & glyphs.text.astype(bool))
 
 
 def _with_marks(glyphs: Glyphs) -> Glyphs:
     combining = has_category(glyphs.code, "Mn", "Me")
-    marks = combining | np.isin(glyphs.code, list(map(ord, _ACCENTS)))
+    marks = combining | _is_accent(glyphs.code)
     if marks.all() or not marks.any():
         return glyphs
     letters, ink = np.flatnonzero(~marks), glyphs.framed_ink()

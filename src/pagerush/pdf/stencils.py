@@ -10,24 +10,23 @@ import numpy as np
 from pagerush.document.arrays import Mask
 from pagerush.pdf.bulk import Floats, Indices, each, outputs
 from pagerush.pdf.canvas import Canvas, Pixels
+from pagerush.pdf.codes import has_category
 from pagerush.pdf.glyphs import Glyphs
 from pagerush.pdf.objects import Objects
 from pagerush.pdf.pdfium import raw
-from pagerush.pdf.spelling import has_category
 
 _LEAST_LIKENESS = 0.8  # a correlation; a letter's outline has about 0.9 with its glyph, and most other letters 0.5
 _SHIFTS = sorted(product((0, -1, 1), repeat=2), key=any)  # glyphs are snapped to whole pixels, and outlines are not
 _LEAST_CONTRAST = 24  # of 255
 _MOST_SAMPLES = 48  # across or down one glyph
-_DRAWN = (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING)
 
 
 def has_likeness(canvas: Canvas, objects: Objects, glyphs: Glyphs, unpainted: Mask, firsts: Indices) -> Mask:
     """Which glyphs are in a word whose every letter shows. `firsts` are the places where words start."""
     found = np.zeros(len(glyphs), bool)
-    stencil = _stencil(canvas, objects, np.unique(glyphs.owner[unpainted]).tolist())
+    stencil = _stencil(canvas, objects, np.unique(glyphs.owner[unpainted]))
     # Painted text speaks for itself, and would be written twice.
-    shown = canvas.render(np.unique(glyphs.owner[glyphs.painted]).tolist())
+    shown = canvas.render(np.unique(glyphs.owner[glyphs.painted]))[..., :3]
     boxes = np.hstack([np.floor(glyphs.ink[:, :2]) - 1, np.ceil(glyphs.ink[:, 2:]) + 1]).clip(0).astype(np.intp)
     letters, ends = has_category(glyphs.code, "L", "N"), np.append(firsts[1:], len(glyphs))
     whole = np.logical_and.reduceat(unpainted, firsts)
@@ -37,24 +36,24 @@ def has_likeness(canvas: Canvas, objects: Objects, glyphs: Glyphs, unpainted: Ma
     return found
 
 
-def _stencil(canvas: Canvas, objects: Objects, texts: list[int]) -> Pixels:
+def _stencil(canvas: Canvas, objects: Objects, texts: Indices) -> Pixels:
     """These text objects alone, in black."""
     modes = each("FPDFTextObj_GetTextRenderMode", texts)
     colours = outputs("FPDFPageObj_GetFillColor", texts, kind=np.uint32, count=4).astype(np.intp)
-    others = {handle for kind in _DRAWN for handle in objects.of_kind(kind)}.difference(texts)
+    others = np.setdiff1d(objects.handles[objects.kinds != raw.FPDF_PAGEOBJ_FORM], texts)
     each("FPDFTextObj_SetTextRenderMode", texts, raw.FPDF_TEXTRENDERMODE_FILL)
     each("FPDFPageObj_SetFillColor", texts, 0, 0, 0, 255)
     try:
-        return canvas.render(list(others), annotations=False)
+        return canvas.render(others, annotations=False)
     finally:
         each("FPDFTextObj_SetTextRenderMode", texts, modes)
-        each("FPDFPageObj_SetFillColor", texts, *colours.T.tolist())
+        each("FPDFPageObj_SetFillColor", texts, *colours.T)
 
 
 def _is_alike(stencil: Pixels, shown: Pixels, left: int, top: int, right: int, bottom: int) -> bool:
     step = 1 + max(right - left, bottom - top) // _MOST_SAMPLES
     place = np.s_[top:bottom:step, left:right:step]
-    shape = stencil[place][..., 0].astype(float)
+    shape = stencil[place][..., 2].astype(float)
     if not shape.size or (shown[place] == shown[top, left]).all() or not np.ptp(shape):
         return False
     shape -= shape.mean()

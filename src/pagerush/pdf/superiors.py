@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pagerush.pdf.codes import among
 from pagerush.pdf.glyphs import Glyphs
 
 # In ems.
@@ -9,7 +10,7 @@ _HEIGHTS = (0.25, 0.52)  # lining figures are 0.65 tall or more, and the short o
 _RAISED, _LOWERED = 0.2, 0.08  # the least by which the foot of the ink leaves the baseline
 _FIGURE_HEIGHT = 0.68
 
-_SLASHES = [ord("/"), ord("\u2044")]
+_is_slash = among("/\u2044")
 
 
 def place_superiors(glyphs: Glyphs) -> None:
@@ -20,7 +21,7 @@ def place_superiors(glyphs: Glyphs) -> None:
     chosen = (
         digits & (height > _HEIGHTS[0] * em) & (height < _HEIGHTS[1] * em) & ((rise > _RAISED) | (rise < -_LOWERED))
     )
-    for slash in np.flatnonzero(np.isin(glyphs.code[1:], _SLASHES) & chosen[:-1]):  # a fraction's numerator
+    for slash in np.flatnonzero(_is_slash(glyphs.code[1:]) & chosen[:-1]):  # a fraction's numerator
         while slash >= 0 and chosen[slash]:
             chosen[slash], slash = False, slash - 1
     # One size and one baseline for them all, as round figures overshoot flat ones.

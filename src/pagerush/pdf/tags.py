@@ -2,10 +2,12 @@
 
 import ctypes
 from functools import cache
-from itertools import count
+from itertools import compress, count
+
+import numpy as np
 
 from pagerush.document.layer import Tags
-from pagerush.pdf.bulk import each, function, wide_text
+from pagerush.pdf.bulk import each, function, members, wide_text
 from pagerush.pdf.objects import Objects
 from pagerush.pdf.pdfium import Handle, raw
 
@@ -15,19 +17,21 @@ _DEEPEST, _MOST_ELEMENTS = 48, 50_000  # a damaged tree can hold itself
 
 def read_tags(page: Handle, objects: Objects) -> dict[int, Tags]:
     """By the address of the object. Elements are numbered from 1 in the tree's order, and the outermost is first."""
-    paths = _paths(page)
-    found: dict[int, Tags] = {}
-    mark_name = cache(_mark_name)
-    handles = objects.of_kind(raw.FPDF_PAGEOBJ_FORM) + objects.of_kind(raw.FPDF_PAGEOBJ_TEXT)
-    for handle, marks in zip(handles, each("FPDFPageObj_CountMarks", handles), strict=True):
+    drawn = np.flatnonzero((objects.kinds == raw.FPDF_PAGEOBJ_FORM) | (objects.kinds == raw.FPDF_PAGEOBJ_TEXT))
+    handles = objects.handles[drawn]
+    owners, places = members(each("FPDFPageObj_CountMarks", handles))
+    if not len(owners):
+        return {}
+    marks, paths, found = each("FPDFPageObj_GetMark", handles[owners], places), _paths(page), dict[int, Tags]()
+    identifiers = each("FPDFPageObj_GetMarkedContentID", handles).tolist()
+    untagged = np.array([identifier not in paths for identifier in identifiers])[owners]
+    is_artifact = cache(lambda mark: _mark_name(mark) == "Artifact")
+    artifacts = set(compress(handles[owners[untagged]].tolist(), map(is_artifact, marks[untagged].tolist())))
+    forms = np.append(objects.handles, 0)[objects.holders[drawn]].tolist()
+    for handle, form, identifier in zip(handles.tolist(), forms, identifiers, strict=True):
         # A form's own ids may belong to another numbering, so what marks the form as a whole comes first.
-        if (form := objects.form_around(handle)) in found:
-            found[handle] = found[form]
-        elif marks > 0:
-            if paths and (identifier := function("FPDFPageObj_GetMarkedContentID")(handle)) in paths:
-                found[handle] = paths[identifier]
-            elif any(mark_name(function("FPDFPageObj_GetMark")(handle, n)) == "Artifact" for n in range(marks)):
-                found[handle] = _ARTIFACT
+        if tags := found.get(form) or paths.get(identifier) or (handle in artifacts and _ARTIFACT):
+            found[handle] = tags
     return found
 
 
@@ -49,17 +53,16 @@ def _paths(page: Handle) -> dict[int, Tags]:
             return
         path = (*outer, (wide_text("FPDF_StructElement_GetType", element), number))
         places = range(function("FPDF_StructElement_CountChildren")(element))
-        for identifier in each("FPDF_StructElement_GetChildMarkedContentID", element, places):
-            if identifier >= 0:
+        children = [function("FPDF_StructElement_GetChildAtIndex")(element, place) for place in places]
+        for place in (place for place in places if not children[place]):
+            if (identifier := function("FPDF_StructElement_GetChildMarkedContentID")(element, place)) >= 0:
                 paths[identifier] = path
-        for child in filter(None, each("FPDF_StructElement_GetChildAtIndex", element, places)):
+        for child in children:
             visit(child, path)
 
     try:
-        for root in each(
-            "FPDF_StructTree_GetChildAtIndex", tree, range(function("FPDF_StructTree_CountChildren")(tree))
-        ):
-            visit(root, ())
+        for place in range(function("FPDF_StructTree_CountChildren")(tree)):
+            visit(function("FPDF_StructTree_GetChildAtIndex")(tree, place), ())
     finally:
         function("FPDF_StructTree_Close")(tree)
     return paths

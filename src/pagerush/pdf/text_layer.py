@@ -1,21 +1,20 @@
 """The text that a PDF page carries, limited to the part of the page that is shown."""
 
-import math
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from pagerush.pdf.bulk import Floats, Indices, address, each, function, outputs
+from pagerush.pdf.bulk import Floats, Indices, address, each, outputs
+from pagerush.pdf.codes import among
 from pagerush.pdf.pdfium import Handle, raw
 
 SOFT_HYPHEN = "\u00ad"
 
 # What pdfium puts in place of a hyphen at a line's end. An unmapped glyph can have these codes too.
-_HYPHEN_CODES = (0x0002, 0xFFFE)
+_may_be_hyphen = among("\x02\ufffe")
 _LEAST_FOR_A_TURN, _SAMPLES_FOR_A_TURN = 80, 200  # characters; fewer could be a stamp on a scan
 
 
@@ -31,12 +30,13 @@ class Characters(NamedTuple):
 def load_characters(page: Handle) -> Iterator[Characters]:
     text_page = raw.FPDFText_LoadPage(page)
     try:
-        handle, places = address(text_page), range(raw.FPDFText_CountChars(text_page) if text_page else 0)
-        codes = np.array(each("FPDFText_GetUnicode", handle, places), np.intp)
-        for index in np.flatnonzero(np.isin(codes, _HYPHEN_CODES)).tolist():
+        handle, places = address(text_page), np.arange(raw.FPDFText_CountChars(text_page) if text_page else 0)
+        codes = each("FPDFText_GetUnicode", handle, places)
+        codes[(codes < 0) | (codes > sys.maxunicode)] = 0
+        for index in np.flatnonzero(_may_be_hyphen(codes)).tolist():
             codes[index] = ord(SOFT_HYPHEN) if raw.FPDFText_IsHyphen(text_page, index) == 1 else 0
         boxes = outputs("FPDFText_GetCharBox", handle, places, kind=np.float64, count=4)
-        yield Characters(handle, codes, boxes[:, [0, 2, 1, 3]])
+        yield Characters(handle, codes, boxes.take([0, 2, 1, 3], axis=1))
     finally:
         if text_page:
             raw.FPDFText_ClosePage(text_page)
@@ -49,13 +49,13 @@ def visible_text(page: Handle, characters: Characters, redacted: Iterable[Floats
     """
     shown = raw.FS_RECTF()
     raw.FPDF_GetPageBoundingBox(page, shown)
-    valid = (characters.codes > 0) & (characters.codes <= sys.maxunicode)
-    left, bottom, right, top = characters.boxes[valid].T
+    valid = characters.codes > 0
+    left, bottom, right, top = characters.boxes.compress(valid, axis=0).T
     inside = (right >= shown.left) & (left <= shown.right) & (top >= shown.bottom) & (bottom <= shown.top)
     x, y = (left + right) / 2, (bottom + top) / 2
     for x0, y0, x1, y1 in redacted:
         inside &= ((x - x0) * (x - x1) > 0) | ((y - y0) * (y - y1) > 0)
-    text = "".join(map(chr, characters.codes[valid].tolist()))
+    text = characters.codes[valid].astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
     if inside.all():
         return "" if text.isspace() else _tidy(text)
     # White space has no reliable position.
@@ -67,12 +67,11 @@ def text_turn(page: Handle, characters: Characters) -> int | None:
     count, rotation = len(characters.codes), raw.FPDFPage_GetRotation(page)
     if count < _LEAST_FOR_A_TURN:
         return None
-    samples = range(0, count, max(1, count // _SAMPLES_FOR_A_TURN))
-    drawn = [index for index in samples if function("FPDFText_IsGenerated")(characters.handle, index) == 0]
-    matrices = outputs("FPDFText_GetMatrix", characters.handle, drawn, kind=np.float32, fields=6)
-    quarters = (round(math.atan2(b, a) / (math.pi / 2)) for a, b in matrices[:, :2].tolist())
-    turns = Counter((quarter - rotation) % 4 * 90 for quarter in quarters)
-    return next((turn for turn, found in turns.items() if found >= 0.75 * turns.total()), 0)
+    samples = np.arange(0, count, max(1, count // _SAMPLES_FOR_A_TURN))
+    drawn = samples[each("FPDFText_IsGenerated", characters.handle, samples) == 0]
+    a, b, *_ = outputs("FPDFText_GetMatrix", characters.handle, drawn, kind=np.float32, fields=6).T
+    turns = np.bincount((np.round(np.arctan2(b, a) / (np.pi / 2)).astype(np.intp) - rotation) % 4, minlength=4)
+    return 90 * int(turns.argmax()) if turns.max() >= 0.75 * len(drawn) else 0
 
 
 def _tidy(text: str) -> str:

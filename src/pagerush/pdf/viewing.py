@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pagerush.pdf.bulk import wide_text
+from pagerush.pdf.bulk import utf16, wide_text
 from pagerush.pdf.pdfium import Document, Handle, annotations_of, raw
 
 _ICONS = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_FILEATTACHMENT, raw.FPDF_ANNOT_SOUND, raw.FPDF_ANNOT_CARET)
@@ -77,7 +77,7 @@ def _supply_appearance(annotation: Handle, kind: int) -> None:
     shown = " ".join(f"<{line.encode('cp1252', 'ignore').hex()}> Tj T*" for line in lines)
     start = f"{min(rect.left, rect.right):f} {max(rect.top, rect.bottom) - size:f} Td"
     content = f"BT {' '.join(_COLOUR.findall(style))} /Helv {size:f} Tf {_LEADING * size:f} TL {start} {shown} ET"
-    raw.FPDFAnnot_SetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, _wide(content))
+    raw.FPDFAnnot_SetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, utf16(content))
 
 
 def _appearance(annotation: Handle) -> str | None:
@@ -95,8 +95,4 @@ def _sides(rect: Handle) -> tuple[float, float]:
 
 
 def _set(annotation: Handle, key: bytes, value: str) -> None:
-    raw.FPDFAnnot_SetStringValue(annotation, key, _wide(value))
-
-
-def _wide(text: str) -> Handle:
-    return ctypes.cast(ctypes.create_string_buffer(f"{text}\0".encode("utf-16-le")), raw.FPDF_WIDESTRING)
+    raw.FPDFAnnot_SetStringValue(annotation, key, utf16(value))

@@ -12,13 +12,16 @@ import numpy as np
 from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Visibility
+from pagerush.document.scripts import FIRST_COMPLEX
+from pagerush.pdf._loops import differences
 from pagerush.pdf.bulk import Floats, Indices
-from pagerush.pdf.canvas import Canvas, Pixels, joined_boxes
+from pagerush.pdf.canvas import Canvas, Pixels, centres, joined_boxes
+from pagerush.pdf.codes import among, has_category
 from pagerush.pdf.glyphs import Glyphs
+from pagerush.pdf.missing_fonts import as_bars
 from pagerush.pdf.objects import Objects
 from pagerush.pdf.ocr_layer import is_scan, reads_ink
 from pagerush.pdf.pdfium import raw
-from pagerush.pdf.spelling import has_category
 from pagerush.pdf.stencils import has_likeness
 
 VISIBILITIES: tuple[Visibility, ...] = ("visible", "hidden", "ocr")
@@ -27,7 +30,6 @@ VISIBLE, HIDDEN, OCR = range(3)
 _ABSENT, _UNSEEN, _GLIMPSED, _SEEN = range(4)  # what is absent changes no pixel at all
 _LEAST_CONTRAST = 10  # of 255, in any channel; text in 5% grey has 13
 _BLACK = 48  # darker colours all pass for black; a printer's black is 35 beside a screen's 0
-_FIRST_BROKEN = 0x590  # the letters of the scripts before it have ink at half their height
 _SMALLEST_POINTS = 2.0  # the labels of a reduced chart go down to 3
 _SMALLEST_SHARE = 1 / 200  # of the page's longer side, which is the limit on a very small page
 _NARROWEST = 0.03  # ems that a letter advances; less is text squeezed into a line
@@ -37,23 +39,23 @@ _LEAST_EXTENT = 0.45  # of a glyph's width and height; with less, only its tip s
 _MOST_SAMPLES = 96  # across or down one glyph
 _MOST_IMAGES = 16  # that are worth leaving out of the second picture
 # Blocks, squares and discs serve as a cover or a ground for other text.
-_SOLIDS = list(map(ord, "█▉▊▇▆▓■▬▮●◆◼⬛⬤"))
+_is_solid = among("█▉▊▇▆▓■▬▮●◆◼⬛⬤")
 
 
 def judge(
     canvas: Canvas,
     objects: Objects,
     glyphs: Glyphs,
-    coats: Indices,
+    groups: Indices,
     copies: Mapping[int, int],
     images: Sequence[Rect],
     redacted: Mask,
 ) -> Indices:
-    """For each glyph, its place in `VISIBILITIES`. `coats` keeps apart the glyphs that overlap."""
-    middles = (glyphs.ink[:, :2] + glyphs.ink[:, 2:]) / 2
+    """For each glyph, its place in `VISIBILITIES`. `groups` keeps apart the glyphs that overlap."""
+    (x, y), (width, height) = centres(glyphs.ink).T, canvas.size
     letters = has_category(glyphs.code, "L", "N")
     smallest = min(_SMALLEST_POINTS * canvas.scale, _SMALLEST_SHARE * max(canvas.size)) * 0.99
-    possible = ((middles >= 0) & (middles < canvas.size)).all(axis=1) & ~redacted
+    possible = (x >= 0) & (x < width) & (y >= 0) & (y < height) & ~redacted
     legible = (glyphs.size >= smallest) & ~(letters & (_widths(glyphs) < _NARROWEST * glyphs.size))
     verdicts = np.full(len(glyphs), HIDDEN)
     if not possible.any():
@@ -61,8 +63,10 @@ def judge(
     firsts = _word_starts(glyphs)
     sight = np.full(len(glyphs), _UNSEEN)
     tested = possible & legible & glyphs.painted
-    if tested.any():
-        sight[tested] = _sight(canvas, objects, glyphs.take(tested), coats[tested], copies)
+    if (drawn := tested & ~glyphs.undrawn).any():
+        sight[drawn] = _sight(canvas, objects, glyphs.take(drawn), groups[drawn], copies)
+    if (undrawn := tested & glyphs.undrawn).any():
+        sight[undrawn] = _sight_as_bars(canvas, objects, glyphs.take(undrawn))
     # An underscore can lie wholly within an underline.
     sight[(sight == _ABSENT) & (glyphs.code == ord("_"))] = _UNSEEN
     hidden = _settled(sight, letters | has_category(glyphs.code, "C"), firsts) | ~tested
@@ -86,85 +90,84 @@ def _word_starts(glyphs: Glyphs) -> Indices:
     return np.flatnonzero(np.concatenate([[True], glyphs.spaced[1:] | glyphs.parted[1:] | moved | changed]))
 
 
-def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, coats: Indices, copies: Mapping[int, int]) -> Indices:
-    texts = set(objects.of_kind(raw.FPDF_PAGEOBJ_TEXT))
+def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, groups: Indices, copies: Mapping[int, int]) -> Indices:
     boxes = _whole_pixels(glyphs.ink, canvas.size)
     idle = _images_apart(objects, boxes)
-    ground = canvas.render([*texts, *idle], _region(boxes))
-    letters = has_category(glyphs.code, "Lu", "Ll", "Nd") & (glyphs.code < _FIRST_BROKEN) & ~glyphs.unmapped
-    unbroken = np.where(letters & (glyphs.angle % 90 == 0), glyphs.angle % 180 // 90, -1).astype(np.intp)
+    ground = canvas.render(np.append(objects.texts, idle), _region(boxes))
+    # The letters of the alphabets have ink at half their height.
+    letters = has_category(glyphs.code, "Lu", "Ll", "Nd") & (glyphs.code < FIRST_COMPLEX) & ~glyphs.unmapped
+    unbroken = _axes(glyphs.angle, letters)
     sight = _compare(canvas.pixels, ground, boxes, unbroken)
-    # Where texts overlap, the ink of one would vouch for the other, so each coat is drawn alone.
-    contested = (coats > 0) & (sight > _UNSEEN)
-    solids = set(glyphs.owner[coats > 0].tolist()) - set(glyphs.owner[~np.isin(glyphs.code, _SOLIDS)].tolist())
-    if solids and contested.any():
-        contested &= ~np.isin(glyphs.owner, list(solids))
-        ground = canvas.render([*(texts - solids), *idle], _region(boxes))
-    for coat in set(coats[contested].tolist()):
-        own = contested & (coats == coat)
-        others = set(glyphs.owner.tolist()) - set(glyphs.owner[own].tolist()) - solids
+    # Where texts overlap, the ink of one would vouch for the other, so each group is drawn alone.
+    if not (contested := (groups > 0) & (sight > _UNSEEN)).any():
+        return sight
+    if len(solids := np.setdiff1d(glyphs.owner[groups > 0], glyphs.owner[~_is_solid(glyphs.code)])):
+        contested &= ~np.isin(glyphs.owner, solids)
+        ground = canvas.render(np.append(np.setdiff1d(objects.texts, solids), idle), _region(boxes))
+    for group in set(groups[contested].tolist()):
+        own = contested & (groups == group)
+        others = set(np.setdiff1d(glyphs.owner, np.append(glyphs.owner[own], solids)).tolist())
         others |= {copy for copy, first in copies.items() if first in others}
-        sight[own] = _compare(canvas.render([*others, *idle], _region(boxes[own])), ground, boxes[own], unbroken[own])
+        alone = canvas.render(np.array([*others, *idle], np.intp), _region(boxes[own]))
+        sight[own] = _compare(alone, ground, boxes[own], unbroken[own])
     return sight
+
+
+def _sight_as_bars(canvas: Canvas, objects: Objects, glyphs: Glyphs) -> Indices:
+    """For glyphs that pdfium cannot draw: whether a bar in their place would show."""
+    sight, boxes = np.full(len(glyphs), _ABSENT), _whole_pixels(glyphs.ink, canvas.size)
+    order = glyphs.owner.argsort()
+    texts, firsts = np.unique(glyphs.owner[order], return_index=True)
+    solid = np.logical_and.reduceat(_is_solid(glyphs.code[order]), firsts)
+    unbroken = _axes(glyphs.angle, glyphs.undrawn)
+    for apart in as_bars(objects, texts, joined_boxes(glyphs.ink[order], firsts)):
+        own = np.isin(glyphs.owner, texts[apart])
+        shown, ground = (canvas.render(texts[off], _region(boxes[own])) for off in (~apart & ~solid, apart | ~solid))
+        sight[own] = _compare(shown, ground, boxes[own], unbroken[own])
+    return sight
+
+
+def _axes(angles: Floats, chosen: Mask) -> Indices:
+    """0 for the chosen glyphs that run across the page, 1 for those that run up or down, and otherwise -1."""
+    return np.where(chosen & ((angles == 0) | (angles == 180)), 0, np.where(chosen & (abs(angles - 180) == 90), 1, -1))
 
 
 def _whole_pixels(boxes: Floats, size: tuple[int, int]) -> Indices:
-    near = np.floor(boxes[:, :2]).clip(0, np.subtract(size, 1))
-    return np.hstack([near, np.ceil(boxes[:, 2:]).clip(near + 1, size)]).astype(np.intp)
+    sides, limits = np.ascontiguousarray(boxes.T), np.reshape(size, (2, 1))
+    near = np.floor(sides[:2]).clip(0, limits - 1)
+    return np.vstack([near, np.ceil(sides[2:]).clip(near + 1, limits)]).T.astype(np.intp, order="C")
 
 
 def _region(boxes: Indices) -> list[int]:
-    return [int(side) for side in joined_boxes(boxes.astype(np.float64), [0])[0]]
+    left, top, right, bottom = boxes.T
+    return [int(side) for side in (left.min(), top.min(), right.max(), bottom.max())]
 
 
-def _images_apart(objects: Objects, boxes: Indices) -> list[int]:
+def _images_apart(objects: Objects, boxes: Indices) -> Indices:
     """The large images that no glyph touches, which need not be drawn again."""
-    images = objects.of_kind(raw.FPDF_PAGEOBJ_IMAGE)
-    bounds = objects.bounds(images)
+    if not len(images := objects.of_kind(raw.FPDF_PAGEOBJ_IMAGE)):
+        return images
+    bounds, (left, top, right, bottom) = objects.bounds(images), boxes.T
     largest = (bounds[:, 2:] - bounds[:, :2]).prod(axis=1).argsort()[-_MOST_IMAGES:]
-    return [
-        images[place]
-        for place in largest
-        if not ((boxes[:, :2] < bounds[place, 2:] + 1) & (boxes[:, 2:] > bounds[place, :2] - 1)).all(axis=1).any()
-    ]
+    x0, y0, x1, y1 = bounds[largest].T[..., None]
+    touched = (left < x1 + 1) & (top < y1 + 1) & (right > x0 - 1) & (bottom > y0 - 1)
+    return images.take(largest[~touched.any(axis=1)])
 
 
 def _compare(shown: Pixels, ground: Pixels, boxes: Indices, unbroken: Indices) -> Indices:
-    """`unbroken` is the axis along which a glyph is known to have ink in its middle, or -1."""
-    left, top, right, bottom = boxes.T[:, :, None]
-    across, down = np.where((unbroken == 1)[:, None], _SAMPLES[::-1, None], _SAMPLES[:, None])
-    places = (top + (bottom - top) * down).astype(np.intp) * shown.shape[1]
-    places += (left + (right - left) * across).astype(np.intp)
-    one, other = (pixels.reshape(-1, 3).take(places, axis=0) for pixels in (shown, ground))
-    sight = np.where(_differ(one, other).any(axis=1), _SEEN, _UNSEEN)
-    for place in np.flatnonzero(sight == _UNSEEN).tolist():
-        sight[place] = _look_closely(shown, ground, boxes[place].tolist(), unbroken[place])
-    return sight
+    """`unbroken` is the axis along which a glyph is known to have ink in its middle, or -1.
 
-
-def _look_closely(shown: Pixels, ground: Pixels, box: list[int], unbroken: int) -> int:
-    left, top, right, bottom = box
-    step = 1 + max(right - left, bottom - top) // _MOST_SAMPLES
-    window = np.s_[top:bottom:step, left:right:step]
-    touched = (shown[window] != ground[window]).any(axis=2)
-    if not touched.any():
-        return _ABSENT
-    rows, columns = np.nonzero(changed := _differ(shown[window], ground[window]))
-    if not len(rows):
-        return _UNSEEN
+    `differences` says of each box whether any pixel differs, whether one does along its middle, and how much of its
+    width or height, whichever is less, the clear differences span. All three are 1 if a sample differs clearly.
+    """
+    found = np.empty((len(boxes), 3))
+    differences(shown, ground, boxes, unbroken, _SAMPLES, _LEAST_CONTRAST, _BLACK, _MOST_SAMPLES, found)
+    anywhere, in_middle, extent = found.T
+    sight = np.where(extent >= _LEAST_EXTENT, _SEEN, _GLIMPSED)
     # A bar that is thinner than the line leaves the tops and the feet of its letters.
-    if unbroken >= 0 and not touched.take(touched.shape[unbroken] // 2, axis=unbroken).any():
-        return _UNSEEN
-    extents = (rows[-1] - rows[0] + 1) / changed.shape[0], (columns.max() - columns.min() + 1) / changed.shape[1]
-    return _SEEN if min(extents) >= _LEAST_EXTENT else _GLIMPSED
-
-
-def _differ(one: Pixels, other: Pixels) -> Mask:
-    """For each pixel."""
-    lighter = np.maximum(one, other)
-    differs = (lighter - np.minimum(one, other) >= _LEAST_CONTRAST) & (lighter >= _BLACK)
-    found: Mask = differs[..., 0] | differs[..., 1] | differs[..., 2]
-    return found
+    sight[(extent == 0) | ((unbroken >= 0) & (in_middle == 0))] = _UNSEEN
+    sight[anywhere == 0] = _ABSENT
+    return sight
 
 
 def _settled(sight: Indices, letters: Mask, firsts: Indices) -> Mask:

@@ -1,18 +1,17 @@
 """From glyphs to words."""
 
 from collections.abc import Mapping, Sequence
-from itertools import starmap
+from itertools import repeat
 
 import numpy as np
 
 from pagerush.document.arrays import Mask
-from pagerush.document.geometry import Rect
 from pagerush.document.layer import Tags, Visibility, Word, is_level
 from pagerush.pdf.bulk import Indices
-from pagerush.pdf.canvas import joined_boxes, moved_points
+from pagerush.pdf.canvas import centres, joined_boxes, rects
 from pagerush.pdf.directions import in_logical_order
 from pagerush.pdf.fonts import Font
-from pagerush.pdf.glyphs import Glyphs, rotations, turned_boxes
+from pagerush.pdf.glyphs import Glyphs, turned_boxes
 from pagerush.pdf.links import Area, covering, links_within
 from pagerush.pdf.spacing import JOINED, LINE, SEPARATORS
 from pagerush.pdf.text_layer import SOFT_HYPHEN
@@ -33,7 +32,9 @@ def join(
     if not len(glyphs):
         return []
     order, after = in_logical_order(glyphs)
-    index, glyphs, struck, garbled = glyphs.index, glyphs.take(order), struck[order], garbled[order]
+    index = glyphs.index
+    if (order[1:] < order[:-1]).any():
+        glyphs, struck, garbled = glyphs.take(order), struck[order], garbled[order]
     # A face can be split over several fonts of one name.
     faces = np.unique([font.name for font in fonts], return_inverse=True)[1][glyphs.font]
     changed = abs(np.diff(glyphs.size)) > _SAME_SIZE * glyphs.size[1:]
@@ -42,31 +43,32 @@ def join(
     firsts = np.flatnonzero(np.concatenate([[True], changed | (after[:-1] != JOINED)]))
     ends = np.append(firsts[1:], len(glyphs))
 
-    reach = np.array([(font.ascent, font.descent) for font in fonts])[glyphs.font] * glyphs.size[:, None]
-    cells = np.stack([glyphs.start, glyphs.level - reach[:, 0], glyphs.end, glyphs.level + reach[:, 1]], axis=1)
-    origins, angles = np.stack([glyphs.start, glyphs.level], axis=1)[firsts], glyphs.angle[firsts]
-    if glyphs.angle.any():
-        cells, origins = turned_boxes(cells, glyphs.angle), moved_points(origins, rotations(angles))
+    above, below = np.array([(font.ascent, font.descent) for font in fonts]).T.take(glyphs.font, axis=1) * glyphs.size
+    cells = np.stack([glyphs.start, glyphs.level - above, glyphs.end, glyphs.level + below], axis=1)
+    cells, angles = turned_boxes(cells, glyphs.angle), glyphs.angle[firsts]
+    origins = turned_boxes(np.stack([glyphs.start[firsts], glyphs.level[firsts]], axis=1), angles)
     # Large brackets and operators hang from their baseline, far outside the font's usual band.
-    beyond = np.maximum(cells[:, :2] - glyphs.ink[:, :2], glyphs.ink[:, 2:] - cells[:, 2:]).max(axis=1)
-    outsize = (beyond > glyphs.size / 3) & glyphs.painted
+    left, top, right, bottom = (glyphs.ink - cells).T
+    outsize = (np.maximum(np.maximum(-left, -top), np.maximum(right, bottom)) > glyphs.size / 3) & glyphs.painted
     cells[outsize] = glyphs.ink[outsize]
-    columns = zip(
-        _texts(glyphs, firsts, ends, after[ends - 1]),
-        ((glyphs.ink[firsts, :2] + glyphs.ink[firsts, 2:]) / 2).round(2).tolist(),
-        starmap(Rect, joined_boxes(cells, firsts).round(2).tolist()),
-        [fonts[number] for number in glyphs.font[firsts].tolist()],
+    names, monospace = np.array([(font.name, font.monospace) for font in fonts], object)[glyphs.font[firsts]].T.tolist()
+    columns = (  # in the order of a word's fields
+        _texts(glyphs, firsts, after[ends - 1]),
+        *centres(glyphs.ink[firsts]).round(2).T.tolist(),
+        rects(joined_boxes(cells, firsts).round(2)),
+        names,
         glyphs.size[firsts].round(2).tolist(),
+        repeat(visibility),
         np.where(is_level(angles), origins[:, 1], origins[:, 0]).round(2).tolist(),
-        *(values[firsts].tolist() for values in (glyphs.angle, glyphs.bold, glyphs.italic, glyphs.colour, struck)),
+        *(values[firsts].tolist() for values in (glyphs.angle, glyphs.bold, glyphs.italic)),
+        monospace,
+        *(values[firsts].tolist() for values in (glyphs.colour, struck)),
         np.logical_or.reduceat(garbled, firsts).tolist(),
-        [tags.get(owner, ()) for owner in glyphs.owner[firsts].tolist()],
-        strict=True,
+        map(tags.get, glyphs.owner[firsts].tolist(), repeat(())),
+        repeat(None),
+        repeat(()),
     )
-    words = [
-        Word(text, x, y, box, font.name, size, visibility, baseline, angle, bold, italic, font.monospace, *rest)
-        for text, (x, y), box, font, size, baseline, angle, bold, italic, *rest in columns
-    ]
+    words = list(map(Word._make, zip(*columns, strict=False)))
     if areas:
         covered = covering(glyphs, areas)
         for number in np.flatnonzero(np.maximum.reduceat(covered, firsts) >= 0).tolist():
@@ -76,15 +78,13 @@ def join(
     return list(zip(index[firsts].tolist(), words, strict=True))
 
 
-def _texts(glyphs: Glyphs, firsts: Indices, ends: Indices, after: Indices) -> list[str]:
-    pieces, texts = glyphs.text.tolist(), []
-    for first, end, separator in zip(firsts.tolist(), ends.tolist(), after.tolist(), strict=True):
-        text = "".join(pieces[first:end])
-        if SOFT_HYPHEN in text:
-            # Many fonts map their hyphen to the soft one, which stands for a line break here.
-            broken = text.endswith(SOFT_HYPHEN) and separator == LINE
-            text = text.replace(SOFT_HYPHEN, "-")
-            if broken:
-                text, separator = text[:-1] + SOFT_HYPHEN, JOINED
-        texts.append(text + SEPARATORS[separator])
-    return texts
+def _texts(glyphs: Glyphs, firsts: Indices, after: Indices) -> list[str]:
+    words = zip(np.add.reduceat(glyphs.text, firsts).tolist(), after.tolist(), strict=True)
+    return [_hyphenated(text, end) if SOFT_HYPHEN in text else text + SEPARATORS[end] for text, end in words]
+
+
+def _hyphenated(text: str, separator: int) -> str:
+    """Many fonts map their hyphen to the soft one, which stands for a line break here."""
+    if text.endswith(SOFT_HYPHEN) and separator == LINE:
+        return text[:-1].replace(SOFT_HYPHEN, "-") + SOFT_HYPHEN
+    return text.replace(SOFT_HYPHEN, "-") + SEPARATORS[separator]

@@ -51,6 +51,8 @@ class Query:
         """Names its completion among those that are stored with the page."""
         names = "shown", "hidden", "whitened", "mirrored", "max_tokens"
         rest = "".join(f" {name}={getattr(self, name)}" for name in names if getattr(self, name))
+        if self.page.masked:  # what is stored under the plain key was read from pixels that showed the hidden words
+            rest += " masked"
         return f"{self.task} turn={self.turn} box={self.box} scale={self.scale:g}{rest}"
 
     @property
