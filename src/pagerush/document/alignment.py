@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 from rapidfuzz.distance import Indel, Levenshtein
 
+SAME_TEXT = 88  # of 100: the likeness, by rapidfuzz, of two readings of one passage
 _FREE = re.compile(b"\0+")
 # Lengths of the runs that start a match. Long ones go first, as a short one may occur twice.
 _WORD_RUNS, _CHARACTER_RUNS = (8, 3), (32, 8, 3)
@@ -25,6 +26,11 @@ def gaps(said: Sequence[str], known: Sequence[str]) -> list[tuple[range, range]]
     """What each side has before each of the `matches`, and after the last. Most of these ranges are empty."""
     ends = pairwise([(-1, -1), *matches(said, known), (len(said), len(known))])
     return [(range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in ends]
+
+
+def differences(said: Sequence[str], known: Sequence[str]) -> list[tuple[range, range]]:
+    """The `gaps` in which either side has something."""
+    return [gap for gap in gaps(said, known) if any(gap)]
 
 
 class Matching:

@@ -260,6 +260,11 @@ def _edited(text: str, parts: Sequence[_Part], start: int, end: int, new: str) -
     return tuple(changed)
 
 
+def as_body(block: Block) -> Block:
+    """For a block that was read in a crop, whose edges are not the page's margins."""
+    return replace(block, label="text") if block.label in FURNITURE else block
+
+
 def heading_level(text: str) -> int:
     """By its number, for a model that marks no levels: 2.1 and A.1 lie below 2."""
     number = re.match(r"(?:[0-9]{1,2}|[A-Z])((?:\.[0-9]{1,2})*)\.?\s", text)

@@ -17,6 +17,7 @@ _ALONE = re.compile(rf"(?:[-–—|\[(] ?)?(?:(?:{_NAME}|p\.):? ?)?{_NUMBER}{_TO
 _NAMED = re.compile(rf"{_NAME}:? ?{_NUMBER}{_TOTAL}(?![0-9a-z]|[.,][0-9])(?: ?[页頁])?", re.IGNORECASE)
 _FIRST = re.compile(rf"^{_NUMBER}(?: ?[|•·–—] ?| - | (?![a-z]))")
 _LAST = re.compile(rf"(?: ?[|•·] ?| [–—-] |(?<![,/-]) ){_NUMBER}{_TOTAL}$")
+_ENTRY_END = re.compile(rf"(?:(?:[^\W\d]|[)?]) |(?:\. ?\.|…) ?){NUMERAL}$")
 _YEAR = re.compile(r"(?:19|20)[0-9][0-9]")
 
 
@@ -49,6 +50,17 @@ def at_ends(text: str) -> list[PageNumber]:
 
 def is_page_number(text: str) -> bool:
     return alone(text.strip()) is not None
+
+
+def is_contents_entry(line: str) -> bool:
+    """Whether it ends in a word or a dot leader, and then a page's number."""
+    return bool(_ENTRY_END.search(line[-16:]))  # which holds the longest numeral
+
+
+def is_contents(text: str) -> bool:
+    """Whether it has three lines or more that are entries of a table of contents, and they are most of its lines."""
+    lines = text.split("\n")
+    return 2 * sum(map(is_contents_entry, lines)) > max(len(lines), 4)
 
 
 def _found(match: re.Match[str] | None) -> PageNumber | None:

@@ -3,12 +3,22 @@
 import re
 import unicodedata
 from collections import Counter
+from typing import NamedTuple
 
 from pagerush.document.scripts import HAN_AND_KANA
 
 # Chinese and Japanese put no spaces between words, so each character stands for one.
 _LETTER = rf"[^\W_{HAN_AND_KANA}]"
 _WORD = re.compile(rf"[{HAN_AND_KANA}]|{_LETTER}+(?:(?:(?<=\d)[.,](?=\d)|[\u0300-\u036f\u00ad]+){_LETTER}*)*")
+
+
+class Token(NamedTuple):
+    """A word, a sign or a formula, at its place in a text."""
+
+    key: str  # by which it is compared
+    start: int
+    end: int
+    is_maths: bool = False
 
 
 def find(text: str) -> list[re.Match[str]]:
@@ -25,9 +35,19 @@ def folded(word: str) -> str:
     return unicodedata.normalize("NFKC", word.replace("\u00ad", "")).casefold()
 
 
+def keys(text: str) -> list[str]:
+    """Its words, folded."""
+    return _WORD.findall(folded(text))
+
+
+def key_of(word: str) -> str:
+    """The same for two readings that differ only in case, accents, or a number's points and commas."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", folded(word).replace("ı", "i"))))
+
+
 def counted(text: str) -> Counter[str]:
     """How often it has each word, folded."""
-    return Counter(_WORD.findall(folded(text)))
+    return Counter(keys(text))
 
 
 def unshared(one: str, other: str) -> tuple[Counter[str], Counter[str]]:

@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from html import escape
-from itertools import groupby
-
-from rapidfuzz.distance import Levenshtein
 
 from pagerush.document import PageContent, maths, words
+from pagerush.document.alignment import differences
 from pagerush.document.blocks import FURNITURE, Block, Cell, Run
 from pagerush.document.confidence import doubts
 from pagerush.export.escaping import shorten_leaders
@@ -53,15 +51,11 @@ def remarks(page: PageContent, index: int, repairs: bool = False) -> Remarks:
 def _repairs(before: str, text: str) -> dict[int, tuple[str, str]]:
     old, new = words.find(before), words.find(text)
     notes: dict[int, tuple[str, str]] = {}
-    changes = Levenshtein.opcodes([word[0] for word in old], [word[0] for word in new])
-    for is_same, run in groupby(changes, lambda change: change.tag == "equal"):
-        steps = list(run)
-        first, last, start, end = steps[0].src_start, steps[-1].src_end, steps[0].dest_start, steps[-1].dest_end
-        if not is_same:
-            was = before[old[first].start() : old[last - 1].end()] if last > first else ""
-            quoted = was[:_LONGEST_NOTE] + "…" * (len(was) > _LONGEST_NOTE)
-            note = f"The model wrote: {quoted}" if was else "The model left this out"
-            notes |= {word.start(): ("repaired", note) for word in new[start:end]}
+    for gone, added in differences([word[0] for word in old], [word[0] for word in new]):
+        was = before[old[gone[0]].start() : old[gone[-1]].end()] if gone else ""
+        quoted = was[:_LONGEST_NOTE] + "…" * (len(was) > _LONGEST_NOTE)
+        note = f"The model wrote: {quoted}" if was else "The model left this out"
+        notes |= {new[index].start(): ("repaired", note) for index in added}
     return notes
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pagerush.document.blocks import Block, Run
 from pagerush.document.elements import NOTE_LINK, Element, Place
 from pagerush.document.scripts import HAN_AND_KANA
-from pagerush.structure.splicing import Styled, placed_runs, with_runs
+from pagerush.document.splicing import Styled, placed_runs, with_runs
 
 # Noncharacters, which Unicode keeps for such use. After the semicolon, emphasis can close as it can before a bracket.
 _NOTE, _PAGE = ";\ufdd0{}\ufdd1", "\ufdd2{}\ufdd3"

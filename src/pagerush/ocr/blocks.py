@@ -1,12 +1,12 @@
 """tesseract's words as blocks, by the layout of any other text layer."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import HEADINGS, Block, as_body
 from pagerush.document.geometry import union, whole_pixels
 from pagerush.document.layer import Graphics, Word
+from pagerush.document.page_numbers import is_page_number
 from pagerush.document.spans import printed_runs
 from pagerush.layout import Layout
 from pagerush.layout.page import lay_out
@@ -18,7 +18,6 @@ _BODY_POINTS = 10  # the size that an image's usual type is taken to have, for t
 _MARGIN = 0.2  # of the page's height
 _CENTRED = 2  # ems from the middle of the text
 _LONGEST_HEADER = 80  # characters
-_PAGE_NUMBER = re.compile(r"[0-9]{1,3}\s*")
 
 
 def layout_of(page: Page) -> Layout:
@@ -42,7 +41,7 @@ def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
         Block("text", e.box, e.text, runs=printed_runs(e.text), source="ocr") for e in layout.left_out
     ]
     blocks = [replace(b, label="section_header", level=1) if b.label == "title" else b for b in blocks]
-    return [replace(b, label="text") if b.label in ("page_header", "page_footer") else b for b in blocks]
+    return list(map(as_body, blocks))
 
 
 def without_reasons(blocks: Sequence[Block]) -> list[Block]:
@@ -58,11 +57,11 @@ def _page_number(lines: Sequence[Sequence[Word]], page: Page) -> Word | None:
     left, _, right, _ = union(word.box for line in lines for word in line)
     centred = abs(word.box.left + word.box.right - left - right) / 2 < _CENTRED * word.size
     low = word.box.top > (1 - _MARGIN) * page.image.height
-    return word if centred and low and not rest and _PAGE_NUMBER.fullmatch(word.text) else None
+    return word if centred and low and not rest and is_page_number(word.text) else None
 
 
 def _is_running_header(first: Block, second: Block, page: Page) -> bool:
     """No heading stands in the middle of a sentence."""
     high = first.box is not None and first.box.bottom < _MARGIN * page.image.height
-    is_label = first.label in ("title", "section_header") and len(first.text) <= _LONGEST_HEADER
+    is_label = first.label in HEADINGS and len(first.text) <= _LONGEST_HEADER
     return high and is_label and second.label == "text" and second.text[:1].islower()

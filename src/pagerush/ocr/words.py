@@ -8,6 +8,7 @@ from pagerush.document.layer import Word
 
 # Confidences. Clean print gives 0.9 and more; handwriting, another script and lines upside down give 0.2 to 0.5.
 SURE = 0.8
+CERTAIN = 0.9  # for a number or a word that stands alone, where no dictionary and no context helps
 
 _LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d_])-\n(?=[a-z\u00df-\u024f\u0430-\u045f])")
 

@@ -1,12 +1,13 @@
 """Asks the model about the blocks that the text layer cannot give, and puts what passes the checks in their places."""
 
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from pagerush.document.blocks import Block
+from pagerush.document.arranging import in_place_of, spliced
+from pagerush.document.blocks import Block, as_body
 from pagerush.document.geometry import Box, Rect, area, common, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.document.maths import unwrapped
@@ -19,7 +20,8 @@ from pagerush.pages import Page
 from pagerush.reading.checks import regions
 from pagerush.reading.checks.cells import filled
 from pagerush.reading.crops import element_query, passage_query
-from pagerush.reading.queries import Query, Reply
+from pagerush.reading.queries import Asking, Query, Reply
+from pagerush.regions.assembly import moved
 
 _TAG = re.compile(r" \\tag\{[^{}]*\}$")
 _MOST_LINES = 4  # that are read one by one; at three tiles each, more would cost as much as the page
@@ -34,41 +36,31 @@ class _Gap(NamedTuple):
     second_try: Sequence[Query] = ()
 
 
-def fill_gaps(page: Page, blocks: Sequence[Block]) -> Generator[list[Query], list[Reply], list[Block]]:
+def fill_gaps(
+    page: Page, blocks: Sequence[Block], turn: int = 0, log: list[Reply] | None = None
+) -> Asking[list[Block]]:
     """The page's blocks with the model's readings. Where a reply is refused, the layer's guess stays as it is.
 
-    It yields only if a block has a reason, and again only for a refused reply that has a second try.
+    It yields only if a block has a reason, and again only for a refused reply that has a second try. `turn` is that by
+    which the page was set upright, and the replies are added to `log`.
     """
     gaps = [gap for gap in _gaps(page, blocks) if gap.queries]
     readings = {}
     while gaps:
-        replies = iter((yield [query for gap in gaps for query in gap.queries]))
+        answers = yield [replace(query, turn=turn) for gap in gaps for query in gap.queries]
+        if log is not None:
+            log += answers
+        replies = iter(answers)
         for gap in gaps:
             own = [next(replies) for _ in gap.queries]
             if found := gap.read([reply if reply.status == "ok" else replace(reply, blocks=[]) for reply in own]):
                 readings[gap.places] = found
         refused = (gap for gap in gaps if gap.places not in readings and gap.second_try)
         gaps = [_Gap(gap.places, list(gap.second_try), gap.read) for gap in refused]
-    return _spliced(blocks, readings) if readings else list(blocks)
-
-
-def _spliced(blocks: Sequence[Block], readings: dict[range, list[Block]]) -> list[Block]:
-    """The parents within a reading count from its first block, which inherits what belonged to the blocks before."""
-    starts = {places.start: found for places, found in readings.items()}
-    replaced = {index for places in readings for index in places}
-    groups = [starts.get(index, [] if index in replaced else [block]) for index, block in enumerate(blocks)]
-    moved: list[int] = []
-    count = 0
-    for group in groups:
-        moved.append(count if group else moved[-1])
-        count += len(group)
-    result = []
-    for index, group in enumerate(groups):
-        outer = None if (parent := blocks[index].parent) is None else moved[parent]
-        for block in group:
-            inner = block.parent if index in starts and len(group) > 1 else None
-            result.append(replace(block, parent=outer if inner is None else moved[index] + inner))
-    return [replace(block, parent=None) if block.parent == n else block for n, block in enumerate(result)]
+    result = list(blocks)
+    for places in sorted(readings, key=lambda places: -places.start):
+        result = in_place_of(result, places, readings[places])
+    return result
 
 
 def _gaps(page: Page, blocks: Sequence[Block]) -> Iterator[_Gap]:
@@ -174,32 +166,17 @@ def _garbled(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> l
 def _passage(query: Query, guesses: Sequence[Block], is_figure: bool, replies: Sequence[Reply]) -> list[Block] | None:
     """A picture gives way to its text, unless it is a figure, such as a screenshot, which the text then follows."""
     assert query.box and query.shown
-    (left, top, _, _), region = query.box, query.shown
-    moved = [
-        replace(block, box=Rect(box.left + left, box.top + top, box.right + left, box.bottom + top))
-        if (box := block.box)
-        else block
-        for block in replies[0].blocks
-    ]
-    if guesses[0].label == "picture" and [block.label for block in moved] == ["picture"]:
+    region, read = query.shown, [replace(b, box=b.box and moved(b.box, query.box)) for b in replies[0].blocks]
+    if guesses[0].label == "picture" and [block.label for block in read] == ["picture"]:
         return [replace(guesses[0], reason=None)]
     writing = writing_in(query.page.image, region, (), dpi_of(query.page))
-    found = regions.checked_passage(writing, moved)
+    found = regions.checked_passage(writing, read)
     witness = " ".join(guess.text for guess in guesses if guess.source == "ocr")
     if not found or (witness and not regions.resembles(" ".join(block.text for block in found), witness)):
         return None
-    figure = [replace(guesses[0], reason=None)] * (
-        guesses[0].label == "picture" and (is_figure or not writing.is_alone)
-    )
     for index, block in enumerate(found):
         inside = common(block.box or region, region)
-        found[index] = replace(
-            block,
-            # The edge of a sheet is not that of the page, and a header would be left out of the Markdown.
-            label="text" if block.label in ("page_header", "page_footer") else block.label,
-            box=inside if area(inside) and len(found) > 1 else region,
-            parent=None if block.parent is None else block.parent + len(figure),
-            source="model",
-            reason=guesses[0].reason,
-        )
-    return figure + found
+        box = inside if area(inside) and len(found) > 1 else region
+        found[index] = replace(as_body(block), box=box, source="model", reason=guesses[0].reason)
+    stays = guesses[0].label == "picture" and (is_figure or not writing.is_alone)
+    return spliced(found, 0, 0, [replace(guesses[0], reason=None, parent=None)] * stays)

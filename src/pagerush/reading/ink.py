@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pagerush.document import Review
+from pagerush.document.arranging import without
 from pagerush.document.blocks import Block
 from pagerush.document.content import Concern
 from pagerush.document.geometry import area
@@ -15,7 +16,6 @@ from pagerush.pages.blank import is_nearly_blank
 from pagerush.reading.checks.accounting import Account, box_of, ink_of, letters
 from pagerush.reading.checks.echoes import is_adrift, is_echo, lines_said
 from pagerush.reading.checks.order import in_order
-from pagerush.reading.checks.repeats import without
 from pagerush.reading.checks.rows import lacks_rows, with_edge_cells
 from pagerush.reading.checks.unread import are_labels, beyond_layer, figures_in, is_passage, is_text, lines_in, outside
 from pagerush.reading.queries import Asking, Reply

@@ -1,7 +1,6 @@
 """A page from its text layer with the model's regions in their places, or the model's page corrected from the layer."""
 
 from dataclasses import replace
-from typing import cast
 
 from pagerush.document import Comparison, Review, words
 from pagerush.document.blocks import PIXELS_ONLY, Block
@@ -42,9 +41,9 @@ def read_corrected(page: Page, layout: Layout, result: PageResult, options: Opti
 
     A formula, a table or garbled text that the model passed over is asked for.
     """
-    from pagerush.reading.checks.coverage import passed_over, with_found
+    from pagerush.reading.checks.order import with_found
     from pagerush.reading.checks.repeats import says
-    from pagerush.reading.correction.page import corrected  # it loads much of the layout
+    from pagerush.reading.correction.page import corrected, passed_over  # it loads much of the layout
 
     whole, replies = Query(turned(page, result.rotation), result.rotation), list[Reply]()
     reason = layout.reason if options.read != "model" else None
@@ -88,15 +87,7 @@ def _filled(whole: Query, blocks: list[Block], replies: list[Reply]) -> Asking[l
         return blocks
     from pagerush.reading.gaps import fill_gaps  # it loads all of the layout, which would slow a plain letter
 
-    story = fill_gaps(whole.page, blocks)
-    try:
-        queries = next(story)
-        while True:
-            answers = yield [replace(query, turn=whole.turn) for query in queries]
-            replies += answers
-            queries = story.send(answers)
-    except StopIteration as end:
-        return cast(list[Block], end.value)
+    return (yield from fill_gaps(whole.page, blocks, whole.turn, replies))
 
 
 def _scored_by_source(block: Block) -> Block:

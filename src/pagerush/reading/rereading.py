@@ -5,13 +5,14 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from pagerush.document.blocks import Block, Label
+from pagerush.document.arranging import arranged, in_place_of, spliced
+from pagerush.document.blocks import Block, Label, as_body
 from pagerush.document.confidence import scored
 from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.pages import Page
-from pagerush.reading.checks.accounting import Account, letters
+from pagerush.reading.checks.accounting import SPARE_LETTERS, Account, letters
 from pagerush.reading.checks.echoes import without_echoes
-from pagerush.reading.checks.order import arranged, place_for, spliced
+from pagerush.reading.checks.order import place_for
 from pagerush.reading.checks.repeats import said_once, says
 from pagerush.reading.checks.rows import labelled_rows
 from pagerush.reading.queries import Query, Reply
@@ -20,7 +21,6 @@ from pagerush.regions.assembly import moved
 
 # Of the letters that the ink shows.
 _FEWEST, _WHOLE, _MOST = 0.6, 0.8, 1.9
-_SPARE_LETTERS = 15  # that a passage may lack and be whole. More are looked for by its boxes.
 _LEAST_CONFIDENCE = 0.6  # the model makes up words for a logo or a signature, and is not sure of them
 _SURE = 0.9
 _SCRAP = 0.25  # of its ink: a table with less is not worth keeping as one
@@ -53,7 +53,7 @@ def checked(zone: Zone, query: Query, reply: Reply, account: Account) -> Reading
     if not written or written > _MOST * most or (scores and fmean(scores) < _LEAST_CONFIDENCE):
         return None
     if zone.task == "page" and len({block.box for block in blocks}) > 1:
-        return Reading(blocks, ended and written >= expected - _SPARE_LETTERS, ended)
+        return Reading(blocks, ended and written >= expected - SPARE_LETTERS, ended)
     return Reading(blocks, ended and written >= _WHOLE * expected, ended) if written >= _FEWEST * expected else None
 
 
@@ -79,15 +79,12 @@ def replacing(old: Block, blocks: Sequence[Block], reading: Reading, expected: f
     loses_table = old.cells and before > _SCRAP * expected and not any(block.cells for block in reading.blocks)
     if (abs(after - expected) >= abs(before - expected) and not gains_rows) or loses_table:
         return list(blocks), False
-    first, *rest = (_as_text(block) for block in reading.blocks)
+    first, *rest = (as_body(block) for block in reading.blocks)
     if not rest and not first.cells and old.label != "table":
         first = replace(old, text=first.text, runs=first.runs, scores=first.scores)
     first = replace(first, before=old.text if old.before is None else old.before, reason=old.reason)
     new = [replace(first, box=first.box if rest else old.box, parent=None), *rest]
-    result = spliced(blocks, index, index + 1, new)
-    if old.parent is not None and not rest:
-        result[index] = replace(result[index], parent=old.parent)
-    return result, reading.is_whole
+    return in_place_of(blocks, range(index, index + 1), new), reading.is_whole
 
 
 def unechoed(reading: Reading, zone: Zone, account: Account) -> tuple[Reading, list[Box]]:
@@ -109,7 +106,7 @@ def placed(new: Sequence[Block], blocks: Sequence[Block], zone: Zone, page: Page
         assert block.box
         label = _margin(block.box, page) if len(rows_of(zone.lines)) == 1 else None
         place = len(result) if label == "page_footer" else place_for(block.box, result, zone.height)
-        block = replace(block, label=label or _as_text(block).label, parent=None, reason=reason)
+        block = replace(block, label=label or as_body(block).label, parent=None, reason=reason)
         joined = _continued(result[place - 1], block, zone) if place and zone.task == "table" else None
         result = spliced(result, place - bool(joined), place, [joined or block])
     return result
@@ -146,14 +143,9 @@ def merged(new: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
         # The block at which the first reading broke off gives way to the whole of it.
         begun = [n for n, b in enumerate(result) if 20 <= len(b.text) < len(block.text) and says(block.text, b.text)]
         start = begun[0] if begun else place
-        result = spliced(result, start, start + len(begun[:1]), [replace(_as_text(block), box=None, parent=None)])
+        result = spliced(result, start, start + len(begun[:1]), [replace(as_body(block), box=None, parent=None)])
         place = start + 1
     return result
-
-
-def _as_text(block: Block) -> Block:
-    """The edge of a zone is not that of the page."""
-    return replace(block, label="text") if block.label in ("page_header", "page_footer") else block
 
 
 def _margin(box: Box, page: Page) -> Label | None:

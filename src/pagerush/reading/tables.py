@@ -5,21 +5,19 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from pagerush.document.arranging import without
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import shared_height
 from pagerush.errors import UsageError
 from pagerush.export.results import PageResult
 from pagerush.ink.lettering import Line
 from pagerush.reading.checks.accounting import Account, box_of, ink_of, letters
-from pagerush.reading.checks.repeats import without
 from pagerush.reading.checks.unread import beyond_layer
 from pagerush.reading.queries import Asking
 from pagerush.reading.rereading import checked, placed
 from pagerush.reading.way_up import Upright
-from pagerush.reading.zones import Zone, cost, query_for, rows_of
+from pagerush.reading.zones import ACROSS, TABLE_ROWS, Zone, cost, query_for, rows_of
 
-_CELL_GAP = 1.5  # heights of its letters: wider than the spaces of justified prose
-_FEWEST_ROWS = 3
 _MOSTLY = 0.6  # of the ink that lies in rows of several cells, and of those rows that share a gutter
 _PROSE_LINE = 20  # letters. Two such in a row are the columns of a page.
 _PARAGRAPH = 60  # letters. A cell's block has fewer.
@@ -66,7 +64,7 @@ def _grid_lines(lines: Sequence[Line]) -> list[Line]:
     """Those from the first row of cells to the last, if most of the ink is in such rows."""
     rows = rows_of(lines)
     parted = {index: gaps for index, row in enumerate(rows) if (gaps := _gaps(row))}
-    if len(parted) < _FEWEST_ROWS or sum(ink_of(rows[index]) for index in parted) < _MOSTLY * ink_of(lines):
+    if len(parted) < TABLE_ROWS or sum(ink_of(rows[index]) for index in parted) < _MOSTLY * ink_of(lines):
         return []
     if median(sorted(line.letters for line in rows[index])[-2] for index in parted) >= _PROSE_LINE:
         return []
@@ -87,4 +85,4 @@ def _adjoin(upper: Sequence[Line], lower: Sequence[Line]) -> bool:
 
 
 def _gaps(row: Sequence[Line]) -> list[tuple[int, int]]:
-    return [(a.box.right, b.box.left) for a, b in pairwise(row) if b.box.left - a.box.right > _CELL_GAP * a.height]
+    return [(a.box.right, b.box.left) for a, b in pairwise(row) if b.box.left - a.box.right > ACROSS * a.height]

@@ -18,14 +18,15 @@ from pagerush.reading.crops import element_query, passage_query
 from pagerush.reading.queries import TILE, Query, room_in
 
 # In heights of a line's letters.
-_ACROSS, _DOWN = 1.5, 3  # the widest gaps within a zone
+ACROSS, _DOWN = 1.5, 3  # the widest gaps within a zone. The first is wider than the spaces of justified prose.
 _CELL_GAP = 2.5
 _PARAGRAPH_GAP = 1.35  # times the usual step from line to line
 _RIM = 0.3  # around the lines, for their accents and stops
 _SMALL_ACROSS = 4  # between scraps, such as a label and its value
 
 _MOST_ROWS = 10  # that are read as one paragraph. More are read as a page, which gives their structure.
-_TABLE_ROWS, _BAND_ROWS = 3, 15
+TABLE_ROWS = 3  # the fewest that a table has
+_BAND_ROWS = 15  # of a long table, which are read at once
 _MOST_ZONES = 32  # the largest, which bounds the time that merging takes
 _SCRAP = 40  # letters
 # Pixels in the height of the letters that the model sees: as in 10 points at the default resolution, and enlarged.
@@ -51,7 +52,7 @@ class Zone:
 
 def gathered(lines: Sequence[Line]) -> list[list[Line]]:
     """Neighbours, largest first."""
-    near = _linked([[line] for line in lines], _ACROSS, _DOWN)
+    near = _linked([[line] for line in lines], ACROSS, _DOWN)
     scraps = _linked([group for group in near if ink_of(group) < _SCRAP], _SMALL_ACROSS, _DOWN)
     return sorted([group for group in near if ink_of(group) >= _SCRAP] + scraps, key=ink_of, reverse=True)
 
@@ -108,7 +109,7 @@ def paragraphs_of(lines: Sequence[Line]) -> list[Zone]:
 def bands_of(lines: Sequence[Line]) -> list[Zone]:
     """For a table that the model could not read whole: a few of its rows at a time."""
     rows = rows_of(lines)
-    count = min(max(math.ceil(len(rows) / _BAND_ROWS), 2), len(rows) // _TABLE_ROWS)
+    count = min(max(math.ceil(len(rows) / _BAND_ROWS), 2), len(rows) // TABLE_ROWS)
     ends = np.linspace(0, len(rows), count + 1).round().astype(int) if count > 1 else ()
     return [Zone([line for row in rows[start:end] for line in row], "table") for start, end in pairwise(ends)]
 
@@ -125,13 +126,13 @@ def rows_of(lines: Sequence[Line]) -> list[list[Line]]:
 def task_for(lines: Sequence[Line]) -> str:
     rows = rows_of(lines)
     in_cells = sum(any(b.box.left - a.box.right > _CELL_GAP * a.height for a, b in pairwise(row)) for row in rows)
-    return "page" if len(rows) > _MOST_ROWS or in_cells >= _TABLE_ROWS else "text"
+    return "page" if len(rows) > _MOST_ROWS or in_cells >= TABLE_ROWS else "text"
 
 
 def _are_columns(a: Zone, b: Zone) -> bool:
     rows = [len(rows_of(zone.lines)) for zone in (a, b)]
     level = shared_height(a.box, b.box) > 0.8 * max(a.box.height, b.box.height)
-    return level and min(rows) >= _TABLE_ROWS and min(ink_of(a.lines), ink_of(b.lines)) < min(rows) * _SCRAP / 2
+    return level and min(rows) >= TABLE_ROWS and min(ink_of(a.lines), ink_of(b.lines)) < min(rows) * _SCRAP / 2
 
 
 def cost(zone: Zone, whole: Query) -> float:

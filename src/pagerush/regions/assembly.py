@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from pagerush.document.arranging import without
 from pagerush.document.blocks import HEADINGS, Block, Label, heading_level
 from pagerush.document.geometry import Box, Rect
 from pagerush.regions.selection import Region
@@ -75,6 +76,5 @@ def _attach_number(blocks: list[Block], index: int) -> None:
             continue
         if place != index and formula.box.top < number.box.bottom and number.box.top < formula.box.bottom:
             blocks[place] = replace(formula, text=f"{formula.text} \\tag{{{text[1]}}}")
-            del blocks[index]
-            blocks[:] = (replace(b, parent=b.parent - 1) if b.parent and b.parent > index else b for b in blocks)
+            blocks[:] = without(blocks, {index: None})
             return

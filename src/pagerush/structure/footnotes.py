@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pagerush.document import PageContent
+from pagerush.document.splicing import sliced
 from pagerush.layout.text.typography import SMALLER
 from pagerush.structure.note_marks import After, Leading, Mark, leading, linked, marks_in, parted
 from pagerush.structure.pieces import Piece, pieces_of
-from pagerush.structure.splicing import sliced
 
 _SIGNS = {"*": "star", "†": "dagger", "‡": "ddagger", "§": "section", "¶": "pilcrow", "‖": "bars"}
 _NOTES_HEADING = re.compile(

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pagerush.document import PageContent
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Run
 from pagerush.document.elements import Element
+from pagerush.document.splicing import Styled
 from pagerush.document.targets import Destination, destination_of
 from pagerush.structure.joining import Part
-from pagerush.structure.splicing import Styled
 
 _POINTS_PER_INCH = 72
 # In points. A destination can lie on the last line of the paragraph above its heading, or on the heading's baseline.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pagerush.document.blocks import Cell
 from pagerush.document.content import LeftOut, Omission
 from pagerush.document.elements import Element, Omitted
+from pagerush.document.splicing import joined, sliced
 from pagerush.layout.text import markers
 from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.layout.text.typography import SAME_ROUGH_SIZE, SAME_SIZE
@@ -15,7 +16,6 @@ from pagerush.structure import continued
 from pagerush.structure.note_marks import notes_in
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece, is_break
-from pagerush.structure.splicing import joined, sliced
 from pagerush.structure.table_rows import USUAL, Row, has_amount, is_rest_of, kind_of, role_of, usual_kinds, written
 
 Span = tuple[int, int]

@@ -8,8 +8,8 @@ from enum import IntEnum
 from pagerush.document import maths
 from pagerush.document.blocks import Block, Cell, Run
 from pagerush.document.elements import NOTE_LINK
+from pagerush.document.splicing import placed_runs, sliced, with_runs
 from pagerush.structure.pieces import Piece
-from pagerush.structure.splicing import placed_runs, sliced, with_runs
 
 _SPELLINGS = {
     r"\ast": "*",

@@ -7,13 +7,13 @@ from itertools import pairwise
 
 from pagerush.document.elements import Element
 from pagerush.document.scripts import UNSPACED
+from pagerush.document.splicing import Joint, joined, sliced
 from pagerush.layout.text import addresses, markers
 from pagerush.layout.text.addresses import LONGEST
 from pagerush.layout.text.hyphens import HYPHENS, Vocabulary
 from pagerush.layout.text.spelling import is_closed
 from pagerush.layout.text.typography import INDENT, LONG_LINE, SAME_ROUGH_SIZE, SAME_SIZE, SENTENCE, WIDE_GAP
 from pagerush.structure.pieces import Piece, is_break
-from pagerush.structure.splicing import Joint, joined, sliced
 
 _PHRASE = 40  # characters of Latin text, with which a block is more than a label
 _MARKS = re.compile(r"(?:\s*\$\^\{[^$]*\}\$|[¹²³⁰-⁹*†‡↩\ufe0e]|\s*\[\^?[0-9, –-]+\])+$")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from pagerush.document.blocks import Block, Cell, TableGrid
 from pagerush.document.geometry import union, whole_pixels
+from pagerush.document.splicing import joined, sliced
 from pagerush.layout.text.hyphens import Vocabulary
 from pagerush.layout.text.typography import LEADING, SAME_SIZE
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece
-from pagerush.structure.splicing import joined, sliced
 from pagerush.structure.table_rows import is_rest_of, kind_of
 
 _MOST_BLOCKS = 24

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from pagerush.document import maths
 from pagerush.document.blocks import Block
+from pagerush.document.splicing import placed_runs
 from pagerush.layout.text.addresses import LONGEST
 from pagerush.layout.text.hyphens import HYPHENS, Vocabulary
-from pagerush.structure.splicing import placed_runs
 
 # What a model writes for a word that is broken at a line's end: "exam- ple".
 _LEFT_OPEN = re.compile(rf"(?<![^\W\d_])([^\W\d_]{{1,64}})[{HYPHENS}¬](?: *\n *| )([^\W\d_]{{1,64}})")

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import mode
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel
 
+from pagerush.document.alignment import gaps
 from pagerush.document.content import OcrWord
 from pagerush.document.geometry import Rect
 from pagerush.document.scripts import is_right_to_left
@@ -33,18 +34,14 @@ def aligned(text: str, guides: Sequence[OcrWord]) -> list[list[Placed]]:
 
 def _partners(said: str, seen: str) -> list[int]:
     """For each character of the one, the nearest in the other."""
-    if not seen or not Levenshtein.normalized_similarity(said, seen, score_cutoff=_LEAST_LIKENESS):
+    if not seen or not Indel.normalized_similarity(said, seen, score_cutoff=_LEAST_LIKENESS):
         return []
     partners: list[int] = []
-    for edit in Levenshtein.opcodes(said, seen):
-        count = edit.src_end - edit.src_start
-        if edit.tag != "delete":
-            partners += range(edit.dest_start, edit.dest_start + count)
-        elif count <= _MOST_UNMATCHED:
-            partners += [min(edit.dest_start, len(seen) - 1)] * count
-        else:
+    for mine, theirs in gaps(said, seen):
+        if len(mine) - len(theirs) > _MOST_UNMATCHED:
             return []
-    return partners
+        partners += [*(theirs.start + n * len(theirs) // len(mine) for n in range(len(mine))), theirs.stop]
+    return [min(partner, len(seen) - 1) for partner in partners[:-1]]
 
 
 def _letter_box(guide: OcrWord, index: int) -> Rect:

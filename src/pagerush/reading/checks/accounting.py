@@ -13,10 +13,13 @@ from pagerush.ink.lettering import Lettering, Line
 
 _COMMAND = re.compile(r"\\[A-Za-z]+|<br>")
 _LETTER = re.compile(r"[^\W_]|[()\[\]/%&@#?<>]")
+MISCOUNT = 1.5  # the factor by which the ink's count of a block's letters may be off. Blurred type is undercounted.
+UNINKED = 0.4  # of a passage's letters. If the ink lacks room for so many, it is not printed there a second time.
+SPARE_LETTERS = 15  # that a block may lack and still be whole
 _COVERED = 0.4  # of a line's box. The model's boxes are rough.
 _SAMPLE, _ENOUGH_SAMPLES = 30, 3  # letters in a block, and blocks, that tell how this type is miscounted
 _LEAST_SCALE, _LEAST_UNSURE_SCALE, _MOST_SCALE = 0.6, 0.9, 2.2  # thin type breaks up, and blurred type runs together
-_SPARE_LETTERS, _TOLERANCE = 15, 0.13  # by which the ink's count may be off for a block
+_TOLERANCE = 0.13  # of the letters of a long block, which it may lack besides
 _OVERFULL = 1.7
 _NEARBY = 4  # line heights by which a box may have slipped
 _FAR = 0.05  # of the page: the same for a word that stands alone
@@ -96,7 +99,7 @@ class Account:
     def is_short(self, index: int) -> bool:
         """Whether a block has far too few letters for its lines, and its neighbours have not the rest."""
         expected = self.expected(lines := self.lines[index])
-        allowed = _SPARE_LETTERS + _TOLERANCE * expected * (2 if self.blocks[index].label in ("table", "code") else 1)
+        allowed = SPARE_LETTERS + _TOLERANCE * expected * (2 if self.blocks[index].label in ("table", "code") else 1)
         if self.blocks[index].label == "formula" or (missing := expected - self.written[index]) <= allowed:
             return False
         return missing - max(sum(self._surplus(other) for other in self._near(lines) if other != index), 0) > allowed
@@ -106,7 +109,7 @@ class Account:
         if not (lines := self.lines[index]) or self.blocks[index].label == "formula" or "$" in self.blocks[index].text:
             return False
         around = whole_pixels(grown(self.boxes[index], 2 * lines[0].height))
-        return self.written[index] > 2 * _SPARE_LETTERS + _OVERFULL * self.scale * self.lettering.letters_in(around)
+        return self.written[index] > 2 * SPARE_LETTERS + _OVERFULL * self.scale * self.lettering.letters_in(around)
 
     def fits(self, index: int) -> bool:
         """Whether a block lies on lines of about its own length."""

@@ -8,16 +8,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from pagerush.document import Comparison, Difference, maths, words
 from pagerush.document.alignment import Matching, stretches
 from pagerush.document.blocks import Block
-
-if TYPE_CHECKING:
-    from pagerush.document.layer import Word
+from pagerush.document.layer import Word
 
 _MOST_PAIRED = 6  # words of the layer beyond the model's; more than that was skipped, and not misread
 _COMMAND = re.compile(r"\\[A-Za-z]+")
@@ -31,7 +29,7 @@ class _Token(NamedTuple):
     excused: bool  # maths or part of a picture, which the other side is not expected to spell alike
 
 
-def compare(blocks: Sequence[Block], layer: "Sequence[Word]", removed: Sequence[Block] = ()) -> Comparison | None:
+def compare(blocks: Sequence[Block], layer: Sequence[Word], removed: Sequence[Block] = ()) -> Comparison | None:
     """Of what the model wrote before any repair. None if the page has no layer."""
     text = "".join(word.text for word in layer)
     said, known = list(_model_tokens([*blocks, *removed])), list(_layer_tokens(layer, text, blocks))
@@ -91,7 +89,7 @@ def _model_tokens(blocks: Sequence[Block]) -> Iterator[_Token]:
             yield _Token(key, index, *word.span(), word.start() in latex or block.label == "picture")
 
 
-def _layer_tokens(layer: "Sequence[Word]", text: str, blocks: Sequence[Block]) -> Iterator[_Token]:
+def _layer_tokens(layer: Sequence[Word], text: str, blocks: Sequence[Block]) -> Iterator[_Token]:
     boxes = [block.box for block in blocks if block.box and block.label in ("picture", "formula")]
     inside = []
     for piece, x, y, *_ in layer:

@@ -9,22 +9,19 @@ from pagerush.document import words
 from pagerush.document.blocks import Block
 from pagerush.document.layer import Word
 from pagerush.ink.lettering import Lettering, Line
-from pagerush.reading.checks.accounting import Account, letters, shares
+from pagerush.reading.checks.accounting import MISCOUNT, UNINKED, Account, letters, shares
 from pagerush.reading.checks.repeats import says
 from pagerush.reading.checks.tally import tokens_of, with_punctuation
 
 _SAID = 0.6  # of a line's box, which the words that both readers have must cover. The rest are gaps and misreadings.
-_CROWDED = 1.5  # times the letters that the ink shows. Blurred type is undercounted by less.
 _RUN = 4  # words in a row, which two passages seldom share by chance
-_FEWEST_RUNS = 4
-_UNINKED = 0.4  # of a run's letters, by which a block must exceed its own lines for the run to lie outside its box
 _ECHO = 0.4  # of a passage's runs. One misread word spoils four.
 
 
 def lines_said(lines: Sequence[Line], layer: Sequence[Word], blocks: Iterable[Block]) -> set[Line]:
     """Those whose words in a scan's OCR layer the blocks have somewhere, each with a neighbour."""
-    seen = [(key, word) for word in layer if word.visibility == "ocr" for key in _keys(word.text)]
-    written = Counter(pairwise(key for block in blocks for key in _keys(block.text)))
+    seen = [(key, word) for word in layer if word.visibility == "ocr" for key in words.keys(word.text)]
+    written = Counter(pairwise(key for block in blocks for key in words.keys(block.text)))
     printed = Counter(pairwise(key for key, _ in seen))
     # Of an address that is printed three times and written twice, nothing tells which is missing.
     said = {word.box for a, b in pairwise(seen) if written[a[0], b[0]] >= printed[a[0], b[0]] for _, word in (a, b)}
@@ -33,13 +30,13 @@ def lines_said(lines: Sequence[Line], layer: Sequence[Word], blocks: Iterable[Bl
 
 def is_adrift(block: Block, lettering: Lettering) -> bool:
     """Whether its box has not the ink for its text."""
-    return block.box is not None and letters(block.text) > _CROWDED * lettering.letters_in(block.box)
+    return block.box is not None and letters(block.text) > MISCOUNT * lettering.letters_in(block.box)
 
 
 def is_echo(new: Iterable[Block], blocks: Iterable[Block]) -> bool:
     """Whether much of a region's prose is in these blocks. The rows of tables are often alike."""
     own, others = _runs(block for block in new if not block.cells), _runs(blocks)
-    return len(own) >= _FEWEST_RUNS and len(own & others) >= _ECHO * len(own)
+    return len(own) >= _RUN and len(own & others) >= _ECHO * len(own)
 
 
 def without_echoes(new: Block, neighbours: Iterable[int], account: Account) -> Block:
@@ -53,16 +50,12 @@ def without_echoes(new: Block, neighbours: Iterable[int], account: Account) -> B
             start, end = with_punctuation(new.text, mine[run.a].start, mine[run.a + run.size - 1].end)
         else:
             continue
-        if account.spare(index) >= _UNINKED * letters(new.text[start:end]):
+        if account.spare(index) >= UNINKED * letters(new.text[start:end]):
             new = new.edited(start, len(new.text) - len(new.text[end:].lstrip()), "")
             new = new.edited(len(new.text.rstrip()), len(new.text), "")
     return new
 
 
 def _runs(blocks: Iterable[Block]) -> set[tuple[str, ...]]:
-    keys = [key for block in blocks for key in _keys(block.text)]
+    keys = [key for block in blocks for key in words.keys(block.text)]
     return {tuple(keys[start : start + _RUN]) for start in range(len(keys) - _RUN + 1)}
-
-
-def _keys(text: str) -> list[str]:
-    return [words.folded(word[0]) for word in words.find(text)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pagerush.document import Review, words
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import FURNITURE, Block
 from pagerush.document.geometry import Rect, holds_centre
 from pagerush.pages import Page
 
@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 def doubtful_numbers(page: Page, blocks: Sequence[Block]) -> Iterator[Review]:
     """`page` is upright, as the blocks are. Its words are the text layer's, or tesseract's."""
     for block in blocks:
-        if block.source != "model" or block.label in ("page_header", "page_footer"):
+        if block.source != "model" or block.label in FURNITURE:
             continue
         scored = zip(words.find(block.text), block.scores, strict=False)
         if unsure := {word[0] for word, score in scored if score < _UNSURE and _NUMBER.fullmatch(word[0])}:

@@ -1,39 +1,43 @@
-"""The order of a reading's blocks, where their boxes leave no doubt about it."""
+"""Mends the model's own order of blocks, and finds a place in it for those that were read later.
 
-from collections.abc import Iterable, Sequence
+A model's boxes overlap and drift, so `layout.order` would find false gutters among them. These rules keep the
+model's order, and go by a box only where it leaves no doubt.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.document.blocks import Block
-from pagerush.document.geometry import Box, shared_height, shared_width
+from pagerush.document.arranging import arranged, spliced
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block
+from pagerush.document.geometry import Box, area, holds_centre, shared_height, shared_width
 
-_HEADINGS = ("title", "section_header")
-_MARGINS = ("page_header", "page_footer")
-# A model may give these early or late without being wrong.
-_FLOATING = ("picture", "caption", "footnote", *_MARGINS)
+_FLOATING = ("picture", "caption", "footnote", *FURNITURE)  # a model may give these early or late without being wrong
+_LETTER_AREA = 0.65  # in squares of its height, with its share of the leading
 _ONE_LINE, _COLUMN_GAP = 2.5, 4  # in heights of a line's letters
-_COLUMN = 0.5  # of the narrower box's width, which two in one column share
 _SURE_BOX = 40  # characters. The box of a word or two is too often wrong to overrule the model's order.
 _TOUCH = 0.3  # of the lower box's height, by which rough boxes may overlap
 
 
-def arranged(blocks: Sequence[Block], order: Iterable[int]) -> list[Block]:
-    """The blocks at these indices, which keep their parents if those are among them."""
-    places = {index: place for place, index in enumerate(order)}
-    chosen = (blocks[index] for index in places)
-    return [block if block.parent is None else replace(block, parent=places.get(block.parent)) for block in chosen]
-
-
-def spliced(blocks: Sequence[Block], start: int, end: int, new: Sequence[Block]) -> list[Block]:
-    """With `new` for `blocks[start:end]`. Their parents count from the first of them, which adopts the old children."""
-    count = len(blocks)
-    old = [replace(b, parent=count) if b.parent is not None and start <= b.parent < end else b for b in blocks]
-    added = [b if b.parent is None else replace(b, parent=count + b.parent) for b in new]
-    return arranged(old + added, [*range(start), *range(count, count + len(new)), *range(end, count)])
+def with_found(blocks: Sequence[Block], found: Sequence[Block]) -> list[Block]:
+    """Each found block goes in at its place. One that lies within another follows that, and what is higher in it."""
+    result = list(blocks)
+    for new in found:
+        box = new.box
+        assert box
+        higher = {n: block.box for n, block in enumerate(result) if block.box and block.box.top <= box.top}
+        if holder := next((other for other in higher.values() if holds_centre(other, box)), None):
+            place = max(n for n, other in higher.items() if holds_centre(holder, other)) + 1
+        else:
+            line_height = math.sqrt(area(box) / (_LETTER_AREA * max(len(new.text), 1)))
+            place = place_for(box, result, min(box.height, line_height))
+        result = spliced(result, place, place, [replace(new, parent=None)])
+    return result
 
 
 def place_for(box: Box, blocks: Sequence[Block], line_height: float) -> int:
     """After what lies higher in its column or to the left, and after the rest of a column that runs beside it."""
-    boxes = [(index, block.box) for index, block in enumerate(blocks) if block.box and block.label not in _MARGINS]
+    boxes = [(index, block.box) for index, block in enumerate(blocks) if block.box and block.label not in FURNITURE]
     below = min((index for index, other in boxes if _is_over(box, other)), default=len(blocks))
     above = max((index for index, other in boxes if index < below and _is_over(other, box)), default=-1)
     place, beside = above + 1, None
@@ -41,7 +45,7 @@ def place_for(box: Box, blocks: Sequence[Block], line_height: float) -> int:
         if not place <= index < below:
             continue
         on_left = other.left + other.right < 2 * box.left and not _same_column(other, box)
-        is_label = max(other.bottom - other.top, box.height) < _ONE_LINE * line_height
+        is_label = max(other.height, box.height) < _ONE_LINE * line_height
         if on_left and shared_height(other, box) > 0:
             place, beside = index + 1, None if is_label else other
         elif on_left and beside and other.top - beside.bottom < _COLUMN_GAP * line_height:
@@ -79,20 +83,17 @@ def _with_heading(before: Sequence[Block], last: Box) -> int:
     for index in reversed(range(len(before))):
         if not (box := before[index].box) or not _is_higher(last, box):
             break
-        if before[index].label in _HEADINGS:
+        if before[index].label in HEADINGS:
             return index
     return len(before)
 
 
 def _is_higher(upper: Box, lower: Box) -> bool:
-    return (
-        upper.bottom - lower.top <= _TOUCH * min(upper.bottom - upper.top, lower.bottom - lower.top)
-        and upper.top < lower.top
-    )
+    return upper.top < lower.top and upper.bottom - lower.top <= _TOUCH * min(upper.height, lower.height)
 
 
 def _same_column(a: Box, b: Box) -> bool:
-    return shared_width(a, b) > _COLUMN * min(a.right - a.left, b.right - b.left)
+    return 2 * shared_width(a, b) > min(a.width, b.width)
 
 
 def _is_over(upper: Box, lower: Box) -> bool:

@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel
 
+from pagerush.document.alignment import differences
 from pagerush.document.blocks import Block
 from pagerush.ink.writing import Writing
 from pagerush.layout.maths.latex import brackets_pair, has_shaft
@@ -25,8 +26,7 @@ _TAKE_GROUPS = ("^", "_", "\\frac", "\\sqrt")
 # A line has about two letters in a stretch as long as it is tall, and one in Chinese or in widely spaced capitals.
 _FEWEST_LETTERS, MOST_LETTERS = 0.6, 4.0
 _LENGTH_RATIO = 0.6  # between a reading and garbled text, which still has a character for each glyph
-_LEAST_AGREEMENT = 0.5  # with the words of the layer that are sound
-_LEAST_LIKENESS = 0.5  # to the characters of a hidden OCR layer, which may be poor
+_LEAST_AGREEMENT = 0.5  # with the sound words of a garbled layer, or the characters of a hidden OCR layer
 
 
 def checked_formula(latex: str, guess: str) -> str | None:
@@ -114,7 +114,7 @@ def checked_passage(writing: Writing, blocks: Sequence[Block]) -> list[Block] | 
 
 
 def resembles(reading: str, witness: str) -> bool:
-    return Indel.normalized_similarity(reading.casefold(), witness.casefold()) >= _LEAST_LIKENESS
+    return Indel.normalized_similarity(reading.casefold(), witness.casefold()) >= _LEAST_AGREEMENT
 
 
 def mended(text: str, garbled: Container[str], reading: str) -> str | None:
@@ -123,25 +123,12 @@ def mended(text: str, garbled: Container[str], reading: str) -> str | None:
     lengths = sorted(len("".join(words)) for words in (printed, read))
     if lengths[0] < max(_LENGTH_RATIO * lengths[1], 1):
         return None
-    words: list[str] = []
-    agreed = 0
-    for kind, start, end, read_start, read_end in _differences(printed, read):
-        own, others = printed[start:end], read[read_start:read_end]
-        agreed += len(own) * (kind == "equal")
+    words, changes = list(printed), differences(printed, read)
+    for mine, theirs in reversed(changes):
+        own, others = printed[mine.start : mine.stop], read[theirs.start : theirs.stop]
         if len(own) == len(others):
-            words += (other if word in garbled else word for word, other in zip(own, others, strict=True))
-        else:
-            words += others if any(word in garbled for word in own) else own
-    sound = sum(word not in garbled for word in printed)
+            others = [other if word in garbled else word for word, other in zip(own, others, strict=True)]
+        if any(word in garbled for word in own):
+            words[mine.start : mine.stop] = others
+    agreed, sound = len(printed) - sum(len(mine) for mine, _ in changes), sum(word not in garbled for word in printed)
     return " ".join(words) if agreed >= _LEAST_AGREEMENT * sound - 1 else None
-
-
-def _differences(printed: list[str], read: list[str]) -> list[tuple[str, int, int, int, int]]:
-    """Stretches that are equal, and all that lies between two of them as one."""
-    stretches: list[tuple[str, int, int, int, int]] = []
-    for step in Levenshtein.opcodes(printed, read):
-        start, read_start = step.src_start, step.dest_start
-        if stretches and "equal" not in (step.tag, stretches[-1][0]):
-            _, start, _, read_start, _ = stretches.pop()
-        stretches.append((step.tag, start, step.src_end, read_start, step.dest_end))
-    return stretches

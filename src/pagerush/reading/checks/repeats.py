@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -10,11 +10,12 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
 from pagerush.document import words
+from pagerush.document.alignment import SAME_TEXT
+from pagerush.document.arranging import without
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import area, common, overlap
 from pagerush.ink.lettering import Lettering
-from pagerush.reading.checks.accounting import Account, ink_of, letters
-from pagerush.reading.checks.order import arranged
+from pagerush.reading.checks.accounting import UNINKED, Account, ink_of, letters
 from pagerush.reading.checks.tally import numbers_in
 
 _NUMBER = re.compile(r"[0-9]+")
@@ -24,8 +25,6 @@ _FEWEST_COPIES, _SHORTEST_LOOP = 3, 60  # the second is in characters
 _FEWEST_ROWS = 4
 _SAME_PLACE = 0.8  # of two boxes' union
 _WITHIN = 0.6  # of the smaller box
-_ALIKE = 88  # of 100
-_MISCOUNT = 0.4  # of a second copy's letters, for which the ink may seem to have no room
 _PASSAGE = 25  # letters. A page may well repeat a label, and it seldom repeats a sentence.
 
 
@@ -41,7 +40,7 @@ def without_loop(block: Block) -> Block:
         kept = tuple(replace(cell, text=_cut(cell.text), rowspan=min(cell.rowspan, count - cell.row)) for cell in cells)
         cut = block if kept == block.cells else replace(block, text="", cells=kept, scores=())
     elif (text := _cut(block.text)) != block.text:
-        cut = replace(block, text=text, runs=(), scores=block.scores[: len(words.find(text))])
+        cut = replace(block, text=text, runs=(), scores=block.scores[: words.count(text)])
     return cut
 
 
@@ -111,7 +110,7 @@ def says(text: str, part: str) -> bool:
     """Whether a text holds another, give or take some misread letters. Numbers and their signs must be the same."""
     if len(part) > 1.2 * len(text) or not _figures(part) <= _figures(text):
         return False
-    return bool(fuzz.partial_ratio(part.casefold(), text.casefold(), score_cutoff=_ALIKE))
+    return bool(fuzz.partial_ratio(part.casefold(), text.casefold(), score_cutoff=SAME_TEXT))
 
 
 def _figures(text: str) -> set[str]:
@@ -136,7 +135,7 @@ def _has_ink_for_both(account: Account, later: int, earlier: int, gone: Containe
     there = [index for index in range(later + 1) if blocks[index].box in boxes]
     lines = [line for index in there for line in account.lines.get(index, ())]
     written = sum(letters(blocks[index].text) for index in there if index not in gone)
-    spare = _MISCOUNT * min(letters(blocks[later].text), letters(blocks[earlier].text))
+    spare = UNINKED * min(letters(blocks[later].text), letters(blocks[earlier].text))
     return len(lines) > 1 and min(account.scale, 1) * ink_of(lines) >= written - spare
 
 
@@ -157,15 +156,9 @@ def _on_ink_for_one(account: Account, one: int, other: int) -> bool:
     lacks_ink = size >= _PASSAGE and 2 * account.spare(short) > size and account.fits(long)
     if (lacks_ink or _is_crowded_out(account, short)) and says(account.blocks[long].text, part):
         return True
-    if min(len(a), len(b)) < _PASSAGE or not fuzz.ratio(a, b, score_cutoff=_ALIKE) or not says(a, b):
+    if min(len(a), len(b)) < _PASSAGE or not fuzz.ratio(a, b, score_cutoff=SAME_TEXT) or not says(a, b):
         return False
     return account.fits(one) != account.fits(other) and not {one, other} & account.shared
-
-
-def without(blocks: Sequence[Block], dropped: Mapping[int, int | None]) -> list[Block]:
-    """The children of a dropped block go to the one that takes its place, if any does."""
-    adopted = [b if b.parent is None else replace(b, parent=dropped.get(b.parent, b.parent)) for b in blocks]
-    return arranged(adopted, (index for index in range(len(blocks)) if index not in dropped))
 
 
 def said_once(blocks: Sequence[Block], lettering: Lettering, looped: bool) -> tuple[list[Block], list[Block]]:

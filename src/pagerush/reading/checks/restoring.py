@@ -15,19 +15,19 @@ from rapidfuzz import fuzz, process
 from pagerush.document import Review
 from pagerush.document.alignment import stretches
 from pagerush.document.blocks import Block
-from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
+from pagerush.document.geometry import Box, Rect, grown, shared_area, union, whole_pixels
 from pagerush.document.review import Content, reviewed_at
+from pagerush.document.words import Token
 from pagerush.ink.lettering import Lettering
 from pagerush.pages import Page
-from pagerush.reading.checks.accounting import Account, letters
-from pagerush.reading.checks.coverage import with_found
+from pagerush.reading.checks.accounting import MISCOUNT, Account, letters
+from pagerush.reading.checks.order import with_found
 from pagerush.reading.checks.repeats import says
-from pagerush.reading.checks.tally import Tally, Token, is_beside, tokens_of, with_punctuation
+from pagerush.reading.checks.tally import Tally, is_beside, tokens_of, with_punctuation
 from pagerush.reading.checks.unread import beyond_layer, lines_in
 
 _MISREAD = 70  # of 100: the likeness of two readings of one word, which allows one wrong letter in four
 _CONFIRMED = 0.5  # of a stretch's letters, which a witness must have seen
-_MISCOUNT = 1.5  # the factor by which the ink's count of a few letters may be off
 _SLIP = 0.02  # of the page's height, by which two boxes for the same text may lie apart
 _JOINER = re.compile(r"[^\w\s]")
 _FIGURE = re.compile(r"[-\d%‰$€£¥]")
@@ -77,7 +77,7 @@ class _Check:
     def _may_hold(self, kept: Block, dropped: Block) -> bool:
         if not (kept.box and dropped.box):
             return True
-        is_near = area(common(whole_pixels(grown(kept.box, _SLIP * self._whole[3])), dropped.box)) > 0
+        is_near = shared_area(whole_pixels(grown(kept.box, _SLIP * self._whole.height)), dropped.box) > 0
         return is_near or (dropped.removal in ("duplicate", "loop") and says(kept.text, dropped.text))
 
     def _is_unread(self, block: Block) -> bool:
@@ -107,11 +107,11 @@ class _Check:
         account = self._account
         if not block.box or block.removal in (None, "no_ink") or not (lines := lines_in(block.box, self._ink)):
             return False
-        fits = 1 / _MISCOUNT <= letters(block.text) / account.expected(lines) <= _MISCOUNT
+        fits = 1 / MISCOUNT <= letters(block.text) / account.expected(lines) <= MISCOUNT
         if fits and (block.removal == "replaced" or set(lines) <= set(account.uncovered)):
             return True
         owners = [index for index, own in account.lines.items() if not set(own).isdisjoint(lines)]
-        return block.removal == "duplicate" and -sum(map(account.spare, owners)) * _MISCOUNT >= letters(block.text)
+        return block.removal == "duplicate" and -sum(map(account.spare, owners)) * MISCOUNT >= letters(block.text)
 
 
 def _take(key: str, pool: Sequence[Counter[str]]) -> bool:

@@ -1,30 +1,18 @@
 """Counting words on a page, to tell whether one reader's words are already written in their place."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from pagerush.document import words
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import grown, shared_area
 from pagerush.document.layer import Word
+from pagerush.document.words import Token, key_of
 
 _SLIP = 1  # ems by which a model's box may miss a word
 _SIGNS = "%‰$€£¥"
 _MINUS = re.compile(r"(?<![\w-])[-−–][$€£¥]?$")
-
-
-class Token(NamedTuple):
-    key: str
-    start: int
-    end: int
-
-
-def key_of(word: str) -> str:
-    """The same for two readings that differ only in case, accents, or a number's points and commas."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", words.folded(word))))
 
 
 def tokens_of(text: str) -> list[Token]:
@@ -53,8 +41,8 @@ def with_punctuation(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def counted(texts: Iterable[str]) -> Counter[str]:
-    return Counter(key_of(word[0]) for text in texts for word in words.find(text))
+def _counted(text: str) -> Counter[str]:
+    return Counter(key_of(word[0]) for word in words.find(text))
 
 
 def is_beside(word: Word, block: Block) -> bool:
@@ -66,14 +54,14 @@ class Tally:
     """The words that blocks hold, against those that an OCR reader has seen, each with its box."""
 
     def __init__(self, blocks: Sequence[Block], seen: Sequence[Word]) -> None:
-        self._blocks = [(block, counted([block.text])) for block in blocks]
+        self._blocks = [(block, _counted(block.text)) for block in blocks]
         self._seen: dict[str, list[Word]] = {}
         for word in seen:
-            for key in counted([word.text]).elements():
+            for key in _counted(word.text).elements():
                 self._seen.setdefault(key, []).append(word)
 
     def add(self, block: Block) -> None:
-        self._blocks.append((block, counted([block.text])))
+        self._blocks.append((block, _counted(block.text)))
 
     def is_written(self, text: str, place: Word) -> bool:
         """Whether the blocks at a word's place have this text as often as it is printed in their boxes."""

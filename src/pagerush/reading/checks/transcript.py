@@ -1,8 +1,5 @@
 """Whether a scan's hidden OCR layer is worth replacing."""
 
-from collections import Counter
-from collections.abc import Iterable
-
 from pagerush.document import PageContent, words
 
 _FEWEST_WORDS = 20  # on either side. Fewer are a stamp, or too few to judge by.
@@ -12,10 +9,6 @@ _POOR = 0.9  # the share of the new reading's words that the layer has. Two good
 def is_poor(transcript: str, page: PageContent) -> bool:
     if not (transcript and page.complete):
         return False
-    old = _counted([transcript])
-    new = _counted(block.text for block in page.blocks if block.label != "formula")
+    old = words.counted(transcript)
+    new = words.counted("\n".join(block.text for block in page.blocks if block.label != "formula"))
     return min(old.total(), new.total()) >= _FEWEST_WORDS and (old & new).total() < _POOR * new.total()
-
-
-def _counted(texts: Iterable[str]) -> Counter[str]:
-    return Counter(words.folded(word[0]) for text in texts for word in words.find(text))

@@ -10,9 +10,10 @@ from rapidfuzz.distance import Levenshtein
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import shared_height
 from pagerush.document.maths import unwrapped
+from pagerush.document.words import Token
 from pagerush.layout.maths.symbols import UNKNOWN
 from pagerush.reading.checks.regions import checked_formula
-from pagerush.reading.correction.tokens import Token, signs_of
+from pagerush.reading.correction.tokens import signs_of
 
 _TAG = re.compile(r"\s*\\tag\*?\s*\{([^{}]*)\}")
 _NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9][0-9.-]{0,8}[a-z′']?)\)")

@@ -33,12 +33,9 @@ def labelled(block: Block, read: Sequence[Block], index: int, following: Block |
 
 
 def _can_head(block: Block, following: Block | None) -> bool:
-    """It is no sentence, no affiliation over an address, and no kicker over the real heading."""
-    if (
-        len(block.text) > _LONGEST_HEADING
-        or block.text.endswith((".", ",", ";"))
-        or (following and "@" in following.text[:_LONGEST_HEADING])
-    ):
+    """A heading is no sentence, no affiliation over an email address, and no small line over a much larger heading."""
+    is_affiliation = following is not None and "@" in following.text[:_LONGEST_HEADING]
+    if len(block.text) > _LONGEST_HEADING or block.text.endswith((".", ",", ";")) or is_affiliation:
         return False
     if not (following and following.label in HEADINGS and following.size and block.size):
         return True

@@ -6,24 +6,26 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from pagerush.document import Review, words
+from pagerush.document.alignment import SAME_TEXT
 from pagerush.document.blocks import Block, Reason, Removal
 from pagerush.document.content import Concern
 from pagerush.document.geometry import Box, Rect
+from pagerush.document.page_numbers import is_contents
+from pagerush.document.splicing import merged, part_of
 from pagerush.layout.maths.inline import is_doubtful
 from pagerush.layout.maths.symbols import UNKNOWN
+from pagerush.layout.text.lines import Line, rows_of
 from pagerush.reading.checks.tally import numbers_in
 from pagerush.reading.correction.formulas import mended_formulas
 from pagerush.reading.correction.labels import labelled
 from pagerush.reading.correction.pairing import Pair, is_drawn
-from pagerush.reading.correction.slices import in_rows, joined, sliced
 from pagerush.reading.correction.spelling import respelt
-from pagerush.reading.correction.tables import is_contents, is_pictured, mended_table
+from pagerush.reading.correction.tables import is_pictured, mended_table
 from pagerush.reading.correction.tokens import formulas_in, letters_of, runs_of_letters
 from pagerush.reading.correction.witness import Witness
 
 _SPARE_ROOM = 4  # a block goes for want of ink only if that could not be a quarter of it
 _LEAST_NEW = 0.4  # of a block's runs of letters. A paragraph of prose has over twice as many.
-_SAME_TEXT = 80  # of 100
 
 
 class Mender:
@@ -36,8 +38,8 @@ class Mender:
         self.review: list[Review] = []
 
     def blocks_of(self, pair: Pair) -> list[Block]:
-        read = [sliced(self._read[index], start, end) for index, start, end in pair.read]
-        laid = [sliced(self._witness.blocks[index], start, end) for index, start, end in pair.laid]
+        read = [part_of(self._read[index], start, end) for index, start, end in pair.read]
+        laid = [part_of(self._witness.blocks[index], start, end) for index, start, end in pair.laid]
         labels = {block.label for block in read}
         if not read:
             return [_scored(block, block) for block in laid]
@@ -46,7 +48,7 @@ class Mender:
         if labels == {"formula"}:
             return self._formulas(read, laid)
         if labels == {"picture"}:
-            known = in_rows(laid)
+            known = _in_rows(laid)
             picture = replace(read[0], text=known.text or read[0].text, box=read[0].box or known.box)
             return [_changed(picture, read[0], known)]
         if labels & {"table", "formula"} or laid[0].label in ("table", "formula"):
@@ -81,24 +83,18 @@ class Mender:
         return [] if removal else [block]
 
     def _prose(self, pair: Pair, read: Sequence[Block], laid: Sequence[Block]) -> Block:
-        main, whole = (
-            max(pair.read, key=lambda span: span.end - span.start).block,
-            self._witness.blocks[pair.laid[0].block],
-        )
+        main = max(pair.read, key=lambda span: span.end - span.start).block
+        whole = self._witness.blocks[pair.laid[0].block]
         label, is_part = self._read[main].label, whole.label == "picture" or whole.text != laid[0].text
         between = "\n" if "code" in (label, whole.label) else " "
-        said, known = replace(joined(read, between), label=label), joined(laid, between)
+        said, known = replace(merged(read, between), label=label), merged(laid, between)
         garbled = self._witness.garbled_in(known)
         block = respelt(said, known, garbled, self._witness.room(said.box or known.box))
-        # The layout's box is exact, and holds only the layer's words.
-        box = (
-            said.box
-            if is_part
-            else joined([said, known]).box
-            if len(letters_of(block)) > len(letters_of(known))
-            else None
-        )
-        box = box or known.box
+        box = known.box  # which is exact, and holds only the layer's words
+        if is_part:
+            box = said.box or box
+        elif len(letters_of(block)) > len(letters_of(known)):
+            box = merged([said, known]).box
         formulas = (block.text[start:end] for start, end in formulas_in(block))
         if any(is_doubtful(latex) and latex in known.text for latex in formulas):
             self._doubt("inline_formula", box)
@@ -108,13 +104,12 @@ class Mender:
             self._doubt("doubtful_text", box)
         lines, grid = (known.lines, known.grid) if len(laid) == 1 and not is_part else ((), None)
         block = replace(block, box=box, source="model", reason=None, lines=lines, grid=grid)
-        return _changed(
-            labelled(block, self._read, main, self._witness.blocks.get(pair.laid[-1].block + 1)), said, known
-        )
+        following = self._witness.blocks.get(pair.laid[-1].block + 1)
+        return _changed(labelled(block, self._read, main, following), said, known)
 
     def _formulas(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
         """Where the symbols still differ, the layer's formula wins, unless the ink has symbols that the layer lacks."""
-        (mended, is_exact), known = mended_formulas(read, laid), joined(laid)
+        (mended, is_exact), known = mended_formulas(read, laid), merged(laid)
         is_complete = UNKNOWN not in known.text and not self._witness.room(known.box)
         if not is_exact and is_complete and all(block.label == "formula" for block in laid):
             return _in_place_of(read, laid)
@@ -124,13 +119,13 @@ class Mender:
         return [_changed(new, old, known) for new, old in zip(placed, read, strict=True)]
 
     def _table(self, read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
-        witness, known = self._witness, joined(laid)
+        witness, known = self._witness, merged(laid)
         if len(read) == 1 and read[0].cells:
             room, letters = witness.room(read[0].box or known.box), letters_of(read[0])
             if is_pictured(read[0], laid, room):
-                missed = (block for block in laid if fuzz.partial_ratio(letters_of(block), letters) < _SAME_TEXT)
+                missed = (block for block in laid if fuzz.partial_ratio(letters_of(block), letters) < SAME_TEXT)
                 return [read[0], *(_scored(block, block) for block in missed)]
-            if any(map(is_contents, laid)):
+            if any(block.label == "text" and is_contents(block.text) for block in laid):  # its lines say as much
                 return _in_place_of(read, laid)
             if table := mended_table(read[0], laid, witness.page, witness.words, room):
                 return [_changed(table, read[0], known)]
@@ -142,9 +137,16 @@ class Mender:
         self.review.append(Review(reason, box or Rect(0, 0, *self._witness.page.image.size)))
 
 
+def _in_rows(labels: Sequence[Block]) -> Block:
+    """A picture's labels as one block, with a line for each row of them."""
+    boxes = enumerate(label.box or Rect(0, 0, 0, 0) for label in labels)
+    rows = rows_of(Line([], box.left, box.right, box.bottom, box.height, index) for index, box in boxes)
+    return merged([merged([labels[line.position] for line in row]) for row in rows], "\n")
+
+
 def _in_place_of(read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:
     """The layout's blocks, the longest of which keeps what the model wrote."""
-    main, said = max(laid, key=lambda block: len(block.text)), joined(read, "\n").text
+    main, said = max(laid, key=lambda block: len(block.text)), merged(read, "\n").text
     return [_scored(replace(block, before=said) if block is main else block, block) for block in laid]
 
 

@@ -11,15 +11,17 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from pagerush.document.alignment import Matching, stretches
+from pagerush.document.alignment import SAME_TEXT, Matching, stretches
 from pagerush.document.blocks import Block
-from pagerush.document.geometry import area, common
-from pagerush.reading.correction.tokens import Token, tokens_of
+from pagerush.document.geometry import area, shared_area
+from pagerush.document.words import Token
+from pagerush.reading.correction.tokens import tokens_of
 
 _SURE_RUN = 8  # words that two blocks do not share by chance
-_SAME, _ALIKE = 88, 55  # of 100: the likeness that is enough wherever the boxes lie, and where they do not lie apart
+_ALIKE = 55  # of 100: the likeness that is enough for two blocks whose boxes do not lie apart
 _LEAST_PART = 8  # letters. Fewer are found within any paragraph.
-_MOSTLY, _PARTLY = 0.6, 0.3
+_MOSTLY = 0.6  # of a block's words or area, which another must share to be a reading of it
+_PARTLY = 0.3  # of its area, if both are tables or both are formulas
 
 
 class Claim(NamedTuple):
@@ -29,7 +31,7 @@ class Claim(NamedTuple):
 
 def cover(inner: Block, outer: Block) -> float | None:
     """The share of the first block's box that lies in the second's. None unless both have one."""
-    return area(common(inner.box, outer.box)) / max(area(inner.box), 1) if inner.box and outer.box else None
+    return shared_area(inner.box, outer.box) / max(area(inner.box), 1) if inner.box and outer.box else None
 
 
 def _overlap(a: Block, b: Block) -> float | None:
@@ -51,7 +53,7 @@ class Ownership:
         found |= {claim.block for own in self.claims.values() for claim in own if claim}
         loose = [n for n, block in read.items() if self.said[n] and n not in found and block.label != "table"]
         loose.sort(key=lambda index: -len(self.said[index]))
-        for least in (_SAME, _ALIKE, 0):
+        for least in (SAME_TEXT, _ALIKE, 0):
             loose = [index for index in loose if not self._claim_likest(index, least)]
 
     def _claim_runs(self) -> None:
@@ -88,11 +90,11 @@ class Ownership:
         if solid.label == "formula":
             likeness = fuzz.partial_ratio("".join(said), "".join(known))
             is_part = min(len("".join(said)), len("".join(known))) >= _LEAST_PART
-            return inside is None and other.label == "formula" and is_part and likeness >= _SAME
+            return inside is None and other.label == "formula" and is_part and likeness >= SAME_TEXT
         in_runs = sum(bool(claim and claim.block == mine) for claim in self.claims[theirs])
         if in_runs > _MOSTLY * len(known) or (other.label == "table" and in_runs > _MOSTLY * len(said)):
             return True
-        if inside is None and other.label == "table" and fuzz.ratio("".join(said), "".join(known)) >= _SAME:
+        if inside is None and other.label == "table" and fuzz.ratio("".join(said), "".join(known)) >= SAME_TEXT:
             return True
         return inside is None and (Counter(known) & Counter(said)).total() > _MOSTLY * len(known)
 
@@ -104,7 +106,7 @@ class Ownership:
         for theirs, free in self._free():
             overlap = _overlap(block, self.laid[theirs])
             is_there = (overlap or 0) > 0.5
-            if is_there or least == _SAME or (least and overlap is None):
+            if is_there or least == SAME_TEXT or (least and overlap is None):
                 likeness, part = _likest(key, self.tokens[theirs], free, is_there)
                 if likeness >= least and (least or self._is_same_text(key, theirs, free)):
                     choices.append(

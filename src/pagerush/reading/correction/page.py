@@ -12,13 +12,12 @@ from pagerush.document.geometry import Rect
 from pagerush.layout import Layout
 from pagerush.pages import Page
 from pagerush.reading.correction.mending import Mender
-from pagerush.reading.correction.order import in_order
 from pagerush.reading.correction.ownership import cover
 from pagerush.reading.correction.pairing import Pair, paired
 from pagerush.reading.correction.witness import Witness
 
 _UNCUT = ("table", "formula", "code", "checkbox")
-_TAKEN = 0.2  # of a picture's area
+_TAKEN = 0.2  # of a block's area. The model's boxes are rough, but mostly hold a block that it has read.
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,36 @@ def corrected(read: Sequence[Block], layout: Layout, page: Page) -> Correction |
         return Correction(list(read), review=(Review("doubtful_text", Rect(0, 0, *page.image.size)),))
     whole = {n for n, block in witness.blocks.items() if block.label in _UNCUT or witness.has_field(block)}
     mender = Mender(read, witness)
-    made = [(pair, block) for pair in in_order(paired(read, witness.blocks, whole)) for block in mender.blocks_of(pair)]
-    blocks = [block for _, block in made]
-    made = [(pair, block) for pair, block in made if pair.read or block.text or not _is_read_otherwise(block, blocks)]
+    made = [
+        (pair, block) for pair in _in_order(paired(read, witness.blocks, whole)) for block in mender.blocks_of(pair)
+    ]
+    written = [block for _, block in made if block.source == "model"]
+    made = [(pair, block) for pair, block in made if pair.read or block.text or not _is_covered(block, written)]
     is_whole = layout.reason not in PIXELS_ONLY and all(
         block.reason not in PIXELS_ONLY and block.source == "text_layer" for block in layout.blocks
     )
     return Correction(_with_parents(made, read, layout.blocks), tuple(mender.removed), tuple(mender.review), is_whole)
 
 
-def _is_read_otherwise(block: Block, others: Sequence[Block]) -> bool:
-    """For a picture that only the layout has: whether the model's blocks have its place, or may have it."""
-    shares = [cover(block, other) for other in others if other.source == "model"]
+def passed_over(laid: Sequence[Block], read: Sequence[Block]) -> list[Block]:
+    """The layout's garbled blocks where the model wrote none."""
+    written = [block for block in read if block.text.strip() and (block.box or block.parent is None)]
+    return [replace(b, parent=None) for b in laid if b.reason == "garbled_text" and not _is_covered(b, written)]
+
+
+def _is_covered(block: Block, others: Sequence[Block]) -> bool:
+    """Whether the others have its place, or may have it, as they have no boxes."""
+    shares = [cover(block, other) for other in others]
     return None in shares or sum(filter(None, shares)) > _TAKEN
+
+
+def _in_order(pairs: Sequence[Pair]) -> list[Pair]:
+    """As the layout has them. What the layer lacks follows what the model read before it."""
+    ordered = [pair for pair in pairs if pair.laid]
+    for pair in (pair for pair in pairs if not pair.laid):
+        earlier = [(max(each.read), n) for n, each in enumerate(ordered) if each.read and each.read[0] < pair.read[0]]
+        ordered.insert(max(earlier)[1] + 1 if earlier else 0, pair)
+    return ordered
 
 
 def _with_parents(made: Sequence[tuple[Pair, Block]], read: Sequence[Block], laid: Sequence[Block]) -> list[Block]:

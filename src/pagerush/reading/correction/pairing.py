@@ -76,13 +76,7 @@ class _Pairs:
 
     def of_solids(self, readers: list[int]) -> Pair:
         """The one pair of some tables, formulas or pictures, which are never cut."""
-        first, *others = dict.fromkeys(pair for reader in readers for pair in self._places[reader]) or [Pair()]
-        for other in others:
-            first.laid += other.laid
-            del self._pairs[other]
-            for own in self._places.values():
-                if other in own:
-                    own.setdefault(first, own.pop(other))
+        first = next((pair for reader in readers for pair in self._places[reader]), Pair())
         for reader in readers:
             self._places[reader] = {first: 0}
         return first

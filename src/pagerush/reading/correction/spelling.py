@@ -3,16 +3,17 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Indel
 
-from pagerush.document.blocks import Block, Run
+from pagerush.document.alignment import gaps
+from pagerush.document.blocks import Block, spelt
+from pagerush.document.spans import Span, runs_of
+from pagerush.document.words import Token, key_of
 from pagerush.layout.maths.inline import is_doubtful
 from pagerush.reading.correction.formulas import found_in, mended_latex
-from pagerush.reading.correction.tokens import Token, formulas_in, tokens_of
+from pagerush.reading.correction.tokens import formulas_in, tokens_of
 
 _SCRIPTS = re.compile(r"(?:\$[_^]\{[^$]*\}\$)+")  # which the layer measures, and the model guesses
 _LAST_BREAK = re.compile(r"\n\s*(?=\S*$)")
@@ -66,14 +67,17 @@ def _gaps(read: Block, laid: Block) -> Iterator[_Gap]:
     said, known = tokens_of(read), tokens_of(laid)
     # A formula matches nothing, so that each lies in a gap.
     mine, theirs = ([side if each.is_maths else each.key for each in own] for side, own in (("$", said), ("", known)))
-    runs = Indel.opcodes(mine, theirs).as_matching_blocks()
-    matches = [(-1, -1), *((a + n, b + n) for a, b, size in runs for n in range(size)), (len(said), len(known))]
+    for a, b in gaps(mine, theirs):
+        yield _Gap(
+            said[a.start : a.stop], known[b.start : b.stop], _around(a, said, read.text), _around(b, known, laid.text)
+        )
 
-    def between(tokens: list[Token], first: int, last: int, text: str) -> tuple[int, int]:
-        return tokens[first].end if first >= 0 else 0, tokens[last].start if last < len(tokens) else len(text)
 
-    for (a, b), (c, d) in pairwise(matches):
-        yield _Gap(said[a + 1 : c], known[b + 1 : d], between(said, a, c, read.text), between(known, b, d, laid.text))
+def _around(gap: range, tokens: Sequence[Token], text: str) -> tuple[int, int]:
+    """The stretch of text from the token before the gap to the one after it."""
+    return tokens[gap.start - 1].end if gap.start else 0, tokens[gap.stop].start if gap.stop < len(tokens) else len(
+        text
+    )
 
 
 def _latex(read: Block, laid: Block, gap: _Gap) -> Iterator[_Patch]:
@@ -117,12 +121,7 @@ def _pictured(text: str, gap: _Gap, known: Container[str]) -> list[_Patch]:
 
 
 def _letters(patches: Sequence[_Patch]) -> int:
-    return sum(
-        len(token.key)
-        for patch in patches
-        for token in tokens_of(Block("text", None, patch.text))
-        if token.key.isalnum()
-    )
+    return sum(len(key_of(patch.text)) for patch in patches)
 
 
 def _line_break(said: str, text: str, start: int, end: int) -> list[_Patch]:
@@ -133,23 +132,9 @@ def _line_break(said: str, text: str, start: int, end: int) -> list[_Patch]:
 
 def _with_runs_of(read: Block, block: Block) -> Block:
     """With the stretches that the model marked as code or as a formula, where the text still has them."""
-    text, runs, position = block.text, list[Run](), 0
-    formulas = formulas_in(block)
-
-    def add(run: Run, start: int) -> None:
-        runs.append(replace(run, attached=bool(runs) and not text[start - 1].isspace()))
-
-    def add_prose(end: int) -> None:
-        if prose := text[position:end].strip():
-            add(Run("text", prose), text.index(prose, position))
-
-    for run in read.runs if "\n" not in text else ():
-        written = f"${run.text}$" if run.kind == "formula" else run.text
-        start = text.find(written, position) if run.kind != "text" and run.text.strip() else -1
-        if start >= 0 and not any(first < start < last for first, last in formulas):
-            add_prose(start)
-            add(run, start)
-            position = start + len(written)
-    if runs:
-        add_prose(len(text))
-    return replace(block, runs=tuple(runs))
+    spans, position, formulas = [], 0, formulas_in(block)
+    for run in read.runs if "\n" not in block.text else ():
+        start = block.text.find(written := spelt([run]), position)
+        if run.kind != "text" and run.text.strip() and start >= 0 and not any(a < start < b for a, b in formulas):
+            spans.append(Span(start, position := start + len(written), run.kind))
+    return replace(block, runs=runs_of(block.text, spans))

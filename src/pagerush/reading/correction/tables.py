@@ -1,21 +1,17 @@
 """A table of the model's, of the layout's, or of both."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from pagerush.document.blocks import Block, Cell
 from pagerush.document.geometry import holds_centre, shared_area
 from pagerush.document.layer import Word
+from pagerush.document.splicing import merged
 from pagerush.layout.maths.inline import with_inline_maths
 from pagerush.pages import Page
 from pagerush.reading.checks.cells import filled
-from pagerush.reading.correction.slices import joined
 from pagerush.reading.correction.spelling import respelt
 from pagerush.reading.correction.tokens import letters_of
-
-_LONGEST_ENTRY = 300  # characters, with its leader
-_ENTRY = re.compile(r"[^\W\d]\D*[ .…](?:[0-9]{1,4}|[ivxlc]{1,6})$")
 
 
 def mended_table(read: Block, laid: Sequence[Block], page: Page, sound: Sequence[Word], room: int) -> Block | None:
@@ -30,21 +26,13 @@ def mended_table(read: Block, laid: Sequence[Block], page: Page, sound: Sequence
     if has_fields or any(block.label in ("checkbox", "code") or (block.cells and not block.reason) for block in laid):
         return None
     words = [word for word in sound if any(holds_centre(box, word.box) for box in boxes)]
-    return filled(read, replace(read, box=read.box or joined(laid).box), with_inline_maths(page, words))
+    return filled(read, replace(read, box=read.box or merged(laid).box), with_inline_maths(page, words))
 
 
 def is_pictured(read: Block, laid: Sequence[Block], room: int) -> bool:
     """Whether most of the model's table is in the ink alone."""
     said, known = len(letters_of(read)), sum(len(letters_of(block)) for block in laid)
     return known < said - known <= room
-
-
-def is_contents(block: Block) -> bool:
-    """The layout gives a table of contents as lines that end in page numbers, which say the same as a grid."""
-    lines = block.text.split("\n")
-    return block.label == "text" and 2 * sum(bool(_ENTRY.search(line[-_LONGEST_ENTRY:])) for line in lines) > max(
-        len(lines), 4
-    )
 
 
 def _grid(cells: Sequence[Cell]) -> list[tuple[int, int, int, int]]:

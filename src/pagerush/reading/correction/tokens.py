@@ -1,22 +1,14 @@
 """A text as what it prints, so that LaTeX and plain text can be compared."""
 
-import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pagerush.document import maths, words
 from pagerush.document.blocks import Block
+from pagerush.document.words import Token, key_of
 from pagerush.reading.checks.regions import LATEX_TOKEN, printed_by
 
 _RUN = 4  # letters
 _UNPRINTED = frozenset("{}^_&$~")
-
-
-class Token(NamedTuple):
-    key: str  # the same whatever the case and the accents
-    start: int
-    end: int
-    is_maths: bool = False
 
 
 def formulas_in(block: Block) -> list[tuple[int, int]]:
@@ -29,9 +21,9 @@ def tokens_of(block: Block) -> list[Token]:
     text, tokens, position = block.text, list[Token](), 0
     for start, end in [*formulas_in(block), (len(text), len(text))]:
         for word in words.find(text[position:start]):
-            tokens.append(Token(_key(word[0]), position + word.start(), position + word.end()))
+            tokens.append(Token(key_of(word[0]), position + word.start(), position + word.end()))
         if start < end:
-            tokens.append(Token(_key("".join(sign.key for sign in signs_of(text, start, end))), start, end, True))
+            tokens.append(Token(key_of("".join(sign.key for sign in signs_of(text, start, end))), start, end, True))
         position = end
     return tokens or [Token("".join(text.split()), 0, len(text))] * bool(text.strip())
 
@@ -50,8 +42,3 @@ def signs_of(text: str, start: int, end: int) -> Iterator[Token]:
         if token[0] not in _UNPRINTED:
             for sign in printed_by(token[0]).strip():
                 yield Token(sign, *token.span(), True)
-
-
-def _key(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))
-    return "".join(filter(str.isalnum, plain))

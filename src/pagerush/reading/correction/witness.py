@@ -1,10 +1,12 @@
 """What a page's text layer can be trusted with."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
 from rapidfuzz import fuzz
 
+from pagerush.document.alignment import SAME_TEXT
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, holds_centre, shared_area
 from pagerush.document.layer import Word
@@ -17,13 +19,11 @@ from pagerush.reading.correction.ownership import cover
 from pagerush.reading.correction.tokens import letters_of, runs_of_letters
 from pagerush.reading.correction.unlayered import Unlayered
 
-_ANY_NUMBER = 10**9  # of letters
 _PHRASE, _LINE = 16, 40  # letters
 _LEAST_IN_LINES = 0.5  # of the ink in a paragraph's box. A chart's labels come to that at most.
 _MOST_GARBLED = 0.3  # of a paragraph's characters, for the rest to place the model's words by
 _LEAST_SHARED = 0.15  # of their runs of letters. Unrelated English pages share a tenth.
 _SURE = 0.85  # a block's confidence
-_SAME_TEXT = 90  # of 100
 
 
 class Witness:
@@ -62,7 +62,7 @@ class Witness:
 
     def room(self, box: Box | None) -> int:
         """The most letters that the model can have read there, and the layer lacks."""
-        return _ANY_NUMBER if self._is_scan else self._ink.room(box)
+        return sys.maxsize if self._is_scan else self._ink.room(box)
 
     def is_passage(self, block: Block) -> bool:
         """Whether it is prose of some lines, on a page that is no scan."""
@@ -86,7 +86,7 @@ class Witness:
         if not numbers_in(block.text) <= numbers_in(" ".join(other.text for other in near)):
             return False
         known = "".join(map(letters_of, near))
-        return len(known) >= len(letters) > 0 and fuzz.partial_ratio(letters, known) >= _SAME_TEXT
+        return len(known) >= len(letters) > 0 and fuzz.partial_ratio(letters, known) >= SAME_TEXT
 
     def misleads(self, read: Sequence[Block]) -> bool:
         """Whether the model is sure of another text altogether, as where a font's mapping is wrong unnoticed.

@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Cell
 from pagerush.document.layer import Word
+from pagerush.document.page_numbers import is_contents, is_contents_entry
 from pagerush.document.scripts import CJK_LETTER
 from pagerush.document.spans import Span, Style
 from pagerush.document.targets import destination_of
@@ -20,7 +21,6 @@ _WORD = re.compile(r"[^\W\d_]{3}|\b(?:[A-Za-z][eosy]|[aiouAIOU][fmnprt]|[a-z]\.[
 _LONE_LETTER = re.compile(r"[\W_]*(?:[^\W\d_][\W_]*)?")
 _MARKER = re.compile(r"(?:[^\w\s(\[\"'“‘$-]|[-o](?=\s)|\(?\w{1,3}[.)](?=\s))\s*")
 _ADDRESS = re.compile(r"(?i)(?:https?:|www\.)\S+(?: \S+)?|\S+@\S+")
-_CONTENTS_ENTRY = re.compile(r"(?:(?:[^\W\d]|[)?]) |(?:\. ?\.|…) ?)(?:[0-9]{1,4}|[ivxlc]{1,6})$", re.MULTILINE)
 _LETTERS = re.compile(r"[^\W_]+")
 _SET_APART = (*HEADINGS, *FURNITURE, "caption", "footnote")  # each has a type of its own
 _FONT_STYLES: tuple[Style, ...] = ("bold", "italic", "code")
@@ -56,7 +56,7 @@ def worth_marking(block: Block, spans: Sequence[list[Span]]) -> list[list[Span]]
     texts = [holder.text for holder in block.cells] or [block.text]
     usual = _usual_styles(texts, spans) if block.cells or block.label in _SET_APART else set()
     usual = (usual - {"code"} if block.label in HEADINGS else usual) | needless_in(block)
-    if not block.cells and _is_contents(block.text):
+    if not block.cells and is_contents(block.text):
         usual.add("bold")  # the chapters
     marker = _MARKER.match(block.text) if block.label == "list_item" else None
     heads, kept = _heads(block.cells, spans), list(spans)
@@ -79,11 +79,6 @@ def _usual_styles(texts: Iterable[str], spans: Iterable[Iterable[Span]]) -> set[
     for start, end, style, _ in chain.from_iterable(spans):
         counts[style] += end - start
     return _usual(counts, texts)
-
-
-def _is_contents(text: str) -> bool:
-    """Whether most of its lines end in a page's number."""
-    return text.count("\n") > 1 and len(_CONTENTS_ENTRY.findall(text)) > max(2, text.count("\n") / 2)
 
 
 def _heads(cells: Sequence[Cell], spans: Sequence[list[Span]]) -> set[int]:
@@ -126,12 +121,12 @@ def _means_something(span: Span, text: str, others: Sequence[Span]) -> bool:
         case "code":  # typesetters put addresses in a fixed pitch
             linked = (each.style == "link" and each.start < span.end and span.start < each.end for each in others)
             return not (_ADDRESS.fullmatch(words) and any(linked))
-    return not (destination_of(span.link) and _is_contents_entry(span, text))
+    return not (destination_of(span.link) and _leads_to_page_number(span, text))
 
 
-def _is_contents_entry(span: Span, text: str) -> bool:
+def _leads_to_page_number(span: Span, text: str) -> bool:
     """Whether it begins a line that leads to a page's number."""
     start = text.rfind("\n", 0, span.start) + 1
     line = text[start:].partition("\n")[0]
     leads = not _WORD.search(text[start : span.start]) and not _WORD.search(line[span.end - start :].rstrip("ivxlc"))
-    return bool(leads and _CONTENTS_ENTRY.search(line))
+    return leads and is_contents_entry(line)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
-from pagerush.document import PageContent, Review
-from pagerush.document.blocks import Block
+from pagerush.document import Review
+from pagerush.document.blocks import FURNITURE, Block
 from pagerush.document.confidence import scored
 from pagerush.document.content import OcrWord
 from pagerush.document.geometry import Box, Rect, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
+from pagerush.document.review import Content
 from pagerush.ink.components import clusters
 from pagerush.layout import Layout
 from pagerush.layout.unread import pictures
@@ -20,10 +20,6 @@ from pagerush.options import Options
 from pagerush.pages import Page
 from pagerush.reading.settling.mending import settled
 from pagerush.reading.settling.prose import is_doubtful_number, unread_lines
-
-Content = TypeVar("Content", bound=PageContent)
-
-_MINOR = ("page_header", "page_footer", "picture")
 
 
 def checked(result: Content, page: Page, layout: Layout, options: Options, scripts: Scripts) -> Content:
@@ -82,7 +78,7 @@ def _scored(block: Block, words: Sequence[Word]) -> Block:
 
 def _doubts(block: Block, words: Sequence[Word], page: Page) -> Iterator[Review]:
     """In a block that tesseract alone has read."""
-    if block.source != "ocr" or block.reason or not block.box or block.label in _MINOR:
+    if block.source != "ocr" or block.reason or not block.box or block.label in (*FURNITURE, "picture"):
         return
     if block.label == "table":  # it reads cells badly, and misses short ones
         yield Review("doubtful_table", block.box)

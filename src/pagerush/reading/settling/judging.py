@@ -16,10 +16,9 @@ from rapidfuzz import fuzz
 
 from pagerush.document.layer import Word
 from pagerush.document.words import folded
-from pagerush.ocr.words import SURE
+from pagerush.ocr.words import CERTAIN, SURE
 from pagerush.reading.settling.disputes import Dispute, Said, Seen
 
-_CERTAIN = 0.9  # tesseract's confidence in a word whose length is then beyond doubt
 _MODEL_SURE = 0.85  # above this probability the model is right against any confidence of tesseract's
 _CREDIBLE = 0.7  # below this, most of the words that it disputes are wrong
 _GUESS = 0.3  # below this the model is guessing, and its word need not resemble the true one
@@ -60,7 +59,7 @@ class Judge:
         if self.only_english and (self.foreign or not mine.isascii()) and len(seen) - len(said) < LINE:
             return Verdict(False)
         if not self.only_english and self.model_is_english and (self.foreign or not theirs.isascii()) and seen:
-            model = min(model, _CERTAIN - _MARGIN)
+            model = min(model, CERTAIN - _MARGIN)
         lost = len(mine) - len(theirs)
         if (lost >= _OTHER_LENGTH or not seen) and not _leaves_no_room(dispute, lost):
             return Verdict(False)
@@ -68,7 +67,7 @@ class Judge:
         numbers = _digits(mine), _digits(theirs)
         # tesseract does drop digits, most of all raised ones.
         is_lengthwise = abs(len(mine) - len(theirs)) >= _OTHER_LENGTH and numbers[0] in numbers[1]
-        if is_lengthwise and plain >= _CERTAIN and (seen or len(said) > 1):
+        if is_lengthwise and plain >= CERTAIN and (seen or len(said) > 1):
             return Verdict(True)
         lead = round(tesseract - model, 3)
         wins = model < _MODEL_SURE and lead >= _MARGIN and tesseract >= _CREDIBLE and bool(seen or not numbers[0])

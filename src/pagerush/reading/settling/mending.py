@@ -1,7 +1,7 @@
 """The model's blocks, with tesseract's words where those are the better, and with what the model skipped."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -9,20 +9,19 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pagerush.document import Review, words
-from pagerush.document.blocks import HEADINGS, Block
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block
 from pagerush.document.geometry import Box, holds_centre, shared_height, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.document.page_numbers import is_page_number
 from pagerush.document.spans import printed_runs
 from pagerush.ocr.languages import seems_foreign
-from pagerush.ocr.words import SURE
+from pagerush.ocr.words import CERTAIN, SURE
 from pagerush.options import Options
-from pagerush.reading.checks.coverage import with_found
+from pagerush.reading.checks.order import with_found
 from pagerush.reading.checks.tally import Tally, is_beside, with_punctuation
 from pagerush.reading.settling.disputes import Dispute, Seen, find_disputes
 from pagerush.reading.settling.judging import LINE, Judge
 
-_SURE_ALONE = 0.9  # for one word that the model lacks, as a speck or a rule can be read as "a" or "1"
 _FEWEST_LETTERS = 4  # in skipped words that become a block. Fewer are as likely to be a logo or a stain.
 _SIGN = re.compile(r"[%‰$€£¥]|(?<!\w)[-−+](?=\d)")
 _SKIPPED_BLOCK = 0.7  # of a block's words
@@ -42,7 +41,7 @@ def settled(
 ) -> tuple[list[Block], list[Review]]:
     """With the places that stay in doubt. `laid_out` are the blocks that the words which were `read` make."""
     text, printed, disputes = find_disputes(blocks, read)
-    agreed = Counter(words.folded(word[0]) for word in words.find(text))
+    agreed = words.counted(text)
     agreed.subtract(words.folded(word.text) for dispute in disputes for word in dispute.seen)
     judge = Judge(agreed, languages == Options.languages, seems_foreign(text, Options.languages), model_is_english)
     tally, skipped = Tally(blocks, read), [dispute for dispute in disputes if not dispute.said]
@@ -108,7 +107,7 @@ def _part(dispute: Dispute, own: Sequence[Seen]) -> Dispute:
 
 def _in_margin(new: Block, blocks: Sequence[Block]) -> Block:
     """A number that is level with a header or a footer is the page's."""
-    margins = (b for b in blocks if b.label in ("page_header", "page_footer") and is_page_number(new.text))
+    margins = (b for b in blocks if b.label in FURNITURE and is_page_number(new.text))
     level = next((b for b in margins if b.box and new.box and shared_height(b.box, new.box) > 0), None)
     return replace(new, label=level.label, level=None) if level else new
 
@@ -177,7 +176,7 @@ def _skipped_blocks(
             if (
                 not (in_table or is_label or any(tally.is_written(word.text, word) for word in rest))
                 and _is_sure(own)
-                and len(own) >= _SKIPPED_BLOCK * len(words.find(block.text))
+                and len(own) >= _SKIPPED_BLOCK * words.count(block.text)
             ):
                 found.append(block)
     return found
@@ -214,13 +213,13 @@ def _edited(blocks: Sequence[Block], edits: Sequence[_Edit]) -> list[Block]:
 
 
 def _is_sure(seen: Sequence[Seen]) -> bool:
-    return fmean(word.confidence for word in seen) >= (SURE if len(seen) > 1 else _SURE_ALONE)
+    return fmean(word.confidence for word in seen) >= (SURE if len(seen) > 1 else CERTAIN)
 
 
 def _is_weighty(seen: Sequence[Seen]) -> bool:
     """A line, or a number of which tesseract is sure."""
     numbers = (word for word in seen if sum(map(str.isdigit, word.text)) > 1)
-    return len(seen) >= LINE or any(word.confidence >= _SURE_ALONE for word in numbers)
+    return len(seen) >= LINE or any(word.confidence >= CERTAIN for word in numbers)
 
 
 def _goes_on(one: Word, other: Word) -> bool:

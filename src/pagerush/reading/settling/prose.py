@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from pagerush.document.arrays import runs
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import FURNITURE, HEADINGS, Block
 from pagerush.document.geometry import Box, Rect, grown, holds_centre, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.ink.filters import ink
@@ -17,7 +17,7 @@ from pagerush.ocr.languages import seems_foreign
 from pagerush.ocr.words import SURE, confidence, lines_of, text_of
 from pagerush.pages import Page
 
-_PROSE = ("text", "title", "section_header", "page_header", "page_footer")
+_PROSE = ("text", *HEADINGS, *FURNITURE)
 _MOST_DOUBTFUL = 0.015  # of the words. About one word is wrong for every two that it doubts.
 _HOPELESS = 0.3  # the confidence below which a word is nearly always wrong
 _SURE_NUMBER = 0.88  # no dictionary helps with a number, and no reader notices a wrong one
@@ -93,4 +93,4 @@ def _width(line: Sequence[Word]) -> float:
 
 
 def _in_margin(line: Sequence[Word], blocks: Sequence[Block]) -> bool:
-    return any(b.box and b.label.startswith("page_") and holds_centre(b.box, line[0].box) for b in blocks)
+    return any(b.box and b.label in FURNITURE and holds_centre(b.box, line[0].box) for b in blocks)

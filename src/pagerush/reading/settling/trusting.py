@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pagerush.document.arranging import spliced
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, holds_centre
 from pagerush.document.layer import Word
@@ -44,7 +45,6 @@ def trusted(page: Page, layout: Layout, options: Options, scripts: Scripts) -> L
 def _spliced(blocks: list[Block], index: int, box: Box, found: list[Block], page: Page) -> list[Block]:
     """A picture gives way to its text, unless it is a figure, such as a screenshot, which the text then follows."""
     is_figure = any(b.parent == index for b in blocks) or not writing_in(page.image, box, (), dpi_of(page)).is_alone
-    figure = [replace(blocks[index], reason=None)] * is_figure
-    new = figure + [b if b.parent is None else replace(b, parent=b.parent + index + len(figure)) for b in found]
-    moved = [b if b.parent is None or b.parent <= index else replace(b, parent=b.parent + len(new) - 1) for b in blocks]
-    return moved[:index] + new + moved[index + 1 :]
+    return spliced(
+        blocks, index, index + 1, spliced(found, 0, 0, [replace(blocks[index], reason=None, parent=None)] * is_figure)
+    )

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagerush.document import words
+from pagerush.document.arranging import in_place_of
 from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
+from pagerush.document.splicing import merged, part_of
 from pagerush.layout.text.block_lines import recorded
 from pagerush.layout.text.lines import lines_of
 from pagerush.layout.text.wording import key
 from pagerush.pages.source import Page
-from pagerush.structure.splicing import sliced
 
 _CLOSING = ".:?!)]”’。：）"
 
@@ -38,35 +38,21 @@ def length_of(text: str, letters: int) -> int:
 
 def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word], page: Page) -> None:
     """After `end` characters, which are the words `lead`."""
-    block = blocks[index]
-    count = len(words.find(block.text[:end]))
+    head, rest = (replace(part_of(blocks[index], *span), parent=None) for span in ((0, end), (end, None)))
     left, top, right, bottom = union(word.box for word in lead)
-    box = block.box and Rect(max(0, int(left)), max(0, int(top)), round(right), round(bottom))
-    head = replace(sliced(block, 0, end), box=box, scores=block.scores[:count], lines=recorded(lines_of(lead), page))
-    rest = replace(sliced(block, end), scores=block.scores[count:], label="text", level=None, depth=None, number=None)
-    _put(blocks, index, 1, [replace(head, before=None), rest])
+    box = head.box and Rect(max(0, int(left)), max(0, int(top)), round(right), round(bottom))
+    head = replace(head, box=box, lines=recorded(lines_of(lead), page), before=None)
+    rest = replace(rest, label="text", level=None, depth=None, number=None)
+    blocks[:] = in_place_of(blocks, range(index, index + 1), [head, rest])
 
 
 def join(blocks: list[Block], index: int) -> None:
     """With the next."""
-    _put(blocks, index, 2, [joined(blocks[index], blocks[index + 1])])
+    blocks[:] = in_place_of(blocks, range(index, index + 2), [joined(blocks[index], blocks[index + 1])])
 
 
 def joined(first: Block, second: Block) -> Block:
     """With the second's label."""
-    return replace(
-        second,
-        text=f"{first.text} {second.text}",
-        box=union([first.box, second.box]) if first.box and second.box else None,
-        lines=first.lines + second.lines if second.lines else (),
-        runs=first.pieces + second.pieces if first.runs or second.runs else (),
-        scores=first.scores + second.scores if first.scores and second.scores else (),
-        before=(first.before or second.before) and f"{first.before or first.text} {second.before or second.text}",
-    )
-
-
-def _put(blocks: list[Block], index: int, count: int, new: list[Block]) -> None:
-    blocks[index : index + count] = new
-    for place, block in enumerate(blocks):
-        if block.parent is not None and block.parent > index:
-            blocks[place] = replace(block, parent=block.parent + len(new) - count)
+    both, lines = merged([first, second]), first.lines + second.lines if second.lines else ()
+    before = (first.before or second.before) and f"{first.before or first.text} {second.before or second.text}"
+    return replace(second, text=both.text, runs=both.runs, scores=both.scores, box=both.box, lines=lines, before=before)

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from pagerush.document import words
 from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.geometry import union
 
 Styled = TypeVar("Styled", Block, Cell)
 
@@ -16,6 +18,28 @@ def sliced(styled: Styled, start: int, end: int | None = None) -> Styled:
     """A stretch of its text, without space at the ends."""
     runs = tuple(_runs_within(styled, start, len(styled.text) if end is None else end)) if styled.runs else ()
     return _with_text(styled, styled.text[start:end].strip(), runs)
+
+
+def part_of(block: Block, start: int, end: int | None = None) -> Block:
+    """As `sliced`, with the scores of its words. A part of a table is plain text."""
+    if block.text[start:end] == block.text:
+        return block
+    first = words.count(block.text[:start])
+    part = sliced(replace(block, cells=()), start, end)
+    return replace(part, scores=block.scores[first : first + words.count(part.text)])
+
+
+def merged(blocks: Sequence[Block], between: str = " ") -> Block:
+    """The first block, with the text, the scores and the box of them all. Runs are kept if a space is `between`."""
+    if len(blocks) == 1:
+        return blocks[0]
+    parts = [replace(b, cells=(), runs=b.runs if between == " " else ()) for b in blocks if b.text] or blocks[:1]
+    whole, _ = joined(parts, [(0, between)] * (len(parts) - 1))
+    boxes = [block.box for block in blocks if block.box]
+    scores = tuple(score for part in parts for score in part.scores) if all(part.scores for part in parts) else ()
+    return replace(
+        blocks[0], box=union(boxes) if boxes else None, text=whole.text, runs=whole.runs, cells=(), scores=scores
+    )
 
 
 def with_runs(styled: Styled, spans: Sequence[tuple[int, int, Run]]) -> Styled:
