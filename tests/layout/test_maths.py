@@ -18,7 +18,7 @@ from support.pdfs import read
 
 
 def formulas(page):
-    return [(block.text, block.reason) for block, _ in find_formulas(page, page.words)]
+    return [(block.text, block.reason) for block, _ in find_formulas(page, page.words)[0]]
 
 
 def sentence(build):
@@ -33,6 +33,8 @@ def sentence(build):
     [
         (lambda s: s.italic("x"), "$x$"),
         (lambda s: s.italic("α ").put("≤ ", "CMSY10").roman("2.5"), r"$\alpha \leq 2.5$"),
+        (lambda s: s.italic("x ").roman("= 0").italic(",").roman("35"), "$x = 0,35$"),
+        (lambda s: s.italic("x ").roman("= 0").italic(",").back(-3.3).roman("35"), "$x = 0, 35$"),
         (lambda s: s.italic("x").sup("2").back(7).sub("i"), "$x_{i}^{2}$"),
         (lambda s: s.italic("e").sup("x", "CMMI7").put("i", "CMMI5", 10, 5), "$e^{x_{i}}$"),
         (lambda s: s.roman("(").italic("x ").roman("= 1),"), "$(x = 1)$,"),
@@ -65,12 +67,12 @@ def test_a_glyph_that_the_font_does_not_name_is_left_for_the_model():
 def test_prose_without_mathematics_comes_back_as_it_is():
     page = Setter().put("• ", "Symbol").roman("Tests ").put("in vitro a ", "Times-Italic").roman("= 3").page()
     assert with_inline_maths(page, page.words) == page.words
-    assert find_formulas(page, page.words) == []
+    assert find_formulas(page, page.words) == ([], page.words)
 
 
 def test_a_row_of_symbols_is_exact_and_keeps_its_number():
     page = display(lambda s: s.italic("E ").roman("= ").italic("mc").sup("2").at(700, 170).roman("(2.1a)"))
-    [(block, words)] = find_formulas(page, page.words)
+    [(block, words)], _ = find_formulas(page, page.words)
     assert (block.text, block.reason) == (r"E = mc^{2} \tag{2.1a}", None)
     assert "".join(word.text for word in words) == "E = mc2(2.1a)"
     assert (block.box[0], block.box[2]) == (300, 760)
@@ -157,7 +159,7 @@ def test_any_heap_of_glyphs_is_read_and_no_word_is_in_two_formulas(heap, bars):
         setter.at(x, y).put(text, font, size)
     setter.rules = [Rect(x, y, x + 40, y + 1) for x, y in bars]
     page = setter.page()
-    taken = [id(word) for _, words in find_formulas(page, page.words) for word in words]
+    taken = [id(word) for _, words in find_formulas(page, page.words)[0] for word in words]
     assert len(taken) == len(set(taken))
     assert all(word.text.count("$") in (0, 2) for word in with_inline_maths(page, page.words))
 

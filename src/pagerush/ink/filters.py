@@ -1,5 +1,6 @@
 """Thresholding, morphology and whitening."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from pagerush.document.arrays import Mask
+from pagerush.document.geometry import Box
 
 _Value = TypeVar("_Value", np.bool_, np.uint8)
 
@@ -14,31 +16,52 @@ _LEAST_CONTRAST = 24  # of 255
 _GRAIN = 0.12  # of the depth of the ink: what is paler is paper
 
 
-def ink(image: Image.Image) -> Mask:
-    """The lesser side of Otsu's threshold, so that light writing on a dark ground counts too."""
+def ink(image: Image.Image, palest: int = 255) -> Mask:
+    """The lesser side of Otsu's threshold, so that light writing on a dark ground counts too.
+
+    Whatever differs from the median by more than `palest` grey levels is ink as well.
+    """
     grey = image.convert("L")
-    counts = np.array(grey.histogram(), np.float64)
+    counts, levels = np.array(grey.histogram(), np.float64), np.asarray(grey)
     below, weighted = counts.cumsum(), (counts * np.arange(256)).cumsum()
     above = below[-1] - below
     apart = (weighted[-1] - weighted) / np.maximum(above, 1) - weighted / np.maximum(below, 1)
-    level = int((below * above * apart**2).argmax())
-    if not above[level] * below[level] or apart[level] < _LEAST_CONTRAST:
-        return np.zeros((grey.height, grey.width), np.bool_)
-    dark = np.asarray(grey) <= level
-    return dark if below[level] <= above[level] else ~dark
+    level, median = int((below * above * apart**2).argmax()), int(below.searchsorted(below[-1] // 2, "right"))
+    darkest, lightest = median - palest, median + palest  # of the paper
+    if above[level] * below[level] and apart[level] >= _LEAST_CONTRAST:
+        is_dark = below[level] <= above[level]
+        darkest, lightest = (max(darkest, level + 1), lightest) if is_dark else (darkest, min(lightest, level))
+    return (levels < darkest) | (levels > lightest)
+
+
+def erase(mask: Mask, box: Box, others: Iterable[Box]) -> None:
+    """Clears the other boxes in a mask that shows this box of the page."""
+    x, y, end, foot = box
+    for left, top, right, bottom in others:
+        if right > x and bottom > y and left < end and top < foot:
+            mask[max(top - y, 0) : bottom - y, max(left - x, 0) : right - x] = False
 
 
 def dilated(plane: NDArray[_Value], down: int, across: int) -> NDArray[_Value]:
-    """The largest value within these distances of each pixel, in steps that double."""
-    for axis, reach in enumerate((down, across)):
-        plane, covered = np.moveaxis(plane, axis, 0), 0
-        while covered < reach:
-            step, before = min(covered + 1, reach - covered), plane
-            plane = before.copy("K")
-            np.maximum(plane[step:], before[:-step], out=plane[step:])
-            np.maximum(plane[:-step], before[step:], out=plane[:-step])
-            covered += step
-        plane = np.moveaxis(plane, 0, axis)
+    """The largest value within these distances of each pixel."""
+    return _maxima(_maxima(plane, 2 * down + 1, down).T, 2 * across + 1, across).T
+
+
+def in_runs(mask: Mask, length: int) -> Mask:
+    """The pixels in upright runs of at least this length."""
+    if len(mask) < length:
+        return np.zeros_like(mask)
+    return _maxima(~_maxima(~mask, length, 0), length, length - 1)
+
+
+def _maxima(plane: NDArray[_Value], length: int, margin: int) -> NDArray[_Value]:
+    """Of each window of so many rows, after adding empty rows at both ends. The window doubles at each step."""
+    if margin:
+        padded = np.zeros_like(plane, shape=(len(plane) + 2 * margin, plane.shape[1]))
+        padded[margin:-margin], plane = plane, padded
+    covered = 1
+    while step := min(covered, length - covered):
+        plane, covered = np.maximum(plane[step:], plane[:-step]), covered + step
     return plane
 
 

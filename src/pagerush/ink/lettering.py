@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from pagerush.document.arrays import Indices, Mask, groups
-from pagerush.document.geometry import Box, Rect
+from pagerush.document.geometry import Box, Rect, holds_centre, whole_pixels
 from pagerush.ink.components import Components, components
 from pagerush.ink.filters import dilated, opened
 
 # The page is scaled to between these areas, where small print has strokes of a pixel. Lengths are in those pixels.
 _FEWEST_PIXELS, _MOST_PIXELS, _MOST_ZOOM = 1_200_000, 2_400_000, 2
-_STROKE = 12  # half the width of the boldest
-_RULE_ACROSS, _RULE_DOWN = 40, 40  # half the length of a straight stroke that is no part of a letter
-_LOWEST_MARK, _LOWEST_LINE, _TALLEST_MARK = 4, 6, 120
+_STROKE = 12  # half the width of the boldest stroke
+_RULE = 40  # half the length of a straight stroke that is no part of a letter
+_LOWEST_MARK, LOWEST_LINE, _TALLEST_MARK = 4, 6, 120
 _LEAST_DEPTH = 9  # grey levels from the paper, beyond its noise
 
 _WORD_GAP = 1.3  # times the taller mark. A gutter is wider.
@@ -39,8 +39,8 @@ _MOST_CLUTTER = 0.35  # of the depth of a line's ink: how uneven its paper may b
 _FAINT = 0.2  # of full contrast: show-through, or pencil
 _FAINT_BESIDE = 0.3  # of the contrast of the page's strong ink
 _DIM, _DIM_ON_DARK, _DARK_PAPER = 55, 95, 170  # grey levels. Grey print on white has a depth of 70 or more.
-_DIM_LETTERS = 40
-_STROKES_IN_A_LETTER = 1.5  # that a row of pixels crosses, on average
+_DIM_LETTERS = 40  # fewer are a stamp or a note
+STROKES_IN_A_LETTER = 1.5  # that a row of pixels crosses, on average
 _FEWEST_LETTERS = 1.8  # in a line: two
 
 
@@ -62,7 +62,7 @@ class Line(NamedTuple):
 class Lettering:
     lines: list[Line]
     marks: Indices  # the boxes of all the ink, in lines or not
-    letters: NDArray[np.float64]  # that each mark could be
+    letters: NDArray[np.float64]  # about how many each mark holds
 
     @property
     def is_faint(self) -> bool:
@@ -75,16 +75,18 @@ class Lettering:
         return dim > max(_DIM_LETTERS, 3 * bright)
 
     def without_lines(self) -> "Lettering":
-        apart = ~np.any([np.zeros(len(self.marks), np.bool_), *(self.within(line.box) for line in self.lines)], axis=0)
+        apart = ~self.within(*(line.box for line in self.lines))
         return Lettering([], self.marks[apart], self.letters[apart])
 
-    def within(self, box: Box) -> Mask:
-        """Which marks have their middles there."""
-        middles = (self.marks[:, :2] + self.marks[:, 2:]) / 2
-        return np.asarray(((middles >= box[:2]) & (middles <= box[2:])).all(1))
+    def within(self, *boxes: Box) -> Mask:
+        """Which marks have their middles in any of the boxes."""
+        middles, found = (self.marks[:, :2] + self.marks[:, 2:]) / 2, np.zeros(len(self.marks), np.bool_)
+        for box in boxes:
+            found |= ((middles >= box[:2]) & (middles <= box[2:])).all(1)
+        return found
 
     def letters_in(self, box: Box) -> float:
-        """As many as all the ink there could be."""
+        """How many letters the ink in the box could hold, whether or not it is in lines."""
         return float(self.letters[self.within(box)].sum())
 
 
@@ -105,19 +107,15 @@ def find_lettering(image: Image.Image) -> Lettering:
     dark, light = _lettering(_ink(~grey, ~around)), _lettering(_ink(grey, around))
     minor, major = sorted((light, dark), key=lambda each: sum(line.letters for line in each.lines))
     # The paper between dark marks is a light mark, and the reverse, so the lesser kind counts only in its own lines.
-    own = [line for line in minor.lines if major.letters_in(line.box) < line.letters and not _crossed(line, major)]
-    counted = np.any([np.zeros(len(minor.marks), np.bool_), *(minor.within(line.box) for line in own)], axis=0)
+    own = [line for line in minor.lines if major.letters_in(line.box) < line.letters]
+    own = [line for line in own if not any(holds_centre(other.box, line.box) for other in major.lines)]
     lines = _without_show_through(major.lines + own)
+    boxes = (whole_pixels(Rect(*np.multiply(line.box, 1 / zoom))) for line in lines)
     return Lettering(
-        [line._replace(box=_scaled(line.box, 1 / zoom), height=line.height / zoom) for line in lines],
+        [line._replace(box=box, height=line.height / zoom) for line, box in zip(lines, boxes, strict=True)],
         (np.vstack([major.marks, minor.marks]) / zoom).astype(np.intp),
-        np.concatenate([major.letters, minor.letters * counted]),
+        np.concatenate([major.letters, minor.letters * minor.within(*(line.box for line in own))]),
     )
-
-
-def _crossed(line: Line, other: Lettering) -> bool:
-    x, y = (line.box.left + line.box.right) / 2, (line.box.top + line.box.bottom) / 2
-    return any(left <= x <= right and top <= y <= bottom for (left, top, right, bottom), *_ in other.lines)
 
 
 def _ink(plane: NDArray[np.uint8], around: NDArray[np.uint8]) -> _Ink:
@@ -131,7 +129,7 @@ def _ink(plane: NDArray[np.uint8], around: NDArray[np.uint8]) -> _Ink:
 
 
 def _lettering(ink: _Ink) -> Lettering:
-    rules = opened(ink.mask, 0, _RULE_ACROSS) | opened(ink.mask, _RULE_DOWN, 0)
+    rules = opened(ink.mask, 0, _RULE) | opened(ink.mask, _RULE, 0)
     marks = components(ink.mask & ~dilated(rules, 1, 1))
     marks = marks.chosen((marks.heights >= _LOWEST_MARK) & (marks.heights <= _TALLEST_MARK))
     lines = (_line(chain, ink) for tangle in _chains(marks) for chain in _straight(tangle))
@@ -139,9 +137,9 @@ def _lettering(ink: _Ink) -> Lettering:
 
 
 def _letters(marks: Components) -> NDArray[np.float64]:
-    """Blur runs a word's strokes together, and leaves its width."""
+    """Counted by its strokes, or by its width where blur has run the strokes together."""
     widths = marks.boxes[:, 2] - marks.boxes[:, 0]
-    return np.asarray(np.maximum(marks.runs / _STROKES_IN_A_LETTER, widths) / marks.heights)
+    return np.asarray(np.maximum(marks.runs / STROKES_IN_A_LETTER, widths) / marks.heights)
 
 
 def _chains(marks: Components) -> Iterator[Components]:
@@ -193,7 +191,7 @@ def _line(chain: Components, ink: _Ink) -> Line | None:
     boxes, height = chain.boxes, _height(chain)
     (left, top), (right, bottom) = boxes[:, :2].min(0).tolist(), boxes[:, 2:].max(0).tolist()
     widths = boxes[:, 2] - boxes[:, 0]
-    if height < _LOWEST_LINE or right - left < height or chain.runs.sum() < _FEWEST_STROKES * widths.sum():
+    if height < LOWEST_LINE or right - left < height or chain.runs.sum() < _FEWEST_STROKES * widths.sum():
         return None
     if not _LEAST_SOLID <= chain.pixels.sum() / (chain.heights @ widths) <= _MOST_SOLID:
         return None
@@ -216,7 +214,3 @@ def _without_show_through(lines: list[Line]) -> list[Line]:
     contrasts, letters = np.array([(line.contrast, line.letters) for line in lines]).T
     strong = np.quantile(contrasts, 0.9, weights=letters, method="inverted_cdf")
     return [line for line in lines if line.contrast >= min(_FAINT, _FAINT_BESIDE * strong)]
-
-
-def _scaled(box: Box, zoom: float) -> Box:
-    return Rect(int(box.left * zoom), int(box.top * zoom), math.ceil(box.right * zoom), math.ceil(box.bottom * zoom))

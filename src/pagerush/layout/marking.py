@@ -9,26 +9,22 @@ from pagerush.document.blocks import Block, Reason
 from pagerush.document.geometry import Box, area, holds_centre
 from pagerush.document.layer import Word
 from pagerush.document.maths import masked
-from pagerush.ink.writing import writing_in
 from pagerush.layout.maths.inline import is_doubtful
 from pagerush.layout.maths.symbols import is_maths_font
-from pagerush.layout.unread import dpi_of, pictures, word_boxes
+from pagerush.layout.unread import dpi_of, pictures, unread_writing
 from pagerush.pages.blank import is_blank
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 # Of the characters of a table or a listing, which the model reads anew. In prose it gives only the garbled words.
 _GARBLED_BLOCK = 0.1
 _LEAST_GARBLED = 3  # characters; one or two are a bullet or an ornament
-_GARBLED_PAGE = 0.4
+_GARBLED_PAGE = 0.4  # of its characters
 _SCAN_AREA = 0.5  # of the page
-_SCAN_LENGTH, _SCAN_SHARE = (
-    60,
-    0.15,
-)  # of `Writing`: two lines, among stains. A dark scan's share is 0.3, and a photo's 0.06.
+_SCAN_LENGTH, _SCAN_SHARE = 60, 0.15  # of `Writing`: two lines. A dark scan's share is 0.3, and a photo's 0.06.
 _MOST_PAIRS = 1_000_000  # of a block and a garbled word. Beyond that, finding the words of each takes too long.
 
 _TILE = 512 / DEFAULT_DPI  # inches
-_FORMULA_SQUEEZE = 1.25
+_FORMULA_SQUEEZE = 1.25  # by which a formula is shrunk to fit one tile
 _PAGE_COST = 30  # in tiles. A page has 13 to 17, and writing its prose takes as long again.
 _FOREIGN = 0.01  # of the letters, beyond ASCII. English has fewer, in names.
 _INLINE = re.compile(r"\$[^$]+\$")
@@ -37,15 +33,11 @@ _INLINE = re.compile(r"\$[^$]+\$")
 def mark(page: Page, blocks: Sequence[Block]) -> tuple[list[Block], Reason | None]:
     """The same blocks with their reasons, and why the model should read the whole page, if it should."""
     visible = [word for word in page.words if word.visibility == "visible" and word.text.strip()]
-    garbled = [word for word in visible if _is_garbled(word)]
+    garbled = [word for word in visible if word.garbled and not is_maths_font(word.font)]
     if garbled and (_length(garbled) > _GARBLED_PAGE * _length(visible) or len(blocks) * len(garbled) > _MOST_PAIRS):
         return [_marked(block, None) for block in blocks], "garbled_text"
     marked = [_marked(block, garbled) for block in blocks]
     return marked, _unread_page(page, visible) or _costly_page(page, marked, visible)
-
-
-def _is_garbled(word: Word) -> bool:
-    return word.garbled and not is_maths_font(word.font)
 
 
 def _length(words: Sequence[Word]) -> int:
@@ -62,9 +54,14 @@ def _marked(block: Block, garbled: Sequence[Word] | None) -> Block:
     share = _GARBLED_BLOCK if block.label in ("table", "code") else 0
     if garbled is None or wrong >= max(_LEAST_GARBLED, share * len(block.text)):
         return replace(block, reason="garbled_text")
-    if not block.reason and block.label != "code" and any(map(is_doubtful, _INLINE.findall(masked(block)))):
+    if not block.reason and block.label != "code" and _doubts(block):
         return replace(block, reason="inline_formula")
     return block
+
+
+def _doubts(block: Block) -> int:
+    """How many of its inline formulas need the model."""
+    return sum(map(is_doubtful, _INLINE.findall(masked(block)))) if "$" in block.text else 0
 
 
 def _unread_page(page: Page, visible: Sequence[Word]) -> Reason | None:
@@ -78,7 +75,7 @@ def _unread_page(page: Page, visible: Sequence[Word]) -> Reason | None:
         return None
     if _length([word for word in page.words if word.visibility == "ocr"]) > _length(visible):
         return "scan"
-    writing = writing_in(page.image, max(images, key=area), word_boxes(page), dpi_of(page))
+    writing = unread_writing(page, max(images, key=area))
     is_scan = writing.share >= _SCAN_SHARE and writing.length >= max(_SCAN_LENGTH, _length(visible))
     return "scan" if is_scan else None
 
@@ -97,7 +94,7 @@ def _costly_page(page: Page, blocks: Sequence[Block], visible: Sequence[Word]) -
 
 def _tiles(block: Block, box: Box, dpi: float) -> int:
     if block.reason == "inline_formula":
-        return sum(map(is_doubtful, _INLINE.findall(masked(block))))
+        return _doubts(block)
     side = _TILE * dpi * (_FORMULA_SQUEEZE if block.reason == "formula" else 1)
     covered = math.ceil(box.width / side) * math.ceil(box.height / side)
     return 1 if covered == 1 and block.reason == "formula" else max(covered, 2) + 1  # and one of the whole region

@@ -17,7 +17,6 @@ from pagerush.layout.forms.drawn_ticks import with_drawn_ticks
 from pagerush.layout.forms.fields import split_ticks, with_fields, with_plain_ticks, without_widgets
 from pagerush.layout.marking import mark
 from pagerush.layout.maths.display import find_formulas
-from pagerush.layout.maths.inline import with_inline_maths
 from pagerush.layout.order import in_reading_order
 from pagerush.layout.parts import Part, Style
 from pagerush.layout.result import Layout
@@ -77,11 +76,11 @@ def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block],
     words = with_fields(with_plain_ticks(words), page.graphics.fields, em)
 
     tables = find_tables(page, words, over_limit.append)
-    found = [*tables, *find_formulas(page, _left_by(tables, words))]
-    lines = page_lines(with_bars_bridged(with_inline_maths(page, _left_by(found, words)), page.image))
+    formulas, prose = find_formulas(page, _left_by(tables, words))
+    lines = page_lines(with_bars_bridged(prose, page.image))
     add_drawn_bullets(lines, page.graphics)
     record(Note("line", "words on one baseline", line.box, line.text) for line in lines)
-    solids = _placed(found, words, lines) + [Part.found(block) for block in find_unread(page)]
+    solids = _placed([*tables, *formulas], words, lines) + [Part.found(block) for block in find_unread(page)]
     headers, lines, footers = split_margins(lines, page, [part.rect for part in solids])
 
     parts = with_whole_captions(paragraphs_of(stacks_of(lines, page.graphics.rules)))

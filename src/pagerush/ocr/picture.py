@@ -5,13 +5,11 @@ import math
 import numpy as np
 from PIL import Image, ImageFilter
 
-from pagerush.document.arrays import runs
 from pagerush.ink.filters import ink
+from pagerush.ink.writing import line_heights
 
 # In pixels. Its network takes lines of 36, so larger type only costs time, and smaller type loses its thin strokes.
 _BEST_LINE = 32
-_LOWEST_LINE = 4
-_STRIP = 1 / 12  # of the longer side: a word or two, over which a slant does not join the lines
 _LEAST_LINES = 3
 _LONGEST_MEASURED = 2000
 _MOST_ENLARGEMENT = 4
@@ -24,23 +22,10 @@ def best_scale(image: Image.Image) -> float:
     """By how much to enlarge it. An image's own dpi is too often false, and says nothing of the size of the type."""
     step = math.ceil(max(image.size) / _LONGEST_MEASURED)
     mask = ink(evenly_lit(image.convert("L").reduce(step)))
-    height = max(_line_heights(mask), _line_heights(mask.T), key=len)
+    height = max(line_heights(mask), line_heights(mask.T), key=len)
     scale = _BEST_LINE / (step * float(np.percentile(height, 60))) if len(height) >= _LEAST_LINES else 1
     fitting = min(math.sqrt(_MOST_PIXELS / math.prod(image.size)), _LONGEST_SIDE / max(image.size))
     return min(scale, _MOST_ENLARGEMENT, fitting)
-
-
-def _line_heights(mask: np.ndarray) -> list[int]:
-    """Of the bands of ink, in narrow strips, that are longer than they are tall and that many strokes cross."""
-    width, heights = max(1, round(_STRIP * max(mask.shape))), []
-    for left in range(0, mask.shape[1], width):
-        strip = mask[:, left : left + width]
-        profile = strip.sum(axis=1)
-        for top, bottom in runs(profile > profile.min() + width // 50):
-            strokes = len(runs(strip[(top + bottom) // 2])) if _LOWEST_LINE <= bottom - top <= width else 0
-            if strokes >= max(3, width / (bottom - top) / 2):
-                heights.append(int(bottom - top))
-    return heights
 
 
 def prepared(image: Image.Image, size: tuple[int, int]) -> Image.Image:

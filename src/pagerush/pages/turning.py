@@ -1,30 +1,23 @@
 """Turning a page by quarters, and guessing from its pixels which way up it is. Degrees are clockwise."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from pagerush.document.arrays import Mask, runs
+from pagerush.document.arrays import Indices
 from pagerush.document.geometry import Box, Rect
 from pagerush.document.layer import Graphics, Word, is_level
 from pagerush.ink.filters import ink
+from pagerush.ink.writing import line_profiles
 from pagerush.pages.source import Page
 
 TURNS = (0, 90, 180, 270)
 _TRANSPOSES = {90: Image.Transpose.ROTATE_270, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_90}
 
 _LONGEST_SIDE = 2400  # above this the page is reduced, which still leaves small print ten pixels tall
-_STRIPS = 12  # to the longer side: wide enough for a word or two, and narrow enough for a slanted scan
-_LEAST_HEIGHT, _LEAST_ASPECT = 6, 2.5  # of a piece of a line
 _LEAST_LINES = 12
 _SIDEWAYS_RATIO = 2
-
-
-class _Lines(NamedTuple):
-    pieces: int
-    lean: float  # from -1 to 1: how many more of them have more ink above their core than below it
 
 
 def turned(page: Page, degrees: int) -> Page:
@@ -74,27 +67,13 @@ def likely_turns(page: Page) -> tuple[int, ...]:
     if page.text_turn is not None:
         return (page.text_turn,)
     mask = ink(page.image.convert("L").reduce(-(-max(page.image.size) // _LONGEST_SIDE)))
-    across, down = _lines(mask), _lines(np.rot90(mask, -1))
-    if down.pieces >= max(_LEAST_LINES, _SIDEWAYS_RATIO * across.pieces):
-        return (90, 270, 0) if down.lean >= 0 else (270, 90, 0)
-    return (0, 180) if across.pieces >= _LEAST_LINES and across.lean < 0 else (0,)
+    across, down = line_profiles(mask), line_profiles(np.rot90(mask, -1))
+    if len(down) >= max(_LEAST_LINES, _SIDEWAYS_RATIO * len(across)):
+        return (270, 90, 0) if _is_inverted(down) else (90, 270, 0)
+    return (0, 180) if len(across) >= _LEAST_LINES and _is_inverted(across) else (0,)
 
 
-def _lines(mask: Mask) -> _Lines:
-    """Looks for pieces of horizontal lines of text, in strips down the page."""
-    width = max(1, max(mask.shape) // _STRIPS)
-    votes = []
-    for left in range(0, mask.shape[1] - width + 1, width):
-        strip = mask[:, left : left + width]
-        profile = strip.sum(axis=1)
-        for top, bottom in runs(profile > profile.min() + width // 50):
-            if not _LEAST_HEIGHT <= bottom - top <= width / _LEAST_ASPECT:
-                continue
-            # Words are cut into letters and fill much of the strip. A rule is not, and a slice of a column does not.
-            columns = strip[top:bottom].any(axis=0)
-            if columns.mean() < 0.5 or np.count_nonzero(np.diff(strip[(top + bottom) // 2])) < 8:
-                continue
-            rows = profile[top:bottom]
-            core = np.flatnonzero(rows >= rows.max() / 2)
-            votes.append(np.sign(rows[: core[0]].sum() - rows[core[-1] + 1 :].sum()))
-    return _Lines(len(votes), float(np.mean(votes)) if votes else 0.0)
+def _is_inverted(profiles: list[Indices]) -> bool:
+    """Whether most lines have more ink below their x-height band than above it."""
+    cores = ((rows, np.flatnonzero(rows >= rows.max() / 2)) for rows in profiles)
+    return bool(sum(np.sign(rows[: core[0]].sum() - rows[core[-1] + 1 :].sum()) for rows, core in cores) < 0)

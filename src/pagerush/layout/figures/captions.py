@@ -4,47 +4,43 @@ import math
 from collections.abc import Sequence
 
 from pagerush.document.geometry import Rect, shared_height, shared_width, union
+from pagerush.layout.figures.finding import MOST
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.tagged import is_tagged
 
-_REACH = 4.0  # ems from a caption to its figure
-_MOST = 200  # of either on a page
+CAPTION_REACH = 4.0  # ems from a caption to its figure, and between the panels of one figure
 
 
 def with_whole_captions(parts: Sequence[Part]) -> list[Part]:
     """A caption's number that stands apart joins the text beside it or under it."""
-    texts = [part for part in parts if part.label == "text" and part.flows][: 10 * _MOST]
+    texts = [part for part in parts if part.label == "text" and part.flows][: 5 * MOST]
     merged: dict[Part, Part | None] = {}
-    for number in [part for part in texts if markers.CAPTION.fullmatch(part.text.rstrip(".:"))][:_MOST]:
-        em = number.style.size
-        near = [
-            part
-            for part in texts
-            if part not in merged
-            and not markers.CAPTION.match(part.text)
-            and part.style.size < 1.2 * em
-            and (
-                (shared_height(number.rect, part.rect) > 0 and 0 < part.rect.left - number.rect.right < _REACH * em)
-                or (shared_width(number.rect, part.rect) > 0 and 0 < part.rect.top - number.rect.bottom < 0.7 * em)
-            )
-        ]
-        if near:
-            merged[number], merged[near[0]] = Part.of(number.lines + near[0].lines), None
+    for number in [part for part in texts if markers.CAPTION.fullmatch(part.text.rstrip(".:"))][:MOST]:
+        near = (part for part in texts if part not in merged and _follows(number, part))
+        if text := next(near, None):
+            merged[number], merged[text] = Part.of(number.lines + text.lines), None
     return [whole for part in parts if (whole := merged.get(part, part))]
 
 
+def _follows(number: Part, text: Part) -> bool:
+    em, first, second = number.style.size, number.rect, text.rect
+    is_beside = shared_height(first, second) > 0 and 0 < second.left - first.right < CAPTION_REACH * em
+    is_under = shared_width(first, second) > 0 and 0 < second.top - first.bottom < 0.7 * em
+    return (is_beside or is_under) and text.style.size < 1.2 * em and not markers.CAPTION.match(text.text)
+
+
 def mark_captions(parts: Sequence[Part]) -> None:
-    floats = [part for part in parts if part.label in ("picture", "table", "code")][:_MOST]
+    floats = [part for part in parts if part.label in ("picture", "table", "code")][:MOST]
     texts = [part for part in parts if part.label == "text"]
-    for part in [part for part in texts if _is_caption(part)][:_MOST]:
+    for part in [part for part in texts if _is_caption(part)][:MOST]:
         number = markers.CAPTION.match(part.text)
         kind = number and (number.lastgroup or "picture")
         em = part.style.size
         nearest = min(floats, key=lambda other: _distance(part, other) + 2 * em * (other.label != kind), default=None)
-        if nearest and _distance(part, nearest) <= (_REACH if number else _REACH / 2) * em:
+        if nearest and _distance(part, nearest) <= (CAPTION_REACH if number else CAPTION_REACH / 2) * em:
             span = union([part.rect, nearest.rect])
-            if not any(_inside(other, span) for other in texts[: 10 * _MOST] if other is not part and other.is_prose):
+            if not any(_inside(other, span) for other in texts[: 5 * MOST] if other is not part and other.is_prose):
                 part.parent = nearest
         if number or part.parent:
             part.label = "caption"

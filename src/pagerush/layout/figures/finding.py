@@ -1,12 +1,13 @@
 """Where the figures are: images and clusters of drawing that are not the background of some text."""
 
+import math
 from collections.abc import Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pagerush.document.geometry import Rect, area, grown, shared_area, union
+from pagerush.document.geometry import Rect, area, common, grown, shared_area, union
 from pagerush.document.layer import Graphics, Shape
 from pagerush.ink.components import clusters
 
@@ -18,8 +19,8 @@ _SPECK = 0.25  # a smaller rectangle is the corner of a border
 _LEAST_SHAPES, _LEAST_DASHES = 3, 8
 _SPARSE = 0.1  # of a plot is text at most, unlike a table with dashed rules
 _LARGEST_IMAGE, _LARGEST_SHAPE = 0.9, 0.6  # of the page; more is its background, or a scan
-_MOSTLY = 0.75
-_MOST_FIGURES, _MOST_TEXTS = 100, 300  # on a page, which bounds the time
+_MOSTLY = 0.75  # of a box that counts as lying in another
+MOST = 300  # figures, captions or paragraphs that are compared with each other, which bounds the time
 
 
 class Figure(NamedTuple):
@@ -27,102 +28,78 @@ class Figure(NamedTuple):
     is_drawing: bool  # so its labels may lie around it, and not only in it
 
 
+def unclaimed(graphics: Graphics, solids: Sequence[Rect], em: float) -> Graphics | None:
+    """Without specks, and the rules and shading of `solids` such as tables. None if the rest cannot make a figure."""
+    shapes = [shape for shape in graphics.shapes if not shape.rectangular or area(shape.box) > (_SPECK * em) ** 2]
+    taken = [grown(solid, em / 2) for solid in solids]
+    images = list(compress(graphics.images, _apart(graphics.images, taken)))
+    shapes = list(compress(shapes, _apart([shape.box for shape in shapes], taken)))
+    rules = [grown(rule, 1) for rule in compress(graphics.rules, _apart(graphics.rules, taken, margin=1))]
+    may_draw = _is_drawing(shapes, len(shapes) + len(rules)) or _has_dashes(rules, em)
+    return Graphics(rules, shapes, images) if images or may_draw else None
+
+
 def find_figures(
-    graphics: Graphics,
-    texts: Sequence[Rect],
-    labels: Sequence[Rect],
-    solids: Sequence[Rect],
-    size: tuple[int, int],
-    em: float,
+    graphics: Graphics, texts: Sequence[Rect], labels: Sequence[Rect], size: tuple[int, int], em: float
 ) -> list[Figure]:
-    """The largest first. A figure may hold `labels` but no `texts`, and `solids` have their own rules and shading."""
+    """The largest first. A figure may hold `labels` but no `texts`."""
     page = Rect(0, 0, *size)
-    prose, taken = _array(texts[:_MOST_TEXTS]), _array([grown(rect, em / 2) for rect in solids[:_MOST_FIGURES]])
 
-    def free(rects: Sequence[Rect], largest: float) -> NDArray[np.intp]:
-        boxes = _array(rects)
-        return np.flatnonzero(~(_hold(boxes, prose) | _lie_in(boxes, taken)) & (_areas(boxes) < largest * area(page)))
+    def free(rects: Sequence[Rect], largest: float) -> list[bool]:
+        apart = _apart(rects, texts, holding=True)
+        return [is_apart and area(rect) < largest * area(page) for rect, is_apart in zip(rects, apart, strict=True)]
 
-    images = [graphics.images[n] for n in free(graphics.images, _LARGEST_IMAGE if texts or labels else np.inf)]
-    shapes = [graphics.shapes[n] for n in free([shape.box for shape in graphics.shapes], _LARGEST_SHAPE)]
-    shapes = [shape for shape in shapes if not shape.rectangular or area(shape.box) > (_SPECK * em) ** 2]
-    rules = [grown(rule, 1) for rule in graphics.rules]
-    strokes = [shape.box for shape in shapes] + [rules[n] for n in free(rules, 1)]
+    images = list(compress(graphics.images, free(graphics.images, _LARGEST_IMAGE if texts or labels else math.inf)))
+    shapes = list(compress(graphics.shapes, free([shape.box for shape in graphics.shapes], _LARGEST_SHAPE)))
+    strokes = [*(shape.box for shape in shapes), *compress(graphics.rules, free(graphics.rules, 1))]
     rects = images + strokes
-
     figures = []
     for members in clusters(images + [grown(rect, _REACH * em) for rect in strokes], size):
-        pictorial = [n for n in members if n < len(images)]
-        drawn = [n for n in members if 0 <= n - len(images) < len(shapes)]
-        is_drawing = _is_drawing([shapes[n - len(images)] for n in drawn], len(members) - len(pictorial))
-        dashes = sum(_is_dash(rects[n], em) for n in members[len(pictorial) + len(drawn) :])
-        is_plot = dashes >= _LEAST_DASHES and _is_sparse(union(rects[n] for n in members), labels[:_MOST_TEXTS])
-        is_drawing |= is_plot
+        own = [rects[n] for n in members]
+        pictorial = [rects[n] for n in members if n < len(images)]
+        drawn = [shapes[n - len(images)] for n in members if 0 <= n - len(images) < len(shapes)]
+        solid = own[: len(pictorial) + len(drawn)]
+        is_plot = _has_dashes(own[len(solid) :], em) and _is_sparse(union(own), labels)
+        is_drawing = is_plot or _is_drawing(drawn, len(own) - len(pictorial))
         # A frame or a rule can tie a figure to the text beside it.
-        for kept in (members, pictorial + drawn, pictorial) if is_drawing else (pictorial,):
-            rect = kept and _clipped(union(rects[n] for n in kept), page)
-            if rect and _is_large(rect, em) and not _hold(_array([rect]), prose)[0]:
-                figures.append(Figure(rect, is_drawing and kept is not pictorial))
+        for kept in filter(None, (own, solid, pictorial) if is_drawing else (pictorial,)):
+            if _is_large(rect := common(union(kept), page), em) and all(_apart([rect], texts, holding=True)):
+                figures.append(Figure(rect, kept is not pictorial))
                 break
-    return _apart(figures)
+    outermost: list[Figure] = []
+    for figure in sorted(figures, key=lambda figure: -area(figure.rect))[:MOST]:
+        if all(shared_area(figure.rect, other.rect) < _MOSTLY * area(figure.rect) for other in outermost):
+            outermost.append(figure)
+    return outermost
 
 
 def _is_drawing(shapes: Sequence[Shape], strokes: int) -> bool:
-    """Unlike the empty boxes of a form, or one shaded frame."""
+    """Whether they are bars or curves, unlike the empty boxes of a form, or one shaded frame."""
     curves, bars = sum(not shape.rectangular for shape in shapes), sum(shape.filled for shape in shapes)
     return bars >= _LEAST_SHAPES or (curves > 0 and (len(shapes) >= _LEAST_SHAPES or strokes >= 3 * _LEAST_SHAPES))
 
 
-def _is_dash(rule: Rect, em: float) -> bool:
-    """A tick on an axis, or a step of a curve."""
-    return _SPECK * em < max(rule.width, rule.height) < em
+def _has_dashes(rules: Sequence[Rect], em: float) -> bool:
+    """Whether enough of them are as short as the ticks on an axis, or the steps of a curve."""
+    return sum(_SPECK * em < max(rule.width, rule.height) < em for rule in rules) >= _LEAST_DASHES
 
 
 def _is_sparse(rect: Rect, labels: Sequence[Rect]) -> bool:
-    return bool(_shared(_array(labels), np.array(rect)).sum() < _SPARSE * area(rect))
-
-
-def _array(rects: Sequence[Rect]) -> NDArray[np.float64]:
-    return np.array(rects, float).reshape(-1, 4)
-
-
-def _areas(rects: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (rects[:, 2] - rects[:, 0]) * (rects[:, 3] - rects[:, 1])
-
-
-def _shared(rects: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
-    sides = np.maximum(np.minimum(rects[:, 2:], other[2:]) - np.maximum(rects[:, :2], other[:2]), 0)
-    shared: NDArray[np.float64] = sides[:, 0] * sides[:, 1]
-    return shared
-
-
-def _hold(rects: NDArray[np.float64], texts: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which of them are the background or the frame of some text."""
-    found = np.zeros(len(rects), bool)
-    for text, least in zip(texts, _MOSTLY * _areas(texts), strict=True) if len(rects) else ():
-        found |= _shared(rects, text) > least
-    return found
-
-
-def _lie_in(rects: NDArray[np.float64], solids: NDArray[np.float64]) -> NDArray[np.bool_]:
-    found, least = np.zeros(len(rects), bool), _MOSTLY * _areas(rects)
-    for solid in solids:
-        found |= _shared(rects, solid) > least
-    return found
-
-
-def _clipped(rect: Rect, page: Rect) -> Rect:
-    return Rect(max(rect.left, 0), max(rect.top, 0), min(rect.right, page.right), min(rect.bottom, page.bottom))
+    return sum(shared_area(label, rect) for label in labels[:MOST]) < _SPARSE * area(rect)
 
 
 def _is_large(rect: Rect, em: float) -> bool:
     return min(rect.width, rect.height) >= _LEAST_SIDE * em and area(rect) >= _LEAST_AREA * em * em
 
 
-def _apart(figures: list[Figure]) -> list[Figure]:
-    """Without those that lie inside a larger one."""
-    kept: list[Figure] = []
-    for figure in sorted(figures, key=lambda figure: -area(figure.rect))[:_MOST_FIGURES]:
-        if all(shared_area(figure.rect, other.rect) < _MOSTLY * area(figure.rect) for other in kept):
-            kept.append(figure)
-    return kept
+def _apart(rects: Sequence[Rect], others: Sequence[Rect], holding: bool = False, margin: float = 0) -> list[bool]:
+    """For each, grown by the margin, whether it lies in none of the others. With `holding`, whether it holds none."""
+    if not rects or not others:
+        return [True] * len(rects)
+    boxes, outer = np.fromiter(chain.from_iterable(rects), float).reshape(-1, 1, 4), np.array(others[:MOST])
+    apart = []
+    for part in np.array_split(boxes + np.multiply(margin, (-1, -1, 1, 1)), len(rects) // MOST + 1):
+        sides = np.maximum(np.minimum(part[..., 2:], outer[:, 2:]) - np.maximum(part[..., :2], outer[:, :2]), 0)
+        own = outer[:, 2:] - outer[:, :2] if holding else part[..., 2:] - part[..., :2]
+        apart += (sides[..., 0] * sides[..., 1] <= _MOSTLY * own[..., 0] * own[..., 1]).all(1).tolist()
+    return apart

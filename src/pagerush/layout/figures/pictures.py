@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from pagerush.document.geometry import Rect, area, grown, holds_centre, shared_area, shared_height, shared_width, union
 from pagerush.document.layer import Graphics
-from pagerush.layout.figures.finding import Figure, find_figures
+from pagerush.layout.figures.captions import CAPTION_REACH
+from pagerush.layout.figures.finding import Figure, find_figures, unclaimed
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line, rows_of
 
 # In ems of the body text.
 _LABEL_REACH = 1.6  # from a chart to its axes' labels, and from those to its legend
-_PANEL_REACH = 4.0  # between the panels of one figure, and from them to their caption
 _DISPLAY = 1.35  # larger type over a picture is a heading, and not a label
-_SMALL, _TINY = 0.92, 0.8
+_SMALL, _TINY = 0.92, 0.8  # a label beside a chart is small, and a sentence in one is tiny
 _BANNER = 4.5  # a long drawing that is no taller only decorates the text on it
 
 _LONGEST_LABEL = 200  # characters
-_MOST_CAPTIONS = 20
+_MOST_CAPTIONS = 20  # each is compared with every line, so this bounds the time
 
 
 @dataclass(eq=False)
@@ -36,16 +36,13 @@ class _Picture:
 
 def with_pictures(parts: list[Part], graphics: Graphics, size: tuple[int, int], em: float) -> list[Part]:
     """The same parts, with pictures in place of the text that labels them."""
+    if not (drawn := unclaimed(graphics, [part.rect for part in parts if part.block], em)):
+        return parts
     loose = dict.fromkeys(part for part in parts if not part.block and _may_be_label(part, em))
     fixed = dict.fromkeys(part for part in parts if part not in loose)
     texts = [part.rect for part in fixed if part.label != "picture"]
-    pictures = [
-        _labelled(figure, loose, em)
-        for figure in find_figures(
-            graphics, texts, [part.rect for part in loose], [part.rect for part in fixed if part.block], size, em
-        )
-        if not _is_banner(figure.rect, loose, em)
-    ]
+    figures = find_figures(drawn, texts, [part.rect for part in loose], size, em)
+    pictures = [_labelled(figure, loose, em) for figure in figures if not _is_banner(figure.rect, loose, em)]
     captions = [part for part in fixed if (number := markers.CAPTION.match(part.text)) and not number.lastgroup]
     for caption in captions[:_MOST_CAPTIONS]:
         if markers.is_caption(caption.text):
@@ -65,10 +62,8 @@ def _may_be_label(part: Part, em: float) -> bool:
 
 
 def _is_banner(rect: Rect, loose: dict[Part, None], em: float) -> bool:
-    height = rect.height
-    if height > _BANNER * em or rect.width < 4 * height:
-        return False
-    return any(holds_centre(rect, part.rect) and part.style.size > _TINY * em for part in loose)
+    is_long = rect.height <= _BANNER * em and rect.width >= 4 * rect.height
+    return is_long and any(holds_centre(rect, part.rect) and part.style.size > _TINY * em for part in loose)
 
 
 def _labelled(figure: Figure, loose: dict[Part, None], em: float) -> _Picture:
@@ -85,11 +80,9 @@ def _labels(part: Part, figure: Rect, reach: float, em: float) -> bool:
     if math.hypot(min(across, 0), min(down, 0)) >= reach or part.is_prose:
         return False
     is_minor = part.style.size < _SMALL * em or not any(map(str.isalpha, part.text))
-    is_centred = abs(part.rect.left + part.rect.right - figure.left - figure.right) < (figure.right - figure.left) / 5
-    names_axis = not part.flows or (
-        is_centred and part.style.size < em / _SMALL and not part.style.bold and part.text[-1:] not in ".:"
-    )
-    return is_minor or names_axis
+    is_centred = abs(part.rect.left + part.rect.right - figure.left - figure.right) < figure.width / 5
+    is_plain = part.style.size < em / _SMALL and not part.style.bold and part.text[-1:] not in ".:"
+    return is_minor or not part.flows or (is_centred and is_plain)  # the last two are the titles of axes
 
 
 def _obstacles(parts: Iterable[Part], caption: Part) -> list[Rect]:
@@ -106,11 +99,8 @@ def _merge_panels(
     panels: list[_Picture] = []
     for picture in sorted(pictures, key=lambda picture: -picture.rect.bottom):
         rect, wider = picture.rect, union([span, picture.rect])
-        is_over = (
-            rect.bottom < top + em
-            and shared_width(rect, caption.rect) > 0
-            and span.top - rect.bottom < _PANEL_REACH * em
-        )
+        is_over = rect.bottom < top + em and span.top - rect.bottom < CAPTION_REACH * em
+        is_over = is_over and shared_width(rect, caption.rect) > 0
         if is_over and not any(shared_area(text, wider) > em * em / 2 for text in texts):
             panels.append(picture)
             span = wider

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pagerush.document.geometry import Rect, grown, whole_pixels
+from pagerush.document.geometry import Rect, common, grown, whole_pixels
 from pagerush.document.layer import Field, Shape, Word
 from pagerush.layout.shown import usual_size
 from pagerush.pages.source import Page
@@ -18,14 +18,13 @@ _LABEL_REACH = 1.5
 _SQUARE = 0.15  # of a side, by which the other may differ
 _FRAME = 0.28  # of a side, which leaves out the outline of a circle too
 _CONTRAST = 80  # grey levels between a mark and what it lies on
-_PAPER = 245
+_PAPER = 245  # the darkest grey of an empty box
 _CHECKS, _CROSSES = frozenset("✓✔"), frozenset("xX×✕✖✗✘")
 
 
 def with_drawn_ticks(page: Page) -> Page:
     """A box with something drawn in it could be an icon, so it counts only if an empty one has its size."""
-    squares = _squares(page)
-    if not squares:
+    if not (page.graphics.shapes and (squares := _squares(page))):
         return page
     boxes = np.array([word.box for word in page.words])
     across, down = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
@@ -47,8 +46,8 @@ def with_drawn_ticks(page: Page) -> Page:
     signs = {word.text.strip() for _, typed in found for word in typed}
     if signs & _CHECKS and signs & _CROSSES:  # they mean yes and no, which a tick cannot tell apart
         return page
-    sides = {round(_side(field.box)) for field, typed in found if typed or not field.checked}
-    fields = [field for field, _ in found if any(abs(_side(field.box) - side) <= _SQUARE * side for side in sides)]
+    sides = {round(field.box.height) for field, typed in found if typed or not field.checked}
+    fields = [field for field, _ in found if any(abs(field.box.height - side) <= _SQUARE * side for side in sides)]
     marks = {id(word) for _, typed in found for word in typed}
     if len(fields) < 2 and not marks:  # such as the end of a proof
         return page
@@ -59,13 +58,13 @@ def with_drawn_ticks(page: Page) -> Page:
 def _squares(page: Page) -> list[Shape]:
     """Squares and circles about as large as a letter, the largest first."""
     em = usual_size(page.words)
-    sized = [
-        shape
-        for shape in page.graphics.shapes
-        if _LEAST_SIDE * em < _side(shape.box) < _LARGEST_SIDE * em
-        and abs(shape.box.width - _side(shape.box)) < _SQUARE * _side(shape.box)
-    ]
-    return sorted(sized, key=lambda shape: -_side(shape.box))
+    sized = (shape for shape in page.graphics.shapes if _fits(shape.box, em))
+    squares = (shape for shape in sized if abs(shape.box.width - shape.box.height) < _SQUARE * shape.box.height)
+    return sorted(squares, key=lambda shape: -shape.box.height)
+
+
+def _fits(box: Rect, em: float) -> bool:
+    return _LEAST_SIDE * em < box.height < _LARGEST_SIDE * em
 
 
 def _stands_alone(index: int, boxes: NDArray[np.float64], squares: int) -> bool:
@@ -77,13 +76,8 @@ def _stands_alone(index: int, boxes: NDArray[np.float64], squares: int) -> bool:
     return bool((inside & (index <= near) & (near < squares)).all())
 
 
-def _side(rect: Rect) -> float:
-    return rect.height
-
-
 def _is_label(word: Word, gap: float, box: Rect) -> bool:
-    fits = _LEAST_SIDE * word.size < _side(box) < _LARGEST_SIDE * word.size
-    return fits and -1 < gap < _LABEL_REACH * word.size and not _is_mark(word)
+    return _fits(box, word.size) and -1 < gap < _LABEL_REACH * word.size and not _is_mark(word)
 
 
 def _is_mark(word: Word) -> bool:
@@ -92,10 +86,10 @@ def _is_mark(word: Word) -> bool:
 
 def _is_marked(square: Shape, image: Image.Image) -> bool | None:
     """None for one flat colour, which is the key of a chart's legend."""
-    left, top, right, bottom = whole_pixels(grown(square.box, -_FRAME * _side(square.box)))
-    if left < 0 or top < 0 or right > image.width or bottom > image.height:
+    inner = whole_pixels(grown(square.box, -_FRAME * square.box.height))
+    if common(inner, Rect(0, 0, *image.size)) != inner:
         return None
-    greys = np.asarray(image.crop((left, top, right, bottom)).convert("L"))
+    greys = np.asarray(image.crop(inner).convert("L"))
     if np.ptp(greys) > _CONTRAST:
         return True
     return False if greys.min() > _PAPER else None

@@ -1,9 +1,10 @@
 """Forms: each field's value as a word beside its label, and a block for each tick box."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress, groupby, pairwise
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from pagerush.layout.text.markers import FIELD_FONT, TICK, TICKED, UNTICKED
 from pagerush.layout.text.typography import DESCENT
 from pagerush.pages.source import Page
 
+_SYMBOL_FONT = re.compile(r"Wingdings.*(?<!\d)")  # Wingdings 2 and 3 have other codes
 _WINGDINGS = {0x6F: UNTICKED, 0xA8: UNTICKED, 0x78: TICKED, 0xFD: TICKED, 0xFE: TICKED}
 _SQUARES = ("□", "◻")  # also bullets and the ends of proofs, so they count only on a page that has a tick
 _CHECKED, _CROSSED = frozenset("☑🗹"), frozenset("☒🗷")
@@ -23,13 +25,7 @@ _TICKS = _CHECKED | _CROSSED
 _CHARACTER_WIDTH = 0.5  # ems, on average
 _FRAME = 4  # pixels beyond a field
 # Where a label is looked for, the likeliest first, and within how many ems.
-_LABEL_PLACES: tuple[tuple[Literal["left", "right", "above"], float], ...] = (
-    ("right", 2),
-    ("left", 3),
-    ("above", 0.6),
-    ("left", 100),
-    ("above", 2),
-)
+_LABEL_PLACES = ("right", 2), ("left", 3), ("above", 0.6), ("left", math.inf), ("above", 2)
 
 
 def without_widgets(page: Page) -> Page:
@@ -56,15 +52,15 @@ def with_plain_ticks(words: Sequence[Word]) -> list[Word]:
     Where a page has both checks and crosses they mean yes and no, and stay as they are.
     """
     signs = {word.text[0] for word in words}
-    if signs & _CHECKED and signs & _CROSSED:
+    symbolic = set(filter(_SYMBOL_FONT.fullmatch, {word.font for word in words}))
+    if (signs & _CHECKED and signs & _CROSSED) or not (symbolic or signs & {*_TICKS, UNTICKED}):
         return list(words)
     boxes = dict.fromkeys(_TICKS, TICKED) | {UNTICKED: UNTICKED}
     if signs & _TICKS:
         boxes |= dict.fromkeys(_SQUARES, UNTICKED)
     plain = []
     for word in words:
-        is_symbol = word.font.startswith("Wingdings") and not word.font[-1].isdigit()
-        tick = boxes.get(word.text[0]) or (is_symbol and _WINGDINGS.get(ord(word.text[0]) & ~0xF000))
+        tick = boxes.get(word.text[0]) or (word.font in symbolic and _WINGDINGS.get(ord(word.text[0]) & ~0xF000))
         if not tick:
             plain.append(word)
         elif len(word.text.strip()) == 1:
@@ -93,9 +89,8 @@ def with_fields(words: list[Word], fields: Sequence[Field], em: float) -> list[W
                 placed[n], field = (n, None), field._replace(checked=field.checked or printed == TICKED)
         index, side = _label_of(field, boxes, em) or (len(words), None)
         baseline = words[index].baseline if side in ("left", "right") else None
-        placed.append(
-            (index + (-0.5 if side == "right" else 0.5), _value(field, words[index].size if side else em, baseline))
-        )
+        word = _value(field, words[index].size if side else em, baseline)
+        placed.append((index + (-0.5 if side == "right" else 0.5), word))
     placed += [(len(words), _value(field, em, None)) for field in filled[MAX_FIELDS:]]
     return [word for _, word in sorted(placed, key=lambda entry: entry[0]) if word]
 
@@ -105,19 +100,14 @@ def _level(boxes: NDArray[np.float64], field: Field) -> NDArray[np.bool_]:
     return (field.box.top < middles) & (middles < field.box.bottom)
 
 
-def _label_of(
-    field: Field, boxes: NDArray[np.float64], em: float
-) -> tuple[int, Literal["left", "right", "above"]] | None:
+def _label_of(field: Field, boxes: NDArray[np.float64], em: float) -> tuple[int, str] | None:
     """The label's nearest word, and on which side of the field it is."""
-    left, top, right, _ = field.box
-    level, over = _level(boxes, field), (boxes[:, 1] < top) & (boxes[:, 3] < top + 1.5 * em) & (boxes[:, 0] < right)
+    (left, top, right, _), (lefts, tops, rights, bottoms), level = field.box, boxes.T, _level(boxes, field)
+    over = (tops < top) & (bottoms < top + 1.5 * em) & (lefts < right) & (rights > left)
     distances = {
-        "right": np.where(level & (boxes[:, 0] > right - em / 2), np.abs(boxes[:, 0] - right), np.inf),
-        "left": np.where(level & (boxes[:, 2] < left + em), np.abs(left - boxes[:, 2]), np.inf),
-        # Of the words in the line above, the last.
-        "above": np.where(
-            over & (boxes[:, 2] > left), np.abs(top - boxes[:, 3]) + (right - boxes[:, 2]) / 1000, np.inf
-        ),
+        "right": np.where(level & (lefts > right - em / 2), np.abs(lefts - right), np.inf),
+        "left": np.where(level & (rights < left + em), np.abs(left - rights), np.inf),
+        "above": np.where(over, np.abs(top - bottoms) + (right - rights) / 1000, np.inf),  # the last word of the line
     }
     for side, reach in _LABEL_PLACES:
         if (side != "right" or field.kind == "tick") and distances[side].min(initial=np.inf) < reach * em:
@@ -139,11 +129,11 @@ def _value(field: Field, size: float, baseline: float | None) -> Word:
 def split_ticks(parts: Iterable[Part]) -> Iterator[Part]:
     """A paragraph with tick boxes becomes a checkbox for each. A label follows its box, unless a box comes last."""
     parts = list(parts)
-    has_checks = any(word.text[0] in _CHECKED for part in parts for word in part.words)  # a cross then means no
+    has_checks = any(sign in part.text for part in parts for sign in _CHECKED)  # a cross then means no
     for part in parts:
-        entries = [(line, word) for line in part.lines for word in line.words]
-        ticks = [n for n, (_, word) in enumerate(entries) if TICK.fullmatch(word.text.strip())]
-        if part.label != "text" or not ticks or has_checks:
+        has_ticks = part.label == "text" and not has_checks and TICK.search(part.text)
+        entries = [(line, word) for line in part.lines for word in line.words] if has_ticks else []
+        if not (ticks := [n for n, (_, word) in enumerate(entries) if TICK.fullmatch(word.text.strip())]):
             yield part
             continue
         trailing = ticks[0] > 0 and ticks[-1] == len(entries) - 1

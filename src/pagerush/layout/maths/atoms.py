@@ -3,13 +3,15 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
 from pagerush.document.arrays import runs
-from pagerush.document.geometry import Rect, union
+from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.ink.filters import ink
 from pagerush.layout.maths.brackets import bracket_in
@@ -24,17 +26,25 @@ from pagerush.layout.maths.symbols import (
     is_tex_symbol_font,
     symbol,
 )
+from pagerush.layout.text.typography import DESCENT
 from pagerush.pages.source import Page
 
 # In ems.
 AXIS = 0.25  # above the baseline: the height of a minus sign, on which fractions and large symbols are centred
-_ASCENT, _DESCENT = 0.7, 0.2
+SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their base
+THIN = 0.2  # between a thin space and a word space. What is centred or level is so within this.
+SLACK = 0.3  # by which a glyph's box or inferred baseline may be off, since both are estimates
+HALF_QUAD = 0.4  # at least this parts an equation from its number, and the columns of a matrix
+QUAD = 0.8  # a gap that is meant, as between a formula and its condition
+REACH = 2.5  # the farthest that a formula's parts lie from a bar, an operator or each other. A \qquad is 2.
+_ASCENT = 0.7  # of a capital
 _NARROWEST_SUIT = 0.6  # a club is 0.78 wide, and a bar 0.28
-_SAME_PLACE = 0.4
 _TALLEST = 8  # the bracket of a matrix with six rows
 
 _MOST_CHARACTERS = 30_000  # a page in the smallest type has half as many
 _MOST_MEASURED = 500  # large symbols, each of which takes a look at the ink
+LONGEST_PART = 200  # atoms in a matrix, a limit or a numerator, which bounds the time
+MOST_PAIRS = 600_000  # of a bar and an atom, or a formula and a row: enough for 200 fractions on a dense page
 _MOST_FACTORS = 3  # a longer run of italic letters is a word
 _ALPHANUMERIC = "\U0001d400-\U0001d7ffℎℂℕℙℚℝℤℓ"
 _SURELY_MATHS = re.compile(f"[{_ALPHANUMERIC}∑∏∫√]")
@@ -49,6 +59,7 @@ _DOUBLED_TOKEN = re.compile(f"{_DOUBLED.pattern}|{_TOKEN.pattern}")
 _ACCENTED = frozenset("\u0302\u0303\u0304\u0307")  # the accents of mathematics: hat, tilde, bar and dot
 _SHORT_WORDS = re.compile("all|an[dy]?|are|as|at|be|but|by|for|has|iff?|i[nst]|let|not?|o[fnr]|our|set|so|the|to|we")
 _SPECIAL = str.maketrans({sign: "\\" + sign for sign in "$&%#_{}"} | dict.fromkeys("\\^~", " "))
+_SIDES = attrgetter("left", "top", "right", "bottom")
 
 Span = tuple[int, int, int]
 """The index of a word, and a start and an end in its text."""
@@ -70,84 +81,95 @@ class Atom:
     piece: bool = False  # the font calls it part of a bracket, and its ink has not named it
 
     @property
-    def rect(self) -> Rect:
-        return Rect(self.left, self.top, self.right, self.bottom)
-
-    @property
     def centre(self) -> float:
         return (self.left + self.right) / 2
+
+    @property
+    def nesting(self) -> int:
+        """What it adds to the depth of brackets."""
+        return (self.kind == "open") - (self.kind == "close")
 
 
 def built(latex: str, members: Sequence[Atom], like: Atom, kind: Kind = "built") -> Atom:
     """One atom in place of several, with the baseline and size of `like`."""
     spans = [span for member in members for span in member.spans]
-    return Atom(kind, latex, *union(atom.rect for atom in members), like.baseline, like.size, spans, True, like.tall)
+    return Atom(kind, latex, *rect_of(members), like.baseline, like.size, spans, True, like.tall)
 
 
-def neighbours(atoms: list[Atom], index: int, belongs: Callable[[Atom], bool], most: int) -> list[Atom]:
+def neighbours(atoms: list[Atom], index: int, belongs: Callable[[Atom], bool]) -> list[Atom]:
     """The atom at `index`, and as many on each side as belong."""
     start, end = index, index + 1
-    while start > max(index - most, 0) and belongs(atoms[start - 1]):
+    while start > 0 and index - start < LONGEST_PART and belongs(atoms[start - 1]):
         start -= 1
-    while end < min(index + most, len(atoms)) and belongs(atoms[end]):
+    while end < len(atoms) and end - index < LONGEST_PART and belongs(atoms[end]):
         end += 1
     return atoms[start:end]
 
 
+def rect_of(atoms: Iterable[Atom]) -> Rect:
+    lefts, tops, rights, bottoms = zip(*map(_SIDES, atoms), strict=True)
+    return Rect(min(lefts), min(tops), max(rights), max(bottoms))
+
+
 def has_mathematics(words: Sequence[Word]) -> bool:
     """Whether any of them is in a font, or has a character, that only mathematics uses."""
-    return bool(_maths_text(words).strip("•·\uf0b7 \t\r\n"))
-
-
-def _maths_text(words: Sequence[Word]) -> str:
-    return "".join(word.text for word in words if is_maths_font(word.font) or _SURELY_MATHS.search(word.text))
+    fonts = set(filter(is_maths_font, {word.font for word in words}))
+    in_fonts = "".join([word.text for word in words if word.font in fonts]) if fonts else ""
+    return bool(in_fonts.strip("•·\uf0b7 \t\r\n") or _SURELY_MATHS.search("".join([word.text for word in words])))
 
 
 def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
     """In content order."""
-    if sum(len(word.text) for word in words) > _MOST_CHARACTERS:
+    if len(text := "".join([word.text for word in words])) > _MOST_CHARACTERS:
         return []
     # Some typefaces for mathematics borrow the text's italic for their variables.
-    borrowed = not any(
-        has_variables(word.font) and not hangs(word.font) and re.search("[a-z]", word.text) and word.italic
-        for word in words
-    ) and not re.search("[\U0001d44e-\U0001d467]", _maths_text(words))
+    italics = (word.text for word in words if word.italic and has_variables(word.font) and not hangs(word.font))
+    borrowed = not re.search("[a-z]", "".join(italics)) and not re.search("[\U0001d44e-\U0001d467]", text)
     atoms: list[Atom] = []
     measured = 0
     for index, word in enumerate(words):
-        if word.size > 0 and not word.angle and math.isfinite(sum(word.box) + word.baseline + word.size):
-            for atom in _cut(_with_bars_for_clubs(word), index, borrowed):
-                if atom.tall and (measured := measured + 1) <= _MOST_MEASURED:
-                    _measure(atom, page, word)
-                if atoms and _continues(atoms[-1], atom):
-                    atoms[-1] = replace(atoms[-1] if atoms[-1].latex else atom, spans=atoms[-1].spans + atom.spans)
-                else:
-                    atoms.append(atom)
+        if word.angle or not (word.size > 0 and math.isfinite(sum(word.box) + word.baseline + word.size)):
+            continue
+        text, (x, _, end_x, _), size, baseline = _spelling(word), word.box, word.size, word.baseline
+        # The layer has no box for a character, so each gets an equal share of its word's.
+        step = (end_x - x) / (len(text.rstrip(_SPACES)) or 1)
+        top, bottom = baseline - _ASCENT * size, baseline + DESCENT * size
+        tokens = _cut(text, word.font, word.bold, word.italic, word.monospace, word.garbled, borrowed)
+        for kind, latex, start, end, strong, tall in tokens:
+            left, right, spans = x + step * start, x + step * end, [(index, start, end)]
+            atom = Atom(kind, latex, left, top, right, bottom, baseline, size, spans, strong, tall)
+            if tall and (measured := measured + 1) <= _MOST_MEASURED:
+                _measure(atom, page, word)
+            if tall and atoms and _continues(atoms[-1], atom):
+                atoms[-1] = replace(atoms[-1] if atoms[-1].latex else atom, spans=atoms[-1].spans + spans)
+            else:
+                atoms.append(atom)
     for atom in atoms:
         if atom.piece and len(atom.spans) == 1:  # a piece is never alone, so the font's map is wrong
             atom.kind, atom.latex = "mark", UNKNOWN
     return atoms
 
 
-def _with_bars_for_clubs(word: Word) -> Word:
+def _spelling(word: Word) -> str:
     """Ghostscript maps the bar of TeX's symbol font to the club, which has the bar's ASCII code in that font."""
     if "♣" not in word.text or not is_tex_symbol_font(word.font):
-        return word
+        return word.text
     glyphs = word.text.strip()
-    is_suit = set(glyphs) <= set("♣♠♡♢♥♦") and word.box[2] - word.box[0] > _NARROWEST_SUIT * word.size * len(glyphs)
-    return word if is_suit else word._replace(text=word.text.replace("♣", "|"))
+    is_suit = set(glyphs) <= set("♣♠♡♢♥♦") and word.box.width > _NARROWEST_SUIT * word.size * len(glyphs)
+    return word.text if is_suit else word.text.replace("♣", "|")
 
 
-def _cut(word: Word, index: int, borrowed: bool) -> Iterator[Atom]:
-    """The layer has no box for a character, so each gets an equal share of its word's."""
-    maths = is_maths_font(word.font)
-    step = word.box.width / max(len(word.text.rstrip(_SPACES)), 1)
-    top, bottom = word.baseline - _ASCENT * word.size, word.baseline + _DESCENT * word.size
+@lru_cache(8192)
+def _cut(
+    text: str, font: str, bold: bool, italic: bool, monospace: bool, garbled: bool, borrowed: bool
+) -> list[tuple[Kind, str, int, int, bool, bool]]:
+    """A word's tokens, each with whether it is `strong` and `tall`. Most words of a page have been cut before."""
+    word, tokens = Word(text, 0, 0, font=font, bold=bold, italic=italic, monospace=monospace, garbled=garbled), []
     for kind, latex, start, end in _tokens(word, borrowed):
-        strong = kind not in ("word", "number") and (maths or bool(_SURELY_MATHS.match(word.text, start)))
-        tall = kind != "accent" and (hangs(word.font) or kind in ("large", "radical") or is_piece(word.text[start]))
-        left, right = word.box.left + step * start, word.box.left + step * end
-        yield Atom(kind, latex, left, top, right, bottom, word.baseline, word.size, [(index, start, end)], strong, tall)
+        strong = kind not in ("word", "number") and (is_maths_font(font) or bool(_SURELY_MATHS.match(text, start)))
+        tall = kind != "accent" and (hangs(font) or kind in ("large", "radical") or is_piece(text[start]))
+        tokens.append((kind, latex, start, end, strong, tall))
+    return tokens
 
 
 def _tokens(word: Word, borrowed: bool) -> Iterator[tuple[Kind, str, int, int]]:
@@ -206,7 +228,7 @@ def _kind_of_letters(text: str, word: Word, borrowed: bool) -> Kind | None:
 
 
 def _measure(atom: Atom, page: Page, word: Word) -> None:
-    """A font gives all its glyphs one height, so that of a large symbol has to come from the ink."""
+    """Takes a large symbol's top and bottom from its ink, since a font gives all its glyphs one height."""
     hanging, shape = hangs(word.font), None
     atom.piece = hanging and is_piece(word.text[atom.spans[0][1]])
     inside = atom.baseline + (AXIS if hanging else -AXIS) * atom.size
@@ -216,7 +238,7 @@ def _measure(atom: Atom, page: Page, word: Word) -> None:
     left, right = max(round(atom.left), 0), min(round(atom.right), page.image.width)
     if left < right and top + 1 < bottom:
         mask = ink(page.image.crop((left, top, right, round(bottom))))
-        bands = runs(np.count_nonzero(mask, axis=1) > 0) + top
+        bands = runs(mask.max(1)) + top
         if len(bands):
             nearest = np.maximum(bands[:, 0] - inside, inside - bands[:, 1]).argmin()
             atom.top, atom.bottom = map(float, bands[nearest])
@@ -229,5 +251,5 @@ def _measure(atom: Atom, page: Page, word: Word) -> None:
 
 def _continues(bracket: Atom, piece: Atom) -> bool:
     """Whether both are pieces of one very tall bracket."""
-    near = _SAME_PLACE * piece.size
-    return bracket.tall and piece.tall and abs(bracket.top - piece.top) < near > abs(bracket.centre - piece.centre) * 2
+    is_over = abs(bracket.centre - piece.centre) < THIN * piece.size
+    return bracket.tall and is_over and abs(bracket.top - piece.top) < SLACK * piece.size

@@ -7,18 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from pagerush.document.geometry import Rect, shared_width
-from pagerush.layout.maths.atoms import AXIS, Atom, built, neighbours
-from pagerush.layout.maths.latex import latex_of, levels_of, main_atom, rect_of, rows_of
+from pagerush.layout.maths.atoms import (
+    AXIS,
+    HALF_QUAD,
+    MOST_PAIRS,
+    QUAD,
+    REACH,
+    SLACK,
+    THIN,
+    Atom,
+    built,
+    neighbours,
+    rect_of,
+)
+from pagerush.layout.maths.latex import latex_of, levels_of, main_atom, rows_of
 
-_MOST_RULES, _MOST_PAIRS = 2000, 600_000  # of a bar and an atom: enough for 200 fractions on a dense page
-_LONGEST_PART = 200  # atoms
-_REACH = 2.5  # from a bar to the farthest row of what it holds
-_OVERHANG = 0.3  # a glyph's box is only an estimate, and an italic one leans out
-_CLEARANCE = 0.8  # the most between a bar and what is below it
-_OFF_AXIS = 0.15  # between a fraction's bar and the signs beside it
-_PADDING = 0.7  # by which a fraction's bar can be longer than its parts
-_LOWEST_UNDERLINE = 0.45  # below the baseline, which clears a descender
-_JOINT = 0.4  # between a root's sign and its bar
+_MOST_RULES = 2000  # the shortest, which bounds the time
 _DEGREE_SIZE = 0.7  # a root's degree is set as a script of a script
 
 
@@ -32,16 +36,16 @@ def with_bars(atoms: list[Atom], rules: Sequence[Rect]) -> list[Atom]:
 
 def _bars(rules: Sequence[Rect], atoms: list[Atom]) -> list[Rect]:
     """The horizontal rules that have a glyph just below them, from the shortest, which is the innermost."""
-    level = sorted((r for r in rules if r.right - r.left > 2 * (r.bottom - r.top)), key=lambda rule: rule.width)
+    level = sorted((r for r in rules if r.width > 2 * r.height), key=lambda rule: rule.width)
     if not level:
         return []
     centres, tops, sizes = np.array([(atom.centre, atom.top, atom.size) for atom in atoms]).T
     bars = [
         rule
         for rule in level[:_MOST_RULES]
-        if ((rule.left < centres) & (centres < rule.right) & (np.abs(tops - rule.top) < 2 * _CLEARANCE * sizes)).any()
+        if ((rule.left < centres) & (centres < rule.right) & (np.abs(tops - rule.top) < 2 * QUAD * sizes)).any()
     ]
-    return bars[: _MOST_PAIRS // max(len(atoms), len(bars))]
+    return bars[: MOST_PAIRS // max(len(atoms), len(bars))]
 
 
 def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[Atom]:
@@ -53,26 +57,21 @@ def _replaced(atoms: list[Atom], members: Sequence[Atom], whole: Atom) -> list[A
 def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom]:
     """A horizontal rule may be that of a root, a fraction or an overline. What it holds ends at the `longer` ones."""
     left, right, y = bar.left, bar.right, (bar.top + bar.bottom) / 2
-
-    ceiling = max((other.top for other in longer if other.top < bar.top), default=-math.inf)
-    floor = min((other.top for other in longer if other.top > bar.top), default=math.inf)
+    upper = max((other.top for other in longer if other.top < bar.top), default=-math.inf)
+    lower = min((other.top for other in longer if other.top > bar.top), default=math.inf)
 
     def is_along(atom: Atom) -> bool:
-        return left < atom.centre < right and max(left - atom.left, atom.right - right) <= _OVERHANG * atom.size
+        return left < atom.centre < right and max(left - atom.left, atom.right - right) <= SLACK * atom.size
 
     def is_within(atom: Atom) -> bool:
-        is_near = atom.top - _REACH * atom.size < y < atom.bottom + _REACH * atom.size
-        return is_along(atom) and is_near and ceiling < (atom.top + atom.bottom) / 2 < floor
+        is_near = atom.top - REACH * atom.size < y < atom.bottom + REACH * atom.size
+        return is_along(atom) and is_near and upper < (atom.top + atom.bottom) / 2 < lower
 
-    under = [
-        n
-        for n, atom in enumerate(atoms)
-        if -_OVERHANG * atom.size < atom.top - y < _CLEARANCE * atom.size and is_along(atom)
-    ]
+    under = [n for n, a in enumerate(atoms) if -SLACK * a.size < a.top - y < QUAD * a.size and is_along(a)]
     if not under:
         return atoms
     nearest = min(under, key=lambda index: atoms[index].top)
-    members = neighbours(atoms, nearest, is_within, _LONGEST_PART)
+    members = neighbours(atoms, nearest, is_within)
     above, below = ([atom for atom in members if (atom.top + atom.bottom < 2 * y) == up] for up in (True, False))
     if not below:
         return atoms
@@ -80,46 +79,37 @@ def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom
     beside = [*atoms[max(start - 2, 0) : start], *atoms[start + len(members) :][:2]]
     main = main_atom(below)
     for sign in beside:
-        if sign.kind == "radical" and abs(sign.right - left) < _JOINT * sign.size and abs(sign.top - y) < sign.size:
-            degree = [
-                atom for atom in beside if sign.left < atom.right < sign.right and atom.size < _DEGREE_SIZE * sign.size
-            ]
+        if sign.kind == "radical" and abs(sign.right - left) < HALF_QUAD * sign.size and abs(sign.top - y) < sign.size:
+            degree = [a for a in beside if sign.left < a.right < sign.right and a.size < _DEGREE_SIZE * sign.size]
             latex = "\\sqrt" + f"[{latex_of(degree)}]" * bool(degree) + f"{{{latex_of(below)}}}"
             below = [*degree, sign, *below]
             return _replaced(atoms, below, built(latex, below, main))
     if above and _is_fraction(above, below, bar):
-        level = [atom for atom in beside if abs(atom.baseline - AXIS * atom.size - y) < _OFF_AXIS * atom.size]
+        level = [atom for atom in beside if abs(atom.baseline - AXIS * atom.size - y) < THIN * atom.size]
         if level or any(atom.strong for atom in members):
             size = max(atom.size for atom in level or members)
             like = replace(main, baseline=y + AXIS * size, size=size, tall=True)
             whole = built(f"\\frac{{{latex_of(above)}}}{{{latex_of(below)}}}", members, like)
             return _replaced(atoms, members, replace(whole, left=left, right=right))
     is_maths = all(atom.kind != "word" for atom in below) and any(a.kind in ("variable", "letter") for a in below)
-    if (
-        is_maths
-        and len(rows_of(below)) == 1
-        and _slack(below, bar) < _OVERHANG * main.size
-        and main.top - y < main.size / 2
-    ):
+    is_close = _overhang(below, bar) < SLACK * main.size and main.top - y < main.size / 2
+    if is_maths and is_close and len(rows_of(below)) == 1:
         return _replaced(atoms, below, built(f"\\overline{{{latex_of(below)}}}", below, main))
     return atoms
 
 
 def _with_underline(atoms: list[Atom], bar: Rect) -> list[Atom]:
-    over = [
-        a for a in atoms if bar.left < a.centre < bar.right and 0 < bar.top - a.baseline < _LOWEST_UNDERLINE * a.size
-    ]
+    over = [a for a in atoms if 0 < bar.top - a.baseline < HALF_QUAD * a.size and bar.left < a.centre < bar.right]
     if not any(atom.kind == "variable" for atom in over) or any(atom.kind == "word" for atom in over):
         return atoms
     main = main_atom(over)
-    if abs(_slack(over, bar)) > _OVERHANG * main.size:
+    if abs(_overhang(over, bar)) > SLACK * main.size:
         return atoms
     return _replaced(atoms, over, built(f"\\underline{{{latex_of(over)}}}", over, main))
 
 
-def _slack(atoms: Sequence[Atom], bar: Rect) -> float:
-    rect = rect_of(atoms)
-    return bar.width - rect.width
+def _overhang(atoms: Sequence[Atom], bar: Rect) -> float:
+    return bar.width - rect_of(atoms).width
 
 
 def _is_fraction(above: list[Atom], below: list[Atom], bar: Rect) -> bool:
@@ -127,4 +117,4 @@ def _is_fraction(above: list[Atom], below: list[Atom], bar: Rect) -> bool:
     em = max(atom.size for atom in (*above, *below))
     centred = all(abs(rect.left + rect.right - bar.left - bar.right) < em for rect in map(rect_of, (above, below)))
     single = len(levels_of(above)) == len(levels_of(below)) == 1
-    return centred and single and min(_slack(above, bar), _slack(below, bar)) < _PADDING * em
+    return centred and single and min(_overhang(above, bar), _overhang(below, bar)) < QUAD * em

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, holds_centre, shared_height, shared_width, union, whole_pixels
 from pagerush.document.layer import Word
-from pagerush.layout.maths.atoms import Atom, has_mathematics
-from pagerush.layout.maths.inline import TIGHT, is_doubtful, is_mathematics
-from pagerush.layout.maths.latex import QUAD, SCRIPT_SIZE, brackets_pair, latex_of, main_atom, rect_of, rows_of
+from pagerush.layout.maths.atoms import HALF_QUAD, MOST_PAIRS, QUAD, SCRIPT_SIZE, THIN, Atom, has_mathematics, rect_of
+from pagerush.layout.maths.inline import is_doubtful, is_mathematics, spliced, stretches_of
+from pagerush.layout.maths.latex import brackets_pair, latex_of, main_atom, rows_of
 from pagerush.layout.maths.rows import Row, strays_of, with_strays
 from pagerush.layout.maths.structures import grid, structured
 from pagerush.pages.source import Page
@@ -20,32 +20,41 @@ _INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that i
 _LINE_GAP = 0.65  # between the lines of a paragraph, from one's descent to the next one's ascent
 _ROW_GAP = 1.3  # between the rows of one formula
 _FARTHEST_NUMBER = 30  # half a wide page
-_NUMBER_GAP = 0.4  # amsmath leaves half an em at least
 _SIDE_BY_SIDE = 0.4  # the height that two rows share if they are on one line
-_LEAST_GLYPHS = 3
+_LEAST_GLYPHS = 3  # as in "x = 1". Rows of so few letters are no prose either.
 _MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
 _FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
-_MOST_PAIRS = 200_000  # of a formula and a row or a stroke; a dense page has a tenth of that
-_LONGEST_CONDITION, _LONGEST_STRAY = 25, 3  # letters
+_LONGEST_CONDITION = 25  # letters
 
 
-def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[Word]]]:
-    """Each display formula with the words that it takes, which must be in content order.
+def find_formulas(page: Page, words: Sequence[Word]) -> tuple[list[tuple[Block, list[Word]]], list[Word]]:
+    """Each display formula with the words that it takes, and the other words with their inline mathematics as LaTeX.
 
-    Its text is LaTeX from the layer. That is exact for a row of symbols with scripts, and otherwise only a guess.
+    The words must be in content order. The LaTeX is exact for a row of symbols with scripts, and otherwise a guess.
     """
     in_text_fonts = not has_mathematics(words)
-    if in_text_fonts and not (any(word.italic for word in words) and any("=" in word.text for word in words)):
-        return []
-    rows = [row for atoms in rows_of(structured(page, words)) for row in _without_number(atoms, words)]
+    if in_text_fonts and not ("=" in "".join([word.text for word in words]) and any(word.italic for word in words)):
+        return [], list(words)
+    atoms = structured(page, words)
+    found = list(_displays(page, words, atoms, in_text_fonts))
+    taken = {id(word) for _, own in found for word in own}
+    if has_mathematics([word for word in words if id(word) not in taken]):
+        rest = (atom for atom in atoms if taken.isdisjoint([id(words[span[0]]) for span in atom.spans]))
+        words = spliced(words, stretches_of(rest, words))
+    return found, [word for word in words if id(word) not in taken]
+
+
+def _displays(
+    page: Page, words: Sequence[Word], found: list[Atom], in_text_fonts: bool
+) -> Iterator[tuple[Block, list[Word]]]:
+    rows = [row for atoms in rows_of(found) for row in _split_at_number(atoms, words)]
     numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
-    found = []
     unnumbered = [row for row in rows if not row.number]
     formulas = [(lines, _taken_number(lines, numbers)) for lines in _formulas(unnumbered, numbers)]
     used = {atom for lines, _ in formulas for line in lines for atom in line.atoms}
-    loose = [row for row in unnumbered if row.atoms[0] not in used and row.prose <= _LONGEST_STRAY]
+    loose = [row for row in unnumbered if row.atoms[0] not in used and row.prose <= _LEAST_GLYPHS]
     strokes = [shape.box for shape in page.graphics.shapes]
-    if len(formulas) * (len(loose) + len(strokes)) > _MOST_PAIRS:
+    if len(formulas) * (len(loose) + len(strokes)) > MOST_PAIRS:
         loose, strokes = [], []
     for lines, number in formulas:
         strays = strays_of(lines, loose)
@@ -55,18 +64,15 @@ def find_formulas(page: Page, words: Sequence[Word]) -> list[tuple[Block, list[W
         latex = " \\\\ & ".join(_latex(line.atoms) for line in lines)
         if in_text_fonts and not ("=" in latex and (number or "\\frac" in latex)):
             continue  # such as "n = 30" under a chart
+        unsure = bool(strays or _TWO_DIMENSIONAL.search(latex)) or is_doubtful(latex)
+        unsure = unsure or not brackets_pair(latex) or _is_drawn_on(rect_of(atoms), lines[0].em, strokes)
         if len(lines) > 1:
             latex = f"\\begin{{aligned}} & {latex} \\end{{aligned}}"
-        unsure = _TWO_DIMENSIONAL.search(latex) or is_doubtful(latex.replace("\\begin{aligned}", ""))
-        unsure = (
-            unsure or bool(strays) or not brackets_pair(latex) or _is_drawn_on(rect_of(atoms), lines[0].em, strokes)
-        )
         if number:
             latex, atoms = f"{latex} \\tag{{{number.number}}}", atoms + number.atoms
         taken = [words[index] for index in sorted({span[0] for atom in atoms for span in atom.spans})]
         box = whole_pixels(rect_of(atoms))
-        found.append((Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken))
-    return found
+        yield Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken
 
 
 def _taken_number(lines: list[Row], numbers: list[Row]) -> Row | None:
@@ -100,24 +106,15 @@ def without_number(formula: Block, box: Box, words: Sequence[Word]) -> Box:
     return box
 
 
-def _text(atoms: Sequence[Atom], words: Sequence[Word]) -> str:
-    return "".join(words[index].text[start:end] for atom in atoms for index, start, end in atom.spans)
-
-
-def _without_number(atoms: list[Atom], words: Sequence[Word]) -> list[Row]:
+def _split_at_number(atoms: list[Atom], words: Sequence[Word]) -> list[Row]:
     """A row as it is, or in two if an equation's number stands apart at one end."""
-    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > _NUMBER_GAP * atoms[n].size]
-    for number, rest in (
-        (atoms[max(gaps, default=0) :], atoms[: max(gaps, default=0)]),
-        (
-            atoms[: min(gaps, default=0)],
-            atoms[min(gaps, default=0) :],
-        ),
-    ):
-        if match := _NUMBER.fullmatch(_text(number, words)):
+    gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > HALF_QUAD * atoms[n].size] or [0]
+    for number, rest in (atoms[gaps[-1] :], atoms[: gaps[-1]]), (atoms[: gaps[0]], atoms[gaps[0] :]):
+        spans = (span for atom in number for span in atom.spans) if number and "(" in number[0].latex else ()
+        if match := _NUMBER.fullmatch("".join(words[index].text[start:end] for index, start, end in spans)):
             return [Row.of(number, match[1]), *([Row.of(rest)] if rest else [])]
     row = Row.of(atoms)
-    row.is_item = bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))
+    row.is_prose |= bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))  # an item of a list
     return [row]
 
 
@@ -157,12 +154,8 @@ def _goes_on(rect: Rect, em: float, row: Row) -> bool:
     if row.is_prose and row.em < SCRIPT_SIZE * em and row.prose < _LONGEST_CONDITION:
         return down < _LINE_GAP and across < 1
     if row.is_prose:
-        return (
-            down < -_SIDE_BY_SIDE
-            and row.rect.left > rect.left
-            and across < _FARTHEST_CONDITION
-            and row.prose < _LONGEST_CONDITION
-        )
+        is_beside = down < -_SIDE_BY_SIDE and row.rect.left > rect.left and across < _FARTHEST_CONDITION
+        return is_beside and row.prose < _LONGEST_CONDITION
     return down < _ROW_GAP and across < _FARTHEST_ROW
 
 
@@ -198,7 +191,7 @@ def _shares_paragraph(prose: Row, line: Row) -> bool:
 def _opens_with_word(line: Row) -> bool:
     """As in "where x = 1", and not as in "Area = w h" or "Var(x)"."""
     first, second = (line.atoms * 2)[:2]
-    is_apart = second.latex in (".", ",", ":") or second.left - first.right > TIGHT * line.em
+    is_apart = second.latex in (".", ",", ":") or second.left - first.right > THIN * line.em
     return first.kind == "word" and second.kind != "operator" and is_apart
 
 

@@ -2,31 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
-from pagerush.layout.maths.atoms import Atom, Span, has_mathematics
-from pagerush.layout.maths.latex import (
-    QUAD,
-    SCRIPT_SIZE,
-    Term,
-    has_shaft,
-    main_atom,
-    rect_of,
-    rows_of,
-    terms_of,
-    written,
-)
+from pagerush.layout.maths.atoms import QUAD, SCRIPT_SIZE, Atom, Span, has_mathematics, rect_of
+from pagerush.layout.maths.latex import TOUCHING, Term, has_shaft, main_atom, rows_of, terms_of, written
 from pagerush.layout.maths.structures import structured
 from pagerush.layout.maths.symbols import UNKNOWN, is_maths_font
 from pagerush.layout.text.spelling import Latex
 from pagerush.pages.source import Page
 
-TIGHT = 0.17  # less than a word space
-_TOUCHING = 0.05
+_TIGHT = 0.17  # TeX's thin space. Glyphs that are closer belong together.
 _LONGEST_SUFFIX = 2  # as in "nth"
 _JOINS = ("operator", "large", "name")  # what ties its neighbours into one formula across a space
 _DOUBTFUL = re.compile(rf"{UNKNOWN}|\\begin|\\sqrt(?![\[{{])|[(\[][_^]")
@@ -39,14 +28,20 @@ class Stretch(NamedTuple):
 
 def with_inline_maths(page: Page, words: Sequence[Word]) -> list[Word]:
     """The words in content order, with one word of LaTeX between dollar signs for each stretch of mathematics."""
+    return spliced(words, stretches(page, words))
+
+
+def spliced(words: Sequence[Word], found: Iterable[Stretch]) -> list[Word]:
     cuts: defaultdict[int, list[tuple[int, int, Word | None]]] = defaultdict(list)
-    for word, spans in stretches(page, words):
+    for word, spans in found:
         for n, (index, start, end) in enumerate(sorted(spans)):
             cuts[index].append((start, end, None if n else word))
+    if not cuts:
+        return list(words)
     changed: list[Word] = []
     for index, word in enumerate(words):
         position = 0
-        for start, end, maths in sorted(cuts.get(index, ()), key=lambda cut: cut[0]):
+        for start, end, maths in sorted(cuts[index], key=lambda cut: cut[0]) if index in cuts else ():
             changed += [*_part(word, position, start), *filter(None, [maths])]
             position = end
         changed += _part(word, position, len(word.text)) if position else [word]
@@ -59,7 +54,11 @@ def is_doubtful(latex: str) -> bool:
 
 
 def stretches(page: Page, words: Sequence[Word]) -> Iterator[Stretch]:
-    for row in rows_of(structured(page, words)) if has_mathematics(words) else ():
+    return stretches_of(structured(page, words) if has_mathematics(words) else [], words)
+
+
+def stretches_of(found: Iterable[Atom], words: Sequence[Word]) -> Iterator[Stretch]:
+    for row in rows_of(found):
         if all(atom.kind != "letter" and not atom.strong for atom in row):
             continue
         main = main_atom(row)
@@ -79,17 +78,17 @@ def is_mathematics(atoms: Sequence[Atom]) -> bool:
         return len(atoms) > 1 or len(atoms[0].spans) > 1
     if [atom.latex for atom in atoms if atom.strong] == ["\\cdot"] * 3:  # not three bullets
         return True
-    letters = [atom for atom in atoms if atom.kind == "letter"]
+    if all(atom.kind != "letter" for atom in atoms):
+        return False
     signs = any((atom.strong and atom.kind != "letter") or atom.latex in ("=", "<", ">") for atom in atoms)
-    return bool(letters) and (
-        signs or min(atom.size for atom in atoms) < SCRIPT_SIZE * max(atom.size for atom in atoms)
-    )
+    sizes = [atom.size for atom in atoms]
+    return signs or min(sizes) < SCRIPT_SIZE * max(sizes)
 
 
 def _has_dollar(term: Term, words: Sequence[Word]) -> bool:
     """Whether it is part of a price or of a program's variable. One within a fraction or a root belongs to that."""
-    own = (words[index] for index, _, _ in term.base.spans)
-    return not term.base.strong and any("$" in word.text and not is_maths_font(word.font) for word in own)
+    word = words[term.base.spans[0][0]] if term.base.spans and not term.base.strong else None
+    return word is not None and "$" in word.text and not is_maths_font(word.font)
 
 
 def _chains(terms: list[Term], em: float) -> Iterator[list[Term]]:
@@ -97,15 +96,13 @@ def _chains(terms: list[Term], em: float) -> Iterator[list[Term]]:
     chain: list[Term] = []
     depth = 0
     for index, term in enumerate(terms):
-        if chain and not _is_linked(chain, term, depth, em):
+        is_prose = term.base.kind == "word" and not _is_name(terms, index, em)
+        if chain and (is_prose or not _is_linked(chain, term, depth, em)):
             yield chain
             chain, depth = [], 0
-        if term.base.kind != "word" or _is_name(terms, index, em):
+        if not is_prose:
             chain.append(term)
-            depth = max(depth + (term.base.kind == "open") - (term.base.kind == "close"), 0)
-        elif chain:
-            yield chain
-            chain, depth = [], 0
+            depth = max(depth + term.base.nesting, 0)
     yield chain
 
 
@@ -117,30 +114,27 @@ def _is_name(terms: list[Term], index: int, em: float) -> bool:
     before, after = (terms[n] if 0 <= n < len(terms) else None for n in (index - 1, index + 1))
     if any(atom.kind in ("variable", "letter") for atom in (*term.below, *term.above)):
         return True
-    if before and before.base.kind in ("variable", "built") and term.base.left - before.right < _TOUCHING * em:
+    if before and before.base.kind in ("variable", "built") and term.base.left - before.right < TOUCHING * em:
         return len(term.base.latex) <= _LONGEST_SUFFIX
-    return bool(after and after.base.kind in ("open", "variable") and after.base.left - term.right < _TOUCHING * em)
+    return bool(after and after.base.kind in ("open", "variable") and after.base.left - term.right < TOUCHING * em)
 
 
 def _is_linked(chain: list[Term], term: Term, depth: int, em: float) -> bool:
     before, is_after_dot = chain[-1], len(chain) > 1 and chain[-2].base.latex == "."
     gap, first, second = (term.base.left - before.right) / em, before.base, term.base
-    if gap < TIGHT or gap > QUAD:
-        return gap < TIGHT
+    if gap < _TIGHT or gap > QUAD:
+        return gap < _TIGHT
     if first.kind == "mark" and first.latex in ",.;:":
-        return (
-            depth > 0
-            or "." in (second.latex, first.latex * is_after_dot)
-            or (first.strong and first.latex != ";")
-            or (first.latex == ":" and second.strong)
-        )
+        is_ellipsis = second.latex == "." or (first.latex == "." and is_after_dot)
+        is_own = (first.strong and first.latex != ";") or (first.latex == ":" and second.strong)  # not the sentence's
+        return depth > 0 or is_ellipsis or is_own
     signs = first.kind in _JOINS or second.kind in _JOINS or second.latex in (":", "|", ".")
     return signs or depth > 0 or (first.strong and second.strong) or (first.kind == "letter" and second.strong)
 
 
 def _trimmed(terms: list[Term]) -> list[Term]:
     """Without the punctuation and the unpaired brackets of the sentence around it."""
-    depth = sum((term.base.kind == "open") - (term.base.kind == "close") for term in terms)
+    depth = sum(term.base.nesting for term in terms)
     start, end = 0, len(terms)
 
     def is_foreign(term: Term, bracket: str, unpaired: bool) -> bool:

@@ -4,18 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
-from pagerush.document.geometry import Rect, union
-from pagerush.layout.maths.atoms import Atom
+from pagerush.layout.maths.atoms import QUAD, REACH, SCRIPT_SIZE, SLACK, THIN, Atom
 
-SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their base
-QUAD = 0.8  # a gap that is meant, as between a formula and its condition
-_SPACE = 0.2
-_LEVEL, _LEVEL_IF_TALL = 0.08, 0.3  # how far from the baseline a glyph can be, and still stand on it
-_WIDEST_GAP = 2.5  # TeX's \qquad is 2
-_SCRIPT_REACH = 0.35  # from the top or bottom of a glyph to the baseline of its script
+TOUCHING = 0.08  # glyphs that are closer touch, and one that is closer to the baseline stands on it
 _NEXT_LEVEL = 0.6  # between the baselines of a matrix's rows, which is more than a script's shift
 _DEEPEST = 6  # scripts of scripts
+_OWN_SPACE = "operator", "mark"  # LaTeX spaces these itself
 _OPENING = re.compile(r"[(\[]|\\(?:\{|langle|lfloor|lceil)")
 _CLOSING = re.compile(r"[)\]]|\\(?:\}|rangle|rfloor|rceil)")
 _SHAFT = re.compile(r"(?<!\{)-[_^]|- - (?:-|\\long|\\to)|- \\longrightarrow|set\{[^{}]*\}\{-\}")
@@ -39,10 +35,6 @@ class Term:
         return max(atom.right for atom in self.atoms) if self.above or self.below else self.base.right
 
 
-def rect_of(atoms: Iterable[Atom]) -> Rect:
-    return union(atom.rect for atom in atoms)
-
-
 def brackets_pair(latex: str) -> bool:
     """Whether as many open as close. They need not be alike, for a half-open interval's are not."""
     return len(_OPENING.findall(latex)) == len(_CLOSING.findall(latex))
@@ -60,12 +52,12 @@ def rows_of(atoms: Iterable[Atom]) -> list[list[Atom]]:
     left = right = 0.0
     for atom in atoms:
         # Some publishers write a pair of brackets first, and then what is between them.
-        reach = math.inf if base and (base.kind, atom.kind) == ("open", "close") else _WIDEST_GAP * atom.size
+        reach = math.inf if atom.kind == "close" and base and base.kind == "open" else REACH * atom.size
         if base and left - reach <= atom.right and atom.left <= right + reach and _shares_row(base, atom, right):
             rows[-1].append(atom)
-            left, right = min(left, atom.left), max(right, atom.right)
-            base = atom if atom.size >= SCRIPT_SIZE * base.size and _is_level(base, atom) else base
-            base = atom if base.size < SCRIPT_SIZE * atom.size else base
+            left, right = left if left < atom.left else atom.left, right if right > atom.right else atom.right
+            if base.size < SCRIPT_SIZE * atom.size or (atom.size >= SCRIPT_SIZE * base.size and _is_level(base, atom)):
+                base = atom
         else:
             rows.append([atom])
             base, left, right = atom, atom.left, atom.right
@@ -85,21 +77,23 @@ def levels_of(atoms: Sequence[Atom]) -> list[list[Atom]]:
 
 
 def _shares_row(base: Atom, atom: Atom, right: float) -> bool:
-    if abs(atom.baseline - base.baseline) <= _LEVEL_IF_TALL * base.size:
+    if abs(atom.baseline - base.baseline) <= SLACK * base.size:
         return True
     small, large = sorted((base, atom), key=lambda each: each.size)
     # Brackets in an OpenType font are not measured, and lift their scripts by as much as an em.
-    reach = (2 if large.kind == "close" and large.strong else 1) * _SCRIPT_REACH * large.size
-    near = large.top - reach <= small.baseline <= large.bottom + _SCRIPT_REACH * large.size
+    reach = (2 if large.kind == "close" and large.strong else 1) * SLACK * large.size
+    near = large.top - reach <= small.baseline <= large.bottom + SLACK * large.size
     return small.size < SCRIPT_SIZE * large.size and near and base.left <= atom.left <= right + QUAD * large.size
 
 
 def _is_level(base: Atom, atom: Atom) -> bool:
-    return abs(atom.baseline - base.baseline) <= (_LEVEL_IF_TALL if atom.tall or base.tall else _LEVEL) * base.size
+    return abs(atom.baseline - base.baseline) <= (SLACK if atom.tall or base.tall else TOUCHING) * base.size
 
 
 def main_atom(atoms: Sequence[Atom]) -> Atom:
     """One that has the row's size and baseline."""
+    if len(atoms) == 1:
+        return atoms[0]
     plain = [atom for atom in atoms if not atom.tall]
     largest = max(atom.size for atom in plain or atoms)
     if any(atom.tall and atom.kind == "built" and SCRIPT_SIZE * atom.size > largest for atom in atoms):
@@ -117,7 +111,7 @@ def terms_of(atoms: Sequence[Atom]) -> list[Term]:
         is_small = atom.size < SCRIPT_SIZE * main.size
         if script and atom.size < SCRIPT_SIZE * script.size and script.left <= atom.left:
             sides[atom] = sides[script]  # a script of a script, which may be back on the baseline
-        elif abs(atom.baseline - main.baseline) > (_LEVEL if is_small else _LEVEL_IF_TALL) * main.size:
+        elif abs(atom.baseline - main.baseline) > (TOUCHING if is_small else SLACK) * main.size:
             sides[atom], script = atom.baseline < main.baseline, atom
         else:
             script = None
@@ -133,29 +127,27 @@ def terms_of(atoms: Sequence[Atom]) -> list[Term]:
 
 
 def latex_of(atoms: Sequence[Atom], depth: int = 0) -> str:
-    if depth > _DEEPEST:
+    if depth > _DEEPEST or (len(atoms) == 1 and atoms[0].kind in ("variable", "letter", "number")):
         return " ".join(atom.latex for atom in atoms)
     return written(terms_of(atoms), depth) if atoms else ""
 
 
 def written(terms: Sequence[Term], depth: int = 0) -> str:
     stretchy = _tall_brackets_pair(terms)
-    parts = []
+    parts: list[str] = []
     for before, term in zip([None, *terms], terms, strict=False):
         base, latex = term.base, term.base.latex
         gap = (base.left - before.right) / (base.size or 1) if before else 0
+        is_spaced, before_kind = THIN < gap <= QUAD, before and before.base.kind
         if stretchy and base.tall and base.kind in ("open", "close"):
             latex = ("\\left" if base.kind == "open" else "\\right") + latex
         elif base.kind == "word":
-            spaced = " " * (
-                gap > _SPACE and before is not None and before.base.kind not in ("operator", "mark") and gap <= QUAD
-            )
-            latex = f"\\text{{{spaced}{latex}}}"
-        elif before and before.base.kind == "word" and _SPACE < gap <= QUAD and base.kind not in ("operator", "mark"):
+            latex = f"\\text{{{' ' * (is_spaced and before_kind not in _OWN_SPACE)}{latex}}}"
+        elif is_spaced and before_kind == "word" and base.kind not in _OWN_SPACE:
             latex = "\\ " + latex
         if gap > QUAD:
             parts.append(" \\quad ")
-        elif before and not _is_tight(before.base, base, parts[-1], latex):
+        elif before and not _is_tight(before.base, base, parts[-1], latex) and not _in_decimal(parts, latex, gap):
             parts.append(" ")
         scripts = (("_", term.below), ("^", term.above))
         parts.append(latex + "".join(f"{sign}{{{latex_of(side, depth + 1)}}}" for sign, side in scripts if side))
@@ -173,14 +165,14 @@ def _is_tight(before: Atom, atom: Atom, left: str, right: str) -> bool:
     return atom.kind == "open" and before.kind != "operator" and left != ","
 
 
+def _in_decimal(parts: list[str], latex: str, gap: float) -> bool:
+    """Whether it follows a decimal comma, which unlike that of a list has no space after it in print."""
+    return gap < TOUCHING and latex[:1].isdigit() and parts[-1] == "," and "".join(parts[-2:-1]).isdigit()
+
+
 def _tall_brackets_pair(terms: Sequence[Term]) -> bool:
-    depth = 0
-    for term in terms:
-        if term.base.tall:
-            depth += (term.base.kind == "open") - (term.base.kind == "close")
-            if depth < 0:
-                return False
-    return depth == 0
+    depths = [0, *accumulate(term.base.nesting for term in terms if term.base.tall)]
+    return min(depths) == depths[-1] == 0
 
 
 # What TeX draws with several glyphs, and neighbouring pieces of text.

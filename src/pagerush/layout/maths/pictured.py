@@ -5,6 +5,7 @@ import numpy as np
 from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box
 from pagerush.ink.filters import ink
+from pagerush.layout.maths.atoms import SLACK
 from pagerush.pages.source import Page
 
 _LOWEST, _TALLEST = 0.6, 5  # from a row of symbols to a fraction of sums
@@ -13,7 +14,7 @@ _FARTHEST_PROSE = 3
 _MOST_COLOUR = 8  # the mean spread of a pixel's channels, out of 255
 _DENSEST = 0.25  # the share of it that is ink
 _LONGEST_NUMBER = 8  # characters beside it, as in "(A.12b)"
-_EQUALS_WIDTH, _EQUALS_HEIGHT = (0.35, 1.3), (0.12, 0.5)
+_WIDEST_EQUALS = 1.3
 
 
 def is_pictured_formula(page: Page, box: Box) -> bool:
@@ -27,9 +28,7 @@ def is_pictured_formula(page: Page, box: Box) -> bool:
     if not above or not below:
         return False
     em = float(np.median([word.size for word in above]))
-    beside = (
-        word for word in words if top < word.y < bottom and left - em < word.box.right and word.box.left < right + em
-    )
+    beside = (w for w in words if top < w.y < bottom and left - em < w.box.right and w.box.left < right + em)
     if not _LOWEST * em <= bottom - top <= _TALLEST * em or sum(len(w.text.strip()) for w in beside) > _LONGEST_NUMBER:
         return False
     crop = page.image.crop(box).convert("RGB")
@@ -39,11 +38,9 @@ def is_pictured_formula(page: Page, box: Box) -> bool:
 
 def _has_equals(mask: Mask, em: float) -> bool:
     """Two level strokes of one length, with nothing else above, between or below them."""
-    for start, end in runs(np.count_nonzero(mask, axis=0) > 0):
-        glyph = mask[:, start:end]
-        strokes = runs(np.count_nonzero(glyph, axis=1) > 0)
-        if len(strokes) == 2 and _EQUALS_WIDTH[0] * em <= end - start <= _EQUALS_WIDTH[1] * em:
-            is_low = _EQUALS_HEIGHT[0] * em <= strokes[1, 1] - strokes[0, 0] <= _EQUALS_HEIGHT[1] * em
-            if is_low and all(glyph[top:bottom, 1:-1].all(axis=1).any() for top, bottom in strokes):
-                return True
+    for start, end in runs(mask.max(0)):
+        strokes = runs((glyph := mask[:, start:end]).max(1))
+        is_sized = len(strokes) == 2 and np.ptp(strokes) <= em / 2 and SLACK * em <= end - start <= _WIDEST_EQUALS * em
+        if is_sized and all(glyph[top:bottom, 1:-1].all(axis=1).any() for top, bottom in strokes):
+            return True
     return False

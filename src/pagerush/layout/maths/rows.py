@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from pagerush.document.geometry import Rect, shared_height, union
-from pagerush.layout.maths.atoms import Atom
-from pagerush.layout.maths.inline import TIGHT
-from pagerush.layout.maths.latex import SCRIPT_SIZE, main_atom, rect_of
+from pagerush.layout.maths.atoms import HALF_QUAD, SCRIPT_SIZE, THIN, Atom, rect_of
+from pagerush.layout.maths.latex import main_atom
 
-_STRAY_GAP = 0.5  # less than the space around a display
 _MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
 
 
@@ -19,29 +17,22 @@ class Row:
     rect: Rect
     em: float
     prose: int  # letters, in words that are not scripts
+    is_prose: bool
     number: str | None = None  # if it is nothing but an equation's number
-    is_item: bool = False  # of a list
 
     @classmethod
     def of(cls, atoms: list[Atom], number: str | None = None) -> Self:
         em = main_atom(atoms).size
         prose = sum(len(atom.latex) for atom in atoms if atom.kind == "word" and atom.size > SCRIPT_SIZE * em)
-        return cls(atoms, rect_of(atoms), em, prose, number)
-
-    @property
-    def is_prose(self) -> bool:
-        return self.is_item or self.prose > _MOST_PROSE * sum(
-            len(atom.spans) for atom in self.atoms if atom.kind != "word"
-        )
+        glyphs = sum(len(atom.spans) for atom in atoms if atom.kind != "word")
+        return cls(atoms, rect_of(atoms), em, prose, prose > _MOST_PROSE * glyphs, number)
 
 
 def strays_of(lines: list[Row], loose: Sequence[Row]) -> list[Row]:
     """The rows that reach into a formula and were not understood as part of it, such as those of a determinant."""
     rect, em = union(line.rect for line in lines), lines[0].em
-    within = (
-        row for row in loose if rect.left - TIGHT * em < row.rect.left and row.rect.right < rect.right + TIGHT * em
-    )
-    return [row for row in within if -shared_height(row.rect, rect) < (TIGHT if row.prose else _STRAY_GAP) * em]
+    within = (row for row in loose if rect.left - THIN * em < row.rect.left and row.rect.right < rect.right + THIN * em)
+    return [row for row in within if -shared_height(row.rect, rect) < (THIN if row.prose else HALF_QUAD) * em]
 
 
 def with_strays(line: Row, strays: Sequence[Row], lines: Sequence[Row]) -> Row:

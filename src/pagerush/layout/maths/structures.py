@@ -7,20 +7,30 @@ lines of text above and below are not mistaken for it. Distances are in ems.
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from pagerush.document.layer import Word
-from pagerush.layout.maths.atoms import Atom, atoms_of, built, neighbours
+from pagerush.layout.maths.atoms import (
+    HALF_QUAD,
+    LONGEST_PART,
+    QUAD,
+    REACH,
+    SCRIPT_SIZE,
+    SLACK,
+    THIN,
+    Atom,
+    atoms_of,
+    built,
+    neighbours,
+)
 from pagerush.layout.maths.bars import with_bars
-from pagerush.layout.maths.latex import QUAD, SCRIPT_SIZE, Term, latex_of, levels_of, terms_of, written
+from pagerush.layout.maths.latex import Term, latex_of, levels_of, terms_of, written
 from pagerush.layout.maths.symbols import UNKNOWN
 from pagerush.pages.source import Page
 
-_LONGEST_MATRIX, _LONGEST_LIMIT = 200, 40  # atoms
-_ACCENT_HEIGHT = 0.2
-_WIDE_ACCENT = 0.8  # one for a single letter is 0.56 at most
-_NEAREST_LIMIT, _FARTHEST_LIMIT = -0.1, 2.5  # above or below its operator; the farthest is the last of a stack
-_OFF_CENTRE, _OFF_CENTRE_IF_SLANTED = 0.2, 0.6  # an integral's limits follow its slant
-_NEAREST_LABEL, _FARTHEST_LABEL = 0.3, 1.1  # between its baseline and that of what it is set over or under
-_COLUMN_GAP = 0.45  # Typst's is a half, and TeX's is 1
+_NEAREST_LIMIT = -0.1  # above or below its operator
+_SLANT = 0.6  # by which an integral's limits are off its centre
+_FARTHEST_LABEL = 1.1  # between its baseline and that of what it is set over or under
 _TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf"))
 
 
@@ -40,11 +50,11 @@ def _with_accents(atoms: list[Atom]) -> list[Atom]:
         near = [atom for atom in atoms[max(index - 4, 0) : index + 3] if atom.kind != "accent"]
         base = min(near, key=lambda atom: abs(atom.centre - accent.centre), default=accent)
         under = [atom for atom in near if accent.left < atom.centre < accent.right and atom.size >= base.size]
-        if accent.strong and len(under) > 1 and accent.right - accent.left > _WIDE_ACCENT * accent.size:
-            accent.kind, accent.latex = "mark", UNKNOWN  # a wide one
+        if accent.strong and len(under) > 1 and accent.right - accent.left > QUAD * accent.size:
+            accent.kind, accent.latex = "mark", UNKNOWN  # it spans several letters, as `\widehat` does
         elif base.kind in ("variable", "letter"):
             base.kind, base.strong, base.latex = "variable", True, f"{accent.latex}{{{base.latex}}}"
-            base.top, base.spans = base.top - _ACCENT_HEIGHT * base.size, base.spans + accent.spans
+            base.top, base.spans = base.top - THIN * base.size, base.spans + accent.spans
             placed.add(accent)
         elif accent.strong:
             accent.kind, accent.latex = "mark", UNKNOWN
@@ -63,13 +73,9 @@ def _with_limits(atoms: list[Atom]) -> list[Atom]:
 
         def is_outside(atom: Atom, operator: Atom = operator) -> bool:
             apart = max(operator.top - atom.baseline, (atom.top + atom.baseline) / 2 - operator.bottom) / operator.size
-            return (
-                atom not in taken
-                and atom.size < SCRIPT_SIZE * operator.size
-                and _NEAREST_LIMIT < apart < _FARTHEST_LIMIT
-            )
+            return atom not in taken and atom.size < SCRIPT_SIZE * operator.size and _NEAREST_LIMIT < apart < REACH
 
-        near = [atom for atom in neighbours(atoms, index, is_outside, _LONGEST_LIMIT) if atom is not operator]
+        near = [atom for atom in neighbours(atoms, index, is_outside) if atom is not operator]
         below = _centred([atom for atom in near if atom.baseline > operator.baseline], operator)
         above = _centred([atom for atom in near if atom.baseline < operator.baseline], operator)
         if below or above:
@@ -83,23 +89,24 @@ def _with_labels(atoms: list[Atom]) -> list[Atom]:
     """Small type that is centred over or under a symbol, as on an arrow, is no script of it or of its neighbour."""
     wholes: dict[Atom, Atom] = {}
     taken: set[Atom] = set()
-    for index, base in enumerate(atoms):
-        if base.kind not in ("operator", "variable", "letter", "name", "word") or base in taken:
+    sizes = np.array([np.inf, *(atom.size for atom in atoms), np.inf])
+    for index in np.flatnonzero(np.minimum(sizes[:-2], sizes[2:]) < SCRIPT_SIZE * sizes[1:-1]).tolist():
+        if (base := atoms[index]).kind not in ("operator", "variable", "letter", "name", "word") or base in taken:
             continue
 
         def is_label(atom: Atom, base: Atom = base) -> bool:
             shift = abs(atom.baseline - base.baseline) / base.size
-            return atom.size < SCRIPT_SIZE * base.size and _NEAREST_LABEL < shift < _FARTHEST_LABEL
+            return atom.size < SCRIPT_SIZE * base.size and SLACK < shift < _FARTHEST_LABEL
 
-        near = [atom for atom in neighbours(atoms, index, is_label, _LONGEST_LIMIT) if atom is not base]
+        near = [atom for atom in neighbours(atoms, index, is_label) if atom is not base]
         for command, is_over in (("underset", False), ("overset", True)) if near else ():
             label = _centred([a for a in near if a not in taken and (a.baseline < base.baseline) == is_over], base)
             if not label or not min(a.left for a in label) < base.centre < max(a.right for a in label):
                 continue
-            first, last = (atoms.index(atom, max(index - _LONGEST_LIMIT, 0)) for atom in (label[0], label[-1]))
+            first, last = (atoms.index(atom, max(index - LONGEST_PART, 0)) for atom in (label[0], label[-1]))
             before = atoms[max(first - 1, 0)]
             # The script of a symbol in the row above can lie there by chance.
-            is_level = abs(before.baseline - base.baseline) < _NEAREST_LABEL * base.size
+            is_level = abs(before.baseline - base.baseline) < SLACK * base.size
             is_free = is_level or before in near or abs(before.right - label[0].left) > QUAD * base.size
             is_between_scripts = first < index < last
             if is_free and not is_between_scripts and any(atom.strong for atom in (base, *label)):
@@ -113,7 +120,7 @@ def _with_labels(atoms: list[Atom]) -> list[Atom]:
 def _centred(atoms: list[Atom], operator: Atom) -> list[Atom]:
     """The most of them that lie evenly on both sides of the operator. Any more are a neighbour's."""
     ordered = sorted(atoms, key=lambda atom: atom.left)
-    slack = (_OFF_CENTRE_IF_SLANTED if "int" in operator.latex else _OFF_CENTRE) * operator.size
+    slack = (_SLANT if "int" in operator.latex else THIN) * operator.size
     for count in range(len(ordered), 0, -1):
         for part in (ordered[:count], ordered[-count:]):
             if abs((part[0].left + max(atom.right for atom in part)) / 2 - operator.centre) < slack:
@@ -132,7 +139,7 @@ def _with_matrices(atoms: list[Atom]) -> list[Atom]:
         bracket = atoms[index]
         if not (bracket.kind == "open" and bracket.strong):
             continue
-        inside, depth = _beside(bracket, atoms[index + 1 : index + _LONGEST_MATRIX])
+        inside, depth = _beside(bracket, atoms[index + 1 : index + LONGEST_PART])
         is_cases = depth >= 0 and bracket.latex == "\\{"
         if (depth < 0 or bracket.tall or is_cases) and len(levels_of(inside)) > 1:
             members = [bracket] * is_cases + inside
@@ -146,8 +153,8 @@ def _beside(bracket: Atom, following: Sequence[Atom]) -> tuple[list[Atom], int]:
     inside: list[Atom] = []
     depth, right, reach = 0, bracket.right, 0 if bracket.tall else bracket.size
     for atom in following:
-        is_level = abs(atom.baseline - bracket.baseline) < _OFF_CENTRE * bracket.size
-        depth += (is_level and atom.tall == bracket.tall) * ((atom.kind == "open") - (atom.kind == "close"))
+        is_level = abs(atom.baseline - bracket.baseline) < THIN * bracket.size
+        depth += (is_level and atom.tall == bracket.tall) * atom.nesting
         was_below = bool(inside) and inside[-1].baseline - bracket.baseline > bracket.size / 2
         is_after = is_level and was_below and atom.left > right and inside[-1].size >= SCRIPT_SIZE * atom.size
         is_within = atom.left >= bracket.left and bracket.top - reach < atom.baseline < bracket.bottom + reach
@@ -169,5 +176,5 @@ def grid(atoms: Sequence[Atom], environment: str) -> str:
 
 def _is_cell_gap(before: Term, term: Term) -> bool:
     """A sign has space of its own, so a gap beside one must be wider."""
-    least = QUAD if {before.base.kind, term.base.kind} & {"operator", "mark"} else _COLUMN_GAP
+    least = QUAD if {before.base.kind, term.base.kind} & {"operator", "mark"} else HALF_QUAD
     return term.base.left - before.right > least * term.base.size
