@@ -11,6 +11,7 @@ from itertools import groupby, pairwise
 from rapidfuzz.distance import Indel, Levenshtein
 
 SAME_TEXT = 88  # of 100: the likeness, by rapidfuzz, of two readings of one passage
+MISREAD = 70  # likewise for one word or formula, which allows one wrong letter in four
 _FREE = re.compile(b"\0+")
 # Lengths of the runs that start a match. Long ones go first, as a short one may occur twice.
 _WORD_RUNS, _CHARACTER_RUNS = (8, 3), (32, 8, 3)
@@ -107,11 +108,12 @@ class Matching:
         for start in sorted(set(range(len(known) - length + 1)) - self.taken) if wanted else ():
             places[known[start : start + length]].append(start)
         for here in wanted:
-            starts = () if any(self._matched[here : here + length]) else places.get(said[here : here + length], ())
-            if free := [start for start in starts if self.taken.isdisjoint(range(start, start + length))]:
+            starts = [] if any(self._matched[here : here + length]) else places.get(said[here : here + length], [])
+            starts[:] = [start for start in starts if self.taken.isdisjoint(range(start, start + length))]
+            if starts:
                 last = self._matched.rfind(1, 0, here)
                 expected = 0 if last < 0 else (partners[last] or 0) + 1
-                self._extend(here, min((self._apart(here, n), abs(n - expected), n) for n in free)[2])
+                self._extend(here, min((self._apart(here, n), abs(n - expected), n) for n in starts)[2])
 
     def _extend(self, here: int, there: int) -> None:
         """Pairs the whole run of free and equal items around these two."""

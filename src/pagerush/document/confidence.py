@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pagerush.document import words
 from pagerush.document.blocks import Block
 
+CONFIDENT = 0.85  # above this the model is right against any confidence of tesseract's
 DOUBTFUL = 0.6  # the model then gave its other choices nearly as much
 
 

@@ -21,7 +21,7 @@ _LONGEST_HEADER = 80  # characters
 
 
 def layout_of(page: Page) -> Layout:
-    """Of an upright scan."""
+    """The layout of an upright scan, with its running header and its page number."""
     number = _page_number(lines_of(page.words), page)
     dpi = page.dpi or usual_size(page.words) * 72 / _BODY_POINTS or None
     layout = lay_out(replace(page, dpi=dpi, words=[word for word in page.words if word is not number]))
@@ -35,7 +35,7 @@ def layout_of(page: Page) -> Layout:
 
 
 def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
-    """A picture has no margins of its own, and does not name the document."""
+    """The blocks of a picture's words. None is furniture or a title, since a picture is not a page."""
     layout = lay_out(replace(page, words=words, graphics=Graphics()))
     blocks = layout.blocks + [
         Block("text", e.box, e.text, runs=printed_runs(e.text), source="ocr") for e in layout.left_out
@@ -45,7 +45,7 @@ def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
 
 
 def without_reasons(blocks: Sequence[Block]) -> list[Block]:
-    """As readings, and no longer as guesses that wait for the model."""
+    """Marks tesseract's blocks as final, so that the model is not asked about them."""
     return [replace(block, reason=None) if block.source == "ocr" else block for block in blocks]
 
 
@@ -61,7 +61,7 @@ def _page_number(lines: Sequence[Sequence[Word]], page: Page) -> Word | None:
 
 
 def _is_running_header(first: Block, second: Block, page: Page) -> bool:
-    """No heading stands in the middle of a sentence."""
+    """Whether a heading at the top is followed by the rest of a sentence, and so is no heading."""
     high = first.box is not None and first.box.bottom < _MARGIN * page.image.height
     is_label = first.label in HEADINGS and len(first.text) <= _LONGEST_HEADER
     return high and is_label and second.label == "text" and second.text[:1].islower()

@@ -48,7 +48,7 @@ def _followed_by_space(page: ElementTree.Element, plain: str) -> Iterator[Elemen
 
 
 def _words(line: ElementTree.Element, area: Rect, spaced: set[ElementTree.Element]) -> list[Word]:
-    """They share the baseline that the line has in the middle of its column, so that a slant does not scatter them."""
+    """A line's words. All get the baseline at the middle of the column, so that a slant does not scatter them."""
     facts, (left, _, _, bottom) = _facts(line), _box(line)
     (slope, offset), size = map(float, facts["baseline"]), float(facts["x_size"][0])
     baseline = bottom + offset + slope * ((area.left + area.right) / 2 - left)

@@ -26,7 +26,7 @@ Enlarge = Callable[[float], Image]
 
 
 def read_whole(read: Read, page: Page, enlarge: Enlarge, options: Options) -> tuple[Page, Layout] | None:
-    """None if a hidden OCR layer, or nothing, is the better witness."""
+    """The scan with tesseract's words, and their layout. None if they are illegible or a hidden layer is better."""
     scale = best_scale(page.image)
     picture = prepared(enlarge(scale), _scaled(page.image.size, scale))
     if not (scan := read_scan(read, picture, options.turns(page)[0], may_turn=options.rotate == "auto")):
@@ -62,7 +62,7 @@ def read_pictures(read: Read, page: Page, boxes: Sequence[Box], enlarge: Enlarge
 
 
 def _with_words(page: Page, found: Sequence[Word], box: Box) -> Page:
-    """They replace a hidden OCR layer in the box. What is typed over the picture is known already."""
+    """The page with `found` for its hidden OCR words in the box, apart from those under typed text."""
     typed = [word.box for word in page.words if word.visibility == "visible" and holds_centre(box, word.box)]
     kept = [word for word in page.words if word.visibility != "ocr" or not holds_centre(box, word.box)]
     words = kept + [word for word in found if not any(holds_centre(other, word.box) for other in typed)]

@@ -36,7 +36,7 @@ class Scan(NamedTuple):
 
 
 def read_scan(read: Read, picture: Image.Image, turn: int, may_turn: bool) -> Scan | None:
-    """None if it is illegible. `turn` is the likeliest."""
+    """Reads the picture at the likeliest `turn`, and at a better one if need be. None if it is illegible."""
     tries = {turn: parse(read(_turned(picture, turn), False))}
     if may_turn and (_sure_share(tries[turn]) < _CONVINCING or _sure_letters(tries[turn].lines) < _STAMP):
         better = _best_turn(read, picture)

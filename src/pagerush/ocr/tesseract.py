@@ -151,7 +151,7 @@ def _run(command: list[str], given: bytes, watch: Watch, deadline: float) -> str
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """With its children, since some packages install a script that starts the real program."""
+    """Kills the process with its children, since some packages install a script that starts the real program."""
     if process.poll() is None and sys.platform != "win32":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -30,7 +30,7 @@ def lines_of(words: Iterable[Word]) -> list[list[Word]]:
 
 
 def text_of(words: Iterable[Word]) -> str:
-    """As `Page.text` has it."""
+    """The words joined as in `Page.text`, with a soft hyphen where a line's end breaks one."""
     return _LINE_END_HYPHEN.sub("\u00ad", "".join(word.text for word in words))
 
 
@@ -39,6 +39,6 @@ def confidence(word: Word) -> float:
 
 
 def mean_confidence(words: Iterable[Word]) -> float:
-    """By their characters."""
+    """Each word is weighted by its length."""
     each = [confidence(word) for word in words for _ in word.text]
     return sum(each) / max(len(each), 1)

@@ -9,13 +9,13 @@ from pagerush.reading.queries import Query
 
 # In points.
 _OVERHANG = 1  # of italics and accents beyond their box
-_MARGIN = 3
+_MARGIN = 3  # of blank paper around what is shown
 _SQUARE = 256  # the side of an encoder's tile of 512 pixels, at the default resolution
 _ZOOM = 1.3  # as much as a whole page is enlarged for the model
 
 
 def element_query(page: Page, box: Box, task: str) -> Query:
-    """For one formula, table or paragraph."""
+    """The query for one formula, table or paragraph."""
     point = dpi_of(page) / 72
     shown = common(whole_pixels(grown(box, _OVERHANG * point)), Rect(0, 0, *page.image.size))
     around = whole_pixels(grown(shown, _MARGIN * point))
@@ -23,7 +23,7 @@ def element_query(page: Page, box: Box, task: str) -> Query:
 
 
 def passage_query(page: Page, box: Box) -> Query:
-    """For whatever a region holds. It is read as a small page, in the middle of the fewest squares that hold it.
+    """The query for a region of any content. It is shown as a small page, centred in the fewest tiles that hold it.
 
     A model that is given text on a single tile invents most of it, so there are two at least.
     """

@@ -164,7 +164,7 @@ def _garbled(guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> l
 
 
 def _passage(query: Query, guesses: Sequence[Block], is_figure: bool, replies: Sequence[Reply]) -> list[Block] | None:
-    """A picture gives way to its text, unless it is a figure, such as a screenshot, which the text then follows."""
+    """The blocks of a region's reply. They replace a picture, but follow a figure, such as a screenshot."""
     assert query.box and query.shown
     region, read = query.shown, [replace(b, box=b.box and moved(b.box, query.box)) for b in replies[0].blocks]
     if guesses[0].label == "picture" and [block.label for block in read] == ["picture"]:

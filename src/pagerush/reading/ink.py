@@ -13,13 +13,13 @@ from pagerush.export.results import PageResult
 from pagerush.ink.lettering import Line
 from pagerush.options import Options
 from pagerush.pages.blank import is_nearly_blank
-from pagerush.reading.checks.accounting import Account, box_of, ink_of, letters
+from pagerush.reading.checks.accounting import LINE_LETTERS, Account, box_of, ink_of, letters
 from pagerush.reading.checks.echoes import is_adrift, is_echo, lines_said
 from pagerush.reading.checks.order import in_order
 from pagerush.reading.checks.rows import lacks_rows, with_edge_cells
 from pagerush.reading.checks.unread import are_labels, beyond_layer, figures_in, is_passage, is_text, lines_in, outside
 from pagerush.reading.queries import Asking, Reply
-from pagerush.reading.rereading import blocks_on_page, checked, merged, placed, replacing, unechoed
+from pagerush.reading.rereading import WHOLE, blocks_on_page, checked, placed, placed_by_text, replacing, unechoed
 from pagerush.reading.tables import read_as_table, table_zone
 from pagerush.reading.way_up import Upright
 from pagerush.reading.zones import (
@@ -40,12 +40,11 @@ _MOST_PAGES = 2.6  # that one may cost, which leaves room for replies that run o
 _TOKENS_PER_LETTER = 0.35
 _NOTABLE = 10  # letters that stay unread. Fewer that the model refuses are seldom text.
 _ENDED = 0.95  # of its ink: the last block before a loop came to its own end
-_SETTLED = 0.8  # of a block's ink. An OCR layer has some lines too wrong to be recognised.
 _NEARLY_ALL = 0.75  # of the ink: all that can be told of a reading without boxes
 
 
 def read_ink(upright: Upright, result: PageResult, options: Options) -> Asking[tuple[PageResult, list[Block]]]:
-    """In two rounds at most. A reading that looped or was cut off is `ok` once all its ink is accounted for.
+    """Asks about unread ink, in two rounds at most. A looped or cut-off page is `ok` once all its ink is read.
 
     With it come the readings of regions and the blocks that they replaced, whose words the page may now lack.
     """
@@ -91,8 +90,11 @@ class _Mending:
 
     @property
     def read_lines(self) -> list[Line]:
-        unread = set(Account(self._ink, self._blocks).uncovered)
+        unread = self._uncovered()
         return [line for line in self._ink.lines if line not in unread] if self._has_boxes else []
+
+    def _uncovered(self) -> set[Line]:
+        return set(Account(self._ink, self._blocks).uncovered)
 
     def affordable(self, again: bool) -> list[Zone]:
         """What to ask next, down the page. The largest come before the rest, and a second try asks in another way."""
@@ -129,7 +131,7 @@ class _Mending:
         """Empty tables, those that lack a row, and blocks with far too few or too many letters for their ink."""
         for index, block in enumerate(self._blocks):
             if block.label == "table" and block.box and not block.text.strip():
-                unread = set(Account(self._ink, self._blocks).uncovered) - self._settled
+                unread = self._uncovered() - self._settled
                 if ink_of(lines := [line for line in lines_in(block.box, self._ink) if line in unread]) >= _NOTABLE:
                     yield Zone(lines, "table", block)
             elif block.source == "model" and index in account.lines and index not in account.shared:
@@ -137,7 +139,7 @@ class _Mending:
                 is_amiss = (
                     account.is_short(index) or account.is_overfull(index) or self._broke_off(block, account, lines)
                 )
-                is_open = ink_of(self._settled.intersection(lines)) < _SETTLED * ink_of(lines)
+                is_open = ink_of(self._settled.intersection(lines)) < WHOLE * ink_of(lines)
                 if (is_amiss and is_open) or lacks_rows(block, lines):
                     yield Zone(lines, "table" if block.cells else task_for(lines), block)
 
@@ -160,7 +162,7 @@ class _Mending:
             groups = [group for group in groups if not account.is_said_nearby(group)]
             return groups if loose < _NEARLY_ALL * sum(map(ink_of, groups)) else []
         # Labels may be a picture's, so only prose counts against a reading that came to its end.
-        ink = sum(ink_of(group) for group in groups if ink_of(group) >= 4 * _NOTABLE)
+        ink = sum(ink_of(group) for group in groups if ink_of(group) >= LINE_LETTERS)
         is_whole = self._result.complete and _letters(self._result.blocks) >= _NEARLY_ALL * ink
         return [] if is_whole else groups
 
@@ -190,7 +192,7 @@ class _Mending:
         elif self._has_boxes:
             self._blocks, settled = placed(reading.blocks, self._blocks, zone, self._page), reading.is_whole
         else:
-            self._blocks, settled = merged(reading.blocks, self._blocks), reading.is_whole
+            self._blocks, settled = placed_by_text(reading.blocks, self._blocks), reading.is_whole
         self._settled.update(zone.lines if settled else ())
 
     def finished(self, stopped: bool) -> PageResult:
@@ -229,7 +231,7 @@ class _Mending:
 
     def _superseded(self) -> list[int]:
         """Empty tables and pictures of text whose lines have now been read. A picture with a caption is a figure."""
-        parents, unread = {block.parent for block in self._blocks}, set(Account(self._ink, self._blocks).uncovered)
+        parents, unread = {block.parent for block in self._blocks}, self._uncovered()
         return [
             index
             for index, block in enumerate(self._blocks)
@@ -247,6 +249,6 @@ def _letters(blocks: Iterable[Block]) -> int:
 def _concern(zone: Zone, account: Account) -> Concern:
     assert zone.block
     share = letters(zone.block.text) / account.expected(zone.lines)
-    if zone.block.cells and share >= _SETTLED:
+    if zone.block.cells and share >= WHOLE:
         return "doubtful_table"
     return "doubtful_text" if share > 1 else "lost_table" if zone.task == "table" and share < 0.5 else "unread_text"

@@ -18,7 +18,7 @@ from pagerush.reading.queries import Asking, Query, Reply
 
 
 def read_layer(whole: Query, layout: Layout, family: type[Model], ask: bool) -> Asking[PageResult]:
-    """What needed the model and still has the layer's guess is marked for review."""
+    """The page from its layout. A block that needed the model and still has the layer's guess is marked."""
     page, replies = whole.page, list[Reply]()
     blocks = (yield from _filled(whole, layout.blocks, replies)) if ask else layout.blocks
     result = result_of(whole, replies, blocks)
@@ -70,7 +70,7 @@ def read_corrected(page: Page, layout: Layout, result: PageResult, options: Opti
 
 
 def _rescored(whole: Query, replies: list[Reply], blocks: list[Block]) -> list[Block]:
-    """With scores for those that were asked for."""
+    """Gives the blocks that the model was asked about the scores of its replies."""
     fresh = result_of(whole, replies, blocks).blocks
     return [_scored_by_source(new) if old.reason else old for old, new in zip(blocks, fresh, strict=True)]
 

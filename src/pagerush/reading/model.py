@@ -67,7 +67,7 @@ def _contrast(image: Image) -> int:
 
 
 def result_of(query: Query, replies: Sequence[Reply], blocks: Sequence[Block]) -> PageResult:
-    """A page is as good as its worst reply."""
+    """The page that these replies make. It has the status of the worst of them."""
     done = [reply.completion for reply in replies]
     return replace(
         blank_result(query.page),

@@ -12,7 +12,6 @@ from pagerush.models import Model
 from pagerush.options import Options
 from pagerush.pages import Page, is_blank
 from pagerush.pages.turning import turn_box, turned
-from pagerush.reading.checks.comparison import compare
 from pagerush.reading.checks.ledger import balanced
 from pagerush.reading.checks.verdict import with_review
 from pagerush.reading.inline.layer import with_inline
@@ -47,6 +46,7 @@ def read_page(
         return _finished(with_ocr_settled(result, query.page, layout, options, family), query.page, layout, options)
 
     # Else the model reads it all, the right way up. Show-through alone has no way up, and is blank.
+    from pagerush.reading.checks.comparison import compare
     from pagerush.reading.checks.restoring import with_words_restored
     from pagerush.reading.ink import read_ink  # these would slow the start of a plain letter
 

@@ -62,7 +62,7 @@ class Query:
 
     @property
     def tiles(self) -> int:
-        """Those of a region, which are two at least, and one of all of it."""
+        """The tiles that a region costs: two at least for its parts, and one for a view of all of it."""
         return max(math.prod(math.ceil(side * self.scale / TILE) for side in self.size), 2) + 1
 
     def image(self) -> Image:

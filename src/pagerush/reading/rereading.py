@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pagerush.document.arranging import arranged, in_place_of, spliced
 from pagerush.document.blocks import Block, Label, as_body
-from pagerush.document.confidence import scored
+from pagerush.document.confidence import DOUBTFUL, scored
 from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
 from pagerush.pages import Page
 from pagerush.reading.checks.accounting import SPARE_LETTERS, Account, letters
@@ -19,10 +19,9 @@ from pagerush.reading.queries import Query, Reply
 from pagerush.reading.zones import Zone, rows_of
 from pagerush.regions.assembly import moved
 
-# Of the letters that the ink shows.
-_FEWEST, _WHOLE, _MOST = 0.6, 0.8, 1.9
-_LEAST_CONFIDENCE = 0.6  # the model makes up words for a logo or a signature, and is not sure of them
-_SURE = 0.9
+# Of the letters that the ink shows: the least for a reading to be kept, the least for it to be whole, and the most.
+_FEWEST, WHOLE, _MOST = 0.6, 0.8, 1.9
+_SURE = 0.9  # the confidence at which a last block stays, although those before it account for the ink
 _SCRAP = 0.25  # of its ink: a table with less is not worth keeping as one
 _AGREEING = 0.1  # two readings whose lengths differ by less show that the ink was miscounted
 _BESIDE = 3  # heights of its letters, by which the box of a block that is read again may have slipped
@@ -36,7 +35,7 @@ class Reading(NamedTuple):
 
 
 def checked(zone: Zone, query: Query, reply: Reply, account: Account) -> Reading | None:
-    """None if the reply is unsure, or has not about as many letters as the ink."""
+    """The reply's blocks on the page. None if the model was unsure, or wrote far more or less than the ink shows."""
     ended = reply.status == "ok"
     blocks, _ = said_once(blocks_on_page(zone, query, reply), account.lettering, looped=not ended)
     order = [n for n, block in enumerate(blocks) if block.text.strip() and block.box and area(block.box)]
@@ -50,11 +49,12 @@ def checked(zone: Zone, query: Query, reply: Reply, account: Account) -> Reading
         order.pop()
     blocks = arranged(blocks, order)
     written, scores = sum(letters(block.text) for block in blocks), [s for block in blocks for s in block.scores]
-    if not written or written > _MOST * most or (scores and fmean(scores) < _LEAST_CONFIDENCE):
+    # The model makes up words for a logo or a signature, and is not sure of them.
+    if not written or written > _MOST * most or (scores and fmean(scores) < DOUBTFUL):
         return None
     if zone.task == "page" and len({block.box for block in blocks}) > 1:
         return Reading(blocks, ended and written >= expected - SPARE_LETTERS, ended)
-    return Reading(blocks, ended and written >= _WHOLE * expected, ended) if written >= _FEWEST * expected else None
+    return Reading(blocks, ended and written >= WHOLE * expected, ended) if written >= _FEWEST * expected else None
 
 
 def blocks_on_page(zone: Zone, query: Query, reply: Reply) -> list[Block]:
@@ -63,14 +63,14 @@ def blocks_on_page(zone: Zone, query: Query, reply: Reply) -> list[Block]:
 
 
 def _on_page(block: Block, zone: Zone, query: Query) -> Box:
-    """One that lies outside the zone has no area."""
+    """The block's box on the page. It has no area if the block lies outside the zone."""
     assert query.box
     box = common(zone.box, Rect(0, 0, *query.page.image.size))
     return common(moved(block.box, query.box), box) if zone.task == "page" else box
 
 
 def replacing(old: Block, blocks: Sequence[Block], reading: Reading, expected: float) -> tuple[list[Block], bool]:
-    """With the new reading in place of the old, if it is nearer to the ink; and whether that settles the matter."""
+    """Puts the reading in place of `old` if its length is nearer to the ink's. Also says if the zone is settled."""
     index = next(n for n, block in enumerate(blocks) if (block.box, block.text) == (old.box, old.text))
     before, after = letters(old.text), sum(letters(block.text) for block in reading.blocks)
     gains_rows = after > before and sum(map(labelled_rows, reading.blocks)) > labelled_rows(old) > 0
@@ -88,7 +88,7 @@ def replacing(old: Block, blocks: Sequence[Block], reading: Reading, expected: f
 
 
 def unechoed(reading: Reading, zone: Zone, account: Account) -> tuple[Reading, list[Box]]:
-    """Without what a block beside it has said under a wrong box, and with the places where that was left out."""
+    """Removes words that a neighbouring block has already, under a wrong box. Also gives the places of those."""
     blocks, places = [], []
     for block in reading.blocks:
         assert block.box
@@ -100,7 +100,7 @@ def unechoed(reading: Reading, zone: Zone, account: Account) -> tuple[Reading, l
 
 
 def placed(new: Sequence[Block], blocks: Sequence[Block], zone: Zone, page: Page) -> list[Block]:
-    """Each in its place in the reading order."""
+    """Inserts each new block at its place in the reading order."""
     result, reason = list(blocks), next((block.reason for block in blocks if block.source == "model"), None)
     for block in new:
         assert block.box
@@ -113,7 +113,7 @@ def placed(new: Sequence[Block], blocks: Sequence[Block], zone: Zone, page: Page
 
 
 def _continued(upper: Block, lower: Block, zone: Zone) -> Block | None:
-    """Two bands of one table, if they have the same columns."""
+    """Joins two bands of one table. None unless they touch and have the same columns."""
     if (
         not (upper.cells and lower.cells and upper.box and lower.box)
         or lower.box.top - upper.box.bottom > 4 * zone.height
@@ -127,8 +127,8 @@ def _continued(upper: Block, lower: Block, zone: Zone) -> Block | None:
     return replace(upper, box=box, text="", cells=cells, scores=upper.scores + lower.scores)
 
 
-def merged(new: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
-    """Where the page's blocks have no boxes, each goes after the one that says what came before it, or else last."""
+def placed_by_text(new: Sequence[Block], blocks: Sequence[Block]) -> list[Block]:
+    """As `placed`, for a page without boxes: a block goes after the one that has the text before it, or else last."""
     result = list(blocks)
     found: list[int | None] = []
     for block in new:  # a line that the region has twice needs two copies on the page

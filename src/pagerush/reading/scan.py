@@ -11,7 +11,7 @@ from pagerush.pages.turning import turned
 
 
 def with_ocr_trusted(page: Page, layout: Layout, options: Options, family: type[Model]) -> Layout:
-    """Without a reason to ask the model, wherever tesseract's reading will do. `page` is not turned."""
+    """The layout with tesseract's blocks as final wherever they need no model. `page` is not turned."""
     if options.read == "model" or not read_by_tesseract(page.words):
         return layout
     from pagerush.reading.settling.trusting import trusted
@@ -22,7 +22,7 @@ def with_ocr_trusted(page: Page, layout: Layout, options: Options, family: type[
 def with_ocr_settled(
     result: PageResult, upright: Page, layout: Layout | None, options: Options, family: type[Model]
 ) -> PageResult:
-    """With the better of the two readers' words, and with what stays in doubt marked for review."""
+    """The result with the better of the two readers' words, and with what stays in doubt marked for review."""
     # The reply to the user's own prompt need not be the page's text.
     if not (layout and read_by_tesseract(upright.words)) or result.status == "failed" or options.prompt is not None:
         return result

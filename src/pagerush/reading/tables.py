@@ -61,7 +61,7 @@ def _are_scraps(blocks: Sequence[Block]) -> bool:
 
 
 def _grid_lines(lines: Sequence[Line]) -> list[Line]:
-    """Those from the first row of cells to the last, if most of the ink is in such rows."""
+    """The lines from the first row of cells to the last. Empty unless most of the ink is in such rows."""
     rows = rows_of(lines)
     parted = {index: gaps for index, row in enumerate(rows) if (gaps := _gaps(row))}
     if len(parted) < TABLE_ROWS or sum(ink_of(rows[index]) for index in parted) < _MOSTLY * ink_of(lines):

@@ -11,15 +11,14 @@ from pagerush.options import Options
 from pagerush.pages import Page
 from pagerush.pages.blank import is_nearly_blank
 from pagerush.pages.turning import turned
-from pagerush.reading.checks.accounting import ink_of, letters
+from pagerush.reading.checks.accounting import LINE_LETTERS, ink_of, letters
 from pagerush.reading.queries import Asking, Query, Reply, room_in
 from pagerush.reading.zones import Zone, query_for
 
-_LINES = 2
-_FEWEST_LETTERS = 8
-_SHOW_THROUGH = 40  # letters. Less is a note, and costs little to read.
+_LINES = 2  # that are read to try one way up
+_FEWEST_LETTERS = 8  # in the longest line, for a try to tell anything
 _GHOSTLY = 0.08  # of full contrast. Pencil is darker, so fainter lines that cannot be read are the other side's.
-_MOST_TOKENS, _PROBE_TILES = 64, 3
+_MOST_TOKENS, _PROBE_TILES = 64, 3  # for one try
 # Of `_legibility`. Lines that are the right way up get 0.6 to 0.95, and others 0.3 at most.
 _CONVINCING, _LEGIBLE = 0.6, 0.35
 
@@ -37,7 +36,7 @@ class _Try(NamedTuple):
 
 
 def find_way_up(page: Page, options: Options, replies: list[Reply]) -> Asking[Upright | None]:
-    """None if the page is the empty back of a printed sheet. What the model is asked is added to `replies`."""
+    """Tries the likely turns, and adds the model's answers to `replies`. None for the empty back of a printed sheet."""
     turns = options.turns(page)
     tried: list[_Try] = []
     for turn in turns:
@@ -66,7 +65,7 @@ def _way(page: Page, turn: int, lettering: Lettering, options: Options) -> Uprig
 
 
 def _may_show_through(way: Upright) -> bool:
-    if not (way.whole.room and way.lettering.is_faint and ink_of(way.lettering.lines) >= _SHOW_THROUGH):
+    if not (way.whole.room and way.lettering.is_faint and ink_of(way.lettering.lines) >= LINE_LETTERS):
         return False
     return not any(word.visibility == "visible" for word in way.whole.page.words)
 

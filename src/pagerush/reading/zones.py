@@ -13,13 +13,13 @@ from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, grown, holds_centre, shared_height, whole_pixels
 from pagerush.ink.lettering import Lettering, Line
 from pagerush.pages import DEFAULT_DPI
-from pagerush.reading.checks.accounting import box_of, ink_of
+from pagerush.reading.checks.accounting import LINE_LETTERS, box_of, ink_of
 from pagerush.reading.crops import element_query, passage_query
 from pagerush.reading.queries import TILE, Query, room_in
 
 # In heights of a line's letters.
 ACROSS, _DOWN = 1.5, 3  # the widest gaps within a zone. The first is wider than the spaces of justified prose.
-_CELL_GAP = 2.5
+_CELL_GAP = 2.5  # between two cells of a row
 _PARAGRAPH_GAP = 1.35  # times the usual step from line to line
 _RIM = 0.3  # around the lines, for their accents and stops
 _SMALL_ACROSS = 4  # between scraps, such as a label and its value
@@ -28,7 +28,6 @@ _MOST_ROWS = 10  # that are read as one paragraph. More are read as a page, whic
 TABLE_ROWS = 3  # the fewest that a table has
 _BAND_ROWS = 15  # of a long table, which are read at once
 _MOST_ZONES = 32  # the largest, which bounds the time that merging takes
-_SCRAP = 40  # letters
 # Pixels in the height of the letters that the model sees: as in 10 points at the default resolution, and enlarged.
 _USUAL_HEIGHT, _BEST_HEIGHT = 14, 19
 _WIDEST = 2 * TILE - 70  # that two tiles hold with their margins
@@ -53,8 +52,8 @@ class Zone:
 def gathered(lines: Sequence[Line]) -> list[list[Line]]:
     """Neighbours, largest first."""
     near = _linked([[line] for line in lines], ACROSS, _DOWN)
-    scraps = _linked([group for group in near if ink_of(group) < _SCRAP], _SMALL_ACROSS, _DOWN)
-    return sorted([group for group in near if ink_of(group) >= _SCRAP] + scraps, key=ink_of, reverse=True)
+    scraps = _linked([group for group in near if ink_of(group) < LINE_LETTERS], _SMALL_ACROSS, _DOWN)
+    return sorted([group for group in near if ink_of(group) >= LINE_LETTERS] + scraps, key=ink_of, reverse=True)
 
 
 def _linked(parts: Sequence[list[Line]], across: float, down: float) -> list[list[Line]]:
@@ -71,7 +70,7 @@ def _linked(parts: Sequence[list[Line]], across: float, down: float) -> list[lis
 
 
 def zones_of(gatherings: Sequence[list[Line]], whole: Query, allowance: float) -> list[Zone]:
-    """Each is a paragraph or a small page. Those side by side that match like a table's columns become one."""
+    """Makes a zone of each gathering, and merges those that are a table's columns or are cheaper to read as one."""
     zones = [Zone(lines, task_for(lines)) for lines in gatherings[:_MOST_ZONES]]
     while len(zones) > 1:
         costs = [cost(zone, whole) for zone in zones]
@@ -87,7 +86,7 @@ def zones_of(gatherings: Sequence[list[Line]], whole: Query, allowance: float) -
 
 
 def paragraphs_of(lines: Sequence[Line]) -> list[Zone]:
-    """For lines that the model passed over on a page: cut at gaps and indents, and else where they are too many."""
+    """Cuts lines into zones of one paragraph each: at gaps and indents, and else where they are too many."""
     rows = rows_of(lines)
     boxes = [box_of(row) for row in rows]
     steps = [lower.bottom - upper.bottom for upper, lower in pairwise(boxes)]
@@ -107,7 +106,7 @@ def paragraphs_of(lines: Sequence[Line]) -> list[Zone]:
 
 
 def bands_of(lines: Sequence[Line]) -> list[Zone]:
-    """For a table that the model could not read whole: a few of its rows at a time."""
+    """Cuts a table that the model could not read whole into zones of a few rows."""
     rows = rows_of(lines)
     count = min(max(math.ceil(len(rows) / _BAND_ROWS), 2), len(rows) // TABLE_ROWS)
     ends = np.linspace(0, len(rows), count + 1).round().astype(int) if count > 1 else ()
@@ -132,11 +131,11 @@ def task_for(lines: Sequence[Line]) -> str:
 def _are_columns(a: Zone, b: Zone) -> bool:
     rows = [len(rows_of(zone.lines)) for zone in (a, b)]
     level = shared_height(a.box, b.box) > 0.8 * max(a.box.height, b.box.height)
-    return level and min(rows) >= TABLE_ROWS and min(ink_of(a.lines), ink_of(b.lines)) < min(rows) * _SCRAP / 2
+    return level and min(rows) >= TABLE_ROWS and min(ink_of(a.lines), ink_of(b.lines)) < min(rows) * LINE_LETTERS / 2
 
 
 def cost(zone: Zone, whole: Query) -> float:
-    """In tiles."""
+    """What reading the zone costs, in tiles."""
     return _framed(zone, whole).tiles + ink_of(zone.lines) / _LETTERS_IN_A_TILE
 
 
@@ -151,7 +150,7 @@ def _framed(zone: Zone, whole: Query) -> Query:
 
 
 def query_for(zone: Zone, whole: Query, lettering: Lettering, read: Sequence[Line] = ()) -> Query:
-    """Of the lines that have been `read`, those that reach into its picture are painted out."""
+    """The zone's query. Lines that have been `read`, and that reach into its picture, are painted out."""
     query = _framed(zone, whole)
     assert query.shown
     own = [line.box for line in zone.lines]

@@ -15,19 +15,20 @@ _COMMAND = re.compile(r"\\[A-Za-z]+|<br>")
 _LETTER = re.compile(r"[^\W_]|[()\[\]/%&@#?<>]")
 MISCOUNT = 1.5  # the factor by which the ink's count of a block's letters may be off. Blurred type is undercounted.
 UNINKED = 0.4  # of a passage's letters. If the ink lacks room for so many, it is not printed there a second time.
+LINE_LETTERS = 40  # in a short line of prose. Fewer are a label or a note.
 SPARE_LETTERS = 15  # that a block may lack and still be whole
 _COVERED = 0.4  # of a line's box. The model's boxes are rough.
 _SAMPLE, _ENOUGH_SAMPLES = 30, 3  # letters in a block, and blocks, that tell how this type is miscounted
 _LEAST_SCALE, _LEAST_UNSURE_SCALE, _MOST_SCALE = 0.6, 0.9, 2.2  # thin type breaks up, and blurred type runs together
 _TOLERANCE = 0.13  # of the letters of a long block, which it may lack besides
-_OVERFULL = 1.7
+_OVERFULL = 1.7  # times the letters of the ink around a block, beyond which it is read again
 _NEARBY = 4  # line heights by which a box may have slipped
 _FAR = 0.05  # of the page: the same for a word that stands alone
 _SPECK = 0.3  # letters
 
 
 def letters(text: str) -> int:
-    """As the ink counts them: a LaTeX command is one at most, and a Chinese or Korean character is two."""
+    """Counts a text's letters as the ink does: LaTeX commands are left out, and a CJK character is two."""
     text = _COMMAND.sub("", text)
     return len(_LETTER.findall(text)) + len(CJK_LETTER.findall(text))
 

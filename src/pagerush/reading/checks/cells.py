@@ -57,12 +57,12 @@ def filled(table: Block, guess: Block, words: Sequence[Word]) -> Block | None:
 
 
 def _key(text: str) -> str:
-    """What the model and the layer agree on, however they space it and mark its scripts."""
+    """The text without spaces, case and script markup, in which the model and the layer differ."""
     return _MARKUP.sub("", unicodedata.normalize("NFKC", text)).casefold().replace("−", "-").replace("–", "-")
 
 
 def _pairs(text: str) -> Counter[str]:
-    """Its characters, and the pairs of them, so that a misread word still counts for something."""
+    """Counts the text's characters and pairs of them, so that a misread word still matches in part."""
     keys = [_key(word) for word in text.split()]
     return Counter(key[start : start + size] for key in keys for size in (1, 2) for start in range(len(key) + 1 - size))
 

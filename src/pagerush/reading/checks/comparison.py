@@ -30,7 +30,7 @@ class _Token(NamedTuple):
 
 
 def compare(blocks: Sequence[Block], layer: Sequence[Word], removed: Sequence[Block] = ()) -> Comparison | None:
-    """Of what the model wrote before any repair. None if the page has no layer."""
+    """Compares the layer with what the model wrote before any repair. None if the page has no layer."""
     text = "".join(word.text for word in layer)
     said, known = list(_model_tokens([*blocks, *removed])), list(_layer_tokens(layer, text, blocks))
     if not known:

@@ -19,7 +19,7 @@ _ECHO = 0.4  # of a passage's runs. One misread word spoils four.
 
 
 def lines_said(lines: Sequence[Line], layer: Sequence[Word], blocks: Iterable[Block]) -> set[Line]:
-    """Those whose words in a scan's OCR layer the blocks have somewhere, each with a neighbour."""
+    """The lines of ink whose words, by a scan's OCR layer, the blocks have somewhere, each with a neighbour."""
     seen = [(key, word) for word in layer if word.visibility == "ocr" for key in words.keys(word.text)]
     written = Counter(pairwise(key for block in blocks for key in words.keys(block.text)))
     printed = Counter(pairwise(key for key, _ in seen))

@@ -24,10 +24,12 @@ def balanced(result: Content, upright: Page, layout: Layout) -> Content:
         return result
     if by_layout or not layout.by_tesseract:
         result = replace(result, left_out=layout.left_out, review=result.review + layout.review)
+    texts = "\n".join([block.text for block in result.blocks] + [each.text for each in result.left_out])
+    if _is_even(upright.words, texts):
+        return result
     shown = [w for w in as_shown(upright).words if not w.garbled and (by_layout or w.visibility == "visible")]
     printed = " ".join([word.text for word in shown])
-    texts = [block.text for block in result.blocks] + [each.text for each in result.left_out]
-    owed, written = words.unshared(printed, "\n".join(texts))
+    owed, written = words.unshared(printed, texts)
     if by_layout and words.lacking(written, owed) and (doubled := _doubled(result.blocks, printed, upright)):
         result = reviewed(result, *(Review("doubtful_text", box) for box in doubled))
     if not (missing := words.lacking(owed, written)) or not (lost := _lost(shown, missing, result.blocks, upright)):
@@ -38,6 +40,16 @@ def balanced(result: Content, upright: Page, layout: Layout) -> Content:
     box, (text, runs) = whole_pixels(union(word.box for word in lost)), spell(lines_of(lost), breaks=True)
     block = Block("text", box, text, runs=runs, scores=(1.0,) * words.count(text), source=source_of(lost))
     return reviewed(replace(result, blocks=[*result.blocks, block]), Review("unplaced_text", box))
+
+
+def _is_even(layer: Sequence[Word], texts: str) -> bool:
+    """The quick answer for most pages: the texts have each visible word just once, and there is no OCR layer."""
+    if "ocr" in {word.visibility for word in layer}:
+        return False
+    owed, written = words.unshared(
+        " ".join([w.text for w in layer if w.visibility == "visible" and not w.garbled]), texts
+    )
+    return not (words.lacking(owed, written) or words.lacking(written, owed))
 
 
 def _doubled(blocks: Sequence[Block], layer: str, page: Page) -> list[Box]:
@@ -53,7 +65,7 @@ def _doubled(blocks: Sequence[Block], layer: str, page: Page) -> list[Box]:
 
 
 def _lost(shown: Sequence[Word], missing: Counter[str], blocks: Sequence[Block], page: Page) -> list[Word]:
-    """Of a word that the page has twice, the copy that no block around it has."""
+    """The words to put back. Of two copies of a missing word, that one is lost which no block around it has."""
     ticks = [field.box for field in page.graphics.fields if field.kind == "tick"]
     ranked = []
     for word in shown:
@@ -72,7 +84,7 @@ def _lost(shown: Sequence[Word], missing: Counter[str], blocks: Sequence[Block],
 
 
 def _is_respelt(word: Word, block: Block) -> bool:
-    """As LaTeX, as a tick, or by the model where the layer's characters were in doubt."""
+    """Whether the block writes the word in another way: as LaTeX, as a tick, or as the model read garbled text."""
     if block.label == "formula" or (block.source == "model" and block.reason in PIXELS_ONLY):
         return True
     return ("$" in block.text and not word.text.isascii()) or (

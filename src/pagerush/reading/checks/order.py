@@ -11,11 +11,11 @@ from dataclasses import replace
 from pagerush.document.arranging import arranged, spliced
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block
 from pagerush.document.geometry import Box, area, holds_centre, shared_height, shared_width
+from pagerush.reading.checks.accounting import LINE_LETTERS
 
 _FLOATING = ("picture", "caption", "footnote", *FURNITURE)  # a model may give these early or late without being wrong
 _LETTER_AREA = 0.65  # in squares of its height, with its share of the leading
 _ONE_LINE, _COLUMN_GAP = 2.5, 4  # in heights of a line's letters
-_SURE_BOX = 40  # characters. The box of a word or two is too often wrong to overrule the model's order.
 _TOUCH = 0.3  # of the lower box's height, by which rough boxes may overlap
 
 
@@ -71,7 +71,8 @@ def in_order(blocks: Sequence[Block]) -> list[Block]:
             obstacle = boxes[order[place]]
             while end < len(order) and (other := blocks[order[end]].box) and _is_higher(other, obstacle):
                 box, end = max(box, other, key=lambda each: each.bottom), end + 1
-            if sum(len(blocks[index].text) for index in order[position:end]) >= _SURE_BOX:
+            # The box of a word or two is too often wrong to overrule the model's order.
+            if sum(len(blocks[index].text) for index in order[position:end]) >= LINE_LETTERS:
                 place = _with_heading([blocks[index] for index in order[:place]], box)
                 order[place:end] = order[position:end] + order[place:position]
         position = end

@@ -52,7 +52,7 @@ def without_stop(latex: str) -> str:
 
 
 def is_equation(latex: str) -> bool:
-    """For a picture of one, of which only the equals sign is known."""
+    """The only check on a picture of an equation: the LaTeX is well formed and has an equals sign."""
     return "=" in latex and _is_balanced(latex)
 
 
@@ -68,7 +68,7 @@ def _symbols(latex: str) -> Counter[str]:
 
 
 def _outline(latex: str) -> list[str]:
-    """What it prints, with the starts and ends of its scripts, fractions and roots."""
+    """The signs that the LaTeX prints, with the starts and ends of its scripts, fractions and roots."""
     outline: list[str] = []
     owners: list[str] = []  # of the groups that are open
     waiting = ""  # for its group

@@ -22,14 +22,14 @@ _NUMBER = re.compile(r"[0-9]+")
 _RUN = re.compile(r"(.{1,40}?)\1{40,}", re.DOTALL)  # a loop from which the model was steered onward
 _LONGEST_PERIOD = 2000  # characters
 _FEWEST_COPIES, _SHORTEST_LOOP = 3, 60  # the second is in characters
-_FEWEST_ROWS = 4
+_FEWEST_ROWS = 4  # equal rows or short blocks that make a loop
 _SAME_PLACE = 0.8  # of two boxes' union
 _WITHIN = 0.6  # of the smaller box
 _PASSAGE = 25  # letters. A page may well repeat a label, and it seldom repeats a sentence.
 
 
 def without_loop(block: Block) -> Block:
-    """For a block of a reply that looped: what repeats to its end is cut to the first copy."""
+    """Cuts what repeats up to the end of a block to its first copy. The block is from a reply that looped."""
     cut = block
     if block.cells:
         rows = [list(cells) for _, cells in groupby(block.cells, lambda cell: cell.row)]
@@ -130,7 +130,7 @@ def _in_one_place(a: Block, b: Block) -> bool:
 
 
 def _has_ink_for_both(account: Account, later: int, earlier: int, gone: Container[int]) -> bool:
-    """As for the equal lines of a receipt. The page's scale is capped, since text that is read twice raises it."""
+    """Whether both are printed, like a receipt's equal lines. The scale is capped, as doubled text raises it."""
     blocks, boxes = account.blocks, (account.blocks[later].box, account.blocks[earlier].box)
     there = [index for index in range(later + 1) if blocks[index].box in boxes]
     lines = [line for index in there for line in account.lines.get(index, ())]

@@ -13,7 +13,7 @@ from itertools import pairwise
 from rapidfuzz import fuzz, process
 
 from pagerush.document import Review
-from pagerush.document.alignment import stretches
+from pagerush.document.alignment import MISREAD, stretches
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, grown, shared_area, union, whole_pixels
 from pagerush.document.review import Content, reviewed_at
@@ -26,7 +26,6 @@ from pagerush.reading.checks.repeats import says
 from pagerush.reading.checks.tally import Tally, is_beside, tokens_of, with_punctuation
 from pagerush.reading.checks.unread import beyond_layer, lines_in
 
-_MISREAD = 70  # of 100: the likeness of two readings of one word, which allows one wrong letter in four
 _CONFIRMED = 0.5  # of a stretch's letters, which a witness must have seen
 _SLIP = 0.02  # of the page's height, by which two boxes for the same text may lie apart
 _JOINER = re.compile(r"[^\w\s]")
@@ -129,7 +128,7 @@ def _other_reading(key: str, pool: Sequence[Counter[str]]) -> str | None:
         and any(key in (each[: len(key)], each[-len(key) :]) for each in free)
     ):
         return key
-    if best := process.extractOne(key, free, scorer=fuzz.ratio, score_cutoff=_MISREAD):
+    if best := process.extractOne(key, free, scorer=fuzz.ratio, score_cutoff=MISREAD):
         _take(best[0], pool)
         return best[0]
     # One reading has run together what the other has apart.

@@ -16,7 +16,7 @@ _MINUS = re.compile(r"(?<![\w-])[-−–][$€£¥]?$")
 
 
 def tokens_of(text: str) -> list[Token]:
-    """Its words. A number's key has its minus, and a currency or per cent sign that touches it."""
+    """The text's words. A number's key has its minus, and a currency or per cent sign that touches it."""
     tokens = []
     for word in words.find(text):
         (start, end), key = word.span(), key_of(word[0])
@@ -28,7 +28,7 @@ def tokens_of(text: str) -> list[Token]:
 
 
 def numbers_in(text: str) -> set[str]:
-    """With their signs."""
+    """The text's numbers, with their signs."""
     return {token.key for token in tokens_of(text) if token.key.lstrip("-")[:1].isdigit()}
 
 

@@ -62,7 +62,7 @@ def _takes(reader: Block, block: Block, count: int) -> bool:
 
 
 def _boundary(text: str, start: int, end: int, ending: str) -> int:
-    """Between two words. A sign that stands alone there is the second's bullet, unless the model ended with it."""
+    """Where to cut between two words. A lone sign there is the second's bullet, unless it is the model's `ending`."""
     between = text[start:end]
     if "\n" in between:
         return start + between.index("\n")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
+from pagerush.document.alignment import MISREAD
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import shared_height
 from pagerush.document.maths import unwrapped
@@ -19,11 +20,10 @@ _TAG = re.compile(r"\s*\\tag\*?\s*\{([^{}]*)\}")
 _NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9][0-9.-]{0,8}[a-z′']?)\)")
 # A number that the model wrote as part of the formula, after a wide space.
 _WRITTEN_NUMBER = re.compile(r"(?:\\q?quad|&|\\[ ,;]|\\eqno|~)(?:\\q?quad|&|\\[ ,;]|~|\s)*\(([\w .′'-]{1,24})\)\s*$")
-_LEAST_LIKENESS = 70  # of 100, for a stretch of the layer to be the formula
 
 
 def mended_latex(latex: str, printed: str) -> str | None:
-    """With the letters and digits of what is `printed`. None if it then still has other symbols than that."""
+    """The LaTeX with the letters and digits that are `printed`. None if its symbols then still differ."""
     if checked_formula(latex, printed):
         return latex
     mine, theirs = ([s for s in signs_of(text, 0, len(text)) if s.key.isalnum()] for text in (latex, printed))
@@ -37,7 +37,7 @@ def mended_latex(latex: str, printed: str) -> str | None:
 
 
 def _is_part_of_name(sign: Token, signs: Sequence[Token]) -> bool:
-    """Such as a letter of `\\sin`."""
+    """Whether the sign is one of several that a command prints, such as a letter of `\\sin`."""
     return sum(other.start == sign.start for other in signs) > 1
 
 
@@ -48,9 +48,9 @@ def found_in(latex: str, text: str, start: int, end: int) -> tuple[int, int] | N
     if not wanted or not printed:
         return None
     if len(printed) <= len(wanted):
-        is_alike = fuzz.ratio(wanted, printed) >= _LEAST_LIKENESS or UNKNOWN in printed
+        is_alike = fuzz.ratio(wanted, printed) >= MISREAD or UNKNOWN in printed
         return (signs[0].start, signs[-1].end) if is_alike else None
-    found = fuzz.partial_ratio_alignment(wanted, printed, score_cutoff=_LEAST_LIKENESS)
+    found = fuzz.partial_ratio_alignment(wanted, printed, score_cutoff=MISREAD)
     return (signs[found.dest_start].start, signs[found.dest_end - 1].end) if found else None
 
 
@@ -79,7 +79,7 @@ def mended_formulas(read: Sequence[Block], laid: Sequence[Block]) -> tuple[list[
 
 
 def _last_number(block: Block) -> re.Match[str] | None:
-    """Of a display that the layout took for text."""
+    """The equation number that ends a display which the layout took for text."""
     return re.search(rf"\s{_NUMBER.pattern}$", block.text) if block.label != "formula" else None
 
 

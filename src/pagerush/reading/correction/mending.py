@@ -56,7 +56,7 @@ class Mender:
         return [self._prose(pair, read, laid)]
 
     def _unlayered(self, block: Block) -> list[Block]:
-        """It stays unless the ink lacks it too."""
+        """A block of the model's that the layer lacks. It is kept unless it is a repeat, or the ink lacks it too."""
         witness, letters = self._witness, letters_of(block)
         if is_drawn(block, self._read):
             return [block]

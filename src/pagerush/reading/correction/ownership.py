@@ -99,7 +99,7 @@ class Ownership:
         return inside is None and (Counter(known) & Counter(said)).total() > _MOSTLY * len(known)
 
     def _claim_likest(self, mine: int, least: int) -> bool:
-        """Between equals, it takes the words that follow those of the block before it."""
+        """Gives a block the free words that it most resembles. A tie goes to those after the previous block's."""
         block, key = self.read[mine], "".join(token.key for token in self.said[mine])
         earlier = (n for n, own in self.claims.items() if any(each and each.block == mine - 1 for each in own))
         previous, choices = max(earlier, default=-1), []
@@ -118,7 +118,7 @@ class Ownership:
         return bool(choices)
 
     def _is_same_text(self, key: str, theirs: int, free: range) -> bool:
-        """For words that are only in the same place. A stamp lies within a scan's paragraph, and is far shorter."""
+        """Whether the free words are long enough to be the key's. A stamp within a scan's paragraph is not."""
         return 3 * sum(len(self.tokens[theirs][place].key) for place in free) >= len(key)
 
     def _free(self) -> Iterator[tuple[int, range]]:

@@ -29,7 +29,7 @@ class Correction:
 
 
 def corrected(read: Sequence[Block], layout: Layout, page: Page) -> Correction | None:
-    """None if the layer has nothing sound to say. The page is the way up that it was laid out."""
+    """Corrects `read` from the layout. None if no block of the layer is sound. The page is upright."""
     witness = Witness(page, layout)
     if not any(block.text for block in witness.blocks.values()):
         return None
@@ -61,7 +61,7 @@ def _is_covered(block: Block, others: Sequence[Block]) -> bool:
 
 
 def _in_order(pairs: Sequence[Pair]) -> list[Pair]:
-    """As the layout has them. What the layer lacks follows what the model read before it."""
+    """The pairs in the layout's order. One that the layer lacks follows what the model read before it."""
     ordered = [pair for pair in pairs if pair.laid]
     for pair in (pair for pair in pairs if not pair.laid):
         earlier = [(max(each.read), n) for n, each in enumerate(ordered) if each.read and each.read[0] < pair.read[0]]

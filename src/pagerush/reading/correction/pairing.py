@@ -30,7 +30,7 @@ class Pair:
 
 
 def paired(read: Sequence[Block], laid: Mapping[int, Block], whole: Container[int]) -> list[Pair]:
-    """In the layout's order, and then those that it lacks. The `whole` blocks of the layout are never cut."""
+    """The pairs in the layout's order, and then those that it lacks. Its `whole` blocks are never cut."""
     owners = Ownership({index: block for index, block in enumerate(read) if not is_drawn(block, read)}, laid)
     frames, made = _frames(read, laid), _Pairs()
     for index, block in laid.items():
@@ -52,7 +52,7 @@ def paired(read: Sequence[Block], laid: Mapping[int, Block], whole: Container[in
 
 
 def is_drawn(block: Block, read: Sequence[Block]) -> bool:
-    """A picture, or a chart's data, which the model estimates from the drawing."""
+    """Whether the block is a picture, or a chart's data, which the model estimates from the drawing."""
     owner = read[block.parent] if block.label == "table" and block.parent is not None else block
     return owner.label == "picture"
 

@@ -96,7 +96,7 @@ def _latex(read: Block, laid: Block, gap: _Gap) -> Iterator[_Patch]:
 
 
 def _snapped(place: int, tokens: Sequence[Token]) -> int:
-    """To the nearer end of the word or the formula that it is in."""
+    """Moves a place within a word or a formula to its nearer end."""
     inside = next((token for token in tokens if token.start < place < token.end), None)
     return place if inside is None else inside.start if place - inside.start < inside.end - place else inside.end
 
@@ -131,7 +131,7 @@ def _line_break(said: str, text: str, start: int, end: int) -> list[_Patch]:
 
 
 def _with_runs_of(read: Block, block: Block) -> Block:
-    """With the stretches that the model marked as code or as a formula, where the text still has them."""
+    """Gives the block the code and formula runs of `read`, where its text still has them."""
     spans, position, formulas = [], 0, formulas_in(block)
     for run in read.runs if "\n" not in block.text else ():
         start = block.text.find(written := spelt([run]), position)

@@ -17,7 +17,7 @@ def formulas_in(block: Block) -> list[tuple[int, int]]:
 
 
 def tokens_of(block: Block) -> list[Token]:
-    """Its words, and each formula as one. A text of signs alone is one too."""
+    """The block's words, with each formula as one token. A text of signs alone is one token too."""
     text, tokens, position = block.text, list[Token](), 0
     for start, end in [*formulas_in(block), (len(text), len(text))]:
         for word in words.find(text[position:start]):

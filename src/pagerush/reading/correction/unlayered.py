@@ -34,7 +34,7 @@ class Unlayered:
         return int(np.count_nonzero(edges) / (2 * _EDGES_A_LETTER * self._point))  # each edge is counted twice
 
     def lines(self, box: Box | None) -> Writing:
-        """What looks like print in such ink."""
+        """Measures the lines of print in the ink that the layer lacks, within a box or on the whole page."""
         whole = Rect(0, 0, *self._page.image.size)
         words = on_page(self._page, (grown(word.box, 1) for word in self._sound))
         place = next(on_page(self._page, [grown(box or whole, _ROUGH_BOX * self._point)]), None)

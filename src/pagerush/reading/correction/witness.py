@@ -8,22 +8,23 @@ from rapidfuzz import fuzz
 
 from pagerush.document.alignment import SAME_TEXT
 from pagerush.document.blocks import Block
+from pagerush.document.confidence import CONFIDENT
 from pagerush.document.geometry import Box, holds_centre, shared_area
 from pagerush.document.layer import Word
 from pagerush.layout import Layout
 from pagerush.layout.maths.symbols import is_maths_font
 from pagerush.pages import Page
+from pagerush.reading.checks.accounting import LINE_LETTERS
 from pagerush.reading.checks.regions import MOST_LETTERS
 from pagerush.reading.checks.tally import numbers_in
 from pagerush.reading.correction.ownership import cover
 from pagerush.reading.correction.tokens import letters_of, runs_of_letters
 from pagerush.reading.correction.unlayered import Unlayered
 
-_PHRASE, _LINE = 16, 40  # letters
+_PHRASE = 16  # letters. The layer may have fewer by chance.
 _LEAST_IN_LINES = 0.5  # of the ink in a paragraph's box. A chart's labels come to that at most.
 _MOST_GARBLED = 0.3  # of a paragraph's characters, for the rest to place the model's words by
 _LEAST_SHARED = 0.15  # of their runs of letters. Unrelated English pages share a tenth.
-_SURE = 0.85  # a block's confidence
 
 
 class Witness:
@@ -66,7 +67,9 @@ class Witness:
 
     def is_passage(self, block: Block) -> bool:
         """Whether it is prose of some lines, on a page that is no scan."""
-        return not self._is_scan and block.label not in ("table", "formula") and len(letters_of(block)) >= 2 * _LINE
+        return (
+            not self._is_scan and block.label not in ("table", "formula") and len(letters_of(block)) >= 2 * LINE_LETTERS
+        )
 
     def lacks_lines(self, block: Block) -> bool:
         """Whether the ink in its place is too few lines of print to be its text."""
@@ -94,10 +97,10 @@ class Witness:
         A wrong mapping gives Latin letters. A layer in another script is right, and the model cannot read it.
         """
         known = "".join(map(letters_of, self.blocks.values()))
-        sure = [block for block in read if (block.confidence or 1) >= _SURE and block.label != "picture"]
+        sure = [block for block in read if (block.confidence or 1) >= CONFIDENT and block.label != "picture"]
         said = "".join(letters_of(block) for block in sure if self.room(block.box) < len(letters_of(block)))
         mine, theirs = runs_of_letters(said), runs_of_letters(known)
-        is_comparable = said and len(theirs) <= 2 * len(mine) + _LINE  # and not a few words, or a loop
+        is_comparable = said and len(theirs) <= 2 * len(mine) + LINE_LETTERS  # and not a few words, or a loop
         if not is_comparable or 2 * sum(letter > "\u024f" for letter in known) > len(known):
             return False
         is_alike = fuzz.ratio(said, known) >= 50  # for a page of a word or two

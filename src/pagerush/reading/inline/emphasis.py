@@ -27,7 +27,7 @@ _FONT_STYLES: tuple[Style, ...] = ("bold", "italic", "code")
 
 
 def emphasis_of(words: Sequence[Word]) -> dict[int, frozenset[Style]]:
-    """By their ids, the styles of the words that differ from the usual type. Those of a hidden OCR layer have none."""
+    """Maps the id of each visible word whose type differs from the page's usual one to its styles."""
     by_type = defaultdict(list)
     for word in [
         word for word in words if (word.bold or word.italic or word.monospace) and word.visibility == "visible"
@@ -52,7 +52,7 @@ def needless_in(block: Block) -> frozenset[Style]:
 
 
 def worth_marking(block: Block, spans: Sequence[list[Span]]) -> list[list[Span]]:
-    """Of the spans of each of its cells, or of the block itself if it has none."""
+    """Keeps the spans that a reader takes for emphasis. There is a list for each cell, or one for the block."""
     texts = [holder.text for holder in block.cells] or [block.text]
     usual = _usual_styles(texts, spans) if block.cells or block.label in _SET_APART else set()
     usual = (usual - {"code"} if block.label in HEADINGS else usual) | needless_in(block)

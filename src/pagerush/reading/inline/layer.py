@@ -13,6 +13,7 @@ from pagerush.document.geometry import Box, holds_centre
 from pagerush.document.layer import Word
 from pagerush.document.spans import Span, Style, runs_of, spans_of
 from pagerush.reading.inline.emphasis import emphasis_of, needless_in, worth_marking
+from pagerush.reading.inline.matching import spans_in
 
 _Holder = TypeVar("_Holder", Block, Cell)
 
@@ -35,8 +36,6 @@ def with_inline(blocks: Sequence[Block], words: Sequence[Word]) -> list[Block]:
         needless = frozenset.intersection(*(needless_in(blocks[index]) for index in indices))
         if all(styles[id(word)] <= needless and not word.links for word in marked.within(box)):
             continue
-        from pagerush.reading.inline.matching import spans_in  # a plain page need not load rapidfuzz
-
         everything = everything or _Finder(words)
         holders = [holder for index in indices for holder in blocks[index].cells or [blocks[index]]]
         text, bare = "\n".join([holder.text for holder in holders]), "\n".join(map(_without_maths, holders))
@@ -65,7 +64,7 @@ class _Finder:
 
 
 def _without_maths(holder: Block | Cell) -> str:
-    """With spaces for each formula, so that it is as long."""
+    """The text with each formula blanked out, so that its other characters keep their places."""
     text = holder.text
     for start, end, _ in maths.find(maths.masked(holder)) if "$" in text else ():
         text = text[:start] + " " * (end - start) + text[end:]

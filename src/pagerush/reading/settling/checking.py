@@ -57,7 +57,7 @@ def _settled(
 
 
 def _unread(blocks: Sequence[Block], page: Page, layout: Layout) -> list[Review]:
-    """Where tesseract is the only reader, the ink that it left."""
+    """Marks the ink that tesseract passed over, where it is the only reader."""
     if layout.reason and not any(block.source == "ocr" and not block.reason for block in blocks):
         return []  # all of the page is marked
     if layout.by_tesseract:
@@ -77,7 +77,7 @@ def _scored(block: Block, words: Sequence[Word]) -> Block:
 
 
 def _doubts(block: Block, words: Sequence[Word], page: Page) -> Iterator[Review]:
-    """In a block that tesseract alone has read."""
+    """Marks the lines of which tesseract is unsure, in a block that it alone has read."""
     if block.source != "ocr" or block.reason or not block.box or block.label in (*FURNITURE, "picture"):
         return
     if block.label == "table":  # it reads cells badly, and misses short ones

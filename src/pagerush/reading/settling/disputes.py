@@ -53,7 +53,7 @@ class Dispute(NamedTuple):
 
 
 def find_disputes(blocks: Sequence[Block], read: Sequence[Word]) -> tuple[str, list[Seen], list[Dispute]]:
-    """With tesseract's words, and the text to which their places refer."""
+    """tesseract's text, its words at their places in that, and the stretches in which the two readers differ."""
     text = text_of(read)
     said, seen = list(_said(blocks)), list(_seen(read, text))
     written, printed = ([words.folded(word.text) for word in side] for side in (said, seen))

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from pagerush.document.confidence import CONFIDENT
 from pagerush.document.layer import Word
 from pagerush.document.words import folded
 from pagerush.ocr.words import CERTAIN, SURE
 from pagerush.reading.settling.disputes import Dispute, Said, Seen
 
-_MODEL_SURE = 0.85  # above this probability the model is right against any confidence of tesseract's
 _CREDIBLE = 0.7  # below this, most of the words that it disputes are wrong
 _GUESS = 0.3  # below this the model is guessing, and its word need not resemble the true one
 _MARGIN = 0.1  # by which tesseract must be the surer
@@ -46,7 +46,7 @@ class Judge:
     model_is_english: bool  # it misspells other languages, with confidence
 
     def verdict(self, dispute: Dispute) -> Verdict:
-        """For a dispute in which the model has words."""
+        """Decides a dispute in which the model has words."""
         said, seen = dispute.said, dispute.seen
         mine, theirs = _letters(said), _letters(seen)
         held = (dispute.before and dispute.after) or (len(said) == len(seen) and _plain_confidence(said) < _GUESS)
@@ -70,7 +70,7 @@ class Judge:
         if is_lengthwise and plain >= CERTAIN and (seen or len(said) > 1):
             return Verdict(True)
         lead = round(tesseract - model, 3)
-        wins = model < _MODEL_SURE and lead >= _MARGIN and tesseract >= _CREDIBLE and bool(seen or not numbers[0])
+        wins = model < CONFIDENT and lead >= _MARGIN and tesseract >= _CREDIBLE and bool(seen or not numbers[0])
         weighty = (all(numbers) and numbers[0] != numbers[1]) or abs(len(said) - len(seen)) >= LINE
         loses_digits = wins and len(seen) < len(said) and numbers[0] not in numbers[1]
         return Verdict(wins, loses_digits or (weighty and abs(lead) < _SETTLED))
@@ -102,7 +102,7 @@ def _leaves_no_room(dispute: Dispute, letters: int) -> bool:
 
 
 def _room_between(a: Word, b: Word, dispute: Dispute) -> float:
-    """From one line to the next, whole words may lie at the end of the first or at the start of the second."""
+    """The blank width between two words. Across a line break, it lies at the first line's end or the next's start."""
     if a.baseline == b.baseline:
         return max(b.box.left - a.box.right, a.box.left - b.box.right)
     if not 0 < b.baseline - a.baseline < _WIDEST_LEADING * a.size:

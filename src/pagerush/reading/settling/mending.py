@@ -39,7 +39,7 @@ class _Edit(NamedTuple):
 def settled(
     blocks: Sequence[Block], read: Sequence[Word], laid_out: Sequence[Block], languages: str, model_is_english: bool
 ) -> tuple[list[Block], list[Review]]:
-    """With the places that stay in doubt. `laid_out` are the blocks that the words which were `read` make."""
+    """The mended blocks, and the places that stay in doubt. `laid_out` are the blocks that tesseract's words make."""
     text, printed, disputes = find_disputes(blocks, read)
     agreed = words.counted(text)
     agreed.subtract(words.folded(word.text) for dispute in disputes for word in dispute.seen)
@@ -85,7 +85,7 @@ def _phrases(dispute: Dispute) -> Iterator[Dispute]:
 
 
 def _unwritten(skipped: Sequence[Dispute], printed: Sequence[Seen], tally: Tally) -> list[Dispute]:
-    """Without the phrases that a block in their place has. If one is printed twice, its other copy was skipped."""
+    """The skipped phrases that no block in their place has. For one that is printed twice, its unwritten copy."""
     found, taken = [], {word.start for dispute in skipped for word in dispute.seen}
     for dispute in skipped:
         if not all(tally.is_written(word.text, word.word) for word in dispute.seen):
@@ -120,7 +120,7 @@ def _word_for_word(dispute: Dispute) -> Iterator[Dispute]:
 
 
 def _replacement(dispute: Dispute, blocks: Sequence[Block], text: str, tally: Tally) -> _Edit | None:
-    """None where it would join blocks or cells, lose a sign, or add words that are written already."""
+    """Puts tesseract's words for the model's. None if that would join blocks or cells, lose a sign or double words."""
     (first, last), seen = (dispute.said[0], dispute.said[-1]), dispute.seen
     if 0 < len(seen) - len(dispute.said) <= sum(tally.is_written(word.text, word.word) for word in seen):
         return None
@@ -138,7 +138,7 @@ def _replacement(dispute: Dispute, blocks: Sequence[Block], text: str, tally: Ta
 
 
 def _insertion(dispute: Dispute, blocks: Sequence[Block], text: str) -> _Edit | None:
-    """Into the block of a neighbour, if the words lie within it or go on with its line."""
+    """Adds skipped words to a neighbouring word's block. None unless they lie within it or go on with its line."""
     seen, confidence = dispute.seen, fmean(word.confidence for word in dispute.seen)
     for anchor, own in ((dispute.before, seen[0]), (dispute.after, seen[-1])):
         block = blocks[anchor.said.block] if anchor else None
@@ -183,7 +183,7 @@ def _skipped_blocks(
 
 
 def _drawn(blocks: Sequence[Block]) -> list[Block]:
-    """In which the model is not expected to spell what tesseract does."""
+    """The blocks in which the model is not expected to have written tesseract's words."""
     return [block for block in blocks if block.label in ("picture", "formula") or block.source == "ocr"]
 
 
@@ -194,7 +194,7 @@ def _outside(dispute: Dispute, blocks: Sequence[Block]) -> Iterator[Dispute]:
 
 
 def _edited(blocks: Sequence[Block], edits: Sequence[_Edit]) -> list[Block]:
-    """Each word keeps the confidence of the reader that it came from."""
+    """Applies the edits. Each word keeps the confidence of the reader that it came from."""
     result, by_block = list(blocks), defaultdict[int, list[_Edit]](list)
     for edit in edits:
         by_block[edit.block].append(edit)
@@ -217,7 +217,7 @@ def _is_sure(seen: Sequence[Seen]) -> bool:
 
 
 def _is_weighty(seen: Sequence[Seen]) -> bool:
-    """A line, or a number of which tesseract is sure."""
+    """Whether the words are worth a review: a whole line, or a number of which tesseract is sure."""
     numbers = (word for word in seen if sum(map(str.isdigit, word.text)) > 1)
     return len(seen) >= LINE or any(word.confidence >= CERTAIN for word in numbers)
 
@@ -230,7 +230,7 @@ def _goes_on(one: Word, other: Word) -> bool:
 
 
 def _adjoins(one: Word, other: Word) -> bool:
-    """On one line, or on two that follow each other in a paragraph."""
+    """Whether two words are neighbours on one line, or lie on two lines that follow each other in a paragraph."""
     if one.baseline == other.baseline:
         return max(other.box.left - one.box.right, one.box.left - other.box.right) < 2 * one.size
     first, second = sorted((one, other), key=lambda word: word.baseline)
@@ -246,7 +246,7 @@ def _box(seen: Sequence[Seen]) -> Box:
 
 
 def _quoted(text: str, seen: Sequence[Seen]) -> str:
-    """With the punctuation around them."""
+    """The words' text, with the punctuation around them."""
     return _flat(text[slice(*with_punctuation(text, seen[0].start, seen[-1].end))])
 
 

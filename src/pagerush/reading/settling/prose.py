@@ -33,7 +33,7 @@ _LEAST_UNREAD = 3  # letters
 def is_plain_prose(page: Page, box: Box, words: Sequence[Word], blocks: Sequence[Block], languages: str) -> bool:
     """`words` and `blocks` are what tesseract read in this box of the upright page."""
     lines, em = lines_of(words), usual_size(words)
-    in_full_lines = sum(len(line) for line in lines if _width(line) >= _FULL_LINE * em)
+    in_full_lines = sum(len(line) for line in lines if union(word.box for word in line).width >= _FULL_LINE * em)
     body = [line for line in lines if not _in_margin(line, blocks)]
     return (
         all(block.label in _PROSE for block in blocks)
@@ -82,14 +82,9 @@ def _has_figure(page: Page, box: Box, words: Sequence[Word], em: float) -> bool:
 
 
 def _within(rect: Rect, box: Box) -> Box:
-    """In the box's own pixels."""
+    """The rectangle in the box's own pixels."""
     left, top, right, bottom = whole_pixels(rect)
     return Rect(max(left - box.left, 0), max(top - box.top, 0), max(right - box.left, 0), max(bottom - box.top, 0))
-
-
-def _width(line: Sequence[Word]) -> float:
-    left, _, right, _ = union(word.box for word in line)
-    return right - left
 
 
 def _in_margin(line: Sequence[Word], blocks: Sequence[Block]) -> bool:

@@ -43,7 +43,7 @@ def trusted(page: Page, layout: Layout, options: Options, scripts: Scripts) -> L
 
 
 def _spliced(blocks: list[Block], index: int, box: Box, found: list[Block], page: Page) -> list[Block]:
-    """A picture gives way to its text, unless it is a figure, such as a screenshot, which the text then follows."""
+    """The found blocks replace the picture at `index`, but follow a figure, such as a screenshot."""
     is_figure = any(b.parent == index for b in blocks) or not writing_in(page.image, box, (), dpi_of(page)).is_alone
     return spliced(
         blocks, index, index + 1, spliced(found, 0, 0, [replace(blocks[index], reason=None, parent=None)] * is_figure)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.layer import Bookmark
 from pagerush.layout.text.block_lines import face_of
@@ -92,6 +90,8 @@ def _matches(
 
 
 def _is_similar(heading: str, title: str) -> bool:
+    from rapidfuzz.distance import Indel  # a PDF without an outline need not load it
+
     shorter, longer = sorted((heading, title), key=len)
     is_start = len(shorter) >= _LEAST_LETTERS and longer.startswith(shorter)
     return is_start or Indel.normalized_similarity(heading, title) >= _ALIKE
