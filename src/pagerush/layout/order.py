@@ -86,7 +86,7 @@ def _middle(item: _Item) -> float:
 
 
 def _inserted(item: _Item, ordered: list[_Item]) -> list[_Item]:
-    """Before the first that begins lower and shares some of its width."""
+    """With the item before the first one that begins lower and shares some of its width."""
     left, top, right, _ = item.rect
     lower = (
         n
@@ -98,7 +98,7 @@ def _inserted(item: _Item, ordered: list[_Item]) -> list[_Item]:
 
 
 def _cut(items: Iterable[_Item], axis: int) -> list[list[_Item]]:
-    """At every gap: into columns on axis 0, and into bands on axis 1."""
+    """Divides the items at every gap: into columns on axis 0, and into bands on axis 1."""
     groups: list[list[_Item]] = []
     reach = -math.inf
     for item in sorted(items, key=lambda item: item.rect[axis]):

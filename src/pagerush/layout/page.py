@@ -5,6 +5,7 @@ words -> tables and formulas -> lines -> margins -> paragraphs -> figures -> rea
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from pagerush.document.blocks import Block
 from pagerush.document.content import LeftOut, Review
@@ -30,7 +31,7 @@ from pagerush.layout.text.hyphens import vocabulary
 from pagerush.layout.text.items import mark_items
 from pagerush.layout.text.joining import page_lines
 from pagerush.layout.text.line_numbers import split_line_numbers
-from pagerush.layout.text.lines import Line
+from pagerush.layout.text.lines import Line, pieces_of
 from pagerush.layout.text.margins import split_margins
 from pagerush.layout.text.markers import TYPED_RULE
 from pagerush.layout.text.ornaments import add_drawn_bullets
@@ -67,7 +68,7 @@ def lay_out(page: Page) -> Layout:
 
 
 def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block], list[LeftOut]]:
-    """With the watermarks and the line numbers."""
+    """The page's blocks, and the watermarks and line numbers that are left out of them."""
     known = vocabulary(page.words)
     words, watermarks = split_watermarks(page.words, page.image, em)
     words, sideways = split_sideways(words)
@@ -89,7 +90,7 @@ def _blocks(page: Page, em: float, over_limit: list[Rect]) -> tuple[list[Block],
     _note("the search for tables, formulas and unread ink", solids)
     mark_code(parts)
     _note("fixed pitch", parts)
-    tabled = [word for _, own in tables for word in own]
+    tabled = cache(lambda: pieces_of(word for _, own in tables for word in own))
     body = body_style(parts, tabled)
     parts += solids + sideways_parts(_left_by(tables, sideways), known)
     parts = with_pictures(parts, page.graphics, page.image.size, body.size if body else em)
@@ -128,17 +129,18 @@ def _note(rule: str, parts: Sequence[Part]) -> None:
 
 def _left_by(found: _Found, words: Sequence[Word]) -> list[Word]:
     taken = {id(word) for _, own in found for word in own}
-    return [word for word in words if id(word) not in taken]
+    return [word for word in words if id(word) not in taken] if taken else list(words)
 
 
 def _placed(found: _Found, words: Sequence[Word], lines: Sequence[Line]) -> list[Part]:
     """Tables and formulas as parts, each with its position in the content among the lines."""
-    in_lines = {id(word): line.position for line in lines for word in line.words}
-    positions, last = {}, -1
-    for word in words:
-        last = in_lines.get(id(word), last)
-        positions[id(word)] = last + 0.5
+    positions: dict[int, float | None] = {id(own[0]): None for _, own in found if own}
+    in_lines, last = {id(word): line.position for line in lines for word in line.words} if found else {}, -1
+    for each in map(id, words) if found else ():
+        last = in_lines.get(each, last)
+        if each in positions:
+            positions[each] = last + 0.5
     return [
-        Part.found(replace(block, source=source_of(own)), positions.get(id(own[0])) if own else None)
+        Part.found(replace(block, source=source_of(own)), positions[id(own[0])] if own else None)
         for block, own in found
     ]

@@ -37,11 +37,11 @@ def style_of(lines: Sequence[Line]) -> Style:
                 looks[look] = looks.get(look, 0) + weight
         size, text = max(widths, key=widths.__getitem__), "".join([line.text for line in lines])
     capitals = text.isupper() and sum(map(str.isupper, text)) > max(3, sum(map(str.isalpha, text)) / 2)
+    if len(looks) == 1:
+        return Style(round(size * 10) / 10 or 1, *next(iter(looks)), capitals, True)
     main, enough = max(looks, key=looks.__getitem__), NEARLY_ALL * sum(looks.values())
-    if looks[main] >= enough:
-        return Style(round(size, 1) or 1, *main, capitals, True)
-    bold, italic, monospace = (sum(n for look, n in looks.items() if look[index]) >= enough for index in (2, 3, 4))
-    return Style(round(size, 1) or 1, *main[:2], bold, italic, monospace, capitals, False)
+    bold, italic, monospace = [sum([n for look, n in looks.items() if look[index]]) >= enough for index in (2, 3, 4)]
+    return Style(round(size * 10) / 10 or 1, *main[:2], bold, italic, monospace, capitals, looks[main] >= enough)
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class Part:
 
     @classmethod
     def of(cls, lines: list[Line], label: Label = "text", breaks: Iterable[int] = ()) -> Self:
-        rect = union([line.rect for line in lines]) if len(lines) > 1 else lines[0].rect
+        rect = union([line.rect for line in lines]) if lines[1:] else lines[0].rect
         return cls(label, rect, lines, breaks=frozenset(breaks), position=lines[0].position)
 
     @classmethod
@@ -74,7 +74,7 @@ class Part:
     @cached_property
     def text(self) -> str:
         """To test against patterns."""
-        return " ".join(" ".join([line.text for line in self.lines]).split())
+        return " ".join([line.text for line in self.lines]).replace("\n", " ")
 
     @property
     def words(self) -> list[Word]:

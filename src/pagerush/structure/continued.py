@@ -28,7 +28,7 @@ _LONGEST_UNIT = 3  # letters: case matters in "mW" and "MW"
 
 
 def says_continued(text: str, titles: Sequence[str]) -> bool:
-    """Such as "Table 2 (continued)" or "Continued on next page". Its other words must be those of one of the titles."""
+    """Whether it is a notice such as "Table 2 (continued)". Its other words must be those of one of the titles."""
     if not (found := _notice(text)):
         return False
     parts = [
@@ -44,17 +44,17 @@ def has_notice(text: str) -> bool:
 
 
 def names_a_page(text: str) -> bool:
-    """Such as "Continued on page 12", whose number is nowhere else."""
+    """Whether it is a notice such as "Continued on page 12", whose number is nowhere else."""
     return bool((found := _notice(text)) and found["page"])
 
 
 def is_about_the_break(text: str) -> bool:
-    """Unlike a bare "Continued", which in a table may be a value."""
+    """Whether the notice names a page or a table. A bare "Continued" may be the value of a cell."""
     return bool((found := _notice(text)) and (found["elsewhere"] or _caption_number(text)))
 
 
 def without_notice(text: str) -> str:
-    """Of a heading in a table, such as "Part (continued)"."""
+    """A column's heading without the notice at its end, as in "Part (continued)"."""
     found = _notice(text)
     return text[: found.start()].rstrip(" ,:–—-") if found and found.end() == len(text) and not found["page"] else text
 

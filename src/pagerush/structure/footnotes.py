@@ -100,7 +100,7 @@ class Footnotes:
         return own.pieces
 
     def _is_endnote(self, piece: Piece, lead: Leading) -> bool:
-        """Unlike a numbered item, or an entry in a list of references."""
+        """Whether a numbered block is an endnote, and not an item or an entry in a list of references."""
         if _BACK_LINK.search(piece.block.text) or (self._heading and _NOTES_HEADING.fullmatch(self._heading)):
             return True
         if self._cites or self._heading or (_REFERENCE.search(piece.block.text) and piece.block.text.count(",") > 1):
@@ -117,7 +117,7 @@ class Footnotes:
 
 
 def printed_mark(note: str) -> str:
-    """Of the footnote with this id."""
+    """The mark that is printed for the footnote with this id."""
     name = note.split("-")[0]
     word = name.rstrip("23")
     return next((sign * int(name[len(word) :] or 1) for sign, own in _SIGNS.items() if own == word), name)
@@ -178,12 +178,12 @@ def _is_set_as_note(piece: Piece) -> bool:
 
 
 def _may_be_note(note: Piece, lead: Leading, marked_size: float) -> bool:
-    """Unlike a numbered item or a reference that ends the page."""
+    """Whether its label, its raised mark or its smaller type tells it from a numbered item that ends the page."""
     smaller = 0 < note.block.size < SMALLER * marked_size
     return note.block.label == "footnote" or not lead.plain or smaller
 
 
 def _stands_out(name: str, marks: Sequence[Mark], cited: set[str]) -> bool:
-    """Among citations, a number is a note's only if it comes once and is not of their series."""
+    """Whether a number among citations is a note's: it comes once, and is not of their series."""
     numbers = [int(number) for each in cited for number in re.findall("[0-9]+", each)]
     return len(marks) == 1 and all(abs(int(name) - number) > 2 for number in numbers)

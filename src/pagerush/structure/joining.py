@@ -162,7 +162,7 @@ class Joiner:
         return None
 
     def _drop_notices(self, chain: _Chain) -> None:
-        """Like a repeated header, they belong to the break. One stays if it has a page's number or a note's mark."""
+        """Leaves out the notices at a joined break. One stays if it has a page's number or a note's mark."""
         for notice in chain.notices:
             piece, text = notice.last, notice.last.block.text
             if not (continued.names_a_page(text) or notes_in(piece.block)):
@@ -262,7 +262,7 @@ class Joiner:
 
 
 def _is_rest_of_note(note: _Chain, piece: Piece) -> bool:
-    """After a break, or as another paragraph of a tied note. That may begin with a lower number, as an item."""
+    """Whether the note goes on in the piece: after a break, or as another paragraph or item of a tied note."""
     lead, own = leading(piece.block.text), note.pieces[0].note
     if is_break(note.last, piece):
         return not lead and paragraphs.goes_on(note.last, piece, False)

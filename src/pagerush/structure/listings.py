@@ -23,7 +23,7 @@ def goes_on(before: Piece, after: Piece, caption: str) -> bool:
     # A model may guess another language for each part, and may wrap lines otherwise than the page.
     exact = before.block.source == after.block.source == "text_layer"
     alike = not exact or abs(_advance(before) - _advance(after)) < _SIZE_STEP * _advance(before)
-    return alike and (before.is_low or (before.page != after.page and _is_open(before.block.text)))
+    return alike and before.is_low
 
 
 def listing(pieces: Sequence[Piece]) -> Element:
@@ -38,10 +38,6 @@ def listing(pieces: Sequence[Piece]) -> Element:
     language = next((piece.block.language for piece in pieces if piece.block.language), None)
     block = replace(pieces[0].block, text="\n".join(texts), runs=(), scores=(), language=language)
     return Element(block, tuple(piece.place(start) for piece, start in zip(pieces, starts, strict=False)))
-
-
-def _is_open(code: str) -> bool:
-    return sum(map(code.count, "([{")) > sum(map(code.count, ")]}")) or code.endswith((":", ",", "\\"))
 
 
 def _advance(piece: Piece) -> float:

@@ -79,14 +79,14 @@ class Nesting:
         elif alike:
             depth = alike[-1] if marker else alike[0]
         else:
-            depth = len(self._levels) if marker and _may_begin(marker) and _is_new_kind(marker, self._levels) else 0
+            depth = len(self._levels) if marker and _may_begin(marker) else 0
         if (left := self._left(piece)) is not None and (known := self._levels[min(depth, len(self._levels) - 1)].left):
             expected = known + 2 * piece.em * (depth == len(self._levels))
             self._moved += 0 if depth == by_place else left - expected
         return depth
 
     def _depth(self, piece: Piece, marker: str) -> int:
-        """Of a later item."""
+        """The depth of an item that is not the first after a break."""
         counted = [depth for depth, level in enumerate(self._levels) if _is_next(level.marker, marker)]
         depth = self._by_place(piece)
         if depth is None:
@@ -99,13 +99,8 @@ class Nesting:
         lefts = [level.left for level in self._levels if level.left is not None]
         if (left := self._left(piece)) is None or len(lefts) < len(self._levels):
             return None
-        if (
-            self._last
-            and self._last.box
-            and piece.box
-            and not is_break(self._last, piece)
-            and piece.box.top < self._last.box.top + piece.em / 2
-        ):
+        before = self._last.box if self._last and not is_break(self._last, piece) else None
+        if before and piece.box and piece.box.top < before.top + piece.em / 2:
             return len(lefts) - 1  # tick boxes in a row
         return sum(other < left - INDENT * piece.em for other in lefts)
 
@@ -137,8 +132,3 @@ def _follows(before: str, after: str) -> bool:
 
 def _may_begin(marker: str) -> bool:
     return not _values(marker) or any(count == 1 for _, count in _values(marker))
-
-
-def _is_new_kind(marker: str, levels: list[_Level]) -> bool:
-    kinds = {kind for level in levels for kind, _ in _values(level.marker)}
-    return not any(kind in kinds for kind, count in _values(marker) if count == 1)

@@ -29,7 +29,7 @@ def marks(page: PageContent) -> dict[int, list[str]]:
 
 
 def _place(lost: Box, page: PageContent) -> int:
-    """Before the first block within it, or else after the last that begins above it in its column."""
+    """The index of the first block within the lost box, or else the one after the last above it in its column."""
     upright = partial(turn_box, size=(page.width, page.height), degrees=page.rotation)
     lost, boxes = upright(lost), {index: upright(block.box) for index, block in enumerate(page.blocks) if block.box}
     for index, box in boxes.items():

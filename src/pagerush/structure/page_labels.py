@@ -35,7 +35,7 @@ def page_label(blocks: Sequence[Block], page: Page) -> str | None:
 
 
 def _numbers(texts: Sequence[str]) -> list[str]:
-    """Those that can only be a page's. A lone number in the footer is likelier than one in the header."""
+    """The numbers that can only be a page's. A lone one in the footer is likelier than one in the header."""
     found = [*map(page_numbers.named, texts), *map(page_numbers.alone, texts[::-1])]
     return [number.printed for number in found if number]
 

@@ -36,7 +36,7 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
     if not start or not (start[0].islower() or interrupted or is_break(before, after)):
         return False
     ending = _ending(before)
-    if not ending or _differ_in_type(before, after) or markers.LEADER.search(ending[-40:]):
+    if not ending or _differ_in_type(before, after) or markers.LEADER.search(ending[-_PHRASE:]):
         return False
     lower = start[0].islower() and not start.startswith(("http:", "https:", "www."))
     hyphenated = len(ending) > 1 and ending[-1] in HYPHENS and ending[-2].isalpha()
@@ -44,22 +44,18 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
         return True
     if lower and is_break(before, after) and addresses.goes_on(ending.split()[-1], start.split()[0]):
         return True
-    finished = bool(_FINISHED.search(ending)) and not (
-        _NO_END.search(ending) or (lower and _ABBREVIATION.search(ending))
-    )
-    open_end = bool(_CUT.search(ending) or _OPEN_END.search(ending)) or (
-        bool(_NO_END.search(ending)) and ending[-1] == "."
-    )
+    tail = ending[-_PHRASE:]
+    no_end = _NO_END.search(tail)
+    finished = _FINISHED.search(tail) and not (no_end or (lower and _ABBREVIATION.search(tail)))
+    open_end = bool(_CUT.search(tail) or _OPEN_END.search(tail) or (no_end and tail[-1] == "."))
     full, at_break = _is_full(before, after), is_break(before, after)
     if not (at_break or interrupted):
         # The layout has seen both. A model may cut a dense scan's paragraph at any line, or hide a change of column.
         is_cut = before.block.source == after.block.source == "model" and lies_just_under(before, after)
         return (is_cut or not (before.box and after.box)) and lower and not finished and _is_sentence(before)
-    if _STARTS_ANEW.match(after.block.text) and not (open_end and full and after.block.text[0] == "("):
+    if _STARTS_ANEW.match(after.block.text):
         return False
     if lower and not finished:
-        if not open_end and _hangs(after):
-            return False
         return (open_end and len(ending.split()) > 2) or _is_long(before) if full is False else _is_prose(before)
     if full is False or after.block.label == "list_item" or _is_indented(before, after) or not _is_prose(before):
         return False
@@ -69,7 +65,7 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
         return at_break or bool(full) or not before.box
     # A name, a number, or a script without capitals.
     reads_on = _is_sentence(after) or bool(_FINISHED.search(_ending(after)))
-    wraps = bool(full and before.shape and before.shape.lines > 1)
+    wraps = bool(full) and len(before.block.lines) > 1
     return at_break and reads_on and (wraps or (ending[-1].isalpha() and (full or _is_sentence(before, 3))))
 
 
@@ -118,7 +114,7 @@ def _differ_in_type(before: Piece, after: Piece) -> bool:
 
 
 def _room(piece: Piece) -> float | None:
-    """What is left of its last line."""
+    """The width that is left on its last line, or None if that is not known."""
     shape, box = piece.shape, piece.box
     if not (shape and box):
         return None
@@ -137,12 +133,6 @@ def _is_full(before: Piece, after: Piece) -> bool | None:
     return room < word + WIDE_GAP * before.em
 
 
-def _hangs(piece: Piece) -> bool:
-    """Like an entry that begins with its term."""
-    shape = piece.shape
-    return shape is not None and shape.hang - shape.indent > INDENT * piece.em
-
-
 def _is_indented(before: Piece, after: Piece) -> bool:
     """Whether it begins like a new paragraph, with an indent or hanging, or lies outside the item before it."""
     shape, reach = after.shape, INDENT * after.em
@@ -157,7 +147,7 @@ def _is_indented(before: Piece, after: Piece) -> bool:
 
 
 def _lacks_indent(before: Piece, after: Piece) -> bool:
-    """Only where paragraphs begin with an indent does its lack tell. A last line that ends flush is too common."""
+    """Whether the earlier paragraph began with an indent, so that a block without one is its rest."""
     a, b = before.shape, after.shape
     if not (a and b) or before.block.label != "text":
         return False
@@ -171,11 +161,8 @@ def _is_prose(piece: Piece) -> bool:
 
 
 def _is_long(piece: Piece) -> bool:
-    """Whether its last line is wider than a label or a heading."""
-    slack = piece.shape.slack if piece.shape else 0
-    if not piece.box or (piece.shape and piece.shape.lines > 1):
-        return False
-    return piece.box.width - slack > SENTENCE * piece.em
+    """Whether it is one line, wider than a label or a heading."""
+    return piece.box is not None and len(piece.block.lines) < 2 and piece.box.width > SENTENCE * piece.em
 
 
 def _is_sentence(piece: Piece, times: int = 1) -> bool:

@@ -66,7 +66,7 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
 
 
 def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
-    """Nothing, unless each of its phrases lies under one of the columns."""
+    """The piece's phrases as cells, or nothing unless each lies under one of the table's columns."""
     block, box, wide = piece.block, piece.box, table.block.grid
     if (
         not (box and piece.shape and wide)

@@ -40,7 +40,7 @@ def kind_of(text: str) -> Kind | None:
 
 
 def usual_kinds(rows: Sequence[Row]) -> dict[int, Kind]:
-    """Of each column that has one."""
+    """The kind of most cells, for each column that has such a kind."""
     seen: dict[int, Counter[Kind]] = {}
     for cell in (cell for row in rows for cell in row if cell.colspan == 1):
         if kind := kind_of(cell.text):

@@ -28,7 +28,7 @@ def learn(known: Vocabulary, blocks: Iterable[Block]) -> None:
 
 
 def mended(block: Block, known: Vocabulary) -> Block:
-    """With the words that its own lines break."""
+    """The block with each hyphen at a line's end kept or dropped, as the document's words show."""
     text, broken = block.text, _hyphens(block)
     edits: dict[int, tuple[int, str]] = {}  # by their starts
     for head, tail in set(broken):

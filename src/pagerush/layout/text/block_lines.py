@@ -42,7 +42,7 @@ class PageWords:
         return [word for word in self.page.words if word.visibility != "hidden" and word.size > 0]
 
     def within(self, box: Rect) -> list[Word]:
-        """Those with their middles in the box, in the order of the content."""
+        """The words with their middles in the box, in the order of the content."""
         middles, places = self._by_height
         level = (
             self.words[n] for n in sorted(places[bisect_left(middles, box.top) : bisect_right(middles, box.bottom)])
@@ -118,7 +118,7 @@ def _has_gutter(line: Line) -> bool:
 
 
 def face_of(words: Sequence[Word], page: Page) -> Face | None:
-    """That of most of the letters, unless they are a scan's. Code, numbers and marks are often in other type."""
+    """The type of most of the letters, or None on a scan. Code, numbers and marks are often in other type."""
     own = [word for word in words if word.visibility == "visible"]
     own = [word for word in own if word.text[:1].isalpha() or any(map(str.isalpha, word.text))] or own
     if not (own := [word for word in own if not word.monospace] or own):
@@ -135,7 +135,7 @@ def face_of(words: Sequence[Word], page: Page) -> Face | None:
 
 
 def usual_face(page: Page) -> Face | None:
-    """That of most of the visible words. Code counts only where there is little else."""
+    """The type of most of the visible words. Code counts only where there is little else."""
     kinds = {kind: n for kind, n in Counter(map(_TYPE, page.words)).items() if kind[-1] == "visible" and kind[0] > 0}
     enough = NEARLY_ALL * sum(kinds.values())
     usual = max(kinds, key=lambda kind: (not kind[-2] or kinds[kind] > enough, kinds[kind]), default=None)

@@ -47,7 +47,7 @@ def _as_one(entries: Sequence[Part]) -> Part:
 
 
 def _is_entry(line: Line) -> bool:
-    """It ends in a page number, after a leader or a wide gap."""
+    """Whether the line ends in a page number, after a leader or a wide gap."""
     text, last = line.text, line.words[-1]
     if not (text[-1:].isdigit() or text[-1:] in "ivxl"):
         return False

@@ -47,7 +47,7 @@ def _lies_over(upper: Part, lower: Part) -> bool:
 
 
 def _under_rule(part: Part, rules: Sequence[Rect]) -> bool:
-    """The rules are sorted by their bottoms."""
+    """Whether a short rule lies just over its start. The rules are sorted by their bottoms."""
     left, top, right, _ = part.rect
     reach = _RULE_REACH * part.style.size
     above = rules[bisect_right(rules, top - reach, key=itemgetter(3)) : bisect_left(rules, top, key=itemgetter(3))]

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from statistics import median_low
 
 from pagerush.document.geometry import shared_height, shared_width
-from pagerush.document.layer import Word
 from pagerush.layout.parts import Part, Style, style_of
 from pagerush.layout.text import markers
-from pagerush.layout.text.lines import pieces_of
+from pagerush.layout.text.lines import Line
 from pagerush.layout.text.prominence import ENOUGH, could_be_heading, is_flush, is_running_text, prominence
 from pagerush.layout.text.tagged import element_of, is_tagged_heading
 from pagerush.layout.text.typography import DISPLAY, LARGER, SCRIPT_SIZE
@@ -23,8 +22,8 @@ _NAME_WORDS = 3
 _AFFILIATION = re.compile(r"\b(?:Universi|Institut|College|Department|Laborator)|\S@\S")
 
 
-def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
-    """That of the running text. On a page without any, it is that of most lines, with the words in tables."""
+def body_style(parts: Sequence[Part], tabled: Callable[[], list[Line]]) -> Style | None:
+    """The style of the running text. On a page without any, it is that of most lines, with the `tabled` ones."""
     prose = [part for part in parts if is_running_text(part)]
     amounts: Counter[int] = Counter()
     for part in prose:
@@ -35,10 +34,9 @@ def body_style(parts: Sequence[Part], tabled: Sequence[Word]) -> Style | None:
         size = max(size for size, amount in amounts.items() if amount >= enough)
         return style_of([line for part in prose if round(part.style.size) == size for line in part.lines])
     # A line or two of prose between listings are still the body.
-    others = (
-        ("picture", "code") if any(part.label == "text" and part.text.endswith(":") for part in parts) else ("picture",)
-    )
-    if lines := [line for part in parts if part.label not in others for line in part.lines] + pieces_of(tabled):
+    has_lead_in = any(part.label == "text" and part.text.endswith(":") for part in parts)
+    others = ("picture", "code") if has_lead_in else ("picture",)
+    if lines := [line for part in parts if part.label not in others for line in part.lines] + tabled():
         size = round(median_low(line.size for line in lines))
         return style_of([line for line in lines if round(line.size) == size])
     return None
@@ -81,7 +79,7 @@ def _mark_title(headings: Sequence[Part], body: Style) -> None:
 
 
 def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
-    """Manuals name sections for a function or an option. A listing is not bold or large, nor flush with the prose."""
+    """Whether a line of code names a section of a manual: it is large, or bold and flush with the text under it."""
     if part.label != "code" or len(part.lines) > 1 or under.label not in ("text", "code") or not under.lines:
         return False
     is_bold = part.style.bold and not under.style.bold and part.text.count(" ") < _NAME_WORDS and is_flush(part, under)

@@ -113,7 +113,7 @@ class Vocabulary:
         return "-" * self._is_compound(first, last, is_compound or before[: -len(head)].endswith("-"))
 
     def _is_compound(self, first: str, last: str, has_hyphen: bool) -> bool:
-        """Of two parts that the text has nowhere together. A word that `has_hyphen` is mostly broken at one."""
+        """Whether two parts that come together nowhere keep their hyphen. `has_hyphen`: the word has another."""
         known, shortest = (self.count(first) > 0, self.count(last) > 0), min(len(first), len(last))
         if (
             (_FIRST_PARTS.fullmatch(first) and len(last) > _SHORTEST_WORD)
@@ -125,8 +125,6 @@ class Vocabulary:
             return False
         if (has_hyphen and any(known)) or not self._hyphenates:
             return any(known) or shortest > 2
-        if len(first) > _SHORTEST_WORD + 1 and first.endswith("ly") and last.endswith("ed"):  # "statically-typed"
-            return True
         if len(first) < _SHORTEST_WORD or not known[0] or _PREFIX.fullmatch(first):
             return False
         # The rest of a longer word is short, or begins with a vowel.

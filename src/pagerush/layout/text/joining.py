@@ -19,7 +19,7 @@ _ROWS_NEARBY = 6
 
 
 def page_lines(words: Sequence[Word]) -> list[Line]:
-    """From the top. The words are upright and in content order."""
+    """A page's lines from the top. The words are upright and in content order."""
     rows = rows_of(with_drop_caps(pieces_of(words)))
     lines: list[Line] = []
     for index, row in enumerate(rows):
@@ -57,7 +57,7 @@ def _with_stray_scripts(lines: list[Line]) -> list[Line]:
 
 
 def _is_note_mark(small: Line, line: Line) -> bool:
-    """Small print has marks of nearly its own size."""
+    """Whether it is a footnote's mark before the line. In small print those are nearly the size of the text."""
     leads = small.left < line.left and small.baseline < line.baseline - 0.2 * line.size
     return leads and line.width > NARROW_COLUMN * line.size and bool(markers.NOTE_MARK.fullmatch(small.text))
 

@@ -73,7 +73,7 @@ def _counting_columns(numbers: list[Word]) -> Iterator[list[Word]]:
 
 
 def _lies_in_margin(column: Sequence[Word], words: Sequence[Word], page: Page) -> bool:
-    """Unlike a list's or a table's numbers, which have a title or a header over them, or rules between them."""
+    """Whether only numbers stand in the column. A list or a table has a title over them, or rules between them."""
     left, top, right, bottom = union(word.box for word in column)
     edge = EDGE * page.image.height  # where a running header may begin over the numbers
     across = (
@@ -120,7 +120,7 @@ def _wrapped(rows: Sequence[Sequence[Word]]) -> float:
 
 
 def _least_wrapped(column: Sequence[Word], prose: Sequence[Sequence[Word]]) -> float:
-    """Less will do for numbers in small type, and none for those that fill a page or skip lines."""
+    """The share of lines that must wrap: less beside small numbers, and none if those fill a page or skip lines."""
     if len(prose) >= _FULL_PAGE or int(column[1].text) - int(column[0].text) > 1:
         return -1
     return _WRAPPED_BESIDE_SMALL if column[0].size < SMALLER * prose[0][0].size else _WRAPPED
@@ -138,7 +138,7 @@ def _numbers_paper(column: Sequence[Word], rows: Sequence[Sequence[Word]]) -> bo
 
 
 def _is_continuous(row: Sequence[Word]) -> bool:
-    """One gutter at most, and no leader, unlike a row of a table or of the contents."""
+    """Whether the words have one gutter at most and no leader, unlike a row of a table or of the contents."""
     gaps = sum(after.box.left - before.box.right > before.size for before, after in pairwise(row))
     return (
         gaps <= (len(row) > 2 * _PROSE_WORDS)

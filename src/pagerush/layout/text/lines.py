@@ -47,7 +47,7 @@ class Line:
         return cls.of((word for piece in pieces for word in piece.words), longest.position)
 
     def set_words(self, words: list[Word]) -> None:
-        """It grows to hold them, and keeps its baseline and its size."""
+        """Replaces its words. The line grows to hold them, and keeps its baseline and its size."""
         self.words = sorted(words, key=_left)
         self.left, self.right = min(self.left, self.words[0].box.left), max(self.right, self.words[-1].box.right)
         for name in ("text", "looks"):
@@ -90,7 +90,7 @@ class Line:
     @property
     def rect(self) -> Rect:
         """One em tall."""
-        return Rect(self.left, self.top, self.right, self.bottom)
+        return Rect(self.left, self.baseline - ASCENT * self.size, self.right, self.baseline + DESCENT * self.size)
 
     @property
     def box(self) -> Rect:

@@ -6,10 +6,11 @@ These are proposals. `structure.running` makes text of them again unless the doc
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from pagerush.document.blocks import Label
 from pagerush.document.geometry import Rect
-from pagerush.document.page_numbers import NUMERAL, is_page_number
+from pagerush.document.page_numbers import at_ends, is_page_number, named
 from pagerush.layout.parts import Part
 from pagerush.layout.shown import usual_size
 from pagerush.layout.text.lines import Line, pieces_of, rows_of
@@ -22,38 +23,33 @@ _ROWS = 4  # from each edge
 _TITLE = 1.3  # times the size of the text. A page number at 9 points on 7 is less.
 _CLEAR = 0.7  # ems of white between the margin's line and the text, which is more than between lines
 
-_WITH_PAGE_NUMBER = re.compile(rf"^{NUMERAL} ?\| | [|•·] ?{NUMERAL}$|\b[Pp]age [0-9]+(?: of [0-9]+)?$")
 _TWO_NOTES = re.compile(r"[0-9]{1,3}\s[^\d\t][^\t]+\t[0-9]{1,3}\s[^\d\t][^\t]+")  # a footnote in each column
 
 
 @dataclass(frozen=True, slots=True)
 class _Margin:
     label: Label
-    width: float
     height: float
     em: float
 
     def depths(self, rect: Rect) -> tuple[float, float]:
-        """Of its outer and its inner side, from the page's edge."""
-        return (
-            (rect.top, rect.bottom)
-            if self.label == "page_header"
-            else (self.height - rect.bottom, self.height - rect.top)
-        )
+        """How far the box's outer and inner sides are from the page's edge."""
+        if self.label == "page_header":
+            return rect.top, rect.bottom
+        return self.height - rect.bottom, self.height - rect.top
 
 
 def split_margins(
     lines: Sequence[Line], page: Page, solids: Sequence[Rect]
 ) -> tuple[list[Part], list[Line], list[Part]]:
     """The headers, the remaining lines and the footers. `solids` are the tables and formulas."""
-    sizes = sorted([line.size for line in lines for _ in line.words])
+    sizes = sorted(chain.from_iterable([line.size] * len(line.words) for line in lines))
     # Where a table fills the page, the other lines are only those of the margins.
     em = max(sizes[len(sizes) // 2] if sizes else 0, usual_size(page.words) if solids else 0)
-    shared = *page.image.size, em
     rows = rows_of(lines)
-    headers = _found(rows, _Margin("page_header", *shared), solids)
+    headers = _found(rows, _Margin("page_header", page.image.height, em), solids)
     rows[:_ROWS] = [own for row in rows[:_ROWS] if (own := [line for line in row if line not in headers])]
-    footers = _found(rows[::-1], _Margin("page_footer", *shared), solids)
+    footers = _found(rows[::-1], _Margin("page_footer", page.image.height, em), solids)
     taken = {*headers, *footers}
     return _parts(headers, "page_header"), [line for line in lines if line not in taken], _parts(footers, "page_footer")
 
@@ -78,31 +74,20 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> l
     for index, row in enumerate(rows[:_ROWS]):
         outer, inner = margin.depths(max(row, key=lambda line: line.size).rect)
         if inner > limit:
-            if index == 0 and len(rows) > 1 and _stands_alone(row, rows[1][0], margin):
-                found += row
             break
         clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
         adjoins = index == 1 or any(line in found for line in rows[index - 1])
         outermost = index == 0 or (outer - previous < 1.5 * row[0].size and adjoins)
         in_column = index + 1 < len(rows) and _ends_in_number(row) and _ends_in_number(rows[index + 1])  # contents
         previous = inner
-        if any(line.size > _TITLE * margin.em for line in row):
-            found += [line for line in row if is_tagged([line], "Artifact")]
-        elif inner > MARGIN * margin.height:
+        modest = all(line.size <= _TITLE * margin.em for line in row)
+        if modest and inner > MARGIN * margin.height:
             found += row if index == 0 and clear and is_page_number(Line.joined(row).text) else []
-        elif clear and outermost and not in_column and _has_page_number(row, margin):
+        elif modest and clear and outermost and not in_column and _has_page_number(row, margin):
             found += row
         else:
             found += [line for line in row if is_tagged([line], "Artifact")]
     return found
-
-
-def _stands_alone(row: list[Line], nearest: Line, margin: _Margin) -> bool:
-    """A number centred under the text of a page that ends early."""
-    line = row[0]
-    centred = abs(line.left + line.right - margin.width) < 2 * line.size
-    apart = line.top - nearest.bottom > 2 * line.size
-    return len(row) == 1 and centred and apart and line.size < _TITLE * margin.em and line.text.isdecimal()
 
 
 def _ends_in_number(row: list[Line]) -> bool:
@@ -114,13 +99,19 @@ def _ends_in_number(row: list[Line]) -> bool:
     )
 
 
+def _holds_page_number(text: str) -> bool:
+    """Whether it is one, ends in "Page 3", or has one beyond a bar or a dot."""
+    is_set_off = any(not set("|•·").isdisjoint(text[number.start : number.end]) for number in at_ends(text))
+    return is_set_off or is_page_number(text) or bool((number := named(text)) and number.end == len(text))
+
+
 def _has_page_number(row: list[Line], margin: _Margin) -> bool:
     texts = [piece.text for line in row[:5] for piece in pieces_of(line.words)]
     if margin.label == "page_footer" and _TWO_NOTES.fullmatch("\t".join(texts)):
         return False
     if len(texts) > len(row) and len(pieces_of(row[0].words)) > 1:
         del texts[0]  # it may be a heading's number, or a footnote's
-    if 0 < len(texts) < 5 and any(is_page_number(text) or _WITH_PAGE_NUMBER.search(text) for text in texts):
+    if 0 < len(texts) < 5 and any(map(_holds_page_number, texts)):
         return True
     # A number set off at either end of a line, in type too modest for a numbered heading.
     words = Line.joined(row).words

@@ -46,6 +46,6 @@ def is_marker(text: str) -> bool:
 
 
 def is_caption(text: str) -> bool:
-    """Unlike a sentence that begins "Figure 3 shows"."""
+    """Whether it begins with a figure's or a table's number, and is no sentence such as "Figure 3 shows"."""
     number = CAPTION.match(text)
     return number is not None and not re.match(r"[,;)]| [a-z]| \([a-z]+\) [a-z]", text[number.end() :])

@@ -23,7 +23,7 @@ _OPEN_END = re.compile(
 )
 _WORD = re.compile(r"[a-z]{2,} [a-z]")
 _BULLET_SIGN = re.compile(rf"{markers.TICK.pattern}|(?![-–—*o])(?:{markers.BULLET.pattern})")
-_TYPED_RULE = re.compile(r"[ .·\-–—_=*~]{9,}")
+_ORNAMENT = re.compile(rf"{markers.TYPED_RULE.pattern}|[ *]{{9,}}")
 _CONTACT = re.compile(r"\S+@\S|www\.|https?:|[+(][0-9]|\w+: |--$")
 
 _Break = Literal["none", "line", "paragraph"]
@@ -92,12 +92,12 @@ def _always_apart(upper: Row, lower: Row) -> bool:
         not lower.same_size
         or bool(_BULLET_SIGN.match(lower.text))
         or upper.line.words[-1].font == markers.FIELD_FONT
-        or bool(_TYPED_RULE.fullmatch(upper.text) or _TYPED_RULE.fullmatch(lower.text))
+        or bool(_ORNAMENT.fullmatch(upper.text) or _ORNAMENT.fullmatch(lower.text))
     )
 
 
 def _is_indented(index: int, rows: list[Row], start: int, short: bool, finished: bool) -> bool:
-    """Only a paragraph's first line differs from the others, by an indent or by hanging."""
+    """Whether an indent, or the end of a hanging one, shows that a paragraph begins at this line."""
     upper, lower, em = rows[index - 1], rows[index], rows[index].line.size
     step = (lower.start - upper.start) / em
     flush_right = abs(lower.end - upper.end) < 0.2 * em and abs(step) > _DEEPEST_INDENT
@@ -139,14 +139,14 @@ def _starts_item(first: Row, upper: Row, lower: Row, after_end: bool) -> bool:
 
 
 def _ends_element(first: Row, upper: Row, lower: Row) -> bool:
-    """By its tags, which some programs give to each line apart."""
+    """Whether the tags end a paragraph here. Some programs tag each line apart, so the text must agree."""
     if not upper.element or not lower.element or upper.element == lower.element or lower.runs_on:
         return False
     return (upper is not first and upper.element == first.element) or markers.ends_sentence(upper.text)
 
 
 def _changes_type(above: Row, below: Row, lines: int, short: bool, finished: bool) -> bool:
-    """Unlike emphasis that happens to fill a line. `lines` counts those of the paragraph so far."""
+    """Whether the type changes, and not just for emphasis. `lines` counts those of the paragraph so far."""
     upper, lower = above.style, below.style
     ended, could_be_heading = short or finished, lines <= 2
     if upper.bold != lower.bold:

@@ -45,7 +45,7 @@ def is_flush(part: Part, other: Part) -> bool:
 
 
 def _is_fragment(part: Part, following: Part | None) -> bool:
-    """It begins in lower case, and is not the name of a program over the paragraph about it."""
+    """Whether it begins in lower case, unless it is a program's name over the paragraph about that."""
     words = _without_number(part.text).split()
     is_name = (len(words) == 1 or part.label == "code") and following is not None and is_flush(part, following)
     return bool(words) and words[0][0].islower() and not is_name
@@ -100,7 +100,7 @@ def _without_number(text: str) -> str:
 
 
 def _is_division(text: str) -> bool:
-    """Such as "Chapter 3"."""
+    """Whether it begins with a name and a number, such as "Chapter 3"."""
     return (number := number_of(text)) is not None and number.is_named
 
 

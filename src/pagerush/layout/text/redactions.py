@@ -17,17 +17,18 @@ _PROBES = (0.3, 0.4, 0.6, 0.7)
 def with_bars_bridged(words: Sequence[Word], image: Image) -> list[Word]:
     """The word before each bar that is wider than an em reaches across it. They are in content order."""
     bridged = list(words)
-    for index, (before, after) in enumerate(pairwise(words)):
-        if after.box.left - before.box.right <= before.size:
-            continue
+    for index in [n for n, (a, b) in enumerate(pairwise(words)) if b.box.left - a.box.right > a.size]:
+        before, after = words[index : index + 2]
         left, right, y = before.box.right, after.box.left, int(before.baseline - _X_MIDDLE * before.size)
+        on_one_line = abs(after.baseline - before.baseline) < SAME_BASELINE * before.size
         # Dark letters lie on light paper, so a dark hole is a bar.
-        if (
-            abs(after.baseline - before.baseline) < SAME_BASELINE * before.size
-            and max(before.colour.to_bytes(3)) < _DARK
-        ):
-            pixels = (image.crop((x := int(left + share * (right - left)), y, x + 1, y + 1)) for share in _PROBES)
-            if all(max(pixel.tobytes()) < _DARK for pixel in pixels):
-                box = before.box._replace(right=right - _X_MIDDLE * before.size)
-                bridged[index] = before._replace(text=before.text.rstrip() + " ", box=box)
+        is_hole = on_one_line and max(before.colour.to_bytes(3)) < _DARK
+        if is_hole and all(_is_dark(image, int(left + share * (right - left)), y) for share in _PROBES):
+            box = before.box._replace(right=right - _X_MIDDLE * before.size)
+            bridged[index] = before._replace(text=before.text.rstrip() + " ", box=box)
     return bridged
+
+
+def _is_dark(image: Image, x: int, y: int) -> bool:
+    pixel = image.getpixel((x, y)) if 0 <= x < image.width and 0 <= y < image.height else None
+    return pixel is not None and (max(pixel) if isinstance(pixel, tuple) else pixel) < _DARK

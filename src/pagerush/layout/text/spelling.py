@@ -20,6 +20,7 @@ _MOST_SCRIPT_WORDS = 5  # more are a remark in small print
 _RAISED, _LOWERED = 0.18, 0.08  # ems from the baseline
 
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]")
+_LAST_WORD, _FIRST_WORD = re.compile(r" [A-Za-z]+,?$"), re.compile(r"[A-Za-z]+,? ")
 _NEVER_A_SCRIPT = re.compile(r"[®™©°•·’”'\"]+[.,]?|.*[${}\\].*")
 # A line without any of these is written as it stands: controls, soft hyphens, dollars, and complex scripts.
 _SPECIAL = re.compile("[^ -#%-~\u00a0-\u00ac\u00ae-\u058f\u1e00-\u1fff\u2010-\u2027\u2030-\u2bff]")
@@ -69,7 +70,7 @@ def spell(lines: Sequence[Line], known: Vocabulary = NO_WORDS, breaks: bool | Co
             ending, space = (tokens[-1].text, "\n") if broken else _join(tokens, following, known)
             tokens[-1].text, following[0].space = ending, space
         tokens += following
-    if not any(token.struck or ("$" in token.text and not token.latex) for token in tokens):
+    if not [token for token in tokens if token.struck or ("$" in token.text and not token.latex)]:
         return Spelling(_written(tokens), ())
     text, spans = "", list[Span]()
     styled = zip(tokens, _are_literal(tokens), strict=True)
@@ -151,6 +152,8 @@ def _join(tokens: Sequence[_Token], following: Sequence[_Token], known: Vocabula
     """How a line's last token ends, and the space between it and the next line."""
     last = tokens[-1].text
     before, after = last, following[0].text
+    if _LAST_WORD.search(last[-12:]) and _FIRST_WORD.match(after):  # as at most line ends
+        return last, " "
     # Changes of style and earlier line breaks part an address into several tokens.
     for index in range(len(tokens) - 1, 0, -1):
         if tokens[index].space or tokens[index].script or " " in before or len(before) > addresses.LONGEST:
@@ -169,8 +172,6 @@ def _join(tokens: Sequence[_Token], following: Sequence[_Token], known: Vocabula
 
 def is_closed(before: str, after: str, known: Vocabulary) -> bool:
     """Whether no space goes between a line's last word, which ends with no hyphen, and the next line's first."""
-    if before.isascii() and before.isalpha() and after.isalpha():
-        return False
     return bool(
         (UNSPACED.match(before[-1]) and UNSPACED.match(after))
         or known.is_broken_korean(before, after)

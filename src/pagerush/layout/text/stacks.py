@@ -17,28 +17,26 @@ _top = attrgetter("top")
 
 def stacks_of(lines: Sequence[Line], rules: Sequence[Rect]) -> list[list[Line]]:
     """Every line is in one stack. A line that spans two columns continues into neither, unless the content says so."""
-    dividers = sorted((rule for rule in rules if rule.width > rule.height), key=_top)
+    dividers = sorted([rule for rule in rules if rule.right - rule.left > rule.bottom - rule.top], key=_top)
     above = _lines_above(lines)
-    below: defaultdict[Line, list[Line]] = defaultdict(list)
+    below: defaultdict[Line, list[Line]] = defaultdict(list)  # those on the nearest baseline under each line
     for line, uppers in above.items():
         for upper in uppers:
-            below[upper].append(line)
+            if not (own := below[upper]) or line.baseline < own[0].baseline + 0.5 * line.size:
+                own.append(line)
     stacks: list[list[Line]] = []
     ending_in: dict[Line, list[Line]] = {}
     for line, uppers in above.items():
         for upper in uppers:
-            rivals = below[upper][:8]  # from the top
-            if len(rivals) > 1:
-                rivals = [other for other in rivals if other.baseline < rivals[0].baseline + 0.5 * line.size]
-            alone = len(uppers) == 1 and rivals == [line]
-            in_order = line in rivals and line.position == upper.position + 1
-            if (alone or in_order) and upper in ending_in and not (dividers and _ruled_off(upper, line, dividers)):
-                ending_in[line] = ending_in.pop(upper)
+            rivals = below[upper]
+            follows = (len(uppers) == len(rivals) == 1 or line.position == upper.position + 1) and line in rivals
+            if follows and upper in ending_in and not (dividers and _ruled_off(upper, line, dividers)):
+                ending_in[line] = stack = ending_in.pop(upper)
                 break
         else:
-            stacks.append([])
-            ending_in[line] = stacks[-1]
-        ending_in[line].append(line)
+            ending_in[line] = stack = []
+            stacks.append(stack)
+        stack.append(line)
     return stacks
 
 
@@ -54,8 +52,7 @@ def _lines_above(lines: Sequence[Line]) -> dict[Line, list[Line]]:
             upper
             for upper in dict.fromkeys(lowest[first:last])
             if upper
-            and 0.5 * min(line.size, upper.size) < line.baseline - upper.baseline
-            and line.baseline - upper.baseline <= _WIDEST_PITCH * min(line.size, upper.size)
+            and 0.5 < (line.baseline - upper.baseline) / min(line.size, upper.size) <= _WIDEST_PITCH
             and upper.left < line.right
             and line.left < upper.right
         ]
@@ -68,8 +65,9 @@ def _lines_above(lines: Sequence[Line]) -> dict[Line, list[Line]]:
 
 
 def _ruled_off(upper: Line, lower: Line, dividers: Sequence[Rect]) -> bool:
-    """An underline lies closer to its baseline than this looks."""
+    """Whether a rule parts the two lines. One within 0.3 ems of the upper baseline is an underline."""
     first = bisect_left(dividers, upper.baseline + 0.3 * upper.size, key=_top)
-    last = bisect_right(dividers, lower.top, key=_top)
+    if (last := bisect_right(dividers, lower.top, first, key=_top)) == first:
+        return False
     least = min(upper.width, lower.width, 6 * lower.size) * 0.8
     return any(shared_width(rule, lower.rect) > least for rule in dividers[first : min(last, first + MOST_COMPARED)])

@@ -46,7 +46,7 @@ def _is_set_as_one(own: Sequence[Word], image: Image, em: float) -> bool:
 
 
 def _is_pale(own: Sequence[Word], words: Sequence[Word], image: Image) -> bool:
-    """By the pixels, since it may be a dark colour that is drawn translucent."""
+    """Whether its pixels are pale. Its colour does not tell, since a dark one may be drawn translucent."""
     grey = np.asarray(image.convert("L"))
     within = np.zeros(grey.shape, bool)
     for chosen, value in ((own, True), ([word for word in words if not is_diagonal(word)], False)):

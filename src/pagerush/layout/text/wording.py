@@ -96,7 +96,7 @@ def key(text: str) -> str:
 
 
 def reads_as_heading(text: str) -> bool:
-    """Unlike a paragraph, an address, an item, or an entry of the contents."""
+    """Whether the text is short, and is no address, item, amount or entry of the contents."""
     return len(text) <= LONGEST_HEADING and not _NO_HEADING.search(text)
 
 

@@ -3,17 +3,18 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.layer import Bookmark
 from pagerush.layout.text.block_lines import face_of
-from pagerush.layout.text.typography import LARGER
+from pagerush.layout.text.typography import LARGER, MOST_COMPARED
 from pagerush.layout.text.wording import key, number_of
-from pagerush.structure.headings.editing import as_heading, join, length_of, split
+from pagerush.structure.headings.editing import as_heading, length_of, split
 from pagerush.structure.headings.faces import Faces, stands_out
 
-_MISTAKEN_FOR = ("text", "list_item", "key_value", "code", "footnote", "page_header")
+_MAY_BE_HEADINGS = (*HEADINGS, "text", "list_item", "key_value", "code", "footnote", "page_header")
 _ALIKE = 0.8  # a formula, a footnote's mark or a misread letter makes a heading differ from its entry
 _LEAST_LETTERS = 6  # that an entry and a heading must share, where one is only the start of the other
 _NEAR = 0.05  # of the page's height, between an entry's destination and its heading
@@ -21,7 +22,7 @@ _CARRIED_BLOCKS = 6  # at the start of a page, among which is a heading whose an
 _MOST_LETTERS = 400  # of a block, that are compared
 
 # From the best to the worst.
-_SAME, _IN_TWO, _MISSED, _RUN_IN, _SIMILAR = range(5)
+_SAME, _MISSED, _RUN_IN, _SIMILAR = range(4)
 
 
 class _Match(NamedTuple):
@@ -33,51 +34,41 @@ class _Match(NamedTuple):
 
 def mark_bookmarked(blocks: list[Block], bookmarks: list[Bookmark], faces: Faces) -> None:
     """Each block that has an entry becomes a heading, with the entry's depth as its `outline`."""
-    spellings: dict[str, tuple[str, str]] = {}
     # An entry with no exact match gets another turn at the end, so that it cannot take a later entry's heading.
     turns = deque((bookmark, _RUN_IN) for bookmark in sorted(bookmarks, key=lambda each: each.carried))
     while turns:
         bookmark, worst = turns.popleft()
-        spellings |= {block.text: _keys(block.text) for block in blocks if block.text not in spellings}
-        if not (match := min(_matches(bookmark, blocks, spellings, faces), default=None)):
+        if not (match := min(_matches(bookmark, blocks, faces), default=None)):
             continue
         if match.how > worst:
             turns.append((bookmark, _SIMILAR))
             continue
         block = blocks[match.place]
-        if match.how == _IN_TWO:
-            join(blocks, match.place)
-        elif match.how == _RUN_IN:
+        if match.how == _RUN_IN:
             split(blocks, match.place, match.length, faces.first_words(block, match.length), faces.page)
         blocks[match.place] = replace(as_heading(blocks[match.place]), outline=bookmark.depth)
 
 
+@lru_cache(MOST_COMPARED)
 def _keys(text: str) -> tuple[str, str]:
     """With its number and without, since an entry may have either."""
-    number = number_of(text := text[:_MOST_LETTERS])
+    number = number_of(text)
     return key(text), key(number.title if number and number.title else text)
 
 
-def _matches(
-    bookmark: Bookmark, blocks: list[Block], spellings: dict[str, tuple[str, str]], faces: Faces
-) -> Iterator[_Match]:
-    titles = [title for title in _keys(bookmark.title) if title]
-    free = [b.label in HEADINGS + _MISTAKEN_FOR and b.outline is None and b.parent is None for b in blocks]
+def _matches(bookmark: Bookmark, blocks: list[Block], faces: Faces) -> Iterator[_Match]:
+    titles = [title for title in _keys(bookmark.title[:_MOST_LETTERS]) if title]
     for place, block in enumerate(blocks[:_CARRIED_BLOCKS] if bookmark.carried else blocks):
-        if not free[place] or not titles:
+        if not titles or block.label not in _MAY_BE_HEADINGS or block.outline is not None or block.parent is not None:
             continue
-        whole, bare = spellings[block.text]
-        placed = block.box and bookmark.top is not None
-        distance = abs(block.box.top - (bookmark.top or 0)) / faces.page.image.height if placed and block.box else 1
-        following = blocks[place + 1] if any(free[place + 1 : place + 2]) else None
+        whole, bare = _keys(block.text[:_MOST_LETTERS])
+        top, height = bookmark.top, faces.page.image.height
+        distance = abs(block.box.top - top) / height if block.box and top is not None else 1
         if whole in titles or bare in titles:
             if block.label in HEADINGS:
                 yield _Match(_SAME, distance + (whole != titles[0]) * _NEAR, place)
             elif _is_set_off(block, faces, distance < _NEAR):
                 yield _Match(_MISSED, distance, place)
-        elif following and whole and any(own + spellings[following.text][0] in titles for own in (whole, bare)):
-            if spellings[following.text][0] and {block.label, following.label} & set(HEADINGS):
-                yield _Match(_IN_TWO, distance, place)
         elif bookmark.carried:
             continue
         elif block.label in HEADINGS:
@@ -106,7 +97,7 @@ def _is_set_off(block: Block, faces: Faces, near: bool) -> bool:
 
 
 def _is_run_in(block: Block, length: int, faces: Faces, near: bool) -> bool:
-    """Unlike a sentence that begins with the same words."""
+    """Whether the first `length` characters are a run-in heading, and not just the start of a sentence."""
     lead, after = faces.first_words(block, length), block.text[length:]
     if not lead or not key(after) or (after[0].isalnum() and after[0].isascii()):
         return False

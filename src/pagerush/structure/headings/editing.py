@@ -37,7 +37,7 @@ def length_of(text: str, letters: int) -> int:
 
 
 def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word], page: Page) -> None:
-    """After `end` characters, which are the words `lead`."""
+    """Cuts a block in two after `end` characters, which are the words `lead`."""
     head, rest = (replace(part_of(blocks[index], *span), parent=None) for span in ((0, end), (end, None)))
     left, top, right, bottom = union(word.box for word in lead)
     box = head.box and Rect(max(0, int(left)), max(0, int(top)), round(right), round(bottom))
@@ -47,12 +47,12 @@ def split(blocks: list[Block], index: int, end: int, lead: Sequence[Word], page:
 
 
 def join(blocks: list[Block], index: int) -> None:
-    """With the next."""
+    """Joins a block to the next."""
     blocks[:] = in_place_of(blocks, range(index, index + 2), [joined(blocks[index], blocks[index + 1])])
 
 
 def joined(first: Block, second: Block) -> Block:
-    """With the second's label."""
+    """One block of the two, with the second's label."""
     both, lines = merged([first, second]), first.lines + second.lines if second.lines else ()
     before = (first.before or second.before) and f"{first.before or first.text} {second.before or second.text}"
     return replace(second, text=both.text, runs=both.runs, scores=both.scores, box=both.box, lines=lines, before=before)

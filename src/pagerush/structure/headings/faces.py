@@ -29,7 +29,7 @@ _SAMPLES = 10  # of so many parts of the page's height, one is enough of a parag
 
 
 class Faces(PageWords):
-    """Those of an upright page."""
+    """Finds the words and the type of an upright page's blocks."""
 
     def __init__(self, page: Page, blocks: Sequence[Block]) -> None:
         super().__init__(page)
@@ -56,7 +56,7 @@ class Faces(PageWords):
         return self.within(block.box) if block.box else self._spelling(key(block.text))
 
     def first_words(self, block: Block, length: int) -> list[Word]:
-        """Those of the first `length` characters of its text."""
+        """The words of the first `length` characters of the block's text."""
         words, wanted = self.words_of(block), len(key(block.text[:length]))
         return words[: bisect_left(list(accumulate(len(key(word.text)) for word in words)), wanted) + 1]
 
@@ -67,7 +67,7 @@ class Faces(PageWords):
         return "".join(keys), [0, *accumulate(map(len, keys))]
 
     def _spelling(self, wanted: str) -> list[Word]:
-        """A heading's words also come in the prose and the contents, so the most prominent place counts."""
+        """The words that spell this key. The prose and the contents repeat a heading, so the largest type counts."""
         letters, starts = self._letters
         found: list[list[Word]] = []
         at = -1

@@ -2,23 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from pagerush.document import PageContent
-from pagerush.document.blocks import HEADINGS, Block, Face, Label
+from pagerush.document.blocks import HEADINGS, Block, Face
 from pagerush.document.scripts import ALPHABETS
-from pagerush.layout.text.typography import EDGE, LARGER, LOW, SCRIPT_SIZE
-from pagerush.layout.text.wording import (
-    BEFORE_A,
-    CHAPTER,
-    LETTER,
-    LONGEST_HEADING,
-    Number,
-    key,
-    number_of,
-    reads_as_heading,
-)
+from pagerush.layout.text import markers
+from pagerush.layout.text.typography import LARGER, LOW, SCRIPT_SIZE
+from pagerush.layout.text.wording import BEFORE_A, CHAPTER, LETTER, LONGEST_HEADING, key, number_of, reads_as_heading
 from pagerush.pages.turning import turn_box
 from pagerush.structure.headings.faces import stands_out
 
@@ -26,7 +17,7 @@ MANY = 3  # headings, from which a document has a habit
 
 _PROSE = 100  # characters: more than a line of a title page has
 _KEPT_LETTERS = 60
-_ENTRY = re.compile(r"(?:\. ?){4,}\S{1,6}$|… ?\S{1,6}$|(?<=\D) [0-9]{1,4}$")
+_ENTRY = re.compile(rf"(?:{markers.LEADER.pattern})[. …]*\S{{1,6}}$|(?<=\D) [0-9]{{1,4}}$")
 _NOT_LATIN = re.compile(rf"[^\W{ALPHABETS}]")
 _CONTENT = ("list_item", "table", "code", "formula")
 _LOOK_AHEAD = 3  # blocks, for the paragraph under a heading
@@ -34,41 +25,46 @@ _OFF_CENTRE = 0.08  # of a column, whose ragged lines stop short of its edge
 _COVER_WORDS = 40
 
 
-@dataclass(slots=True, eq=False)
 class Heading:
-    """Or a line that might be one, until its label says so."""
+    """A heading, or a line that might be one, until its label says so."""
 
-    sheet: int  # the page's place among those that were read
-    page: int
-    index: int
-    label: Label
-    hint: int  # its level on its page, with 0 for a title
-    face: Face | None
-    body: Face | None  # of its page
-    outline: int | None
-    tag: int | None  # 1 for H1 and so on, and 0 for Title
-    paragraph: bool  # it is tagged as something other than a heading
-    named: bool
-    centred: bool | None
-    key: str  # without its number
-    entry: str  # the same without a page number at its end, if it has one
-    number: Number | None
-    capitals: int  # the length of its longest word, if it is all in capitals
-    lower_case: bool  # its first letter
-    latin: bool
-    linked: bool
-    sentence: bool  # it ends like one, or like a lead-in
-    low: bool  # at the foot of its page, as a publisher's name is
-    at_top: bool  # as a running header is
-    by_model: bool
-    by_picture: bool  # it is straight above or below one
-    prose_before: int  # paragraphs, in the document
-    was_heading: bool  # on its page
-    leads: bool = False  # text comes straight after it
-    labels: "Heading | None" = None  # it is only the number of that one, such as "Chapter 3"
-    level: int = 1
-    size: float = 0  # the commonest of the sizes near its own
-    rank: int | None = None  # of its type among the document's, the most prominent first
+    def __init__(self, page: PageContent, sheet: int, index: int, prose_before: int) -> None:
+        block = page.blocks[index]
+        self.sheet, self.page, self.index = sheet, page.number, index  # `sheet` counts the pages that were read
+        self.prose_before = prose_before  # paragraphs, in the document
+
+        # What its page's reader and its file say.
+        self.label, self.was_heading, self.by_model = block.label, block.label in HEADINGS, block.source == "model"
+        self.hint = 0 if block.label == "title" else block.level or 1  # its level on its page
+        self.face, self.body = block.face, page.body
+        self.outline, self.tag, self.named = block.outline, block.tagged_level, block.named
+        self.paragraph = self.tag is None and bool(block.lines and block.lines[-1].tag)  # it is tagged otherwise
+
+        # Its words.
+        number = number_of(block.text)
+        title = number.title if number and number.sure and number.title else block.text
+        self.number = number._replace(title="") if number else None
+        self.key = key(title)[:_KEPT_LETTERS]  # without its number
+        # The same without a page number at its end, if it has one.
+        self.entry = key(title[: entry.start()])[:_KEPT_LETTERS] if (entry := _ENTRY.search(title)) else ""
+        # The length of its longest word, if it is all in capitals.
+        self.capitals = max(map(len, re.findall(r"\w+", title)), default=0) if title.isupper() else 0
+        self.lower_case = not title[0].isupper() and title != title.upper()
+        self.latin = 2 * len(_NOT_LATIN.findall(title)) <= sum(map(str.isalpha, title))
+        self.linked = any(run.link for run in block.runs)
+        self.sentence = title.endswith((".", "。", ":", "："))  # it ends like one, or like a lead-in
+
+        # Its place.
+        self.centred = _is_centred(page, index)
+        self.low = not page.rotation and bool(block.box and block.box.top > LOW * page.height)
+        self.by_picture = any(each.label == "picture" for each in page.blocks[max(0, index - 1) : index + 2])
+        self.leads = False  # text comes straight after it
+        self.labels: Heading | None = None  # it is only the number of that one, such as "Chapter 3"
+
+        # What the document settles.
+        self.level = 1
+        self.size = 0.0  # the commonest of the sizes near its own
+        self.rank: int | None = None  # of its type among the document's, the most prominent first
 
     @property
     def is_heading(self) -> bool:
@@ -84,7 +80,7 @@ class Heading:
         return self.outline is not None or self.tag is not None
 
     def is_larger(self, scale: float = LARGER) -> bool:
-        """Than the text of its page."""
+        """Whether its type is larger than that of its page's text."""
         face, body = self.face, self.body
         return bool(face and body and face.size > scale * body.size)
 
@@ -109,7 +105,7 @@ def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
                 last.leads = is_prose or block.label in _CONTENT
             above, last = last, None
             if block.text.strip() and (block.label in HEADINGS or _is_candidate(block, page.body, is_cover)):
-                headings.append(last := _heading(block, sheet, page, index, prose))
+                headings.append(last := Heading(page, sheet, index, prose))
                 if above and above.sheet == sheet and _is_label(page.blocks[above.index], above, last):
                     above.labels, last.number = last, above.number
             prose += is_prose
@@ -157,40 +153,6 @@ def _is_prose(block: Block) -> bool:
         block.label in ("text", "list_item")
         and "...." not in block.text
         and (is_sentence or len(block.text) > _PROSE * lines)
-    )
-
-
-def _heading(block: Block, sheet: int, page: PageContent, index: int, prose: int) -> Heading:
-    number = number_of(block.text)
-    title = number.title if number and number.sure and number.title else block.text
-    entry = _ENTRY.search(title)
-    return Heading(
-        sheet,
-        page.number,
-        index,
-        block.label,
-        0 if block.label == "title" else block.level or 1,
-        block.face,
-        page.body,
-        block.outline,
-        block.tagged_level,
-        bool(block.lines and block.lines[-1].tag) and block.tagged_level is None,
-        block.named,
-        _is_centred(page, index),
-        key(title)[:_KEPT_LETTERS],
-        key(title[: entry.start()])[:_KEPT_LETTERS] if entry else "",
-        number and number._replace(title=""),
-        capitals=max(map(len, re.findall(r"\w+", title)), default=0) if title.isupper() else 0,
-        lower_case=not title[0].isupper() and title != title.upper(),
-        latin=2 * len(_NOT_LATIN.findall(title)) <= sum(map(str.isalpha, title)),
-        linked=any(run.link for run in block.runs),
-        sentence=title.endswith((".", "。", ":", "：")),
-        low=not page.rotation and bool(block.box and block.box.top > LOW * page.height),
-        at_top=not page.rotation and bool(block.box and block.box.bottom < EDGE * page.height),
-        by_model=block.source == "model",
-        by_picture=any(each.label == "picture" for each in page.blocks[max(0, index - 1) : index + 2]),
-        prose_before=prose,
-        was_heading=block.label in HEADINGS,
     )
 
 

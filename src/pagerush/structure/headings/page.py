@@ -70,7 +70,7 @@ def _mark_tagged(blocks: list[Block], faces: Faces) -> None:
 
 
 def _join_lines(blocks: list[Block]) -> None:
-    """A heading that its author broke into lines, as titles often are."""
+    """Joins the parts of a heading that its author broke into lines, as titles often are."""
     for index in reversed(range(len(blocks) - 1)):
         upper, lower = blocks[index : index + 2]
         if upper.label in HEADINGS and lower.label in HEADINGS and _are_one_heading(upper, lower):

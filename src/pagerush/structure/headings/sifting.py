@@ -24,7 +24,7 @@ def _headings(lines: Sequence[Heading]) -> list[Heading]:
 
 
 def _labels_of_figures(headings: Sequence[Heading]) -> Iterator[Heading]:
-    """Beside a picture, in a type that no other page has, and with no text under them."""
+    """Headings beside a picture, in a type that no other page has, and with no text under them."""
     sheets = {(heading.rank, heading.sheet) for heading in headings}
     counts = Counter(rank for rank, _ in sheets)
     if len({sheet for _, sheet in sheets}) >= MANY:
@@ -35,7 +35,7 @@ def _labels_of_figures(headings: Sequence[Heading]) -> Iterator[Heading]:
 
 
 def _contents_lines(headings: Sequence[Heading]) -> Iterator[Heading]:
-    """They name a later heading, and come under "Contents" or end in a page number."""
+    """Headings that name a later one, and come under "Contents" or end in a page number."""
     last = {(heading.key, heading.number): heading for heading in headings}
     contents = None
     for heading in headings:
@@ -62,7 +62,7 @@ def _lead_ins(headings: Sequence[Heading]) -> Iterator[Heading]:
 
 
 def _notices(headings: Sequence[Heading]) -> Iterator[Heading]:
-    """Such as "Warning", in a type that sections do not have."""
+    """Labels such as "Warning", in a type that sections do not have."""
     totals = Counter(heading.rank for heading in headings)
     notices = [heading for heading in headings if heading.key in _NOTICES and _is_modest(heading)]
     counts = Counter(notice.rank for notice in notices)

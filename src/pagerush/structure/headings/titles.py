@@ -13,7 +13,6 @@ _TITLE_PAGES = 3  # a picture and its blank back can come first
 def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
     """Every other heading is a section. So a document without a title has no `#`."""
     _promote_on_cover(lines)
-    _promote_over_abstract(lines)
     headings = [line for line in lines if line.is_heading]
     title = _candidate(headings, sheets)
     others = [heading for heading in headings if heading is not title]
@@ -27,22 +26,13 @@ def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
 
 
 def _promote_on_cover(lines: Sequence[Heading]) -> None:
-    """A cover has no text of its own for its title to stand out from."""
+    """Makes a cover's largest line the title. A cover has no body text, so the later pages' is the measure."""
     cover = [line for line in lines if line.page == 1]
     bodies = sorted(line.body.size for line in lines if line.page > 1 and line.body)
     if cover and bodies and not any(line.is_heading for line in cover):
         largest = max(cover, key=lambda line: line.size)
         if largest.size > DISPLAY * bodies[len(bodies) // 2] and not largest.prose_before:
             largest.label = "title"
-
-
-def _promote_over_abstract(lines: Sequence[Heading]) -> None:
-    """Some journals set their titles in bold at the size of the text."""
-    first = next((line for line in lines if line.is_heading), None)
-    if first and first.page == 1 and first.key == ABSTRACT:
-        above = (line for line in lines[: lines.index(first)] if not line.prose_before and not line.at_top)
-        if title := next((line for line in above if line.is_larger() or (line.face and line.face.bold)), None):
-            title.label = "title"
 
 
 def _abstract_under(title: Heading, others: Sequence[Heading]) -> Heading | None:
@@ -92,7 +82,7 @@ def _is_title(title: Heading, others: Sequence[Heading], is_cover: bool) -> bool
 
 
 def _is_counted(heading: Heading, others: Sequence[Heading]) -> bool:
-    """Unlike "10 Ways to Save Water" and "E. coli in Wells"."""
+    """Whether its number counts sections, as those of "10 Ways to Save Water" and "E. coli in Wells" do not."""
     number = heading.number
     if not number or number.path[1:] or number.is_first or not others or number.is_named:
         return True
