@@ -7,6 +7,7 @@ from pikepdf import Dictionary, Name
 
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Graphics, Shape
+from pagerush.pages import open_source
 from support.pdfs import (
     WHITE,
     Drawing,
@@ -145,3 +146,11 @@ def test_a_rule_drawn_in_tiny_units_keeps_its_length():
     drawing = within("q 0.00001 0 0 0.00001 0 0 cm", rule(2e6, 5e6, 28e6, 5e6, 1e5))
     (found,) = read(pdf(drawing, size=(300, 200))).graphics.rules
     assert found == pytest.approx((40, 99, 560, 101), abs=0.1)
+
+
+def test_drawing_on_a_page_s_image_does_not_change_what_counts_as_visible():
+    with open_source(pdf(text(20, 50, "secret", colour=WHITE) + box(0, 0, 10, 10, 0xC08040))) as source:
+        page = source.page(1)
+        page.image.paste((0, 0, 0), (30, 70, 200, 110))
+        assert [word.visibility for word in source.with_words(page).words] == ["hidden"]
+    assert (page.image.mode, page.image.getpixel((5, 5))) == ("RGB", (0xC0, 0x80, 0x40))

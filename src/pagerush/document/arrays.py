@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+Floats = NDArray[np.float64]
 
 
 def runs(flags: Mask) -> Indices:

@@ -7,10 +7,9 @@ from dataclasses import field as default
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Field
-from pagerush.pdf.bulk import Floats, address, each, wide_text
+from pagerush.pdf.bulk import address, each, wide_text
 from pagerush.pdf.canvas import Canvas, moved, rects, shared_boxes
 from pagerush.pdf.marks import bounds, marked_places
 from pagerush.pdf.objects import with_descendants
@@ -51,18 +50,6 @@ def read_annotations(canvas: Canvas) -> Annotations:
             _add_field(found, canvas, annotation, kind, len(objects) > 0 and not has_text)
         if kind not in _NO_COVERS:
             found.markup += filter(None, [_box(canvas, annotation)])
-    return found
-
-
-def within(points: Floats, boxes: list[Rect]) -> Mask:
-    """Whether each point lies in one of the boxes."""
-    found = np.zeros(len(points), bool)
-    if boxes:
-        order = points[:, 1].argsort()
-        xs, ys = points[order].T
-        for left, top, right, bottom in boxes:
-            band = slice(*ys.searchsorted([top, bottom]))
-            found[order[band][(left <= xs[band]) & (xs[band] <= right)]] = True
     return found
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pagerush.document.arrays import Floats
 from pagerush.document.layer import Field, Tags, Word
 from pagerush.pdf.annotations import Annotations, is_plain
-from pagerush.pdf.bulk import Floats
 from pagerush.pdf.canvas import Canvas, shared_boxes
 from pagerush.pdf.text_layer import SOFT_HYPHEN
 

@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pagerush.document.arrays import Floats, Indices
 from pagerush.pdf._loops import call_each
 from pagerush.pdf.pdfium import Handle, raw
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 FARTHEST = 1e7  # far off any page, and small enough to multiply and to round to an integer
 FARTHEST_UNSCALED = 1e12  # before a matrix applies; slides are drawn in units of which 12,700 make a point

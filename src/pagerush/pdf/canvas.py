@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pagerush.document.arrays import Floats, Indices, Mask
 from pagerush.document.geometry import Rect
 from pagerush.pdf._loops import transform
-from pagerush.pdf.bulk import FARTHEST, Floats, Indices, bounded, each
+from pagerush.pdf.bulk import FARTHEST, bounded, each
 from pagerush.pdf.pdfium import Handle, raw
 
 Pixels = NDArray[np.uint8]
@@ -59,6 +60,9 @@ class Canvas:
         inverse = np.linalg.pinv(bounded(np.array(corners)), rcond=0)
         return bounded(inverse @ np.array([(0, 0, 1), (width, 0, 1), (0, height, 1)], np.float64))
 
+    def holds(self, x: Floats, y: Floats) -> Mask:
+        return (x >= 0) & (x < self.size[0]) & (y >= 0) & (y < self.size[1])
+
     def render(
         self, without: Indices = _NONE, region: Sequence[int] | None = None, *, annotations: bool = True
     ) -> Pixels:
@@ -102,6 +106,24 @@ def rects(boxes: Floats) -> list[Rect]:
 
 def centres(boxes: Floats) -> Floats:
     return (boxes.T[:2] + boxes.T[2:]).T / 2
+
+
+def inside(points: Floats, box: Rect) -> Mask:
+    x, y = points.T
+    found: Mask = (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.bottom)
+    return found
+
+
+def within(points: Floats, boxes: list[Rect]) -> Mask:
+    """Whether each point lies in one of the boxes."""
+    found = np.zeros(len(points), bool)
+    if boxes:
+        order = points[:, 1].argsort()
+        xs, ys = points[order].T
+        for left, top, right, bottom in boxes:
+            band = slice(*ys.searchsorted([top, bottom]))
+            found[order[band][(left <= xs[band]) & (xs[band] <= right)]] = True
+    return found
 
 
 def shared_boxes(boxes: Floats, others: Floats) -> Floats:

@@ -8,8 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.arrays import Mask
-from pagerush.pdf.bulk import Indices
+from pagerush.document.arrays import Indices, Mask
 
 
 def for_codes(test: Callable[[str], object]) -> Callable[[Indices], Mask]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pagerush.document.layer import MAX_FIELDS, MAX_LINKS, Field, Graphics, Tags, Word
-from pagerush.pdf.annotations import Annotations, read_annotations, within
+from pagerush.pdf.annotations import Annotations, read_annotations
 from pagerush.pdf.appearances import as_shown
-from pagerush.pdf.canvas import Canvas, centres
+from pagerush.pdf.canvas import Canvas, centres, within
 from pagerush.pdf.flattening import annotations_alone
 from pagerush.pdf.garbling import garbled, restore_bullets
 from pagerush.pdf.glyphs import read_glyphs
@@ -93,12 +93,11 @@ def _words(
     copies = unlisted_copies(objects, glyphs)
     if copies:
         glyphs.painted |= np.isin(glyphs.owner, list(copies.values()))
-    middles = centres(glyphs.ink)
     groups = np.zeros(len(glyphs), np.intp)
     groups[glyphs.painted] = overlap_groups(glyphs.take(glyphs.painted))
-    verdicts = judge(canvas, objects, glyphs, groups, copies, graphics.images, within(middles, canvas.redactions))
+    verdicts = judge(canvas, objects, glyphs, groups, copies, graphics.images)
     repeated = repeats(glyphs, (groups > 0) & (verdicts == VISIBLE))
-    crossed = struck(glyphs, graphics.rules) | within(middles, annotations.strikeouts)
+    crossed = struck(glyphs, graphics.rules) | within(centres(glyphs.ink), annotations.strikeouts)
     garbage, areas = garbled(glyphs, verdicts == VISIBLE), harmless(areas, canvas, glyphs, verdicts == HIDDEN)
 
     # Hidden glyphs are joined apart from the rest, so that they neither part nor join the words around them.

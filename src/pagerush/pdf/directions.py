@@ -10,13 +10,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from pagerush.document.arrays import Indices
 from pagerush.document.scripts import has_right_to_left
-from pagerush.pdf.bulk import Indices
 from pagerush.pdf.codes import for_codes
 from pagerush.pdf.glyphs import Glyphs
 from pagerush.pdf.spacing import JOINED, LINE, MOVED, SPACE, separators
 
-_SAME_LINE = 0.5  # ems between baselines
 _BRACKET_BEARING = 0.22  # ems
 # One letter for each bidirectional class. Any other, and a space, is neutral.
 _CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "9", "AN": "9", "ET": "%", "CS": ",", "ES": ","}
@@ -32,7 +31,7 @@ def in_logical_order(glyphs: Glyphs) -> tuple[Indices, Indices]:
     order, after = np.arange(len(glyphs)), np.append(separators(glyphs), LINE)
     if not (leftward := _is_leftward(glyphs.code)).any():
         return order, after
-    breaks = (abs(np.diff(glyphs.level)) > _SAME_LINE * glyphs.size[1:]) | (np.diff(glyphs.angle) != 0)
+    breaks = glyphs.changes_line() | (np.diff(glyphs.angle) != 0)
     for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(glyphs)]):
         if leftward[start:end].any():
             shown = start + (glyphs.start[start:end] + glyphs.end[start:end]).argsort(kind="stable")

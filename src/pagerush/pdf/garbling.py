@@ -6,9 +6,8 @@ an "n" that hangs below the line, or an "o" as tall as a "d", is some other lett
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
+from pagerush.document.arrays import Floats, Indices, Mask
 from pagerush.document.scripts import CJK_LETTER
-from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.codes import characters_of, has_category
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs
 
@@ -37,15 +36,13 @@ def garbled(glyphs: Glyphs, visible: Mask) -> Mask:
     found: Mask = unreadable | glyphs.unmapped
     size = np.maximum(glyphs.size, 1e-9)
     ink = glyphs.framed_ink()
-    shapes = (
-        np.stack([glyphs.level - ink[:, 1], ink[:, 3] - glyphs.level, glyphs.end - glyphs.start], 1) / size[:, None]
-    )
+    shapes = np.array([glyphs.level - ink[:, 1], ink[:, 3] - glyphs.level, glyphs.end - glyphs.start]) / size
     # A glyph with an accent, or for several characters, has other heights.
     plain = visible & (glyphs.angle % 90 == 0) & (glyphs.text == characters_of(glyphs.code))
     order = glyphs.font.argsort(kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(glyphs.font[order])) + 1):
         judged = own[plain[own]]
-        right, wrong = _agreement(glyphs.code[judged], shapes.take(judged, axis=0))
+        right, wrong = _agreement(glyphs.code[judged], shapes.take(judged, axis=1))
         if wrong >= max(_LEAST_WRONG, _WRONG_SHARE * (right + wrong)):
             found[own] = True
         elif right >= _LEAST_RIGHT and not wrong:
@@ -65,7 +62,7 @@ def restore_bullets(glyphs: Glyphs, wrong: Mask) -> None:
     shaped = (np.maximum(width, height) < np.minimum(_LARGEST_BULLET * size, 2 * np.minimum(width, height))) & (
         ink[:, 3] < glyphs.level
     )
-    same_line = abs(np.diff(glyphs.level)) < size[1:] / 2
+    same_line = ~glyphs.changes_line()
     leads = same_line & (glyphs.start[1:] - ink[:-1, 2] > _BULLET_GAP * size[1:]) & ~wrong[1:]
     bullets = wrong & shaped & np.append(True, ~same_line) & np.append(leads, False)
     kinds = np.unique(glyphs.font << 32 | glyphs.code, return_inverse=True)[1]
@@ -76,7 +73,7 @@ def restore_bullets(glyphs: Glyphs, wrong: Mask) -> None:
 def _agreement(codes: Indices, shapes: Floats) -> tuple[int, int]:
     """How many different characters have a fitting shape, and how many have not."""
     distinct, firsts = np.unique(codes, return_index=True)
-    measured = dict(zip(distinct.tolist(), shapes[firsts].tolist(), strict=True))
+    measured = dict(zip(distinct.tolist(), shapes.T[firsts].tolist(), strict=True))
     heights = sorted(above for code, (above, _, _) in measured.items() if code in _X_HEIGHT)
     short = heights[len(heights) // 4] if heights else 0
     # In small capitals all letters are alike, so a missing ascender counts only if some other letter has one.

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.document.arrays import Mask, runs
+from pagerush.document.arrays import Floats, Indices, Mask, runs
 from pagerush.document.scripts import IDEOGRAPHIC, is_cjk
-from pagerush.pdf.bulk import Floats, Indices, each, outputs
+from pagerush.pdf.bulk import each, outputs
 from pagerush.pdf.canvas import Canvas, moved
 from pagerush.pdf.codes import characters_of, for_codes
 from pagerush.pdf.fonts import Font, may_be_cjk, read_font
@@ -76,18 +76,20 @@ class Glyphs:
         taken.spaced = _any_up_to(self.spaced, places)
         return taken
 
+    def changes_line(self) -> Mask:
+        """For each but the first, whether it leaves the baseline of the one before by half an em."""
+        return abs(self.level[1:] - self.level[:-1]) > self.size[1:] / 2
+
     def framed_ink(self) -> Floats:
-        return turned_boxes(self.ink, -self.angle)
+        return turned(self.ink, -self.angle)
 
 
-def turned_boxes(boxes: Floats, degrees: Floats) -> Floats:
+def turned(rows: Floats, degrees: Floats) -> Floats:
     """Each box or point, turned clockwise about the origin."""
-    return moved(boxes, rotations(degrees)) if degrees.any() else boxes
-
-
-def rotations(degrees: Floats) -> Floats:
+    if not degrees.any():
+        return rows
     cos, sin, zero = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), np.zeros_like(degrees)
-    return np.stack([cos, sin, -sin, cos, zero, zero], axis=1).reshape(-1, 3, 2)
+    return moved(rows, np.stack([cos, sin, -sin, cos, zero, zero], axis=1).reshape(-1, 3, 2))
 
 
 def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Font]]:
@@ -105,17 +107,15 @@ def read_glyphs(canvas: Canvas, characters: Characters) -> tuple[Glyphs, list[Fo
     style = {name: values[member] for name, values in styles.items()}
     origins = moved(outputs("FPDFText_GetCharOrigin", page, index, kind=np.float64, count=2), canvas.matrix)
     cells = moved(outputs("FPDFText_GetLooseCharBox", page, index, kind=np.float32, fields=4), canvas.matrix)
-    ink = framed = moved(characters.boxes.take(index, axis=0), canvas.matrix)
+    ink = moved(characters.boxes.take(index, axis=0), canvas.matrix)
     undrawn = np.array([font.lacks_glyphs for font in fonts], bool)[style["font"]]
     if undrawn.any():
         handles = each("FPDFTextObj_GetFont", owners[undrawn]).tolist()
         undrawn[undrawn.copy()] = list(map(lacks_outline, handles, code[undrawn].tolist()))
-        squares = turned_boxes(style["size"][undrawn, None] * _IDEOGRAPH_INK, style["angle"][undrawn])
+        squares = turned(style["size"][undrawn, None] * _IDEOGRAPH_INK, style["angle"][undrawn])
         ink[undrawn] = squares + np.tile(origins[undrawn], 2)
     upright = _turn_columns(style["angle"], style["size"], origins, member, code)
-    if style["angle"].any():
-        back = rotations(-style["angle"])
-        origins, cells, framed = moved(origins, back), moved(cells, back), moved(ink, back)
+    origins, cells, framed = (turned(rows, -style["angle"]) for rows in (origins, cells, ink))
     # The box around a slanted glyph is too large, but its centre is right.
     start = np.maximum(origins[:, 0], cells[:, 0])
     end = np.maximum(start, np.where(style["angle"] % 90, cells[:, 0] + cells[:, 2] - start, cells[:, 2]))
@@ -180,7 +180,7 @@ def _turn_columns(angle: Floats, size: Floats, origins: Floats, member: Indices,
 
     The pen moves down within one object, or, from a browser, ideographs are stacked one by one.
     """
-    across, down = turned_boxes(np.diff(origins, axis=0), -angle[1:]).T
+    across, down = turned(np.diff(origins, axis=0), -angle[1:]).T
     below = (down > size[1:] / 2) & (abs(across) < down / 2)
     vertical = np.bincount(member[1:][below & (member[1:] == member[:-1])], minlength=len(member))[member] > 0
     ideographs = is_ideographic(codes)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
+from pagerush.document.arrays import Floats, Indices, Mask
 from pagerush.document.layer import Graphics, Shape
-from pagerush.pdf.bulk import Floats, Indices, each, members, outputs
+from pagerush.pdf.bulk import each, members, outputs
 from pagerush.pdf.canvas import Canvas, joined_boxes, moved, rects, shared_boxes
 from pagerush.pdf.objects import Objects, segment_points
 from pagerush.pdf.pdfium import raw
@@ -22,6 +22,7 @@ _LEAST_ASPECT = 2  # of a rule; a dot or a square bullet is not one
 _PAPER = 250  # a colour with every channel above this does not show on white
 _MOST_SEGMENTS = 60_000  # for a page; the further paths of a map or a dense plot are known by their bounds alone
 
+_COLOURS = ("FPDFPageObj_GetFillColor", "FPDFPageObj_GetStrokeColor")
 _RULE, _RECTANGULAR, _FILLED = 1, 2, 4  # flags for what a box is
 
 
@@ -54,27 +55,21 @@ def _shown_bounds(objects: Objects, kind: int) -> Floats:
 
 def _painted(canvas: Canvas, objects: Objects) -> tuple[Floats, Indices]:
     """The boxes that show and their flags, in the order of painting."""
-    paths, parts, whites = objects.of_kind(raw.FPDF_PAGEOBJ_PATH), [], []
-    modes = outputs("FPDFPath_GetDrawMode", paths, kind=np.int32, count=2)
-    if not modes.any():
-        return np.zeros((0, 4)), np.zeros(0, np.intp)
+    if not len(paths := objects.of_kind(raw.FPDF_PAGEOBJ_PATH)):
+        return np.zeros((0, 4)), paths
+    # A path is filled and then stroked. These have a row for each of the two.
+    colours = np.array([outputs(name, paths, kind=np.uint32, count=4) for name in _COLOURS])
+    used = (outputs("FPDFPath_GetDrawMode", paths, kind=np.int32, count=2).T != 0) & (colours[..., 3] > 0)
     outlines = _Outlines(objects, paths, canvas.scale)
-    for mode, paint, find in zip(modes.T, ("Fill", "Stroke"), (outlines.fills, outlines.strokes), strict=True):
-        colours = outputs(f"FPDFPageObj_Get{paint}Color", paths, kind=np.uint32, count=4)
-        if (used := (mode != 0) & (colours[:, 3] > 0)).any():
-            found = _Found(*map(np.concatenate, zip(*find(), strict=True)))
-            order = np.lexsort((found.places, found.paths))
-            parts.append([column[order[used[found.paths[order]]]] for column in found])
-            whites.append(colours[parts[-1][0], :3].min(axis=1) > _PAPER)
-    if not parts:
-        return np.zeros((0, 4)), np.zeros(0, np.intp)
-    found, white = _Found(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(whites)
-    boxes = shared_boxes(found.boxes, objects.clips(paths)[found.paths])
-    shown = _sides(boxes)[0] > 0
-    if white.any():
-        shown[white] &= _parts_ink(canvas, boxes[white])
-    order = np.flatnonzero(shown)[found.paths[shown].argsort(kind="stable")]
-    return boxes[order], found.flags[order]
+    fills, strokes = list(outlines.fills()), list(outlines.strokes() if used[1].any() else ())
+    owners, places, boxes, flags = map(np.concatenate, zip(*fills, *strokes, strict=True))
+    stroked = (np.arange(len(owners)) >= sum(len(part.paths) for part in fills)).astype(np.intp)
+    boxes = shared_boxes(boxes, objects.clips(paths)[owners])
+    shown = used[stroked, owners] & (_sides(boxes)[0] > 0)
+    if (white := shown & (colours[stroked, owners, :3] > _PAPER).all(axis=1)).any():
+        shown[white] = _parts_ink(canvas, boxes[white])
+    order = np.lexsort((places, stroked, owners))
+    return boxes[order[shown[order]]], flags[order[shown[order]]]
 
 
 class _Outlines:
@@ -183,7 +178,7 @@ def _parts_ink(canvas: Canvas, boxes: Floats) -> Mask:
     (left, top, right, bottom), step = boxes.T, 1 + canvas.scale
     x, y = (left + right) / 2, (top + bottom) / 2
     xs, ys = np.array([x, x, left - step, right + step]), np.array([top - step, bottom + step, y, y])
-    inked = (xs >= 0) & (xs < canvas.size[0]) & (ys >= 0) & (ys < canvas.size[1])
+    inked = canvas.holds(xs, ys)
     inked[inked] = (canvas.pixels[ys[inked].astype(np.intp), xs[inked].astype(np.intp)] <= _PAPER).any(axis=1)
     found: Mask = (inked[0] & inked[1]) | (inked[2] & inked[3])
     return found

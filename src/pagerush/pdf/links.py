@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from pagerush.document.arrays import Mask, runs
+from pagerush.document.arrays import Floats, Indices, Mask, runs
 from pagerush.document.geometry import Rect, area
 from pagerush.document.layer import MAX_LINKS, Link
 from pagerush.document.targets import Destination, web_target
 from pagerush.pdf.annotations import marked_boxes
-from pagerush.pdf.bulk import Floats, Indices, address, function, narrow_text, wide_text
-from pagerush.pdf.canvas import Canvas, centres, moved
-from pagerush.pdf.glyphs import Glyphs, rotations, turned_boxes
+from pagerush.pdf.bulk import address, function, narrow_text, wide_text
+from pagerush.pdf.canvas import Canvas, inside
+from pagerush.pdf.glyphs import Glyphs, turned
 from pagerush.pdf.pdfium import NOT_SHOWN, Document, Handle, annotations_of, raw
 from pagerush.pdf.survey import Sheet
 
@@ -96,16 +96,15 @@ def location_of(destination: int) -> tuple[float | None, float | None]:
 def covering(glyphs: Glyphs, areas: Sequence[Area]) -> Indices:
     """For each glyph, the index of the smallest area that covers it, or -1."""
     found = np.full(len(glyphs), -1)
-    xs, ys = _middles(glyphs).T
+    middles = _middles(glyphs)
     colours, counts = np.unique(glyphs.colour, return_counts=True)
     coloured = glyphs.colour != colours[counts.argmax()]
     for index in sorted(range(len(areas)), key=lambda index: -area(areas[index].box)):
-        left, top, right, bottom = areas[index].box
-        inside = (left <= xs) & (xs <= right) & (top <= ys) & (ys <= bottom)
+        covered = inside(middles, areas[index].box)
         # Some programs put one box around all the lines that a link touches. Then only its colour tells its words.
-        if (inside & coloured).any() and np.ptp(glyphs.level[inside]) > _TWO_LINES * glyphs.size[inside].max():
-            inside &= coloured
-        found[inside] = index
+        if (covered & coloured).any() and np.ptp(glyphs.level[covered]) > _TWO_LINES * glyphs.size[covered].max():
+            covered &= coloured
+        found[covered] = index
     return found
 
 
@@ -113,13 +112,12 @@ def harmless(areas: Sequence[Area], canvas: Canvas, glyphs: Glyphs, hidden: Mask
     """Without the links that lie on hidden or blacked-out words, which their targets often spell out."""
     if not areas:
         return []
-    xs, ys = _middles(glyphs).T
-    telling = set()
+    middles, telling = _middles(glyphs), set()
     for box, target in areas:
-        inside = (box.left <= xs) & (xs <= box.right) & (box.top <= ys) & (ys <= box.bottom)
-        shown, secret = ("".join(filter(str.isalnum, glyphs.text[inside & own])) for own in (~hidden, hidden))
+        covered = inside(middles, box)
+        shown, secret = ("".join(filter(str.isalnum, glyphs.text[covered & own])) for own in (~hidden, hidden))
         # A second, invisible copy of the words that show is no secret.
-        if secret not in shown or _has_bar(canvas, box, glyphs, np.flatnonzero(inside & ~hidden)):
+        if secret not in shown or _has_bar(canvas, box, glyphs, np.flatnonzero(covered & ~hidden)):
             telling.add(target)
     return [area for area in areas if area.target not in telling]
 
@@ -135,9 +133,9 @@ def _has_bar(canvas: Canvas, box: Rect, glyphs: Glyphs, shown: Indices) -> bool:
     shown = shown[(glyphs.colour[shown, None] >> (16, 8, 0) & 255).mean(axis=1) < _DARK_TYPE]
     for glyph in shown[np.unique(glyphs.level[shown].round(), return_index=True)[1]].tolist():
         angle, size = glyphs.angle[glyph : glyph + 1], glyphs.size[glyph]
-        start, _, end, _ = turned_boxes(np.array([(left, top, right, bottom)], np.float64), -angle)[0]
+        start, _, end, _ = turned(np.array([(left, top, right, bottom)], np.float64), -angle)[0]
         along, down = np.meshgrid(np.arange(start, min(end, start + sum(black.shape))), _BAR_HEIGHTS)
-        points = moved(np.stack([along, glyphs.level[glyph] - down * size], 2).reshape(-1, 2), rotations(angle))
+        points = turned(np.stack([along, glyphs.level[glyph] - down * size], 2).reshape(-1, 2), angle)
         xs, ys = (points - (left, top)).astype(np.intp).T
         solid = black.take(ys * black.shape[1] + xs, mode="clip").reshape(along.shape).all(0)
         if np.diff(runs(solid)).max(initial=0) >= _SHORTEST_BAR * size:
@@ -146,8 +144,7 @@ def _has_bar(canvas: Canvas, box: Rect, glyphs: Glyphs, shown: Indices) -> bool:
 
 
 def _middles(glyphs: Glyphs) -> Floats:
-    level = glyphs.level - _MIDDLE * glyphs.size
-    return centres(turned_boxes(np.stack([glyphs.start, level, glyphs.end, level], axis=1), glyphs.angle))
+    return turned(np.stack([(glyphs.start + glyphs.end) / 2, glyphs.level - _MIDDLE * glyphs.size], 1), glyphs.angle)
 
 
 def links_within(texts: Sequence[str], covered: Sequence[int], areas: Sequence[Area]) -> Iterator[Link]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pagerush.pdf.bulk import Floats, address, bounded, outputs
+from pagerush.document.arrays import Floats
+from pagerush.pdf.bulk import address, bounded, outputs
 from pagerush.pdf.pdfium import Handle, annotations_of, raw
 
 

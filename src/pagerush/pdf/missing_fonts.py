@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
-from pagerush.pdf.bulk import Floats, Indices, each, function, outputs, utf16
+from pagerush.document.arrays import Floats, Indices, Mask
+from pagerush.pdf.bulk import each, function, outputs, utf16
 from pagerush.pdf.canvas import shared_boxes
 from pagerush.pdf.objects import Objects
 from pagerush.pdf.pdfium import raw
@@ -39,13 +39,16 @@ def widen_undrawn(objects: Objects) -> None:
         return
     texts = objects.texts[np.isin(fonts, lacking)]
     left, bottom, right, top = outputs("FPDFPageObj_GetBounds", texts, kind=np.float32, count=4).T
-    for text in texts[np.minimum(right - left, top - bottom) < _SLIVER].tolist():
+    texts = texts[np.minimum(right - left, top - bottom) < _SLIVER]
+    modes = each("FPDFTextObj_GetTextRenderMode", texts)
+    widths = outputs("FPDFPageObj_GetStrokeWidth", texts, kind=np.float32)[:, 0]
+    each("FPDFTextObj_SetTextRenderMode", texts, raw.FPDF_TEXTRENDERMODE_STROKE)
+    for text, width in zip(texts.tolist(), widths.tolist(), strict=True):
         # Bounds are measured when an object moves, and include its stroke.
-        mode = function("FPDFTextObj_GetTextRenderMode")(text)
-        function("FPDFTextObj_SetTextRenderMode")(text, raw.FPDF_TEXTRENDERMODE_STROKE)
         function("FPDFPageObj_SetStrokeWidth")(text, _SLIVER)
         function("FPDFPageObj_Transform")(text, 1, 0, 0, 1, 0, 0)
-        function("FPDFTextObj_SetTextRenderMode")(text, mode)
+        function("FPDFPageObj_SetStrokeWidth")(text, width)
+    each("FPDFTextObj_SetTextRenderMode", texts, modes)
 
 
 def as_bars(objects: Objects, texts: Indices, boxes: Floats) -> Iterator[Mask]:

@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pagerush.pdf.bulk import FARTHEST_UNSCALED, Floats, Indices, address, bounded, each, members, outputs
+from pagerush.document.arrays import Floats, Indices
+from pagerush.pdf.bulk import FARTHEST_UNSCALED, address, bounded, each, members, outputs
 from pagerush.pdf.canvas import Canvas, moved, shared_boxes
 from pagerush.pdf.pdfium import Handle, raw
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagerush.document.arrays import Mask, runs
+from pagerush.document.arrays import Indices, Mask, runs
 from pagerush.document.geometry import Rect, area
 from pagerush.document.layer import is_level
-from pagerush.pdf.bulk import Floats, Indices
-from pagerush.pdf.canvas import Canvas, Pixels, centres, joined_boxes
-from pagerush.pdf.glyphs import Glyphs, turned_boxes
+from pagerush.pdf.canvas import Canvas, Pixels, centres, inside, joined_boxes
+from pagerush.pdf.glyphs import Glyphs, turned
 from pagerush.pdf.objects import Objects
 
 _SCAN_SHARE = 0.6  # of the page that images cover, if painted text beneath them is to be a transcript
@@ -37,13 +36,14 @@ def reads_ink(
         return np.zeros(len(glyphs), bool)
     frames = np.stack([glyphs.start, glyphs.level - _ABOVE * glyphs.size, glyphs.end, glyphs.level], axis=1)
     frames[:, 3] += _BELOW * glyphs.size
-    boxes = joined_boxes(turned_boxes(frames, glyphs.angle), firsts)
+    boxes = joined_boxes(turned(frames, glyphs.angle), firsts)
     frames[:, 1::2] -= _DESCENT * glyphs.size[:, None]
-    raised = joined_boxes(turned_boxes(frames, glyphs.angle), firsts)
+    raised = joined_boxes(turned(frames, glyphs.angle), firsts)
     lengths = np.diff(firsts, append=len(glyphs))
-    areas = list(map(area, images))
     candidates = np.logical_and.reduceat(unseen, firsts) & (is_scan(canvas, images) | ~glyphs.painted[firsts])
-    pictures = _pictures(boxes, [images[place] for place in np.argsort(areas)[-_MOST_IMAGES:]])
+    middles, pictures = centres(boxes), np.full(len(boxes), -1)
+    for number, image in enumerate(sorted(images, key=area)[-_MOST_IMAGES:]):
+        pictures[inside(middles, image)] = number
     candidates &= pictures >= 0
     if not candidates.any():
         return np.zeros(len(glyphs), bool)
@@ -64,15 +64,6 @@ def reads_ink(
         least = (1 + _LEAST_AGREEMENT) / 2 if glyphs.painted[firsts[own]].all() else _LEAST_AGREEMENT
         written[own] &= (ground[own] >= _LEAST_GROUND).mean() >= least
     return np.repeat(written, lengths)
-
-
-def _pictures(boxes: Floats, images: Sequence[Rect]) -> Indices:
-    """The last of the images that each box has its centre in, or -1."""
-    x, y = centres(boxes).T
-    found = np.full(len(boxes), -1)
-    for number, (left, top, right, bottom) in enumerate(images):
-        found[(left <= x) & (x <= right) & (top <= y) & (y <= bottom)] = number
-    return found
 
 
 def _ground_share(pixels: Pixels, box: Sequence[float], glyphs: int, sideways: bool) -> float | None:

@@ -4,8 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
-from pagerush.pdf.bulk import Indices
+from pagerush.document.arrays import Indices, Mask
 from pagerush.pdf.canvas import joined_boxes, shared_boxes
 from pagerush.pdf.glyphs import Glyphs
 from pagerush.pdf.objects import Objects
@@ -53,7 +52,7 @@ def overlap_groups(glyphs: Glyphs) -> Indices:
 def unlisted_copies(objects: Objects, glyphs: Glyphs) -> dict[int, int]:
     """Of text that is drawn twice, pdfium lists only the first. This maps each later text object to that one."""
     texts = objects.texts
-    listed = np.isin(texts, glyphs.owner)
+    listed = np.isin(texts, glyphs.owner[np.append(True, np.diff(glyphs.owner) != 0)])
     if listed.all():
         return {}
     bounds = objects.bounds(texts)

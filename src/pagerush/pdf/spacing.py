@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
+from pagerush.document.arrays import Floats, Indices, Mask
 from pagerush.document.scripts import FIRST_COMPLEX
-from pagerush.pdf.bulk import Floats, Indices
 from pagerush.pdf.canvas import centres
 from pagerush.pdf.codes import has_category
 from pagerush.pdf.glyphs import Glyphs, is_ideographic

@@ -5,8 +5,8 @@ import unicodedata
 
 import numpy as np
 
+from pagerush.document.arrays import Indices
 from pagerush.document.scripts import has_right_to_left
-from pagerush.pdf.bulk import Indices
 from pagerush.pdf.codes import for_codes, has_category
 from pagerush.pdf.fonts import Font
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs

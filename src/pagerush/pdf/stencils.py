@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
-from pagerush.pdf.bulk import Floats, Indices, each, outputs
+from pagerush.document.arrays import Floats, Indices, Mask
+from pagerush.pdf.bulk import each, outputs
 from pagerush.pdf.canvas import Canvas, Pixels
 from pagerush.pdf.codes import has_category
 from pagerush.pdf.glyphs import Glyphs

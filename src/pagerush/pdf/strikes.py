@@ -8,7 +8,7 @@ import numpy as np
 from pagerush.document.arrays import Mask
 from pagerush.document.geometry import Rect
 from pagerush.pdf.codes import has_category
-from pagerush.pdf.glyphs import Glyphs, turned_boxes
+from pagerush.pdf.glyphs import Glyphs, turned
 
 # In ems.
 _HEIGHTS = (0.14, 0.48)  # above the baseline; underlines are below it, and overlines clear the x-height
@@ -25,11 +25,12 @@ def struck(glyphs: Glyphs, rules: Sequence[Rect]) -> Mask:
         return found
     boxes = np.fromiter(chain.from_iterable(rules), np.float64).reshape(-1, 4)
     middles, letters = (glyphs.start + glyphs.end) / 2, has_category(glyphs.code, "L", "N")
-    for angle in {0, 90, 180, 270}.intersection(np.unique(glyphs.angle).tolist()):
-        own = np.flatnonzero(glyphs.angle == angle)
+    for angle in (0, 90, 180, 270):
+        if not len(own := np.flatnonzero(glyphs.angle == angle)):
+            continue
         own = own[(glyphs.level - _HEIGHTS[1] * glyphs.size)[own].argsort()]
         highest, lowest = (glyphs.level[own] - height * glyphs.size[own] for height in _HEIGHTS[::-1])
-        lines = turned_boxes(boxes, np.full(len(rules), -float(angle)))
+        lines = turned(boxes, np.full(len(rules), -float(angle)))
         lines = lines[lines[:, 2] - lines[:, 0] > lines[:, 3] - lines[:, 1]]
         ys = (lines[:, 1] + lines[:, 3]) / 2
         firsts, lasts = np.maximum.accumulate(lowest).searchsorted(ys), highest.searchsorted(ys)

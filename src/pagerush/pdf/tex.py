@@ -5,8 +5,7 @@ Its bitmap fonts come without a mapping. Their letters are ASCII, and these few 
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
-from pagerush.pdf.bulk import Indices
+from pagerush.document.arrays import Indices, Mask
 from pagerush.pdf.glyphs import UNKNOWN, Glyphs
 
 _LIGATURES = ("ff", "fi", "fl", "ffi", "ffl")

@@ -1,5 +1,6 @@
 """The text that a PDF page carries, limited to the part of the page that is shown."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagerush.pdf.bulk import Floats, Indices, address, each, outputs
+from pagerush.document.arrays import Floats, Indices
+from pagerush.pdf.bulk import address, each, outputs
 from pagerush.pdf.codes import among
 from pagerush.pdf.pdfium import Handle, raw
 
@@ -15,6 +17,7 @@ SOFT_HYPHEN = "\u00ad"
 
 # What pdfium puts in place of a hyphen at a line's end. An unmapped glyph can have these codes too.
 _may_be_hyphen = among("\x02\ufffe")
+_LEFT_OUT = re.compile(r"[\s\0]+")
 _LEAST_FOR_A_TURN, _SAMPLES_FOR_A_TURN = 80, 200  # characters; fewer could be a stamp on a scan
 
 
@@ -59,7 +62,8 @@ def visible_text(page: Handle, characters: Characters, redacted: Iterable[Floats
     if inside.all():
         return "" if text.isspace() else _tidy(text)
     # White space has no reliable position.
-    return _tidy(_join(c if on_page or c.isspace() else None for c, on_page in zip(text, inside.tolist(), strict=True)))
+    text = "".join(c if on_page or c.isspace() else "\0" for c, on_page in zip(text, inside.tolist(), strict=True))
+    return _tidy(_LEFT_OUT.sub(_separator, text)) if text.replace("\0", "").strip() else ""
 
 
 def text_turn(page: Handle, characters: Characters) -> int | None:
@@ -80,18 +84,8 @@ def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace(SOFT_HYPHEN + "\n", SOFT_HYPHEN)
 
 
-def _join(characters: Iterator[str | None]) -> str:
-    """Keep white space as it is, except that one separator stands for a stretch of hidden text."""
-    parts: list[str] = []
-    gap, hidden = "", False
-    for character in characters:
-        if character is None:
-            hidden = True
-        elif character.isspace():
-            gap += character
-        else:
-            if hidden:
-                gap = "" if not parts else "\n" if "\n" in gap else " "
-            parts.append(gap + character)
-            gap, hidden = "", False
-    return "".join(parts) + ("" if hidden or not parts else gap)
+def _separator(gap: re.Match[str]) -> str:
+    """What stands for a stretch of text that is left out, with the white space around it."""
+    if "\0" not in gap[0]:
+        return gap[0]
+    return "" if gap.start() == 0 or gap.end() == len(gap.string) else "\n" if "\n" in gap[0] else " "

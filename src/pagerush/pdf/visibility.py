@@ -9,13 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
+from pagerush.document.arrays import Floats, Indices, Mask
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Visibility
 from pagerush.document.scripts import FIRST_COMPLEX
 from pagerush.pdf._loops import differences
-from pagerush.pdf.bulk import Floats, Indices
-from pagerush.pdf.canvas import Canvas, Pixels, centres, joined_boxes
+from pagerush.pdf.canvas import Canvas, Pixels, centres, joined_boxes, within
 from pagerush.pdf.codes import among, has_category
 from pagerush.pdf.glyphs import Glyphs
 from pagerush.pdf.missing_fonts import as_bars
@@ -43,20 +42,15 @@ _is_solid = among("█▉▊▇▆▓■▬▮●◆◼⬛⬤")
 
 
 def judge(
-    canvas: Canvas,
-    objects: Objects,
-    glyphs: Glyphs,
-    groups: Indices,
-    copies: Mapping[int, int],
-    images: Sequence[Rect],
-    redacted: Mask,
+    canvas: Canvas, objects: Objects, glyphs: Glyphs, groups: Indices, copies: Mapping[int, int], images: Sequence[Rect]
 ) -> Indices:
     """For each glyph, its place in `VISIBILITIES`. `groups` keeps apart the glyphs that overlap."""
-    (x, y), (width, height) = centres(glyphs.ink).T, canvas.size
-    letters = has_category(glyphs.code, "L", "N")
+    ink = glyphs.framed_ink()
+    widths = np.maximum(glyphs.end - glyphs.start, ink[:, 2] - ink[:, 0])
+    letters, middles = has_category(glyphs.code, "L", "N"), centres(glyphs.ink)
     smallest = min(_SMALLEST_POINTS * canvas.scale, _SMALLEST_SHARE * max(canvas.size)) * 0.99
-    possible = (x >= 0) & (x < width) & (y >= 0) & (y < height) & ~redacted
-    legible = (glyphs.size >= smallest) & ~(letters & (_widths(glyphs) < _NARROWEST * glyphs.size))
+    possible = canvas.holds(*middles.T) & ~within(middles, canvas.redactions)
+    legible = (glyphs.size >= smallest) & ~(letters & (widths < _NARROWEST * glyphs.size))
     verdicts = np.full(len(glyphs), HIDDEN)
     if not possible.any():
         return verdicts
@@ -79,13 +73,8 @@ def judge(
     return verdicts
 
 
-def _widths(glyphs: Glyphs) -> Floats:
-    ink = glyphs.framed_ink()
-    return np.maximum(glyphs.end - glyphs.start, ink[:, 2] - ink[:, 0])
-
-
 def _word_starts(glyphs: Glyphs) -> Indices:
-    moved = (abs(np.diff(glyphs.level)) > glyphs.size[1:] / 2) | (abs(np.diff(glyphs.start)) > 2 * glyphs.size[1:])
+    moved = glyphs.changes_line() | (abs(np.diff(glyphs.start)) > 2 * glyphs.size[1:])
     changed = glyphs.painted[1:] != glyphs.painted[:-1]
     return np.flatnonzero(np.concatenate([[True], glyphs.spaced[1:] | glyphs.parted[1:] | moved | changed]))
 
@@ -151,7 +140,8 @@ def _images_apart(objects: Objects, boxes: Indices) -> Indices:
     largest = (bounds[:, 2:] - bounds[:, :2]).prod(axis=1).argsort()[-_MOST_IMAGES:]
     x0, y0, x1, y1 = bounds[largest].T[..., None]
     touched = (left < x1 + 1) & (top < y1 + 1) & (right > x0 - 1) & (bottom > y0 - 1)
-    return images.take(largest[~touched.any(axis=1)])
+    apart: Indices = images[largest[~touched.any(axis=1)]]
+    return apart
 
 
 def _compare(shown: Pixels, ground: Pixels, boxes: Indices, unbroken: Indices) -> Indices:

@@ -5,13 +5,12 @@ from itertools import repeat
 
 import numpy as np
 
-from pagerush.document.arrays import Mask
+from pagerush.document.arrays import Indices, Mask
 from pagerush.document.layer import Tags, Visibility, Word, is_level
-from pagerush.pdf.bulk import Indices
 from pagerush.pdf.canvas import centres, joined_boxes, rects
 from pagerush.pdf.directions import in_logical_order
 from pagerush.pdf.fonts import Font
-from pagerush.pdf.glyphs import Glyphs, turned_boxes
+from pagerush.pdf.glyphs import Glyphs, turned
 from pagerush.pdf.links import Area, covering, links_within
 from pagerush.pdf.spacing import JOINED, LINE, SEPARATORS
 from pagerush.pdf.text_layer import SOFT_HYPHEN
@@ -45,8 +44,8 @@ def join(
 
     above, below = np.array([(font.ascent, font.descent) for font in fonts]).T.take(glyphs.font, axis=1) * glyphs.size
     cells = np.stack([glyphs.start, glyphs.level - above, glyphs.end, glyphs.level + below], axis=1)
-    cells, angles = turned_boxes(cells, glyphs.angle), glyphs.angle[firsts]
-    origins = turned_boxes(np.stack([glyphs.start[firsts], glyphs.level[firsts]], axis=1), angles)
+    cells, angles = turned(cells, glyphs.angle), glyphs.angle[firsts]
+    origins = turned(np.stack([glyphs.start[firsts], glyphs.level[firsts]], axis=1), angles)
     # Large brackets and operators hang from their baseline, far outside the font's usual band.
     left, top, right, bottom = (glyphs.ink - cells).T
     outsize = (np.maximum(np.maximum(-left, -top), np.maximum(right, bottom)) > glyphs.size / 3) & glyphs.painted
@@ -68,7 +67,7 @@ def join(
         repeat(None),
         repeat(()),
     )
-    words = list(map(Word._make, zip(*columns, strict=False)))
+    words = list(map(tuple.__new__, repeat(Word), zip(*columns, strict=False)))
     if areas:
         covered = covering(glyphs, areas)
         for number in np.flatnonzero(np.maximum.reduceat(covered, firsts) >= 0).tolist():

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from pagerush.document import PageContent, maths, words
+from pagerush.document.arrays import Floats
 from pagerush.document.blocks import Block
 from pagerush.document.content import OcrWord
 from pagerush.document.geometry import Box, Rect, area, holds_centre, whole_pixels
@@ -19,7 +20,6 @@ from pagerush.export.pdf.alignment import aligned
 from pagerush.export.pdf.placement import Placed, place
 from pagerush.pages import Page
 from pagerush.pages.turning import turn_box
-from pagerush.pdf.bulk import Floats
 
 _MARGINS = (0.006, 0.002)  # of the page's width and height: about the error of a model's box
 _MOST_REPEATS = 2  # of a block's text, on a page that looped
