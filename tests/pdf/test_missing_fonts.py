@@ -4,7 +4,7 @@ import pytest
 from pikepdf import Dictionary, Name
 
 import pagerush
-from support.pdfs import WHITE, Drawing, annotation, box, clipped, form, pdf, read, translucent, within
+from support.pdfs import WHITE, Drawing, annotation, box, clipped, form, pdf, read, text, translucent, within
 
 SIZE = (300, 200)
 LINE = "今日の議題は、予算①です。"
@@ -36,6 +36,8 @@ SHOWN = {
     "vertical": japanese(y=20, encoding="UniJIS-UCS2-V"),
     "in a form": form(japanese(), 5, 20, 1.5),
     "slanted": within("q 0.866 -0.5 0.5 0.866 30 0 cm", japanese()),
+    "sideways": within("q 0 -1 1 0 150 0 cm", japanese()),
+    "light grey": japanese(before="0.8 g"),
     "outlined": japanese(before="1 g 0 G 1 Tr"),
     "white on black": box(10, 30, 200, 60) + japanese(before="1 g"),
     "over white text": japanese("秘密計画書", before="1 g") + japanese(),
@@ -71,7 +73,8 @@ def test_a_cover_takes_only_its_own_characters():
 
 
 def test_squares_of_the_same_font_are_a_cover():
-    assert "山" not in seen(japanese("山田太郎") + japanese("■■■■"))
+    for secret in (japanese("山田太郎"), text(21, 50, "Yamada", 10)):
+        assert seen(secret + japanese("■■■■")) == "■■■■"
 
 
 def test_a_layer_that_is_off_hides_it():

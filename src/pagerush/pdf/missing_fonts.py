@@ -7,13 +7,14 @@ import numpy as np
 
 from pagerush.document.arrays import Floats, Indices, Mask
 from pagerush.pdf.bulk import each, function, outputs, utf16
-from pagerush.pdf.canvas import shared_boxes
-from pagerush.pdf.objects import Objects
+from pagerush.pdf.canvas import joined_boxes, moved, shared_boxes
+from pagerush.pdf.objects import Objects, in_render_mode
 from pagerush.pdf.pdfium import raw
 
 _SLIVER = 0.1  # units, of which pdfium wants 0.01
-_MARGIN = 0.1  # of a bar's sides, since a hyphen's corners can be round
-_MOST_ROUNDS = 12  # each costs two renders; a line of single glyphs needs four
+_LETTERS_PER_EM = 3  # of stand-ins, so that every glyph has some of their strokes
+_MOST_LETTERS = 1000  # of one object
+_MOST_ROUNDS = 12  # each costs a render; lines of single glyphs need up to four
 
 
 def lacks_glyphs(font: int) -> bool:
@@ -40,36 +41,37 @@ def widen_undrawn(objects: Objects) -> None:
     texts = objects.texts[np.isin(fonts, lacking)]
     left, bottom, right, top = outputs("FPDFPageObj_GetBounds", texts, kind=np.float32, count=4).T
     texts = texts[np.minimum(right - left, top - bottom) < _SLIVER]
-    modes = each("FPDFTextObj_GetTextRenderMode", texts)
     widths = outputs("FPDFPageObj_GetStrokeWidth", texts, kind=np.float32)[:, 0]
-    each("FPDFTextObj_SetTextRenderMode", texts, raw.FPDF_TEXTRENDERMODE_STROKE)
-    for text, width in zip(texts.tolist(), widths.tolist(), strict=True):
-        # Bounds are measured when an object moves, and include its stroke.
-        function("FPDFPageObj_SetStrokeWidth")(text, _SLIVER)
-        function("FPDFPageObj_Transform")(text, 1, 0, 0, 1, 0, 0)
-        function("FPDFPageObj_SetStrokeWidth")(text, width)
-    each("FPDFTextObj_SetTextRenderMode", texts, modes)
+    with in_render_mode(texts, raw.FPDF_TEXTRENDERMODE_STROKE):
+        for text, width in zip(texts.tolist(), widths.tolist(), strict=True):
+            # Bounds are measured when an object moves, and include its stroke.
+            function("FPDFPageObj_SetStrokeWidth")(text, _SLIVER)
+            function("FPDFPageObj_Transform")(text, 1, 0, 0, 1, 0, 0)
+            function("FPDFPageObj_SetStrokeWidth")(text, width)
 
 
-def as_bars(objects: Objects, texts: Indices, boxes: Floats) -> Iterator[Mask]:
-    """Turns each text object into a bar over its box, for good. Yields groups of them that do not overlap.
+def put_stand_ins(objects: Objects, texts: Indices, ink: Floats, firsts: Indices) -> Iterator[Mask]:
+    """Gives each text object letters that pdfium has, for good. Returns groups of them that do not overlap.
 
-    A bar is a stretched hyphen. It keeps the object's colour, clip, mask, layer and depth, so it shows if that would.
+    They are stretched over its rows of `ink`, which begin at `firsts`. The object keeps its colour, clip, mask, layer
+    and depth, so these letters show if its own would.
     """
-    boxes = boxes + np.hstack([boxes[:, :2] - boxes[:, 2:], boxes[:, 2:] - boxes[:, :2]]) * _MARGIN
-    back = np.linalg.pinv(objects.frames(texts)).astype(np.float64)
-    for text in texts.tolist():
-        function("FPDFText_SetText")(text, utf16("-"))
-        if function("FPDFTextObj_GetTextRenderMode")(text) % 4 == raw.FPDF_TEXTRENDERMODE_STROKE:
-            colour = outputs("FPDFPageObj_GetStrokeColor", np.array([text]), kind=np.uint32, count=4)[0]
-            function("FPDFPageObj_SetFillColor")(text, *map(int, colour))
-        function("FPDFTextObj_SetTextRenderMode")(text, raw.FPDF_TEXTRENDERMODE_FILL)
-    _place(texts, back)
-    hyphens, stretch = objects.bounds(texts), np.tile(np.eye(3), (len(texts), 1, 1))
-    scales = (boxes[:, 2:] - boxes[:, :2]) / np.maximum(hyphens[:, 2:] - hyphens[:, :2], 1e-6)
-    stretch[:, [0, 1], [0, 1]], stretch[:, 2, :2] = scales, boxes[:, :2] - hyphens[:, :2] * scales
-    _place(texts, stretch @ back)
+    matrices, stretch = objects.matrices(texts), np.tile(np.eye(3), (len(texts), 1, 1))
+    back = np.linalg.pinv(matrices).astype(np.float64).repeat(np.diff(firsts, append=len(ink)), axis=0)
+    near, far = np.hsplit(joined_boxes(moved(ink, back), firsts), 2)
+    counts = _LETTERS_PER_EM * (far - near).max(axis=1) / np.maximum((far - near).min(axis=1), 1e-6)
+    for text, count in zip(texts.tolist(), counts.clip(max=_MOST_LETTERS).tolist(), strict=True):
+        function("FPDFText_SetText")(text, utf16("H" * round(count)))
+    with in_render_mode(texts, raw.FPDF_TEXTRENDERMODE_FILL):  # a stroke would widen the bounds
+        _place(texts, stretch)
+    low, high = np.hsplit(outputs("FPDFPageObj_GetBounds", texts, kind=np.float32, count=4), 2)
+    scales = (far - near) / np.maximum(high - low, 1e-6)
+    stretch[:, [0, 1], [0, 1]], stretch[:, 2, :2] = scales, near - low * scales
+    _place(texts, stretch @ matrices @ np.linalg.pinv(objects.frames(texts)))
 
+    # pdfium's bounds for a substitute font can be out by half a letter.
+    boxes = objects.bounds(texts)
+    boxes += (boxes[:, 2:] - boxes[:, :2]).min(axis=1, keepdims=True) / _LETTERS_PER_EM * (-0.5, -0.5, 0.5, 0.5)
     rounds = np.zeros(len(texts), np.intp)
     for place in range(len(texts)):
         shared = shared_boxes(boxes[:place], boxes[place])

@@ -1,5 +1,7 @@
 """What a page draws, with its form XObjects opened up."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -81,6 +83,16 @@ def with_descendants(handles: Indices) -> tuple[Indices, Indices]:
         inner, opened = each("FPDFFormObj_GetObject", handles[forms[owners]], places), len(handles)
         handles, holders = np.append(handles, inner), np.append(holders, forms[owners])
     return handles, holders
+
+
+@contextmanager
+def in_render_mode(texts: Indices, mode: int) -> Iterator[None]:
+    modes = each("FPDFTextObj_GetTextRenderMode", texts)
+    each("FPDFTextObj_SetTextRenderMode", texts, mode)
+    try:
+        yield
+    finally:
+        each("FPDFTextObj_SetTextRenderMode", texts, modes)
 
 
 def segment_points(segments: Indices) -> Floats:

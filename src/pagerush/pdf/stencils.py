@@ -12,7 +12,7 @@ from pagerush.pdf.bulk import each, outputs
 from pagerush.pdf.canvas import Canvas, Pixels
 from pagerush.pdf.codes import has_category
 from pagerush.pdf.glyphs import Glyphs
-from pagerush.pdf.objects import Objects
+from pagerush.pdf.objects import Objects, in_render_mode
 from pagerush.pdf.pdfium import raw
 
 _LEAST_LIKENESS = 0.8  # a correlation; a letter's outline has about 0.9 with its glyph, and most other letters 0.5
@@ -38,15 +38,13 @@ def has_likeness(canvas: Canvas, objects: Objects, glyphs: Glyphs, unpainted: Ma
 
 def _stencil(canvas: Canvas, objects: Objects, texts: Indices) -> Pixels:
     """These text objects alone, in black."""
-    modes = each("FPDFTextObj_GetTextRenderMode", texts)
     colours = outputs("FPDFPageObj_GetFillColor", texts, kind=np.uint32, count=4).astype(np.intp)
     others = np.setdiff1d(objects.handles[objects.kinds != raw.FPDF_PAGEOBJ_FORM], texts)
-    each("FPDFTextObj_SetTextRenderMode", texts, raw.FPDF_TEXTRENDERMODE_FILL)
     each("FPDFPageObj_SetFillColor", texts, 0, 0, 0, 255)
     try:
-        return canvas.render(others, annotations=False)
+        with in_render_mode(texts, raw.FPDF_TEXTRENDERMODE_FILL):
+            return canvas.render(others, annotations=False)
     finally:
-        each("FPDFTextObj_SetTextRenderMode", texts, modes)
         each("FPDFPageObj_SetFillColor", texts, *colours.T)
 
 

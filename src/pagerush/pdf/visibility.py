@@ -14,10 +14,10 @@ from pagerush.document.geometry import Rect
 from pagerush.document.layer import Visibility
 from pagerush.document.scripts import FIRST_COMPLEX
 from pagerush.pdf._loops import differences
-from pagerush.pdf.canvas import Canvas, Pixels, centres, joined_boxes, within
+from pagerush.pdf.canvas import Canvas, Pixels, centres, rects, within
 from pagerush.pdf.codes import among, has_category
 from pagerush.pdf.glyphs import Glyphs
-from pagerush.pdf.missing_fonts import as_bars
+from pagerush.pdf.missing_fonts import put_stand_ins
 from pagerush.pdf.objects import Objects
 from pagerush.pdf.ocr_layer import is_scan, reads_ink
 from pagerush.pdf.pdfium import raw
@@ -60,7 +60,10 @@ def judge(
     if (drawn := tested & ~glyphs.undrawn).any():
         sight[drawn] = _sight(canvas, objects, glyphs.take(drawn), groups[drawn], copies)
     if (undrawn := tested & glyphs.undrawn).any():
-        sight[undrawn] = _sight_as_bars(canvas, objects, glyphs.take(undrawn))
+        sight[undrawn] = _sight_of_stand_ins(canvas, objects, glyphs.take(undrawn))
+        solid = _is_solid(glyphs.code)
+        covers = glyphs.ink + glyphs.size[:, None] * (-0.1, 0, 0.1, 0)  # a row of them has no gaps
+        sight[within(middles, rects(covers[undrawn & solid])) & ~solid] = _ABSENT
     # An underscore can lie wholly within an underline.
     sight[(sight == _ABSENT) & (glyphs.code == ord("_"))] = _UNSEEN
     hidden = _settled(sight, letters | has_category(glyphs.code, "C"), firsts) | ~tested
@@ -102,17 +105,16 @@ def _sight(canvas: Canvas, objects: Objects, glyphs: Glyphs, groups: Indices, co
     return sight
 
 
-def _sight_as_bars(canvas: Canvas, objects: Objects, glyphs: Glyphs) -> Indices:
-    """For glyphs that pdfium cannot draw: whether a bar in their place would show."""
+def _sight_of_stand_ins(canvas: Canvas, objects: Objects, glyphs: Glyphs) -> Indices:
+    """For glyphs that pdfium cannot draw: whether other letters in their place would show."""
     sight, boxes = np.full(len(glyphs), _ABSENT), _whole_pixels(glyphs.ink, canvas.size)
     order = glyphs.owner.argsort()
     texts, firsts = np.unique(glyphs.owner[order], return_index=True)
-    solid = np.logical_and.reduceat(_is_solid(glyphs.code[order]), firsts)
-    unbroken = _axes(glyphs.angle, glyphs.undrawn)
-    for apart in as_bars(objects, texts, joined_boxes(glyphs.ink[order], firsts)):
+    rounds = put_stand_ins(objects, texts, glyphs.ink[order], firsts)
+    ground, unbroken = canvas.render(texts, _region(boxes)), _axes(glyphs.angle, glyphs.undrawn)
+    for apart in rounds:
         own = np.isin(glyphs.owner, texts[apart])
-        shown, ground = (canvas.render(texts[off], _region(boxes[own])) for off in (~apart & ~solid, apart | ~solid))
-        sight[own] = _compare(shown, ground, boxes[own], unbroken[own])
+        sight[own] = _compare(canvas.render(texts[~apart], _region(boxes[own])), ground, boxes[own], unbroken[own])
     return sight
 
 
