@@ -193,7 +193,7 @@ def loose(x, strings):
 
 
 SHORT = [line[:45] for line in PROSE * 3]
-IMPOSTORS = {
+OTHER_THINGS = {
     "two columns": lines(70, 100, SHORT, 10) + lines(320, 100, SHORT, 10),
     "two columns between rules": across([85, 245], 70, 540) + lines(70, 100, SHORT, 10) + lines(320, 100, SHORT, 10),
     "loosely justified columns": lines(70, 100, SHORT, 10) + loose(320, SHORT) + text(70, 85, "Table 3: Above", 10),
@@ -215,6 +215,6 @@ IMPOSTORS = {
 }
 
 
-@pytest.mark.parametrize("kind", IMPOSTORS)
+@pytest.mark.parametrize("kind", OTHER_THINGS)
 def test_other_things_are_not_tables(kind):
-    assert tables(IMPOSTORS[kind]) == []
+    assert tables(OTHER_THINGS[kind]) == []

@@ -10,14 +10,14 @@ from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.phrases import lines_of
 from pagerush.layout.tables.spans import Area
 
-_GUTTER = 1.5  # ems: wider than the spaces of justified text
+_FAR_APART = 1.5  # ems: wider than the spaces of justified text
 _FAULTY_ROWS = 0.25
 _MOST_CELLS = 200  # beyond that the model loses count, and takes longer than for a page
 
 
 def doubt_about(table: Candidate) -> str | None:
     """Why the model should read it, if it should."""
-    if len(table.areas) > _MOST_CELLS or all(divider.rules for divider in (*table.grid.rows, *table.grid.columns)):
+    if len(table.areas) > _MOST_CELLS or table.row_rulings + table.column_rulings == table.height + table.width - 2:
         return None
     body = [row for row in table.rows[max(1, table.grid.header_rows) :] if row]
     merged = [any(map(_holds_several, row)) for row in body]
@@ -29,8 +29,10 @@ def doubt_about(table: Candidate) -> str | None:
 
 def _holds_several(cell: Area) -> bool:
     """Whether it has texts far apart on one line, or a stack of numbers."""
+    if len(cell.phrases) == 1:
+        return False
     lines = lines_of(cell.phrases)
-    apart = any(b.left - a.right > _GUTTER * a.size and len(a.text) > 2 for line in lines for a, b in pairwise(line))
+    apart = any(b.left - a.right > _FAR_APART * a.size and len(a.text) > 2 for line in lines for a, b in pairwise(line))
     return apart or sum(line[0].is_value for line in lines) > 2
 
 

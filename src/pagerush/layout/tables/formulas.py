@@ -3,42 +3,43 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
-from pagerush.document.geometry import grown, union
+from pagerush.document.geometry import common, grown, union
 from pagerush.document.layer import Graphics, Word
 from pagerush.layout.maths.inline import with_inline_maths
+from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.columns import Span
-from pagerush.layout.tables.grid import Grid
+from pagerush.layout.tables.grid import read_grid
+from pagerush.layout.tables.phrases import phrases_of
+from pagerush.layout.tables.thresholds import MARGIN
 from pagerush.pages.source import Page
 
 _MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)
-_BAR_OVERHANG = 0.25  # ems. A table's rules reach further beyond the text, by the cells' padding.
 
 
-def is_maths(word: Word) -> bool:
-    return word.garbled or bool(_MATHS_FONT.search(word.font))
+def maths_words(words: Sequence[Word]) -> int:
+    fonts = set(filter(_MATHS_FONT.search, {word.font for word in words}))
+    return sum([word.garbled or word.font in fonts for word in words])
 
 
-def with_formulas(page: Page, grid: Grid, words: Sequence[Word]) -> list[Word] | None:
-    """The table's words with each formula as one, or None if it has no formula.
+def with_formulas(page: Page, table: Candidate, words: Sequence[Word]) -> Candidate:
+    """A formula's glyphs lie on several lines, so the grid is read again with each formula as one word.
 
-    Each column is read by itself and without the table's rules, which would pass for the bars of fractions.
+    Each column is read by itself, and without the rulings that reach beyond its text, which would pass for fractions.
     """
-    spans = {id(word): span for phrase, span in grid.spans.items() for word in phrase.words}
+    if not maths_words(words):
+        return table
+    spans = {id(word): span for phrase, span in table.grid.spans.items() for word in phrase.words}
     columns: dict[Span, list[Word]] = {}
     for word in words:
         columns.setdefault(spans[id(word)], []).append(word)
-    merged, changed = [], False
-    for column in columns.values():
-        read = column
-        if any(map(is_maths, column)) and not any(word.angle for word in column):
-            left, top, right, bottom = grown(union(word.box for word in column), _BAR_OVERHANG * grid.em)
-            bars = [
-                r
-                for r in page.graphics.rules
-                if left < r.left and r.right < right and top < r.top and r.bottom < bottom
-            ]
-            read = with_inline_maths(replace(page, graphics=Graphics(bars)), column)
-        merged += read
-        changed |= read != column
-    return merged if changed else None
+    read = dict(columns)
+    for span, column in columns.items():
+        if maths_words(column) and not any(word.angle for word in column):
+            around = grown(union(word.box for word in column), MARGIN * table.grid.em)
+            bars = [rule for rule in page.graphics.rules if common(rule, around) == rule]
+            read[span] = with_inline_maths(replace(page, graphics=Graphics(bars)), column)
+    _, box, rulings, _ = table.proposal
+    grid = read != columns and read_grid(box, phrases_of(chain(*read.values()), rulings.vertical), rulings)
+    return Candidate(table.proposal, grid) if grid else table

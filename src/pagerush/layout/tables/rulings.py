@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,15 @@ from pagerush.pages.source import DEFAULT_DPI, Page
 # In points.
 _SAME_LINE = 1.2  # borders of two weights that meet end to end are centred this far apart
 _BREAK = 1.6  # where a line is drawn cell by cell, it stops for the rule that crosses it
-TOUCH = 3.5  # the white gutters between shaded cells are narrower
+_TOUCH = 3.5  # the white gutters between shaded cells are narrower
 _SHORTEST = 5.0
 
 _FAINTEST = 4  # levels of 255 between the two sides of an edge that can be seen
 _SAMPLES = 0.03, 0.25, 0.5, 0.75, 0.97  # along an edge. All but one must show it, since text may lie on some.
 _MOST_SEGMENTS = 1500  # in each direction. A spreadsheet has a few hundred; more is a map or a drawing.
-_FARTHEST = 1e9
+FARTHEST = 1e9  # pixels: a place beyond it is an error in the file, and could not be multiplied and rounded
 _MOST_SHADES = 5000
+_START = attrgetter("start")
 
 Skip = Callable[[Rect], object]
 """Is told of each place where a limit cuts the search for tables short."""
@@ -78,8 +80,7 @@ def rulings_of(page: Page, more: Iterable[Rect], skip: Skip) -> Rulings:
 
 
 def is_finite(numbers: Iterable[float]) -> bool:
-    """And small enough to be multiplied and rounded."""
-    return sum(map(abs, numbers)) < _FARTHEST
+    return sum(map(abs, numbers)) < FARTHEST
 
 
 def between(segments: Sequence[Segment], low: float, high: float) -> Sequence[Segment]:
@@ -87,13 +88,13 @@ def between(segments: Sequence[Segment], low: float, high: float) -> Sequence[Se
     return segments[bisect_left(segments, (low,)) : bisect_right(segments, (high, math.inf))]
 
 
-def covered(segments: Iterable[Segment], start: float, end: float) -> float:
+def covered(segments: Sequence[Segment], start: float, end: float) -> float:
     """The share of a stretch along which some segment runs."""
     length, reached = 0.0, start
-    for first, last in sorted((segment.start, min(segment.end, end)) for segment in segments):
-        if last > max(first, reached):
-            length, reached = length + last - max(first, reached), last
-    return length / (end - start) if end > start else 0
+    for _, first, last, _ in sorted(segments, key=_START) if len(segments) > 1 else segments:
+        if first < end and last > reached:
+            length, reached = length + min(last, end) - max(first, reached), min(last, end)
+    return length and length / (end - start)
 
 
 def lattices(rulings: Rulings, unit: float) -> list[Rulings]:
@@ -101,7 +102,7 @@ def lattices(rulings: Rulings, unit: float) -> list[Rulings]:
     horizontal, vertical = rulings
     if not horizontal or not vertical:
         return [Rulings([line]) for line in horizontal]
-    rows, columns, reach = np.array(horizontal)[:, None], np.array(vertical)[None], TOUCH * unit
+    rows, columns, reach = np.array(horizontal)[:, None], np.array(vertical)[None], _TOUCH * unit
     touch = (rows[..., 1] - reach <= columns[..., 0]) & (columns[..., 0] <= rows[..., 2] + reach)
     touch &= (columns[..., 1] - reach <= rows[..., 0]) & (rows[..., 0] <= columns[..., 2] + reach)
     groups, free = [], np.ones(len(horizontal), np.bool_)
@@ -149,7 +150,7 @@ def collinear(segments: Iterable[Segment], tolerance: float) -> list[list[Segmen
 
 def joined(segments: Iterable[Segment], gap: float) -> Iterator[Segment]:
     """Collinear segments, joined over gaps up to `gap`."""
-    line, *rest = sorted(segments, key=lambda segment: segment.start)
+    line, *rest = sorted(segments, key=_START)
     for segment in rest:
         if segment.start - line.end > gap:
             yield line

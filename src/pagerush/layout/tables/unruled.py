@@ -8,15 +8,11 @@ from statistics import median
 
 from pagerush.document.geometry import Rect, grown, shared_width, union
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
-from pagerush.layout.tables.phrases import Line, Phrase, em_of, extent, lines_of, tag
+from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, tag
+from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, GUTTER, HEADING, LEADING, LONG_LINE, MARGIN, ROW_STEP
 
-_GUTTER = 0.7  # the least white space that must run down between two columns
-_ROW_STEP = 3.2  # from one line of a table to the next, at most
-_LEADING = 1.45  # between the lines of a cell
-_HEADING = 1.15  # text so much larger than the first line's is a heading
 _LONE_LINES = 6  # in a row, that have text in one column only
-_PROSE_CHARACTERS, _PROSE_LINES = 25, 5  # so many lines of such a length are a paragraph
-_PROSE_LEADING = 2.1  # double spacing
+_PROSE_LINES = 5  # so many long lines are a paragraph
 _LANE = 0.25, 0.6  # of the text's width: a page has two or three columns
 _MOST_GUTTERS = 12
 _BLOCK_LINES = 3, 20  # of the addresses and references over a table; fewer may be headings over groups of columns
@@ -50,7 +46,7 @@ def _by_column(rows: Sequence[list[Phrase]]) -> list[list[Phrase]]:
 
 
 def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
-    for lane in _lanes(phrases):
+    for lane in _lanes(phrases) if phrases else ():
         lines, start = lines_of(lane), 0
         while start < len(lines):
             count = max(_run(lines, start), _worksheet(lines, start)) if len(lines[start]) > 1 else 0
@@ -87,20 +83,19 @@ def _paragraphs(phrases: Sequence[Phrase], em: float) -> Iterator[Rect]:
     """Stretches of long lines, flush left, that follow straight on for longer than a cell's usually do."""
     flush: dict[int, list[Phrase]] = {}
     for phrase in phrases:
-        if len(phrase.text) > _PROSE_CHARACTERS:
+        if len(phrase.text) > LONG_LINE and not phrase.leader:
             flush.setdefault(round(phrase.left / em), []).append(phrase)
     for lines in flush.values():
         stretches = [lines[:1]]
         for above, below in pairwise(lines):
-            full = above.right - above.left > 0.8 * (below.right - below.left)
-            opens = below.text[0].isupper() and above.right < below.right - em
-            if below.y - above.y > _PROSE_LEADING * above.size or not full or opens:
+            justified = abs(below.right - above.right) < MARGIN * em  # then a paragraph's end may lie between them
+            if below.y - above.y > (BLANK if justified else BLANK_LINE) * above.size:
                 stretches.append([])
             stretches[-1].append(below)
         yield from (extent(stretch) for stretch in stretches if len(stretch) >= _PROSE_LINES)
 
 
-def _run(lines: Sequence[Line], start: int) -> int:
+def _run(lines: Sequence[TextLine], start: int) -> int:
     """How many lines from `start` on share their gutters."""
     gutters, count = _gaps(lines[start]), 1
     if not gutters or is_caption(lines[start]):
@@ -109,7 +104,7 @@ def _run(lines: Sequence[Line], start: int) -> int:
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
-        if step > _ROW_STEP * em or em > _HEADING * max(phrase.size for phrase in lines[start]) or is_caption(line):
+        if step > ROW_STEP * em or em > HEADING * max(phrase.size for phrase in lines[start]) or is_caption(line):
             break
         if _opens_a_table(lines, start, index):
             break
@@ -119,7 +114,7 @@ def _run(lines: Sequence[Line], start: int) -> int:
         gutters = [part for gutter, parts in zip(gutters, narrowed, strict=True) for part in parts or [gutter]]
         gutters = sorted(gutters + [gap for gap in _gaps(line) if gap[0] >= right or gap[1] <= left + em])
         left, right = min(left, line[0].left), max(right, line[-1].right)
-        wrapped = step < _LEADING * em and (line[0].left > gutters[0][0] or line[0].text[0].islower())
+        wrapped = step < LEADING * em and (line[0].left > gutters[0][0] or line[0].text[0].islower())
         if len(line) > 1 or (wrapped and count == index - start):
             count = index - start + 1
         elif index - start - count >= _LONE_LINES:
@@ -127,7 +122,7 @@ def _run(lines: Sequence[Line], start: int) -> int:
     return count
 
 
-def _opens_a_table(lines: Sequence[Line], start: int, index: int) -> bool:
+def _opens_a_table(lines: Sequence[TextLine], start: int, index: int) -> bool:
     """Whether a line stands off from the block of lines above it, and heads columns that the block lacks."""
     if not _BLOCK_LINES[0] <= index - start <= _BLOCK_LINES[1]:
         return False
@@ -141,7 +136,7 @@ def _opens_a_table(lines: Sequence[Line], start: int, index: int) -> bool:
     return are_headings(line, [phrase for row in lines[index + 1 : index + 3] for phrase in row])
 
 
-def _keeps_to(block: Sequence[Line], own: Phrase) -> bool:
+def _keeps_to(block: Sequence[TextLine], own: Phrase) -> bool:
     """Whether it is flush or centred with something in half of the lines."""
     offsets = (
         min(min(abs(p.left - own.left), abs(p.x - own.x), abs(p.right - own.right)) for p in row) for row in block
@@ -149,24 +144,24 @@ def _keeps_to(block: Sequence[Line], own: Phrase) -> bool:
     return sum(offset < _ALIGNED * own.size for offset in offsets) >= len(block) / 2
 
 
-def _worksheet(lines: Sequence[Line], start: int) -> int:
+def _worksheet(lines: Sequence[TextLine], start: int) -> int:
     """How many lines from `start` on are bold headings, and then labels under the first with nothing beside them."""
     header, end = lines[start], start + 1
     if len(header) < 3 or not all(phrase.bold for phrase in header):
         return 0
     while end < len(lines) and lines[end][-1].right < header[1].left and not is_caption(lines[end]):
-        if lines[end][0].y - lines[end - 1][0].y > _ROW_STEP * header[0].size:
+        if lines[end][0].y - lines[end - 1][0].y > ROW_STEP * header[0].size:
             break
         end += 1
     return end - start
 
 
-def _gaps(line: Line) -> list[_Gap]:
-    return [(a.right, b.left) for a, b in pairwise(line) if b.left - a.right >= _GUTTER * a.size]
+def _gaps(line: TextLine) -> list[_Gap]:
+    return [(a.right, b.left) for a, b in pairwise(line) if b.left - a.right >= GUTTER * a.size]
 
 
-def _narrowed(gutter: _Gap, line: Line) -> list[_Gap]:
+def _narrowed(gutter: _Gap, line: TextLine) -> list[_Gap]:
     """What a line leaves of a gutter."""
     start, end = gutter
     edges = [start, *(x for p in line if p.left < end and p.right > start for x in (p.left, p.right)), end]
-    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if b - a >= _GUTTER * line[0].size]
+    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if b - a >= GUTTER * line[0].size]

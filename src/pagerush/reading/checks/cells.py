@@ -10,8 +10,8 @@ from statistics import median
 
 from pagerush.document.blocks import Block, Cell
 from pagerush.document.layer import Word
-from pagerush.layout.tables.phrases import Line, Phrase, lines_of, phrases_of
-from pagerush.layout.tables.spelling import spell_cell
+from pagerush.layout.tables.phrases import Phrase, TextLine, lines_of, phrases_of
+from pagerush.layout.tables.writing import spell_cell
 from pagerush.layout.text.hyphens import vocabulary
 
 _LEAST_FIT = 0.85  # the share of the layer's characters that the model must have put in the same cells
@@ -72,7 +72,7 @@ def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
     return [[cell for cell in cells if cell.row <= row < cell.row + cell.rowspan] for row in range(height)]
 
 
-def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tuple[Line, int]]:
+def _rows_of(lines: Sequence[TextLine], rows: Sequence[Sequence[Cell]]) -> list[tuple[TextLine, int]]:
     """Deals the lines to the rows in order, so that as much as can be of each row's text is on its lines."""
     printed = [_pairs(" ".join(phrase.text for phrase in line)) for line in lines]
     best: dict[int, tuple[int, tuple[int, ...]]] = {0: (0, ())}  # by lines dealt: the score, and where each row ends
@@ -98,7 +98,7 @@ def _rows_of(lines: Sequence[Line], rows: Sequence[Sequence[Cell]]) -> list[tupl
 
 
 def _with_skipped_rows(
-    cells: Sequence[Cell], dealt: Sequence[tuple[Line, int]]
+    cells: Sequence[Cell], dealt: Sequence[tuple[TextLine, int]]
 ) -> tuple[Sequence[Cell], list[int], set[int]]:
     """The grid with an empty row for each line that is one of its own. Then each line's row, and the new rows."""
     rows, width = _rows(cells), max(cell.column + cell.colspan for cell in cells)

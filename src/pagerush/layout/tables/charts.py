@@ -1,0 +1,62 @@
+"""Charts, whose grid lines and bars look like a table's rulings."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from pagerush.document.geometry import Rect, area, holds_centre
+from pagerush.layout.tables.candidate import Candidate
+from pagerush.layout.tables.phrases import within
+from pagerush.layout.tables.thresholds import BLANK, MARGIN, MOST, SOME, WHOLE
+from pagerush.pages.source import Page
+
+_TICK = re.compile(r"[$€£]?\d[\d,]{0,12}(?:\.\d{1,6})?%?")
+_FILLED = 0.7  # of the rows, columns or cells: a table has text in more, or a header that explains why not
+_STRUCK = 0.15  # of the phrases. In a table only text that overflows its cell has a ruling through it.
+
+
+def is_chart(page: Page, table: Candidate) -> bool:
+    """A chart's grid lines strike through its labels or make mostly empty slots, and it has an axis or curves."""
+    grid, filled = table.grid, len(table.cells) / len(table.areas)
+    if _has_an_axis(table) or _struck_phrases(table) > _STRUCK * len(grid.spans):
+        return True
+    if (filled < _FILLED or not table.is_lattice) and not table.has_bold_header and _has_curves(page, table):
+        return True
+    headed = len(table.rows[0]) >= max(2, MOST * sum(area.top == 0 for area in table.areas))
+    columns = {column for cell in table.cells for column in range(cell.left, cell.right + 1)}
+    sparse = sum(map(bool, table.rows)) < _FILLED * table.height or len(columns) < _FILLED * table.width
+    return not headed and (sparse or filled < SOME or (filled < _FILLED and _has_bars(page, table)))
+
+
+def _has_an_axis(table: Candidate) -> bool:
+    """Whether the first column counts down in equal steps, at times with nothing beside it."""
+    ticks = [cell for cell in table.columns[0] if _TICK.fullmatch(cell.text)]
+    steps = Counter(round(a - b, 6) for a, b in pairwise(float(re.sub(r"[^\d.]", "", cell.text)) for cell in ticks))
+    even = any(step > 0 and count > max(2, _FILLED * steps.total()) for step, count in steps.items())
+    return even and sum(len(table.rows[cell.top]) == 1 for cell in ticks) >= len(ticks) / 5
+
+
+def _has_curves(page: Page, table: Candidate) -> bool:
+    """Whether a curve is taller than an icon in a row, or there are far more than cells. A rounded frame is none."""
+    grid = table.grid
+    boxes = (shape.box for shape in page.graphics.shapes if not shape.rectangular)
+    curves = [box for box in boxes if holds_centre(grid.box, box) and area(box) < WHOLE * area(grid.box)]
+    return any(box.height > BLANK * grid.em for box in curves) or len(curves) > 4 * len(table.areas)
+
+
+def _has_bars(page: Page, table: Candidate) -> bool:
+    """Whether many shaded rectangles in it have no text on them."""
+    grid, boxes = table.grid, (shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled)
+    shades = [box for box in boxes if holds_centre(grid.box, box) and area(box) > grid.em**2]
+    return sum(not within(table.phrases, shade) for shade in shades) > max(2, SOME * len(shades))
+
+
+def _struck_phrases(table: Candidate) -> int:
+    grid, phrases, margin = table.grid, table.phrases, MARGIN * table.grid.em
+    bands = (
+        (row, Rect(grid.box.left, row.at - margin, grid.box.right, row.at + margin)) for row in grid.rows if row.rules
+    )
+    struck = {phrase for row, band in bands for phrase in within(phrases, band) if row.passes(phrase.x)}
+    for column in (column for column in grid.columns if column.rules):
+        struck.update(p for p in phrases if p.left + margin < column.at < p.right - margin and column.passes(p.y))
+    return len(struck)
