@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -95,7 +94,7 @@ def new_folder(out: Path) -> Iterator[Path]:
     """A hidden folder to fill, which takes the name `out` only once all of it is on the disk."""
     check_new_folder(out)
     target = out.resolve()
-    partial = target.with_name(f".{target.name[:200]}.{uuid.uuid4().hex[:8]}.partial")
+    partial = target.with_name(f".{target.name[:200]}.{os.urandom(4).hex()}.partial")
     try:
         partial.mkdir(parents=True)
         yield partial

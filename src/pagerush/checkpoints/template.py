@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import TemplateError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-
 from pagerush.checkpoints.files import read_json
 from pagerush.errors import ModelError, UsageError
 
 
 class ChatTemplate:
     def __init__(self, folder: Path, **variables: object) -> None:
-        environment = ImmutableSandboxedEnvironment(
+        from jinja2 import TemplateError, sandbox  # it would slow a run that needs no model
+
+        self._error = TemplateError
+        environment = sandbox.ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
-        environment.globals |= {"raise_exception": _refuse, **variables}
+        environment.globals |= {"raise_exception": self._refuse, **variables}
         try:
             self._template = environment.from_string(_source(folder))
         except (TemplateError, OSError, ValueError) as error:
@@ -25,12 +25,11 @@ class ChatTemplate:
     def render(self, messages: Sequence[Mapping[str, Any]]) -> str:
         try:
             return self._template.render(messages=messages, add_generation_prompt=True)
-        except TemplateError as error:
+        except self._error as error:
             raise UsageError(f"the model's chat template refuses these messages: {error}") from None
 
-
-def _refuse(reason: str) -> None:
-    raise TemplateError(reason)
+    def _refuse(self, reason: str) -> None:
+        raise self._error(reason)
 
 
 def _source(folder: Path) -> str:

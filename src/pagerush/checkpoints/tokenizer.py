@@ -5,8 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import tokenizers
-
 from pagerush.checkpoints.formats import CheckpointFormat
 from pagerush.checkpoints.mending import mended_tokenizer
 from pagerush.errors import ModelError
@@ -23,6 +21,8 @@ _PROBE = "Two  words,\n 1234 çığ 表格."
 
 def _prepare(tokenizer: Any) -> tuple[Any, dict[int, Any]]:
     """The library's tokenizer, made to neither pad nor truncate, and its added tokens."""
+    import tokenizers
+
     if tokenizers.__version__.startswith("0."):  # transformers holds an environment to these versions
         tokenizer.no_truncation()
         tokenizer.no_padding()
@@ -36,6 +36,8 @@ class Tokenizer:
     """With the family's `layout`, a file that a conversion has damaged is mended in memory."""
 
     def __init__(self, folder: Path, layout: CheckpointFormat | None = None) -> None:
+        import tokenizers  # it would slow a run that needs no model
+
         path = folder / "tokenizer.json"
         try:
             self._use(tokenizers.Tokenizer.from_file(str(path)))

@@ -38,7 +38,8 @@ def scored(blocks: Sequence[Block], tokens: Sequence[tuple[bytes, float]]) -> li
 
 
 def doubts(block: Block) -> Iterator[Doubt]:
-    for word, score in zip(words.find(block.text), block.scores, strict=False):
+    has_any = min(block.scores, default=1) < DOUBTFUL
+    for word, score in zip(words.find(block.text) if has_any else (), block.scores, strict=False):
         if score < DOUBTFUL:
             yield Doubt(word[0], word.start(), score)
 

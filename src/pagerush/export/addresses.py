@@ -25,6 +25,10 @@ IsEscaped = Callable[[str, int, int], bool]
 """Whether this stretch of a text will gain a backslash."""
 
 
+def has_address(text: str) -> bool:
+    return "://" in text or "www." in text
+
+
 def with_addresses_linked(flat: Sequence[Leaf], is_escaped: IsEscaped) -> Iterator[Leaf]:
     for index, (space, run) in enumerate(flat):
         is_touched = index + 1 < len(flat) and not flat[index + 1].space
@@ -41,7 +45,7 @@ def with_addresses_linked(flat: Sequence[Leaf], is_escaped: IsEscaped) -> Iterat
 
 def _spoilt(run: Run, is_touched: bool, is_escaped: IsEscaped) -> Iterator[tuple[int, int]]:
     text, position = run.text, 0
-    if run.kind != "text" or run.link or not ("://" in text or "www." in text):
+    if run.kind != "text" or run.link or not has_address(text):
         return
     for limit, following, _ in [*maths.in_run(run), (len(text), len(text), "")]:
         for found in _ADDRESS.finditer(text, position, limit):

@@ -1,7 +1,6 @@
 """A document in pieces for a retrieval index, each within one section and with what a citation needs."""
 
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
@@ -86,27 +85,33 @@ class _Draft:
         self.text, self.elements = "", list[Element]()
         self._size, self._writer = size, BlockWriter()
         self._least_depth = maxsize  # a chunk may begin within a nested list, whose depth then counts as 0
+        self._tried: tuple[Element, str, BlockWriter] | None = None
         for element in first:
             self.take(element)
 
     def fits(self, element: Element) -> bool:
         if len(element.block.text) > self._size:  # writing a long table only to measure it would be slow
             return False
-        return len(self.text) + len(self._written(element, deepcopy(self._writer))) <= self._size
+        return len(self.text) + len(self._written(element)[0]) <= self._size
 
     def take(self, element: Element) -> None:
-        self.text += self._written(element, self._writer)
+        text, self._writer = self._written(element)
+        self.text, self._tried = self.text + text, None
         self._least_depth = min(self._least_depth, element.block.depth or 0)
         self.elements.append(element)
 
-    def _written(self, element: Element, writer: BlockWriter) -> str:
-        block = element.block
+    def _written(self, element: Element) -> tuple[str, BlockWriter]:
+        """Its text if it came next, and the writer after that. The latest is kept, as `take` follows `fits`."""
+        if self._tried and self._tried[0] is element:
+            return self._tried[1:]
+        block, writer = element.block, self._writer.copy()
         if block.depth:
             block = replace(block, depth=max(block.depth - self._least_depth, 0))
         if block.label == "picture":  # its words, without the comment that stands for it
             block = replace(block, label="text")
         text = writer.write(replace(element, block=block))
-        return text if self.text else text.lstrip("\n")
+        self._tried = element, text if self.text else text.lstrip("\n"), writer
+        return self._tried[1:]
 
 
 def _packed(section: Iterable[Element], size: int) -> Iterator[_Draft]:

@@ -11,9 +11,9 @@ from dataclasses import replace
 
 from pagerush.document import maths
 from pagerush.document.blocks import Run, spelt
-from pagerush.export.addresses import with_addresses_linked
+from pagerush.export.addresses import has_address, with_addresses_linked
 from pagerush.export.emphasis import marked_up
-from pagerush.export.nesting import Leaf, leaves, nested
+from pagerush.export.nesting import Leaf, is_bare, leaves, nested
 
 _SPECIAL = re.compile(r"\*+|_+|~+|[\\`<&\[\]$]")
 _DELIMITER = re.compile(r"\*+|_+|~+|\$")
@@ -36,6 +36,8 @@ _NUMBER = re.compile(r"[0-9]{1,9}(?=[.)](?:[ \t]|$))")
 
 def inline(runs: Sequence[Run]) -> list[str]:
     """The lines of a heading, cell or paragraph. They are never empty, and have no space at their ends."""
+    if is_bare(runs) and not has_address(text := runs[0].text):
+        return [text] if text else []
     flat = list(_beside_formulas(leaves(runs)))
     runs = [run for _, run in flat]
     counts = Counter(found[0] for run in runs for found in _DELIMITER.findall(run.text))

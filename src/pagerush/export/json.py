@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, fields, replace
+from functools import cache
 from typing import Any
 
 from pagerush.document import DocumentContent, PageContent
@@ -40,6 +41,16 @@ def encodable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
+def field_values(value: object, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Of a dataclass. `asdict` would copy each of them too, at ten times the cost."""
+    return {name: getattr(value, name) for name in _field_names(type(value), without)}
+
+
+@cache
+def _field_names(kind: type, without: tuple[str, ...]) -> list[str]:
+    return [each.name for each in fields(kind) if each.name not in without]
+
+
 def _page_dicts(document: DocumentContent, headers: bool, figure_folder: str | None) -> Iterator[dict[str, Any]]:
     found = accounts(document.pages)
     return (_page_dict(page, found[page.number], headers, figure_folder) for page in document.pages)
@@ -72,7 +83,7 @@ def _page_dict(page: PageContent, account: Account, headers: bool, figure_folder
 
 
 def _block_dict(block: Block) -> dict[str, Any]:
-    values = {each.name: getattr(block, each.name) for each in fields(block) if each.name not in _PRIVATE} | {
+    values = field_values(block, _PRIVATE) | {
         "box": block.box and list(block.box),
         "cells": list(map(_cell_dict, block.cells)),
         "runs": list(map(_run_dict, block.runs)),
@@ -83,9 +94,9 @@ def _block_dict(block: Block) -> dict[str, Any]:
 
 
 def _cell_dict(cell: Cell) -> dict[str, Any]:
-    values = asdict(cell) | {"runs": list(map(_run_dict, cell.runs))}
+    values = field_values(cell) | {"runs": list(map(_run_dict, cell.runs))}
     return {name: value for name, value in values.items() if value != []}
 
 
 def _run_dict(run: Run) -> dict[str, Any]:
-    return {name: value for name, value in asdict(run).items() if value not in (None, False)}
+    return {name: value for name, value in field_values(run).items() if value not in (None, False)}

@@ -29,13 +29,12 @@ class ListWriter:
     """Writes consecutive items. It remembers the latest marker at each depth."""
 
     def __init__(self) -> None:
-        self._open: list[Marker] = []
+        self._open: tuple[Marker, ...] = ()
         self.in_item = False  # the last thing written is an item's own text
 
     def within(self, depth: int) -> str:
         """The indent for another kind of block, which lies in so many of the open lists and ends the others."""
-        del self._open[depth:]
-        self.in_item = False
+        self._open, self.in_item = self._open[:depth], False
         return " " * sum(len(str(outer)) for outer in self._open)
 
     def item(self, block: Block, runs: Sequence[Run]) -> str:
@@ -55,7 +54,7 @@ class ListWriter:
         depth = min(block.depth or 0, len(self._open))
         indent = " " * sum(len(str(outer)) for outer in self._open[:depth])
         gap = self._gap(marker, depth, indent)
-        self._open[depth:], self.in_item = [marker], True
+        self._open, self.in_item = (*self._open[:depth], marker), True
         return f"{gap}{indent}{marker}" + f"  \n{indent}{' ' * len(str(marker))}".join(lines)
 
     def _gap(self, marker: Marker, depth: int, indent: str) -> str:

@@ -4,6 +4,7 @@ import html
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 
 from pagerush.document import PageContent, maths
@@ -76,6 +77,12 @@ class BlockWriter:
         self._page_markers = page_markers
         self._page = 0  # the latest that has begun
         self._unmarked: list[int] = []
+
+    def copy(self) -> "BlockWriter":
+        """One that goes on from the same place, and leaves this one as it is."""
+        other = copy(self)
+        other._lists, other._unmarked = copy(self._lists), list(self._unmarked)
+        return other
 
     def begin_page(self, number: int) -> None:
         if self._page_markers and number > self._page:

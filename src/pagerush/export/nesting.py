@@ -1,7 +1,9 @@
 """Runs as a tree, in which a style or a link that goes on over several runs is opened once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from pagerush.document.blocks import Run
@@ -9,6 +11,10 @@ from pagerush.document.targets import written_target
 
 TAGS = {"link": "a", "struck": "del", "bold": "strong", "italic": "em"}
 """By the fields of `Run`. Of styles that are equally long, the earlier lies outside."""
+_style = attrgetter("kind", "literal", *TAGS)
+_UNSTYLED = {_style(Run("text", "", literal=literal)) for literal in (False, True)}
+# No space at either end, no line break, nothing to escape, and no two dots in a row, as a leader has.
+_BARE = re.compile(r"(?!\s)(?:[^\s*_~\\`<>&\[\]$.…]| |\.(?! ?\.))*+(?<!\s)")
 
 
 class Leaf(NamedTuple):
@@ -21,6 +27,14 @@ class Group(NamedTuple):
     style: str
     link: str  # its target, if that is the style
     children: list["Leaf | Group"]
+
+
+def is_bare(runs: Sequence[Run]) -> bool:
+    """Whether they are one line of letters, digits and signs that mean nothing in Markdown or HTML, in no style.
+
+    Most cells are, and can be written as they stand.
+    """
+    return len(runs) == 1 and _style(runs[0]) in _UNSTYLED and bool(_BARE.fullmatch(runs[0].text))
 
 
 def as_heading(runs: Sequence[Run]) -> list[Run]:
@@ -39,15 +53,14 @@ def leaves(runs: Sequence[Run]) -> list[Leaf]:
         if not text:
             continue
         space = "" if not (found and gap) else "\n" if "\n" in gap else " "
-        gap, run = (
-            run.text[len(run.text.rstrip()) :],
-            replace(run, text="", link=written_target(run.link), attached=False),
-        )
+        gap, link = run.text[len(run.text.rstrip()) :], written_target(run.link)
+        if run.attached or (run.text, run.link) != (text, link):
+            run = replace(run, text=text, link=link, attached=False)
         joins = run.kind == "text" or (run.kind == "code" and not space)
-        if found and joins and replace(found[-1].run, text="") == run:
-            found[-1] = found[-1]._replace(run=replace(run, text=found[-1].run.text + space + text))
+        if found and joins and _style(last := found[-1].run) == _style(run):
+            found[-1] = Leaf(found[-1].space, replace(run, text=last.text + space + text))
         else:
-            found.append(Leaf(space, replace(run, text=text)))
+            found.append(Leaf(space, run))
     return found
 
 

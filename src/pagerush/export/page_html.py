@@ -13,7 +13,7 @@ from pagerush.document.confidence import doubts
 from pagerush.export.escaping import shorten_leaders
 from pagerush.export.lists import split_marker
 from pagerush.export.mathml import mathml
-from pagerush.export.nesting import as_heading
+from pagerush.export.nesting import as_heading, is_bare
 from pagerush.export.tables import html_table, styled_html
 from pagerush.structure.marks import marks
 from pagerush.structure.pieces import ITEMS
@@ -106,7 +106,7 @@ class _Text:
 
     def plain(self, text: str) -> str:
         parts, position = [], 0
-        for word in words.find(text):
+        for word in words.find(text) if self._notes else ():
             if note := self._notes.get(self._count(word[0])):
                 mark = f'<mark class="{note[0]}" title="{escape(note[1])}">{escape(word[0])}</mark>'
                 parts += [escape(text[position : word.start()]), mark]
@@ -121,6 +121,8 @@ class _Text:
         return "".join([*parts, self.plain(text[position:])]).replace("\n", "<br>")
 
     def runs(self, runs: Sequence[Run]) -> str:
+        if is_bare(runs):
+            return self.plain(runs[0].text)
         writers: dict[str, Callable[[Run], str]] = {
             "text": self.prose,
             "formula": lambda run: self._formula(run.text),

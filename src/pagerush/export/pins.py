@@ -17,6 +17,8 @@ _REST_OF_WORD = re.compile(rf"[^\s${HAN_AND_KANA}]*")
 
 
 def with_note_pins(block: Block) -> Block:
+    if not (block.runs or any(cell.runs for cell in block.cells)):
+        return block
     if block.cells:
         cells = tuple(map(_note_pins, block.cells))
         return block if cells == block.cells else replace(block, text="", cells=cells)

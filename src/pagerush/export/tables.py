@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pagerush.document.blocks import Cell, Run, spelt
 from pagerush.export import escaping
-from pagerush.export.nesting import TAGS, Group, Leaf, leaves, nested
+from pagerush.export.nesting import TAGS, Group, Leaf, is_bare, leaves, nested
 
 
 def write_table(cells: Sequence[Cell]) -> str:
@@ -27,8 +27,10 @@ def _escaped(cell: Cell) -> str:
         text = html.escape(escaping.shorten_leaders(spelt([run])), quote=False)
         return f"<code>{text}</code>" if run.kind == "code" else text
 
+    if is_bare(runs := cell.pieces):
+        return runs[0].text
     # An empty line would end the HTML block, and Markdown would resume in the middle of the table.
-    return "<br>".join(styled_html(cell.pieces, content).splitlines())
+    return "<br>".join(styled_html(runs, content).splitlines())
 
 
 def styled_html(runs: Sequence[Run], content: Callable[[Run], str]) -> str:
@@ -47,9 +49,8 @@ def styled_html(runs: Sequence[Run], content: Callable[[Run], str]) -> str:
 def html_table(cells: Sequence[Cell], content: Callable[[Cell], str] = _escaped) -> str:
     def element(cell: Cell) -> str:
         tag = "th" if cell.header else "td"
-        spans = (("rowspan", cell.rowspan), ("colspan", cell.colspan))
-        attributes = "".join(f' {name}="{span}"' for name, span in spans if span > 1)
-        return f"<{tag}{attributes}>{content(cell)}</{tag}>"
+        spans = f' rowspan="{cell.rowspan}"' * (cell.rowspan > 1) + f' colspan="{cell.colspan}"' * (cell.colspan > 1)
+        return f"<{tag}{spans}>{content(cell)}</{tag}>"
 
     return "\n".join(["<table>", *("<tr>" + "".join(map(element, row)) + "</tr>" for row in _rows(cells)), "</table>"])
 

@@ -95,6 +95,8 @@ def _finished(result: PageResult, upright: Page, layout: Layout | None, options:
 
 def turned_back(result: PageResult) -> PageResult:
     """With its boxes on the page as the file has it."""
+    if not result.rotation:
+        return result
     size = result.width, result.height
     blocks, removed = (
         [replace(b, box=b.box and turn_box(b.box, size, -result.rotation)) for b in own]

@@ -201,8 +201,12 @@ class OutputFolder:
 @cache
 def _program() -> str:
     """A digest of pagerush's code, since any change to it may write the same pages differently."""
-    sources = sorted(path for path in Path(pagerush.__file__).parent.rglob("*") if path.suffix in (".py", ".css"))
-    return _digest(ascii([pagerush.__version__, *map(file_digest, sources)]).encode())
+    total = hashlib.sha256(pagerush.__version__.encode())
+    for folder, _, names in sorted(os.walk(Path(pagerush.__file__).parent)):
+        for name in sorted(name for name in names if name.endswith((".py", ".css"))):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                total.update(file.read())
+    return total.hexdigest()
 
 
 def _digest(content: bytes) -> str:

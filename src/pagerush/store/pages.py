@@ -10,7 +10,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from pagerush.document import Usage
 from pagerush.engine import Completion
 from pagerush.errors import OutputError
+from pagerush.export.json import field_values
 from pagerush.export.results import PageResult
 from pagerush.store.writing import printable, replace_file
 
@@ -115,19 +116,12 @@ def digest(pages: Sequence[PageResult]) -> str:
 
 
 def _content(page: PageResult) -> dict[str, Any]:
-    return {name: getattr(page, name) for name in _names(type(page)) if name != "resumed"}
-
-
-@cache
-def _names(kind: type) -> list[str]:
-    return [each.name for each in fields(kind)]
+    return field_values(page, without=("resumed",))
 
 
 def _plain(value: object) -> object:
-    """For what JSON lacks: bytes, and dataclasses. `asdict` would copy every value, at ten times the cost."""
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return {name: getattr(value, name) for name in _names(type(value))}
+    """For what JSON lacks: bytes, and dataclasses."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else field_values(value)
 
 
 def _encoded(content: object) -> bytes:

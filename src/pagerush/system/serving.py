@@ -15,10 +15,8 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO, NoReturn
 
 from pagerush.errors import PagerushError
+from pagerush.system.heap import keep_free_memory
 from pagerush.system.parent_pipe import take_parent_pipe
-
-# New objects between two runs of the garbage collector. Python's 700 has it go over one page's words dozens of times.
-_GC_THRESHOLD = 50_000
 
 
 def serve() -> NoReturn:
@@ -28,18 +26,13 @@ def serve() -> NoReturn:
         os.dup2(2, 1)  # nothing that a library prints may come between the replies
         calls: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
         threading.Thread(target=_listen, args=(take_parent_pipe(), calls), daemon=True).start()
-        calm_collector()
+        gc.freeze()  # what has been imported lasts, so the collector need not go over it
+        keep_free_memory()
         for reply in _replies(calls):
             pickle.dump(reply, replies)
             replies.flush()
     finally:
         os._exit(1)  # an ordinary exit would wait for the lock of the pipe that `_listen` reads
-
-
-def calm_collector() -> None:
-    """Keeps the garbage collector off what has been imported, which lasts as long as the process."""
-    gc.freeze()
-    gc.set_threshold(_GC_THRESHOLD)
 
 
 def _replies(calls: SimpleQueue[tuple[Any, ...]]) -> Iterator[object]:

@@ -25,10 +25,10 @@ from pagerush.backends.base import (
     to_float32,
 )
 from pagerush.backends.cpu import _native
-from pagerush.backends.cpu.heap import give_back_free_memory
 from pagerush.backends.cpu.packed_cache import Bytes, PackedCache, cache_path, source_of
 from pagerush.backends.recurrence import DeltaWeights, Recurrence, Slots
 from pagerush.system.cores import usable_cores
+from pagerush.system.heap import give_back_free_memory
 
 _PASSES = {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT16: 1, Precision.INT8_FAST: 1, Precision.INT8: 2}
 # How many groups of 64 inputs may share a scale in INT8_FAST. A scale costs an eighth as much as a group's products.

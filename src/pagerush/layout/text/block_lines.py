@@ -161,7 +161,7 @@ def table_grid(
     rough = words[0].visibility == "ocr"
     ends = (pair for pair in pairwise(words) if pair[1].baseline > pair[0].baseline + body[0] / 2)
     return TableGrid(
-        size=body[0],
+        size=float(body[0]),
         rough=rough,
         headed=ruled_off or (not rough and _usual_type(first_row or words) != body),
         columns=tuple(
