@@ -214,4 +214,4 @@ def test_a_live_run_shows_every_page_and_gives_each_result_once(converter, monke
     book = pdf(*(SCAN if kind == "s" else typed(n) for n, kind in enumerate(kinds)), size=SIZE)
     events = list(pipeline.Pipeline(converter, Options(read="hybrid"), live=True, threads=2).run([book]))
     assert [event.number for event in events if isinstance(event, PageResult)] == list(range(1, 11))
-    assert {event.page.number for event in events if isinstance(event, PageSoFar)} == set(range(1, 11))
+    assert {event.result.number for event in events if isinstance(event, PageSoFar)} == set(range(1, 11))

@@ -118,23 +118,24 @@ class Batches:
     def _read(self, batch: Batch, records: dict[int, Record]) -> Generator[Item, None, None]:
         group = Group(batch.folder, self._live)
         for number in batch.numbers:
-            group.pages.append(reading := self._reading(batch, number, records.get(number)))
-            if self._live and isinstance(reading, Reading) and reading.result:
-                yield PageSoFar(reading.page, reading.result, finished=True)
+            reading = self._reading(batch, number, records.get(number))
+            group.pages.append(reading.result if isinstance(reading, PageSoFar) else reading)
+            if self._live and not isinstance(reading, PageResult) and reading.result:
+                yield PageSoFar(reading.preview, reading.result, finished=True)
             if group.pixels > _MAX_PIXELS_TOGETHER or number == batch.numbers[-1]:
                 yield from group.outcome()
                 group = Group(batch.folder, self._live)
 
-    def _reading(self, batch: Batch, number: int, record: Record | None) -> Reading | PageResult:
+    def _reading(self, batch: Batch, number: int, record: Record | None) -> Reading | PageSoFar | PageResult:
         family = self._parts.family()
         try:
             dpi = self._options.dpi or family.dpi
-            found = self._rendering.page(batch.source, number, dpi, None if self._live else family)
+            found = self._rendering.page(batch.source, number, dpi, family, self._live)
         except InputError as error:
             if batch.ends or self._rendering.abandoned.is_set():
                 raise
             return reviewed(PageResult(number, 0, 0, "failed", "", [], Usage(), error=str(error)))
-        if isinstance(found, PageResult):
+        if isinstance(found, PageSoFar):
             return found
         page, layout = found
         detector = self._parts.detector if self._mode() == "regions" else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Protocol
 
@@ -10,6 +11,7 @@ from pagerush.document import words
 from pagerush.document.confidence import scored
 from pagerush.engine import Completion, Request, Sequence
 from pagerush.errors import UsageError
+from pagerush.export.figures import preview
 from pagerush.export.results import PageResult
 from pagerush.models import Model
 from pagerush.options import Options
@@ -42,6 +44,10 @@ class Reading:
         self.result: PageResult | None = None
         self._resume(None)
 
+    @cached_property
+    def preview(self) -> bytes:
+        return preview(self.page.image)
+
     @property
     def answered(self) -> bool:
         return bool(self.sequences) and all(sequence.completion for sequence in self.sequences.values())
@@ -73,7 +79,7 @@ class Reading:
             found = self.family.parse(self.sequences[query.key].text, *query.size)
             blocks = [replace(block, box=moved(block.box, query.box)) for block in found] if query.box else found
             result = replace(blank_result(query.page), blocks=result.blocks + blocks, rotation=query.turn)
-        return PageSoFar(self.page, turned_back(replace(result, status="ok")))
+        return PageSoFar(self.preview, turned_back(replace(result, status="ok")))
 
     def _resume(self, answer: list[Reply] | UsageError | None) -> None:
         self.sequences, story = {}, self._story
@@ -133,7 +139,8 @@ class Group:
                 reading.advance()
             while not (reading.result or reading.sequences):
                 reading.submit(load(), options)
-        return [*(PageSoFar(each.page, each.result, finished=True) for each in watched if each.result), *self.outcome()]
+        shown = [PageSoFar(each.preview, each.result, finished=True) for each in watched if each.result]
+        return [*shown, *self.outcome()]
 
     def outcome(self) -> "list[Group | PageResult]":
         """Itself, or its results once they are all done and stored."""

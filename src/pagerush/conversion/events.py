@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from pagerush.errors import InputError
 from pagerush.export.results import PageResult
-from pagerush.pages import Page
 
 File = str | os.PathLike[str] | bytes
 
@@ -44,7 +43,7 @@ class FileFinished:
 class PageSoFar:
     """What there is of a page before its turn. Only a live pipeline reports these."""
 
-    page: Page
+    preview: bytes  # a JPEG of it
     result: PageResult
     finished: bool = False  # or else the model is still reading it
 

@@ -86,7 +86,7 @@ class Pipeline:
                 else:
                     if more and not feeding and self._has_room():
                         feeding = feeder.submit(self._feed, items)
-                    # A page's pixels are shown even if it is done before the next report.
+                    # A page's preview is shown even if it is done before the next report.
                     answered = self._answered()
                     if self._live and (answered or time.monotonic() - reported > _LIVE_SECONDS):
                         reported = time.monotonic()
@@ -183,7 +183,7 @@ class Pipeline:
         self._held[index : index + 1] = items
 
     def _so_far(self) -> list[PageSoFar]:
-        """Finished pages are shown out of turn, since they have pixels to free."""
+        """Finished pages are shown out of turn."""
         held = list(self._held)
         self._held[: len(held)] = [item for item in held if not isinstance(item, PageSoFar)]
         reading = [each.so_far() for group in held if isinstance(group, Group) for each in group.readings]

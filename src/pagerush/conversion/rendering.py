@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import cast, overload
+from typing import overload
 
-from pagerush.conversion.events import File
+from pagerush.conversion.events import File, PageSoFar
 from pagerush.conversion.second_reader import SecondReader, has_work
 from pagerush.errors import InputError
-from pagerush.export.results import PageResult
+from pagerush.export.figures import preview
 from pagerush.layout import Layout
 from pagerush.layout.upright import lay_out_upright
 from pagerush.models import Model
@@ -17,6 +17,8 @@ from pagerush.pages import MAX_IMAGE_PIXELS, Page, Source, open_source
 from pagerush.pages.source import input_error
 from pagerush.reading.page import read_page
 from pagerush.system.workers import Watch
+
+_Studied = tuple[Page, Layout] | PageSoFar
 
 
 class Rendering:
@@ -37,18 +39,17 @@ class Rendering:
     @overload
     def page(self, source: Source, number: int, dpi: float) -> tuple[Page, Layout]: ...
     @overload
+    def page(self, source: Source, number: int, dpi: float, family: type[Model], live: bool) -> _Studied: ...
     def page(
-        self, source: Source, number: int, dpi: float, family: type[Model] | None
-    ) -> tuple[Page, Layout] | PageResult: ...
-    def page(
-        self, source: Source, number: int, dpi: float, family: type[Model] | None = None
-    ) -> tuple[Page, Layout] | PageResult:
+        self, source: Source, number: int, dpi: float, family: type[Model] | None = None, live: bool = False
+    ) -> _Studied:
         """With the layout of its text layer, which is a witness even where the model reads the whole page.
 
         Given the model's family, a page that needs neither that nor tesseract comes back finished, without pixels.
+        Only a `live` one has a preview.
         """
         with source.unchanged():
-            found = source.studied(number, dpi, partial(_study, lay_out_upright, self._options, family))
+            found = source.studied(number, dpi, partial(_study, lay_out_upright, self._options, family, live))
             if isinstance(found, Page):
                 found = found, Layout([], "layout_failed")
             if isinstance(found, tuple):
@@ -59,8 +60,8 @@ class Rendering:
 
 
 def _study(
-    lay_out: Callable[[Page, str | int], Layout], options: Options, family: type[Model] | None, page: Page
-) -> tuple[Page, Layout] | PageResult:
+    lay_out: Callable[[Page, str | int], Layout], options: Options, family: type[Model] | None, live: bool, page: Page
+) -> _Studied:
     """This runs in the worker."""
     layout = lay_out(page, options.rotate)
     # A story that asks the model would have to be told again in the parent, so it is not begun.
@@ -69,5 +70,5 @@ def _study(
         try:
             next(read_page(page, layout, options, family))
         except StopIteration as end:
-            return cast(PageResult, end.value)
+            return PageSoFar(preview(page.image) if live else b"", end.value, finished=True)
     return page, layout

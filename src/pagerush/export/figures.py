@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 FOLDER_SUFFIX = "_figures"
 FILE_NAME = re.compile(r"page[0-9]+-figure[0-9]+\.png")
+_PREVIEW_SIDE = 2000  # pixels, which leaves an ordinary page as the model saw it
 
 
 def crop_figures(image: Image, blocks: Sequence[Block]) -> dict[int, bytes]:
@@ -30,10 +31,18 @@ def crop_figures(image: Image, blocks: Sequence[Block]) -> dict[int, bytes]:
             if crop.mode not in ("1", "L", "RGB", "RGBA"):
                 crop = crop.convert("RGB")
             buffer = io.BytesIO()
-            # Compressing harder would take processor time from the model.
-            crop.save(buffer, "PNG", compress_level=3)
+            # Level 3 would take a quarter longer, for files 4% smaller.
+            crop.save(buffer, "PNG", compress_level=1)
             figures[index] = buffer.getvalue()
     return figures
+
+
+def preview(image: Image) -> bytes:
+    """A page as a JPEG, to be shown beside its text."""
+    if max(image.size) > _PREVIEW_SIDE:
+        (image := image.copy()).thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
+    image.save(file := io.BytesIO(), "JPEG", quality=80)
+    return file.getvalue()
 
 
 def figure_names(page: PageContent) -> dict[int, str]:

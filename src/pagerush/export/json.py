@@ -41,9 +41,9 @@ def encodable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def field_values(value: object, without: tuple[str, ...] = ()) -> dict[str, Any]:
+def field_values(value: Any, without: tuple[str, ...] = ()) -> dict[str, Any]:
     """Of a dataclass. `asdict` would copy each of them too, at ten times the cost."""
-    return {name: getattr(value, name) for name in _field_names(type(value), without)}
+    return {name: getattr(value, name) for name in _field_names(value.__class__, without)}
 
 
 @cache

@@ -148,7 +148,7 @@ class Documents:
             with rendering.open(file.file, file.name) as source:
                 _check_length(source.name, len(selected(source, options)), limits.max_pages)
                 if source.page_count == 1:
-                    source.page(1)
+                    source.page(1, dpi=1)
 
         try:
             await self._dispatcher.prepare(look, lambda: rendering.watch.is_slow)

@@ -65,7 +65,8 @@ class PageFolder:
         """A failure keeps the completions that the page had, for the next try."""
         if page.status == "failed" and (earlier := self.record(page.number)):
             completions = {**earlier.completions, **completions}
-        replace_file(self.path(page.number), dumped(page, completions))
+        # A damaged page is read again, which for a text layer takes about as long as waiting for the disk.
+        replace_file(self.path(page.number), dumped(page, completions), sync=bool(completions or page.ocr_words))
 
     def record(self, number: int) -> Record | None:
         """None if it is absent or damaged, and so has to be read again."""

@@ -24,12 +24,15 @@ _EXPLANATIONS = {
 }
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """After a crash the file is as it was, or whole. Several processes may write it at once."""
+def replace_file(path: Path, content: bytes, sync: bool = True) -> None:
+    """After a crash the file is as it was, or whole. Several processes may write it at once.
+
+    Without `sync` it does not wait for the disk, and a power cut may leave the file damaged.
+    """
     temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with durable(temporary) as file:
+        with durable(temporary) if sync else temporary.open("xb") as file:
             file.write(content)
         os.replace(temporary, path)
     except OSError as error:

@@ -13,7 +13,6 @@ def spawn() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-m", "pagerush.conversion.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
         # Ctrl-C is the parent's to handle. In a session of its own, Linux would ignore its priority.
         process_group=0,
@@ -30,8 +29,8 @@ class Fork:
         if not self.pid:
             try:
                 os.setpgid(0, 0)
-                for standard, pipe in enumerate((calls[0], replies[1], os.open(os.devnull, os.O_WRONLY))):
-                    os.dup2(pipe, standard)
+                os.dup2(calls[0], 0)
+                os.dup2(replies[1], 1)
                 os.closerange(3, os.sysconf("SC_OPEN_MAX"))
                 serve()
             finally:

@@ -2,13 +2,16 @@
 
 A call names a document by its key, and a job: a generator function that takes the document and yields the replies.
 One of our errors is the last reply. A call without a job closes the document.
+With PYTHONDEVMODE=1, tracebacks and crashes are shown on standard error.
 """
 
 import gc
 import os
 import pickle
 import signal
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
@@ -22,6 +25,10 @@ from pagerush.system.parent_pipe import take_parent_pipe
 def serve() -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # Up to here standard error shows why a worker cannot start. From here it would hold libraries' complaints.
+        nothing = os.open(os.devnull, os.O_WRONLY)
+        if not sys.flags.dev_mode:
+            os.dup2(nothing, 2)
         replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # nothing that a library prints may come between the replies
         calls: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
@@ -31,6 +38,8 @@ def serve() -> NoReturn:
         for reply in _replies(calls):
             pickle.dump(reply, replies)
             replies.flush()
+    except BaseException:
+        traceback.print_exc()
     finally:
         os._exit(1)  # an ordinary exit would wait for the lock of the pipe that `_listen` reads
 
@@ -47,6 +56,8 @@ def _replies(calls: SimpleQueue[tuple[Any, ...]]) -> Iterator[object]:
                     documents[key] = documents.get(key) or openers[key]()
                     yield from job(documents[key], *arguments)
                 except PagerushError as error:
+                    if error.__cause__:
+                        traceback.print_exception(error.__cause__)
                     yield error
             case (key,):
                 del openers[key]

@@ -57,7 +57,10 @@ class Worker:
         self.documents: set[int] = set()
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, name="pagerush-renderer", daemon=True).start()
-        self.wait(Watch())  # for its greeting
+        try:
+            self.wait(Watch())  # for its greeting
+        except WorkerFailure:
+            raise OSError("it failed as it loaded") from None
 
     @property
     def alive(self) -> bool:

@@ -1,10 +1,7 @@
 """What the viewer is told of a page. Only `html` is markup, and it is escaped here."""
 
 import base64
-import io
 from typing import Any
-
-from PIL.Image import Image
 
 from pagerush.document import review
 from pagerush.document.blocks import Block
@@ -12,7 +9,6 @@ from pagerush.document.geometry import Box, overlap
 from pagerush.export.page_html import page_html
 from pagerush.export.results import PageResult
 
-_PREVIEW_SIDE = 2000  # pixels, which leaves an ordinary page as the model saw it
 _SOURCES = {"text_layer": "From the PDF's own text", "ocr": "Read by tesseract", "model": "Read by the model"}
 _REASONS = {
     "formula": "it is a formula",
@@ -53,11 +49,8 @@ def finished(page: PageResult) -> dict[str, Any]:
     }
 
 
-def preview(image: Image) -> str:
-    small, file = image.copy(), io.BytesIO()
-    small.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
-    small.save(file, "JPEG", quality=80)
-    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+def picture(jpeg: bytes) -> dict[str, str]:
+    return {"image": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
 
 
 def _origin(block: Block) -> str:

@@ -68,7 +68,7 @@ class ViewExchange(Exchange):
         before, self._presented[page.number] = self._presented.get(page.number), page
         if page.number in self._finished:
             return None
-        picture = {"image": pages.preview(event.page.image)} if isinstance(event, PageSoFar) and not before else {}
+        picture = pages.picture(event.preview) if isinstance(event, PageSoFar) and not before else {}
         if isinstance(event, PageSoFar) and not event.finished:
             return None if page == before else pages.draft(page) | picture
         self._finished[page.number] = page
