@@ -9,6 +9,7 @@ from layout.typeset import FILLER, blocks, labels, line, lines, page, paragraph,
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Shape
 from pagerush.layout import lay_out
+from support import made_up
 
 
 @pytest.mark.parametrize(
@@ -57,14 +58,15 @@ def test_a_signature_a_total_and_a_clause_are_no_headings(words):
 
 
 def test_authors_side_by_side_are_read_one_by_one():
-    entries = [(250, "Douglas Reed", "University of Western Scotland"), (460, "Martina Finch", "Oban College")]
-    entries.append((660, "Steven Walker", "Mull Institute"))
-    words = []
+    entries = [(250, "Douglas Reed", "University of Western Scotland"), (560, "Martina Finch", "Oban College")]
+    entries.append((800, "Steven Walker", "Mull Institute"))
+    words = line(300, 220, "Ferries of the west coast", 40, bold=True)
     for middle, name, place in entries:
         words += line(middle - 6 * len(name), 300, name, 24, bold=True, font="Roman")
         words += line(middle - 5 * len(place), 328, place)
-    found = blocks(words + paragraph(100, 420), number=1)[:6]
-    assert [(block.label, block.text) for block in found] == [("text", text) for _, *own in entries for text in own]
+    words += line(100, 420, "Abstract", 24, bold=True) + paragraph(100, 460)
+    found = made_up.markdown(blocks(words, number=1)).split("\n\n")[:8]
+    assert found == ["# Ferries of the west coast", *(text for _, *own in entries for text in own), "## Abstract"]
 
 
 def test_chinese_numbers_start_items():

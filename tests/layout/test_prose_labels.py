@@ -26,7 +26,9 @@ def between_paragraphs(words):
     ],
 )
 def test_type_that_stands_out_is_a_heading(name, style):
-    assert labels(between_paragraphs(line(100, 460, name, **style))) == ["text", "section_header", "text"]
+    words = between_paragraphs(line(100, 460, name, **style))
+    found = with_page_headings(blocks(words), page(words))
+    assert [block.label for block in found] == ["text", "section_header", "text"]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from pagerush.document.geometry import Rect, union
@@ -56,8 +56,6 @@ def _ordered(items: list[_Item], depth: int) -> list[_Item]:
         groups = [section for run in _sharing_gutters(_cut(items, 1)) for section in _sections(run)]
         if len(groups) == 1:
             groups = _cut(items, 0)
-        elif columns := _centred_columns(items):
-            groups = columns
         if len(groups) > 1:
             return [item for group in groups for item in _ordered(group, depth + 1)]
         # Text flows around a figure, or a box lies across a gutter: order the rest, and then put that back.
@@ -65,24 +63,6 @@ def _ordered(items: list[_Item], depth: int) -> list[_Item]:
         rest = _ordered([item for item in items if item is not obstacle], depth + 1)
         return _inserted(obstacle, rest)
     return sorted(items, key=lambda item: (item.rect.top, item.rect.left))
-
-
-def _centred_columns(items: list[_Item]) -> list[list[_Item]]:
-    """Blocks side by side that are each centred and written in turn, like authors. They need no gutter."""
-    columns: list[list[_Item]] = []
-    for item in sorted(items, key=lambda item: item.position or 0):
-        if not columns or abs(_middle(item) - _middle(columns[-1][0])) > _TRIM:
-            columns.append([])
-        columns[-1].append(item)
-    level = all(
-        abs(one[0].rect.top - other[0].rect.top) < _TRIM and _middle(one[0]) < _middle(other[0])
-        for one, other in pairwise(columns)
-    )
-    return columns if level and len(columns) > 1 and min(map(len, columns)) > 1 else []
-
-
-def _middle(item: _Item) -> float:
-    return (item.rect.left + item.rect.right) / 2
 
 
 def _inserted(item: _Item, ordered: list[_Item]) -> list[_Item]:

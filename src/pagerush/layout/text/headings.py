@@ -1,6 +1,5 @@
 """The page's body type, the headings that stand out from it, and its title. `structure.headings` sets their levels."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -11,7 +10,6 @@ from pagerush.layout.parts import Part, Style, style_of
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line
 from pagerush.layout.text.prominence import ENOUGH, could_be_heading, is_flush, is_running_text, prominence
-from pagerush.layout.text.tagged import element_of, is_tagged_heading
 from pagerush.layout.text.typography import DISPLAY, LARGER, SCRIPT_SIZE
 from pagerush.layout.text.wording import BEFORE_TITLE
 from pagerush.pages.source import Page
@@ -19,7 +17,6 @@ from pagerush.pages.source import Page
 # Footnotes can outweigh the body of their page, so a larger size is the body if it has this much text.
 _BODY_SHARE, _BODY_CHARACTERS = 0.3, 200
 _NAME_WORDS = 3
-_AFFILIATION = re.compile(r"\b(?:Universi|Institut|College|Department|Laborator)|\S@\S")
 
 
 def body_style(parts: Sequence[Part], tabled: Callable[[], list[Line]]) -> Style | None:
@@ -46,24 +43,14 @@ def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
     """The parts are in reading order. A chapter's number on a line of its own joins its heading."""
     candidates = set(filter(could_be_heading, parts))
     candidates |= {part for part, under in pairwise(parts) if _is_name_in_code(part, under, body)}
-    if page.number == 1:
-        bylines = {
-            round(part.rect.top)
-            for part, under in pairwise(parts)
-            if part in candidates and _is_byline(part, under, body)
-        }
-        candidates = {part for part in candidates if round(part.rect.top) not in bylines}
-    tagged = {part for part in candidates if is_tagged_heading(part.lines)}
     marked: list[Part] = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
         # A line after a comma goes on with a sentence, as a signature does.
-        if part in candidates and not (marked and marked[-1].label == "text" and marked[-1].text.endswith(",")):
-            # Where the author tagged headings, what was not tagged needs more to be one.
-            by_tags = ENOUGH if part in tagged else -1 if tagged and element_of(part.lines[0]) else 0
-            if prominence(part, following, body, page) + by_tags >= ENOUGH:
-                if marked and _is_number_of(marked[-1], part):
-                    part = Part.of(marked.pop().lines + part.lines)
-                part.label = "section_header"
+        goes_on = marked and marked[-1].label == "text" and marked[-1].text.endswith(",")
+        if part in candidates and not goes_on and prominence(part, following, body, page) >= ENOUGH:
+            if marked and _is_number_of(marked[-1], part):
+                part = Part.of(marked.pop().lines + part.lines)
+            part.label = "section_header"
         marked.append(part)
     if page.number == 1:
         _mark_title([part for part in marked if part.label == "section_header"], body)
@@ -84,14 +71,6 @@ def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
         return False
     is_bold = part.style.bold and not under.style.bold and part.text.count(" ") < _NAME_WORDS and is_flush(part, under)
     return any(map(str.isalpha, part.text)) and (is_bold or part.style.size > LARGER * max(body.size, under.style.size))
-
-
-def _is_byline(part: Part, under: Part, body: Style) -> bool:
-    """Names straight over an affiliation. Whatever is level with them names another author."""
-    words = part.text.split()
-    are_names = len(words) > 1 and not part.style.capitals and all(word[0].isupper() or word == "and" for word in words)
-    is_close = 0 < under.rect.top - part.rect.bottom < part.style.size < DISPLAY * body.size
-    return are_names and is_close and not under.is_prose and bool(_AFFILIATION.search(under.text))
 
 
 def _is_number_of(number: Part, heading: Part) -> bool:

@@ -14,7 +14,6 @@ from pagerush.layout.text.typography import GUTTER, MOST_COMPARED, NARROW_COLUMN
 # In ems.
 _TAB = 4.5  # half an inch at 8 points: the widest after a bullet or a number, or in a loosely justified line
 _NEARBY = 5.0  # rows above and below that show whether a gap is a gutter
-_OFF_CENTRE = 0.2
 _ROWS_NEARBY = 6
 
 
@@ -68,8 +67,6 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
     in_order = abs(after.position - before.position) == 1
     if gap < -1 and not in_order:
         return min(before.width, after.width) < 2 * em  # an accent or a script, unlike a stamp over the text
-    if not in_order and gap <= WIDE_GAP and _are_centred_blocks(before, after, nearby):
-        return False
     if gap <= GUTTER:
         return True
     text = before.text
@@ -92,19 +89,6 @@ def _continues(before: Line, after: Line, starts_line: bool, nearby: Sequence[li
         abs(left.position - right.position) == 1 and abs(left.size - em) < SAME_SIZE * em for left, right in sides
     )
     return gap <= _TAB or is_pair or tabbed
-
-
-def _are_centred_blocks(before: Line, after: Line, nearby: Sequence[list[Line]]) -> bool:
-    """Whether each is centred on its own next or last line, like authors side by side, who can nearly touch."""
-    if min(before.width, after.width) < _TAB * before.size:
-        return False
-    rows = [row[: 2 * _ROWS_NEARBY] for row in nearby if abs(row[0].baseline - before.baseline) < 2 * before.size]
-    return any(all(any(_is_centred_on(own, piece) for piece in row) for own in (before, after)) for row in rows)
-
-
-def _is_centred_on(line: Line, other: Line) -> bool:
-    offset = abs(line.left + line.right - other.left - other.right) / 2
-    return abs(line.position - other.position) == 1 and offset < _OFF_CENTRE * line.size
 
 
 def _is_bridged(before: Line, after: Line, nearby: Sequence[list[Line]]) -> bool:

@@ -25,9 +25,5 @@ def kind_of(word: Word) -> str:
     return found
 
 
-def is_tagged_heading(lines: Sequence[Line]) -> bool:
-    return all(kind_of(line.words[-1]) in HEADING_TAGS for line in lines)
-
-
 def is_tagged(lines: Sequence[Line], kind: str) -> bool:
     return all(kind in dict(word.tags) for line in lines for word in line.words)
