@@ -5,9 +5,8 @@ from PIL import Image, ImageStat
 
 from pagerush.document.arrays import Indices, Mask
 from pagerush.ink.components import Components, components
-from pagerush.ink.filters import dilated, opened
+from pagerush.ink.filters import dilated, opened, reduced
 
-_LONGEST_SIDE = 2000  # pixels, to which a larger page is reduced
 # Shares of the page's longer side.
 _EDGE_BAND, _SHORTEST_EDGE = 0.06, 0.08
 _LETTER = 0.015  # half the size of one that a dark edge could hold
@@ -19,8 +18,8 @@ _MOST_INKED = 0.02  # of the page within its edges
 
 
 def blemishes(image: Image.Image, contrast: int) -> Image.Image | None:
-    """A mask of them, or None if anything else differs from the paper by this many grey levels."""
-    grey = image.convert("L").reduce(-(-max(image.size) // _LONGEST_SIDE))
+    """A mask of the blemishes, or None if anything else differs from the paper by this many grey levels."""
+    grey, _ = reduced(image)
     paper, side = ImageStat.Stat(grey).median[0], max(grey.size)
     marked = np.asarray(grey.point(lambda level: abs(level - paper) > contrast), np.bool_)
     band = min(round(_EDGE_BAND * side), min(grey.size) // 4)

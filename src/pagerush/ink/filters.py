@@ -12,7 +12,8 @@ from pagerush.document.geometry import Box
 
 _Value = TypeVar("_Value", np.bool_, np.uint8)
 
-_LEAST_CONTRAST = 24  # of 255
+LEAST_CONTRAST = 24  # grey levels, which even small grey print reaches
+_LONGEST_SIDE = 2000  # pixels, which leave small print eight tall
 _GRAIN = 0.12  # of the depth of the ink: what is paler is paper
 
 
@@ -28,10 +29,16 @@ def ink(image: Image.Image, palest: int = 255) -> Mask:
     apart = (weighted[-1] - weighted) / np.maximum(above, 1) - weighted / np.maximum(below, 1)
     level, median = int((below * above * apart**2).argmax()), int(below.searchsorted(below[-1] // 2, "right"))
     darkest, lightest = median - palest, median + palest  # of the paper
-    if above[level] * below[level] and apart[level] >= _LEAST_CONTRAST:
+    if above[level] * below[level] and apart[level] >= LEAST_CONTRAST:
         is_dark = below[level] <= above[level]
         darkest, lightest = (max(darkest, level + 1), lightest) if is_dark else (darkest, min(lightest, level))
     return (levels < darkest) | (levels > lightest)
+
+
+def reduced(image: Image.Image) -> tuple[Image.Image, int]:
+    """A page in grey, at a size that is quick to search, and the whole factor by which it is smaller."""
+    factor = -(-max(image.size) // _LONGEST_SIDE)
+    return image.convert("L").reduce(factor), factor
 
 
 def erase(mask: Mask, box: Box, others: Iterable[Box]) -> None:
@@ -49,20 +56,21 @@ def dilated(plane: NDArray[_Value], down: int, across: int) -> NDArray[_Value]:
 
 def in_runs(mask: Mask, length: int) -> Mask:
     """The pixels in upright runs of at least this length."""
-    if len(mask) < length:
-        return np.zeros_like(mask)
-    return _maxima(~_maxima(~mask, length, 0), length, length - 1)
+    return _maxima(~_maxima(~mask, length, 0), length, length - 1) if length <= len(mask) else np.zeros_like(mask)
 
 
 def _maxima(plane: NDArray[_Value], length: int, margin: int) -> NDArray[_Value]:
     """Of each window of so many rows, after adding empty rows at both ends. The window doubles at each step."""
-    if margin:
-        padded = np.zeros_like(plane, shape=(len(plane) + 2 * margin, plane.shape[1]))
-        padded[margin:-margin], plane = plane, padded
-    covered = 1
+    if length == 1:
+        return plane
+    rows, covered = len(plane) + 2 * margin, 1
+    source, target = (np.zeros_like(plane, shape=(rows, plane.shape[1])) for _ in range(2))
+    source[margin : rows - margin] = plane
     while step := min(covered, length - covered):
-        plane, covered = np.maximum(plane[step:], plane[:-step]), covered + step
-    return plane
+        rows, covered = rows - step, covered + step
+        np.maximum(source[:rows], source[step : rows + step], out=target[:rows])
+        source, target = target, source
+    return source[:rows]
 
 
 def opened(plane: NDArray[_Value], down: int, across: int) -> NDArray[_Value]:

@@ -10,10 +10,9 @@ from PIL.Image import Image
 
 from pagerush.document.geometry import Box, Rect, grown, whole_pixels
 from pagerush.ink.components import components
-from pagerush.ink.filters import dilated, erase, opened
+from pagerush.ink.filters import LEAST_CONTRAST, dilated, erase, opened
 from pagerush.ink.lettering import LOWEST_LINE, STROKES_IN_A_LETTER
 
-_EDGE = 24  # grey levels between pixels two apart, which small grey print reaches
 _PLAIN = 8  # grey levels by which the ground may vary, as JPEG makes it
 _LEAST_PLAIN = 0.8  # of the ground along a label. Ticks and leaders cross the rest.
 _WORD_GAP, _LONGEST_STROKE, _TALLEST = 6, 60, 100  # pixels at 144 dpi. A label may slant.
@@ -24,7 +23,7 @@ def labels_in(image: Image, box: Box, known: Iterable[Box], step: int) -> Iterat
     """About how many letters each has, apart from the `known` boxes. The picture is reduced by `step` first."""
     grey = np.asarray(image.crop(box).convert("L").reduce(step))
     edges = np.zeros(grey.shape, np.bool_)
-    edges[:, 1:-1] = np.maximum(grey[:, :-2], grey[:, 2:]) - grey[:, 2:] > _EDGE
+    edges[:, 1:-1] = np.maximum(grey[:, :-2], grey[:, 2:]) - grey[:, 2:] > LEAST_CONTRAST
     reduced, *others = (Rect(*(side // step for side in rect)) for rect in (box, *known))
     erase(edges, reduced, (whole_pixels(grown(other, 1)) for other in others))
     edges &= ~opened(edges, _LONGEST_STROKE // 2, 0)
@@ -34,6 +33,6 @@ def labels_in(image: Image, box: Box, known: Iterable[Box], step: int) -> Iterat
     for left, top, right, bottom in boxes[is_low].tolist():
         own = edges[top:bottom, left:right]
         if (strokes := np.count_nonzero(own[:, 1:] > own[:, :-1]) / len(own)) >= _FEWEST_STROKES:
-            ground = grey[[max(top - 2, 0), min(bottom + 1, len(grey) - 1)], left:right]
-            if np.count_nonzero(abs(ground - np.median(ground)) <= _PLAIN) >= _LEAST_PLAIN * ground.size:
+            ground = np.sort(grey[[max(top - 2, 0), min(bottom + 1, len(grey) - 1)], left:right], None).astype(int)
+            if np.count_nonzero(abs(ground - ground[len(ground) // 2]) <= _PLAIN) >= _LEAST_PLAIN * ground.size:
                 yield strokes / STROKES_IN_A_LETTER

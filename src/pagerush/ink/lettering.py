@@ -22,7 +22,7 @@ from pagerush.ink.filters import dilated, opened
 _FEWEST_PIXELS, _MOST_PIXELS, _MOST_ZOOM = 1_200_000, 2_400_000, 2
 _STROKE = 12  # half the width of the boldest stroke
 _RULE = 40  # half the length of a straight stroke that is no part of a letter
-_LOWEST_MARK, LOWEST_LINE, _TALLEST_MARK = 4, 6, 120
+LOWEST_MARK, LOWEST_LINE, _TALLEST_MARK = 4, 6, 120
 _LEAST_DEPTH = 9  # grey levels from the paper, beyond its noise
 
 _WORD_GAP = 1.3  # times the taller mark. A gutter is wider.
@@ -39,7 +39,7 @@ _MOST_CLUTTER = 0.35  # of the depth of a line's ink: how uneven its paper may b
 _FAINT = 0.2  # of full contrast: show-through, or pencil
 _FAINT_BESIDE = 0.3  # of the contrast of the page's strong ink
 _DIM, _DIM_ON_DARK, _DARK_PAPER = 55, 95, 170  # grey levels. Grey print on white has a depth of 70 or more.
-_DIM_LETTERS = 40  # fewer are a stamp or a note
+PASSAGE = 40  # letters. Fewer are a stamp or a note.
 STROKES_IN_A_LETTER = 1.5  # that a row of pixels crosses, on average
 _FEWEST_LETTERS = 1.8  # in a line: two
 
@@ -72,7 +72,7 @@ class Lettering:
     def is_dim(self) -> bool:
         """Whether most of the text is hard to see, on dark paper or in pale ink."""
         dim, bright = (sum(line.letters for line in self.lines if line.is_dim == side) for side in (True, False))
-        return dim > max(_DIM_LETTERS, 3 * bright)
+        return dim > max(PASSAGE, 3 * bright)
 
     def without_lines(self) -> "Lettering":
         apart = ~self.within(*(line.box for line in self.lines))
@@ -131,7 +131,7 @@ def _ink(plane: NDArray[np.uint8], around: NDArray[np.uint8]) -> _Ink:
 def _lettering(ink: _Ink) -> Lettering:
     rules = opened(ink.mask, 0, _RULE) | opened(ink.mask, _RULE, 0)
     marks = components(ink.mask & ~dilated(rules, 1, 1))
-    marks = marks.chosen((marks.heights >= _LOWEST_MARK) & (marks.heights <= _TALLEST_MARK))
+    marks = marks.chosen((marks.heights >= LOWEST_MARK) & (marks.heights <= _TALLEST_MARK))
     lines = (_line(chain, ink) for tangle in _chains(marks) for chain in _straight(tangle))
     return Lettering([line for line in lines if line], marks.boxes, _letters(marks))
 

@@ -13,15 +13,15 @@ from PIL.Image import Image
 from pagerush.document.arrays import Indices, Mask, runs
 from pagerush.document.geometry import Box, Rect
 from pagerush.ink.filters import dilated, erase, in_runs, ink
+from pagerush.ink.lettering import LOWEST_LINE, LOWEST_MARK
 
 # In points.
 _STRIP = 45  # about nine letters, over which a skew of 2 degrees does not close the gap between lines
-_LOWEST_LINE, TALLEST_LINE = 2.5, 36
+_LOWEST_BAND, TALLEST_BAND = 2.5, 36
 _SHORTEST_RULE, _THICKEST_RULE = 20, 3
 _NARROWEST_COLUMN = 16
 
 _STRIPS = 12  # to a page's longer side, where its resolution is unknown
-_LOWEST_BAND, _LOWEST_PROFILE = 4, 6  # pixels. A lower profile shows no ascenders.
 _LEAST_ASPECT = 2.5  # of a piece of a line
 # The strokes that a row of pixels crosses in a stretch as long as the band is tall. Print has 1 to 2.5.
 _FEWEST_STROKES, _MOST_STROKES = 0.7, 5
@@ -59,7 +59,7 @@ def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writ
     columns = np.logical_or.reduceat(rows, limits)[::2]
     lefts, rights = columns.argmax(1), width - columns[:, ::-1].argmax(1)
     areas, strokes = (rights - lefts) * heights, strokes / (rights - lefts)
-    lines = (_LOWEST_LINE * point <= heights) & (heights <= TALLEST_LINE * point)
+    lines = (_LOWEST_BAND * point <= heights) & (heights <= TALLEST_BAND * point)
     lines &= (strokes >= _FEWEST_STROKES) & (strokes <= _MOST_STROKES) & (pixels <= _DENSEST * areas)
     lines &= crossings >= _FEWEST_CROSSINGS * columns.sum(1)
     if not lines.any():
@@ -74,7 +74,7 @@ def line_heights(mask: Mask) -> Indices:
     rows = _strips(mask, width := max(1, round(max(mask.shape) / _STRIPS)))
     _, bands = _bands(rows, len(mask))
     heights, strokes = bands[:, 1] - bands[:, 0], _strokes(rows[bands.sum(1) // 2])
-    return heights[(heights >= _LOWEST_BAND) & (heights <= width) & (strokes >= np.maximum(3, width / heights / 2))]
+    return heights[(heights >= LOWEST_MARK) & (heights <= width) & (strokes >= np.maximum(3, width / heights / 2))]
 
 
 def line_profiles(mask: Mask) -> list[Indices]:
@@ -83,7 +83,7 @@ def line_profiles(mask: Mask) -> list[Indices]:
     rows = _strips(mask[:, : mask.shape[1] // width * width], width)
     profile, bands = _bands(rows, len(mask))
     heights, middles = bands[:, 1] - bands[:, 0], rows[bands.sum(1) // 2]
-    lines = (heights >= _LOWEST_PROFILE) & (heights <= width / _LEAST_ASPECT)
+    lines = (heights >= LOWEST_LINE) & (heights <= width / _LEAST_ASPECT)
     lines &= _counts(np.diff(middles)) >= 8  # the edges of four strokes
     return [profile[top:end] for top, end in bands[lines] if 2 * np.count_nonzero(rows[top:end].any(0)) >= width]
 

@@ -9,6 +9,7 @@ from pagerush.document.blocks import Block, Reason
 from pagerush.document.geometry import Box, area, holds_centre
 from pagerush.document.layer import Word
 from pagerush.document.maths import masked
+from pagerush.layout.maths.atoms import MOST_PAIRS
 from pagerush.layout.maths.inline import is_doubtful
 from pagerush.layout.maths.symbols import is_maths_font
 from pagerush.layout.unread import dpi_of, pictures, unread_writing
@@ -21,7 +22,6 @@ _LEAST_GARBLED = 3  # characters; one or two are a bullet or an ornament
 _GARBLED_PAGE = 0.4  # of its characters
 _SCAN_AREA = 0.5  # of the page
 _SCAN_LENGTH, _SCAN_SHARE = 60, 0.15  # of `Writing`: two lines. A dark scan's share is 0.3, and a photo's 0.06.
-_MOST_PAIRS = 1_000_000  # of a block and a garbled word. Beyond that, finding the words of each takes too long.
 
 _TILE = 512 / DEFAULT_DPI  # inches
 _FORMULA_SQUEEZE = 1.25  # by which a formula is shrunk to fit one tile
@@ -32,9 +32,9 @@ _INLINE = re.compile(r"\$[^$]+\$")
 
 def mark(page: Page, blocks: Sequence[Block]) -> tuple[list[Block], Reason | None]:
     """The same blocks with their reasons, and why the model should read the whole page, if it should."""
-    visible = [word for word in page.words if word.visibility == "visible" and word.text.strip()]
+    visible = [word for word in page.words if word.visibility == "visible"]
     garbled = [word for word in visible if word.garbled and not is_maths_font(word.font)]
-    if garbled and (_length(garbled) > _GARBLED_PAGE * _length(visible) or len(blocks) * len(garbled) > _MOST_PAIRS):
+    if garbled and (_length(garbled) > _GARBLED_PAGE * _length(visible) or len(blocks) * len(garbled) > MOST_PAIRS):
         return [_marked(block, None) for block in blocks], "garbled_text"
     marked = [_marked(block, garbled) for block in blocks]
     return marked, _unread_page(page, visible) or _costly_page(page, marked, visible)
@@ -61,13 +61,14 @@ def _marked(block: Block, garbled: Sequence[Word] | None) -> Block:
 
 def _doubts(block: Block) -> int:
     """How many of its inline formulas need the model."""
-    return sum(map(is_doubtful, _INLINE.findall(masked(block)))) if "$" in block.text else 0
+    has_any = "$" in block.text and is_doubtful(block.text)
+    return sum(map(is_doubtful, _INLINE.findall(masked(block)))) if has_any else 0
 
 
 def _unread_page(page: Page, visible: Sequence[Word]) -> Reason | None:
     """A page whose text is in its pixels, apart from a stamp, a header or a hidden OCR layer."""
     images, whole = pictures(page), page.image.width * page.image.height
-    if not visible:
+    if not any(word.text.strip() for word in visible):
         if page.graphics.fields or is_blank(page.image):
             return None
         return "outlined_text" if page.graphics.shapes and not images else "scan"

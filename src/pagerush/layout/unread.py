@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
 from pagerush.document.blocks import Block, Reason
-from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
+from pagerush.document.geometry import Box, Rect, area, common, grown, shared_area, union, whole_pixels
 from pagerush.document.layer import Word
 from pagerush.ink.components import clusters
-from pagerush.ink.writing import TALLEST_LINE, Writing, writing_in
+from pagerush.ink.writing import TALLEST_BAND, Writing, writing_in
 from pagerush.layout.maths.pictured import is_pictured_formula
 from pagerush.pages.source import DEFAULT_DPI, Page
 
@@ -45,18 +45,17 @@ def find_unread(page: Page) -> list[Block]:
 
 def _in_drawing(page: Page, place: Box) -> bool:
     """Whether it touches a curve that is no letter: one that is too tall, or only stroked."""
-    tallest = TALLEST_LINE * dpi_of(page) / 72
-    curves = (shape for shape in page.graphics.shapes if not shape.rectangular)
-    drawn = on_page(page, (box for box, _, filled in curves if not filled or box.height > tallest))
-    return any(area(common(box, place)) for box in drawn)
+    tallest = TALLEST_BAND * dpi_of(page) / 72
+    drawn = (s.box for s in page.graphics.shapes if not s.rectangular and (not s.filled or s.box.height > tallest))
+    return any(shared_area(box, place) for box in drawn)
 
 
 def _places(page: Page) -> Iterator[tuple[Reason, Box]]:
     """Images, groups of curves as small as letters, and larger curves, which may be whole paragraphs."""
     point = dpi_of(page) / 72
     curves = list(on_page(page, (s.box for s in page.graphics.shapes if s.filled and not s.rectangular)))
-    letters = [box for box in curves if box.height <= TALLEST_LINE * point]
-    larger = [box for box in curves if box.height > TALLEST_LINE * point]
+    letters = [box for box in curves if box.height <= TALLEST_BAND * point]
+    larger = [box for box in curves if box.height > TALLEST_BAND * point]
     kinds: list[tuple[Reason, Iterable[Box]]] = [("picture_of_text", pictures(page))]
     for rects in _joined(page, letters, _LETTERS_ACROSS * point, _LETTERS_DOWN * point), larger:
         kinds.append(("outlined_text", on_page(page, (grown(rect, _MARGIN * point) for rect in rects))))

@@ -5,13 +5,12 @@ import math
 import numpy as np
 from PIL import Image, ImageFilter
 
-from pagerush.ink.filters import ink
+from pagerush.ink.filters import ink, reduced
 from pagerush.ink.writing import line_heights
 
 # In pixels. Its network takes lines of 36, so larger type only costs time, and smaller type loses its thin strokes.
 _BEST_LINE = 32
 _LEAST_LINES = 3
-_LONGEST_MEASURED = 2000
 _MOST_ENLARGEMENT = 4
 _MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 32_000  # tesseract refuses a side of 32,768
 _SHADE_CELL = 16  # half a line. The lightest of a few such cells is paper.
@@ -20,8 +19,8 @@ _DARKEST_PAPER = 0.4  # of the usual paper. Anything darker is a panel or a phot
 
 def best_scale(image: Image.Image) -> float:
     """By how much to enlarge it. An image's own dpi is too often false, and says nothing of the size of the type."""
-    step = math.ceil(max(image.size) / _LONGEST_MEASURED)
-    mask = ink(evenly_lit(image.convert("L").reduce(step)))
+    grey, step = reduced(image)
+    mask = ink(evenly_lit(grey))
     height = max(line_heights(mask), line_heights(mask.T), key=len)
     scale = _BEST_LINE / (step * float(np.percentile(height, 60))) if len(height) >= _LEAST_LINES else 1
     fitting = min(math.sqrt(_MOST_PIXELS / math.prod(image.size)), _LONGEST_SIDE / max(image.size))

@@ -5,6 +5,7 @@ show-through change slowly; sensor noise and dust do not adjoin. Holes, edges an
 A false "blank" loses text, so every doubt means "not blank".
 """
 
+from functools import reduce
 from itertools import chain
 
 import numpy as np
@@ -77,12 +78,8 @@ def _has_cluster(marked: Mask, pixels: int) -> bool:
         return False
     height, width = marked.shape
     padded = np.pad(marked, 1)
-    adjoined = np.zeros_like(marked)
-    for y, x in np.ndindex(3, 3):
-        if (y, x) != (1, 1):
-            adjoined |= padded[y : y + height, x : x + width]
-    adjoined &= marked
-    grid = np.pad(adjoined, ((0, _CELL + -height % _CELL), (0, _CELL + -width % _CELL)))
+    around = [padded[y : y + height, x : x + width] for y, x in np.ndindex(3, 3) if (y, x) != (1, 1)]
+    grid = np.pad(marked & reduce(np.logical_or, around), ((0, _CELL + -height % _CELL), (0, _CELL + -width % _CELL)))
     rows = grid.reshape(-1, _CELL, grid.shape[1]).sum(axis=1, dtype=np.uint16)
     cells = rows.reshape(len(rows), -1, _CELL).sum(axis=2)
     squares = cells[:-1, :-1] + cells[1:, :-1] + cells[:-1, 1:] + cells[1:, 1:]

@@ -8,16 +8,15 @@ from PIL import Image
 from pagerush.document.arrays import Indices
 from pagerush.document.geometry import Box, Rect
 from pagerush.document.layer import Graphics, Word, is_level
-from pagerush.ink.filters import ink
+from pagerush.ink.filters import ink, reduced
 from pagerush.ink.writing import line_profiles
 from pagerush.pages.source import Page
 
 TURNS = (0, 90, 180, 270)
 _TRANSPOSES = {90: Image.Transpose.ROTATE_270, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_90}
 
-_LONGEST_SIDE = 2400  # above this the page is reduced, which still leaves small print ten pixels tall
-_LEAST_LINES = 12
-_SIDEWAYS_RATIO = 2
+_LEAST_LINES = 12  # pieces of lines. Fewer prove nothing.
+_SIDEWAYS_RATIO = 2  # times as many pieces must run down the page as across it
 
 
 def turned(page: Page, degrees: int) -> Page:
@@ -66,7 +65,7 @@ def likely_turns(page: Page) -> tuple[int, ...]:
     """
     if page.text_turn is not None:
         return (page.text_turn,)
-    mask = ink(page.image.convert("L").reduce(-(-max(page.image.size) // _LONGEST_SIDE)))
+    mask = ink(reduced(page.image)[0])
     across, down = line_profiles(mask), line_profiles(np.rot90(mask, -1))
     if len(down) >= max(_LEAST_LINES, _SIDEWAYS_RATIO * len(across)):
         return (270, 90, 0) if _is_inverted(down) else (90, 270, 0)

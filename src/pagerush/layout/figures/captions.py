@@ -4,19 +4,19 @@ import math
 from collections.abc import Sequence
 
 from pagerush.document.geometry import Rect, shared_height, shared_width, union
-from pagerush.layout.figures.finding import MOST
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.tagged import is_tagged
+from pagerush.layout.text.typography import MOST_COMPARED
 
 CAPTION_REACH = 4.0  # ems from a caption to its figure, and between the panels of one figure
 
 
 def with_whole_captions(parts: Sequence[Part]) -> list[Part]:
     """A caption's number that stands apart joins the text beside it or under it."""
-    texts = [part for part in parts if part.label == "text" and part.flows][: 5 * MOST]
+    texts = [part for part in parts if part.label == "text" and part.flows][:MOST_COMPARED]
     merged: dict[Part, Part | None] = {}
-    for number in [part for part in texts if markers.CAPTION.fullmatch(part.text.rstrip(".:"))][:MOST]:
+    for number in [part for part in texts if markers.CAPTION.fullmatch(part.text.rstrip(".:"))][:MOST_COMPARED]:
         near = (part for part in texts if part not in merged and _follows(number, part))
         if text := next(near, None):
             merged[number], merged[text] = Part.of(number.lines + text.lines), None
@@ -31,16 +31,16 @@ def _follows(number: Part, text: Part) -> bool:
 
 
 def mark_captions(parts: Sequence[Part]) -> None:
-    floats = [part for part in parts if part.label in ("picture", "table", "code")][:MOST]
+    floats = [part for part in parts if part.label in ("picture", "table", "code")][:MOST_COMPARED]
     texts = [part for part in parts if part.label == "text"]
-    for part in [part for part in texts if _is_caption(part)][:MOST]:
+    for part in [part for part in texts if _is_caption(part)][:MOST_COMPARED]:
         number = markers.CAPTION.match(part.text)
         kind = number and (number.lastgroup or "picture")
         em = part.style.size
         nearest = min(floats, key=lambda other: _distance(part, other) + 2 * em * (other.label != kind), default=None)
         if nearest and _distance(part, nearest) <= (CAPTION_REACH if number else CAPTION_REACH / 2) * em:
             span = union([part.rect, nearest.rect])
-            if not any(_inside(other, span) for other in texts[: 5 * MOST] if other is not part and other.is_prose):
+            if not any(_inside(other, span) for other in texts[:MOST_COMPARED] if other is not part and other.is_prose):
                 part.parent = nearest
         if number or part.parent:
             part.label = "caption"

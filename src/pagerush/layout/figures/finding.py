@@ -10,6 +10,7 @@ import numpy as np
 from pagerush.document.geometry import Rect, area, common, grown, shared_area, union
 from pagerush.document.layer import Graphics, Shape
 from pagerush.ink.components import clusters
+from pagerush.layout.text.typography import MOST_COMPARED
 
 # In ems of the body text.
 _LEAST_SIDE, _LEAST_AREA = 2.0, 12.0  # below these it is an icon or an ornament
@@ -20,7 +21,6 @@ _LEAST_SHAPES, _LEAST_DASHES = 3, 8
 _SPARSE = 0.1  # of a plot is text at most, unlike a table with dashed rules
 _LARGEST_IMAGE, _LARGEST_SHAPE = 0.9, 0.6  # of the page; more is its background, or a scan
 _MOSTLY = 0.75  # of a box that counts as lying in another
-MOST = 300  # figures, captions or paragraphs that are compared with each other, which bounds the time
 
 
 class Figure(NamedTuple):
@@ -67,7 +67,7 @@ def find_figures(
                 figures.append(Figure(rect, kept is not pictorial))
                 break
     outermost: list[Figure] = []
-    for figure in sorted(figures, key=lambda figure: -area(figure.rect))[:MOST]:
+    for figure in sorted(figures, key=lambda figure: -area(figure.rect))[:MOST_COMPARED]:
         if all(shared_area(figure.rect, other.rect) < _MOSTLY * area(figure.rect) for other in outermost):
             outermost.append(figure)
     return outermost
@@ -85,7 +85,7 @@ def _has_dashes(rules: Sequence[Rect], em: float) -> bool:
 
 
 def _is_sparse(rect: Rect, labels: Sequence[Rect]) -> bool:
-    return sum(shared_area(label, rect) for label in labels[:MOST]) < _SPARSE * area(rect)
+    return sum(shared_area(label, rect) for label in labels[:MOST_COMPARED]) < _SPARSE * area(rect)
 
 
 def _is_large(rect: Rect, em: float) -> bool:
@@ -96,9 +96,9 @@ def _apart(rects: Sequence[Rect], others: Sequence[Rect], holding: bool = False,
     """For each, grown by the margin, whether it lies in none of the others. With `holding`, whether it holds none."""
     if not rects or not others:
         return [True] * len(rects)
-    boxes, outer = np.fromiter(chain.from_iterable(rects), float).reshape(-1, 1, 4), np.array(others[:MOST])
+    boxes, outer = np.fromiter(chain.from_iterable(rects), float).reshape(-1, 1, 4), np.array(others[:MOST_COMPARED])
     apart = []
-    for part in np.array_split(boxes + np.multiply(margin, (-1, -1, 1, 1)), len(rects) // MOST + 1):
+    for part in np.array_split(boxes + np.multiply(margin, (-1, -1, 1, 1)), len(rects) // MOST_COMPARED + 1):
         sides = np.maximum(np.minimum(part[..., 2:], outer[:, 2:]) - np.maximum(part[..., :2], outer[:, :2]), 0)
         own = outer[:, 2:] - outer[:, :2] if holding else part[..., 2:] - part[..., :2]
         apart += (sides[..., 0] * sides[..., 1] <= _MOSTLY * own[..., 0] * own[..., 1]).all(1).tolist()

@@ -11,11 +11,11 @@ from pagerush.layout.figures.finding import Figure, find_figures, unclaimed
 from pagerush.layout.parts import Part
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line, rows_of
+from pagerush.layout.text.typography import DISPLAY, LARGER, SMALLER
 
 # In ems of the body text.
 _LABEL_REACH = 1.6  # from a chart to its axes' labels, and from those to its legend
-_DISPLAY = 1.35  # larger type over a picture is a heading, and not a label
-_SMALL, _TINY = 0.92, 0.8  # a label beside a chart is small, and a sentence in one is tiny
+_TINY = 0.8  # the size of a sentence in a chart
 _BANNER = 4.5  # a long drawing that is no taller only decorates the text on it
 
 _LONGEST_LABEL = 200  # characters
@@ -55,9 +55,9 @@ def _may_be_label(part: Part, em: float) -> bool:
     text = part.text
     if part.label != "text" or markers.TICK.search(text) or markers.is_caption(text) or markers.CREDIT.match(text):
         return False
-    if text.startswith("•") and part.style.size > _SMALL * em:  # a list on a shaded panel
+    if text.startswith("•") and part.style.size > SMALLER * em:  # a list on a shaded panel
         return False
-    is_display = part.style.size > _DISPLAY * em and sum(map(str.isalpha, text)) > 3
+    is_display = part.style.size > DISPLAY * em and sum(map(str.isalpha, text)) > 3  # a heading over a picture
     return not is_display and not (part.is_prose and (part.style.size > _TINY * em or len(text) > _LONGEST_LABEL))
 
 
@@ -79,9 +79,9 @@ def _labels(part: Part, figure: Rect, reach: float, em: float) -> bool:
     across, down = shared_width(part.rect, figure), shared_height(part.rect, figure)
     if math.hypot(min(across, 0), min(down, 0)) >= reach or part.is_prose:
         return False
-    is_minor = part.style.size < _SMALL * em or not any(map(str.isalpha, part.text))
+    is_minor = part.style.size < SMALLER * em or not any(map(str.isalpha, part.text))
     is_centred = abs(part.rect.left + part.rect.right - figure.left - figure.right) < figure.width / 5
-    is_plain = part.style.size < em / _SMALL and not part.style.bold and part.text[-1:] not in ".:"
+    is_plain = part.style.size < LARGER * em and not part.style.bold and part.text[-1:] not in ".:"
     return is_minor or not part.flows or (is_centred and is_plain)  # the last two are the titles of axes
 
 

@@ -26,13 +26,12 @@ from pagerush.layout.maths.symbols import (
     is_tex_symbol_font,
     symbol,
 )
-from pagerush.layout.text.typography import DESCENT
+from pagerush.layout.text.typography import DESCENT, MOST_COMPARED
 from pagerush.pages.source import Page
 
 # In ems.
 AXIS = 0.25  # above the baseline: the height of a minus sign, on which fractions and large symbols are centred
-SCRIPT_SIZE = 0.88  # scripts are set at 58 to 80% of the size of their base
-THIN = 0.2  # between a thin space and a word space. What is centred or level is so within this.
+THIN = 0.2  # the thinnest word space. What is centred or level is so within this.
 SLACK = 0.3  # by which a glyph's box or inferred baseline may be off, since both are estimates
 HALF_QUAD = 0.4  # at least this parts an equation from its number, and the columns of a matrix
 QUAD = 0.8  # a gap that is meant, as between a formula and its condition
@@ -42,9 +41,8 @@ _NARROWEST_SUIT = 0.6  # a club is 0.78 wide, and a bar 0.28
 _TALLEST = 8  # the bracket of a matrix with six rows
 
 _MOST_CHARACTERS = 30_000  # a page in the smallest type has half as many
-_MOST_MEASURED = 500  # large symbols, each of which takes a look at the ink
 LONGEST_PART = 200  # atoms in a matrix, a limit or a numerator, which bounds the time
-MOST_PAIRS = 600_000  # of a bar and an atom, or a formula and a row: enough for 200 fractions on a dense page
+MOST_PAIRS = 600_000  # that are compared, such as of a bar and an atom: enough for 200 fractions on a dense page
 _MOST_FACTORS = 3  # a longer run of italic letters is a word
 _ALPHANUMERIC = "\U0001d400-\U0001d7ffℎℂℕℙℚℝℤℓ"
 _SURELY_MATHS = re.compile(f"[{_ALPHANUMERIC}∑∏∫√]")
@@ -138,7 +136,7 @@ def atoms_of(page: Page, words: Sequence[Word]) -> list[Atom]:
         for kind, latex, start, end, strong, tall in tokens:
             left, right, spans = x + step * start, x + step * end, [(index, start, end)]
             atom = Atom(kind, latex, left, top, right, bottom, baseline, size, spans, strong, tall)
-            if tall and (measured := measured + 1) <= _MOST_MEASURED:
+            if tall and (measured := measured + 1) <= MOST_COMPARED:
                 _measure(atom, page, word)
             if tall and atoms and _continues(atoms[-1], atom):
                 atoms[-1] = replace(atoms[-1] if atoms[-1].latex else atom, spans=atoms[-1].spans + spans)

@@ -21,9 +21,7 @@ from pagerush.layout.maths.atoms import (
     rect_of,
 )
 from pagerush.layout.maths.latex import latex_of, levels_of, main_atom, rows_of
-
-_MOST_RULES = 2000  # the shortest, which bounds the time
-_DEGREE_SIZE = 0.7  # a root's degree is set as a script of a script
+from pagerush.layout.text.typography import MOST_COMPARED, SCRIPT_SIZE
 
 
 def with_bars(atoms: list[Atom], rules: Sequence[Rect]) -> list[Atom]:
@@ -42,7 +40,7 @@ def _bars(rules: Sequence[Rect], atoms: list[Atom]) -> list[Rect]:
     centres, tops, sizes = np.array([(atom.centre, atom.top, atom.size) for atom in atoms]).T
     bars = [
         rule
-        for rule in level[:_MOST_RULES]
+        for rule in level[: 4 * MOST_COMPARED]
         if ((rule.left < centres) & (centres < rule.right) & (np.abs(tops - rule.top) < 2 * QUAD * sizes)).any()
     ]
     return bars[: MOST_PAIRS // max(len(atoms), len(bars))]
@@ -80,7 +78,7 @@ def _with_bar(atoms: list[Atom], bar: Rect, longer: Sequence[Rect]) -> list[Atom
     main = main_atom(below)
     for sign in beside:
         if sign.kind == "radical" and abs(sign.right - left) < HALF_QUAD * sign.size and abs(sign.top - y) < sign.size:
-            degree = [a for a in beside if sign.left < a.right < sign.right and a.size < _DEGREE_SIZE * sign.size]
+            degree = [a for a in beside if sign.left < a.right < sign.right and a.size < SCRIPT_SIZE**2 * sign.size]
             latex = "\\sqrt" + f"[{latex_of(degree)}]" * bool(degree) + f"{{{latex_of(below)}}}"
             below = [*degree, sign, *below]
             return _replaced(atoms, below, built(latex, below, main))

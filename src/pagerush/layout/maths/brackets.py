@@ -1,7 +1,6 @@
 """Names a large bracket by its ink, since TeX's extension font often has no map to Unicode, or a wrong one."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pagerush.document.arrays import Mask, runs
 
@@ -24,20 +23,15 @@ def bracket_in(mask: Mask) -> str | None:
     if height < max(_LEAST_HEIGHT, _SLENDER * width):
         return None
     stems = runs(mask.mean(axis=0) >= _WHOLE)
-    spread, middles = mask.sum(axis=1), _middles(mask)
-    if len(stems) and spread.max() <= np.median(spread) + 1 and np.ptp(middles) <= 1:
+    spread, middles = mask.sum(axis=1), mask @ np.arange(width) / mask.sum(axis=1)  # of the ink in each row
+    usual = np.sort(spread)[height // 2]
+    if len(stems) and spread.max() <= usual + 1 and np.ptp(middles) <= 1:
         return {1: "|", 2: "‖"}.get(len(stems))
     ends, waist = (middles[0] + middles[-1]) / 2, middles[height // 2]
     if np.ptp(middles[height // 8 : -(height // 8)]) <= 0.5:  # straight, but for its ends
-        has_arms = min(spread[:2].max(), spread[-2:].max()) >= max(_SHORTEST_ARM * width, np.median(spread) + 2)
+        has_arms = min(spread[:2].max(), spread[-2:].max()) >= max(_SHORTEST_ARM * width, usual + 2)
         return None if not has_arms else "[" if waist < (width - 1) / 2 else "]"
     if abs(waist - ends) < _LEAST_BULGE * width or abs(middles - middles[::-1]).max() > _LEAST_BULGE * width:
         return None
     quarters = (middles[height // 4] + middles[-1 - height // 4]) / 2
     return None if (quarters - ends) / (waist - ends) < _ROUND else "(" if waist < ends else ")"
-
-
-def _middles(mask: Mask) -> NDArray[np.float64]:
-    """Of the ink in each row."""
-    middles: NDArray[np.float64] = mask @ np.arange(mask.shape[1]) / mask.sum(axis=1)
-    return middles

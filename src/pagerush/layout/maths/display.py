@@ -6,11 +6,22 @@ from collections.abc import Iterator, Sequence
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, holds_centre, shared_height, shared_width, union, whole_pixels
 from pagerush.document.layer import Word
-from pagerush.layout.maths.atoms import HALF_QUAD, MOST_PAIRS, QUAD, SCRIPT_SIZE, THIN, Atom, has_mathematics, rect_of
+from pagerush.layout.maths.atoms import (
+    HALF_QUAD,
+    MOST_PAIRS,
+    QUAD,
+    REACH,
+    THIN,
+    Atom,
+    has_mathematics,
+    rect_of,
+)
 from pagerush.layout.maths.inline import is_doubtful, is_mathematics, spliced, stretches_of
 from pagerush.layout.maths.latex import brackets_pair, latex_of, main_atom, rows_of
 from pagerush.layout.maths.rows import Row, strays_of, with_strays
 from pagerush.layout.maths.structures import grid, structured
+from pagerush.layout.shown import usual_size
+from pagerush.layout.text.typography import MOST_COMPARED, SCRIPT_SIZE
 from pagerush.pages.source import Page
 
 _NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
@@ -22,8 +33,7 @@ _ROW_GAP = 1.3  # between the rows of one formula
 _FARTHEST_NUMBER = 30  # half a wide page
 _SIDE_BY_SIDE = 0.4  # the height that two rows share if they are on one line
 _LEAST_GLYPHS = 3  # as in "x = 1". Rows of so few letters are no prose either.
-_MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
-_FARTHEST_ROW, _FARTHEST_CONDITION = 12, 5  # sideways, from the rest of the formula
+_FARTHEST_ROW = 12  # from the rest of the formula, sideways
 _LONGEST_CONDITION = 25  # letters
 
 
@@ -33,10 +43,11 @@ def find_formulas(page: Page, words: Sequence[Word]) -> tuple[list[tuple[Block, 
     The words must be in content order. The LaTeX is exact for a row of symbols with scripts, and otherwise a guess.
     """
     in_text_fonts = not has_mathematics(words)
-    if in_text_fonts and not ("=" in "".join([word.text for word in words]) and any(word.italic for word in words)):
+    searched = _near_equals(words) if in_text_fonts else words
+    atoms = structured(page, searched)
+    found = list(_displays(page, searched, atoms, in_text_fonts))
+    if in_text_fonts and not found:
         return [], list(words)
-    atoms = structured(page, words)
-    found = list(_displays(page, words, atoms, in_text_fonts))
     taken = {id(word) for _, own in found for word in own}
     if has_mathematics([word for word in words if id(word) not in taken]):
         rest = (atom for atom in atoms if taken.isdisjoint([id(words[span[0]]) for span in atom.spans]))
@@ -44,11 +55,20 @@ def find_formulas(page: Page, words: Sequence[Word]) -> tuple[list[tuple[Block, 
     return found, [word for word in words if id(word) not in taken]
 
 
+def _near_equals(words: Sequence[Word]) -> list[Word]:
+    """Those that could be part of an equation in text fonts, or of the lines around it."""
+    signs = [word for word in words if "=" in word.text]
+    if not (signs and any(word.italic for word in words) and (step := 2 * REACH * usual_size(signs))):
+        return []
+    bands = {sign.baseline // step + shift for sign in signs for shift in (-1, 0, 1)}
+    return [word for word in words if word.baseline // step in bands]
+
+
 def _displays(
     page: Page, words: Sequence[Word], found: list[Atom], in_text_fonts: bool
 ) -> Iterator[tuple[Block, list[Word]]]:
     rows = [row for atoms in rows_of(found) for row in _split_at_number(atoms, words)]
-    numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
+    numbers = [row for row in rows if row.number][:MOST_COMPARED]
     unnumbered = [row for row in rows if not row.number]
     formulas = [(lines, _taken_number(lines, numbers)) for lines in _formulas(unnumbered, numbers)]
     used = {atom for lines, _ in formulas for line in lines for atom in line.atoms}
@@ -154,7 +174,7 @@ def _goes_on(rect: Rect, em: float, row: Row) -> bool:
     if row.is_prose and row.em < SCRIPT_SIZE * em and row.prose < _LONGEST_CONDITION:
         return down < _LINE_GAP and across < 1
     if row.is_prose:
-        is_beside = down < -_SIDE_BY_SIDE and row.rect.left > rect.left and across < _FARTHEST_CONDITION
+        is_beside = down < -_SIDE_BY_SIDE and row.rect.left > rect.left and across < 2 * REACH
         return is_beside and row.prose < _LONGEST_CONDITION
     return down < _ROW_GAP and across < _FARTHEST_ROW
 

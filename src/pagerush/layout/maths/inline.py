@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
-from pagerush.layout.maths.atoms import QUAD, SCRIPT_SIZE, Atom, Span, has_mathematics, rect_of
+from pagerush.layout.maths.atoms import QUAD, Atom, Span, has_mathematics, rect_of
 from pagerush.layout.maths.latex import TOUCHING, Term, has_shaft, main_atom, rows_of, terms_of, written
 from pagerush.layout.maths.structures import structured
 from pagerush.layout.maths.symbols import UNKNOWN, is_maths_font
 from pagerush.layout.text.spelling import Latex
+from pagerush.layout.text.typography import SCRIPT_SIZE, SPACE
 from pagerush.pages.source import Page
 
-_TIGHT = 0.17  # TeX's thin space. Glyphs that are closer belong together.
 _LONGEST_SUFFIX = 2  # as in "nth"
 _JOINS = ("operator", "large", "name")  # what ties its neighbours into one formula across a space
 _DOUBTFUL = re.compile(rf"{UNKNOWN}|\\begin|\\sqrt(?![\[{{])|[(\[][_^]")
@@ -122,8 +122,8 @@ def _is_name(terms: list[Term], index: int, em: float) -> bool:
 def _is_linked(chain: list[Term], term: Term, depth: int, em: float) -> bool:
     before, is_after_dot = chain[-1], len(chain) > 1 and chain[-2].base.latex == "."
     gap, first, second = (term.base.left - before.right) / em, before.base, term.base
-    if gap < _TIGHT or gap > QUAD:
-        return gap < _TIGHT
+    if gap < SPACE or gap > QUAD:
+        return gap < SPACE
     if first.kind == "mark" and first.latex in ",.;:":
         is_ellipsis = second.latex == "." or (first.latex == "." and is_after_dot)
         is_own = (first.strong and first.latex != ";") or (first.latex == ":" and second.strong)  # not the sentence's

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from pagerush.layout.maths.atoms import QUAD, REACH, SCRIPT_SIZE, SLACK, THIN, Atom
+from pagerush.layout.maths.atoms import QUAD, REACH, SLACK, THIN, Atom
+from pagerush.layout.text.typography import SCRIPT_SIZE
 
 TOUCHING = 0.08  # glyphs that are closer touch, and one that is closer to the baseline stands on it
 _NEXT_LEVEL = 0.6  # between the baselines of a matrix's rows, which is more than a script's shift

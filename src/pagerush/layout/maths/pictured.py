@@ -6,9 +6,10 @@ from pagerush.document.arrays import Mask, runs
 from pagerush.document.geometry import Box
 from pagerush.ink.filters import ink
 from pagerush.layout.maths.atoms import SLACK
+from pagerush.layout.shown import usual_size
 from pagerush.pages.source import Page
 
-_LOWEST, _TALLEST = 0.6, 5  # from a row of symbols to a fraction of sums
+_TALLEST = 5  # a fraction of sums
 _NARROWEST = 2  # times its height
 _FARTHEST_PROSE = 3
 _MOST_COLOUR = 8  # the mean spread of a pixel's channels, out of 255
@@ -20,16 +21,16 @@ _WIDEST_EQUALS = 1.3
 def is_pictured_formula(page: Page, box: Box) -> bool:
     """Whether a picture is low, grey and alone between two lines of text, and has an equals sign."""
     left, top, right, bottom = box
-    if right - left < _NARROWEST * (bottom - top):
+    if box.width < _NARROWEST * box.height:
         return False
     words = [word for word in page.words if word.visibility == "visible" and word.size > 0]
     above = [word for word in words if 0 <= top - word.baseline < _FARTHEST_PROSE * word.size]
     below = [word for word in words if 0 <= word.baseline - bottom < (_FARTHEST_PROSE + 1) * word.size]
     if not above or not below:
         return False
-    em = float(np.median([word.size for word in above]))
+    em = usual_size(above)
     beside = (w for w in words if top < w.y < bottom and left - em < w.box.right and w.box.left < right + em)
-    if not _LOWEST * em <= bottom - top <= _TALLEST * em or sum(len(w.text.strip()) for w in beside) > _LONGEST_NUMBER:
+    if box.height > _TALLEST * em or sum(len(w.text.strip()) for w in beside) > _LONGEST_NUMBER:
         return False
     crop = page.image.crop(box).convert("RGB")
     mask = ink(crop)

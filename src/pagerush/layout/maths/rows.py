@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from pagerush.document.geometry import Rect, shared_height, union
-from pagerush.layout.maths.atoms import HALF_QUAD, SCRIPT_SIZE, THIN, Atom, rect_of
+from pagerush.layout.maths.atoms import HALF_QUAD, THIN, Atom, rect_of
 from pagerush.layout.maths.latex import main_atom
+from pagerush.layout.text.typography import SCRIPT_SIZE
 
 _MOST_PROSE = 1.5  # letters in words, for each of a formula's other glyphs
 

@@ -15,7 +15,6 @@ from pagerush.layout.maths.atoms import (
     LONGEST_PART,
     QUAD,
     REACH,
-    SCRIPT_SIZE,
     SLACK,
     THIN,
     Atom,
@@ -26,9 +25,9 @@ from pagerush.layout.maths.atoms import (
 from pagerush.layout.maths.bars import with_bars
 from pagerush.layout.maths.latex import Term, latex_of, levels_of, terms_of, written
 from pagerush.layout.maths.symbols import UNKNOWN
+from pagerush.layout.text.typography import SCRIPT_SIZE
 from pagerush.pages.source import Page
 
-_NEAREST_LIMIT = -0.1  # above or below its operator
 _SLANT = 0.6  # by which an integral's limits are off its centre
 _FARTHEST_LABEL = 1.1  # between its baseline and that of what it is set over or under
 _TAKES_LIMITS = frozenset(("\\lim", "\\max", "\\min", "\\sup", "\\inf", "\\limsup", "\\liminf"))
@@ -73,7 +72,7 @@ def _with_limits(atoms: list[Atom]) -> list[Atom]:
 
         def is_outside(atom: Atom, operator: Atom = operator) -> bool:
             apart = max(operator.top - atom.baseline, (atom.top + atom.baseline) / 2 - operator.bottom) / operator.size
-            return atom not in taken and atom.size < SCRIPT_SIZE * operator.size and _NEAREST_LIMIT < apart < REACH
+            return atom not in taken and atom.size < SCRIPT_SIZE * operator.size and -THIN / 2 < apart < REACH
 
         near = [atom for atom in neighbours(atoms, index, is_outside) if atom is not operator]
         below = _centred([atom for atom in near if atom.baseline > operator.baseline], operator)

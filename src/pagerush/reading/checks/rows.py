@@ -7,23 +7,22 @@ from pagerush.document.blocks import Block
 from pagerush.document.geometry import Rect, shared_height
 from pagerush.ink.lettering import Line
 from pagerush.reading.checks.accounting import letters
+from pagerush.reading.checks.unread import PROSE_LINE
 
 _SHORTFALL = 0.02  # of a table's width, from its box to the nearer end of a cell
-_CELL = 20  # letters. A longer line beside a table is the next column's prose.
 _INDENT = 2  # heights of its letters, within which a line belongs to the first column
 _ONE_LINE = 1.4  # times the letters that the ink shows in the longest line. Small type is undercounted.
 
 
 def with_edge_cells(block: Block, lines: Sequence[Line]) -> Block:
-    """A model's box is apt to stop short of a table's outer cells, which would then seem unread."""
+    """Widens a model's box, which is apt to stop short of a table's outer cells. They would then seem unread."""
     if not (block.cells and block.box and block.source == "model"):
         return block
     left, top, right, bottom = block.box
     reach = _SHORTFALL * (right - left)
-    level = (
-        line.box for line in lines if line.letters < _CELL and top <= (line.box.top + line.box.bottom) / 2 <= bottom
-    )
-    own = [box for box in level if box.right > left - reach and box.left < right + reach]
+    short = (line.box for line in lines if line.letters < PROSE_LINE)  # a longer one is the next column's prose
+    near = (box for box in short if box.right > left - reach and box.left < right + reach)
+    own = [box for box in near if top <= (box.top + box.bottom) / 2 <= bottom]
     sides = [left, right, *(x for box in own for x in box[::2])]
     return replace(block, box=Rect(min(sides), top, max(sides), bottom))
 

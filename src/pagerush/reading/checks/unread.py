@@ -6,17 +6,18 @@ from statistics import median
 
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, area, common, grown, whole_pixels
-from pagerush.ink.lettering import Lettering, Line
+from pagerush.ink.lettering import PASSAGE, Lettering, Line
 from pagerush.ink.writing import writing_in
 from pagerush.pages import Page
 from pagerush.reading.checks.accounting import box_of, ink_of, shares
 
-_COVERED = 0.4
+_COVERED = 0.4  # of a line, for it to count as lying in a box
 _FEWEST_LETTERS = 5  # fewer are as likely to be a stain, an ornament or a signature
 _SHORT = 12  # letters: a label in a chart, or a piece of a watermark
 _PALE = 0.5  # of the page's usual contrast
 _MOST_STRAY = 0.5  # letters' worth of ink that is in no line, for each that is. A photo or a QR code has several.
-_PROSE_LINE, _PASSAGE, _PROSE_SHARE = 20, 40, 0.5  # letters in a line and in all such lines, and their share of the ink
+PROSE_LINE = 20  # letters. A label or a cell has fewer.
+_PROSE_SHARE = 0.5  # of the ink in a picture of text
 _LINE_POINTS = 7  # the height of the letters of body type
 
 
@@ -28,7 +29,7 @@ def beyond_layer(lettering: Lettering, page: Page) -> Lettering:
 
 
 def figures_in(blocks: Sequence[Block], lettering: Lettering, page: Page) -> list[Box]:
-    """The pictures that account for the ink in them, as one of text does not."""
+    """The boxes of the pictures whose ink need not be read, which is all but the pictures of prose."""
     return [b.box for b in blocks if b.label == "picture" and b.box and not is_passage(b.box, lettering, page)]
 
 
@@ -50,8 +51,8 @@ def lines_in(box: Box, lettering: Lettering) -> list[Line]:
 
 def is_passage(box: Box, lettering: Lettering, page: Page) -> bool:
     """Whether a picture holds lines of prose, and nothing else."""
-    prose = [line for line in lines_in(box, lettering) if line.letters >= _PROSE_LINE]
-    if ink_of(prose) < max(_PASSAGE, _PROSE_SHARE * lettering.letters_in(box)):
+    prose = [line for line in lines_in(box, lettering) if line.letters >= PROSE_LINE]
+    if ink_of(prose) < max(PASSAGE, _PROSE_SHARE * lettering.letters_in(box)):
         return False
     dpi = 72 * median(line.height for line in prose) / _LINE_POINTS
     return writing_in(page.image, common(box, Rect(0, 0, *page.image.size)), (), dpi).is_alone
@@ -61,7 +62,7 @@ def is_text(lines: Sequence[Line], lettering: Lettering) -> bool:
     """Whether neighbouring lines are worth reading: enough letters, in the page's ink, on clear paper."""
     if ink_of(lines) < _FEWEST_LETTERS or max(line.letters for line in lines) < _FEWEST_LETTERS - 2:
         return False
-    if max(line.letters for line in lines) >= _PROSE_LINE and ink_of(lines) >= 2 * _PASSAGE:
+    if max(line.letters for line in lines) >= PROSE_LINE and ink_of(lines) >= 2 * PASSAGE:
         around = box_of(lines)
     else:
         usual = median(line.contrast for line in lettering.lines)
