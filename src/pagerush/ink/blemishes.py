@@ -42,7 +42,7 @@ def blemishes(image: Image.Image, contrast: int) -> Image.Image | None:
 
 
 def _sizes(marks: Components) -> Indices:
-    return np.asarray((marks.boxes[:, 2:] - marks.boxes[:, :2]).max(1))
+    return np.maximum(marks.widths, marks.heights)
 
 
 def _are_holes(marks: Components, size: tuple[int, int]) -> Mask:

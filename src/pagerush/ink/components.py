@@ -24,6 +24,10 @@ class Components(NamedTuple):
     def heights(self) -> Indices:
         return self.boxes[:, 3] - self.boxes[:, 1]
 
+    @property
+    def widths(self) -> Indices:
+        return self.boxes[:, 2] - self.boxes[:, 0]
+
     def chosen(self, which: Mask | Indices) -> "Components":
         return Components(self.boxes[which], self.pixels[which], self.runs[which])
 

@@ -27,10 +27,9 @@ def labels_in(image: Image, box: Box, known: Iterable[Box], step: int) -> Iterat
     reduced, *others = (Rect(*(side // step for side in rect)) for rect in (box, *known))
     erase(edges, reduced, (whole_pixels(grown(other, 1)) for other in others))
     edges &= ~opened(edges, _LONGEST_STROKE // 2, 0)
-    boxes = components(dilated(edges, 0, _WORD_GAP)).boxes
-    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
-    is_low = (heights >= LOWEST_LINE) & (heights <= _TALLEST) & (2 * widths > heights)
-    for left, top, right, bottom in boxes[is_low].tolist():
+    words = components(dilated(edges, 0, _WORD_GAP))
+    is_low = (words.heights >= LOWEST_LINE) & (words.heights <= _TALLEST) & (2 * words.widths > words.heights)
+    for left, top, right, bottom in words.boxes[is_low].tolist():
         own = edges[top:bottom, left:right]
         if (strokes := np.count_nonzero(own[:, 1:] > own[:, :-1]) / len(own)) >= _FEWEST_STROKES:
             ground = np.sort(grey[[max(top - 2, 0), min(bottom + 1, len(grey) - 1)], left:right], None).astype(int)

@@ -91,7 +91,7 @@ class Lettering:
 
 
 class _Ink(NamedTuple):
-    """Ink is bright in these planes."""
+    """The page, its paper and which pixels are ink. Dark print is inverted first, so that ink is always bright."""
 
     plane: NDArray[np.uint8]
     paper: NDArray[np.uint8]
@@ -106,7 +106,7 @@ def find_lettering(image: Image.Image) -> Lettering:
     grey, around = np.asarray(scaled), np.asarray(scaled.filter(ImageFilter.BoxBlur(_STROKE)))
     dark, light = _lettering(_ink(~grey, ~around)), _lettering(_ink(grey, around))
     minor, major = sorted((light, dark), key=lambda each: sum(line.letters for line in each.lines))
-    # The paper between dark marks is a light mark, and the reverse, so the lesser kind counts only in its own lines.
+    # The paper between dark letters looks like light ones, and the reverse, so the rarer kind counts only elsewhere.
     own = [line for line in minor.lines if major.letters_in(line.box) < line.letters]
     own = [line for line in own if not any(holds_centre(other.box, line.box) for other in major.lines)]
     lines = _without_show_through(major.lines + own)
@@ -123,7 +123,7 @@ def _ink(plane: NDArray[np.uint8], around: NDArray[np.uint8]) -> _Ink:
     depth = plane - paper
     floor = min(_LEAST_DEPTH + 2 * int(np.percentile(depth[::7, ::7], 25)), 255)
     fifth = dilated(depth, _STROKE // 2, _STROKE // 2) // 5  # of the strongest ink nearby
-    # Ink is the lesser part of its surroundings, which the paper between letters is not.
+    # Ink covers less than 60% of its surroundings. The paper between letters covers more.
     lesser = np.maximum(around, paper) - paper < 3 * fifth
     return _Ink(plane, paper, (depth > floor) & (depth > 2 * fifth) & lesser)
 
@@ -138,8 +138,7 @@ def _lettering(ink: _Ink) -> Lettering:
 
 def _letters(marks: Components) -> NDArray[np.float64]:
     """Counted by its strokes, or by its width where blur has run the strokes together."""
-    widths = marks.boxes[:, 2] - marks.boxes[:, 0]
-    return np.asarray(np.maximum(marks.runs / STROKES_IN_A_LETTER, widths) / marks.heights)
+    return np.asarray(np.maximum(marks.runs / STROKES_IN_A_LETTER, marks.widths) / marks.heights)
 
 
 def _chains(marks: Components) -> Iterator[Components]:
@@ -188,9 +187,8 @@ def _is_straight(chain: Components) -> bool:
 
 
 def _line(chain: Components, ink: _Ink) -> Line | None:
-    boxes, height = chain.boxes, _height(chain)
+    boxes, widths, height = chain.boxes, chain.widths, _height(chain)
     (left, top), (right, bottom) = boxes[:, :2].min(0).tolist(), boxes[:, 2:].max(0).tolist()
-    widths = boxes[:, 2] - boxes[:, 0]
     if height < LOWEST_LINE or right - left < height or chain.runs.sum() < _FEWEST_STROKES * widths.sum():
         return None
     if not _LEAST_SOLID <= chain.pixels.sum() / (chain.heights @ widths) <= _MOST_SOLID:

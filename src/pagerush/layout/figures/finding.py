@@ -32,9 +32,9 @@ def unclaimed(graphics: Graphics, solids: Sequence[Rect], em: float) -> Graphics
     """Without specks, and the rules and shading of `solids` such as tables. None if the rest cannot make a figure."""
     shapes = [shape for shape in graphics.shapes if not shape.rectangular or area(shape.box) > (_SPECK * em) ** 2]
     taken = [grown(solid, em / 2) for solid in solids]
-    images = list(compress(graphics.images, _apart(graphics.images, taken)))
-    shapes = list(compress(shapes, _apart([shape.box for shape in shapes], taken)))
-    rules = [grown(rule, 1) for rule in compress(graphics.rules, _apart(graphics.rules, taken, margin=1))]
+    flags = iter(_apart([*graphics.images, *(shape.box for shape in shapes), *graphics.rules], taken))
+    images, shapes = list(compress(graphics.images, flags)), list(compress(shapes, flags))
+    rules = [grown(rule, 1) for rule in compress(graphics.rules, flags)]
     may_draw = _is_drawing(shapes, len(shapes) + len(rules)) or _has_dashes(rules, em)
     return Graphics(rules, shapes, images) if images or may_draw else None
 
@@ -92,14 +92,15 @@ def _is_large(rect: Rect, em: float) -> bool:
     return min(rect.width, rect.height) >= _LEAST_SIDE * em and area(rect) >= _LEAST_AREA * em * em
 
 
-def _apart(rects: Sequence[Rect], others: Sequence[Rect], holding: bool = False, margin: float = 0) -> list[bool]:
-    """For each, grown by the margin, whether it lies in none of the others. With `holding`, whether it holds none."""
+def _apart(rects: Sequence[Rect], others: Sequence[Rect], holding: bool = False) -> list[bool]:
+    """For each, whether it lies in none of the others. With `holding`, whether it holds none of them."""
     if not rects or not others:
         return [True] * len(rects)
-    boxes, outer = np.fromiter(chain.from_iterable(rects), float).reshape(-1, 1, 4), np.array(others[:MOST_COMPARED])
-    apart = []
-    for part in np.array_split(boxes + np.multiply(margin, (-1, -1, 1, 1)), len(rects) // MOST_COMPARED + 1):
-        sides = np.maximum(np.minimum(part[..., 2:], outer[:, 2:]) - np.maximum(part[..., :2], outer[:, :2]), 0)
-        own = outer[:, 2:] - outer[:, :2] if holding else part[..., 2:] - part[..., :2]
-        apart += (sides[..., 0] * sides[..., 1] <= _MOSTLY * own[..., 0] * own[..., 1]).all(1).tolist()
-    return apart
+    lefts, tops, rights, bottoms = np.fromiter(chain.from_iterable(rects), float).reshape(-1, 4).T
+    apart = np.ones(len(rects), np.bool_)
+    for other in others[:MOST_COMPARED]:
+        across = np.minimum(rights, other.right) - np.maximum(lefts, other.left)
+        down = np.minimum(bottoms, other.bottom) - np.maximum(tops, other.top)
+        least = _MOSTLY * (area(other) if holding else (rights - lefts) * (bottoms - tops))
+        apart &= (across < 0) | (down < 0) | (across * down < least)
+    return list(apart.tolist())

@@ -70,13 +70,15 @@ def _displays(
     rows = [row for atoms in rows_of(found) for row in _split_at_number(atoms, words)]
     numbers = [row for row in rows if row.number][:MOST_COMPARED]
     unnumbered = [row for row in rows if not row.number]
-    formulas = [(lines, _taken_number(lines, numbers)) for lines in _formulas(unnumbered, numbers)]
-    used = {atom for lines, _ in formulas for line in lines for atom in line.atoms}
+    formulas = list(_formulas(unnumbered, numbers))
+    used = {atom for lines in formulas for line in lines for atom in line.atoms}
     loose = [row for row in unnumbered if row.atoms[0] not in used and row.prose <= _LEAST_GLYPHS]
     strokes = [shape.box for shape in page.graphics.shapes]
     if len(formulas) * (len(loose) + len(strokes)) > MOST_PAIRS:
         loose, strokes = [], []
-    for lines, number in formulas:
+    for lines in formulas:
+        if number := _number_of(union(line.rect for line in lines), numbers):
+            numbers.remove(number)
         strays = strays_of(lines, loose)
         loose = [row for row in loose if row not in strays] if strays else loose
         lines = [with_strays(line, strays, lines) for line in lines]
@@ -95,12 +97,6 @@ def _displays(
         yield Block("formula", box, latex, source="text_layer", reason="formula" if unsure else None), taken
 
 
-def _taken_number(lines: list[Row], numbers: list[Row]) -> Row | None:
-    if number := _number_of(union(line.rect for line in lines), numbers):
-        numbers.remove(number)
-    return number
-
-
 def _is_drawn_on(rect: Rect, em: float, strokes: Sequence[Rect]) -> bool:
     """Whether part of it is a drawing, such as a root's sign or the stroke that cancels a term."""
     width, height = rect.width, rect.height + em  # a larger shape is a frame or a ground
@@ -116,13 +112,13 @@ def _latex(atoms: list[Atom]) -> str:
 
 def without_number(formula: Block, box: Box, words: Sequence[Word]) -> Box:
     """The part of a formula's box that its number is not in. `words` are those in the box."""
-    tag = re.search(r"\\tag\{([^{}]*)\}$", formula.text)
-    ordered = sorted((word for word in words if word.text.strip()), key=lambda word: word.box.left)
-    for count in range(1, min(len(ordered), 8)) if tag else ():
-        for number, rest in (ordered[-count:], ordered[:-count]), (ordered[:count], ordered[count:]):
-            if tag and "".join(word.text.strip() for word in number) == f"({tag[1]})":
-                left, _, right, _ = whole_pixels(union(word.box for word in rest))
-                return Rect(left - 2, box.top, right + 2, box.bottom)
+    if tag := re.search(r"\\tag\{([^{}]*)\}$", formula.text):
+        ordered = sorted((word for word in words if word.text.strip()), key=lambda word: word.box.left)
+        for count in range(1, min(len(ordered), 8)):
+            for number, rest in (ordered[-count:], ordered[:-count]), (ordered[:count], ordered[count:]):
+                if "".join(word.text.strip() for word in number) == f"({tag[1]})":
+                    left, _, right, _ = whole_pixels(union(word.box for word in rest))
+                    return Rect(left - 2, box.top, right + 2, box.bottom)
     return box
 
 
@@ -192,7 +188,7 @@ def _lines(rows: list[Row]) -> list[Row]:
 
 
 def _in_paragraphs(outside: list[Row], lines: list[Row], numbers: Sequence[Row]) -> set[Row]:
-    """The lines that are prose after all, however much mathematics they hold. `outside` is the row before the first."""
+    """The lines that continue a paragraph or open with a word. `outside` is the row before the first, if any."""
     prose = set(outside)
     for neighbour, line in zip([*(outside or lines[:1]), *lines], lines, strict=False):
         follows = neighbour in prose and _shares_paragraph(neighbour, line)
@@ -230,8 +226,7 @@ def _equations(lines: list[Row], numbers: Sequence[Row]) -> list[list[Row]]:
 
 
 def _has_substance(lines: list[Row], numbers: Sequence[Row]) -> bool:
-    """A lone symbol is a label in a figure or a table."""
+    """Whether it states something, unlike a lone symbol that labels a figure or a table."""
     atoms = [atom for line in lines for atom in line.atoms]
-    states = any(atom.kind in ("operator", "large", "built") for atom in atoms)
-    is_long = sum(len(atom.spans) for atom in atoms) >= _LEAST_GLYPHS or _number_of(lines[0].rect, numbers) is not None
-    return states and is_long and is_mathematics(atoms)
+    is_long = sum(len(atom.spans) for atom in atoms) >= _LEAST_GLYPHS or bool(_number_of(lines[0].rect, numbers))
+    return is_long and any(atom.kind in ("operator", "large", "built") for atom in atoms) and is_mathematics(atoms)

@@ -32,19 +32,18 @@ def with_inline_maths(page: Page, words: Sequence[Word]) -> list[Word]:
 
 
 def spliced(words: Sequence[Word], found: Iterable[Stretch]) -> list[Word]:
+    """Each stretch takes the place of its first glyph, and its other glyphs are cut out of their words."""
     cuts: defaultdict[int, list[tuple[int, int, Word | None]]] = defaultdict(list)
     for word, spans in found:
         for n, (index, start, end) in enumerate(sorted(spans)):
             cuts[index].append((start, end, None if n else word))
-    if not cuts:
-        return list(words)
-    changed: list[Word] = []
-    for index, word in enumerate(words):
-        position = 0
-        for start, end, maths in sorted(cuts[index], key=lambda cut: cut[0]) if index in cuts else ():
-            changed += [*_part(word, position, start), *filter(None, [maths])]
+    changed = list(words)
+    for index in sorted(cuts, reverse=True):
+        word, position, parts = words[index], 0, []
+        for start, end, maths in sorted(cuts[index], key=lambda cut: cut[0]):
+            parts += [*_part(word, position, start), *filter(None, [maths])]
             position = end
-        changed += _part(word, position, len(word.text)) if position else [word]
+        changed[index : index + 1] = parts + _part(word, position, len(word.text))
     return changed
 
 

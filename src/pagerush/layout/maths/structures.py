@@ -21,6 +21,7 @@ from pagerush.layout.maths.atoms import (
     atoms_of,
     built,
     neighbours,
+    rect_of,
 )
 from pagerush.layout.maths.bars import with_bars
 from pagerush.layout.maths.latex import Term, latex_of, levels_of, terms_of, written
@@ -97,18 +98,13 @@ def _with_labels(atoms: list[Atom]) -> list[Atom]:
             shift = abs(atom.baseline - base.baseline) / base.size
             return atom.size < SCRIPT_SIZE * base.size and SLACK < shift < _FARTHEST_LABEL
 
-        near = [atom for atom in neighbours(atoms, index, is_label) if atom is not base]
-        for command, is_over in (("underset", False), ("overset", True)) if near else ():
-            label = _centred([a for a in near if a not in taken and (a.baseline < base.baseline) == is_over], base)
-            if not label or not min(a.left for a in label) < base.centre < max(a.right for a in label):
-                continue
-            first, last = (atoms.index(atom, max(index - LONGEST_PART, 0)) for atom in (label[0], label[-1]))
-            before = atoms[max(first - 1, 0)]
-            # The script of a symbol in the row above can lie there by chance.
-            is_level = abs(before.baseline - base.baseline) < SLACK * base.size
-            is_free = is_level or before in near or abs(before.right - label[0].left) > QUAD * base.size
-            is_between_scripts = first < index < last
-            if is_free and not is_between_scripts and any(atom.strong for atom in (base, *label)):
+        near = neighbours(atoms, index, is_label)
+        free = [atom for atom in near if atom is not base and atom not in taken]
+        for command, is_over in (("underset", False), ("overset", True)) if free else ():
+            label = _centred([atom for atom in free if (atom.baseline < base.baseline) == is_over], base)
+            # Scripts on both sides of it, as in a²t³, are centred too.
+            is_one_run = label and not near.index(label[0]) < near.index(base) < near.index(label[-1])
+            if is_one_run and rect_of(label).left < base.centre and any(atom.strong for atom in (base, *label)):
                 inner = wholes.get(base, base)
                 latex = f"\\{command}{{{latex_of(label)}}}{{{latex_of([inner])}}}"
                 wholes[base] = built(latex, [inner, *label], base, "operator" if base.kind == "operator" else "built")
