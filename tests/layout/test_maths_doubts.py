@@ -11,7 +11,7 @@ from pagerush.document.layer import Graphics, Shape
 from pagerush.layout import lay_out
 from pagerush.layout.maths.brackets import bracket_in
 from pagerush.reading.checks.regions import checked_formula, is_equation, without_stop
-from support.formulas import Setter, display
+from support.formulas import PROSE, Setter, display
 
 
 def middle(page):
@@ -150,3 +150,10 @@ def test_arrangements_are_compared_whatever_the_typeface(latex, guess, kept):
 def test_an_inline_reading_loses_the_punctuation_of_its_sentence():
     readings = [r"x \colon", "x ,", r"x \right .", r"x \,"]
     assert list(map(without_stop, readings)) == ["x", "x", *readings[2:]]
+
+
+def test_an_equation_in_text_fonts_is_found_among_lines_that_are_not_searched():
+    setter = Setter().prose(100).prose(400).at(300, 470).put("E ", "Times-Italic").roman("= 2")
+    blocks = lay_out(setter.at(700, 470).roman("(1)").prose(540).prose(840).page()).blocks
+    assert [block.text for block in blocks if block.text != PROSE] == [r"E = 2 \tag{1}"]
+    assert len(blocks) == 5

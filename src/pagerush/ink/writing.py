@@ -38,7 +38,7 @@ class Writing(NamedTuple):
 
     @property
     def is_alone(self) -> bool:
-        """Whether the picture is nothing but text, and so can give way to it."""
+        """Whether the picture is nothing but text, so that its reading can replace it."""
         return self.share >= _ALONE
 
 
@@ -54,8 +54,8 @@ def writing_in(image: Image, box: Box, known: Iterable[Box], dpi: float) -> Writ
     # A band's ink is counted down to the next band, so that it includes the tips of descenders.
     ends = np.minimum(np.append(bands[1:, 0], len(rows)), bands[:, 0] - tops + len(mask))
     limits = np.stack([bands[:, 0], ends], 1).ravel()
-    counts = np.stack([profile, *(_counts(_strips(mask > np.roll(mask, 1, axis), width)) for axis in (1, 0))], 1)
-    pixels, strokes, crossings = np.add.reduceat(counts, limits)[::2].T
+    starts, upper_edges = _strips(mask > np.roll(mask, 1, 1), width), rows > np.roll(rows, 1, 0)
+    pixels, strokes, crossings = np.add.reduceat([profile, _counts(starts), _counts(upper_edges)], limits, 1)[:, ::2]
     columns = np.logical_or.reduceat(rows, limits)[::2]
     lefts, rights = columns.argmax(1), width - columns[:, ::-1].argmax(1)
     areas, strokes = (rights - lefts) * heights, strokes / (rights - lefts)
@@ -110,7 +110,7 @@ def _counts(mask: Mask) -> Indices:
 
 def _strokes(rows: Mask) -> Indices:
     """How many each row crosses."""
-    return _counts(rows[:, 1:] > rows[:, :-1]) + rows[:, 0]
+    return _counts(rows[:, 1:] > rows[:, :-1]) + _counts(rows[:, :1])
 
 
 def _rules(mask: Mask, point: float) -> Mask:

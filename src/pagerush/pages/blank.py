@@ -48,6 +48,8 @@ def is_nearly_blank(image: Image.Image) -> bool:
 
 def _is_bare(image: Image.Image, ignored: Image.Image | None = None) -> bool:
     scales = [image if image.mode == "RGB" else image.convert("RGB")]
+    if scales[0].getcolors(1):  # one colour, as on an empty page of a PDF
+        return True
     while max(scales[-1].size) >= 2 * _COARSEST_SIDE:
         scales.append(scales[-1].reduce(2))
     # Coarse scales settle most pages cheaply. A look at each channel finds ink as bright as its paper.

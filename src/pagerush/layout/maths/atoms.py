@@ -31,7 +31,7 @@ from pagerush.pages.source import Page
 
 # In ems.
 AXIS = 0.25  # above the baseline: the height of a minus sign, on which fractions and large symbols are centred
-THIN = 0.2  # the thinnest word space. What is centred or level is so within this.
+THIN = 0.2  # the thinnest word space. Glyphs whose centres or baselines differ by less are aligned.
 SLACK = 0.3  # by which a glyph's box or inferred baseline may be off, since both are estimates
 HALF_QUAD = 0.4  # at least this parts an equation from its number, and the columns of a matrix
 QUAD = 0.8  # a gap that is meant, as between a formula and its condition

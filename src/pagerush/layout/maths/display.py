@@ -6,22 +6,13 @@ from collections.abc import Iterator, Sequence
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, holds_centre, shared_height, shared_width, union, whole_pixels
 from pagerush.document.layer import Word
-from pagerush.layout.maths.atoms import (
-    HALF_QUAD,
-    MOST_PAIRS,
-    QUAD,
-    REACH,
-    THIN,
-    Atom,
-    has_mathematics,
-    rect_of,
-)
+from pagerush.layout.maths.atoms import HALF_QUAD, MOST_PAIRS, QUAD, REACH, THIN, Atom, has_mathematics, rect_of
 from pagerush.layout.maths.inline import is_doubtful, is_mathematics, spliced, stretches_of
 from pagerush.layout.maths.latex import brackets_pair, latex_of, main_atom, rows_of
 from pagerush.layout.maths.rows import Row, strays_of, with_strays
 from pagerush.layout.maths.structures import grid, structured
 from pagerush.layout.shown import usual_size
-from pagerush.layout.text.typography import MOST_COMPARED, SCRIPT_SIZE
+from pagerush.layout.text.typography import SCRIPT_SIZE
 from pagerush.pages.source import Page
 
 _NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
@@ -33,11 +24,14 @@ _ROW_GAP = 1.3  # between the rows of one formula
 _FARTHEST_NUMBER = 30  # half a wide page
 _SIDE_BY_SIDE = 0.4  # the height that two rows share if they are on one line
 _LEAST_GLYPHS = 3  # as in "x = 1". Rows of so few letters are no prose either.
+_MOST_NUMBERS = 100  # more than fit on a page, and few enough to compare with every row
 _FARTHEST_ROW = 12  # from the rest of the formula, sideways
 _LONGEST_CONDITION = 25  # letters
 
+Formula = tuple[Block, list[Word]]
 
-def find_formulas(page: Page, words: Sequence[Word]) -> tuple[list[tuple[Block, list[Word]]], list[Word]]:
+
+def find_formulas(page: Page, words: Sequence[Word]) -> tuple[list[Formula], list[Word]]:
     """Each display formula with the words that it takes, and the other words with their inline mathematics as LaTeX.
 
     The words must be in content order. The LaTeX is exact for a row of symbols with scripts, and otherwise a guess.
@@ -64,11 +58,9 @@ def _near_equals(words: Sequence[Word]) -> list[Word]:
     return [word for word in words if word.baseline // step in bands]
 
 
-def _displays(
-    page: Page, words: Sequence[Word], found: list[Atom], in_text_fonts: bool
-) -> Iterator[tuple[Block, list[Word]]]:
+def _displays(page: Page, words: Sequence[Word], found: list[Atom], in_text_fonts: bool) -> Iterator[Formula]:
     rows = [row for atoms in rows_of(found) for row in _split_at_number(atoms, words)]
-    numbers = [row for row in rows if row.number][:MOST_COMPARED]
+    numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
     unnumbered = [row for row in rows if not row.number]
     formulas = list(_formulas(unnumbered, numbers))
     used = {atom for lines in formulas for line in lines for atom in line.atoms}

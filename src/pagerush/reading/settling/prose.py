@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from pagerush.document.arrays import runs
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block
 from pagerush.document.geometry import Box, Rect, grown, holds_centre, union, whole_pixels
@@ -59,7 +57,7 @@ def unread_lines(page: Page, box: Box) -> list[Box]:
     """Ink in the box that looks like text, and that no word covers."""
     lettering = find_lettering(page.image.crop(box))
     known = [_within(grown(word.box, word.size / 4), box) for word in page.words if word.visibility != "hidden"]
-    covered = np.any([np.zeros(len(lettering.marks), np.bool_), *map(lettering.within, known)], axis=0)
+    covered = lettering.within(*known)
     unread = (
         line.box
         for line in lettering.lines
