@@ -9,8 +9,8 @@ from itertools import pairwise
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.phrases import lines_of
 from pagerush.layout.tables.spans import Area
+from pagerush.layout.text.typography import WIDE_GAP
 
-_FAR_APART = 1.5  # ems: wider than the spaces of justified text
 _FAULTY_ROWS = 0.25
 _MOST_CELLS = 200  # beyond that the model loses count, and takes longer than for a page
 
@@ -32,7 +32,7 @@ def _holds_several(cell: Area) -> bool:
     if len(cell.phrases) == 1:
         return False
     lines = lines_of(cell.phrases)
-    apart = any(b.left - a.right > _FAR_APART * a.size and len(a.text) > 2 for line in lines for a, b in pairwise(line))
+    apart = any(b.left - a.right > WIDE_GAP * a.size and len(a.text) > 2 for line in lines for a, b in pairwise(line))
     return apart or sum(line[0].is_value for line in lines) > 2
 
 

@@ -1,7 +1,6 @@
 """The lines above and below a proposed table that keep to its columns. Distances are in ems."""
 
 import math
-import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -10,20 +9,15 @@ from pagerush.layout.tables.columns import find_columns, span_of, text_extents
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Segment
 from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, HEADING, LEADING, MARGIN, ROW_STEP, SIDE_BY_SIDE, WHOLE
+from pagerush.layout.text import markers
 
-_TABLE = r"(?:Table|Tab\.|Tabl[ao]|Tableau|Tabel+[ae]?|Таблица|表|표)"
-_NUMBER = r" ?(?:[A-Z]?[-.]?\d|[IVX]+\b|:)"
-_TABLE_CAPTION = re.compile(rf"(?i:{_TABLE}){_NUMBER}[\d.-]*+(?! [a-z])")
-_CAPTION = re.compile(
-    rf"(?:{_TABLE}|Figure|Fig\.|Exhibit|Example|Algorithm|Listing|图){_NUMBER}|(?:Sources?|Notes?) ?:", re.IGNORECASE
-)
 _GROUP_LINES = 2  # of headings over groups of columns. More lines over a table's own headings are not part of it.
 _HEADER_HEIGHT = 10  # how far above the first ruling a header may begin
 
 
 def is_caption(line: TextLine) -> bool:
     """Whether it begins a caption or a note."""
-    return len(line) <= 2 and bool(_CAPTION.match(line[0].text))
+    return len(line) <= 2 and bool(markers.CAPTION.match(line[0].text) or markers.CREDIT.match(line[0].text))
 
 
 def is_captioned(box: Rect, phrases: Sequence[Phrase]) -> bool:
@@ -31,9 +25,8 @@ def is_captioned(box: Rect, phrases: Sequence[Phrase]) -> bool:
     left, top, right, bottom = box
     reach = BLANK * em_of(within(phrases, box) or phrases)
     near = within(phrases, Rect(-math.inf, top - reach, math.inf, bottom + reach))
-    return any(
-        _TABLE_CAPTION.match(p.text) and p.left < right and p.right > left and not top < p.y < bottom for p in near
-    )
+    texts = (p.text for p in near if p.left < right and p.right > left and not top < p.y < bottom)
+    return any((found := markers.CAPTION.match(text)) and found["table"] and markers.is_caption(text) for text in texts)
 
 
 def extended(box: Rect, verticals: Sequence[Segment], phrases: Sequence[Phrase], downward: bool = True) -> Rect:

@@ -1,6 +1,5 @@
 """Mathematics in a table's cells."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -8,6 +7,7 @@ from itertools import chain
 from pagerush.document.geometry import common, grown, union
 from pagerush.document.layer import Graphics, Word
 from pagerush.layout.maths.inline import with_inline_maths
+from pagerush.layout.maths.symbols import is_maths_font
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.columns import Span
 from pagerush.layout.tables.grid import read_grid
@@ -15,11 +15,9 @@ from pagerush.layout.tables.phrases import phrases_of
 from pagerush.layout.tables.thresholds import MARGIN
 from pagerush.pages.source import Page
 
-_MATHS_FONT = re.compile(r"CM(?:MI|SY|EX)|MSBM|Math|MT(?:MI|SY|EX)|[tp]x(?:mi|sy|ex)|Symbol", re.IGNORECASE)
-
 
 def maths_words(words: Sequence[Word]) -> int:
-    fonts = set(filter(_MATHS_FONT.search, {word.font for word in words}))
+    fonts = set(filter(is_maths_font, {word.font for word in words}))
     return sum([word.garbled or word.font in fonts for word in words])
 
 
@@ -41,5 +39,5 @@ def with_formulas(page: Page, table: Candidate, words: Sequence[Word]) -> Candid
             bars = [rule for rule in page.graphics.rules if common(rule, around) == rule]
             read[span] = with_inline_maths(replace(page, graphics=Graphics(bars)), column)
     _, box, rulings, _ = table.proposal
-    grid = read != columns and read_grid(box, phrases_of(chain(*read.values()), rulings.vertical), rulings)
+    grid = read != columns and read_grid(box, phrases_of([*chain(*read.values())], rulings.vertical), rulings)
     return Candidate(table.proposal, grid) if grid else table

@@ -6,24 +6,22 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from pagerush.document.page_numbers import is_page_number
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.charts import is_chart
 from pagerush.layout.tables.formulas import maths_words
 from pagerush.layout.tables.phrases import Phrase, TextLine, lines_of
 from pagerush.layout.tables.spans import Area
 from pagerush.layout.tables.thresholds import LEADING, LONG_LINE, MARGIN, MOST, NEARLY_ALL, SOME, WHOLE
+from pagerush.layout.text import markers, wording
+from pagerush.layout.text.typography import EDGE
 from pagerush.pages.source import Page
 
 _MARKER = re.compile(r"\W{1,2}|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*\.?|\[.{1,12}\]")
-_ITEM = re.compile(r"\(?(?:\d{1,2}|[a-hA-H])[.)] \S")
-_PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxlc]{1,6}|\w{1,2}-\d{1,3}")
-_LEADER = re.compile(r"(?:\. ?){4}")
-_CONTENTS = re.compile(r"\b(?:Contents|CONTENTS)\b")  # a ruled grid of titles and rising numbers is else a table
 _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
 _CODED = re.compile(r"[\d@]")
 
 _TALLEST_CELL = 15  # lines. More is a column of the page.
-_TOP_MARGIN = 0.08  # of the page
 _BLOCK_LINES = 8  # of an address or an author's details
 _ALIGNED = 0.75  # of the columns, and of the cells in each
 _ACROSS = 0.7  # of the width. Some horizontal ruling of a table crosses more; the sides of a diagram's boxes do not.
@@ -47,7 +45,7 @@ def judge(page: Page, table: Candidate) -> Verdict:
         return Verdict(False, "a diagram of boxes")
     if len(table.cells) < 6 and _tallest_cell(table) > 2 * _TALLEST_CELL:
         return Verdict(False, "a few panels of running text")
-    if table.is_lattice and not (_is_contents(table) and _CONTENTS.search(page.text)):
+    if table.is_lattice and not (_is_contents(table) and any(map(wording.is_contents, page.text.casefold().split()))):
         return Verdict(True, "a ruled grid")
     if _is_under_a_running_header(page, table):
         return Verdict(False, "text under a running header")
@@ -73,7 +71,7 @@ def _is_under_a_running_header(page: Page, table: Candidate) -> bool:
     """Whether its first row is the page's number and title, and its only ruling the one under those."""
     first = table.rows[0]
     numbered = 1 < len(first) <= 3 and sum(cell.text.isdecimal() for cell in (first[0], first[-1])) == 1
-    return numbered and table.row_rulings <= 1 and table.grid.box.top < _TOP_MARGIN * page.image.height
+    return numbered and table.row_rulings <= 1 and table.grid.box.top < EDGE * page.image.height
 
 
 def _is_prose(table: Candidate) -> bool:
@@ -131,20 +129,24 @@ def _is_contents(table: Candidate) -> bool:
     """Whether its rows end in page numbers that hardly ever fall, after titles or dot leaders."""
     rows = table.parted_rows
     ends = [row[-1].text.rstrip(". ").rpartition(" ")[2].lstrip(".") for row in rows]
-    headed = not _PAGE_NUMBER.fullmatch(ends[0]) and "page" not in ends[0].lower()
-    if headed or sum(bool(_PAGE_NUMBER.fullmatch(end)) for end in ends) < NEARLY_ALL * len(ends):
+    headed = not is_page_number(ends[0]) and ends[0].lower() != "page"
+    if headed or sum(map(is_page_number, ends)) < NEARLY_ALL * len(ends):
         return False
     steps = [a <= b for a, b in pairwise(int(end) for end in ends if end.isdecimal() and len(end) < 5)]
-    led = sum(any(_LEADER.search(cell.text) or cell.phrases[-1].leader for cell in row) for row in rows) > len(rows) / 2
+    led = (
+        sum(any(markers.LEADER.search(cell.text) or cell.phrases[-1].leader for cell in row) for row in rows)
+        > len(rows) / 2
+    )
     titled = sum(not row[-2].phrases[-1].is_value for row in rows) > MOST * len(rows)
     return titled and (led or table.width <= 4) and sum(steps) >= (MOST if led else WHOLE) * len(steps)
 
 
 def _is_a_list(table: Candidate) -> bool:
     """Whether it has markers beside their items, or items in several columns."""
-    if sum(cell.phrases[0].is_bulleted or bool(_ITEM.match(cell.text)) for cell in table.cells) > NEARLY_ALL * len(
-        table.cells
-    ):
+    if sum(
+        cell.phrases[0].is_bulleted or bool(markers.ENUMERATOR.match(cell.text) and " " in cell.text)
+        for cell in table.cells
+    ) > NEARLY_ALL * len(table.cells):
         return True
     rows = table.parted_rows
     items = [bool(_MARKER.fullmatch(row[0].text)) and len(row[1].text) > LONG_LINE / 2 for row in rows]

@@ -1,8 +1,9 @@
 """Words to phrases: stretches of one line that lie within one cell. Distances are in ems."""
 
+import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import attrgetter
@@ -14,11 +15,9 @@ from pagerush.layout.tables.rulings import Segment, between
 from pagerush.layout.tables.thresholds import BLANK, LEVEL
 from pagerush.layout.text.lines import Line, pieces_of
 from pagerush.layout.text.typography import ASCENT, DESCENT
+from pagerush.layout.text.typography import GUTTER as _GAP
 
-_GAP = 0.6  # a word space is a third of an em, and LaTeX's columns are an em apart or more
 _MONOSPACE_GAP = 0.9  # a space is 0.6 there
-_JUSTIFIED_WORDS, _SAME_SPACE = 5, 0.12
-_LOOSEST_SPACE = 1.15  # LaTeX's columns are 1.2 apart in 10-point type
 
 _LEADER = re.compile(r"[.·…_ ]+")
 _BULLET = re.compile("[•◦▪▫■□●○‣⁃➢➤►▶\ue000-\uf8ff]")
@@ -65,28 +64,26 @@ TextLine = list[Phrase]
 """Phrases on one baseline, from the left."""
 
 
-def phrases_of(words: Iterable[Word], verticals: Sequence[Segment] = ()) -> list[Phrase]:
+def phrases_of(words: Sequence[Word], verticals: Sequence[Segment] = ()) -> list[Phrase]:
     """Sorted by `y`. Give the words in content order."""
-    upright, turned = [], {}
-    for word in words:
-        if word.angle and is_sideways(word):
-            turned[set_upright(word)] = word
-        else:
-            upright.append(word)
-    phrases = [_without_leader(phrase) for piece in pieces_of(upright) for phrase in _split(piece, verticals)]
+    turned = {set_upright(word): word for word in words if word.angle and is_sideways(word)}
+    pieces = pieces_of([word for word in words if not is_sideways(word)] if turned else words)
+    phrases = [_without_leader(phrase) for piece in pieces for phrase in _split(piece, verticals)]
     phrases += [Phrase.of([turned[word] for word in piece.words]) for piece in pieces_of(turned)]
-    lines = (_attached(_justified(line, verticals), verticals) for line in lines_of(phrases))
-    return sorted([phrase for line in lines for phrase in line], key=_Y)
+    return sorted([phrase for line in lines_of(phrases) for phrase in _attached(line, verticals)], key=_Y)
 
 
 def lines_of(phrases: Iterable[Phrase]) -> list[TextLine]:
     """Phrases that are level, from the top. Their scripts are within them, so a small one far off is no script."""
     lines: list[TextLine] = []
+    y, size = -math.inf, 0.0  # of the line's first
     for phrase in sorted(phrases, key=_Y):
-        if not lines or phrase.y - lines[-1][0].y > LEVEL * max(phrase.size, lines[-1][0].size):
-            lines.append([])
-        lines[-1].append(phrase)
-    return [sorted(line, key=_LEFT) for line in lines]
+        if LEVEL * size < phrase.y - y > LEVEL * phrase.size:
+            y, size = phrase.y, phrase.size
+            lines.append([phrase])
+        else:
+            lines[-1].append(phrase)
+    return [sorted(line, key=_LEFT) if len(line) > 1 else line for line in lines]
 
 
 def within(phrases: Sequence[Phrase], box: Rect) -> list[Phrase]:
@@ -124,21 +121,24 @@ def tag(word: Word, *kinds: str) -> int | None:
     return None
 
 
-def _split(piece: Line, verticals: Sequence[Segment]) -> Iterator[Phrase]:
+def _split(piece: Line, verticals: Sequence[Segment]) -> list[Phrase]:
     """Cuts a piece of a line at each gutter, ruling or change of tagged cell."""
-    words, start, left, em = piece.words, 0, piece.left, piece.size
+    words, em, cuts = piece.words, piece.size, []
     if len(words) > 1:
-        crossing = _crossing(verticals, piece.left, piece.right, piece.baseline - em / 3)
-        for index, (last, word) in enumerate(pairwise(words), 1):
-            left, right = max(left, last.box.right), word.box.left
+        crossing = verticals and _crossing(verticals, piece.left, piece.right, piece.baseline - em / 3)
+        end, last, least = words[0].box.right, words[0], _GAP * em
+        for index, word in enumerate(words[1:], 1):
+            left, _, right, _ = word.box
             if (
-                (right - left > _GAP * em and right - left > _gutter(last, word))
+                (left - end > least and left - end > _gutter(last, word))
                 or (word.tags != last.tags and tag(word, "TD", "TH") != tag(last, "TD", "TH"))
-                or (crossing and between(crossing, left - 1, right + 1))
+                or (crossing and between(crossing, end - 1, left + 1))
             ):
-                yield Phrase.of(words[start:index])
-                start = index
-    yield Phrase.of(words[start:]) if start else Phrase(words, piece.left, piece.right, piece.baseline, em)
+                cuts.append(index)
+            end, last = right if right > end else end, word
+    if cuts:
+        return [Phrase.of(words[start:stop]) for start, stop in pairwise([0, *cuts, len(words)])]
+    return [Phrase(words, piece.left, piece.right, piece.baseline, em)]
 
 
 def _gutter(last: Word, word: Word) -> float:
@@ -159,26 +159,6 @@ def _without_leader(phrase: Phrase) -> Phrase:
         phrase = Phrase.of(words[:count])
         phrase.words, phrase.leader = words, True
     return phrase
-
-
-def _justified(line: TextLine, verticals: Sequence[Segment]) -> TextLine:
-    """With the words of loosely justified prose joined. Its spaces are wide, but all alike."""
-    if len(line) < _JUSTIFIED_WORDS or sum([p.text[0].islower() for p in line]) < _JUSTIFIED_WORDS / 2:
-        return line
-    stretches = [line[:1]]
-    for phrase in line[1:]:
-        last, em = stretches[-1], phrase.size
-        gap = phrase.left - last[-1].right
-        alike = len(last) < 2 or abs(gap - (last[1].left - last[0].right)) < _SAME_SPACE * em
-        if alike and gap < _LOOSEST_SPACE * em and not _crossing(verticals, last[-1].right, phrase.left, phrase.y):
-            last.append(phrase)
-        else:
-            stretches.append([phrase])
-    done = []
-    for stretch in stretches:
-        prose = len(stretch) >= _JUSTIFIED_WORDS and sum(p.text[0].islower() for p in stretch) > len(stretch) / 2
-        done += [Phrase.of([word for phrase in stretch for word in phrase.words])] if prose else stretch
-    return done
 
 
 def _attached(line: TextLine, verticals: Sequence[Segment]) -> TextLine:

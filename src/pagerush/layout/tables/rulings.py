@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from operator import attrgetter
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pagerush.document.arrays import groups
 from pagerush.document.geometry import Rect, union
 from pagerush.pages.source import DEFAULT_DPI, Page
 
@@ -105,20 +107,12 @@ def lattices(rulings: Rulings, unit: float) -> list[Rulings]:
     rows, columns, reach = np.array(horizontal)[:, None], np.array(vertical)[None], _TOUCH * unit
     touch = (rows[..., 1] - reach <= columns[..., 0]) & (columns[..., 0] <= rows[..., 2] + reach)
     touch &= (columns[..., 1] - reach <= rows[..., 0]) & (rows[..., 0] <= columns[..., 2] + reach)
-    groups, free = [], np.ones(len(horizontal), np.bool_)
-    for first in range(len(horizontal)):
-        if not free[first]:
-            continue
-        members, crossing, latest = [], np.zeros(len(vertical), np.bool_), np.array([first])
-        while len(latest):
-            members += latest.tolist()
-            free[latest] = False
-            reached = touch[latest].any(0) & ~crossing
-            crossing |= reached
-            latest = np.flatnonzero(touch[:, reached].any(1) & free)
-        upright = crossing.nonzero()[0].tolist()
-        groups.append(Rulings([horizontal[n] for n in sorted(members)], [vertical[n] for n in upright]))
-    return groups
+    across, down = touch.nonzero()
+    numbers = groups(len(horizontal) + len(vertical), across, down + len(horizontal)).tolist()
+    found: defaultdict[int, tuple[list[Segment], list[Segment]]] = defaultdict(lambda: ([], []))
+    for index, (number, line) in enumerate(zip(numbers, (*horizontal, *vertical), strict=True)):
+        found[number][index >= len(horizontal)].append(line)
+    return [Rulings(*lines) for lines in found.values() if lines[0]]
 
 
 def _shown(edges: Sequence[tuple[float, float, float]], pixels: NDArray[np.uint8], unit: float) -> list[Segment]:
@@ -140,12 +134,12 @@ def _merged(segments: list[Segment], unit: float) -> list[Segment]:
 
 
 def collinear(segments: Iterable[Segment], tolerance: float) -> list[list[Segment]]:
-    groups: list[list[Segment]] = []
+    lines: list[list[Segment]] = []
     for segment in sorted(segments):
-        if not groups or segment.at - groups[-1][0].at > tolerance:
-            groups.append([])
-        groups[-1].append(segment)
-    return groups
+        if not lines or segment.at - lines[-1][0].at > tolerance:
+            lines.append([])
+        lines[-1].append(segment)
+    return lines
 
 
 def joined(segments: Iterable[Segment], gap: float) -> Iterator[Segment]:

@@ -28,9 +28,18 @@ def block_of(table: Candidate, words: Sequence[Word], reason: Reason | None) -> 
 
 
 def spell_cell(phrases: Sequence[Phrase], known: Vocabulary) -> Spelling:
+    if len(phrases) == 1 and _is_plain(phrases[0]):
+        return Spelling(phrases[0].text, ())
     if any(not is_sideways(phrase.words[0]) for phrase in phrases):
-        return spell(phrases if len(phrases) == 1 else [Line.joined(row) for row in rows_of(phrases)], known)
+        return spell([Line.joined(row) for row in rows_of(phrases)], known)
     return spell_words([set_upright(word) for phrase in phrases for word in phrase.words], known)
+
+
+def _is_plain(phrase: Phrase) -> bool:
+    """Whether its text is already its spelling, as with most cells: spaced ASCII in one size, with nothing to mark."""
+    text, words = phrase.text, phrase.words
+    simple = text.isascii() and text.isprintable() and "$" not in text and text.count(" ") == len(words) - 1
+    return simple and not any(word.struck or word.size != phrase.size for word in words)
 
 
 def _table_grid(table: Candidate, words: Sequence[Word], mirrored: bool) -> TableGrid:
