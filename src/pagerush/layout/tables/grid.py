@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pagerush.document.geometry import Rect, grown
+from pagerush.document.geometry import Rect
 from pagerush.layout.tables.columns import (
     AT,
     Divider,
@@ -22,8 +22,8 @@ from pagerush.layout.tables.rows import Row, RowFinder
 from pagerush.layout.tables.rulings import Rulings, Segment, between, covered
 from pagerush.layout.tables.thresholds import LEADING, MARGIN, MOST, SOME, WHOLE
 
-_HEADER_LINES = 5
-_MOST_SLOTS = 20_000
+_HEADER_LINES = 5  # at most, in one band
+_MOST_SLOTS = 20_000  # rows times columns
 _REACH = 0.4  # ems by which a rule may stop short of the one that it meets
 _EVEN = 0.85, 0.65  # of a band's rows that must be filled alike: with two columns, which agree by chance, and with more
 _AMOUNT = re.compile(r"[$€£]|\d,\d{3}\b")
@@ -38,7 +38,7 @@ class Grid:
     header_rows: int  # as far as rules show; 0 if they do not
     em: float
     framed: bool  # rules run down both its sides
-    has_ruled_columns: bool
+    has_ruled_columns: bool  # most of them
 
 
 def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | None:
@@ -46,7 +46,8 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     em, lines = em_of(phrases), lines_of(phrases)
     columns = find_columns(box, lines, rulings.vertical)
     spans = _spans(lines, columns)
-    ruled = _row_rules(box, rulings.horizontal, columns, phrases, em)
+    ruled_columns = sum(bool(divider.rules) for divider in columns) > len(columns) / 2
+    ruled = _row_rules(box, rulings.horizontal, columns if ruled_columns else [], phrases, em)
     ruled = sorted(ruled + _under_bold_header(lines, ruled), key=AT)
     groups: list[list[Phrase]] = [[] for _ in range(len(ruled) + 1)]
     for phrase in spans:
@@ -54,20 +55,15 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     bands = [lines_of(group) for group in groups]
     header = _header_bands(box, ruled, bands)
     finder = RowFinder(bands[header:], spans, em)
-    heads = [finder.split_header(band, _are_ruled(columns)) for band in bands[:header]]
-    body = _split_body(finder, bands[header:], columns)
+    heads = [finder.split_header(band, ruled_columns) for band in bands[:header]]
+    body = _split_body(finder, bands[header:], len(columns) + 1, ruled_columns)
     unruled = [_cut(above[-1], below[0]) for rows in heads + body for above, below in pairwise(rows)]
     rows = sorted(ruled + unruled, key=AT)
     if (len(rows) + 1) * (len(columns) + 1) > _MOST_SLOTS:
         return None
     sides = (between(rulings.vertical, x - em / 2, x + em / 2) for x in box[::2])
     framed = all(covered([rule for rule in side if rule.drawn], box.top, box.bottom) > WHOLE for side in sides)
-    return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, framed, _are_ruled(columns))
-
-
-def _are_ruled(columns: Sequence[Divider]) -> bool:
-    """Whether rules part most columns."""
-    return sum(bool(divider.rules) for divider in columns) > len(columns) / 2
+    return Grid(box, columns, rows, spans, sum(max(1, len(rows)) for rows in heads), em, framed, ruled_columns)
 
 
 def _spans(lines: Sequence[TextLine], columns: Sequence[Divider]) -> dict[Phrase, Span]:
@@ -89,8 +85,8 @@ def _spans(lines: Sequence[TextLine], columns: Sequence[Divider]) -> dict[Phrase
 def _row_rules(
     box: Rect, rules: Sequence[Segment], columns: Sequence[Divider], phrases: Sequence[Phrase], em: float
 ) -> list[Divider]:
-    """The rulings that part rows. Where the columns are ruled, they must reach from one ruling to the next."""
-    if _are_ruled(columns):
+    """The rulings that part rows. Given ruled `columns`, they must reach from one ruling to the next."""
+    if columns:
         sides = [box.left, *(divider.at for divider in columns if divider.rules), box.right]
         rules = [
             r for r in rules if bisect_right(sides, r.end + _REACH * em) - bisect_left(sides, r.start - _REACH * em) > 1
@@ -105,12 +101,9 @@ def _row_rules(
 def _is_underline(rule: Segment, phrases: Sequence[Phrase], em: float) -> bool:
     """Whether it lies within a phrase, as the bar of a fraction also does."""
     near = within(phrases, Rect(rule.start - em, rule.at - em, rule.end + em, rule.at + em))
-    boxes = (grown(p.rect, MARGIN * p.size) for p in near if p.width + em > rule.end - rule.start)
     margin = MARGIN * em
-    return any(
-        left - margin < rule.start and rule.end < right + margin and top < rule.at < bottom
-        for left, top, right, bottom in boxes
-    )
+    level = (phrase for phrase in near if phrase.top - margin < rule.at < phrase.bottom + margin)
+    return any(phrase.left - 2 * margin < rule.start and rule.end < phrase.right + 2 * margin for phrase in level)
 
 
 def _under_bold_header(lines: Sequence[TextLine], ruled: Sequence[Divider]) -> list[Divider]:
@@ -146,13 +139,16 @@ def _holds_data(band: Sequence[TextLine]) -> bool:
     return sum(map(bool, figures)) > 1 or any(sum(bool(_AMOUNT.search(text)) for text in line) > 1 for line in figures)
 
 
-def _split_body(finder: RowFinder, bands: Sequence[Sequence[TextLine]], columns: Sequence[Divider]) -> list[list[Row]]:
-    """The rows of each band. Where rules part the rows, a band is split only on strong evidence."""
-    split, ruled = [finder.split(band) for band in bands], _are_ruled(columns)
+def _split_body(finder: RowFinder, bands: Sequence[Sequence[TextLine]], width: int, ruled: bool) -> list[list[Row]]:
+    """The rows of each band. Where rules part the rows, a band is split only on strong evidence.
+
+    `ruled` is whether they part most columns too.
+    """
+    split = [finder.split(band) for band in bands]
     written, tall = [rows for rows in split if rows], [rows for rows in split if len(rows) > 1]
     if len(written) == 1 and (not ruled or finder.are_labels(written[0])):
         return split
-    several = sum(_are_rows(finder, rows, len(columns) + 1) for rows in tall)
+    several = sum(_are_rows(finder, rows, width) for rows in tall)
     grouped = several >= max(SOME * len(written), len(tall) / 2)  # the rulings part groups of rows
     long = len(written) <= 2 and max(map(len, split), default=0) > 2
     if grouped and (not ruled or long or any(_are_figures(rows, 2) for rows in tall)):

@@ -45,7 +45,7 @@ def judge(page: Page, table: Candidate) -> Verdict:
         return Verdict(False, "a diagram of boxes")
     if len(table.cells) < 6 and _tallest_cell(table) > 2 * _TALLEST_CELL:
         return Verdict(False, "a few panels of running text")
-    if table.is_lattice and not (_is_contents(table) and any(map(wording.is_contents, page.text.casefold().split()))):
+    if table.is_lattice and not (_is_contents(table) and _is_titled_contents(page)):
         return Verdict(True, "a ruled grid")
     if _is_under_a_running_header(page, table):
         return Verdict(False, "text under a running header")
@@ -56,6 +56,11 @@ def judge(page: Page, table: Candidate) -> Verdict:
     if rule := next((rule for rule, test in _UNLESS_TAGGED.items() if test(table)), None):
         return Verdict(False, rule)
     return _by_regularity(table)
+
+
+def _is_titled_contents(page: Page) -> bool:
+    """Without that title, a ruled grid of names and rising numbers may as well be a table."""
+    return any(wording.is_contents("".join(line.split())) for line in page.text.casefold().splitlines())
 
 
 def _tallest_cell(table: Candidate) -> int:

@@ -15,9 +15,8 @@ from pagerush.layout.tables.rulings import Segment, between
 from pagerush.layout.tables.thresholds import BLANK, LEVEL
 from pagerush.layout.text.lines import Line, pieces_of
 from pagerush.layout.text.typography import ASCENT, DESCENT
-from pagerush.layout.text.typography import GUTTER as _GAP
 
-_MONOSPACE_GAP = 0.9  # a space is 0.6 there
+_GAP, _MONOSPACE_GAP = 0.6, 0.9  # part two phrases. A space is a third of an em, or 0.6 in a monospace font.
 
 _LEADER = re.compile(r"[.·…_ ]+")
 _BULLET = re.compile("[•◦▪▫■□●○‣⁃➢➤►▶\ue000-\uf8ff]")

@@ -45,7 +45,7 @@ class RowFinder:
         return rows
 
     def split_header(self, lines: Sequence[TextLine], ruled: bool) -> list[Row]:
-        """A header's lines make one row, but for headings over several columns, or set apart over un`ruled` ones."""
+        """A header's lines make one row, but for headings over several columns, or set apart where none is `ruled`."""
         rows: list[Row] = [[line] for line in lines[:1]]
         for index, line in enumerate(lines[1:], 1):
             above = {self._spans[phrase] for each in rows[-1] for phrase in each}

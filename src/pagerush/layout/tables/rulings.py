@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagerush.document.arrays import groups
-from pagerush.document.geometry import Rect, union
+from pagerush.document.geometry import Rect, common, grown, shared_area, union, whole_pixels
 from pagerush.pages.source import DEFAULT_DPI, Page
 
 # In points.
@@ -28,6 +28,7 @@ FARTHEST = 1e9  # pixels: a place beyond it is an error in the file, and could n
 _MOST_SHADES = 5000
 _START = attrgetter("start")
 
+_Edge = tuple[float, float, float]  # at, start and end
 Skip = Callable[[Rect], object]
 """Is told of each place where a limit cuts the search for tables short."""
 
@@ -60,7 +61,7 @@ def point(page: Page) -> float:
 
 def rulings_of(page: Page, more: Iterable[Rect], skip: Skip) -> Rulings:
     """`more` are rules that the page's graphics lack. Past the limit, the shortest lines are skipped."""
-    horizontal, vertical, unit = [], [], point(page)
+    horizontal, vertical, unit, sheet = [], [], point(page), Rect(0, 0, *page.image.size)
     for left, top, right, bottom in filter(is_finite, (*page.graphics.rules, *more)):
         if right - left >= bottom - top:
             horizontal.append(Segment((top + bottom) / 2, left, right))
@@ -68,13 +69,17 @@ def rulings_of(page: Page, more: Iterable[Rect], skip: Skip) -> Rulings:
             vertical.append(Segment((left + right) / 2, top, bottom))
     boxes = dict.fromkeys(shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled)
     shades = [box for box in boxes if is_finite(box) and min(box.width, box.height) >= _SHORTEST * unit]
+    shades = [box for box in shades if shared_area(box, sheet)]
     if rest := shades[_MOST_SHADES:]:
         skip(union(rest))
     if shades := shades[:_MOST_SHADES]:
-        pixels = np.asarray(page.image)
-        horizontal += _shown([(box[side], box.left, box.right) for box in shades for side in (1, 3)], pixels, unit)
-        upright = [(box[side], box.top, box.bottom) for box in shades for side in (0, 2)]
-        vertical += _shown(upright, pixels.swapaxes(0, 1), unit)
+        # Converting the whole page would cost more than the rest of this search, so only the shaded part is.
+        left, top, *_ = part = common(whole_pixels(grown(union(shades), unit + 1)), sheet)
+        pixels = np.asarray(page.image.crop(part))
+        level = [(y, box.left, box.right) for box in shades for y in box[1::2]]
+        upright = [(x, box.top, box.bottom) for box in shades for x in box[::2]]
+        horizontal += _shown(level, pixels, (top, left, left), unit)
+        vertical += _shown(upright, pixels.swapaxes(0, 1), (left, top, top), unit)
     horizontal, vertical = _merged(horizontal, unit), _merged(vertical, unit)
     if max(len(horizontal), len(vertical)) > _MOST_SEGMENTS:
         skip(Rulings(horizontal[_MOST_SEGMENTS:], vertical[_MOST_SEGMENTS:]).box)
@@ -115,9 +120,9 @@ def lattices(rulings: Rulings, unit: float) -> list[Rulings]:
     return [Rulings(*lines) for lines in found.values() if lines[0]]
 
 
-def _shown(edges: Sequence[tuple[float, float, float]], pixels: NDArray[np.uint8], unit: float) -> list[Segment]:
-    """Word shades a cell and then each line within it, in one colour, so most edges of shades cannot be seen."""
-    at, start, end = np.array(edges).T[..., None]
+def _shown(edges: Sequence[_Edge], pixels: NDArray[np.uint8], origin: _Edge, unit: float) -> list[Segment]:
+    """The edges that can be seen. MS Word shades a cell and then each line in it in one colour, so most cannot."""
+    at, start, end = (np.array(edges) - origin).T[..., None]
     reach = max(1, round(unit))
     rows = (at + np.array([-reach, -1, 0, 1, reach])).clip(0, pixels.shape[0] - 1).astype(np.intp)
     columns = (start + (end - start) * _SAMPLES).clip(0, pixels.shape[1] - 1).astype(np.intp)

@@ -9,15 +9,26 @@ from statistics import median
 from pagerush.document.geometry import Rect, grown, shared_width, union
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, tag
-from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, GUTTER, HEADING, LEADING, LONG_LINE, MARGIN, ROW_STEP
+from pagerush.layout.tables.thresholds import (
+    BLANK,
+    BLANK_LINE,
+    GUTTER,
+    HEADING,
+    LEADING,
+    LEVEL,
+    LONG_LINE,
+    MARGIN,
+    NEARLY_ALL,
+    ROW_STEP,
+)
 
 _LONE_LINES = 6  # in a row, that have text in one column only
 _PROSE_LINES = 5  # so many long lines are a paragraph
 _LANE = 0.25, 0.6  # of the text's width: a page has two or three columns
-_MOST_GUTTERS = 12
+_MOST_GUTTERS = 12  # that are compared, which bounds the time
 _BLOCK_LINES = 3, 20  # of the addresses and references over a table; fewer may be headings over groups of columns
-_ALIGNED = 0.5
-_STANDS_OFF = 1.4  # of a block's leading
+_ALIGNED = 0.5  # a heading that misses a column's edges and middle by more heads another
+_STANDS_OFF = 1.4  # times a block's leading: the step down to a table's header
 
 _Gap = tuple[float, float]
 
@@ -29,7 +40,7 @@ def tagged_boxes(phrases: Sequence[Phrase]) -> list[Rect]:
         if (table := tag(phrase.words[0], "Table")) is not None and (row := tag(phrase.words[0], "TR")) is not None:
             tables.setdefault(table, {}).setdefault(row, []).append(phrase)
     parts = (part for rows in tables.values() for part in _by_column([rows[number] for number in sorted(rows)]))
-    return [grown(extent(part), 0.3 * em_of(part)) for part in parts]
+    return [grown(extent(part), LEVEL * em_of(part)) for part in parts]
 
 
 def _by_column(rows: Sequence[list[Phrase]]) -> list[list[Phrase]]:
@@ -53,7 +64,7 @@ def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
             found = count >= 3 or (count == 2 and len(lines[start]) > 2)
             if found:
                 run = [phrase for line in lines[start : start + count] for phrase in line]
-                yield extended(grown(extent(run), 0.2 * em_of(run)), (), lane, downward=False)
+                yield extended(grown(extent(run), MARGIN * em_of(run)), (), lane, downward=False)
             start += count if found else 1
 
 
@@ -61,10 +72,10 @@ def _lanes(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
     """The phrases of each column of the page, as its prose shows them."""
     left, _, right, _ = extent(phrases)
     em = em_of(phrases)
-    paragraphs = [p for p in _paragraphs(phrases, em) if _LANE[0] < (p.right - p.left) / (right - left) < _LANE[1]]
+    paragraphs = [p for p in _paragraphs(phrases, em) if _LANE[0] < p.width / (right - left) < _LANE[1]]
     sides = {(round(x / em), side): x for p in paragraphs for side, x in enumerate((p.left - em / 2, p.right + em / 2))}
     keys: dict[Phrase, list[tuple[float, float, bool]]] = {phrase: [] for phrase in phrases}
-    for gutter in [x for x in sides.values() if left + 4 * em < x < right - 4 * em][:_MOST_GUTTERS]:
+    for gutter in [x for x in sides.values() if left + BLANK * em < x < right - BLANK * em][:_MOST_GUTTERS]:
         beside = [
             (p.top + p.bottom) / 2 for p in paragraphs if min(abs(p.left - gutter), abs(p.right - gutter)) < 2 * em
         ]
@@ -92,7 +103,17 @@ def _paragraphs(phrases: Sequence[Phrase], em: float) -> Iterator[Rect]:
             if below.y - above.y > (BLANK if justified else BLANK_LINE) * above.size:
                 stretches.append([])
             stretches[-1].append(below)
-        yield from (extent(stretch) for stretch in stretches if len(stretch) >= _PROSE_LINES)
+        yield from (extent(lines) for lines in stretches if len(lines) >= _PROSE_LINES and _is_running_text(lines))
+
+
+def _is_running_text(lines: Sequence[Phrase]) -> bool:
+    """A table's long labels are ragged, or begin with capitals."""
+    widest = max(line.width for line in lines)
+    full, capitals = (
+        sum(line.width > NEARLY_ALL * widest for line in lines),
+        sum(line.text[0].isupper() for line in lines),
+    )
+    return full > len(lines) / 2 and capitals < NEARLY_ALL * len(lines)
 
 
 def _run(lines: Sequence[TextLine], start: int) -> int:
@@ -100,20 +121,15 @@ def _run(lines: Sequence[TextLine], start: int) -> int:
     gutters, count = _gaps(lines[start]), 1
     if not gutters or is_caption(lines[start]):
         return 0
-    left, _, right, _ = extent(lines[start])
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
         if step > ROW_STEP * em or em > HEADING * max(phrase.size for phrase in lines[start]) or is_caption(line):
             break
-        if _opens_a_table(lines, start, index):
-            break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
-        if sum(map(bool, narrowed)) <= len(gutters) / 2 or (not narrowed[0] and len(line) == 1 and step > 2 * em):
+        if sum(map(bool, narrowed)) <= len(gutters) / 2 or _opens_a_table(lines, start, index):
             break
         gutters = [part for gutter, parts in zip(gutters, narrowed, strict=True) for part in parts or [gutter]]
-        gutters = sorted(gutters + [gap for gap in _gaps(line) if gap[0] >= right or gap[1] <= left + em])
-        left, right = min(left, line[0].left), max(right, line[-1].right)
         wrapped = step < LEADING * em and (line[0].left > gutters[0][0] or line[0].text[0].islower())
         if len(line) > 1 or (wrapped and count == index - start):
             count = index - start + 1
