@@ -174,6 +174,12 @@ def test_a_bare_table_beside_a_column_of_prose():
     assert tables(cells(ROWS) + lines(340, 80, [line[:50] for line in PROSE * 4], 10)) == [ROWS]
 
 
+def test_long_labels_are_no_column_of_prose():
+    labels = [f"{name} of the garden and its tanks" for name in ("Rent", "Care", "Heat", "Cost", "Loss", "Gain")]
+    rows = [[label, f"{n}.50", f"{9 - n}.25"] for n, label in enumerate(labels)]
+    assert tables(cells(rows, (70, 330, 430))) == [rows]
+
+
 def test_one_row_that_is_left_over_from_the_page_before():
     assert tables(across(YS[:2]) + down(XS, YS[0], YS[1]) + cells(ROWS[1:2])) == [ROWS[1:2]]
 
@@ -200,6 +206,12 @@ OTHER_THINGS = {
     "framed paragraph": box(60, 80, 420, 160, filled=False) + lines(70, 100, PROSE),
     "list": cells([[f"{n}.", line[:30]] for n, line in enumerate(PROSE, 1)], (70, 95)),
     "contents": cells([[str(n), line[:30], str(7 * n)] for n, line in enumerate(PROSE, 1)], (70, 95, 400)),
+    "contents at three depths": sum(
+        cells([[number, f"{PROSE[n % 4][:20]} . . . . . . . .", str(9 + n)]], (*xs, 400), TOP + STEP * n)
+        for n, (number, xs) in enumerate([("1", (70, 95)), ("1.1", (95, 130)), ("1.1.1", (130, 170))] * 4)
+    ),
+    "addresses in any country": cells([["Bill to", "Ship to"]], font="Helvetica-Bold")
+    + cells([[], ["Ann Lee", "Bo Park"], ["Via Roma 4", "Sejong-daero 9"], ["Milano", "Seoul"]]),
     "code": cells([["int", "count;", "// of rows"], ["char", "name;", "// short"]] * 3, font="Courier"),
     "equations": cells([[f"x{n}", "=", f"a + {n}b", f"({n})"] for n in range(1, 5)], (200, 225, 245, 500)),
     "authors": cells(

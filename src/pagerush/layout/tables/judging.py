@@ -14,7 +14,6 @@ from pagerush.layout.tables.phrases import Phrase, TextLine, lines_of
 from pagerush.layout.tables.spans import Area
 from pagerush.layout.tables.thresholds import LEADING, LONG_LINE, MARGIN, MOST, NEARLY_ALL, SOME, WHOLE
 from pagerush.layout.text import markers, wording
-from pagerush.layout.text.typography import EDGE
 from pagerush.pages.source import Page
 
 _MARKER = re.compile(r"\W{1,2}|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*\.?|\[.{1,12}\]")
@@ -22,6 +21,7 @@ _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
 _CODED = re.compile(r"[\d@]")
 
 _TALLEST_CELL = 15  # lines. More is a column of the page.
+_TOP_MARGIN = 0.08  # of the page's height: a running header begins above it
 _BLOCK_LINES = 8  # of an address or an author's details
 _ALIGNED = 0.75  # of the columns, and of the cells in each
 _ACROSS = 0.7  # of the width. Some horizontal ruling of a table crosses more; the sides of a diagram's boxes do not.
@@ -76,7 +76,7 @@ def _is_under_a_running_header(page: Page, table: Candidate) -> bool:
     """Whether its first row is the page's number and title, and its only ruling the one under those."""
     first = table.rows[0]
     numbered = 1 < len(first) <= 3 and sum(cell.text.isdecimal() for cell in (first[0], first[-1])) == 1
-    return numbered and table.row_rulings <= 1 and table.grid.box.top < EDGE * page.image.height
+    return numbered and table.row_rulings <= 1 and table.grid.box.top < _TOP_MARGIN * page.image.height
 
 
 def _is_prose(table: Candidate) -> bool:
