@@ -7,7 +7,7 @@ from itertools import pairwise
 from pagerush.document.geometry import Rect, area, holds_centre
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.phrases import within
-from pagerush.layout.tables.thresholds import BLANK, MARGIN, MOST, SOME, WHOLE
+from pagerush.layout.tables.thresholds import BLANK, FLUSH, MOST, SOME, WHOLE
 from pagerush.pages.source import Page
 
 _TICK = re.compile(r"[$€£]?\d[\d,]{0,12}(?:\.\d{1,6})?%?")
@@ -52,7 +52,7 @@ def _has_bars(page: Page, table: Candidate) -> bool:
 
 
 def _struck_phrases(table: Candidate) -> int:
-    grid, phrases, margin = table.grid, table.phrases, MARGIN * table.grid.em
+    grid, phrases, margin = table.grid, table.phrases, FLUSH * table.grid.em
     bands = (
         (row, Rect(grid.box.left, row.at - margin, grid.box.right, row.at + margin)) for row in grid.rows if row.rules
     )

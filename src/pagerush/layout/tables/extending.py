@@ -8,8 +8,9 @@ from pagerush.document.geometry import Rect
 from pagerush.layout.tables.columns import find_columns, span_of, text_extents
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, within
 from pagerush.layout.tables.rulings import Segment
-from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, HEADING, LEADING, MARGIN, ROW_STEP, SIDE_BY_SIDE, WHOLE
+from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, FLUSH, LEADING, ROW_STEP, SIDE_BY_SIDE, WHOLE
 from pagerush.layout.text import markers
+from pagerush.layout.text.typography import DISPLAY
 
 _GROUP_LINES = 2  # of headings over groups of columns. More lines over a table's own headings are not part of it.
 _HEADER_HEIGHT = 10  # how far above the first ruling a header may begin
@@ -52,9 +53,9 @@ def extended(box: Rect, verticals: Sequence[Segment], phrases: Sequence[Phrase],
     if header and len(lines[0]) >= len(columns) and are_headings(lines[0], body):
         header = header if len(header) <= _GROUP_LINES else []
     if header:
-        top = extent(header[-1]).top - MARGIN * em
+        top = extent(header[-1]).top - FLUSH * em
     if rows := _keeping_to(columns, rows, box, em):
-        bottom = extent(rows[-1]).bottom + MARGIN * em
+        bottom = extent(rows[-1]).bottom + FLUSH * em
     return Rect(left, top, right, bottom)
 
 
@@ -87,7 +88,7 @@ def _keeping_to(
         touched = [[n for n, (left, right) in enumerate(columns) if p.left < right and p.right > left] for p in line]
         outside = first.left < box.left - em or line[-1].right > box.right + em
         prose = first.left < columns[0][1] and first.right > columns[1][0]
-        if outside or prose or first.size > HEADING * em or (not above and max(map(len, touched)) > 1):
+        if outside or prose or first.size > DISPLAY * em or (not above and max(map(len, touched)) > 1):
             break
         parted = len(line) > 1 if above else len(set(chain.from_iterable(touched))) > 1
         staggered = any(0 < abs(other[0].y - first.y) < SIDE_BY_SIDE * em for other in lines[max(0, index - 1) :][:3])

@@ -12,7 +12,7 @@ from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.columns import Span
 from pagerush.layout.tables.grid import read_grid
 from pagerush.layout.tables.phrases import phrases_of
-from pagerush.layout.tables.thresholds import MARGIN
+from pagerush.layout.tables.thresholds import FLUSH
 from pagerush.pages.source import Page
 
 
@@ -35,7 +35,7 @@ def with_formulas(page: Page, table: Candidate, words: Sequence[Word]) -> Candid
     read = dict(columns)
     for span, column in columns.items():
         if maths_words(column) and not any(word.angle for word in column):
-            around = grown(union(word.box for word in column), MARGIN * table.grid.em)
+            around = grown(union(word.box for word in column), FLUSH * table.grid.em)
             bars = [rule for rule in page.graphics.rules if common(rule, around) == rule]
             read[span] = with_inline_maths(replace(page, graphics=Graphics(bars)), column)
     _, box, rulings, _ = table.proposal

@@ -20,7 +20,7 @@ from pagerush.layout.tables.columns import (
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, within
 from pagerush.layout.tables.rows import Row, RowFinder
 from pagerush.layout.tables.rulings import Rulings, Segment, between, covered
-from pagerush.layout.tables.thresholds import LEADING, MARGIN, MOST, SOME, WHOLE
+from pagerush.layout.tables.thresholds import FLUSH, LEADING, MOST, SOME, WHOLE
 
 _HEADER_LINES = 5  # at most, in one band
 _MOST_SLOTS = 20_000  # rows times columns
@@ -101,7 +101,7 @@ def _row_rules(
 def _is_underline(rule: Segment, phrases: Sequence[Phrase], em: float) -> bool:
     """Whether it lies within a phrase, as the bar of a fraction also does."""
     near = within(phrases, Rect(rule.start - em, rule.at - em, rule.end + em, rule.at + em))
-    margin = MARGIN * em
+    margin = FLUSH * em
     level = (phrase for phrase in near if phrase.top - margin < rule.at < phrase.bottom + margin)
     return any(phrase.left - 2 * margin < rule.start and rule.end < phrase.right + 2 * margin for phrase in level)
 

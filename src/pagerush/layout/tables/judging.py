@@ -1,4 +1,4 @@
-"""Telling tables from the other things that have rules or columns."""
+"""The judge of proposals, which tells tables from the other things that have rulings or columns."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,18 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from pagerush.document.page_numbers import is_page_number
+from pagerush.document.page_numbers import NUMERAL
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.charts import is_chart
 from pagerush.layout.tables.formulas import maths_words
 from pagerush.layout.tables.phrases import Phrase, TextLine, lines_of
 from pagerush.layout.tables.spans import Area
-from pagerush.layout.tables.thresholds import LEADING, LONG_LINE, MARGIN, MOST, NEARLY_ALL, SOME, WHOLE
+from pagerush.layout.tables.thresholds import FLUSH, LEADING, MOST, NEARLY_ALL, PROSE_LENGTH, SOME, WHOLE
 from pagerush.layout.text import markers, wording
 from pagerush.pages.source import Page
 
 _MARKER = re.compile(r"\W{1,2}|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*\.?|\[.{1,12}\]")
+_PAGE_NUMBER = re.compile(rf"(?:\w{{1,2}}-)?{NUMERAL}")  # bare, since a table's figures also have brackets and slashes
 _RELATION = re.compile("[=≤≥≈≡⇒→←∑∫∈]")
 _CODED = re.compile(r"[\d@]")
 
@@ -85,13 +86,13 @@ def _is_prose(table: Candidate) -> bool:
     lengths = [median(map(_characters, lines)) if len(lines) > 2 else 0 for lines in columns]
     if table.widest_ruling < MOST and not table.has_bold_header:
         flowing = [length for n, length in enumerate(lengths) if _flows(table.columns[n], columns[n])]
-        if len(flowing) > table.width / 2 or max(flowing, default=0) > LONG_LINE:
+        if len(flowing) > table.width / 2 or max(flowing, default=0) > PROSE_LENGTH:
             return True
-    if sum(length >= LONG_LINE for length in lengths) <= MOST * sum(map(bool, lengths)):
+    if sum(length >= PROSE_LENGTH for length in lengths) <= MOST * sum(map(bool, lengths)):
         return False
     if table.row_rulings:
         return _tallest_cell(table) > _TALLEST_CELL
-    headed = len(table.rows[0]) > 1 and all(len(cell.text) < LONG_LINE for cell in table.rows[0])
+    headed = len(table.rows[0]) > 1 and all(len(cell.text) < PROSE_LENGTH for cell in table.rows[0])
     return not (headed and (table.proposal.captioned or table.proposal.source == "tags"))
 
 
@@ -123,25 +124,23 @@ def _cuts_sentences(table: Candidate) -> bool:
 
 
 def _are_blocks(table: Candidate) -> bool:
-    """Whether most columns mix plain words with numbers or e-mail addresses. A table's column keeps to one kind."""
+    """Whether no column is all figures, and most mix plain words with numbers or an @, as addresses do."""
     if table.proposal.source != "white space" or table.proposal.captioned or table.row_rulings:
         return False
-    kinds = ({bool(_CODED.search(c.text)) for c in own if c.top and not c.phrases[0].is_value} for own in table.columns)
-    return table.height <= _BLOCK_LINES and sum(len(own) > 1 for own in kinds) > table.width / 2
+    kinds = [{bool(_CODED.search(c.text)) for c in own if c.top and not c.phrases[0].is_value} for own in table.columns]
+    return table.height <= _BLOCK_LINES and all(kinds) and sum(len(own) > 1 for own in kinds) > table.width / 2
 
 
 def _is_contents(table: Candidate) -> bool:
     """Whether its rows end in page numbers that hardly ever fall, after titles or dot leaders."""
     rows = table.parted_rows
     ends = [row[-1].text.rstrip(". ").rpartition(" ")[2].lstrip(".") for row in rows]
-    headed = not is_page_number(ends[0]) and ends[0].lower() != "page"
-    if headed or sum(map(is_page_number, ends)) < NEARLY_ALL * len(ends):
+    headed = not _PAGE_NUMBER.fullmatch(ends[0]) and ends[0].lower() != "page"
+    if headed or sum(bool(_PAGE_NUMBER.fullmatch(end)) for end in ends) < NEARLY_ALL * len(ends):
         return False
     steps = [a <= b for a, b in pairwise(int(end) for end in ends if end.isdecimal() and len(end) < 5)]
-    led = (
-        sum(any(markers.LEADER.search(cell.text) or cell.phrases[-1].leader for cell in row) for row in rows)
-        > len(rows) / 2
-    )
+    leaders = sum(any(markers.LEADER.search(cell.text) or cell.phrases[-1].leader for cell in row) for row in rows)
+    led = leaders > len(rows) / 2
     titled = sum(not row[-2].phrases[-1].is_value for row in rows) > MOST * len(rows)
     return titled and (led or table.width <= 4) and sum(steps) >= (MOST if led else WHOLE) * len(steps)
 
@@ -154,7 +153,7 @@ def _is_a_list(table: Candidate) -> bool:
     ) > NEARLY_ALL * len(table.cells):
         return True
     rows = table.parted_rows
-    items = [bool(_MARKER.fullmatch(row[0].text)) and len(row[1].text) > LONG_LINE / 2 for row in rows]
+    items = [bool(_MARKER.fullmatch(row[0].text)) and len(row[1].text) > PROSE_LENGTH / 2 for row in rows]
     return table.width == 2 and sum(items) > NEARLY_ALL * len(rows) and (items[0] or not table.has_header_rule)
 
 
@@ -211,7 +210,7 @@ def _by_regularity(table: Candidate) -> Verdict:
 def _is_aligned(column: Sequence[Phrase], em: float) -> bool:
     """Flush left, flush right or centred, but for indents; or numbers, which may be aligned on their points."""
     for places in ([p.left for p in column], [p.right for p in column], [p.x for p in column]):
-        near = [b - a < MARGIN * em for a, b in pairwise(sorted(places))]
+        near = [b - a < FLUSH * em for a, b in pairwise(sorted(places))]
         if near and sum(a or b for a, b in pairwise([False, *near, False])) >= _ALIGNED * len(column):
             return True
     values = [phrase for phrase in column if phrase.is_value]

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from pagerush.layout.tables.columns import Span, text_extents
 from pagerush.layout.tables.phrases import Phrase, TextLine, tag
-from pagerush.layout.tables.thresholds import BLANK_LINE, LEADING, MARGIN, SIDE_BY_SIDE, SOME, WIDEST_LEADING
+from pagerush.layout.tables.thresholds import BLANK_LINE, FLUSH, LEADING, SIDE_BY_SIDE, SOME, WIDEST_LEADING
 
 Row = list[TextLine]
 _Cells = Mapping[int, Sequence[Phrase]]  # of the row so far, by their columns
@@ -141,7 +141,7 @@ class RowFinder:
             return wrapped and cues == len(pairs)
         if cues or not wrapped:
             return cues == len(pairs) or wrapped
-        outdented = pairs[0][0][0].left > line[0].left + MARGIN * self._em
+        outdented = pairs[0][0][0].left > line[0].left + FLUSH * self._em
         return all(several_words) and not (len(line) == 1 and (outdented or self._has_sections))
 
 

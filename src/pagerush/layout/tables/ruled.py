@@ -12,7 +12,8 @@ from pagerush.layout.tables.columns import find_columns
 from pagerush.layout.tables.extending import extended, is_caption
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, lines_of, within
 from pagerush.layout.tables.rulings import Rulings, Segment, Skip, between, collinear, covered, joined, lattices
-from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, GUTTER, HEADING, LEVEL, NEARLY_ALL
+from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, GUTTER, LEVEL, NEARLY_ALL
+from pagerush.layout.text.typography import DISPLAY
 
 _NARROWEST = 6.0  # shorter rules are underlines, or the bars of fractions
 _RULE_GAP = 2.0  # between the pieces of a rule that is drawn under each column by itself
@@ -149,11 +150,11 @@ def _is_tabular(band: Rect, lines: Sequence[TextLine], em: float, run: Sequence[
     if any(a and b for a, b in pairwise(prose)) or (not closed and any(map(_introduces, lines[:2], lines[1:]))):
         return False
     if find_columns(band, lines, ()):
-        return not any(len(line) == 1 and line[0].size > HEADING * em_of(chain(*lines)) for line in lines)
+        return not any(len(line) == 1 and line[0].size > DISPLAY * em_of(chain(*lines)) for line in lines)
     if len(lines) == 1:  # a section's name, or a row with one cell filled
         return (
             band.height < (BLANK_LINE if closed else _SECTION_ROW) * lines[0][0].size
-            and lines[0][0].size < HEADING * em
+            and lines[0][0].size < DISPLAY * em
         )
     return right - left < band.width / 2 and (len(lines) <= 3 or 0 < before < BLANK * em) and not closed
 

@@ -10,7 +10,7 @@ from pagerush.layout.tables.columns import AT, text_extents
 from pagerush.layout.tables.grid import Grid
 from pagerush.layout.tables.phrases import Phrase, extent, lines_of
 from pagerush.layout.tables.rulings import covered, joined
-from pagerush.layout.tables.thresholds import MARGIN, MOST, WIDEST_LEADING
+from pagerush.layout.tables.thresholds import FLUSH, MOST, WIDEST_LEADING
 
 _CENTRED = 0.45  # ems by which a text may miss the middle of the rows or columns that it spans
 
@@ -132,13 +132,9 @@ class _Slots:
         if len(texts) == 1 and not any(self.ruled_right(row, column) for column in range(self.width - 1)):
             area, (start, _, end, _) = texts[0], extent(texts[0].phrases)
             centred = abs(start + end - self.xs[0] - self.xs[-1]) < 2 * self.grid.em
-            is_title = (
-                centred
-                and not area.phrases[0].is_value
-                and (row > 0 or (self.ys[1:-1] and self.ruled_below(0, 0, self.width - 1)))
-            )
+            may_be_title = row > 0 or (self.height > 1 and self.ruled_below(0, 0, self.width - 1))
             wide = area.left < area.right and (area.left == 0 or centred or row >= max(1, self.grid.header_rows))
-            if wide or is_title or row == area.left == 0:
+            if wide or (centred and may_be_title and not area.phrases[0].is_value) or row == area.left == 0:
                 self.join(row, row, 0, self.width - 1)
 
     def join_down(self, column: int) -> None:
@@ -195,7 +191,7 @@ class _Slots:
 
     def _heads_its_row(self, label: Area) -> bool:
         beside = self._beside(label)
-        return bool(beside) and abs(extent(beside).top - extent(label.phrases).top) < MARGIN * self.grid.em
+        return bool(beside) and abs(extent(beside).top - extent(label.phrases).top) < FLUSH * self.grid.em
 
     def _is_amid(self, label: Area, first: Area, last: Area) -> bool:
         if first is last or not (self._beside(first) and self._beside(last)):

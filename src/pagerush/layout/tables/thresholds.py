@@ -1,7 +1,7 @@
 """The thresholds that several stages of the search for tables share."""
 
 # Distances, in ems.
-MARGIN = 0.2  # edges that differ by less are aligned
+FLUSH = 0.2  # edges that differ by less are aligned
 LEVEL = 0.3  # between the middles of two texts on one line
 GUTTER = 0.7  # the least white space between two columns. No text fits between two rulings that are closer.
 SIDE_BY_SIDE = 0.85  # closer lines are beside each other: cells of unequal height, centred in their row
@@ -11,8 +11,7 @@ BLANK_LINE = 2.2  # from one line to the next, with room for a third between the
 ROW_STEP = 3.2  # from one line of a table to the next, at most
 BLANK = 4.0  # white space of this height ends a table
 
-HEADING = 1.25  # text so many times the size of the cells' is a heading
-LONG_LINE = 25  # characters: a line of prose has more, and a heading or a name mostly fewer
+PROSE_LENGTH = 25  # characters: a line of prose has more, and a heading or a name mostly fewer
 
 # Shares of the rows, cells or words, or of a length.
 SOME, MOST, NEARLY_ALL, WHOLE = 0.3, 0.6, 0.8, 0.9

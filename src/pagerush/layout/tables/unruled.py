@@ -12,15 +12,15 @@ from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, line
 from pagerush.layout.tables.thresholds import (
     BLANK,
     BLANK_LINE,
+    FLUSH,
     GUTTER,
-    HEADING,
     LEADING,
     LEVEL,
-    LONG_LINE,
-    MARGIN,
     NEARLY_ALL,
+    PROSE_LENGTH,
     ROW_STEP,
 )
+from pagerush.layout.text.typography import DISPLAY
 
 _LONE_LINES = 6  # in a row, that have text in one column only
 _PROSE_LINES = 5  # so many long lines are a paragraph
@@ -64,7 +64,7 @@ def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
             found = count >= 3 or (count == 2 and len(lines[start]) > 2)
             if found:
                 run = [phrase for line in lines[start : start + count] for phrase in line]
-                yield extended(grown(extent(run), MARGIN * em_of(run)), (), lane, downward=False)
+                yield extended(grown(extent(run), FLUSH * em_of(run)), (), lane, downward=False)
             start += count if found else 1
 
 
@@ -94,12 +94,12 @@ def _paragraphs(phrases: Sequence[Phrase], em: float) -> Iterator[Rect]:
     """Stretches of long lines, flush left, that follow straight on for longer than a cell's usually do."""
     flush: dict[int, list[Phrase]] = {}
     for phrase in phrases:
-        if len(phrase.text) > LONG_LINE and not phrase.leader:
+        if len(phrase.text) > PROSE_LENGTH and not phrase.leader:
             flush.setdefault(round(phrase.left / em), []).append(phrase)
     for lines in flush.values():
         stretches = [lines[:1]]
         for above, below in pairwise(lines):
-            justified = abs(below.right - above.right) < MARGIN * em  # then a paragraph's end may lie between them
+            justified = abs(below.right - above.right) < FLUSH * em  # then a paragraph's end may lie between them
             if below.y - above.y > (BLANK if justified else BLANK_LINE) * above.size:
                 stretches.append([])
             stretches[-1].append(below)
@@ -124,7 +124,7 @@ def _run(lines: Sequence[TextLine], start: int) -> int:
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
-        if step > ROW_STEP * em or em > HEADING * max(phrase.size for phrase in lines[start]) or is_caption(line):
+        if step > ROW_STEP * em or em > DISPLAY * max(phrase.size for phrase in lines[start]) or is_caption(line):
             break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
         if sum(map(bool, narrowed)) <= len(gutters) / 2 or _opens_a_table(lines, start, index):
