@@ -8,6 +8,7 @@ from pagerush.document.geometry import Rect, area, holds_centre
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.phrases import within
 from pagerush.layout.tables.thresholds import BLANK, FLUSH, MOST, SOME, WHOLE
+from pagerush.layout.text.typography import MOST_COMPARED
 from pagerush.pages.source import Page
 
 _TICK = re.compile(r"[$€£]?\d[\d,]{0,12}(?:\.\d{1,6})?%?")
@@ -47,7 +48,7 @@ def _has_curves(page: Page, table: Candidate) -> bool:
 def _has_bars(page: Page, table: Candidate) -> bool:
     """Whether many shaded rectangles in it have no text on them."""
     grid, boxes = table.grid, (shape.box for shape in page.graphics.shapes if shape.rectangular and shape.filled)
-    shades = [box for box in boxes if holds_centre(grid.box, box) and area(box) > grid.em**2]
+    shades = [box for box in boxes if holds_centre(grid.box, box) and area(box) > grid.em**2][:MOST_COMPARED]
     return sum(not within(table.phrases, shade) for shade in shades) > max(2, SOME * len(shades))
 
 
