@@ -109,7 +109,7 @@ class TestForks:
         assert command.returncode == 3 and "Fine" in out and "page 1 kept the renderer" in errors
 
     def test_they_end_with_a_command_that_is_killed(self, tmp_path):
-        with self.start(tmp_path) as command:
+        with self.start(tmp_path, "--pages=1-2") as command:
             try:
                 parent = psutil.Process(command.pid)
                 until(lambda: len(parent.children()) == 2)

@@ -56,13 +56,13 @@ def convert(
     """
     from pagerush.cli.starting import start_workers
 
+    formats = formats or ["md"]
+    options = replace(options, figures=out is not None or "html" in formats)
+    options = options.resolved(settings.names_a_model or "raw" in formats)
     if any(path.suffix.lower() == ".pdf" or os.path.isdir(path) for path in inputs):
-        start_workers(settings.threads)
+        start_workers(1 if options.read == "model" else settings.threads)
     from pagerush.cli.converting import convert_files
     from pagerush.conversion import Converter
 
-    formats = formats or ["md"]
-    options = replace(options, figures=out is not None or "html" in formats)
-    options = options.resolved(True) if "raw" in formats else options
     converter = Converter(layout=layout, **asdict(settings))
     raise typer.Exit(convert_files(converter, inputs, options, out, formats, output, quiet, ray, strict))

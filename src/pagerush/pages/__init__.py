@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pagerush.pages.blank import is_blank
     from pagerush.pages.opening import decode_image, open_source
 
-# These load numpy, for which `--help` should not wait.
+# These load numpy, which checking `--pages` must not: the command forks its workers only if that is yet to be loaded.
 __getattr__ = forwarder(__name__, {"pages.blank": ("is_blank",), "pages.opening": ("decode_image", "open_source")})
 
 __all__ = [

@@ -181,6 +181,10 @@ class Pool:
         try:
             worker = worker if worker and worker.alive else Worker(spawn())
             yield worker
+        except KeyboardInterrupt:  # it may come between two replies, of which the next call would get the second
+            if worker:
+                worker.stop()
+            raise
         finally:
             with self._changed:
                 self._busy.remove(lease)
