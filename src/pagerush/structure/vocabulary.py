@@ -22,7 +22,7 @@ def learn(known: Vocabulary, blocks: Iterable[Block]) -> None:
         text = _LEFT_OPEN.sub(" ", block.text) if _is_transcribed(block) else block.text
         known.add(text, text[:1].islower(), text.endswith(tuple(HYPHENS)))
         for head, tail in _hyphens(block):
-            if head + tail in text or f"{head}-{tail}" in text:
+            if any(head + gap + tail in block.text for gap in ("", "-", "- ", "-\n")):
                 known.add_break(head, tail, head + tail in text)
         known.wrapped_lines += len(block.lines[1:]) * (block.label != "code")
 

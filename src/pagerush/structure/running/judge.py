@@ -108,7 +108,7 @@ class _Case:
     """One page among those nearby."""
 
     def __init__(self, page: Margins, earlier: list[Margins], later: list[Margins], headings: set[int]) -> None:
-        self._page, self._earlier, self._headings = page, earlier, headings
+        self._page, self._headings = page, headings
         self._numbers = page_numbers_of(page, earlier + later)
         self._is_counted = any(number.total != 1 for number in self._numbers.values())
         # Copies of one page say nothing about its lines.
