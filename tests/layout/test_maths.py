@@ -174,3 +174,10 @@ def test_thousands_of_glyphs_and_bars_take_seconds_at_most(text):
     page, start = setter.page(), time.process_time()
     find_formulas(page, page.words)
     assert time.process_time() - start < 5
+
+
+def test_an_equations_number_makes_no_formula_of_the_prose_beneath():
+    setter = Setter().at(300, 170).italic("x ").roman("= ").italic("d").at(760, 170).roman("(1.1)")
+    setter.at(100, 196).roman("in which ").italic("d ").roman("> 0 and ").italic("d ").roman("< ").italic("β")
+    setter.roman(" hold for every digit that the machine can store in a word of its memory")
+    assert formulas(setter.page()) == [(r"x = d \tag{1.1}", None)]

@@ -76,3 +76,9 @@ def test_references_in_as_many_columns_stay_out_of_an_unruled_table():
     block = zip(BILLED, SHIPPED, ["Number", "Date", "Due", "Page"], ["1042", "4 May", "3 June", "1"], strict=True)
     above = sum(row(140 + 12 * n, cells, (70, 200, 350, 450)) for n, cells in enumerate(block))
     assert tables(above + sum(row(200 + 16 * n, cells) for n, cells in enumerate(ITEMS)))[-1] == ITEMS
+
+
+def test_a_back_covers_panels_are_no_table():
+    left, right = lines(60, 240, PROSE * 2, 10), lines(430, 240, [line[:18] for line in PROSE * 4], 10, colour=0xFFFFFF)
+    panels = box(420, 220, 612, 792, 0xCC0000) + rule(0, 220, 612, 220) + rule(0, 600, 612, 600, colour=0x888888)
+    assert tables(panels + left + right + text(160, 630, "REDP-5110", 10)) == []

@@ -62,15 +62,17 @@ def _displays(page: Page, words: Sequence[Word], found: list[Atom], in_text_font
     rows = [row for atoms in rows_of(found) for row in _split_at_number(atoms, words)]
     numbers = [row for row in rows if row.number][:_MOST_NUMBERS]
     unnumbered = [row for row in rows if not row.number]
-    formulas = list(_formulas(unnumbered, numbers))
-    used = {atom for lines in formulas for line in lines for atom in line.atoms}
+    formulas = []
+    for lines in _formulas(unnumbered, numbers):
+        if number := _number_of(union(line.rect for line in lines), numbers):
+            numbers.remove(number)  # at once, so that it cannot make a formula of the prose below
+        formulas.append((lines, number))
+    used = {atom for lines, _ in formulas for line in lines for atom in line.atoms}
     loose = [row for row in unnumbered if row.atoms[0] not in used and row.prose <= _LEAST_GLYPHS]
     strokes = [shape.box for shape in page.graphics.shapes]
     if len(formulas) * (len(loose) + len(strokes)) > MOST_PAIRS:
         loose, strokes = [], []
-    for lines in formulas:
-        if number := _number_of(union(line.rect for line in lines), numbers):
-            numbers.remove(number)
+    for lines, number in formulas:
         strays = strays_of(lines, loose)
         loose = [row for row in loose if row not in strays] if strays else loose
         lines = [with_strays(line, strays, lines) for line in lines]

@@ -44,7 +44,7 @@ def judge(page: Page, table: Candidate) -> Verdict:
         return Verdict(False, "a chart")
     if table.column_rulings and 0 < table.widest_ruling < _ACROSS:
         return Verdict(False, "a diagram of boxes")
-    if len(table.cells) < 6 and _tallest_cell(table) > 2 * _TALLEST_CELL:
+    if len(table.cells) < 6 and _tallest_cell(table) > _TALLEST_CELL * (2 if table.grid.framed else 1):
         return Verdict(False, "a few panels of running text")
     if table.is_lattice and not (_is_contents(table) and _is_titled_contents(page)):
         return Verdict(True, "a ruled grid")
