@@ -128,9 +128,8 @@ def test_an_underline_makes_a_heading():
 
 
 def test_a_chapter_number_joins_its_heading_and_a_kicker_does_not():
-    assert (
-        texts(line(100, 300, "4", size=44) + line(100, 360, "Ferries", size=36) + paragraph(100, 440))[0] == "4 Ferries"
-    )
+    words = line(100, 300, "4", size=44) + line(100, 360, "Ferries", size=36) + paragraph(100, 440)
+    assert with_page_headings(blocks(words), page(words))[0].text == "4 Ferries"
     words = line(100, 300, "Travel", bold=True) + line(100, 360, "Ferries", size=36) + paragraph(100, 440)
     assert labels(words) == ["text", "section_header", "text"]
 

@@ -17,6 +17,7 @@ from pagerush.options import Options
 from pagerush.reading.checks.comparison import compare
 from pagerush.reading.layer import read_corrected
 from pagerush.reading.queries import Reply
+from pagerush.structure.headings import with_page_headings
 from support import pdfs
 from support.pdfs import WHITE, annotation, image, lines, rule, text
 from support.pictures import PASSAGE, written
@@ -69,6 +70,7 @@ def correct(page, layout, reply, status="ok", score=0.9, **options):
     result = end.value.value
     assert result.raw == "the reply"
     assert [len(block.scores) for block in result.blocks] == [len(words.find(block.text)) for block in result.blocks]
+    result = replace(result, blocks=with_page_headings(result.blocks, page))
     return replace(result, comparison=compare(result.blocks, page.words, result.removed))
 
 

@@ -184,7 +184,8 @@ def test_a_paragraph_that_the_page_does_repeat_stays():
 def test_a_column_that_comes_after_the_section_below_it_moves_up():
     scan = Scan()
     left, right = (scan.write(prose(x, 4, 5), x, 100) for x in (30, 430))
-    heading, below = scan.write(["Prices"], 30, 260, label="section_header"), scan.write(prose(9, 2, 12), 30, 290)
+    heading = replace(scan.write(["Prices"], 30, 260, label="section_header"), level=1)
+    below = scan.write(prose(9, 2, 12), 30, 290)
     assert scan.read(reply([left, heading, below, right])).blocks == [left, right, heading, below]
 
 

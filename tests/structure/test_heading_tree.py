@@ -234,6 +234,17 @@ def test_tags_give_levels_find_a_run_in_heading_and_demote_a_bold_paragraph(read
     assert tree(file, reader) == ["# Ferries", "## Routes", "### Winter", "## Fares"]
 
 
+def test_a_page_by_itself_has_the_title_and_the_levels_of_a_document_of_one_page():
+    file = pdf(sheet(("Ferries", 22, BOLD), ("Routes", 16, BOLD), ("Winter", 12, BOLD), ("Fares", 16, BOLD)))
+    assert hashes(pages_of(file)) == tree(file) == ["# Ferries", "## Routes", "### Winter", "## Fares"]
+
+
+def test_a_later_page_has_no_title_and_a_models_levels_stay_on_their_page():
+    file = pdf(sheet(("Ferries", 22, BOLD)), sheet(("Routes", 22, BOLD), ("Winter", 12, BOLD)))
+    assert hashes(pages_of(file, "layer", [2])) == ["## Routes", "### Winter"]
+    assert hashes(pages_of(file, "model", [2])) == ["## Routes", "## Winter"]
+
+
 def test_a_heading_that_is_set_like_later_ones_is_no_title():
     pages = with_text(heading("Soil", 20, "title"), heading("Sand", 12)), with_text(heading("Water", 20, "title"))
     assert hashes(settled(*pages)) == ["## Soil", "### Sand", "## Water"]

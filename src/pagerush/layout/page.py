@@ -26,7 +26,7 @@ from pagerush.layout.tables import find_tables
 from pagerush.layout.text.code import mark_code, merge_code, with_fixed_pitch
 from pagerush.layout.text.contents import merge_contents
 from pagerush.layout.text.footnotes import mark_footnotes
-from pagerush.layout.text.headings import body_style, with_headings
+from pagerush.layout.text.headings import body_style, mark_headings
 from pagerush.layout.text.hyphens import vocabulary
 from pagerush.layout.text.items import mark_items
 from pagerush.layout.text.joining import page_lines
@@ -115,7 +115,7 @@ def _arranged(
     _note("a listing, tick boxes or a table of contents", parts)
     parts = [part for part in parts if part.label != "text" or not TYPED_RULE.fullmatch(part.text)]
     if body:
-        parts = with_headings(parts, body, page)
+        mark_headings(parts, body, page)
         _note("type that stands out from the body", parts)
     mark_items(parts)
     _note("a bullet or a number", parts)

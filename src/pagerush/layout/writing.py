@@ -51,7 +51,7 @@ def _spelling(part: Part, known: Vocabulary) -> Spelling:
             return Spelling(listing_text(lines), ())
         case "checkbox":
             return spell(_without(lines, lambda word: word.text.strip() in (TICKED, UNTICKED)), known)
-        case "title" | "section_header" | "caption":
+        case "section_header" | "caption":
             return spell(lines, known)
         case "picture":
             return spell(lines, known, breaks=True)

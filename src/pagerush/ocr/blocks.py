@@ -35,12 +35,11 @@ def layout_of(page: Page) -> Layout:
 
 
 def blocks_of_picture(page: Page, words: Sequence[Word]) -> list[Block]:
-    """The blocks of a picture's words. None is furniture or a title, since a picture is not a page."""
+    """The blocks of a picture's words. None is furniture, since a picture is not a page."""
     layout = lay_out(replace(page, words=words, graphics=Graphics()))
     blocks = layout.blocks + [
         Block("text", e.box, e.text, runs=printed_runs(e.text), source="ocr") for e in layout.left_out
     ]
-    blocks = [replace(b, label="section_header", level=1) if b.label == "title" else b for b in blocks]
     return list(map(as_body, blocks))
 
 

@@ -1,17 +1,14 @@
-"""The page's body type, the headings that stand out from it, and its title. `structure.headings` sets their levels."""
+"""The page's body type, and the parts that stand out from it. `structure.headings` sets the title and the levels."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from pagerush.document.geometry import shared_height, shared_width
 from pagerush.layout.parts import Part, Style, style_of
-from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line
 from pagerush.layout.text.prominence import ENOUGH, could_be_heading, is_flush, is_running_text, prominence
-from pagerush.layout.text.typography import DISPLAY, LARGER, SCRIPT_SIZE
-from pagerush.layout.text.wording import BEFORE_TITLE
+from pagerush.layout.text.typography import LARGER
 from pagerush.pages.source import Page
 
 # Footnotes can outweigh the body of their page, so a larger size is the body if it has this much text.
@@ -39,30 +36,15 @@ def body_style(parts: Sequence[Part], tabled: Callable[[], list[Line]]) -> Style
     return None
 
 
-def with_headings(parts: Sequence[Part], body: Style, page: Page) -> list[Part]:
-    """The parts are in reading order. A chapter's number on a line of its own joins its heading."""
+def mark_headings(parts: Sequence[Part], body: Style, page: Page) -> None:
+    """The parts are in reading order."""
     candidates = set(filter(could_be_heading, parts))
     candidates |= {part for part, under in pairwise(parts) if _is_name_in_code(part, under, body)}
-    marked: list[Part] = []
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
+    for above, part, following in zip([None, *parts], parts, [*parts[1:], None], strict=False):
         # A line after a comma goes on with a sentence, as a signature does.
-        goes_on = marked and marked[-1].label == "text" and marked[-1].text.endswith(",")
+        goes_on = above and above.label == "text" and above.text.endswith(",")
         if part in candidates and not goes_on and prominence(part, following, body, page) >= ENOUGH:
-            if marked and _is_number_of(marked[-1], part):
-                part = Part.of(marked.pop().lines + part.lines)
             part.label = "section_header"
-        marked.append(part)
-    if page.number == 1:
-        _mark_title([part for part in marked if part.label == "section_header"], body)
-    return marked
-
-
-def _mark_title(headings: Sequence[Part], body: Style) -> None:
-    if title := max(headings[: BEFORE_TITLE + 1], key=lambda part: part.style.size, default=None):
-        others = max((part.style.size for part in headings if part is not title), default=body.size)
-        stands_out = title.style.size > max(LARGER * others, DISPLAY * body.size)
-        if stands_out and not markers.SECTION_NUMBER.match(title.text):
-            title.label = "title"
 
 
 def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
@@ -71,13 +53,3 @@ def _is_name_in_code(part: Part, under: Part, body: Style) -> bool:
         return False
     is_bold = part.style.bold and not under.style.bold and part.text.count(" ") < _NAME_WORDS and is_flush(part, under)
     return any(map(str.isalpha, part.text)) and (is_bold or part.style.size > LARGER * max(body.size, under.style.size))
-
-
-def _is_number_of(number: Part, heading: Part) -> bool:
-    em = heading.style.size
-    return (
-        number.label == "text"
-        and bool(markers.SECTION_NUMBER.fullmatch(number.text))
-        and number.style.size > SCRIPT_SIZE * em
-        and min(shared_width(number.rect, heading.rect), shared_height(number.rect, heading.rect)) > -2 * em
-    )

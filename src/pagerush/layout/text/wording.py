@@ -56,7 +56,6 @@ _STOCK = re.compile(
     "|appendix|appendices|funding|authorcontributions|(?:conflicts?of|competing)interests?|dataavailability"
     "|literatur(?:verzeichnis)?|références|bibliographie|referencias|摘要|参考文献|致谢|謝辞|참고문헌"
 )
-BEFORE_TITLE = 3  # headings, such as a journal's name
 LONGEST_HEADING = 160  # characters
 _NO_HEADING = re.compile(
     rf"^(?:{markers.BULLET.pattern}|[-−–]{{2}}\w|\W*$|[(“\"].*[)”\"]$)"  # an item, an option, an aside or a quotation

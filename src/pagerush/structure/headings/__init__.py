@@ -1,8 +1,9 @@
 """The tree of headings.
 
-As a page is read, `with_page_headings` adds those that its outline and its tags declare, and sets the levels that the
-page alone can tell. Once all are read, `HeadingTree` settles from their lines which are headings, which is the
-title, and how they nest.
+The layout and the model only say which blocks stand out. As a page is read, `with_page_headings` adds the headings
+that its outline and its tags declare, joins those that are one, and gives the page the title and the levels that it has
+by itself. Once all are read, `HeadingTree` settles which lines are headings, and applies the same rules for the title
+and the levels to them all.
 """
 
 from pagerush.structure.headings.faces import body_face

@@ -8,10 +8,11 @@ from pagerush.document import PageContent
 from pagerush.document.blocks import HEADINGS, Block, Face
 from pagerush.document.scripts import ALPHABETS
 from pagerush.layout.text import markers
-from pagerush.layout.text.typography import LARGER, LOW, SCRIPT_SIZE
+from pagerush.layout.text.typography import LARGER, LOW
 from pagerush.layout.text.wording import BEFORE_A, CHAPTER, LETTER, LONGEST_HEADING, key, number_of, reads_as_heading
 from pagerush.pages.turning import turn_box
 from pagerush.structure.headings.faces import stands_out
+from pagerush.structure.headings.joining import may_be_label
 
 MANY = 3  # headings, from which a document has a habit
 
@@ -35,7 +36,7 @@ class Heading:
 
         # What its page's reader and its file say.
         self.label, self.was_heading, self.by_model = block.label, block.label in HEADINGS, block.source == "model"
-        self.hint = 0 if block.label == "title" else block.level or 1  # its level on its page
+        self.hint = _stated_level(block)
         self.face, self.body = block.face, page.body
         self.outline, self.tag, self.named = block.outline, block.tagged_level, block.named
         self.paragraph = self.tag is None and bool(block.lines and block.lines[-1].tag)  # it is tagged otherwise
@@ -93,7 +94,8 @@ class Sheet(NamedTuple):
 def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
     headings: list[Heading] = []
     sheets: list[Sheet] = []
-    prose, last = 0, None
+    last: Heading | None = None
+    prose = 0
     for sheet, page in enumerate(pages):
         before = prose
         is_cover = page.number == 1 and sum(len(block.text.split()) for block in page.blocks) < _COVER_WORDS
@@ -106,7 +108,8 @@ def gather(pages: Iterable[PageContent]) -> tuple[list[Heading], list[Sheet]]:
             above, last = last, None
             if block.text.strip() and (block.label in HEADINGS or _is_candidate(block, page.body, is_cover)):
                 headings.append(last := Heading(page, sheet, index, prose))
-                if above and above.sheet == sheet and _is_label(page.blocks[above.index], above, last):
+                are_stacked = above and above.sheet == sheet and above.is_heading and last.is_heading
+                if above and are_stacked and may_be_label(page.blocks[above.index], block):
                     above.labels, last.number = last, above.number
             prose += is_prose
         sheets.append(Sheet(page.number, prose > before or any(block.label in _CONTENT for block in page.blocks)))
@@ -137,13 +140,15 @@ def _is_centred(page: PageContent, index: int) -> bool | None:
     return None if column.top < box.top or max(left, right) < slack else abs(left - right) < slack
 
 
-def _is_label(block: Block, above: Heading, below: Heading) -> bool:
-    """A chapter's title is not smaller than its number, as a first section would be."""
-    if not (above.is_heading and below.is_heading) or below.is_numbered or above.outline is not None:
-        return False
-    upper, lower = above.face, below.face
-    is_bare = (number := number_of(block.text)) is not None and not number.title
-    return is_bare and not (upper and lower and lower.size < SCRIPT_SIZE * upper.size)
+def _stated_level(block: Block) -> int:
+    """By the outline, the tags, its number or the model. H1 is as often the title as a section, so it counts as H2."""
+    if block.label == "title" and block.source == "model":
+        return 0
+    by_file = (block.tagged_level or 0) - 1 if block.outline is None else block.outline
+    by_number = len(number.path) if (number := number_of(block.text)) else 0
+    if by_file > 0 or by_number > 1:
+        return max(by_file, by_number)
+    return block.level if block.level and block.source == "model" else 1
 
 
 def _is_prose(block: Block) -> bool:

@@ -4,25 +4,33 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pagerush.layout.text.typography import DISPLAY, LARGER
-from pagerush.layout.text.wording import ABSTRACT, BEFORE_TITLE, is_stock
+from pagerush.layout.text.wording import ABSTRACT, is_stock
 from pagerush.structure.headings.facts import MANY, Heading, Sheet
 
 _TITLE_PAGES = 3  # a picture and its blank back can come first
+_BEFORE_TITLE = 3  # headings, such as a journal's name
 
 
 def mark_title(lines: Sequence[Heading], sheets: Sequence[Sheet]) -> None:
     """Every other heading is a section. So a document without a title has no `#`."""
     _promote_on_cover(lines)
     headings = [line for line in lines if line.is_heading]
-    title = _candidate(headings, sheets)
-    others = [heading for heading in headings if heading is not title]
-    is_cover = title is not None and not sheets[title.sheet].has_text and title.sheet + 1 < len(sheets)
-    if title and not _is_title(title, others, is_cover):
-        title = None
+    title = title_among(headings, sheets)
     for heading in headings:
         heading.label = "title" if heading is title else "section_header"
-    for heading in _front_matter(title, others, is_cover) if title else ():
-        heading.label = "text"
+    if title:
+        for heading in _front_matter(title, [each for each in headings if each is not title], _on_cover(title, sheets)):
+            heading.label = "text"
+
+
+def title_among(headings: Sequence[Heading], sheets: Sequence[Sheet]) -> Heading | None:
+    title = _candidate(headings, sheets)
+    others = [heading for heading in headings if heading is not title]
+    return title if title and _is_title(title, others, _on_cover(title, sheets)) else None
+
+
+def _on_cover(title: Heading, sheets: Sequence[Sheet]) -> bool:
+    return not sheets[title.sheet].has_text and title.sheet + 1 < len(sheets)
 
 
 def _promote_on_cover(lines: Sequence[Heading]) -> None:
@@ -47,7 +55,7 @@ def _candidate(headings: Sequence[Heading], sheets: Sequence[Sheet]) -> Heading 
         return None
     if any(sheet.has_text for sheet in sheets[: first.sheet]):
         return None
-    opening = [heading for heading in headings[: BEFORE_TITLE + 1] if heading.sheet == first.sheet]
+    opening = [heading for heading in headings[: _BEFORE_TITLE + 1] if heading.sheet == first.sheet]
     return max(opening, key=lambda h: (h.tag == 0, not h.low, h.size, h.named, h.label == "title"))
 
 
@@ -67,13 +75,15 @@ def _is_title(title: Heading, others: Sequence[Heading], is_cover: bool) -> bool
         and other.rank <= title.rank
         and not (other.low and other.sheet == title.sheet and not other.leads)
     ]
-    is_first = title.prose_before <= 1 or title.label == "title"
+    beside = [other for other in others if other.sheet == title.sheet]
+    # A journal's article can begin under the end of another.
+    towers = title.is_larger(DISPLAY) and all(title.size > LARGER * other.size for other in beside)
+    is_first = title.prose_before <= 1 or title.label == "title" or (towers and title.page == 1)
     # A cover's words come again inside, whereas each of many invoices has a heading of its own.
     if not (peers := [peer for peer in peers if peer.key != title.key or (peer.leads and not is_cover)]):
         is_large = is_first and title.is_larger(LARGER if others else DISPLAY)
         return is_cover or is_large or title.named or (title.by_model and title.label == "title")
     # On a page of its own, a title may be no larger than those of the chapters.
-    beside = [other for other in others if other.sheet == title.sheet]
     if (title.leads and not is_cover) or not is_first or any(other.is_declared or other in peers for other in beside):
         return False
     alike = [peer for peer in peers if (peer.rank, peer.is_declared) == (title.rank, title.is_declared)]
