@@ -1,8 +1,14 @@
 from pagerush.document.geometry import Rect
-from pagerush.layout.order import reading_order
+from pagerush.layout.order import in_reading_order
+from pagerush.layout.parts import Part
 
 TITLE = Rect(100, 50, 900, 90)
 COLUMNS = [Rect(left, top, left + 380, top + 180) for left in (100, 520) for top in (100, 300)]
+
+
+def reading_order(boxes, right_to_left=False):
+    parts = [Part("text", box) for box in boxes]
+    return list(map(parts.index, in_reading_order(parts, right_to_left)))
 
 
 def test_plain_boxes_are_read_by_columns():

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from pagerush.document.blocks import Block, Cell, Run
+from pagerush.document.scripts import GREEK
 from pagerush.document.spans import spans_of
+
+LATEX_COMMAND = re.compile(r"\\[A-Za-z]+")
 
 # granite-docling writes every subscript and superscript as maths of its own: `H$_{2}$O`.
 _SCRIPT = r"\$[_^]\{[^$\n]*\}\$"
@@ -15,7 +18,7 @@ _CANDIDATE = re.compile(
 )
 _PLAIN_SCRIPT = re.compile(r"[_^]\{[^{}\\]*\}")
 _SURELY_LATEX = re.compile(r"\\[A-Za-z]|[_^] ?\{")
-_PROSE = re.compile(r"[A-Za-z]{3,}|[^\W\d_\x00-\u036f\u0370-\u03ff]{2,}|^[0-9].*[A-Za-z]{2}|^[),.;:/]|[(,/-]$")
+_PROSE = re.compile(rf"[A-Za-z]{{3,}}|[^\W\d_\x00-\u036f{GREEK}]{{2,}}|^[0-9].*[A-Za-z]{{2}}|^[),.;:/]|[(,/-]$")
 _MASK = "¤"
 _FUNCTION = re.compile(r"\b(?:sin|cos|tan|log|exp|min|max|lim|det|mod|gcd)\b")
 

@@ -9,6 +9,9 @@ import unicodedata
 from collections import Counter
 
 ALPHABETS = "\x00-\u052f\u1e00-\u1fff"  # Latin, Greek and Cyrillic, which share their fonts
+GREEK = "\u0370-\u03ff"
+ACCENTS = "\u0300-\u036f"  # that combine with the letter before them
+MATHS_LETTERS = "\U0001d400-\U0001d7ff"  # bold, italic, script and so on, with their digits
 HAN_AND_KANA = "\u2e80-\u2fdf\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HANGUL = "\uac00-\ud7a3"
 SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar and Khmer

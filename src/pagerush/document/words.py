@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from pagerush.document.scripts import HAN_AND_KANA
+from pagerush.document.scripts import ACCENTS, HAN_AND_KANA
 
 # Chinese and Japanese put no spaces between words, so each character stands for one.
 _LETTER = rf"[^\W_{HAN_AND_KANA}]"
-_WORD = re.compile(rf"[{HAN_AND_KANA}]|{_LETTER}+(?:(?:(?<=\d)[.,](?=\d)|[\u0300-\u036f\u00ad]+){_LETTER}*)*")
+_WORD = re.compile(rf"[{HAN_AND_KANA}]|{_LETTER}+(?:(?:(?<=\d)[.,](?=\d)|[{ACCENTS}\u00ad]+){_LETTER}*)*")
 
 
 class Token(NamedTuple):

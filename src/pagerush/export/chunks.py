@@ -8,7 +8,7 @@ from sys import maxsize
 from typing import Any
 
 from pagerush.document import DocumentContent
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import HEADINGS, Block
 from pagerush.document.elements import Element
 from pagerush.document.geometry import Box
 from pagerush.document.spans import live_text
@@ -18,8 +18,6 @@ from pagerush.export.options import OutputOptions
 from pagerush.structure import elements
 from pagerush.structure.splitting import least_part, split
 from pagerush.structure.tables import describes
-
-_HEADINGS = ("title", "section_header")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +58,7 @@ def _sections(every: Iterable[Element]) -> Iterator[tuple[tuple[Block, ...], Ite
             block = element.block
             if not block.text.strip():  # such as a figure
                 continue
-            if block.label not in _HEADINGS:
+            if block.label not in HEADINGS:
                 yield from (((number, path), each) for each in (*waiting, element))
                 waiting = []
                 continue
@@ -140,4 +138,4 @@ def _packed(section: Iterable[Element], size: int) -> Iterator[_Draft]:
 
 
 def _leads_to(element: Element, later: Element) -> bool:
-    return element.block.label in _HEADINGS or describes(element, later)
+    return element.block.label in HEADINGS or describes(element, later)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from pagerush.document.blocks import Block, Run
 from pagerush.export import escaping
+from pagerush.layout.text.markers import BULLETS
 
-# Bullets from symbol fonts arrive as control codes or in the private-use range.
-_BULLET = re.compile(r"(?:[•·∙◦▪▫‣⁃■●○◆◇❖►▶▷▸▹◀➔➢➣➤❏❐❑❒\x7f-\x9f\uf020-\uf0ff]\s*|[-–—*]\s+)(?=\S)")
+_BULLET = re.compile(rf"(?:[{BULLETS}]\s*|[-–—*]\s+)(?=\S)")
 _NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})([.)])\s+(?=\S)")
 _OTHER_MARKER = re.compile(
     r"(?:\(?(?:[0-9]+|[A-Za-z]|[ivx]+|[IVX]+)\)|\[\w+\]|(?:[0-9]+|[a-z]|[ivx]+|[IVX]+)\.|[0-9]+(?:\.[0-9]+)+\.)"

@@ -16,16 +16,10 @@ _TRIM = 3  # pixels off each side, so that boxes that only touch can be cut apar
 
 
 class _Item(NamedTuple):
-    place: int  # among the boxes that were given
+    place: int  # among the parts that were given
     rect: Rect
     position: float | None  # in the content, which says little about figures
     is_prose: bool
-
-
-def reading_order(boxes: Sequence[Rect], right_to_left: bool = False) -> list[int]:
-    """The indices of the boxes, in the order in which they are read."""
-    items = [_Item(place, _trimmed(box, right_to_left), None, False) for place, box in enumerate(boxes)]
-    return [item.place for item in _ordered(items, 0)]
 
 
 def in_reading_order(parts: Sequence[Part], right_to_left: bool = False) -> list[Part]:

@@ -10,7 +10,7 @@ from pagerush.document.layer import Word
 SURE = 0.8
 CERTAIN = 0.9  # for a number or a word that stands alone, where no dictionary and no context helps
 
-_LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d_])-\n(?=[a-z\u00df-\u024f\u0430-\u045f])")
+_LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d_])-\n(?=(\w))")
 
 
 def is_pictured_text(block: Block) -> bool:
@@ -31,7 +31,8 @@ def lines_of(words: Iterable[Word]) -> list[list[Word]]:
 
 def text_of(words: Iterable[Word]) -> str:
     """The words joined as in `Page.text`, with a soft hyphen where a line's end breaks one."""
-    return _LINE_END_HYPHEN.sub("\u00ad", "".join(word.text for word in words))
+    text = "".join(word.text for word in words)
+    return _LINE_END_HYPHEN.sub(lambda hyphen: "\u00ad" if hyphen[1].islower() else hyphen[0], text)
 
 
 def confidence(word: Word) -> float:

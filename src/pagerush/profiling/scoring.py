@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from pagerush.document.blocks import Block
+from pagerush.document.blocks import FURNITURE, Block
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛", "'")
@@ -44,7 +44,7 @@ def body_text(blocks: Sequence[Block]) -> str:
 def _lines(blocks: Sequence[Block]) -> Iterator[str]:
     for block in blocks:
         chart_data = block.label == "table" and block.parent is not None and blocks[block.parent].label == "picture"
-        if chart_data or block.read_as in ("page_header", "page_footer", "picture"):
+        if chart_data or block.read_as in (*FURNITURE, "picture"):
             continue
         text = " ".join(cell.text for cell in block.cells) or "".join(
             " " * (index > 0 and not run.attached) + run.text for index, run in enumerate(block.pieces)

@@ -9,6 +9,7 @@ from pagerush.document.arranging import arranged, in_place_of, spliced
 from pagerush.document.blocks import Block, Label, as_body
 from pagerush.document.confidence import DOUBTFUL, scored
 from pagerush.document.geometry import Box, Rect, area, common, grown, union, whole_pixels
+from pagerush.layout.text.typography import EDGE
 from pagerush.pages import Page
 from pagerush.reading.checks.accounting import SPARE_LETTERS, Account, letters
 from pagerush.reading.checks.echoes import without_echoes
@@ -25,7 +26,6 @@ _SURE = 0.9  # the confidence at which a last block stays, although those before
 _SCRAP = 0.25  # of its ink: a table with less is not worth keeping as one
 _AGREEING = 0.1  # two readings whose lengths differ by less show that the ink was miscounted
 _BESIDE = 3  # heights of its letters, by which the box of a block that is read again may have slipped
-_EDGE = 0.085  # of the page's height: outside the text of nearly any page
 
 
 class Reading(NamedTuple):
@@ -150,4 +150,4 @@ def placed_by_text(new: Sequence[Block], blocks: Sequence[Block]) -> list[Block]
 
 def _margin(box: Box, page: Page) -> Label | None:
     height = page.image.height
-    return "page_header" if box.bottom < _EDGE * height else "page_footer" if box.top > (1 - _EDGE) * height else None
+    return "page_header" if box.bottom < EDGE * height else "page_footer" if box.top > (1 - EDGE) * height else None

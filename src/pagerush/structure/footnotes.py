@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pagerush.document import PageContent
+from pagerush.document.blocks import HEADINGS
 from pagerush.document.splicing import sliced
 from pagerush.layout.text.typography import SMALLER
 from pagerush.structure.note_marks import After, Leading, Mark, leading, linked, marks_in, parted
@@ -58,7 +59,7 @@ class Footnotes:
             self._noted.add(page.number)
         for piece in own.pieces:
             label, lead = piece.block.label, leading(piece.block.text)
-            if label in ("title", "section_header"):
+            if label in HEADINGS:
                 self._heading = piece.block.text
             elif label in ("text", "list_item", "footnote") and lead and not piece.is_marginal:
                 if piece.index not in tied and lead.name in self._waiting and self._is_endnote(piece, lead):

@@ -13,6 +13,7 @@ import numpy as np
 from pagerush.document.arrays import runs
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
+from pagerush.document.scripts import MATHS_LETTERS
 from pagerush.ink.filters import ink
 from pagerush.layout.maths.brackets import bracket_in
 from pagerush.layout.maths.symbols import (
@@ -44,7 +45,7 @@ _MOST_CHARACTERS = 30_000  # a page in the smallest type has half as many
 LONGEST_PART = 200  # atoms in a matrix, a limit or a numerator, which bounds the time
 MOST_PAIRS = 600_000  # that are compared, such as of a bar and an atom: enough for 200 fractions on a dense page
 _MOST_FACTORS = 3  # a longer run of italic letters is a word
-_ALPHANUMERIC = "\U0001d400-\U0001d7ffℎℂℕℙℚℝℤℓ"
+_ALPHANUMERIC = f"{MATHS_LETTERS}ℎℂℕℙℚℝℤℓ"
 _SURELY_MATHS = re.compile(f"[{_ALPHANUMERIC}∑∏∫√]")
 _SPACES = " \t\r\n\xa0\xad"  # not `str.isspace`, since TeX's fonts have glyphs at control codes
 _SIGN = rf"(?P<sign>[^{_SPACES}])(?P<marks>[\u0300-\u0337\u20d7]*)[\ufe00-\ufe0f]?"
@@ -52,7 +53,7 @@ _GLYPH = re.compile(_SIGN)
 _TOKEN = re.compile(
     rf"(?P<letters>[^\W\d_{_ALPHANUMERIC}ˆˇˉ]+)(?![\u0300-\u0337\u20d7])|(?P<number>[0-9]+(?:\.[0-9]+)?)|{_SIGN}"
 )
-_DOUBLED = re.compile("([\U0001d400-\U0001d7ff])\\1")
+_DOUBLED = re.compile(rf"([{MATHS_LETTERS}])\1")
 _DOUBLED_TOKEN = re.compile(f"{_DOUBLED.pattern}|{_TOKEN.pattern}")
 _ACCENTED = frozenset("\u0302\u0303\u0304\u0307")  # the accents of mathematics: hat, tilde, bar and dot
 _SHORT_WORDS = re.compile("all|an[dy]?|are|as|at|be|but|by|for|has|iff?|i[nst]|let|not?|o[fnr]|our|set|so|the|to|we")
@@ -177,7 +178,7 @@ def _tokens(word: Word, borrowed: bool) -> Iterator[tuple[Kind, str, int, int]]:
         return
     by_glyph = has_variables(word.font) or (word.garbled and is_maths_font(word.font))
     # Word maps each of Cambria Math's letters to that letter twice.
-    doubled = "cambria" in word.font.lower() and not re.search("[\U0001d400-\U0001d7ff]", _DOUBLED.sub("", word.text))
+    doubled = "cambria" in word.font.lower() and not re.search(f"[{MATHS_LETTERS}]", _DOUBLED.sub("", word.text))
     for token in (_GLYPH if by_glyph else _DOUBLED_TOKEN if doubled else _TOKEN).finditer(word.text):
         text, (start, end) = token[0], token.span()
         if doubled and (pair := _DOUBLED.fullmatch(text)):

@@ -11,6 +11,7 @@ from statistics import median
 
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
+from pagerush.document.maths import LATEX_COMMAND
 from pagerush.layout.tables.rulings import Segment, between
 from pagerush.layout.tables.thresholds import BLANK, LEVEL
 from pagerush.layout.text.lines import Line, pieces_of
@@ -21,7 +22,6 @@ _GAP, _MONOSPACE_GAP = 0.6, 0.9  # part two phrases. A space is a third of an em
 _LEADER = re.compile(r"[.·…_ ]+")
 _BULLET = re.compile("[•◦▪▫■□●○‣⁃➢➤►▶\ue000-\uf8ff]")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹₩]")
-_COMMAND = re.compile(r"\\[a-z]+")
 _CLOSER = re.compile(r"[%)]{1,2}")
 _VALUE = re.compile(
     r"(?!.{40})[^\w]*(?:[A-Z]{0,2}\$ ?)?\d[\d\W]*(?:[eE][-+−]?\d+)?(?:[^\W\d]{1,3}\W*)?|[-–—−✓✔✗✘×xX]|[nN]/?[aA]"
@@ -43,7 +43,7 @@ class Phrase(Line):
 
     def __post_init__(self) -> None:
         self.text = text = " ".join("".join([word.text for word in self.words]).split())
-        self.is_value = bool(_VALUE.fullmatch(_COMMAND.sub("", text) if "\\" in text else text))
+        self.is_value = bool(_VALUE.fullmatch(LATEX_COMMAND.sub("", text) if "\\" in text else text))
         self.top, self.bottom = self.baseline - ASCENT * self.size, self.baseline + DESCENT * self.size
         if self.words[0].angle and is_sideways(self.words[0]):
             self.left, self.top, self.right, self.bottom = self.box

@@ -15,13 +15,12 @@ from pagerush.layout.parts import Part
 from pagerush.layout.shown import usual_size
 from pagerush.layout.text.lines import Line, pieces_of, rows_of
 from pagerush.layout.text.tagged import is_tagged
-from pagerush.layout.text.typography import EDGE, MARGIN
+from pagerush.layout.text.typography import EDGE, HEADER_GAP, MARGIN
 from pagerush.pages.source import Page
 
 _DEEP_MARGIN = 0.25  # of the page's height, for a number alone: a small page may be printed on a large sheet
 _ROWS = 4  # from each edge
 _TITLE = 1.3  # times the size of the text. A page number at 9 points on 7 is less.
-_CLEAR = 0.7  # ems of white between the margin's line and the text, which is more than between lines
 
 _TWO_NOTES = re.compile(r"[0-9]{1,3}\s[^\d\t][^\t]+\t[0-9]{1,3}\s[^\d\t][^\t]+")  # a footnote in each column
 
@@ -75,7 +74,7 @@ def _found(rows: list[list[Line]], margin: _Margin, solids: Sequence[Rect]) -> l
         outer, inner = margin.depths(max(row, key=lambda line: line.size).rect)
         if inner > limit:
             break
-        clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > _CLEAR * row[0].size
+        clear = index + 1 == len(rows) or margin.depths(rows[index + 1][0].rect)[0] - inner > HEADER_GAP * row[0].size
         adjoins = index == 1 or any(line in found for line in rows[index - 1])
         outermost = index == 0 or (outer - previous < 1.5 * row[0].size and adjoins)
         in_column = index + 1 < len(rows) and _ends_in_number(row) and _ends_in_number(rows[index + 1])  # contents

@@ -5,12 +5,13 @@ import re
 TICKED, UNTICKED = "☒", "☐"
 FIELD_FONT, DRAWN_FONT = "(field)", "(drawn)"  # of the words that stand for a form's values and for drawn bullets
 
-_BULLETS = "•·∙◦▪▫‣⁃■●○◆◇❖►▶▷▸▹◀➔➢➣➤❏❐❑❒\x7f-\x9f\uf020-\uf0ff"
+# Those from symbol fonts arrive as control codes or in the private-use range.
+BULLETS = "•·∙◦▪▫‣⁃■●○◆◇❖►▶▷▸▹◀➔➢➣➤❏❐❑❒\x7f-\x9f\uf020-\uf0ff"
 _ORDINAL = r"(?:[0-9]{1,3}|[A-Za-z]|[ivx]{2,5}|[IVX]{2,5})"
 _CHINESE_ORDINAL = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3})"
 
 TICK = re.compile(rf"[{TICKED}{UNTICKED}]")
-BULLET = re.compile(rf"[{_BULLETS}✓✔➜→※□◻]|[-–—*o](?=\s|$)")
+BULLET = re.compile(rf"[{BULLETS}✓✔➜→※□◻]|[-–—*o](?=\s|$)")
 ENUMERATOR = re.compile(
     rf"(?:\({_ORDINAL}\)|{_ORDINAL}[.)]|\[[0-9]{{1,3}}\]|[0-9]{{1,2}}(?:\.[0-9]{{1,2}})+\.)(?=\s|$)|[①-⒛]"
     rf"|（{_CHINESE_ORDINAL}）|{_CHINESE_ORDINAL}、(?![0-9])"

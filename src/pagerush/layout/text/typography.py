@@ -6,6 +6,7 @@ SPACE = 0.17  # kerning stays below it, and the thinnest word space is a fifth o
 GUTTER = 0.6  # no gap between two columns is as narrow
 INDENT = 0.65  # numbers that are set flush right differ by a digit, which is less
 WIDE_GAP = 1.5  # wider than the spaces of justified text
+HEADER_GAP = 0.7  # of white between a running header and the text, which is more than between two lines
 SAME_BASELINE = 0.35
 LEADING = 1.4  # between the baselines of one heading or cell, at most
 NARROW_COLUMN = 9  # narrower text is a label or a legend

@@ -8,6 +8,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from pagerush.document.maths import LATEX_COMMAND
 from pagerush.document.page_numbers import ROMANS
 from pagerush.layout.text import markers
 
@@ -62,7 +63,6 @@ _NO_HEADING = re.compile(
     r"|https?:|www\.|\S@\S|© ?[0-9]{4}|[,;]$"
     rf"|{markers.LEADER.pattern}|(?:[0-9][.,][0-9]{{3}}|[$£€] ?[0-9]+)[.,][0-9]{{2}}$"  # an entry, or an amount
 )
-_LATEX_COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 
 class Number(NamedTuple):
@@ -91,7 +91,7 @@ class Number(NamedTuple):
 
 def key(text: str) -> str:
     """Its letters and digits, by which two spellings of a heading are the same."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", _LATEX_COMMAND.sub("", text)).casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", LATEX_COMMAND.sub("", text)).casefold()))
 
 
 def reads_as_heading(text: str) -> bool:

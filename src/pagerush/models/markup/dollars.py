@@ -5,6 +5,8 @@ Models pad a formula, as in `$ p > 0 $`, and let it touch a word, as in `10$\\mu
 
 import re
 
+from pagerush.document.scripts import GREEK
+
 _LATEX = re.compile(r"\\[A-Za-z%,;]|[_^] ?\{|^ ?[_^]")
 _AMOUNT = re.compile(r"[0-9]| (?:\(?[0-9]|[-–—](?!\S))")  # accounts write a loss in brackets, and nil as a dash
 _ENDS_IN_AMOUNT = re.compile(r"[0-9] ?\Z")
@@ -13,7 +15,7 @@ _SUFFIX = re.compile(r"(?:th|st|nd|rd|s)\b")
 _FUNCTION = re.compile(r"\b(?:sin|cos|tan|log|ln|exp|min|max|lim|det|dim|mod|gcd)\b")
 _WORD = re.compile(r"[A-Za-z][a-z]{2}|^(?:or|to|in|of|is|as|at|vs|et|ou|ve)$")  # `dx` and `mn` are products
 # A word beside another or beside a number, letters that are neither ASCII nor Greek, or the wrong end of a phrase.
-_PHRASE = re.compile(r"[A-Za-z]{2} +\w|\w +[A-Za-z]{2}|[^\W\d_\x00-\x7f\u0370-\u03ff]|^[),.;:/]|[(/-]$")
+_PHRASE = re.compile(rf"[A-Za-z]{{2}} +\w|\w +[A-Za-z]{{2}}|[^\W\d_\x00-\x7f{GREEK}]|^[),.;:/]|[(/-]$")
 
 
 def is_maths(line: str, start: int, end: int) -> bool:

@@ -16,9 +16,9 @@ from pagerush.document import Comparison, Difference, maths, words
 from pagerush.document.alignment import Matching, stretches
 from pagerush.document.blocks import Block
 from pagerush.document.layer import Word
+from pagerush.document.maths import LATEX_COMMAND
 
 _MOST_PAIRED = 6  # words of the layer beyond the model's; more than that was skipped, and not misread
-_COMMAND = re.compile(r"\\[A-Za-z]+")
 
 
 class _Token(NamedTuple):
@@ -82,7 +82,7 @@ def _model_tokens(blocks: Sequence[Block]) -> Iterator[_Token]:
     for index, block in enumerate(blocks):
         text = _said(block)
         latex = {place for start, end in maths.spans(block, text) for place in range(start, end)}
-        commands = {found.start() + 1 for found in _COMMAND.finditer(text)} & latex
+        commands = {found.start() + 1 for found in LATEX_COMMAND.finditer(text)} & latex
         for word in words.find(text):
             # A command stays, as it may stand for a letter of the layer, but it matches no word.
             key = "\\" if word.start() in commands else words.folded(word[0])

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block
 from pagerush.layout.text.typography import DISPLAY
+from pagerush.layout.text.wording import LONGEST_HEADING
 
 _FOUND_BY_LAYOUT = ("table", "formula", "checkbox")
-_LONGEST_HEADING = 160  # characters
 
 
 def labelled(block: Block, read: Sequence[Block], index: int, following: Block | None) -> Block:
@@ -34,8 +34,8 @@ def labelled(block: Block, read: Sequence[Block], index: int, following: Block |
 
 def _can_head(block: Block, following: Block | None) -> bool:
     """A heading is no sentence, no affiliation over an email address, and no small line over a much larger heading."""
-    is_affiliation = following is not None and "@" in following.text[:_LONGEST_HEADING]
-    if len(block.text) > _LONGEST_HEADING or block.text.endswith((".", ",", ";")) or is_affiliation:
+    is_affiliation = following is not None and "@" in following.text[:LONGEST_HEADING]
+    if len(block.text) > LONGEST_HEADING or block.text.endswith((".", ",", ";")) or is_affiliation:
         return False
     if not (following and following.label in HEADINGS and following.size and block.size):
         return True

@@ -9,13 +9,13 @@ from operator import itemgetter
 from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Cell
 from pagerush.document.layer import Word
 from pagerush.document.page_numbers import is_contents, is_contents_entry
-from pagerush.document.scripts import CJK_LETTER
+from pagerush.document.scripts import CJK_LETTER, MATHS_LETTERS
 from pagerush.document.spans import Span, Style
 from pagerush.document.targets import destination_of
+from pagerush.layout.maths.symbols import is_maths_font
 
 _USUAL = 0.7  # of the characters of a page, a table or a heading: a style that so many have is simply their type
-_MATHS_FONT = re.compile(r"(?i)math|symbol|^(?:CM|LM|R?[TP]X|N[TP]X|Z?Eu)B?(?:MI|SY|EX)|^R?MT(?:MI|SY|2)|^MS[AB]M")
-_MATHS_LETTER = re.compile("[\U0001d400-\U0001d7ff]")
+_MATHS_LETTER = re.compile(f"[{MATHS_LETTERS}]")
 # Three letters, a short word with a vowel, or an abbreviation such as "e.g.". Less is a variable.
 _WORD = re.compile(r"[^\W\d_]{3}|\b(?:[A-Za-z][eosy]|[aiouAIOU][fmnprt]|[a-z]\.[a-z])\b")
 _LONE_LETTER = re.compile(r"[\W_]*(?:[^\W\d_][\W_]*)?")
@@ -36,7 +36,7 @@ def emphasis_of(words: Sequence[Word]) -> dict[int, frozenset[Style]]:
     found: list[tuple[list[Word], set[Style]]] = []
     counts = Counter[Style]()
     for (font, bold, italic, monospace), own in by_type.items():
-        if not _MATHS_FONT.search(font):
+        if not is_maths_font(font):
             text = "".join([word.text for word in own])
             code = monospace and not CJK_LETTER.search(text)  # CJK fonts have a fixed pitch too
             found.append((own, styles := set(compress(_FONT_STYLES, (bold, italic, code)))))

@@ -10,20 +10,15 @@ from pagerush.document.blocks import FURNITURE, HEADINGS, Block, Face
 from pagerush.document.content import LeftOut
 from pagerush.document.geometry import Box
 from pagerush.document.page_numbers import PageNumber
-from pagerush.layout.text.typography import DISPLAY, LARGER
+from pagerush.layout.text.typography import DISPLAY, EDGE, HEADER_GAP, LARGER, MARGIN
 from pagerush.structure.note_marks import leading
 from pagerush.structure.pieces import Piece, pieces_of
 from pagerush.structure.running.wording import heading_keys, key
 
 Edge = Literal["top", "bottom", "side"]
 
-# Parts of the page's height or width, from an edge.
-_EDGE = 0.085  # outside the text of nearly any page
-_MARGIN = 0.15  # LaTeX's article class sets its page number at 0.12
-
 _LARGEST_HEADER = 12.5  # points: a word processor's default, over however small a text
 _LONGEST = 500  # characters: a company's footer has several lines
-_CLEAR = 0.7  # ems of white between a header and the text, which is more than between two lines
 _SAME_GAP = 0.15  # ems by which the gaps of evenly spaced lines differ
 _SAME_SIZE = 0.05
 _UPRIGHT = 3  # times as tall as it is wide, for text that runs up a side
@@ -126,16 +121,12 @@ def _edge(piece: Piece, pieces: Sequence[Piece]) -> Edge | None:
     if block.label == "footnote" and leading(block.text) and not page_numbers.alone(block.text):
         return None
     if box and box.height > _UPRIGHT * box.width and len(block.text) > _UPRIGHT:
-        return "side" if min(box.right, sheet.width - box.left) < _MARGIN * sheet.width else None
+        return "side" if min(box.right, sheet.width - box.left) < MARGIN * sheet.width else None
     if block.label in FURNITURE:
         return "top" if block.label == "page_header" else "bottom"
     if box:
         return (
-            "top"
-            if box.bottom < _MARGIN * sheet.height
-            else "bottom"
-            if box.top > (1 - _MARGIN) * sheet.height
-            else None
+            "top" if box.bottom < MARGIN * sheet.height else "bottom" if box.top > (1 - MARGIN) * sheet.height else None
         )
     # Without boxes: the first and the last block, and the one beside those if either is a number.
     place = pieces.index(piece)
@@ -153,7 +144,7 @@ def _line(piece: Piece, edge: Edge, em: float, page: PageContent) -> Line:
     found = page_numbers.alone(text) or page_numbers.named(text)
     depths = box and ((box.top, box.bottom) if edge != "bottom" else (height - box.bottom, height - box.top))
     phrases = [text for line in block.lines for _, _, text in line.phrases]
-    outside = edge == "side" or bool(depths and depths[1] < _EDGE * height)
+    outside = edge == "side" or bool(depths and depths[1] < EDGE * height)
     large = block.label not in FURNITURE and _is_large(block, em, page.body)
     is_modest = outside and bool(page.dpi and 0 < block.size * 72 / page.dpi < _LARGEST_HEADER)
     return Line(
@@ -196,7 +187,7 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
             continue
         gap = _gap(box, other.box, line.edge)
         stacked = other.box.left < box.right and box.left < other.box.right
-        if stacked and other.box.top < box.top and box.top - other.box.bottom < _CLEAR * piece.em:
+        if stacked and other.box.top < box.top and box.top - other.box.bottom < HEADER_GAP * piece.em:
             line.over = other.block.text[-_LONGEST:]
         if 2 * (min(box.bottom, other.box.bottom) - max(box.top, other.box.top)) > min(
             _height(box), _height(other.box)
@@ -208,7 +199,7 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
             line.ties += [mate] * stacked
         elif stacked:
             inward.append((gap, other))
-            line.ties += [mate] * (gap < _CLEAR * piece.em and _are_one_type(piece, other))
+            line.ties += [mate] * (gap < HEADER_GAP * piece.em and _are_one_type(piece, other))
     if len(nearest := [other for _, other in sorted(inward, key=lambda each: each[0])[:2]]) == 2:
         first, second = nearest
         assert first.box and second.box
