@@ -1,15 +1,15 @@
 """A table's last row or two, which are too few on their page to be found as a table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from pagerush.document.blocks import Block, Cell, TableGrid
 from pagerush.document.geometry import union, whole_pixels
 from pagerush.document.splicing import joined, sliced
 from pagerush.layout.text.hyphens import Vocabulary
-from pagerush.layout.text.typography import LEADING, SAME_SIZE
+from pagerush.layout.text.lines import Line, rows_of
+from pagerush.layout.text.typography import ASCENT, LEADING, SAME_SIZE
 from pagerush.structure.paragraphs import joint_of
 from pagerush.structure.pieces import Piece
 from pagerush.structure.table_rows import is_rest_of, kind_of
@@ -18,10 +18,10 @@ _MOST_BLOCKS = 24
 _ROW_STEP = 3  # ems from one line of a table to the next, at most
 
 
-class _Entry(NamedTuple):
-    """Text in one column."""
+@dataclass(eq=False, kw_only=True)
+class _Entry(Line):
+    """The text of a line in one column. Its words are not kept."""
 
-    top: float
     column: int
     cell: Cell
     piece: Piece
@@ -38,7 +38,7 @@ def with_stray_rows(pieces: list[Piece], table: Piece, known: Vocabulary) -> lis
         if piece.box and piece.box.top < bottom + (_ROW_STEP - 1) * table.em:
             taken.append(piece)
             bottom = max(bottom, piece.box.bottom)
-    rows = _rows(sorted((entry for piece in taken for entry in fits[piece]), key=lambda entry: entry[:2]), table.em)
+    rows = _rows(rows_of(entry for piece in taken for entry in fits[piece] if entry.cell.text), table.em)
     width = len(table.block.grid.columns)
     # A short line under the rows is in their first column only by chance.
     left: set[Piece] = set()
@@ -74,8 +74,8 @@ def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
         or abs(block.size - wide.size) > SAME_SIZE * wide.size
     ):
         return
-    phrases = [(line.top, *phrase) for line in block.lines for phrase in line.phrases]
-    phrases = phrases or [(block.lines[0].top, box.left, box.right, "")]
+    phrases = [(line, *phrase) for line in block.lines for phrase in line.phrases]
+    phrases = phrases or [(block.lines[0], box.left, box.right, "")]
     starts, columns, position = [], [], 0
     for _, left, right, text in phrases:
         columns.append([n for n, span in enumerate(wide.columns) if span and left < span[1] and span[0] < right])
@@ -83,17 +83,15 @@ def _entries(piece: Piece, table: Piece) -> Iterator[_Entry]:
         position = starts[-1] + len(text)
         if len(columns[-1]) != 1 or starts[-1] < 0:
             return
-    for phrase, column, start, end in zip(phrases, columns, [0, *starts[1:]], [*starts[1:], None], strict=True):
+    for (line, left, right, _), column, start, end in zip(
+        phrases, columns, [0, *starts[1:]], [*starts[1:], None], strict=True
+    ):
         part = sliced(block, start, end)
-        yield _Entry(phrase[0], column[0], Cell(part.text, 0, column[0], runs=part.runs), piece)
+        cell, baseline = Cell(part.text, 0, column[0], runs=part.runs), line.top + ASCENT * line.size
+        yield _Entry([], left, right, baseline, line.size, column=column[0], cell=cell, piece=piece)
 
 
-def _rows(entries: Sequence[_Entry], em: float) -> list[list[_Entry]]:
-    lines: list[list[_Entry]] = []
-    for entry in (entry for entry in entries if entry.cell.text):
-        if not lines or entry.top >= lines[-1][0].top + em / 2:
-            lines.append([])
-        lines[-1].append(entry)
+def _rows(lines: list[list[_Entry]], em: float) -> list[list[_Entry]]:
     rows = lines[:1]
     for line in lines[1:]:
         if _wraps(rows[-1], line, em):

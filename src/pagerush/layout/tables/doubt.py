@@ -7,8 +7,8 @@ of known structure. So it is asked only when the cells themselves show that rows
 from itertools import pairwise
 
 from pagerush.layout.tables.candidate import Candidate
-from pagerush.layout.tables.phrases import lines_of
 from pagerush.layout.tables.spans import Area
+from pagerush.layout.text.lines import rows_of
 from pagerush.layout.text.typography import WIDE_GAP
 
 _FAULTY_ROWS = 0.25
@@ -31,7 +31,7 @@ def _holds_several(cell: Area) -> bool:
     """Whether it has texts far apart on one line, or a stack of numbers."""
     if len(cell.phrases) == 1:
         return False
-    lines = lines_of(cell.phrases)
+    lines = rows_of(cell.phrases)
     apart = any(b.left - a.right > WIDE_GAP * a.size and len(a.text) > 2 for line in lines for a, b in pairwise(line))
     return apart or sum(line[0].is_value for line in lines) > 2
 

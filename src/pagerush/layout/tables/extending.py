@@ -6,10 +6,11 @@ from itertools import chain
 
 from pagerush.document.geometry import Rect
 from pagerush.layout.tables.columns import find_columns, span_of, text_extents
-from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, within
+from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, within
 from pagerush.layout.tables.rulings import Segment
 from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, FLUSH, LEADING, ROW_STEP, SIDE_BY_SIDE, WHOLE
 from pagerush.layout.text import markers
+from pagerush.layout.text.lines import rows_of
 from pagerush.layout.text.typography import DISPLAY
 
 _GROUP_LINES = 2  # of headings over groups of columns. More lines over a table's own headings are not part of it.
@@ -38,11 +39,11 @@ def extended(box: Rect, verticals: Sequence[Segment], phrases: Sequence[Phrase],
     em = em_of(inside)
     if any(side.drawn and side.at < left + em and side.end - side.start > WHOLE * box.height for side in verticals):
         return box
-    lines = lines_of(inside)
+    lines = rows_of(inside)
     step = max(BLANK_LINE * em, min(ROW_STEP * em, 1.2 * box.height / len(lines)))
     above = within(phrases, Rect(left - em, top - _HEADER_HEIGHT * em, right + em, top))
     below = within(phrases, Rect(left - em, bottom, right + em, math.inf)) if downward else []
-    header, rows = _adjoining(lines_of(above)[::-1], top, step), _adjoining(lines_of(below), bottom, step)
+    header, rows = _adjoining(rows_of(above)[::-1], top, step), _adjoining(rows_of(below), bottom, step)
     if not (header or rows) or not (dividers := find_columns(box, lines, verticals)):
         return box
     columns = list(text_extents((phrase, span_of(phrase, dividers)) for phrase in inside).values())

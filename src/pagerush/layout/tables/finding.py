@@ -14,13 +14,14 @@ from pagerush.layout.tables.extending import is_captioned
 from pagerush.layout.tables.formulas import with_formulas
 from pagerush.layout.tables.grid import read_grid
 from pagerush.layout.tables.judging import Verdict, judge
-from pagerush.layout.tables.phrases import Phrase, em_of, extent, is_sideways, lines_of, phrases_of, within
+from pagerush.layout.tables.phrases import Phrase, em_of, extent, is_sideways, phrases_of, within
 from pagerush.layout.tables.pictured import pictured_rules
 from pagerush.layout.tables.ruled import ruled_proposals, rulings_in
 from pagerush.layout.tables.rulings import FARTHEST, Rulings, Skip, point, rulings_of
 from pagerush.layout.tables.thresholds import SOME
 from pagerush.layout.tables.unruled import aligned_boxes, tagged_boxes
 from pagerush.layout.tables.writing import block_of
+from pagerush.layout.text.lines import rows_of
 from pagerush.pages.source import Page
 
 _MOST_WORDS = 10_000  # a page of a spreadsheet in 4-point type has fewer
@@ -77,7 +78,7 @@ def find_tables(
         record([Note("table", verdict.rule, box, proposal.source, verdict.accepted)])
     for box in skipped:
         record([Note("table", "over a limit of the search", box, "rules", False)])
-        if sum(len(line) > 1 for line in lines_of(within(free, box))) > 1:  # two rows of two cells
+        if sum(len(line) > 1 for line in rows_of(within(free, box))) > 1:  # two rows of two cells
             over_limit(box)
     return [tables[box] for box in sorted(tables, key=lambda box: (box.top, box.left))]
 
@@ -101,4 +102,4 @@ def _cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) -
     margin, own = em_of(inside) / 2, set(inside)
     level = within(phrases, Rect(-math.inf, top, math.inf, bottom))
     cut = sum(phrase not in own and phrase.left < right + margin and phrase.right > left - margin for phrase in level)
-    return cut > 0 and cut >= SOME * len(lines_of(inside))
+    return cut > 0 and cut >= SOME * len(rows_of(inside))

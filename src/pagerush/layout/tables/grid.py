@@ -17,10 +17,11 @@ from pagerush.layout.tables.columns import (
     split_at,
     without_spacers,
 )
-from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, within
+from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, within
 from pagerush.layout.tables.rows import Row, RowFinder
 from pagerush.layout.tables.rulings import Rulings, Segment, between, covered
 from pagerush.layout.tables.thresholds import FLUSH, LEADING, MOST, SOME, WHOLE
+from pagerush.layout.text.lines import rows_of
 
 _HEADER_LINES = 5  # at most, in one band
 _MOST_SLOTS = 20_000  # rows times columns
@@ -43,7 +44,7 @@ class Grid:
 
 def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | None:
     """None if it is over the limit."""
-    em, lines = em_of(phrases), lines_of(phrases)
+    em, lines = em_of(phrases), rows_of(phrases)
     columns = find_columns(box, lines, rulings.vertical)
     spans = _spans(lines, columns)
     ruled_columns = sum(bool(divider.rules) for divider in columns) > len(columns) / 2
@@ -52,7 +53,7 @@ def read_grid(box: Rect, phrases: Sequence[Phrase], rulings: Rulings) -> Grid | 
     groups: list[list[Phrase]] = [[] for _ in range(len(ruled) + 1)]
     for phrase in spans:
         groups[bisect_left(ruled, phrase.y, key=AT)].append(phrase)
-    bands = [lines_of(group) for group in groups]
+    bands = [rows_of(group) for group in groups]
     header = _header_bands(box, ruled, bands)
     finder = RowFinder(bands[header:], spans, em)
     heads = [finder.split_header(band, ruled_columns) for band in bands[:header]]

@@ -10,10 +10,11 @@ from pagerush.document.page_numbers import NUMERAL
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.charts import is_chart
 from pagerush.layout.tables.formulas import maths_words
-from pagerush.layout.tables.phrases import Phrase, TextLine, lines_of
+from pagerush.layout.tables.phrases import Phrase, TextLine
 from pagerush.layout.tables.spans import Area
 from pagerush.layout.tables.thresholds import FLUSH, LEADING, MOST, NEARLY_ALL, PROSE_LENGTH, SOME, WHOLE
 from pagerush.layout.text import markers, wording
+from pagerush.layout.text.lines import rows_of
 from pagerush.pages.source import Page
 
 _MARKER = re.compile(r"\W{1,2}|o|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)\]]|\d{1,3}(?:\.\d{1,2})*\.?|\[.{1,12}\]")
@@ -65,7 +66,7 @@ def _is_titled_contents(page: Page) -> bool:
 
 
 def _tallest_cell(table: Candidate) -> int:
-    return max(len(lines_of(cell.phrases)) if len(cell.phrases) > 1 else 1 for cell in table.cells)
+    return max(len(rows_of(cell.phrases)) if len(cell.phrases) > 1 else 1 for cell in table.cells)
 
 
 def _is_a_stack_of_boxes(table: Candidate) -> bool:
@@ -82,7 +83,7 @@ def _is_under_a_running_header(page: Page, table: Candidate) -> bool:
 
 def _is_prose(table: Candidate) -> bool:
     """Whether a column's sentences run on from cell to cell, or most columns have long lines."""
-    columns = [lines_of([phrase for cell in cells for phrase in cell.phrases]) for cells in table.columns]
+    columns = [rows_of([phrase for cell in cells for phrase in cell.phrases]) for cells in table.columns]
     lengths = [median(map(_characters, lines)) if len(lines) > 2 else 0 for lines in columns]
     if table.widest_ruling < MOST and not table.has_bold_header:
         flowing = [length for n, length in enumerate(lengths) if _flows(table.columns[n], columns[n])]

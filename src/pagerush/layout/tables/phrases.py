@@ -1,6 +1,5 @@
 """Words to phrases: stretches of one line that lie within one cell. Distances are in ems."""
 
-import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -14,7 +13,7 @@ from pagerush.document.layer import Word
 from pagerush.document.maths import LATEX_COMMAND
 from pagerush.layout.tables.rulings import Segment, between
 from pagerush.layout.tables.thresholds import BLANK, LEVEL
-from pagerush.layout.text.lines import Line, pieces_of
+from pagerush.layout.text.lines import Line, pieces_of, rows_of
 from pagerush.layout.text.typography import ASCENT, DESCENT
 
 _GAP, _MONOSPACE_GAP = 0.6, 0.9  # part two phrases. A space is a third of an em, or 0.6 in a monospace font.
@@ -69,20 +68,7 @@ def phrases_of(words: Sequence[Word], verticals: Sequence[Segment] = ()) -> list
     pieces = pieces_of([word for word in words if not is_sideways(word)] if turned else words)
     phrases = [_without_leader(phrase) for piece in pieces for phrase in _split(piece, verticals)]
     phrases += [Phrase.of([turned[word] for word in piece.words]) for piece in pieces_of(turned)]
-    return sorted([phrase for line in lines_of(phrases) for phrase in _attached(line, verticals)], key=_Y)
-
-
-def lines_of(phrases: Iterable[Phrase]) -> list[TextLine]:
-    """Phrases that are level, from the top. Their scripts are within them, so a small one far off is no script."""
-    lines: list[TextLine] = []
-    y, size = -math.inf, 0.0  # of the line's first
-    for phrase in sorted(phrases, key=_Y):
-        if LEVEL * size < phrase.y - y > LEVEL * phrase.size:
-            y, size = phrase.y, phrase.size
-            lines.append([phrase])
-        else:
-            lines[-1].append(phrase)
-    return [sorted(line, key=_LEFT) if len(line) > 1 else line for line in lines]
+    return sorted([phrase for line in rows_of(phrases) for phrase in _attached(line, verticals)], key=_Y)
 
 
 def within(phrases: Sequence[Phrase], box: Rect) -> list[Phrase]:

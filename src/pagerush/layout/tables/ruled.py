@@ -10,9 +10,10 @@ from pagerush.document.geometry import Rect, area, union
 from pagerush.layout.tables.candidate import Proposal
 from pagerush.layout.tables.columns import find_columns
 from pagerush.layout.tables.extending import extended, is_caption
-from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, lines_of, within
+from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, within
 from pagerush.layout.tables.rulings import Rulings, Segment, Skip, between, collinear, covered, joined, lattices
 from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, GUTTER, LEVEL, NEARLY_ALL
+from pagerush.layout.text.lines import rows_of
 from pagerush.layout.text.typography import DISPLAY
 
 _NARROWEST = 6.0  # shorter rules are underlines, or the bars of fractions
@@ -111,7 +112,7 @@ def _runs(stack: Sequence[_Bar], bars: Sequence[_Bar], phrases: Sequence[Phrase]
     runs = [[stack[0]]]
     for above, below in pairwise(stack):
         band = Rect(above.box.left, above.box.bottom, above.box.right, below.box.top)
-        lines, closed = lines_of(within(phrases, band)), bool(above.verticals and below.verticals)
+        lines, closed = rows_of(within(phrases, band)), bool(above.verticals and below.verticals)
         if not _is_tabular(band, lines, em, runs[-1], closed) or _holds_a_table(band, lines, bars, em):
             runs.append([])
         runs[-1].append(below)

@@ -8,9 +8,10 @@ from itertools import pairwise
 from pagerush.document.layer import Word
 from pagerush.layout.tables.columns import AT, text_extents
 from pagerush.layout.tables.grid import Grid
-from pagerush.layout.tables.phrases import Phrase, extent, lines_of
+from pagerush.layout.tables.phrases import Phrase, extent
 from pagerush.layout.tables.rulings import covered, joined
 from pagerush.layout.tables.thresholds import FLUSH, MOST, WIDEST_LEADING
+from pagerush.layout.text.lines import rows_of
 
 _CENTRED = 0.45  # ems by which a text may miss the middle of the rows or columns that it spans
 
@@ -29,7 +30,7 @@ class Area:
     def text(self) -> str:
         if len(self.phrases) == 1:
             return self.phrases[0].text
-        return " ".join(phrase.text for line in lines_of(self.phrases) for phrase in line)
+        return " ".join(phrase.text for line in rows_of(self.phrases) for phrase in line)
 
     @property
     def words(self) -> list[Word]:
@@ -170,7 +171,7 @@ class _Slots:
         return [(top, bottom)] * whole
 
     def _is_one_text(self, stack: Sequence[Area]) -> bool:
-        lines = lines_of(phrase for area in stack for phrase in area.phrases)
+        lines = rows_of(phrase for area in stack for phrase in area.phrases)
         close = all(below[0].y - above[0].y < WIDEST_LEADING * self.grid.em for above, below in pairwise(lines))
         return close and sum(line[0].is_value for line in lines) < 2
 

@@ -2,7 +2,7 @@
 
 # Distances, in ems.
 FLUSH = 0.2  # edges that differ by less are aligned
-LEVEL = 0.3  # between the middles of two texts on one line
+LEVEL = 0.3  # a smaller gap or difference in height is not noticed
 GUTTER = 0.7  # the least white space between two columns. No text fits between two rulings that are closer.
 SIDE_BY_SIDE = 0.85  # closer lines are beside each other: cells of unequal height, centred in their row
 LEADING = 1.45  # from one line of a paragraph or a cell to the next

@@ -8,7 +8,7 @@ from statistics import median
 
 from pagerush.document.geometry import Rect, grown, shared_width, union
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
-from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, lines_of, tag
+from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, tag
 from pagerush.layout.tables.thresholds import (
     BLANK,
     BLANK_LINE,
@@ -20,6 +20,7 @@ from pagerush.layout.tables.thresholds import (
     PROSE_LENGTH,
     ROW_STEP,
 )
+from pagerush.layout.text.lines import rows_of
 from pagerush.layout.text.typography import DISPLAY
 
 _LONE_LINES = 6  # in a row, that have text in one column only
@@ -58,7 +59,7 @@ def _by_column(rows: Sequence[list[Phrase]]) -> list[list[Phrase]]:
 
 def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
     for lane in _lanes(phrases) if phrases else ():
-        lines, start = lines_of(lane), 0
+        lines, start = rows_of(lane), 0
         while start < len(lines):
             count = max(_run(lines, start), _worksheet(lines, start)) if len(lines[start]) > 1 else 0
             found = count >= 3 or (count == 2 and len(lines[start]) > 2)

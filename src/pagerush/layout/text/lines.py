@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import Self
+from typing import Self, TypeVar
 
 from pagerush.document.geometry import Rect, union
 from pagerush.document.layer import Word
@@ -98,6 +98,9 @@ class Line:
         return union([word.box for word in self.words])
 
 
+_Piece = TypeVar("_Piece", bound=Line)
+
+
 def lines_of(words: Iterable[Word]) -> list[Line]:
     """The lines of one column, cell or label, from the top. Give the words in content order, which places scripts."""
     return [Line.joined(row) for row in rows_of(pieces_of(words))]
@@ -126,9 +129,9 @@ def pieces_of(words: Iterable[Word]) -> list[Line]:
     return pieces
 
 
-def rows_of(pieces: Iterable[Line]) -> list[list[Line]]:
+def rows_of(pieces: Iterable[_Piece]) -> list[list[_Piece]]:
     """Pieces grouped by baseline however far apart they are, from the top and from the left."""
-    rows: list[list[Line]] = []
+    rows: list[list[_Piece]] = []
     main: Line | None = None
     for piece in sorted(pieces, key=attrgetter("baseline")):
         if main is None or not _level(main, piece):
@@ -157,9 +160,9 @@ def _level(upper: Line, lower: Line) -> bool:
     step = lower.baseline - upper.baseline
     if step > large.size / 2 or not large.size / 2 < small.size < SCRIPT_SIZE * large.size:
         return step <= SAME_BASELINE * small.size
-    # A line of the next column is no script of a one-word heading.
+    # A script stands beside its text, which a small word in the next column or cell does not.
     beside = max(upper.left, lower.left) - min(upper.right, lower.right) < _WORD_GAP * large.size
-    return len(small.words) == 1 or (beside and len(large.words) == 1) or step <= SAME_BASELINE * small.size
+    return (beside and 1 in (len(small.words), len(large.words))) or step <= SAME_BASELINE * small.size
 
 
 def _adjoins(piece: Line, word: Word) -> bool:

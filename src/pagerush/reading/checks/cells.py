@@ -10,9 +10,10 @@ from statistics import median
 
 from pagerush.document.blocks import Block, Cell
 from pagerush.document.layer import Word
-from pagerush.layout.tables.phrases import Phrase, TextLine, lines_of, phrases_of
+from pagerush.layout.tables.phrases import Phrase, TextLine, phrases_of
 from pagerush.layout.tables.writing import spell_cell
 from pagerush.layout.text.hyphens import vocabulary
+from pagerush.layout.text.lines import rows_of
 
 _LEAST_FIT = 0.85  # the share of the layer's characters that the model must have put in the same cells
 _MOST_ADDED = 0.4  # of the rows: those that the model skipped
@@ -29,11 +30,11 @@ def filled(table: Block, guess: Block, words: Sequence[Word]) -> Block | None:
 
     No character is the model's, so a cell that it invented is empty. None if the reply does not fit the words.
     """
-    lines = lines_of(phrases_of([word for word in words if word.text.strip() and word.size > 0]))
+    lines = rows_of(phrases_of([word for word in words if word.text.strip() and word.size > 0]))
     height = max((cell.row + cell.rowspan for cell in table.cells), default=0)
     if not lines or len(table.cells) < 2 or len(lines) * height > _MOST_PAIRS:
         return None
-    dealt = _rows_of(lines, _rows(table.cells))
+    dealt = _dealt(lines, _rows(table.cells))
     grid, numbers, added = _with_skipped_rows(table.cells, dealt)
     rows = _rows(grid)
     placed = [(phrase, rows[number]) for (line, _), number in zip(dealt, numbers, strict=True) for phrase in line]
@@ -72,7 +73,7 @@ def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
     return [[cell for cell in cells if cell.row <= row < cell.row + cell.rowspan] for row in range(height)]
 
 
-def _rows_of(lines: Sequence[TextLine], rows: Sequence[Sequence[Cell]]) -> list[tuple[TextLine, int]]:
+def _dealt(lines: Sequence[TextLine], rows: Sequence[Sequence[Cell]]) -> list[tuple[TextLine, int]]:
     """Deals the lines to the rows in order, so that as much as can be of each row's text is on its lines."""
     printed = [_pairs(" ".join(phrase.text for phrase in line)) for line in lines]
     best: dict[int, tuple[int, tuple[int, ...]]] = {0: (0, ())}  # by lines dealt: the score, and where each row ends
@@ -135,7 +136,7 @@ def _lacks_a_column(contents: dict[Cell, list[Phrase]]) -> bool:
     crowded = (
         cell
         for cell, phrases in contents.items()
-        for line in lines_of(phrases)
+        for line in rows_of(phrases)
         if len(line) > 1 and {_key(phrase.text) == _key(cell.text) for phrase in line} == {True, False}
     )
     return len(list(crowded)) > 1
