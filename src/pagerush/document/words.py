@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pagerush.document.scripts import ACCENTS, HAN_AND_KANA
 
+CURRENCY_SIGNS = "$€£¥₹₩₽₺"
+
 # Chinese and Japanese put no spaces between words, so each character stands for one.
 _LETTER = rf"[^\W_{HAN_AND_KANA}]"
 _WORD = re.compile(rf"[{HAN_AND_KANA}]|{_LETTER}+(?:(?:(?<=\d)[.,](?=\d)|[{ACCENTS}\u00ad]+){_LETTER}*)*")

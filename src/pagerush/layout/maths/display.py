@@ -12,10 +12,10 @@ from pagerush.layout.maths.latex import brackets_pair, latex_of, main_atom, rows
 from pagerush.layout.maths.rows import Row, strays_of, with_strays
 from pagerush.layout.maths.structures import grid, structured
 from pagerush.layout.shown import usual_size
+from pagerush.layout.text.markers import EQUATION_NUMBER
 from pagerush.layout.text.typography import SCRIPT_SIZE
 from pagerush.pages.source import Page
 
-_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
 _MARKER = re.compile(r"([•◦▪–]|\(?([0-9]{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
 _TWO_DIMENSIONAL = re.compile(r"\\(frac|sqrt|sum|i*o?int|(co)?prod|big[a-z]+|lim|left)(?![a-z])")
 _INDENT = 2.2  # a paragraph's or a list's is less, and that of a formula that is set flush left is more
@@ -121,7 +121,7 @@ def _split_at_number(atoms: list[Atom], words: Sequence[Word]) -> list[Row]:
     gaps = [n for n in range(1, len(atoms)) if atoms[n].left - atoms[n - 1].right > HALF_QUAD * atoms[n].size] or [0]
     for number, rest in (atoms[gaps[-1] :], atoms[: gaps[-1]]), (atoms[: gaps[0]], atoms[gaps[0] :]):
         spans = (span for atom in number for span in atom.spans) if number and "(" in number[0].latex else ()
-        if match := _NUMBER.fullmatch("".join(words[index].text[start:end] for index, start, end in spans)):
+        if match := EQUATION_NUMBER.fullmatch("".join(words[index].text[start:end] for index, start, end in spans)):
             return [Row.of(number, match[1]), *([Row.of(rest)] if rest else [])]
     row = Row.of(atoms)
     row.is_prose |= bool(_MARKER.fullmatch(words[atoms[0].spans[0][0]].text))  # an item of a list

@@ -5,13 +5,14 @@ from collections import Counter
 from itertools import pairwise
 
 from pagerush.document.geometry import Rect, area, holds_centre
+from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.phrases import within
 from pagerush.layout.tables.thresholds import BLANK, FLUSH, MOST, SOME, WHOLE
 from pagerush.layout.text.typography import MOST_COMPARED
 from pagerush.pages.source import Page
 
-_TICK = re.compile(r"[$€£]?\d[\d,]{0,12}(?:\.\d{1,6})?%?")
+_TICK = re.compile(rf"[{CURRENCY_SIGNS}]?\d[\d,]{{0,12}}(?:\.\d{{1,6}})?%?")
 _FILLED = 0.7  # of the rows, columns or cells: a table has text in more, or a header that explains why not
 _STRUCK = 0.15  # of the phrases. In a table only text that overflows its cell has a ruling through it.
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pagerush.document.geometry import Rect
+from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.layout.tables.columns import (
     AT,
     Divider,
@@ -27,7 +28,7 @@ _HEADER_LINES = 5  # at most, in one band
 _MOST_SLOTS = 20_000  # rows times columns
 _REACH = 0.4  # ems by which a rule may stop short of the one that it meets
 _EVEN = 0.85, 0.65  # of a band's rows that must be filled alike: with two columns, which agree by chance, and with more
-_AMOUNT = re.compile(r"[$€£]|\d,\d{3}\b")
+_AMOUNT = re.compile(rf"[{CURRENCY_SIGNS}]|\d,\d{{3}}\b")
 
 
 @dataclass(slots=True)

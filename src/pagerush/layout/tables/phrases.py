@@ -11,6 +11,7 @@ from statistics import median
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.document.maths import LATEX_COMMAND
+from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.layout.tables.rulings import Segment, between
 from pagerush.layout.tables.thresholds import BLANK, LEVEL
 from pagerush.layout.text.lines import Line, pieces_of, rows_of
@@ -20,7 +21,7 @@ _GAP, _MONOSPACE_GAP = 0.6, 0.9  # part two phrases. A space is a third of an em
 
 _LEADER = re.compile(r"[.·…_ ]+")
 _BULLET = re.compile("[•◦▪▫■□●○‣⁃➢➤►▶\ue000-\uf8ff]")
-_CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹₩]")
+_CURRENCY = re.compile(rf"\(?[A-Z]{{0,2}}[{CURRENCY_SIGNS}]")
 _CLOSER = re.compile(r"[%)]{1,2}")
 _VALUE = re.compile(
     r"(?!.{40})[^\w]*(?:[A-Z]{0,2}\$ ?)?\d[\d\W]*(?:[eE][-+−]?\d+)?(?:[^\W\d]{1,3}\W*)?|[-–—−✓✔✗✘×xX]|[nN]/?[aA]"

@@ -25,8 +25,8 @@ def mark_footnotes(
     if rest := [part.rect for part in upwards[_MOST_PARTS:] if is_small(part) and _is_marked(part)]:
         over_limit(union(rest))
     lowest = upwards[:_MOST_PARTS]
-    others = [part for part in lowest if not is_small(part) and part.label != "page_footer"]
-    others = [part for part in others if part.rect.top < 0.9 * height]  # a footer that is printed only once
+    # Under 0.9 of the height, larger type is a footer that is printed only once.
+    others = [part for part in lowest if not is_small(part) and part.rect.top < 0.9 * height]
     notes: list[Part] = []
     for part in filter(is_small, reversed(lowest)):
         if any(_lies_over(part, other) for other in others):

@@ -17,6 +17,7 @@ ENUMERATOR = re.compile(
     rf"|（{_CHINESE_ORDINAL}）|{_CHINESE_ORDINAL}、(?![0-9])"
 )
 SECTION_NUMBER = re.compile(r"(?:(?:[0-9]{1,2}|[A-Z])(?:\.[0-9]{1,2})+\.?|[0-9]{1,2}\.?|[A-Z]\.|[IVX]{1,5}\.)(?=\s|$)")
+EQUATION_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9]{1,3}(?:[.-][0-9]{1,3}){0,2}[a-z′'*∗]?)\)")
 NOTE_MARK = re.compile(r"[0-9]{1,3}[.)]?(?![0-9,.%])|[*∗†‡§¶]+")
 CAPTION = re.compile(
     r"[\[<]?(?:(?P<table>tab(?:le|elle|leau|la|ela|ella|lo|el)?|таблица|表|표)"

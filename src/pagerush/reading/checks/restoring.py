@@ -17,7 +17,7 @@ from pagerush.document.alignment import MISREAD, stretches
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import Box, Rect, grown, shared_area, union, whole_pixels
 from pagerush.document.review import Content, reviewed_at
-from pagerush.document.words import Token
+from pagerush.document.words import CURRENCY_SIGNS, Token
 from pagerush.ink.lettering import Lettering
 from pagerush.pages import Page
 from pagerush.reading.checks.accounting import MISCOUNT, Account, letters
@@ -29,7 +29,7 @@ from pagerush.reading.checks.unread import beyond_layer, lines_in
 _CONFIRMED = 0.5  # of a stretch's letters, which a witness must have seen
 _SLIP = 0.02  # of the page's height, by which two boxes for the same text may lie apart
 _JOINER = re.compile(r"[^\w\s]")
-_FIGURE = re.compile(r"[-\d%‰$€£¥]")
+_FIGURE = re.compile(rf"[-\d%‰{CURRENCY_SIGNS}]")
 
 
 def with_words_restored(result: Content, discarded: Sequence[Block], page: Page, lettering: Lettering) -> Content:

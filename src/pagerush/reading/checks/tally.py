@@ -8,11 +8,11 @@ from pagerush.document import words
 from pagerush.document.blocks import Block
 from pagerush.document.geometry import grown, shared_area
 from pagerush.document.layer import Word
-from pagerush.document.words import Token, key_of
+from pagerush.document.words import CURRENCY_SIGNS, Token, key_of
 
 _SLIP = 1  # ems by which a model's box may miss a word
-_SIGNS = "%‰$€£¥"
-_MINUS = re.compile(r"(?<![\w-])[-−–][$€£¥]?$")
+_SIGNS = "%‰" + CURRENCY_SIGNS
+_MINUS = re.compile(rf"(?<![\w-])[-−–][{CURRENCY_SIGNS}]?$")
 
 
 def tokens_of(text: str) -> list[Token]:

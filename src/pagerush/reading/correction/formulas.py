@@ -13,11 +13,11 @@ from pagerush.document.geometry import shared_height
 from pagerush.document.maths import unwrapped
 from pagerush.document.words import Token
 from pagerush.layout.maths.symbols import UNKNOWN
+from pagerush.layout.text.markers import EQUATION_NUMBER
 from pagerush.reading.checks.regions import checked_formula
 from pagerush.reading.correction.tokens import signs_of
 
 _TAG = re.compile(r"\s*\\tag\*?\s*\{([^{}]*)\}")
-_NUMBER = re.compile(r"\(((?:[A-Z]{1,3}[.-]?)?[0-9][0-9.-]{0,8}[a-z′']?)\)")
 # A number that the model wrote as part of the formula, after a wide space.
 _WRITTEN_NUMBER = re.compile(r"(?:\\q?quad|&|\\[ ,;]|\\eqno|~)(?:\\q?quad|&|\\[ ,;]|~|\s)*\(([\w .′'-]{1,24})\)\s*$")
 
@@ -58,7 +58,7 @@ def mended_formulas(read: Sequence[Block], laid: Sequence[Block]) -> tuple[list[
     """The model's displays with the layer's characters and numbers, and whether they have just its symbols."""
     numbers, bodies = list[tuple[str, Block]](), list[str]()
     for block in laid:
-        number = _TAG.search(block.text) or _NUMBER.fullmatch(block.text) or _last_number(block)
+        number = _TAG.search(block.text) or EQUATION_NUMBER.fullmatch(block.text) or _last_number(block)
         numbers += [(number[1], block)] if number else []
         bodies.append(block.text[: number.start()] if number else block.text)
     texts = [_unnumbered(unwrapped(block.text), bool(numbers)) for block in read]
@@ -80,7 +80,7 @@ def mended_formulas(read: Sequence[Block], laid: Sequence[Block]) -> tuple[list[
 
 def _last_number(block: Block) -> re.Match[str] | None:
     """The equation number that ends a display which the layout took for text."""
-    return re.search(rf"\s{_NUMBER.pattern}$", block.text) if block.label != "formula" else None
+    return re.search(rf"\s{EQUATION_NUMBER.pattern}$", block.text) if block.label != "formula" else None
 
 
 def _unnumbered(latex: str, has_number: bool) -> str:

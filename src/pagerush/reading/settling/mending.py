@@ -14,6 +14,7 @@ from pagerush.document.geometry import Box, holds_centre, shared_height, union, 
 from pagerush.document.layer import Word
 from pagerush.document.page_numbers import is_page_number
 from pagerush.document.spans import printed_runs
+from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.ocr.languages import seems_foreign
 from pagerush.ocr.words import CERTAIN, SURE
 from pagerush.options import Options
@@ -23,7 +24,7 @@ from pagerush.reading.settling.disputes import Dispute, Seen, find_disputes
 from pagerush.reading.settling.judging import LINE, Judge
 
 _FEWEST_LETTERS = 4  # in skipped words that become a block. Fewer are as likely to be a logo or a stain.
-_SIGN = re.compile(r"[%‰$€£¥]|(?<!\w)[-−+](?=\d)")
+_SIGN = re.compile(rf"[%‰{CURRENCY_SIGNS}]|(?<!\w)[-−+](?=\d)")
 _SKIPPED_BLOCK = 0.7  # of a block's words
 _SENTENCE = 8  # words. Within what the model took for a picture, fewer are a label, and more are text that it lost.
 

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 
+from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.layout.text.wording import number_of
 
 _LONGEST_TITLE = 14  # words
-_CURRENCY = r"(?:[$€£¥₹₩₽₺]|\b(?:EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN)\b)"
+_CURRENCY = rf"(?:[{CURRENCY_SIGNS}]|\b(?:EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN)\b)"
 _TOTALS = "(?:sub)?total[e]?|due|balance|amount|sum|summe|gesamt|betrag|saldo|solde|montant|importe|итого"
 _LONGEST_AMOUNT = 7  # words. A company's footer names its capital among many more.
 _AMOUNT = re.compile(
