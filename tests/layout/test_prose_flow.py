@@ -6,6 +6,7 @@ from layout.typeset import FILLER, blocks, first_words, labels, line, lines, par
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Shape, Word
 from pagerush.layout import lay_out
+from pagerush.layout.text.lines import lines_of
 from support import pdfs
 
 WHOLE = " ".join(FILLER)
@@ -156,3 +157,8 @@ def test_a_pdf_at_any_resolution(dpi):
     found = lay_out(pdfs.read(pdfs.pdf(drawing + pdfs.lines(330, 175, FILLER, 10)), dpi=dpi)).blocks
     assert [block.text for block in found] == ["Routes", WHOLE, WHOLE, "7"]
     assert found[-1].label == "page_footer"
+
+
+def test_a_small_word_far_along_the_line_is_no_script():
+    words = line(100, 300, "Mull and Iona") + line(700, 308, "25", size=14)
+    assert [own.text for own in lines_of(words)] == ["Mull and Iona", "25"]
