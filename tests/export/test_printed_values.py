@@ -13,7 +13,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pagerush import Converter
 from pagerush.document import Usage, maths
 from pagerush.document.blocks import Block, Cell, Run
-from pagerush.document.spans import live_text, printed_runs
+from pagerush.document.spans import Span, live_text, printed_runs, runs_of, spans_of
 from pagerush.export.formats import render
 from pagerush.export.results import Document, PageResult
 from pagerush.reading.correction.spelling import respelt
@@ -105,6 +105,14 @@ def test_a_line_that_becomes_a_heading_keeps_its_signs():
 def test_emphasis_reaches_words_between_printed_signs(convert):
     line = text(72, 200, "Then say") + text(125, 200, "$x=1,y=$", font="Helvetica-Bold") + text(186, 200, "to it.")
     assert r"say **\$x=1,y=\$** to" in convert(lines(72, 120, PROSE) + line).markdown
+
+
+def test_inline_code_stays_one_piece_around_printed_signs():
+    line = "Type echo $a and $b now for $5."
+    runs = runs_of(line, [*spans_of(line, printed_runs(line)), Span(5, 23, "code")])
+    block = Block("text", text=line, runs=runs)
+    document = Document("a.pdf", "", [PageResult(1, 600, 800, "ok", "", [block], Usage())])
+    assert "Type `echo $a and $b now` for " in document.markdown and not maths.spans(block)
 
 
 def test_signs_on_two_pages_do_not_pair_when_their_paragraph_is_joined(convert):

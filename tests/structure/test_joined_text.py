@@ -186,6 +186,25 @@ def test_an_address_keeps_its_hyphen_although_the_document_has_the_closed_word()
     assert "ada.brook-lane@example.org" in markdown([text("In Brooklane, ask ada.brook- lane@example.org.")])
 
 
+@pytest.mark.parametrize(
+    ("cut", "elsewhere", "expected"),
+    [
+        ("over-|ride_tide_table", "Call override_tide_table first.", "override_tide_table"),
+        ("DEST-|DIR=build/quay", "Set DESTDIR=/tmp first.", "DESTDIR=build/quay"),
+        ("/srv/brook-|lane/tides", "It is in Brooklane.", "/srv/brook-lane/tides"),
+        ("brook-|lane@example.org", "Ask brooklane@example.org first.", "brook-lane@example.org"),
+        ("MER-|CHANTABILITY", "It is in Brooklane.", "MERCHANTABILITY"),
+        ("UNESCO-|IHE", "It is in Brooklane.", "UNESCO-IHE"),
+    ],
+)
+def test_a_name_or_a_word_in_capitals_loses_only_the_typesetters_hyphen(cut, elsewhere, expected):
+    head, tail = cut.split("|")
+    lines = [f"The keeper of the harbour wrote this down as {head}", f"{tail} in the book that lies on his desk."]
+    file = pdfs.pdf(pdfs.lines(72, 100, lines), pdfs.text(72, 100, elsewhere))
+    first, *_ = elements(Converter().convert(file, read="text").pages)
+    assert f" {expected} in" in first.block.text
+
+
 def test_an_address_may_run_over_three_lines():
     lines = [
         "See https://example.org/harbour/office/tide-",
@@ -262,6 +281,14 @@ def test_a_listing_goes_on_with_its_indentation():
 def test_a_listing_drops_only_a_bare_notice(notice, joined):
     written = markdown([code("x = 1", 100, 1350)], [text(notice), code("y = 2", 100, 200)])
     assert (written == "```\nx = 1\ny = 2\n```") == joined and (notice in written) != joined
+
+
+@pytest.mark.parametrize("top", [1405, 1500])
+def test_prose_between_two_listings_keeps_them_apart(top):
+    first = replace(set_in("x = 1", (100, 1350, 150, 1400), size=15), label="code")
+    prose = set_in("The second file holds this:", (100, top, 600, top + 25), lines=1)
+    written = markdown([first, prose], [code("y = 2", 100, 200)])
+    assert written == "```\nx = 1\n```\n\nThe second file holds this:\n\n```\ny = 2\n```"
 
 
 def test_a_listing_that_had_room_to_go_on_has_ended():

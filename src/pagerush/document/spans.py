@@ -51,6 +51,8 @@ def runs_of(text: str, spans: Iterable[Span]) -> tuple[Run, ...]:
             active.append(waiting.pop())
         active = sorted(each for each in active if each[1].end > start)
         piece = _run({span.style: span.link for _, span in active})
+        if pieces and piece.kind == pieces[-1].kind == "code" and (piece.literal or pieces[-1].literal):
+            pieces[-1], piece = replace(pieces[-1], literal=True), replace(piece, literal=True)  # so it stays one run
         if pieces and replace(pieces[-1], text="") == piece:
             pieces[-1] = replace(piece, text=pieces[-1].text + text[start:end])
         else:

@@ -214,7 +214,9 @@ class Joiner:
                 self._table = None
                 return
         item = self._item
-        self._texts = [chain for chain in self._texts if paragraphs.is_aside(piece, chain.last)][-_MOST_ASIDES:]
+        # Any text ends a listing, as all prose is in other type and may introduce the next one.
+        passed = (chain for chain in self._texts if chain.label != "code" and paragraphs.is_aside(piece, chain.last))
+        self._texts = list(passed)[-_MOST_ASIDES:]
         if piece.block.label in ITEMS:
             self._nesting = self._nesting if item else Nesting()
             self._nesting.follow(piece, bool(item and item.interrupted))

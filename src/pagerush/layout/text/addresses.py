@@ -28,6 +28,11 @@ def is_address(text: str) -> bool:
     return bool(_ADDRESS.search(text))
 
 
+def is_online(address: str) -> bool:
+    """An e-mail address or a URL, of which two may differ by nothing but a hyphen."""
+    return "@" in address or bool(_URL.search(address))
+
+
 def has_ended(before: str, after: str) -> bool:
     """Whether a URL is whole although a slash ends it."""
     is_url = before.endswith("/") and not before.endswith("//") and _URL.search(before[-LONGEST:])

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from pagerush.document.layer import Word
 from pagerush.document.scripts import HANGUL
-from pagerush.layout.text.addresses import LONGEST, around_hyphen, is_address
+from pagerush.layout.text.addresses import LONGEST, around_hyphen, is_address, is_online
 
 HYPHENS = "-\u00ad\u2010"
 LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
@@ -21,6 +21,7 @@ _MOST_WORDS = 200_000  # different ones, about 20 MB. A long book has a tenth of
 _STEM = 3  # letters after the break that another form of the word must share
 _LEAST_LINES, _HYPHENATED_LINES = 30, 0.05  # with hyphenation, more lines than this share end in a hyphen
 _SHORTEST_WORD = 4  # letters: shorter parts are too often syllables
+_LONGEST_ACRONYM = 6  # letters. A longer part in capitals is one of a word, as in a licence's disclaimer.
 
 _LETTERS = re.compile(r"[^\W\d_]*")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -60,6 +61,7 @@ class Vocabulary:
         self._uncounted: list[str] = []
         self._length = 0  # of those
         self._counts: Counter[str] = Counter()  # in lower case; of a compound, each part and each two
+        self._in_addresses: set[str] = set()  # those of them that stand in a path, or in a name from a program
         self._breaks: Counter[tuple[str, str]] = Counter()
         self.wrapped_lines = 0  # that another line of their paragraph follows
 
@@ -86,7 +88,10 @@ class Vocabulary:
     def _count(self) -> None:
         counts, room = self._counts, len(self._counts) < _MOST_WORDS
         for token, times in Counter(" ".join(self._uncounted).lower().replace("\u2010", "-").split()).items():
-            for word in (token,) if token.isalpha() else _words_in(token):
+            words = (token,) if token.isalpha() else _words_in(token)
+            if room and len(words) > 1 and is_address(token):
+                self._in_addresses.update(words)
+            for word in words:
                 if room or word in counts:
                     counts[word] = counts.get(word, 0) + times
         self._uncounted, self._length = [], 0
@@ -95,7 +100,7 @@ class Vocabulary:
         """What stands for a hyphen at a line's end between two words: nothing, a hyphen, or one with a space."""
         head, tail, whole = _last_letters(before), _first_letters(after), around_hyphen(before, after)
         if is_address(whole):
-            return "-"
+            return "" if not is_online(whole) and self._is_closed_in_addresses(head.lower(), tail.lower()) else "-"
         if not head or not tail:
             is_minus = _AMOUNT.fullmatch(before[-4:]) and after[0].isupper()  # "950.00-"
             return "- " if tail and (is_minus or (tail in _CONJUNCTIONS and before[-1].isdigit())) else "-"
@@ -107,10 +112,16 @@ class Vocabulary:
         if closed or compound:
             return "-" if compound >= closed else ""
         changes_case = head.isupper() != tail.isupper() or tail.istitle()
-        is_code = _CODE.fullmatch(whole) or (head.isupper() and not _SUFFIX.fullmatch(last))
+        are_acronyms = head.isupper() and max(len(head), len(tail)) <= _LONGEST_ACRONYM
+        is_code = _CODE.fullmatch(whole) or (are_acronyms and not _SUFFIX.fullmatch(last))
         if changes_case or is_code or min(len(first), len(last)) == 1 or before.endswith(_LINKING_WORDS):
             return "-"
         return "-" * self._is_compound(first, last, is_compound or before[: -len(head)].endswith("-"))
+
+    def _is_closed_in_addresses(self, first: str, last: str) -> bool:
+        """TeX also hyphenates paths and names from programs. Only another of those can show that it has."""
+        is_closed = first and last and self.count(first + last) and not self.count(f"{first}-{last}")
+        return bool(is_closed) and first + last in self._in_addresses
 
     def _is_compound(self, first: str, last: str, has_hyphen: bool) -> bool:
         """Whether two parts that come together nowhere keep their hyphen. `has_hyphen`: the word has another."""
