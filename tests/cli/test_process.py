@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from pagerush import __version__
+from support import pdfs
 from support.samples import pdf
 from support.scripted import INK, ONE_PAGE
 from support.systems import need_posix
@@ -94,3 +95,15 @@ def test_a_terminal_gets_a_bar_in_place_of_lines(convert, tmp_path):
         command = [*convert, "--max-tokens", "2", "-o", tmp_path / "out"]
         shown = run_in_terminal(command, stdin=file, env=os.environ | {"TERM": "xterm"}).stderr
     assert "5/5" in shown and "pages/min, 0:00:00 left" in shown and "wrote" not in shown
+
+
+def test_closed_streams_neither_mix_progress_into_the_result_nor_crash(tmp_path):
+    need_posix()
+    (file := tmp_path / "note.pdf").write_bytes(pdfs.pdf(pdfs.text(72, 100, "The tide turns at noon.")))
+
+    def run(closing):
+        command = [*PAGERUSH, "convert", file, "--read", "text", "--ocr", "none"]
+        return subprocess.run(["sh", "-c", f'"$@" {closing}', "sh", *command], capture_output=True, text=True)
+
+    assert run("2>&-").stdout == "The tide turns at noon.\n"
+    assert run(">&-").stderr == "pagerush: standard output is closed; add -o DIR\n"

@@ -58,6 +58,15 @@ def test_what_interrupts_a_sentence_follows_it_in_order():
     ]
 
 
+def test_a_bold_term_does_not_go_on_past_its_definition():
+    def bold(content, box):
+        block = set_in(content, box)
+        return replace(block, lines=tuple(line._replace(face=line.face._replace(bold=True)) for line in block.lines))
+
+    first = [bold(BEGUN, (100, 1100, 1100, 1300)), set_in("These are installed with the package.", BOTTOM)]
+    assert markdown(first, [bold(ENDED, TOP)]).split("\n\n") == [BEGUN, first[1].text, ENDED]
+
+
 def test_small_print_at_the_foot_of_the_page_does_not_end_a_sentence():
     first = [set_in(BEGUN, BOTTOM), set_in("Preprint, under review", (100, 1420, 400, 1436), size=15, lines=1)]
     assert markdown(first, [set_in(ENDED, TOP)]) == f"{WHOLE}\n\nPreprint, under review"

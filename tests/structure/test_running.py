@@ -179,6 +179,12 @@ def test_a_header_that_repeats_a_heading_needs_no_twin():
     assert convert(*pages).markdown.casefold().count("compost") == 1
 
 
+@pytest.mark.parametrize(("header", "is_kept"), [("2.1. COMPOST AND THE ...", False), ("2.1. COMPOST OR A ...", True)])
+def test_a_header_may_shorten_its_heading(header, is_kept):
+    pages = text(72, 100, "2.1 Compost and the worms in it", 16, BOLD) + body(1), text(72, 30, header, 9) + body(2)
+    assert ("COMPOST" in convert(*pages).markdown) == is_kept
+
+
 @pytest.mark.parametrize(("foot", "is_kept"), [("480", True), ("1", False), ("Page 7 of 9", False)])
 def test_on_a_single_page_a_number_must_show_that_it_counts(foot, is_kept):
     assert (foot in convert(body(1) + text(300, 764, foot, 9)).markdown) == is_kept

@@ -52,6 +52,8 @@ def _program(
 def main() -> None:
     # The engine never calls BLAS, whose threads would only slow start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.stderr is None:  # it is closed, and `print` would put the progress among the results
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     warnings.filterwarnings("ignore", module="PIL")  # damaged metadata, which does not affect the pixels
     log = logging.getLogger("pagerush")
     log.addHandler(logging.StreamHandler())

@@ -94,6 +94,8 @@ def _check_standard_output(files: Sequence[Path], formats: Sequence[str], ray: s
         raise UsageError("several inputs or formats do not fit on standard output; add -o DIR")
     if ray is not None:
         raise UsageError("Ray's workers store their pages in a shared folder; add -o DIR")
+    if sys.stdout is None:
+        raise UsageError("standard output is closed; add -o DIR")
     if formats[0] in BINARY and sys.stdout.isatty():
         raise UsageError(f"{BINARY[formats[0]]} does not fit on a terminal; redirect the output, or add -o DIR")
 

@@ -71,7 +71,9 @@ def goes_on(before: Piece, after: Piece, interrupted: bool) -> bool:
 
 def is_aside(piece: Piece, paragraph: Piece) -> bool:
     """Whether it may stand in the middle of the paragraph, as a note, a figure's label or a footer may."""
-    return _differ_in_type(paragraph, piece) or (piece.at_edge and len(piece.block.text) < 3 * _PHRASE)
+    is_introduced = paragraph.block.is_bold and not _differ_in_size(paragraph, piece)  # a term, and its definition
+    is_other_type = _differ_in_type(paragraph, piece) and not is_introduced
+    return is_other_type or (piece.at_edge and len(piece.block.text) < 3 * _PHRASE)
 
 
 def lies_just_under(before: Piece, after: Piece) -> bool:
@@ -109,8 +111,13 @@ def _differ_in_type(before: Piece, after: Piece) -> bool:
     a, b = before.block, after.block
     if not (a.lines and b.lines and a.size and b.size):
         return False
+    return _differ_in_size(before, after) or (a.is_bold != b.is_bold and not b.text[:1].islower())
+
+
+def _differ_in_size(before: Piece, after: Piece) -> bool:
+    a, b = before.block, after.block
     step = SAME_ROUGH_SIZE if a.is_rough or b.is_rough else SAME_SIZE
-    return abs(a.lines[-1].size - b.size) > step * a.size or (a.is_bold != b.is_bold and not b.text[:1].islower())
+    return bool(a.lines and a.size and b.size and abs(a.lines[-1].size - b.size) > step * a.size)
 
 
 def _room(piece: Piece) -> float | None:

@@ -26,6 +26,7 @@ NEARBY = 4  # pages on either side: books alternate two headers, and change them
 _SHORT = 3  # pages, in which one other copy of a line is no chance
 _DRIFT = 0.02  # of the page's height, by which scans of two pages are out of register
 _SAME_PLACE = 0.8  # of the union of two watermarks' boxes
+_SHORTENED = 3  # words, with which a header that ends in an ellipsis shows what heading it shortens
 _TILES = 3  # copies of a watermark on one page
 _OF_MARGINS = ("running_header", "page_number")
 
@@ -173,7 +174,12 @@ class _Case:
         return any(self._others_in_place(line, page) for page in self._facing(line))
 
     def _repeats_a_heading(self, text: str) -> bool:
-        return hash(key(text)) in self._headings or hash(numbered_key(text)) in self._headings
+        keys = key(text), numbered_key(text)
+        if text.endswith(("…", "...")) and len(text.split()) >= _SHORTENED:
+            nearby = (heading for page in (self._page, *self._nearby) for heading in page.headings)
+            if any(heading.startswith(keys) for heading in nearby):
+                return True
+        return any(hash(each) in self._headings for each in keys)
 
     def _is_free(self, line: Line, furniture: set[Line]) -> bool:
         """A label stays with the value beside it, and a line with the paragraph or the list that it is part of."""
