@@ -185,6 +185,21 @@ def test_a_header_may_shorten_its_heading(header, is_kept):
     assert ("COMPOST" in convert(*pages).markdown) == is_kept
 
 
+def test_page_numbers_from_100_count_the_pages_behind_front_matter():
+    pages = (text(72, 30, TITLE, 9) + text(520, 30, str(n + 100), 9) + body(n) for n in range(4))
+    written = CONVERTER.convert(pdf(*[body(0)] * 105, *pages), read="text", pages="106-109").markdown
+    assert TITLE not in written and not any(str(n) in written for n in range(100, 104))
+
+
+def test_a_header_goes_although_the_gap_under_it_matches_one_in_the_text():
+    def sheet(n):
+        paragraph = [f"On day {n} the keeper of the harbour counted the boats that lay at the quay and"] * 3
+        header = text(72, 40, TITLE) + text(530, 40, str(n))
+        return header + lines(72, 90, paragraph, leading=14) + text(72, 168, f"Then he rested {n} hours.")
+
+    assert TITLE not in convert(*map(sheet, range(2, 6))).markdown
+
+
 @pytest.mark.parametrize(("foot", "is_kept"), [("480", True), ("1", False), ("Page 7 of 9", False)])
 def test_on_a_single_page_a_number_must_show_that_it_counts(foot, is_kept):
     assert (foot in convert(body(1) + text(300, 764, foot, 9)).markdown) == is_kept

@@ -205,7 +205,10 @@ def _relate(piece: Piece, line: Line, others: Sequence[Piece], lines: dict[Piece
         assert first.box and second.box
         steps = _gap(box, first.box, line.edge), _gap(first.box, second.box, line.edge)
         is_flush = min(abs(box[side] - first.box[side]) for side in (0, 2)) < piece.em
-        if is_flush and abs(steps[0] - steps[1]) < _SAME_GAP * piece.em and _are_one_type(piece, first):
+        is_even = abs(steps[0] - steps[1]) < _SAME_GAP * piece.em
+        # The gap under a header can match the one after the first paragraph by chance.
+        is_chance = line.proposed and line.outside and len(first.block.lines) > 1
+        if is_flush and is_even and not is_chance and _are_one_type(piece, first):
             line.ties.append(lines.get(first))
 
 

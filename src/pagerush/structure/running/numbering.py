@@ -81,7 +81,8 @@ def _counts(own: _Candidate, witnesses: Sequence[_Candidate], width: int) -> boo
         return line.is_number or is_set_off or _alternates(own, witnesses)
     # The same words stand beside it on every page, so it may be their value, as in "Invoice 1041" or "Week 2".
     serial = _SERIAL_AT_THE_TOP if own.before and line.edge == "top" else _SERIAL
-    is_serial = (number.value >= serial and not is_its_place) or len(number.series) > _LONGEST_PREFIX
+    is_reached = number.value <= line.page and number.series in ("", "i")  # front matter puts the count behind
+    is_serial = (number.value >= serial and not is_reached) or len(number.series) > _LONGEST_PREFIX
     if is_serial and (own.before or line.edge == "top"):
         return False
     if line.is_number:
