@@ -91,7 +91,7 @@ def document_parts(
 
 
 def page_parts(page: PageContent, headers: bool) -> Iterator[Part]:
-    """A page by itself. Its columns are joined, and its headings and footnotes stay as they were read."""
+    """A page by itself. Its columns are joined, and its footnotes stay as they were read."""
     known = Vocabulary()
     learn(known, page.blocks)
     joiner, page = Joiner(known), _as_written(page, headers)
