@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -183,6 +184,15 @@ def test_a_header_that_repeats_a_heading_needs_no_twin():
 def test_a_header_may_shorten_its_heading(header, is_kept):
     pages = text(72, 100, "2.1 Compost and the worms in it", 16, BOLD) + body(1), text(72, 30, header, 9) + body(2)
     assert ("COMPOST" in convert(*pages).markdown) == is_kept
+
+
+def test_a_header_goes_although_a_bookmark_that_is_one_page_out_names_it():
+    header = text(72, 30, "2.1. COMPOST", 9)
+    file = pdf(header + body(1) + text(72, 600, "2.1 Compost", 16, BOLD), header + body(2))
+    first, second = CONVERTER.convert(file, read="text").pages
+    named = replace(second.blocks[0], label="section_header", outline=2, verdict=None)
+    written = Document("a.pdf", "", [first, replace(second, blocks=[named, *second.blocks[1:]])]).markdown
+    assert "2.1 Compost" in written and "COMPOST" not in written
 
 
 def test_page_numbers_from_100_count_the_pages_behind_front_matter():

@@ -141,6 +141,8 @@ class _Case:
 
     def _has_proof(self, line: Line) -> bool:
         text = self._words(line)
+        if line.display and line.outside and self._stands_over_its_heading(line):
+            return True
         if is_amount(text) or (line.display and line not in self._numbers) or not words.find(text):
             return False
         is_set_apart = line.is_set_apart or line in self._numbers
@@ -156,6 +158,11 @@ class _Case:
         crossed = sum(line.level is not None and page.reach[line.edge] < line.level for page in self._nearby)
         is_sure = is_set_apart or len(self._nearby) < _SHORT or any(twin.proposed for twin in self._twins[line])
         return len(pages) >= max(1 if is_sure else 2, 0 if line.proposed else crossed)
+
+    def _stands_over_its_heading(self, line: Line) -> bool:
+        """On a page nearby. Then it is a header here too, though a bookmark that is one page out has named it."""
+        pages = {twin.page for twin in self._twins[line] if not twin.display and twin.key == line.key}
+        return any(page.number in pages and numbered_key(line.text) in page.headings for page in self._nearby)
 
     def _facing(self, line: Line) -> list[Margins]:
         """The pages nearby that should have the line: in a book whose headers alternate, every other one."""
