@@ -6,6 +6,8 @@ from pathlib import Path
 import pypdfium2
 
 from pagerush.conversion import rendering
+from pagerush.document.elements import Element
+from pagerush.structure import paragraphs
 from support import faults, pdfs
 from support.scripted import SECOND_PAGE_DAMAGED, element, page
 
@@ -51,3 +53,13 @@ def test_the_summary_offers_to_replace_a_poor_ocr_layer(convert, loader):
         assert ("--replace-ocr" in convert(*common, *flags).lines[-1]) == offered
         found = pypdfium2.PdfDocument(Path("out/scan.pdf").read_bytes())[0].get_textpage().get_text_range().split()
         assert {"scvcn", "seven"} & set(found) == {word}
+
+
+def test_words_that_a_join_lost_are_exit_3_with_strict(convert, monkeypatch):
+    Path("b.pdf").write_bytes(pdfs.pdf(pdfs.lines(72, 700, LINES[:2]), pdfs.text(72, 80, LINES[2])))
+    assert convert("b.pdf", "--read", "text", "--strict").code == 0
+    monkeypatch.setattr(
+        paragraphs, "paragraph", lambda pieces, _: Element(pieces[0].block, (pieces[0].place(), pieces[1].place()))
+    )
+    code, out, lines = convert("b.pdf", "--read", "text", "--strict", "-q")
+    assert (code, LINES[2] in out, "page 2 is marked for review (unplaced_text)" in lines[0]) == (3, True, True)

@@ -67,3 +67,4 @@ def test_words_that_a_join_doubled_are_marked(monkeypatch):
 
     monkeypatch.setattr(paragraphs, "paragraph", careless)
     assert document.markdown.endswith("<!-- page 1 has words that came twice -->")
+    assert list(document.review) == [1]

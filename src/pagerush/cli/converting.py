@@ -9,7 +9,8 @@ from pathlib import Path
 from pagerush.cli.reporting import Report
 from pagerush.conversion import Converter, FileFinished, FileStarted
 from pagerush.conversion.events import Progress
-from pagerush.errors import InputError, OutputError, UsageError
+from pagerush.document.review import refusal
+from pagerush.errors import InputError, OutputError, ReviewError, UsageError
 from pagerush.export.figures import is_figure_folder
 from pagerush.export.formats import BINARY, check_format, write
 from pagerush.export.options import OutputOptions
@@ -20,6 +21,8 @@ from pagerush.store.folder import OutputFolder
 from pagerush.store.keys import Store
 from pagerush.store.receipts import Receipts
 from pagerush.store.spool import Spool
+from pagerush.store.writing import printable
+from pagerush.structure.flow import accounts
 
 
 def convert_files(
@@ -72,6 +75,9 @@ def convert_files(
                 report.failed(error)
                 problems += 1
             else:
+                if strict and (joined := {n: own.review for n, own in accounts(document.pages).items() if own.review}):
+                    report.failed(ReviewError(f"{printable(document.source)}: {refusal(joined)}"))
+                    problems += 1
                 written += statuses != {"failed"}
                 problems += not statuses <= {"ok", "blank"}
     problems += strict and report.marked

@@ -144,11 +144,6 @@ class DocumentContent:
         return all(page.complete for page in self.pages)
 
     @property
-    def review(self) -> dict[int, tuple[Review, ...]]:
-        """The places to look at, by the numbers of the pages that have any."""
-        return {page.number: page.review for page in self.pages if page.review}
-
-    @property
     def raw(self) -> str:
         """The model's own text, with an empty line between pages."""
         return "\n\n".join(page.raw for page in self.pages)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pagerush.document import DocumentContent, PageContent
+from pagerush.document import DocumentContent, PageContent, Review
 from pagerush.document.content import LeftOut
 from pagerush.export import formats, json
 from pagerush.export.chunks import Chunk, chunks
@@ -38,6 +38,12 @@ class Document(DocumentContent):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pages", judged(self.pages))
+
+    @property
+    def review(self) -> dict[int, tuple[Review, ...]]:
+        """The places to look at, by the numbers of the pages that have any. Joining the pages can add some."""
+        found = accounts(self.pages)
+        return {page.number: own for page in self.pages if (own := (*page.review, *found[page.number].review))}
 
     @property
     def left_out(self) -> dict[int, tuple[LeftOut, ...]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pagerush.conversion.events import Excerpt, Progress
 from pagerush.document.review import refusal
-from pagerush.export.results import PageResult
+from pagerush.export.results import Document, PageResult
 from pagerush.options import Options
 from pagerush.server.errors import ApiError, AsciiJSONResponse, ascii_json, model_failure
 from pagerush.server.exchange import Exchange
@@ -69,8 +69,8 @@ class DocumentExchange(Exchange):
             await asyncio.wait([work], timeout=interval)
 
     async def _reply(self, content: dict[str, Any], results: Sequence[PageResult], strict: bool) -> None:
-        status, marked = 200, {result.number: result.review for result in results if result.review}
-        if strict and marked:  # the pages come too, so that their reading is not wasted
+        status, marked = 200, strict and await asyncio.to_thread(lambda: Document("", "", results).review)
+        if marked:  # the pages come too, so that their reading is not wasted
             refused = ApiError(422, "needs_review", refusal(marked), param=self.file_param)
             status, content = refused.status, content | refused.body()
         if self._padded:
