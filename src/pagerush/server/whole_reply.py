@@ -69,7 +69,7 @@ class DocumentExchange(Exchange):
             await asyncio.wait([work], timeout=interval)
 
     async def _reply(self, content: dict[str, Any], results: Sequence[PageResult], strict: bool) -> None:
-        status, marked = 200, strict and await asyncio.to_thread(lambda: Document("", "", results).review)
+        status, marked = 200, await asyncio.to_thread(lambda: Document("", "", results).review) if strict else {}
         if marked:  # the pages come too, so that their reading is not wasted
             refused = ApiError(422, "needs_review", refusal(marked), param=self.file_param)
             status, content = refused.status, content | refused.body()
