@@ -46,6 +46,15 @@ def test_what_a_table_lacks_of_the_scraps_that_it_replaces_is_put_back(seed):
     assert [block.removal for block in result.removed] == ["replaced"] * 23
 
 
+def test_a_scrap_that_the_model_wrote_twice_is_not_put_back_beside_its_table():
+    scan, rows = Scan(), [(line, f"{n}71.40") for n, line in enumerate(prose(0, 8, 2), 2)]
+    loose = [scan.write([row[c]], 60 + 330 * c, 60 + 30 * r) for c in (0, 1) for r, row in enumerate(rows)]
+    table = Block("table", None, cells=tuple(Cell(t, r, c) for r, row in enumerate(rows) for c, t in enumerate(row)))
+    twice = replace(loose[7], text=loose[6].text)
+    result = scan.read(reply([*loose[:7], twice, *loose[8:]]), lambda query: reply([table]))
+    assert words_in(result.blocks) == words_in(loose)
+
+
 @pytest.mark.parametrize(
     ("read", "marks"), [("-105.25", set()), ("105.25", {"doubtful_text"}), ("-108.25", {"doubtful_text"})]
 )

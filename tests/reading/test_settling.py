@@ -108,6 +108,13 @@ def test_words_that_a_table_lacks_follow_it_and_are_marked():
     )
 
 
+def test_another_reading_of_a_full_tables_cell_is_marked_and_not_added():
+    cells = tuple(Cell(text, n // 2, n % 2) for n, text in enumerate(["Hive no.", "Honey", "North side", "148"]))
+    read = words_of("Hive Honey", "North side 148", "Heather")
+    result = settle([Block("table", (10, 10, 890, 140), cells=cells)], read)
+    assert (len(result.blocks), [each.reason for each in result.review]) == (1, ["doubtful_text"])
+
+
 def test_a_sign_is_not_lost_with_the_words_around_it():
     block = said(f"{OPENING} -5%@0.3 of@0.3 in the spring of that year.")
     assert "-5%" in settle([block], words_of(f"{OPENING} 50f in the spring of that year.")).blocks[0].text

@@ -107,10 +107,13 @@ class _Check:
         if not block.box or block.removal in (None, "no_ink") or not (lines := lines_in(block.box, self._ink)):
             return False
         fits = 1 / MISCOUNT <= letters(block.text) / account.expected(lines) <= MISCOUNT
-        if fits and (block.removal == "replaced" or set(lines) <= set(account.uncovered)):
+        # A reading that was replaced by one with the same words is a duplicate, and needs room as one does.
+        is_kept = any(self._may_hold(kept, block) and says(kept.text, block.text) for kept in self.blocks)
+        is_duplicate = block.removal == "duplicate" or (block.removal == "replaced" and is_kept)
+        if fits and ((block.removal == "replaced" and not is_kept) or set(lines) <= set(account.uncovered)):
             return True
         owners = [index for index, own in account.lines.items() if not set(own).isdisjoint(lines)]
-        return block.removal == "duplicate" and -sum(map(account.spare, owners)) * MISCOUNT >= letters(block.text)
+        return is_duplicate and -sum(map(account.spare, owners)) * MISCOUNT >= letters(block.text)
 
 
 def _take(key: str, pool: Sequence[Counter[str]]) -> bool:

@@ -69,6 +69,11 @@ def settled(
             found.append(Block("text", _box(seen), quoted, runs=printed_runs(quoted), source="ocr"))
         elif _is_weighty(seen):
             review.append(Review("doubtful_text", _box(seen)))
+    # In a table that has as many words as tesseract saw there, these are another reading of its cells.
+    full = [b.box for b in blocks if b.box and b.cells and _has_enough_words(b, b.box, read)]
+    misread = [new for new in found if new.box and any(holds_centre(box, new.box) for box in full)]
+    review += [Review("doubtful_text", new.box) for new in misread if new.box]
+    found = [new for new in found if new not in misread]
     # Within another block, the place of its words in the text is not known.
     taken = [block.box for block in blocks if block.box and block.text]
     for index, block in enumerate(found):
@@ -76,6 +81,10 @@ def settled(
             review.append(Review("unplaced_text", block.box))
             found[index] = replace(block, label="text", level=None) if block.label in HEADINGS else block
     return with_found(_edited(blocks, edits), [_in_margin(block, blocks) for block in found]), review
+
+
+def _has_enough_words(block: Block, box: Box, read: Sequence[Word]) -> bool:
+    return len(block.text.split()) >= sum(holds_centre(box, word.box) and bool(words.find(word.text)) for word in read)
 
 
 def _phrases(dispute: Dispute) -> Iterator[Dispute]:
