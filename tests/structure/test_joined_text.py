@@ -191,6 +191,13 @@ def test_and_after_a_pages_end(cut):
     assert [element.block.text for element in elements(pages)] == [f"{BEGUN} {head}{tail} {ENDED}"]
 
 
+@pytest.mark.parametrize("path", ["admission", "admis-sion"])
+def test_a_links_target_shows_whether_its_address_has_the_hyphen(path):
+    target = f"https://example.org/{path}"
+    runs = Run("text", "The scripts are at"), Run("text", "example.org/admis- sion", link=target)
+    assert f"[example.org/{path}]({target})" in markdown([Block("text", runs=runs)])
+
+
 def test_an_address_keeps_its_hyphen_although_the_document_has_the_closed_word():
     assert "ada.brook-lane@example.org" in markdown([text("In Brooklane, ask ada.brook- lane@example.org.")])
 

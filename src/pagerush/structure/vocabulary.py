@@ -21,6 +21,8 @@ def learn(known: Vocabulary, blocks: Iterable[Block]) -> None:
             continue
         text = _LEFT_OPEN.sub(" ", block.text) if _is_transcribed(block) else block.text
         known.add(text, text[:1].islower(), text.endswith(tuple(HYPHENS)))
+        for link in filter(None, (run.link for run in block.runs)):
+            known.add_target(link)
         for head, tail in _hyphens(block):
             if any(head + gap + tail in block.text for gap in ("", "-", "- ", "-\n")):
                 known.add_break(head, tail, head + tail in text)

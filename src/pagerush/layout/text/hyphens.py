@@ -62,6 +62,7 @@ class Vocabulary:
         self._length = 0  # of those
         self._counts: Counter[str] = Counter()  # in lower case; of a compound, each part and each two
         self._in_addresses: set[str] = set()  # those of them that stand in a path, or in a name from a program
+        self._targets: set[str] = set()  # of links, without their schemes
         self._breaks: Counter[tuple[str, str]] = Counter()
         self.wrapped_lines = 0  # that another line of their paragraph follows
 
@@ -79,6 +80,11 @@ class Vocabulary:
         if len(self._counts) + len(self._breaks) < _MOST_WORDS:
             self._counts.subtract([first + last] if is_closed else [f"{first}-{last}", first, last])
             self._breaks[first, last] += 1
+
+    def add_target(self, link: str) -> None:
+        """A link's target shows how the address that is printed under it is spelt."""
+        if len(self._targets) < _MOST_WORDS:
+            self._targets.add(_bare(link))
 
     def count(self, word: str) -> int:
         if self._uncounted:
@@ -100,6 +106,9 @@ class Vocabulary:
         """What stands for a hyphen at a line's end between two words: nothing, a hyphen, or one with a space."""
         head, tail, whole = _last_letters(before), _first_letters(after), around_hyphen(before, after)
         if is_address(whole):
+            closed_address = _bare(whole.replace(f"{head}-{tail}", head + tail, 1))
+            if closed_address in self._targets and _bare(whole) not in self._targets:
+                return ""
             return "" if not is_online(whole) and self._is_closed_in_addresses(head.lower(), tail.lower()) else "-"
         if not head or not tail:
             is_minus = _AMOUNT.fullmatch(before[-4:]) and after[0].isupper()  # "950.00-"
@@ -177,6 +186,10 @@ def broken_word(last: Word, first: Word) -> tuple[str, str] | None:
         return None
     head, tail = _last_letters(text[:-1].translate(LIGATURES)), _first_letters(first.text.lstrip().translate(LIGATURES))
     return (head, tail) if head and tail else None
+
+
+def _bare(address: str) -> str:
+    return address.removeprefix("mailto:").rpartition("://")[2].rstrip("/")
 
 
 def _words_in(token: str) -> list[str]:
