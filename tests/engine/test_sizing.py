@@ -1,5 +1,6 @@
 """The default batch on a GPU, from its free memory to the fronts that have to fill it."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -87,6 +88,7 @@ def test_a_document_fills_a_batch_beyond_what_a_cpu_holds(tiny_checkpoint, room_
     converter = Converter(tiny_checkpoint, devices="cpu", threads=1)
     engine = converter.load()
     step = engine.step
-    engine.step = lambda: (step(), widths.append(engine.running))
+    # As a real model's does, a step lets other threads run. Else the first reply ends before the last page is rendered.
+    engine.step = lambda: (step(), widths.append(engine.running), time.sleep(0.01))
     assert len(converter.convert(pdf(*[INK] * 12), rotate=0, draft="none").pages) == 12
     assert max(widths) == 12
