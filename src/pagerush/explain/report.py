@@ -1,27 +1,28 @@
 """The stages as one HTML file, which loads and runs nothing."""
 
 import base64
-import io
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import islice
 
 from pagerush import __version__
+from pagerush.document.content import LeftOut
+from pagerush.document.elements import Element
 from pagerush.explain.stages import Mark, Stage, stages
 from pagerush.explain.study import Study
+from pagerush.export.figures import preview
+from pagerush.export.html import POLICY
 from pagerush.export.json import encodable
 from pagerush.export.results import Document
 from pagerush.options import Options
 from pagerush.pages.turning import turned
 from pagerush.structure import elements
 
-_PICTURE_SIDE = 1800  # pixels, which leaves an ordinary page as it was read
 _MOST_MARKS = 10_000  # in a stage; a map has more shapes than a browser draws quickly
 _EXCERPT = 400  # characters
 _LABELS = 55  # that would fit across the page, which sets the size of a mark's number
 _FOLDERS = re.compile(r'(?<=File ")[^"]*[/\\](?=pagerush[/\\]|site-packages)')
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.4 system-ui, sans-serif; margin: 1em auto; padding: 0 1em; max-width: 90em; color: #1a1a1a; }
 .stage { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; }
@@ -43,29 +44,27 @@ def report(document: Document, studies: Sequence[Study], options: Options) -> st
     head = (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">\n'
         f"<title>{title}, explained</title>\n<style>{_STYLE}</style>\n<h1>{title}</h1>\n"
         f"<p>{escape(how)}. This file holds the pictures and the text of its pages. Point at a box for its details.</p>"
     )
-    return encodable("\n".join([head, *(part for study in studies for part in _page(document, study)), "</html>\n"]))
+    joined, left_out = list(elements(document.pages)), document.left_out
+    parts = (part for each in studies for part in _page(document, each, joined, left_out.get(each.result.number, ())))
+    return encodable("\n".join([head, *parts, "</html>\n"]))
 
 
-def _page(document: Document, study: Study) -> Iterator[str]:
+def _page(document: Document, study: Study, joined: Sequence[Element], left_out: Sequence[LeftOut]) -> Iterator[str]:
     [result] = (page for page in document.pages if page.number == study.result.number)
     upright, number = turned(study.page, result.rotation), result.number
-    picture, file = upright.image.convert("RGB"), io.BytesIO()
-    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    picture.save(file, "JPEG", quality=75)
     width, height = upright.image.size
     yield f"<h2>Page {number}: {result.status}{f', turned by {result.rotation}°' * bool(result.rotation)}</h2>"
     yield (
         f'<svg width="0" height="0"><defs><image id="page-{number}" width="{width}" height="{height}" '
-        f'href="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"/></defs></svg>'
+        f'href="data:image/jpeg;base64,{base64.b64encode(preview(upright.image)).decode()}"/></defs></svg>'
     )
     if study.fault:  # without the folders of the user's machine
         yield f"<h3>The layout failed</h3><pre>{escape(_FOLDERS.sub('', study.fault))}</pre>"
-    own = [each for each in elements(document.pages) if any(place.page == number for place in each.places)]
-    for stage in stages(study, upright, result, document.left_out.get(number, ()), own):
+    for stage in stages(study, upright, result, left_out, joined):
         yield f"<h3>{stage.title} ({len(stage.marks)})</h3><p>{stage.about}</p>"
         if stage.marks:
             yield f'<div class="stage"><svg viewBox="0 0 {width} {height}" font-size="{width / _LABELS:.0f}">'

@@ -14,7 +14,7 @@ from pagerush.structure.flow import document_parts
 from pagerush.structure.footnotes import printed_mark
 from pagerush.structure.joining import Part
 
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LAYOUT = (
     "section { max-width: 50em; margin: auto; padding: 1em; } section + section { border-top: 1px solid var(--rule); }"
 )
@@ -28,7 +28,7 @@ def html_pieces(document: DocumentContent, headers: bool = False) -> Iterator[st
     yield (
         '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">\n'
         f"<title>{escape(PurePath(document.source).name)}</title>\n"
         f'<style>\n{text_style()}{_LAYOUT}\n</style>\n</head>\n<body class="text">\n'
     )
