@@ -86,7 +86,14 @@ def test_loops_are_noticed(cpu_model, kind):
     assert first_alarm(cpu_model, tokens) < 2200
 
 
+@pytest.mark.parametrize("texts", [["CHF"], ["9", "4"], ["The bees fly over the orchard."]])
+def test_blocks_that_come_again_in_one_box_are_noticed_at_the_fifth_round(cpu_model, texts):
+    unit = cpu_model.tokenizer.encode("".join(f"<text>{box(87, 452, 99, 456)}{text}</text>\n" for text in texts))
+    assert first_alarm(cpu_model, unit * 60) == 5 * len(unit)
+
+
 REAL_PAGES = {
+    "a region's equal lines": f"<text>{box(0, 0, 0, 0)}1 x Tea 2.50</text>\n" * 4,
     "identical rows": "<otsl>" + "<fcel>Night<fcel>0.00<fcel>0.00<fcel>-<nl>" * 80,
     "empty form": "<otsl>" + ("<ecel>" * 30 + "<nl>") * 60,
     "numbers": "<otsl>" + "".join(f"<fcel>{n * 7 % 500}" + "<nl>" * (n % 10 == 9) for n in range(900)),

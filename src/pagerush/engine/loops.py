@@ -34,6 +34,9 @@ def _limits(*rules: tuple[int, int]) -> NDArray[np.int64]:
 _DRIFTING, _COUNTING = _limits((1024, 100)), _limits((2048, 512))
 _IN_PROSE = np.stack([_limits((256, 64), (1024, 4)), _DRIFTING, _COUNTING])
 _IN_TABLES = np.stack([_limits((256, 128), (3072, 4)), _DRIFTING, _COUNTING])
+# No page prints one thing over and over in one place, so a repeat that holds a box needs few rounds. The model can give
+# two or three equal lines of a region the same box.
+_IN_ONE_PLACE = 5 * _PERIODS
 # A rule is a repeat without letters or digits, such as a dot leader. Cutting one short loses no words, so one that has
 # already looped on this page is cut after this many repeats.
 _RELAPSE = 16
@@ -92,6 +95,7 @@ class LoopGuard:
         self._runs = np.zeros((3, MAX_PERIOD), np.int64)  # tokens in a row that equal the one a period earlier
         self._loop_starts: dict[int, frozenset[int]] = {}  # the tokens that began a loop, by position in the context
         self._rules: dict[int, int] = {}  # the tokens of rules that have looped, and their periods
+        self._since_box = MAX_PERIOD  # tokens since the latest box began
         self._strikes = 0
         self.recoveries = 0
         self.damaged = False  # words were repeated, and not just a rule or a leader
@@ -108,8 +112,11 @@ class LoopGuard:
             return None
         self._runs = (self._runs + 1) * (self._recent == views)
         self._recent = np.concatenate([views, self._recent[:, :-1]], axis=1)
+        self._since_box = 0 if after.in_box and not before.in_box else self._since_box + 1
 
-        over = self._runs + _PERIODS >= (_IN_TABLES if after.repeats_freely else _IN_PROSE)
+        lengths = self._runs + _PERIODS
+        over = lengths >= (_IN_TABLES if after.repeats_freely else _IN_PROSE)
+        over[0, self._since_box :] |= (lengths[0] >= _IN_ONE_PLACE)[self._since_box :]
         if (period := self._rules.get(token)) and self._runs[0, period - 1] + period >= _RELAPSE * period:
             over[0, period - 1] |= all(other in self._rules for other in context[-period:])
         if not over.any():
