@@ -67,6 +67,7 @@ class Timed(CpuBackend):
         (weights, precision, stored), limits = self.shapes[id(matrix)], self.limits
         rate, size = {
             Precision.INT8_FAST: (limits.int8, 17 / 16),
+            Precision.SPARSE: (limits.int8, 17 / 16),
             Precision.INT8_FULL: (limits.int8, 17 / 16),
             Precision.INT8: (limits.int8 / 2, 17 / 16),
             Precision.INT16: (limits.int16, 2),

@@ -15,6 +15,7 @@ constexpr int kMostLanes = 16;  // in any target's vector; the sizes of heads ar
 constexpr int kGroup = 64;      // inputs that share a quantisation scale
 constexpr int kLongestRun = 4;  // of groups that share one
 constexpr int kBlockKeys = 64;  // positions in one block of a KV cache
+constexpr int kMostSparseInputs = 1 << 16;
 
 // kBfloat16Pairs is what AMX has in place of kInt16, for weights that are bfloat16.
 enum class Format { kFloat32, kBfloat16, kInt8, kInt16, kAffine, kBfloat16Pairs };
@@ -33,6 +34,7 @@ struct Matrix {
   std::byte* data;
   float* scales;  // int8 and int16 only: one per packed column
   float* bias;    // one per packed column
+  bool sparse = false;  // float32 and bfloat16 only: inputs that are close to zero are skipped
 };
 
 // The bytes that hold one group of inputs for one panel: the weights, then rows of words that scale them.

@@ -32,9 +32,9 @@ class Device {
 
   // Stacks `parts` as one matrix. `passes` is 0 to keep their values, or 1 or 2 for integers of `bits`.
   // Up to `run_groups` groups may share their scales, and 1 asks for the finest rounding that one pass has.
-  // `stored` is the bytes that the same call gave before.
+  // Kept values may be `sparse`. `stored` is the bytes that the same call gave before.
   PackedMatrix pack(const std::vector<Weights>& parts, std::optional<Vector> bias, Activation activation, int passes,
-                    int bits, int run_groups, const Stored& stored) {
+                    int bits, int run_groups, bool sparse, const Stored& stored) {
     require(!parts.empty() && passes >= 0 && passes <= 2 && (bits == 8 || (bits == 16 && passes == 1)),
             "no weights, or an unknown number of passes or bits");
     const Format source = format_of(parts[0]);
@@ -50,6 +50,7 @@ class Device {
     if (kind.format == Format::kInt16 && source == Format::kBfloat16 && kernels_->amx) kind.format = Format::kBfloat16Pairs;
     kind.passes = std::max(passes, 1);
     kind.run = run_groups;
+    kind.sparse = sparse && !passes && parts[0].shape(1) <= kMostSparseInputs;
     kind.parts = kind.format == Format::kInt8 && passes == 1 && run_groups == 1 && !kernels_->wide_dots ? 2 : 1;
     kind.bits = passes ? bits : 8 * static_cast<int>(parts[0].itemsize());
     const PackedMatrix packed = lay_out(kind, parts[0].shape(1), rows, bias, activation, stored);
@@ -116,7 +117,7 @@ class Device {
     require(table.shape(0) == size_t(packed.matrix.outputs) && table.shape(1) == x.shape(1),
             "the table has another shape");
     Result out = linear(x, packed, nullptr, std::nullopt);
-    if (packed.matrix.scales) {
+    if (packed.matrix.scales || packed.matrix.sparse) {
       run(kernels_->rescore,
           Rescore{x.data(), height(x), width(x), packed.matrix.outputs, table.data(), format_of(table), out.data()});
     }
@@ -347,7 +348,7 @@ NB_MODULE(_native, module) {
   nb::class_<Device>(module, "Device")
       .def(nb::init<int, const std::string&>())
       .def("pack", &Device::pack, "parts"_a, "bias"_a.none(), "activation"_a, "passes"_a, "bits"_a, "run"_a = 1,
-           "stored"_a.none() = nb::none())
+           "sparse"_a = false, "stored"_a.none() = nb::none())
       .def("pack_affine", &Device::pack_affine, "parts"_a, "bits"_a, "group"_a, "bias"_a.none(), "activation"_a, "passes"_a,
            "stored"_a.none() = nb::none())
       .def("quantize", &Device::quantize)

@@ -60,7 +60,7 @@ struct Experts {
   Experts(const std::vector<std::tuple<PackedMatrix, PackedMatrix>>& networks, int top_k) : top_k(top_k) {
     require(top_k > 0 && size_t(top_k) <= networks.size(), "a row must choose from one expert to all");
     const auto shape = [](const Matrix& m) {
-      return std::tuple(m.format, m.activation, m.passes, m.bits, m.parts, m.run, m.inputs, m.outputs);
+      return std::tuple(m.format, m.activation, m.passes, m.bits, m.parts, m.run, m.sparse, m.inputs, m.outputs);
     };
     for (const auto& [first, second] : networks) {
       gate_up.push_back(first.matrix);

@@ -25,8 +25,10 @@ constexpr bool kAmx = false;
 #endif
 
 constexpr int kPanel = 2 * kLanes;
+constexpr int kStrip = 4;  // panels that a sparse matrix stores as one. Their eight sums keep the multipliers busy.
 constexpr int kLine = 64;
 constexpr float kLog2e = 1.44269504089f;
+constexpr float kRounder = 12582912.0f;  // 1.5 * 2^23. Adding it rounds to an integer, which ends up in the float's low bits.
 constexpr float kTiny = 1e-30f;  // the smallest scale, so that a row of zeros divides by something
 
 template <class T>
@@ -71,13 +73,14 @@ inline float max_lanes(Floats a) {
   return first(fold_lanes(a, [](Floats x, Floats y) { return max(x, y); }));
 }
 
+inline bool any_greater(Floats a, Floats b) { return greater_lanes(a, b) != 0; }
+
 // 2^x for x up to 127. Exactly 0 from -127 down, and NaN for NaN. The relative error is about 1e-7 if
 // kPrecise, and otherwise 1e-4, which is the rounding of the 16-bit integers that it then feeds.
-template <bool kPrecise, int kLeast = -127>  // a lower x counts as kLeast
+template <bool kPrecise>
 inline Floats power_of_two(Floats x) {
-  x = max(splat(float(kLeast)), x);
-  // Adding 1.5 * 2^23 rounds x to an integer, which ends up in the float's low bits with the exponent's bias added.
-  const Floats shift = splat(12582912.0f + 127.0f);
+  x = max(splat(-127.0f), x);
+  const Floats shift = splat(kRounder + 127.0f);  // with the exponent's bias
   const Floats rounded = add(x, shift);
   const Floats fraction = sub(x, sub(rounded, shift));
   Floats series;

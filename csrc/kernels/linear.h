@@ -7,6 +7,7 @@
 
 #include "affine_tiles.h"
 #include "norm.h"
+#include "sparse_gemm.h"
 #include "tiles.h"
 #include "vector_gemm.h"
 
@@ -84,8 +85,10 @@ inline void run_linear(Pool& pool, const Linear* ops, int count) {
 inline void linear(Pool& pool, const Linear* ops, int count) {
   switch (ops->matrix->format) {
     case Format::kFloat32:
+      if (ops->matrix->sparse) return run_linear<SparseGemm<Format::kFloat32>>(pool, ops, count);
       return run_linear<VectorGemm<FloatTiles<Format::kFloat32>>>(pool, ops, count);
     case Format::kBfloat16:
+      if (ops->matrix->sparse) return run_linear<SparseGemm<Format::kBfloat16>>(pool, ops, count);
       return run_linear<VectorGemm<FloatTiles<Format::kBfloat16>>>(pool, ops, count);
 #ifdef PAGERUSH_AMX
     case Format::kInt8:

@@ -33,8 +33,9 @@ inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, F
       if (present) widen(columns[column], source, present, weights);
       memset(weights + present, 0, (padded - present) * sizeof(float));
 
-      std::byte* panel = matrix.data + size_t(column / kPanel) * matrix.groups * group_bytes(matrix);
-      const int lane = column % kPanel;
+      const int place = matrix.sparse ? column / kPanel % kStrip : 0, first = column / kPanel - place, lane = column % kPanel;
+      const int width = kPanel * (matrix.sparse ? smaller(kStrip, matrix.panels - first) : 1);
+      std::byte* panel = matrix.data + size_t(first) * matrix.groups * group_bytes(matrix) + place * kPanel * matrix.bits / 8;
       if (matrix.format == Format::kInt8) {
         matrix.scales[column] =
             quantize_column(weights, matrix, reinterpret_cast<int32_t*>(panel) + lane, weights + padded);
@@ -48,14 +49,14 @@ inline void pack(Pool& pool, const Matrix& matrix, const void* const* columns, F
           reinterpret_cast<uint32_t*>(panel)[k / 2 * kPanel + lane] = pair[0] >> 16 | pair[1];
         }
       } else if (matrix.format == Format::kFloat32) {
-        for (int k = 0; k < padded; ++k) reinterpret_cast<float*>(panel)[k * kPanel + lane] = weights[k];
+        for (int k = 0; k < padded; ++k) reinterpret_cast<float*>(panel)[k * width + lane] = weights[k];
       } else {
         // Columns j and j + kLanes share a word, so a shift and a mask turn one load into two vectors.
         auto* halves = reinterpret_cast<uint16_t*>(panel) + lane % kLanes * 2 + lane / kLanes;
         for (int k = 0; k < padded; ++k) {
           uint32_t bits;
           memcpy(&bits, weights + k, sizeof bits);
-          halves[k * kPanel] = static_cast<uint16_t>(bits >> 16);
+          halves[k * width] = static_cast<uint16_t>(bits >> 16);
         }
       }
     }

@@ -13,12 +13,22 @@ struct FloatTiles {
     float values[kGroup];
   };
 
+  static constexpr int kLineBytes = kPanel * (kFormat == Format::kFloat32 ? 4 : 2);  // of one input's weights
+
   static void prepare(const float* x, const Matrix&, Group* out) { memcpy(out, x, sizeof(Group)); }
+
+  static FloatAttention::Panel read(const std::byte* line) {
+    if constexpr (kFormat == Format::kFloat32) {
+      return FloatAttention::read(reinterpret_cast<const float*>(line));
+    } else {
+      const Words both = load(reinterpret_cast<const int32_t*>(line));
+      return {as_floats(shift_left<16>(both)), as_floats(bit_and(both, splat(int32_t(0xFFFF0000))))};
+    }
+  }
 
   template <int kRows>
   static void multiply(const Group* inputs, const std::byte* panel, int groups, const Matrix&, Lookahead& ahead,
                        TileSums& out) {
-    constexpr int kRowBytes = kPanel * (kFormat == Format::kFloat32 ? 4 : 2);
     Floats sums[kRows][2];
     PAGERUSH_UNROLL
     for (int row = 0; row < kRows; ++row) {
@@ -27,16 +37,8 @@ struct FloatTiles {
     }
     for (; groups > 0; --groups, inputs += kTileRows) {
       ahead.advance();
-      for (int k = 0; k < kGroup; ++k, panel += kRowBytes) {
-        Floats left, right;
-        if constexpr (kFormat == Format::kFloat32) {
-          left = load(reinterpret_cast<const float*>(panel));
-          right = load(reinterpret_cast<const float*>(panel) + kLanes);
-        } else {
-          const Words both = load(reinterpret_cast<const int32_t*>(panel));
-          left = as_floats(shift_left<16>(both));
-          right = as_floats(bit_and(both, splat(int32_t(0xFFFF0000))));
-        }
+      for (int k = 0; k < kGroup; ++k, panel += kLineBytes) {
+        const auto [left, right] = read(panel);
         PAGERUSH_UNROLL
         for (int row = 0; row < kRows; ++row) {
           const Floats x = splat(inputs[row].values[k]);

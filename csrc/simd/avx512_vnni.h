@@ -46,7 +46,7 @@ inline Floats abs(Floats a) { return _mm512_andnot_ps(splat(-0.0f), a); }
 inline Floats sqrt(Floats a) { return _mm512_sqrt_ps(a); }
 inline Floats max(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 inline Floats min(Floats a, Floats b) { return _mm512_min_ps(a, b); }
-inline bool any_greater(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ) != 0; }
+inline uint32_t greater_lanes(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
 template <int kDistance>
 inline Floats swap(Floats a) {
   constexpr int kOrder = kDistance == 1 || kDistance == 4 ? 0xB1 : 0x4E;

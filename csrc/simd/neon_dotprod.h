@@ -55,8 +55,9 @@ inline Floats max(Floats a, Floats b) {
 inline Floats min(Floats a, Floats b) {
   return {vbslq_f32(vcltq_f32(a.low, b.low), a.low, b.low), vbslq_f32(vcltq_f32(a.high, b.high), a.high, b.high)};
 }
-inline bool any_greater(Floats a, Floats b) {
-  return vmaxvq_u32(vorrq_u32(vcgtq_f32(a.low, b.low), vcgtq_f32(a.high, b.high))) != 0;
+inline uint32_t greater_lanes(Floats a, Floats b) {
+  const uint32x4_t low = {1, 2, 4, 8}, high = {16, 32, 64, 128};
+  return vaddvq_u32(vorrq_u32(vandq_u32(vcgtq_f32(a.low, b.low), low), vandq_u32(vcgtq_f32(a.high, b.high), high)));
 }
 template <int kDistance>
 inline Floats swap(Floats a) {

@@ -58,10 +58,11 @@ inline Floats max(Floats a, Floats b) {
 inline Floats min(Floats a, Floats b) {
   return each<Floats>([&](int i) { return a.lane[i] < b.lane[i] ? a.lane[i] : b.lane[i]; });
 }
-inline bool any_greater(Floats a, Floats b) {
-  bool any = false;
-  for (int i = 0; i < kLanes; ++i) any |= a.lane[i] > b.lane[i];
-  return any;
+// Bit i is set if lane i of a is greater than that of b.
+inline uint32_t greater_lanes(Floats a, Floats b) {
+  uint32_t bits = 0;
+  for (int i = 0; i < kLanes; ++i) bits |= uint32_t{a.lane[i] > b.lane[i]} << i;
+  return bits;
 }
 // Lane i of the result is lane i ^ kDistance, for a power of two below kLanes.
 template <int kDistance>

@@ -32,7 +32,7 @@ inline Floats abs(Floats a) { return _mm256_andnot_ps(splat(-0.0f), a); }
 inline Floats sqrt(Floats a) { return _mm256_sqrt_ps(a); }
 inline Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 inline Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
-inline bool any_greater(Floats a, Floats b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ)) != 0; }
+inline uint32_t greater_lanes(Floats a, Floats b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ)); }
 template <int kDistance>
 inline Floats swap(Floats a) {
   if constexpr (kDistance == 4) {

@@ -21,6 +21,7 @@ TOLERANCES = {
     Precision.INT8: 0.012,
     Precision.INT8_FULL: 0.015,
     Precision.INT8_FAST: 0.025,
+    Precision.SPARSE: 0.025,
 }
 
 

@@ -52,6 +52,16 @@ def test_inputs_parallel_to_the_weights_do_not_overflow(target, precision):
     assert np.abs(ops.linear(rows, ops.matrix([rows], precision)) - rows @ rows.T).max() < 0.04
 
 
+@pytest.mark.parametrize("outputs", [5, 170, 512])
+def test_a_sparse_matrix_skips_only_the_inputs_that_are_close_to_zero(target, outputs):
+    """Those inputs have weights so large that they would show."""
+    ops, x, weights = CpuBackend(2, target), normal(20, 300), normal(outputs, 300)
+    fires = np.arange(300) % 7 == 0
+    x[:, ~fires], weights[:, ~fires], x[3] = 1e-4, 1e4, 0
+    found = ops.linear(x, ops.matrix([weights], Precision.SPARSE))
+    np.testing.assert_allclose(found, x[:, fires] @ weights[:, fires].T, atol=0.07)
+
+
 def test_an_outlier_among_the_inputs_costs_its_neighbours_little(target):
     """Where weights ignore an input, its size would otherwise set the rounding error of the 63 beside it."""
     ops, x, weights = CpuBackend(1, target), normal(20, 256), normal(64, 256)

@@ -41,6 +41,17 @@ class Bench {
     return all;
   }
 
+  // The outputs end in a strip of fewer panels, on every target.
+  Floats sparse(Format format) {
+    const int rows = 15, inputs = 200, outputs = 170;
+    const Matrix matrix = pack(noise(outputs * inputs), inputs, format, 1, format == Format::kFloat32 ? 32 : 16, 0, Activation::kNone, true);
+    Floats x = noise(rows * inputs), out(rows * outputs);
+    for (size_t i = inputs; i < x.size(); ++i) x[i] *= i % 11 ? 1e-5f : 1;
+    const Linear op{x.data(), rows, &matrix, nullptr, nullptr, out.data()};
+    kernels_.linear(pool_, &op, 1);
+    return out;
+  }
+
   Floats moe() {
     std::vector<Matrix> ups, downs;
     for (int expert = 0; expert < 5; ++expert) {
@@ -240,7 +251,8 @@ class Bench {
     kernels_.maps->convolve(op);
   }
 
-  Matrix pack(const Floats& weights, int inputs, Format format, int passes, int bits, int group, Activation activation) {
+  Matrix pack(const Floats& weights, int inputs, Format format, int passes, int bits, int group, Activation activation,
+              bool sparse = false) {
     const int count = static_cast<int>(weights.size()) / inputs, halves = activation == Activation::kSwiglu ? 2 : 1;
     const int panel = kernels_.panel, outputs = count / halves, per_panel = panel / halves;
     const int panels = (outputs + per_panel - 1) / per_panel, columns = panels * panel, groups = (inputs + kGroup - 1) / kGroup;
@@ -249,7 +261,7 @@ class Bench {
     const bool halved = group == 32 && (format == Format::kAffine || !kernels_.wide_dots);
     const auto column = [&](int row) { return row % outputs / per_panel * panel + row / outputs * per_panel + row % outputs % per_panel; };
     Matrix matrix{format, activation, passes, bits + bits % 2, halved ? 2 : 1, run, panel, inputs, outputs,
-                  groups, panels, nullptr, nullptr, room<float>(columns)};
+                  groups, panels, nullptr, nullptr, room<float>(columns), sparse};
     matrix.data = room<std::byte>(panels * matrix.groups * group_bytes(matrix));
     std::memset(matrix.bias, 0, columns * sizeof(float));
     for (int i = 0; i < count; ++i) matrix.bias[column(i)] = noise(1)[0];
@@ -325,6 +337,8 @@ int main() {
       compare("attention" + to_string(size) + "/" + to_string(mode), [&](Bench bench) { return bench.attention(mode & 1, size, mode & 2); });
     }
   }
+  compare("sparse/float32", [](Bench bench) { return bench.sparse(Format::kFloat32); });
+  compare("sparse/bfloat16", [](Bench bench) { return bench.sparse(Format::kBfloat16); });
   compare("stretches", [](Bench bench) { return bench.stretches(); });
   compare("split", [](Bench bench) { return bench.split_steps(); });
   for (const int rows : {3, 147}) compare("int8-attention/" + to_string(rows), [&](Bench bench) { return bench.bytes(rows); });

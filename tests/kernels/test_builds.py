@@ -23,7 +23,7 @@ pytestmark = [
     pytest.mark.skipif(platform.system() != "Linux" or "avx2" not in _native.targets(), reason="needs Linux with AVX2"),
 ]
 ROOT = Path(__file__).resolve().parents[2]
-CASES = 79
+CASES = 81
 # Bytes are summed in 16 bits on these targets and in 32 on the rest, so the two kinds round their operands differently.
 NARROW = ("portable", "avx2")
 # Optimised, since inline assembly and intrinsics can fail only once they are inlined. -O3 takes far longer.

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pagerush.backends import open_backend
-from pagerush.backends.base import Span
+from pagerush.backends.base import Precision, Span
 from pagerush.engine import Engine
 from pagerush.errors import UsageError
 from pagerush.models import Message, load_model
@@ -87,6 +87,21 @@ def test_int8_weights_stay_near_the_reference_logits(tiny_checkpoint, backend, r
     model = load_model(str(tiny_checkpoint), backend, weights="int8")
     error = logits_of(model, ask(model, *PARTS).prompt) - reference[1]
     assert error.std() < 0.08 * reference[1].std()
+
+
+def test_only_an_mlp_whose_neurons_rest_far_below_zero_is_sparse(tiny_checkpoint, tmp_path, monkeypatch):
+    from safetensors.numpy import load_file, save_file
+
+    folder, backend, asked = shutil.copytree(tiny_checkpoint, tmp_path / "silent"), open_backend("cpu"), []
+    tensors, pack = load_file(folder / "model.safetensors"), backend.matrix
+    tensors["model.vision_model.encoder.layers.1.mlp.fc1.bias"][8:] = -9
+    save_file(tensors, folder / "model.safetensors")
+    monkeypatch.setattr(backend, "matrix", lambda *given, **named: asked.append(given) or pack(*given, **named))
+    exact, fast = (load_model(str(folder), backend, weights=weights) for weights in ("bf16", "auto"))
+    [[sparse]] = (parts for parts, precision in asked if precision is Precision.SPARSE)
+    assert np.array_equal(sparse, tensors["model.vision_model.encoder.layers.1.mlp.fc2.weight"])
+    expected = logits_of(exact, prompt := ask(exact, *PARTS).prompt)
+    assert (logits_of(fast, prompt) - expected).std() < 0.08 * expected.std()
 
 
 @pytest.mark.parametrize("draft", ["none", "text"])

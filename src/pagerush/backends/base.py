@@ -57,6 +57,7 @@ class Precision(Enum):
     INT8 = auto()  # 8-bit weights
     INT8_FULL = auto()  # 8-bit weights and 8-bit activations, which use all their bits and share scales in small groups
     INT8_FAST = auto()  # 8-bit weights and 8-bit activations, however that is fastest
+    SPARSE = auto()  # the same, for rows that are nearly all close to zero; a CPU skips those inputs instead
 
     @property
     def keeps_weights(self) -> bool:

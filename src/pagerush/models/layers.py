@@ -7,11 +7,28 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pagerush.backends.base import Activation, Array, Backend, Batch, Floats, Heads, Matrix, Norm, Precision, Span
+from pagerush.backends.base import (
+    Activation,
+    Array,
+    Backend,
+    Batch,
+    Floats,
+    Heads,
+    Matrix,
+    Norm,
+    Precision,
+    Span,
+    to_float32,
+)
+from pagerush.checkpoints import Tensors
 from pagerush.models.configs import TextConfig, TransformerConfig
 from pagerush.models.loading import Loader, Vocabulary
 
 Layer: TypeAlias = Callable[[Backend, Array, Batch], Array]
+
+# GELU is 0.0001 from zero here. The neurons of granite-docling's last four layers rest at -8 to -17, and 2 to 10% of
+# them fire for a patch. Those of its other layers rest above -2.3, and about 80% or more fire.
+_SILENT, _SAMPLED_NEURONS = -4, 64
 
 
 @dataclass(frozen=True)
@@ -44,15 +61,26 @@ class Vit(NamedTuple):
     activation: Activation
 
     def layer(self, loader: Loader, name: str, config: TransformerConfig, precision: Precision) -> EncoderLayer:
-        hidden, intermediate = config.hidden_size, config.intermediate_size
+        hidden, intermediate, unread = config.hidden_size, config.intermediate_size, loader.tensors.fresh()
+        is_sparse = precision is Precision.INT8_FAST and self._resting_input(unread, name, config) < _SILENT
         return EncoderLayer(
             attention_norm=loader.layer_norm(f"{name}.{self.norms[0]}", hidden, config.epsilon),
             qkv=loader.tower([f"{name}.{part}" for part in self.qkv], 3 * hidden // len(self.qkv), hidden, precision),
             out=loader.tower([f"{name}.{self.out}"], hidden, hidden, precision),
             mlp_norm=loader.layer_norm(f"{name}.{self.norms[1]}", hidden, config.epsilon),
             up=loader.tower([f"{name}.{self.mlp[0]}"], intermediate, hidden, precision, self.activation),
-            down=loader.tower([f"{name}.{self.mlp[1]}"], hidden, intermediate, precision),
+            down=loader.tower(
+                [f"{name}.{self.mlp[1]}"], hidden, intermediate, Precision.SPARSE if is_sparse else precision
+            ),
         )
+
+    def _resting_input(self, tensors: Tensors, name: str, config: TransformerConfig) -> float:
+        """What a typical neuron of the MLP gets from the biases alone, by a sample of them."""
+        up, hidden, intermediate = f"{name}.{self.mlp[0]}", config.hidden_size, config.intermediate_size
+        weights = to_float32(tensors.weights(f"{up}.weight", intermediate, hidden)[:_SAMPLED_NEURONS])
+        shifts = (weights * tensors.floats(f"{name}.{self.norms[1]}.bias", hidden)).sum(axis=1)
+        inputs = np.sort(shifts + tensors.floats(f"{up}.bias", intermediate)[:_SAMPLED_NEURONS])
+        return float(inputs[len(inputs) // 2])
 
 
 class LlamaAttention:

@@ -60,6 +60,7 @@ class Device:
         passes: int,
         bits: int,
         run: int,
+        sparse: bool,
         stored: _Bytes | None = None,
     ) -> Matrix: ...
     def pack_affine(

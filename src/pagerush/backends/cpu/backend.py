@@ -32,7 +32,12 @@ from pagerush.errors import UsageError
 from pagerush.system.cores import usable_cores
 from pagerush.system.heap import give_back_free_memory
 
-_PASSES = dict.fromkeys(Precision, 1) | {Precision.FLOAT32: 0, Precision.EXACT: 0, Precision.INT8: 2}
+_PASSES = {
+    Precision.INT16: 1,
+    Precision.INT8: 2,
+    Precision.INT8_FULL: 1,
+    Precision.INT8_FAST: 1,
+}  # of the integer kinds
 # How many groups of 64 inputs may share a scale in INT8_FAST. A scale costs an eighth as much as a group's products.
 _FAST_RUN = 4
 
@@ -143,7 +148,8 @@ class CpuBackend(Backend):
         if len({part.dtype for part in joined}) > 1:
             joined = [to_float32(part) for part in joined]
         bits, run = 16 if precision is Precision.INT16 else 8, _FAST_RUN if precision is Precision.INT8_FAST else 1
-        return self._device.pack(joined, bias, kind, _PASSES[precision], bits, run, stored)
+        sparse = precision is Precision.SPARSE
+        return self._device.pack(joined, bias, kind, _PASSES.get(precision, 0), bits, run, sparse, stored)
 
     def linear(
         self,

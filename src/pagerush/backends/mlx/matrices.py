@@ -77,7 +77,7 @@ def pack(weights: mx.array | Affine, precision: Precision, bfloat16: bool) -> Ma
         dtype = weights.dtype if bfloat16 else mx.float32
         return Matrix([weights.astype(dtype)], dtype)
     # Plain INT8 is for decoding, which waits on the weights: narrower activations would only add casts.
-    dtype = mx.bfloat16 if bfloat16 and precision is Precision.INT8_FAST else mx.float32
+    dtype = mx.bfloat16 if bfloat16 and precision in (Precision.INT8_FAST, Precision.SPARSE) else mx.float32
     padding = -weights.shape[1] % _GROUP
     return Matrix(list(mx.quantize(_padded(weights.astype(dtype), padding), _GROUP, _BITS)), dtype, padding=padding)
 
