@@ -25,6 +25,31 @@ inline Words join_bytes(const Words (&bytes)[4]) {
   return bit_or(bit_or(bytes[0], shift_left<8>(bytes[1])), bit_or(shift_left<16>(bytes[2]), shift_left<24>(bytes[3])));
 }
 
+// peak * 2^(x - top) within 0.2%, for softmax weights that are rounded to bytes. It is power_of_two with a shorter
+// series, and with `top` and `peak` folded into its constants.
+class BytePower {
+  static constexpr float kLeast = -60;  // so that no power's square is subnormal, which is slow on some processors
+
+ public:
+  BytePower(Floats top, float peak) {
+    const Floats whole = sub(add(top, splat(kRounder)), splat(kRounder));
+    least_ = add(whole, splat(kLeast));
+    shift_ = sub(splat(kRounder + 127.0f), whole);
+    constant_ = mul(splat(peak), power_of_two<true>(sub(whole, top)));
+    linear_ = mul(constant_, splat(0.702944f));
+    square_ = mul(constant_, splat(0.239863f));
+  }
+
+  Floats operator()(Floats x) const {
+    x = max(least_, x);
+    const Floats rounded = add(x, shift_), fraction = sub(x, sub(rounded, shift_));
+    return mul(mul_add(mul_add(square_, fraction, linear_), fraction, constant_), as_floats(shift_left<23>(as_words(rounded))));
+  }
+
+ private:
+  Floats least_, shift_, constant_, linear_, square_;
+};
+
 // Adds the products of kWords words of each input, from `first` on, and as many rows of weights.
 // Until `in_rows`, the sums are in an order of the target's own, so they must all start equal.
 template <int kWords, int kRows, class Group>

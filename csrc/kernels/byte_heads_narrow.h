@@ -50,10 +50,10 @@ struct ByteHeads {
   }
 
   static Floats round_weights(float* scores, Floats top, int32_t* weights, Floats& total) {
-    // No power is above 1, so no strand is longer than sqrt(32). Its multiple then keeps a run's sum within 32 bits.
-    constexpr float kMostMultiple = 32000 / kRun, kUnit = 5.66f / kMostMultiple;
+    // No power is above 1.002, so no strand is longer than 5.67. Its multiple then keeps a run's sum within 32 bits.
+    constexpr float kMostMultiple = 32000 / kRun, kUnit = 5.67f / kMostMultiple;
     constexpr float kLength = weight_length(1) - rounding_length(1);
-    constexpr int kLeastPower = -60;  // so that no square is subnormal, which is slow on some processors
+    const BytePower power(top, 1);
     total = splat(0.0f);
     for (int group = 0; group < kRun; ++group, scores += kGroup * kPanel, weights += kStoredWords) {
       Floats squares[2] = {splat(0.0f), splat(0.0f)};
@@ -62,7 +62,7 @@ struct ByteHeads {
         PAGERUSH_UNROLL
         for (int j = 0; j < 4; ++j) {
           float* score = scores + (key + j) * kPanel;
-          store(score, powers[j] = power_of_two<false, kLeastPower>(sub(load(score), top)));
+          store(score, powers[j] = power(load(score)));
           squares[j / 2] = mul_add(powers[j], powers[j], squares[j / 2]);
         }
         total = add(total, add(add(powers[0], powers[1]), add(powers[2], powers[3])));

@@ -37,7 +37,8 @@ struct ByteHeads {
 
   // Rounds 2^(score - top) to weights, for a vector of queries. Gives the powers' sum, and returns the weights' step.
   static Floats round_weights(const float* scores, Floats top, int32_t* weights, Floats& total) {
-    constexpr float kLog2Peak = 7.99435344f;  // of 255
+    constexpr float kPeak = 254.5f;  // which the power's error cannot take past 255
+    const BytePower power(top, kPeak);
     Floats sum = splat(0.0f);
     for (int group = 0; group < kRun; ++group, weights += kStoredWords) {
       for (int word = 0; word < kGroupWords; ++word, scores += 4 * kPanel) {
@@ -45,15 +46,15 @@ struct ByteHeads {
         Words bytes[4];
         PAGERUSH_UNROLL
         for (int j = 0; j < 4; ++j) {
-          powers[j] = power_of_two<false>(add(sub(load(scores + j * kPanel), top), splat(kLog2Peak)));
+          powers[j] = power(load(scores + j * kPanel));
           bytes[j] = round(powers[j]);
         }
         sum = add(sum, add(add(powers[0], powers[1]), add(powers[2], powers[3])));
         store(weights + word * kPanel, kLowered ? bit_xor(join_bytes(bytes), splat(int32_t(0x80808080))) : join_bytes(bytes));
       }
     }
-    total = mul(sum, splat(1 / 255.0f));
-    return splat(1 / 255.0f);
+    total = mul(sum, splat(1 / kPeak));
+    return splat(1 / kPeak);
   }
 
   // Calls body(row, half, dot products) for a tile of dimensions, whose groups lie kGroup apart.

@@ -5,21 +5,30 @@
 
 namespace pagerush::PAGERUSH_TARGET {
 
-inline void normalize_row(const Norm& norm, const float* x, int width, float* out) {
-  const int whole = width / kLanes * kLanes;
-  if (norm.centred) {
-    Floats sums = splat(0.0f);
-    for (int i = 0; i < whole; i += kLanes) sums = add(sums, load(x + i));
-    float sum = sum_lanes(sums);
-    for (int i = whole; i < width; ++i) sum += x[i];
-    const float mean = sum / width;
-    for (int i = 0; i < width; ++i) out[i] = x[i] - mean;
-    x = out;
+// The sum of x - centre, or of its squares. Four chains of additions hide their latency.
+template <bool kSquares>
+inline float sum_about(const float* x, int width, float centre) {
+  Floats sums[4] = {splat(0.0f), splat(0.0f), splat(0.0f), splat(0.0f)};
+  int i = 0;
+  for (; i + 4 * kLanes <= width; i += 4 * kLanes) {
+    PAGERUSH_UNROLL
+    for (int v = 0; v < 4; ++v) {
+      const Floats values = sub(load(x + i + v * kLanes), splat(centre));
+      sums[v] = kSquares ? mul_add(values, values, sums[v]) : add(sums[v], values);
+    }
   }
-  const float scale = 1 / sqrtf(dot(x, x, width) / width + norm.epsilon);
-  for (int i = 0; i < width; ++i) out[i] = x[i] * scale * norm.weight[i];
+  float sum = sum_lanes(add(add(sums[0], sums[1]), add(sums[2], sums[3])));
+  for (; i < width; ++i) sum += kSquares ? (x[i] - centre) * (x[i] - centre) : x[i] - centre;
+  return sum;
+}
+
+inline void normalize_row(const Norm& norm, const float* x, int width, float* out) {
+  const float mean = norm.centred ? sum_about<false>(x, width, 0) / width : 0;
+  const float scale = 1 / sqrtf(sum_about<true>(x, width, mean) / width + norm.epsilon);
   if (norm.bias) {
-    for (int i = 0; i < width; ++i) out[i] += norm.bias[i];
+    for (int i = 0; i < width; ++i) out[i] = (x[i] - mean) * scale * norm.weight[i] + norm.bias[i];
+  } else {
+    for (int i = 0; i < width; ++i) out[i] = (x[i] - mean) * scale * norm.weight[i];
   }
 }
 
