@@ -150,8 +150,9 @@ class Bench {
 
   // A strided 3 x 3 convolution, and then each kind of depthwise one, with gates, two filters and a residual.
   Floats convolutions(Format format) {
-    const Map dense = blank(7, 11, 40);
-    convolve(noisy(13, 21, 24), {3, 3, 2, 2, 1, 1}, {filter(format, Curve::kRelu, 3, 24, 40, 24)}, dense, false);
+    // Compilers evaluate arguments in different orders, so a call draws random numbers in only one of them.
+    const Map dense = blank(7, 11, 40), input = noisy(13, 21, 24);
+    convolve(input, {3, 3, 2, 2, 1, 1}, {filter(format, Curve::kRelu, 3, 24, 40, 24)}, dense, false);
     const std::vector<Filter> pair{filter(format, Curve::kGelu, 1, 40, 52, 20), filter(format, Curve::kNone, 1, 52, 40, 52)};
     std::vector<Map> results{dense};
     for (const Footprint& footprint : {Footprint{3, 3, 1, 1, 1, 1}, {3, 3, 2, 2, 1, 1}, {7, 7, 1, 1, 3, 3}}) {
