@@ -1,7 +1,7 @@
 """How well `review` tells the tables that came out wrong from those that are exact, with `--read text`.
 
 Each table that is written gets the F1 of its relations against the true table that suits it best. A true table of
-which hardly anything is written counts as a wrong one that is not marked.
+which hardly anything is written counts as a wrong one, and as marked if most of its cells' texts are in marked blocks.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from accuracy import set_aside
 from business.truth import with_sections
 from measures.maths import with_formulas_printed
-from measures.relations import Placed, Relations, TrueTable, relations
+from measures.relations import Placed, Relations, TrueTable, letters, relations
 from measures.sets import SETS, Item
 from pagerush import Converter, Document
 from pagerush.document.blocks import Block
@@ -33,8 +33,10 @@ def f1(written: Relations, true: Relations) -> float:
     return 2 * (written & true).total() / max(written.total() + true.total(), 1)
 
 
-def verdicts(written: Sequence[tuple[Relations, bool]], truth: Sequence[TrueTable]) -> Iterator[Verdict]:
-    """`written` has each table's relations, and whether it is marked."""
+def verdicts(
+    written: Sequence[tuple[Relations, bool]], truth: Sequence[TrueTable], doubted: str = ""
+) -> Iterator[Verdict]:
+    """`written` has each table's relations, and whether it is marked. `doubted` is the other text that is marked."""
     parts = [part for table in truth for reading in table for part in reading]
     for own, marked in written:
         yield Verdict(max((f1(own, part) for part in parts), default=0), marked)
@@ -42,7 +44,8 @@ def verdicts(written: Sequence[tuple[Relations, bool]], truth: Sequence[TrueTabl
     for table in truth:
         wholes = [sum(reading, Relations()) for reading in table]
         if all((whole & found).total() < _MISSED * whole.total() for whole in wholes):
-            yield Verdict(0, False)
+            texts = {text for relation in wholes[0] for text in relation[:2]}
+            yield Verdict(0, 2 * sum(text in letters(doubted) for text in texts) > len(texts))
 
 
 def placed_cells(table: Block) -> list[Placed]:
@@ -52,16 +55,18 @@ def placed_cells(table: Block) -> list[Placed]:
     ]
 
 
-def _written(document: Document, set_name: str) -> list[tuple[Relations, bool]]:
+def _of_document(document: Document, set_name: str, truth: Sequence[TrueTable]) -> Iterator[Verdict]:
     doubted, related = doubted_blocks(document.pages), with_sections if set_name.startswith("business") else relations
-    blocks = (((page.number, index), block) for page in document.pages for index, block in enumerate(page.blocks))
-    return [(related(placed_cells(block)), place in doubted) for place, block in blocks if block.label == "table"]
+    blocks = [(b, (page.number, index) in doubted) for page in document.pages for index, b in enumerate(page.blocks)]
+    written = [(related(placed_cells(block)), marked) for block, marked in blocks if block.label == "table"]
+    return verdicts(written, truth, " ".join(b.text for b, marked in blocks if marked and b.label != "table"))
 
 
 def _judged(converter: Converter, set_name: str, items: Sequence[Item]) -> Iterator[tuple[Item, Verdict]]:
     for item, document in zip(items, converter.convert_all([item.path for item in items], read="text"), strict=True):
-        written = _written(document, set_name) if isinstance(document, Document) else []
-        yield from ((item, verdict) for verdict in verdicts(written, item.tables))
+        is_read = isinstance(document, Document)
+        own = _of_document(document, set_name, item.tables) if is_read else verdicts([], item.tables)
+        yield from ((item, verdict) for verdict in own)
 
 
 def _show(label: str, own: Sequence[Verdict]) -> None:

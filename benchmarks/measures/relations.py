@@ -46,7 +46,7 @@ def scores(markdown: str, truth: Sequence[Relations]) -> dict[str, float]:
 
 def relations(cells: Iterable[Placed]) -> Relations:
     """Cells are known by their letters and digits, in any case. Two neighbours count once, whatever they span."""
-    filled = [cell._replace(text=text) for cell in cells if (text := _letters(cell.text))]
+    filled = [cell._replace(text=text) for cell in cells if (text := letters(cell.text))]
     grid = {place: cell for cell in filled for place in product(cell.rows, cell.columns)}
     ways = {"right": grid, "below": {(column, row): cell for (row, column), cell in grid.items()}}
     pairs = {
@@ -85,7 +85,7 @@ def icdar_tables(file: Path) -> list[Relations]:
     ]
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text))).casefold()
 
 

@@ -3,12 +3,16 @@
 import random
 from collections import Counter
 
+from PIL import Image
+
 from pagerush.document.blocks import Block, Cell
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
+from pagerush.pages import Page
 from pagerush.reading.checks.cells import filled
 
 GUESS = Block("table", (0, 0, 900, 400), cells=(Cell("guess", 0, 0),), source="text_layer", reason="table")
+PAGE = Page(1, Image.new("RGB", (900, 400), "white"), "", 144)
 ROWS = [["Roof", "Area", "Volume"], ["Workshop", "48", "25,920"], ["Tool shed", "12", "5,400"], ["Porch", "", "12"]]
 
 
@@ -32,12 +36,12 @@ def reply(rows):
 
 
 def mended(said, shown=ROWS):
-    table = filled(reply(said), GUESS, printed(shown))
+    table = filled(reply(said), GUESS, PAGE, printed(shown))
     return table and [row.split("\t") for row in table.text.split("\n")]
 
 
 def test_a_true_reply_takes_the_place_of_the_guess():
-    table = filled(reply(ROWS), GUESS, printed(ROWS))
+    table = filled(reply(ROWS), GUESS, PAGE, printed(ROWS))
     assert (table.cells, table.box, table.source) == (reply(ROWS).cells, GUESS.box, "model")
 
 
@@ -61,14 +65,14 @@ def test_wrapped_cells_and_spans_are_kept():
     shown = [["Roof", "Litres"], ["", "May", "June"], ["Shed by the\nnorth gate", "7", "7"]]
     said = [Cell("Roof", 0, 0, rowspan=2), Cell("Litres", 0, 1, colspan=2), Cell("May", 1, 1), Cell("June", 1, 2)]
     said += [Cell("Shed by the north gate", 2, 0), Cell("7", 2, 1), Cell("7", 2, 2)]
-    assert filled(Block("table", cells=tuple(said)), GUESS, printed(shown)).cells == tuple(said)
+    assert filled(Block("table", cells=tuple(said)), GUESS, PAGE, printed(shown)).cells == tuple(said)
 
 
 def test_a_reply_that_does_not_fit_is_refused():
     assert mended([["Name", "City"], ["Ann", "Leeds"]]) is None
     assert mended(ROWS[:2]) is None
     assert mended([]) is None
-    assert filled(reply(ROWS), GUESS, []) is None
+    assert filled(reply(ROWS), GUESS, PAGE, []) is None
 
 
 def test_no_word_is_ever_lost_or_doubled():
@@ -76,7 +80,7 @@ def test_no_word_is_ever_lost_or_doubled():
     for _ in range(40):
         shown = [[generator.choice(["", "X", "12", "1.5", "Tin roof", "Slate"]) for _ in range(4)] for _ in range(6)]
         said = [[generator.choice([cell] * 20 + ["", "X", "99"]) for cell in row] for row in shown]
-        if table := filled(reply(said), GUESS, printed(shown)):
+        if table := filled(reply(said), GUESS, PAGE, printed(shown)):
             assert Counter(table.text.split()) == Counter(word.text.strip() for word in printed(shown))
             accepted += 1
     assert accepted > 20

@@ -120,7 +120,7 @@ class TableGrid(NamedTuple):
     headed: bool = False  # its first row is set apart from the others
     columns: tuple[tuple[int, int] | None, ...] = ()  # the left and right of each one's text
     hyphens: tuple[tuple[str, str], ...] = ()  # the two parts of each word that a hyphen breaks at a line's end
-    fit: float = 1.0  # the share of its text without a fault, and at most 0.9 if a cell is surely wrong
+    fit: float = 1.0  # the share of its text without a fault, and at most 0.9 if a cell or its extent is in doubt
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ Concern = Literal[
     "figure_text",
     "doubtful_text",
     "doubtful_table",
+    "possible_table",
     "doubtful_order",
     "low_confidence",
     "no_text",

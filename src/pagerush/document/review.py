@@ -26,6 +26,7 @@ _WORDING: dict[str, str] = {
     "figure_text": "a figure has text that was not read",
     "doubtful_text": "some text may be misread",
     "doubtful_table": "a table may have wrong cells",
+    "possible_table": "text in columns may be a table",
     "doubtful_order": "the order of its text is in doubt",
     "low_confidence": "much of the page may be misread",
     "incomplete": "the page is incomplete",

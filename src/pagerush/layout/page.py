@@ -56,7 +56,7 @@ def lay_out(page: Page) -> Layout:
     """The page must be upright, and have its words."""
     page = without_widgets(with_drawn_ticks(as_shown(page)))
     em = usual_size(page.words) or _POINTS_WITHOUT_TEXT * (page.dpi or DEFAULT_DPI) / 72
-    doubts: _Doubts = {"over_limit": [], "doubtful_order": []}
+    doubts: _Doubts = {"over_limit": [], "doubtful_order": [], "possible_table": []}
     if is_vertical(page):
         flat = laid_flat(page)
         blocks, left_out = _blocks(flat, em, doubts)
@@ -64,8 +64,9 @@ def lay_out(page: Page) -> Layout:
         doubts = {reason: [Rect(0, 0, *page.image.size)] for reason, places in doubts.items() if places}
     else:
         blocks, left_out = _blocks(page, em, doubts)
-    review = tuple(Review(reason, whole_pixels(union(places))) for reason, places in doubts.items() if places)
-    return Layout(*mark(page, blocks), left_out=tuple(left_out), review=review)
+    review = [Review("possible_table", whole_pixels(place)) for place in doubts.pop("possible_table", ())]
+    review += [Review(reason, whole_pixels(union(places))) for reason, places in doubts.items() if places]
+    return Layout(*mark(page, blocks), left_out=tuple(left_out), review=tuple(review))
 
 
 def _blocks(page: Page, em: float, doubts: _Doubts) -> tuple[list[Block], list[LeftOut]]:
@@ -76,7 +77,7 @@ def _blocks(page: Page, em: float, doubts: _Doubts) -> tuple[list[Block], list[L
     words, numbers = split_line_numbers(with_fixed_pitch(words), page)
     words = with_fields(with_plain_ticks(words), page.graphics.fields, em)
 
-    tables = find_tables(page, words, doubts["over_limit"].append)
+    tables = find_tables(page, words, doubts["over_limit"].append, doubts["possible_table"].append)
     formulas, prose = find_formulas(page, _left_by(tables, words))
     lines = page_lines(with_bars_bridged(prose, page.image))
     add_drawn_bullets(lines, page.graphics)

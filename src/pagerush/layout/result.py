@@ -12,4 +12,4 @@ class Layout:
     reason: Reason | None = None  # why the model should read the whole page; the blocks are then only the best guess
     is_recognised: bool = False  # a line reader has read the whole page
     left_out: tuple[LeftOut, ...] = ()
-    review: tuple[Review, ...] = ()  # where a limit kept it from looking for tables or footnotes
+    review: tuple[Review, ...] = ()  # where it met a limit, or may have missed a table or the order

@@ -157,7 +157,7 @@ def _inline(block: Block, maths: Sequence[Word], replies: Sequence[Reply]) -> li
 
 def _table(page: Page, guess: Block, words: Sequence[Word], replies: Sequence[Reply]) -> list[Block] | None:
     tables = [block for block in replies[0].blocks if block.cells]
-    table = filled(tables[0], guess, with_inline_maths(page, words)) if len(tables) == 1 else None
+    table = filled(tables[0], guess, page, with_inline_maths(page, words)) if len(tables) == 1 else None
     return [table] if table else None
 
 

@@ -112,7 +112,8 @@ def _is_spaced_apart(table: Cells, column: int) -> bool:
         if len(own) < 2 or sum(abs(step - median(own)) < _EVEN for step in own) <= NEARLY_ALL * len(own):
             return False
         steps.append(median(own))
-    return 2 * _EVEN < max(steps) - min(steps) < MOST * min(steps)
+    lines_a_row = round(max(steps) / min(steps))  # rows of so many lines each stay level
+    return abs(max(steps) - lines_a_row * min(steps)) > 2 * _EVEN * lines_a_row
 
 
 def _full(table: Cells, column: int) -> float:
@@ -151,5 +152,8 @@ def _begins_again(table: Cells, column: int) -> bool:
     left, right = ({cell.text for cell in header if (cell.left < column) == side} for side in (True, False))
     if left & right and len(left) == len(right):
         return left != right
-    ragged = sum(row[0].left >= column and len(row) > 1 for row in table.written_rows)
-    return ragged > 1 and shared_rows(table, column) < MOST
+    ragged = sum(row[0].left == column and len(row) > 1 for row in table.written_rows)
+    # The labels of an invoice's totals stand in one of its columns of figures.
+    beside = [cell for cell in table.bodies[column] if table.rows[cell.top][0] is not cell]
+    are_labels = sum(not cell.is_value for cell in beside) > len(beside) / 2
+    return ragged > 1 and are_labels and shared_rows(table, column) < MOST

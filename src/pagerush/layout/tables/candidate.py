@@ -11,7 +11,8 @@ from pagerush.layout.tables.spans import areas_of
 from pagerush.layout.tables.thresholds import NEARLY_ALL
 
 CUTS = ACROSS, DOWN = "cut between rows", "cut between columns"
-HEADED = "with the headings above"  # which lie in one place, so that this change leaves nothing to chance
+# What these add lies in one place, so they leave nothing to chance.
+_CERTAIN = HEADED, CONTINUED = "with the headings above", "with the lines that keep to its grid"
 
 
 class Proposal(NamedTuple):
@@ -36,6 +37,6 @@ class Candidate(Cells):
         self.has_header_rule |= 0 < grid.header_rows <= len(crossed) and crossed[grid.header_rows - 1] > NEARLY_ALL
         first, last = (all(cell.bold for cell in row) for row in (self.rows[0], self.rows[-1]))
         self.has_bold_header = len(self.rows[0]) >= max(2, self.width - 1) and first and not last
-        cuts = sum(change in CUTS for change in proposal.changes)
-        changes = sum(change != HEADED for change in proposal.changes) + grid.reading.changes
-        self.fit = measure(self, cuts if self.rulings.horizontal else changes)
+        self.cuts = sum(change in CUTS for change in proposal.changes)
+        changes = sum(change not in _CERTAIN for change in proposal.changes) + grid.reading.changes
+        self.fit = measure(self, self.cuts if self.rulings.horizontal else changes)

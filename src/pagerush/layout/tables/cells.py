@@ -95,6 +95,11 @@ class Cells:
         columns = {n for n, share in enumerate(fixed) if share > NEARLY_ALL}
         return columns if min(fixed) < 1 - NEARLY_ALL else set()
 
+    @property
+    def words_by_column(self) -> list[list[Word]]:
+        """Without those of cells that span several."""
+        return [[word for cell in own if cell.left == cell.right for word in cell.words] for own in self.columns]
+
     def is_alone(self, cell: Area) -> bool:
         return self.counts[cell.top] == self.counts[cell.bottom] == 1
 

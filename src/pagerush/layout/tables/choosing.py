@@ -1,6 +1,6 @@
 """Measures the proposals of a page, and chooses those that are worth most together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from pagerush.document.geometry import Rect, area, overlap, shared_area
 from pagerush.document.trace import Note
 from pagerush.layout.tables import faults, reshaping
 from pagerush.layout.tables.candidate import Candidate, Proposal
+from pagerush.layout.tables.doubts import doubts_of
 from pagerush.layout.tables.extending import cuts_text, is_captioned
 from pagerush.layout.tables.grid import Columns, Reading, Rows, read_grid
 from pagerush.layout.tables.phrases import Phrase, within
@@ -27,6 +28,8 @@ _HOPELESS = 0.35  # a score that no other reading of the rows or columns mends
 _OVERLAP = 0.1  # of a table's area, that another may share
 _SAME = 0.7  # of the union of two boxes: a part of a chart that is as large is no table either
 _REBATE = 2.0  # of the evidence that any table needs. Where there is a table anyway, a second is less of a surprise.
+_NEAR_MISS = 2.0  # of worth, which a header or a few more rows would bring
+_MISSED_ROWS = 4  # fewer rows of words side by side are mostly addresses or authors
 _COMPETING = CONTENTS, INDEX, CODE, MATHS, LIST  # a part of one of these may look like a table by itself
 _MOST_RIVALS = 18  # proposals that overlap each other, among which every choice is tried
 
@@ -63,6 +66,7 @@ class Choice:
         self._seen: set[tuple[frozenset[Phrase], bool]] = set()
         self._entries: list[_Entry] = []  # that are worth more than no table
         self._lost: list[_Verdict] = []
+        self._near_misses: list[Candidate] = []
         self._settled: list[Rect] = []
         self._charts: list[Rect] = []
         self.is_exhausted = False
@@ -104,15 +108,33 @@ class Choice:
         taken = {phrase for entry in self._entries if entry.table in tables for phrase in entry.phrases}
         return [phrase for phrase in self._phrases if phrase not in taken]
 
-    def notes(self, chosen: Sequence[Candidate]) -> Iterator[Note]:
-        verdicts: list[_Verdict] = [(table.proposal, table, "") for table in chosen]
+    def doubts(self, chosen: Sequence[Candidate]) -> dict[Candidate, list[str]]:
+        free = self.free(chosen)
+        spare, found = frozenset(free), {}
+        for own in (entry for entry in self._entries if entry.table in chosen):
+            larger = [e.table for e in self._entries if own.phrases < e.phrases <= own.phrases | spare and not e.rival]
+            found[own.table] = list(doubts_of(own.table, free, larger))
+        return found
+
+    def near_misses(self, chosen: Sequence[Candidate]) -> list[Rect]:
+        """Where the text stays text, though it makes a sound grid that is worth nearly as much."""
+        boxes = [table.grid.box for table in chosen] + [e.table.grid.box for e in self._entries if e.rival]
+        taken = len(boxes)
+        for table in sorted(self._near_misses, key=lambda table: -table.fit.worth):
+            boxes += [table.grid.box] * (not any(shared_area(table.grid.box, box) for box in boxes))
+        return boxes[taken:]
+
+    def notes(self, doubts: Mapping[Candidate, Sequence[str]]) -> Iterator[Note]:
+        """`doubts` has every table that was chosen."""
+        verdicts: list[_Verdict] = [(table.proposal, table, "") for table in doubts]
         for entry in self._entries:
-            if entry.table not in chosen:
+            if entry.table not in doubts:
                 why = f"no table, but {entry.rival}" if entry.rival else "others are worth more"
                 verdicts.append((entry.table.proposal, entry.table, why))
         for proposal, table, why in verdicts + self._lost:
             names = proposal.source, *proposal.changes, str(table.grid.reading) if table else ""
-            rule = "; ".join(filter(None, (str(table.fit) if table else "", why)))
+            checks = [f"in doubt, since {doubt}" for doubt in doubts.get(table, ())] if table else []
+            rule = "; ".join(filter(None, (str(table.fit) if table else "", *checks, why)))
             yield Note("table", rule, proposal.box, ", ".join(filter(None, names)), not why)
 
     def _consider(self, usual: Candidate, table: Candidate, phrases: frozenset[Phrase]) -> None:
@@ -123,10 +145,13 @@ class Choice:
             self._lost.append((table.proposal, table, f"no table, but {rival}" if rival else "no table is worth more"))
         else:
             self._entries.append(_Entry(table, phrases, rival))
+        is_likely = not rival and table.fit.worth > -_NEAR_MISS
+        if is_likely and table.fit.worth <= 0 and table.fit.score > _CLEAN and len(table.parted_rows) >= _MISSED_ROWS:
+            self._near_misses.append(table)
         self._charts += [table.grid.box] * (rival == CHART and not table.proposal.changes)
         if rival == CHART or len(table.proposal.changes) >= _DEEPEST:
             return
-        places = [*reshaping.larger(table, self._phrases, self._rulings, not rival and table.fit.worth > 0)]
+        places = [*reshaping.larger(table, self._phrases, self._rulings, is_likely)]
         places += [place for each in dict.fromkeys((usual, table)) for place in reshaping.smaller(each, self._phrases)]
         for change, box in places:
             if self._may_search():

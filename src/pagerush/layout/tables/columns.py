@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,11 +12,10 @@ from pagerush.layout.tables.phrases import Phrase, TextLine, are_parted, em_of, 
 from pagerush.layout.tables.rulings import Segment, collinear, covered
 from pagerush.layout.tables.thresholds import GUTTER, MOST, SIDE_BY_SIDE, SOME
 
-_THINNEST_SPACE = 0.15
+THINNEST_SPACE = 0.15
 _OVERHANG = 0.15  # a phrase may reach this far over a divider without spanning it
 _EXACT = 0.1  # edges that differ by less were set flush
-_NEAR = 2.0  # from a narrow gutter to a shorter cell beside it
-_CROSSED = 0.15  # of the lines: headings over several columns cross a gutter
+_WIDE_TABLE = 4  # columns
 MOST_COLUMNS = 100  # that only white space parts
 
 Span = tuple[int, int]
@@ -54,53 +53,10 @@ def find_columns(box: Rect, lines: Sequence[TextLine], verticals: Sequence[Segme
     ruled = [each for each in ruled if any(rule.drawn for rule in each.rules) or not _is_crossed(each, phrases, em)]
     ruled = without_spacers(ruled, box.left, box.right, [phrase.x for phrase in phrases], em)
     places = [divider.at for divider in ruled]
-    gaps = [gap for gap in _gaps(lines, em) if not (places and _holds(places, *gap))]
-    found = _needed(_gutters(phrases, em), gaps, em) if gaps else []
+    gaps = [gap for gap in _gaps(lines, em) if not (places and holds(places, *gap))]
+    found = _needed(_gutters(phrases, [line[0] for line in totals_of(lines)], em), gaps, em) if gaps else []
     unruled = [Divider(each.at) for each in found if not ruled or _parts_a_ruled_column(each.at, places, lines)]
     return sorted(ruled + unruled, key=AT)
-
-
-def narrow_gutters(
-    lines: Sequence[TextLine], columns: Sequence[Divider], em: float
-) -> tuple[list[TextLine], list[Divider]]:
-    """With the gutters that are only a word space wide, and the phrases cut at them.
-
-    Such a gutter runs between the words of nearly every line, and in some line it is too wide to be a space,
-    with a cell that begins or ends near it.
-    """
-    parted = [line for line in lines if len(line) > 1 or line[0].seams]
-    spaces = [
-        [(a.box.right, b.box.left) for p in line for a, b in pairwise(p.words) if not is_grouped(a, b)]
-        for line in parted
-    ]
-    wide = [gap[:2] for line in parted for p in line for gap in p.seams]
-    gaps = [[(a.right, b.left) for a, b in pairwise(line)] for line in parted]
-    wide += [gap for own in gaps for gap in own]
-    for within, between in zip(spaces, gaps, strict=True):
-        within += [(left, right) for left, right in between if right - left < GUTTER * em]
-    edges = sorted(
-        (x, step) for line in parted for p in line for w in p.words for x, step in ((w.box.left, 1), (w.box.right, -1))
-    )
-    depths, places, found = accumulate(step for _, step in edges), [divider.at for divider in columns], []
-    for ((left, before), (right, after)), depth in zip(pairwise(edges), depths, strict=False):
-        at = (left + right) / 2
-        if before < 0 < after and right - left > _THINNEST_SPACE * em and depth <= _CROSSED * len(parted):
-            cut = sum(any(start <= at <= end for start, end in own) for own in spaces)
-            is_edge = any(a <= at <= b and min(at - a, b - at) < _NEAR * em for a, b in wide)
-            if cut > max(1, depth) and not _holds(places, left, right) and is_edge:
-                found.append(at)
-    cut_lines = [
-        [piece for phrase in line for piece in _cut_at(found, phrase)] if line in parted else line for line in lines
-    ]
-    dividers = sorted([*columns, *map(Divider, found[:MOST_COLUMNS])], key=AT)
-    return cut_lines, dividers
-
-
-def _cut_at(places: Sequence[float], phrase: Phrase) -> list[Phrase]:
-    words = phrase.words
-    spaces = ((n, a, b) for n, (a, b) in enumerate(pairwise(words), 1) if not is_grouped(a, b))
-    cuts = [n for n, a, b in spaces if any(a.box.right <= at <= b.box.left for at in places)]
-    return _pieces(phrase, cuts) if cuts and not phrase.leader else [phrase]
 
 
 def without_spacers(
@@ -110,11 +66,11 @@ def without_spacers(
     places, kept = sorted(texts), [Divider(low)]
     for divider in dividers:
         last = kept[-1]
-        if divider.at - last.at < em and not _holds(places, last.at, divider.at):
+        if divider.at - last.at < em and not holds(places, last.at, divider.at):
             kept[-1] = Divider((last.at + divider.at) / 2, [*last.rules, *divider.rules])
         else:
             kept.append(divider)
-    return kept[1:-1] if high - kept[-1].at < em and not _holds(places, kept[-1].at, high) else kept[1:]
+    return kept[1:-1] if high - kept[-1].at < em and not holds(places, kept[-1].at, high) else kept[1:]
 
 
 def span_of(phrase: Phrase, dividers: Sequence[Divider]) -> Span:
@@ -154,17 +110,17 @@ def split_at(dividers: Sequence[Divider], phrase: Phrase, extents: Extents, may_
             if start <= high and end >= low
         ]
         width, _, index = max(near, default=(0, 0, 0))
-        if width > _THINNEST_SPACE:
+        if width > THINNEST_SPACE:
             cuts.add(index)
-    pieces = _pieces(phrase, cuts)
+    pieces = pieces_at(phrase, cuts)
     are_cells = not may_span and len(cuts) == last - first and _are_flush(pieces, own)
     if not (phrase.is_value or (are_cells and not any(a.text.endswith(("&", "/")) for a in pieces[:-1]))):
-        pieces = _pieces(phrase, [index for index in cuts if are_parted(words[index - 1], words[index])])
+        pieces = pieces_at(phrase, [index for index in cuts if are_parted(words[index - 1], words[index])])
     columns = {bisect_left(dividers, piece.x, key=AT) for piece in pieces}
     return pieces if len(columns) == len(pieces) else [phrase]
 
 
-def _pieces(phrase: Phrase, cuts: Iterable[int]) -> list[Phrase]:
+def pieces_at(phrase: Phrase, cuts: Iterable[int]) -> list[Phrase]:
     ends = [0, *sorted(cuts), len(phrase.words)]
     return [Phrase.of(phrase.words[start:end], phrase.position) for start, end in pairwise(ends)]
 
@@ -194,7 +150,7 @@ def _is_crossed(divider: Divider, phrases: Sequence[Phrase], em: float) -> bool:
     return sum(p.is_value and p.left + margin < divider.at < p.right - margin for p in phrases) > 0
 
 
-def _holds(places: Sequence[float], left: float, right: float) -> int:
+def holds(places: Sequence[float], left: float, right: float) -> int:
     return bisect_right(places, right + 1) - bisect_left(places, left - 1)
 
 
@@ -209,13 +165,20 @@ def _gaps(lines: Sequence[TextLine], em: float) -> list[tuple[float, float]]:
     return gaps
 
 
-def _gutters(phrases: Sequence[Phrase], em: float) -> list[_Gutter]:
-    """The local minima of the number of phrases that a vertical line would cross."""
+def totals_of(lines: Sequence[TextLine]) -> list[TextLine]:
+    """The lines of a label and an amount that end a wider table. Those labels keep to no column."""
+    if max(map(len, lines)) < _WIDE_TABLE:
+        return []
+    return list(takewhile(lambda line: len(line) == 2 and line[1].is_value and not line[0].is_value, reversed(lines)))
+
+
+def _gutters(phrases: Sequence[Phrase], free: Sequence[Phrase], em: float) -> list[_Gutter]:
+    """The local minima of the number of phrases that a vertical line would cross. The `free` ones may cross it."""
     margin = _OVERHANG * em
     events = sorted([(p.left - margin, 1) for p in phrases] + [(p.right + margin, -1) for p in phrases])
     depths = accumulate(step for _, step in events)
     found = [
-        _Gutter((left + right) / 2, depth)
+        _Gutter(at := (left + right) / 2, depth - sum(p.left - margin < at < p.right + margin for p in free))
         for ((left, before), (right, after)), depth in zip(pairwise(events), depths, strict=False)
         if before < 0 < after
     ]

@@ -29,18 +29,24 @@ _LEAST_TURNED = 9  # words of a table that is turned on its page: three rows of 
 Found = list[tuple[Block, list[Word]]]
 
 
-def find_tables(page: Page, words: Sequence[Word], over_limit: Skip = lambda place: None) -> Found:
+def _ignore(place: Rect) -> None:
+    pass
+
+
+def find_tables(page: Page, words: Sequence[Word], over_limit: Skip = _ignore, near_miss: Skip = _ignore) -> Found:
     """Each table with the words that it took, from the top.
 
     `words` are the visible upright ones, in content order. A table may also take the page's sideways words.
-    `over_limit` is told where a limit may have cost a table. The words there are left to be read as text.
+    `over_limit` is told where a limit may have cost a table, and `near_miss` where there was nearly enough evidence for
+    one. The words there are left to be read as text.
     """
     sideways = _usable([w for w in page.words if w.angle and is_sideways(w) and w.visibility != "hidden"])
     if rest := sideways[_MOST_WORDS:]:
         over_limit(union(word.box for word in rest))
     found = _turned_tables(page, sideways := sideways[:_MOST_WORDS], words, over_limit)
     taken = {id(word) for _, own in found for word in own}
-    found += _upright_tables(page, _usable(words), [word for word in sideways if id(word) not in taken], over_limit)
+    headings = [word for word in sideways if id(word) not in taken]
+    found += _upright_tables(page, _usable(words), headings, over_limit, near_miss)
     return sorted(found, key=lambda each: each[0].box[1::-1] if each[0].box else ())
 
 
@@ -76,7 +82,9 @@ def _turned_tables(page: Page, sideways: Sequence[Word], upright: Sequence[Word]
     return found
 
 
-def _upright_tables(page: Page, words: Sequence[Word], sideways: Sequence[Word], over_limit: Skip) -> Found:
+def _upright_tables(
+    page: Page, words: Sequence[Word], sideways: Sequence[Word], over_limit: Skip, near_miss: Skip = _ignore
+) -> Found:
     if len(words) > _MOST_WORDS:
         over_limit(box := union(word.box for word in words))
         record([Note("table", "over the limit of words", box, "white space", False)])
@@ -90,7 +98,10 @@ def _upright_tables(page: Page, words: Sequence[Word], sideways: Sequence[Word],
         return []
     choice = Choice(page, rulings, phrases, phrases_of(sideways), over_limit)
     tables = _chosen(choice, page, rulings, phrases, skipped.append)
-    record(choice.notes(tables))
+    doubts = choice.doubts(tables)
+    record(choice.notes(doubts))
+    for box in choice.near_misses(tables):
+        near_miss(box)
     free = choice.free(tables)
     for box in skipped + [extent(phrases)] * choice.is_exhausted:
         record([Note("table", "over a limit of the search", box, "rules", False)])
@@ -104,7 +115,7 @@ def _upright_tables(page: Page, words: Sequence[Word], sideways: Sequence[Word],
         own = [word for word in (*words, *sideways) if id(word) in taken]
         rules = [word for word in typed if holds_centre(around, word.box)]
         typed = {word: rule for word, rule in typed.items() if word not in rules}
-        found.append((block_of(with_formulas(page, table, own), own), own + rules))
+        found.append((block_of(with_formulas(page, table, own), own, bool(doubts[table])), own + rules))
     return found
 
 

@@ -13,7 +13,6 @@ from pagerush.layout.tables.columns import (
     Divider,
     Span,
     find_columns,
-    narrow_gutters,
     ruled_dividers,
     span_of,
     split_at,
@@ -21,6 +20,7 @@ from pagerush.layout.tables.columns import (
     without_spacers,
 )
 from pagerush.layout.tables.header import header_lines, is_datum
+from pagerush.layout.tables.narrow_gutters import narrow_gutters
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, within
 from pagerush.layout.tables.rows import Row, RowFinder
 from pagerush.layout.tables.rulings import Rulings, Segment, between, covered

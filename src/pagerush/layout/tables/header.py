@@ -8,7 +8,7 @@ from itertools import pairwise
 from pagerush.document.geometry import Rect
 from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.layout.tables.columns import Divider, Span
-from pagerush.layout.tables.phrases import Phrase, TextLine
+from pagerush.layout.tables.phrases import Phrase, TextLine, is_sentence
 from pagerush.layout.tables.rulings import covered
 from pagerush.layout.tables.thresholds import FLUSH, LEADING, MOST, ROW_STEP, WHOLE
 from pagerush.layout.text.typography import LARGER
@@ -32,8 +32,10 @@ def header_lines(box: Rect, lines: Sequence[TextLine], spans: Mapping[Phrase, Sp
     """How many there are. 0 if nothing shows a header."""
     count = _by_any(box, lines, spans, ruled)
     # A header is of one piece. What stands far above it, or over a heading in larger type, is something else.
+    if any(len(line) == 1 and is_sentence(line[0].text) for line in lines[1:count]):
+        return 0
     for above, below in pairwise(lines[:count]):
-        is_heading = len(below) == 1 < len(above) and below[0].size > LARGER * above[0].size
+        is_heading = len(below) == 1 and below[0].size > LARGER * above[0].size
         is_far = below[0].y - above[0].y > ROW_STEP * above[0].size and not (
             above[0].words[0].angle or below[0].words[0].angle
         )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pagerush.layout.tables.cells import Area, Cells
 from pagerush.layout.tables.faults import FOREIGN, TESTS
-from pagerush.layout.tables.faults.shared import SURE
+from pagerush.layout.tables.faults.shared import LIKELY, SURE
 from pagerush.layout.tables.phrases import tag
 from pagerush.layout.tables.thresholds import PROSE_LENGTH
 
@@ -31,6 +31,8 @@ _EDGE, _CAPTION = 0.75, 2.5  # for a rule along the top or the foot, and for "Ta
 _LINE = 0.02  # for a cell's further lines, so that of two equal proposals the fuller wins
 _BOX_LINES = 3  # in a cell of a table of one column
 
+_FLAWED = 0.9  # the most confidence with a cell that is likely wrong or a failed check, however many cells are right
+
 
 class Fit(NamedTuple):
     score: float  # from 0 to 1
@@ -38,6 +40,10 @@ class Fit(NamedTuple):
     promise: float  # what it would be worth if its rows and columns were mended
     faults: dict[str, float]  # the share of the text that has each, the commonest first
     blame: dict[Area, float]  # how surely each faulty cell is so
+
+    def confidence(self, is_doubted: bool = False) -> float:
+        is_flawed = is_doubted or max(self.blame.values(), default=0) >= LIKELY
+        return round(min(self.score, _FLAWED) if is_flawed else self.score, 3)
 
     def __str__(self) -> str:
         faults = ", ".join(f"{name} ({share:.0%})" for name, share in self.faults.items())
@@ -103,7 +109,7 @@ def _evidence(table: Cells) -> Iterator[tuple[Area, float]]:
                 own = _UNRELATED
             elif cell.is_value or cell.left in keys:
                 own = _VALUE
-            elif across or is_ragged or is_bold or any(table.figures):
+            elif across or is_ragged or is_bold or table.has_header_rule or any(table.figures):
                 own = _WORDS if len(cell.first.text) < PROSE_LENGTH or keys or any(table.figures) else _LONG_WORDS
             else:
                 own = _UNRELATED

@@ -14,13 +14,16 @@ from pagerush.document.layer import Word
 from pagerush.document.maths import LATEX_COMMAND
 from pagerush.document.words import CURRENCY_SIGNS
 from pagerush.layout.tables.rulings import Segment, between
-from pagerush.layout.tables.thresholds import BLANK, FLUSH, LEVEL
+from pagerush.layout.tables.thresholds import BLANK, FLUSH, LEVEL, SENTENCE_WORDS
+from pagerush.layout.text import markers
 from pagerush.layout.text.lines import Line, pieces_of, rows_of
 from pagerush.layout.text.typography import ASCENT, DESCENT, SCRIPT_SIZE
 
 _GAP, _MONOSPACE_GAP = 0.6, 0.9  # part two phrases. A space is a third of an em, or 0.6 in a monospace font.
 
 _SPACE, _FIXED_SPACE, _SPACE_ON_A_SCAN = 0.38, 0.68, 0.6  # the widest. A scan's boxes hug the ink.
+_SPACE_OF_A_DIGIT = 0.7  # of its width. The small sizes of a typeface may be cut wider, spaces and all.
+_PITCH_ERROR = 0.06  # of a place that is rounded to pixels
 _DOT_STEP = 1.3  # between the dots of a leader, at most. A dot for a missing value has a column to itself.
 _DOT = 0.28  # its width, or half that in a fixed pitch
 
@@ -105,6 +108,10 @@ def within(phrases: Sequence[Phrase], box: Rect) -> list[Phrase]:
     return [phrase for phrase in level if left <= phrase.x <= right]
 
 
+def is_sentence(text: str) -> bool:
+    return len(text.split()) >= SENTENCE_WORDS and markers.ends_sentence(text)
+
+
 def is_sideways(word: Word) -> bool:
     return abs(word.angle % 180 - 90) < 5
 
@@ -161,7 +168,17 @@ def widest_space(word: Word) -> float:
 def are_parted(last: Word, word: Word) -> bool:
     """Whether the gap between them is too wide for a space, or the file has none there and begins a new text."""
     gap = word.box.left - last.box.right
-    return gap > widest_space(word) or (word.apart and gap > FLUSH * word.size and not is_grouped(last, word))
+    is_new = word.apart or _is_off_pitch(last, word)
+    digits = [each.box.width / len(text) for each in (last, word) if (text := each.text.strip()).isdecimal()]
+    is_wide = gap > max(widest_space(word), _SPACE_OF_A_DIGIT * max(digits, default=0))
+    return is_wide or (is_new and gap > FLUSH * word.size and not is_grouped(last, word))
+
+
+def _is_off_pitch(last: Word, word: Word) -> bool:
+    """In a fixed pitch, a space is as wide as a letter."""
+    if not (word.monospace and word.font == last.font and word.size == last.size) or word.visibility == "ocr":
+        return False
+    return abs(word.box.left - last.box.right - word.box.width / len(word.text.strip())) > _PITCH_ERROR * word.size
 
 
 def is_grouped(last: Word, word: Word) -> bool:

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 from pagerush.document.geometry import Rect, grown, shared_width, union
 from pagerush.layout.tables.abreast import clear_gutters, parting_gutters, shared_rows
-from pagerush.layout.tables.candidate import ACROSS, DOWN, HEADED, Candidate
+from pagerush.layout.tables.candidate import ACROSS, CONTINUED, DOWN, HEADED, Candidate
 from pagerush.layout.tables.cells import Area
 from pagerush.layout.tables.extending import extended, is_caption, is_units
 from pagerush.layout.tables.faults.prose import is_running_text
 from pagerush.layout.tables.faults.shared import LIKELY, SURE
 from pagerush.layout.tables.faults.strays import break_before, is_a_header
+from pagerush.layout.tables.outskirts import lines_above, lines_below
 from pagerush.layout.tables.phrases import Phrase, extent, within
 from pagerush.layout.tables.rulings import Rulings, between
 from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, FLUSH, LEADING, LEVEL, MOST, NEARLY_ALL, WIDEST_LEADING
@@ -36,7 +37,10 @@ def larger(table: Candidate, phrases: Sequence[Phrase], rulings: Rulings, is_lik
         yield from ((HEADED, box) for box in _heightened(table, phrases, rulings))
         yield from ((HEADED, box) for box in _under_bold_headings(table, phrases))
         yield from (("up to the rule above", box) for box in _up_to_a_rule(table, phrases, rulings))
-        yield from (("with the line below", box) for box in _lengthened(table, phrases))
+        above, below = lines_above(table, phrases), lines_below(table, phrases)
+        for lines in (above, below, above + below) if above and below else (above + below,):
+            if lines:
+                yield CONTINUED, union((table.grid.box, grown(extent([*chain(*lines)]), FLUSH * table.em)))
 
 
 def smaller(table: Candidate, phrases: Sequence[Phrase]) -> Places:
@@ -99,23 +103,6 @@ def _up_to_a_rule(table: Candidate, phrases: Sequence[Phrase], rulings: Rulings)
     is_inside = all(line[0].left > box.left + FLUSH * em and line[0].size < LARGER * em for line in lines)
     if is_inside and not any(is_caption(line) or is_units(line[0].text) for line in lines):
         yield box._replace(top=tops[-1])
-
-
-def _lengthened(table: Candidate, phrases: Sequence[Phrase]) -> Iterator[Rect]:
-    """The last row's cells may have as many lines as others in their columns."""
-    box, last = table.grid.box, table.phrases[-1]
-    below = within(phrases, Rect(box.left, box.bottom, box.right, last.y + WIDEST_LEADING * table.em))
-    if not below or table.has_foot_rule or is_caption(below):
-        return
-    for body in table.bodies:
-        steps = [cell.lines[1][0].y - cell.first.y for cell in body if len(cell.lines) > 1]
-        if (
-            steps
-            and abs(below[0].left - body[-1].box.left) < table.em
-            and below[0].y - last.y < max(steps) + FLUSH * table.em
-        ):
-            yield box._replace(bottom=extent(below).bottom + FLUSH * table.em)
-            return
 
 
 def _widened(table: Candidate, phrases: Sequence[Phrase]) -> Places:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pagerush.layout.tables.columns import Span, text_extents
 from pagerush.layout.tables.phrases import Phrase, TextLine, tag
 from pagerush.layout.tables.thresholds import BLANK_LINE, FLUSH, LEADING, SIDE_BY_SIDE, SOME, WIDEST_LEADING
-from pagerush.layout.text.typography import SCRIPT_SIZE
+from pagerush.layout.text.typography import LARGER, SCRIPT_SIZE
 
 Row = list[TextLine]
 _Cells = Mapping[int, Sequence[Phrase]]  # of the row so far, by their columns
@@ -17,6 +17,7 @@ _Pairs = Sequence[tuple[Sequence[Phrase], Phrase]]  # a line's first phrase in e
 
 _SLACK = 1.5  # by which a column may be narrower than its longest line suggests, with the space before a word
 _PADDING = 0.14  # the least by which rows are further apart than the lines within a cell
+_OFF_CENTRE = 0.15  # of their width, by which a heading misses the middle of figures that are flush right
 _VALUE_WORDS = 3  # a date has so many
 _DIGITS = re.compile(r"[-−+]?\d(?:[\d.,]*\d)?")
 _BRACKETED = re.compile(r"\(\d{1,3}(?:,\d{3})+\)")  # a negative amount
@@ -68,10 +69,26 @@ class RowFinder:
             divided = any(sum(first <= a and b <= last for a, b in below) > 1 for first, last in above)
             steps = [step for each in rows[-1] if (step := (line[0].y - each[0].y) / self._em) > SIDE_BY_SIDE]
             sparse = not ruled and len(above) < len(self._extents) and not any(p.words[0].angle for p in line)
-            if steps and any(self._spans[p] in below for p in line) and (divided or (sparse and steps[-1] > LEADING)):
+            is_new = bool(steps) and any(self._spans[p] in below for p in line)
+            is_new = is_new and (divided or (sparse and steps[-1] > LEADING))
+            if self._heads_years(rows[-1], line) or (is_new and not self._is_wrapped(rows[-1][-1], line)):
                 rows.append([])
             rows[-1].append(line)
         return rows
+
+    def _is_wrapped(self, above: TextLine, line: TextLine) -> bool:
+        """Whether each heading is centred under one in the line above, as the next line of the same text."""
+        if len(above) != len(line) or line[0].y - above[0].y > LEADING * self._em:
+            return False
+        return all(abs(a.x - b.x) < FLUSH * self._em and not b.is_value for a, b in zip(above, line, strict=True))
+
+    def _heads_years(self, row: Row, line: TextLine) -> bool:
+        """Whether a row's only text is centred over several years, though it is no wider than the middle one."""
+        years = [phrase for phrase in line if phrase.is_value]
+        if len(years) < 2 or any(len(each) > 1 for each in row):
+            return False
+        left, right = (self._extents.get(self._spans[p][0], (p.left, p.right)) for p in (years[0], years[-1]))
+        return abs((left[0] + right[1]) / 2 - row[-1][0].x) < _OFF_CENTRE * (right[1] - left[0])
 
     def filled(self, row: Row) -> set[int]:
         return {self._spans[phrase][0] for line in row for phrase in line}
@@ -136,13 +153,12 @@ class RowFinder:
         step, pairs = (line[0].y - above[0].y) / self._em, self._pairs(cells, line)
         if None not in tagged and step >= SIDE_BY_SIDE:
             return tagged[0] == tagged[1]
-        if _has_values(pairs):
+        if _has_values(pairs) or (step >= SIDE_BY_SIDE and any(is_heading(each, self._em) for each in (above, line))):
             return False
         if step < SIDE_BY_SIDE:
             return len(pairs) < max(2, len(cells) - 1) or all(self.wraps(cell[-1], p) for cell, p in pairs)
         has_stub = self._stub in self.filled([line])
-        awaits_values = self._leading is not None and not any(p.is_value for cell in cells.values() for p in cell)
-        if not (has_stub or (awaits_values and self._stub not in cells)) and self._has_own_values(cells, line, pairs):
+        if not (has_stub or self._awaits(cells, line)) and self._has_own_values(cells, line, pairs):
             return False
         if self._leading is None and len(pairs) > 1 and all(p.is_value and cell[-1].is_value for cell, p in pairs):
             return False  # bracketed figures that are spaced as a row
@@ -153,6 +169,13 @@ class RowFinder:
             cues = sum(_is_cue(cell, phrase) and self.wraps(cell[-1], phrase) for cell, phrase in pairs)
             return step < BLANK_LINE and cues > len(pairs) / 2
         return self._reads_on(cells, line, pairs)
+
+    def _awaits(self, cells: _Cells, line: TextLine) -> bool:
+        """Whether a padded row has no figures yet, as when they stand at its foot, and this line may bring them."""
+        if self._leading is None or any(phrase.is_value for cell in cells.values() for phrase in cell):
+            return False
+        brings = any(phrase.is_value and self._spans[phrase][0] not in cells for phrase in line)
+        return self._stub not in cells or (len(cells) > 1 and brings)
 
     def _has_own_values(self, cells: _Cells, line: TextLine, pairs: _Pairs) -> bool:
         """Whether a line with a blank first cell is a row, as the second of a day's transactions is."""
@@ -183,6 +206,11 @@ class RowFinder:
             return cues == len(pairs) or wrapped
         outdented = pairs[0][0][0].left > line[0].left + FLUSH * self._em
         return all(several_words) and not (len(line) == 1 and (outdented or self._has_sections))
+
+
+def is_heading(line: TextLine, em: float) -> bool:
+    """Whether it is one text, in larger type than a table's."""
+    return len(line) == 1 and line[0].size > LARGER * em and not line[0].is_value and not line[0].words[0].angle
 
 
 def would_wrap(above: Phrase, below: Phrase, width: float) -> bool:

@@ -27,6 +27,8 @@ def areas_of(grid: Grid) -> list[Area]:
     for column in range(slots.width):
         slots.join_down(column)
     slots.join_straddling()
+    if any(divider.rules for divider in grid.rows):  # else the lines may be those of a fraction
+        slots.join_written_together()
     return list(dict.fromkeys(area for row in slots.areas for area in row))
 
 
@@ -165,6 +167,21 @@ class _Slots:
                     if is_on_it and row != self.grid.header_rows - 1:
                         self.join(row, row + 1, above.left, above.right)
 
+    def join_written_together(self) -> None:
+        """A file that goes along the rows writes a text that spans several in one piece, and then goes back."""
+        cells = [area for row in self.areas[self.grid.header_rows :] for area in row if area.phrases]
+        cells = sorted(dict.fromkeys(cells), key=lambda area: area.phrases[0].position)
+        along = sum(a.right < b.left and a.top <= b.top <= a.bottom for a, b in pairwise(cells))
+        if along <= len(cells) / 2 or cells[0].phrases[0].words[0].visibility == "ocr":
+            return
+        breaks = [(a.left, a.right, a.bottom + 1) != (b.left, b.right, b.top) for a, b in pairwise(cells[:-1])]
+        for first, last in _stretches(breaks):
+            parts, after, (top, bottom) = cells[first : last + 1], cells[last + 1], (cells[first], cells[last])
+            goes_back = after.top == top.top if after.left > top.right else top.top < after.top <= bottom.top
+            is_ruled = any(self.ruled_below(part.bottom, top.left, top.right) for part in parts[:-1])
+            if goes_back and not is_ruled and not any(part.phrases[0].is_value for part in parts):
+                self.join(top.top, bottom.bottom, top.left, top.right)
+
     def _tall_cells(self, stack: Sequence[Area]) -> list[tuple[int, int]]:
         """The first and last rows of each, among slots that lie above each other with no ruling between them."""
         top, bottom, left, right = stack[0].top, stack[-1].bottom, stack[0].left, stack[0].right
@@ -206,6 +223,8 @@ class _Slots:
             )
             if last is None or (first < label == last and self._heads_its_row(stack[label])):
                 return []
+            if first < label and self._is_written_in_its_row(stack[label], stack[first]):
+                return []
             groups.append((stack[first].top, stack[last].bottom))
             first = last + 1
         return groups if first == len(stack) else []
@@ -216,7 +235,16 @@ class _Slots:
         return abs(index - (len(stack) - 1) / 2) <= 1 and bool(self._beside(label)) and not self._is_level(label)
 
     def _is_level(self, label: Area) -> bool:
-        return any(abs(p.y - label.phrases[0].y) < FLUSH * self.grid.em for p in self._beside(label))
+        """Whether its first line, its last or its middle is level with something beside it."""
+        first, last = label.phrases[0].y, label.phrases[-1].y
+        own = first, last, (first + last) / 2
+        return any(abs(p.y - y) < FLUSH * self.grid.em for p in self._beside(label) for y in own)
+
+    def _is_written_in_its_row(self, label: Area, first: Area) -> bool:
+        """Whether the file has it between the cells of the row above and those of its own, where no span would be."""
+        own, beside, above = label.phrases[-1], self._beside(label), self._beside(first)
+        follows = bool(above) and above[0].position < own.position and own.words[0].visibility != "ocr"
+        return follows and self._is_level(label) and any(p.position == own.position + 1 for p in beside)
 
     def _heads_its_row(self, label: Area) -> bool:
         beside = self._beside(label)

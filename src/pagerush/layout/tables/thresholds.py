@@ -13,6 +13,7 @@ BLANK = 4.0  # white space of this height ends a table
 
 PROSE_LENGTH = 25  # characters: a line of prose has more, and a heading or a name mostly fewer
 PROSE_WORDS = 4  # in a line that ends because it is full
+SENTENCE_WORDS = 8  # a section's name has fewer, or ends in a colon
 
 # Shares of the rows, cells or words, or of a length.
 SOME, MOST, NEARLY_ALL, WHOLE = 0.3, 0.6, 0.8, 0.9

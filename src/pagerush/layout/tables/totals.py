@@ -60,11 +60,13 @@ class _Column:
         return len(texts) > _LEAST_TERMS and len({_decimals(text) for text in texts}) == 1
 
     def is_wrong(self, start: int, end: int) -> bool:
-        """Each term may have been rounded by half a unit."""
+        """Each term may have been rounded by half a unit, and this column may have subtotals that others lack."""
         if end not in self.amounts or not self._may_add(start, end):
             return False
         total = self.before[end] - self.before[start]
-        return (end - start) / 2 < abs(total - self.amounts[end]) < _NEAR * abs(total)
+        subtotals = sum(self.amounts[row] for row in self.totals if start < row < end)
+        misses = (abs(each - self.amounts[end]) for each in (total, total - subtotals))
+        return (end - start) / 2 < min(misses) < _NEAR * abs(total)
 
 
 def _decimals(text: str) -> int:

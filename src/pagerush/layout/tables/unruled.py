@@ -10,6 +10,7 @@ from statistics import median, median_high
 from pagerush.document.geometry import Rect, grown, shared_width, union
 from pagerush.layout.tables.extending import are_headings, extended, is_caption
 from pagerush.layout.tables.phrases import Phrase, TextLine, em_of, extent, tag
+from pagerush.layout.tables.rows import is_heading
 from pagerush.layout.tables.thresholds import (
     BLANK,
     BLANK_LINE,
@@ -160,11 +161,11 @@ def _run(lines: Sequence[TextLine], start: int) -> int:
     gutters, count = _gaps(lines[start]), 1
     if not gutters or is_caption(lines[start]):
         return 0
-    display = DISPLAY * median_high(phrase.size for phrase in lines[start])
+    size = median_high(phrase.size for phrase in lines[start])
     for index in range(start + 1, len(lines)):
         above, line = lines[index - 1], lines[index]
         em, step = line[0].size, line[0].y - above[0].y
-        if step > ROW_STEP * em or em > display or is_caption(line):
+        if step > ROW_STEP * em or em > DISPLAY * size or is_caption(line) or is_heading(line, size):
             break
         narrowed = [_narrowed(gutter, line) for gutter in gutters]
         if sum(map(bool, narrowed)) <= len(gutters) / 2 or _opens_a_table(lines, start, index):

@@ -1,6 +1,7 @@
 """An accepted table to its block."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pagerush.document.blocks import Block, Cell, Source, TableGrid
@@ -10,7 +11,6 @@ from pagerush.document.layer import Word
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.cells import Area
 from pagerush.layout.tables.faults import FUSED_COLUMNS, FUSED_ROWS, STACKED
-from pagerush.layout.tables.faults.shared import SURE
 from pagerush.layout.tables.header import is_datum
 from pagerush.layout.tables.phrases import Phrase, is_sideways, set_upright, without_dots
 from pagerush.layout.tables.thresholds import MOST
@@ -21,10 +21,9 @@ from pagerush.layout.text.spelling import Spelling, is_right_to_left, spell, spe
 
 MOST_CELLS = 200  # beyond that the model loses count, and takes longer than for a page
 _MISSED = 0.15  # of the text
-_FLAWED = 0.9  # the best fit of a table with a cell that is surely wrong, however many others are right
 
 
-def block_of(table: Candidate, words: Sequence[Word]) -> Block:
+def block_of(table: Candidate, words: Sequence[Word], is_doubted: bool) -> Block:
     known, mirrored, header_rows, cells = vocabulary(words), is_right_to_left(words), _header_rows(table), []
     sections = _sections(table)
     for part in table.areas:
@@ -34,11 +33,26 @@ def block_of(table: Candidate, words: Sequence[Word]) -> Block:
         column = table.width - 1 - part.right if mirrored else part.left
         cells.append(Cell(text, part.top, column, part.bottom - part.top + 1, part.right - part.left + 1, header, runs))
     cells.sort(key=lambda cell: (cell.row, cell.column))
+    spanned = set(range(table.height)) - {cell.row for cell in cells}  # rows in which no cell begins
     source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
     box, grid = whole_pixels(table.grid.box), _table_grid(table, words, mirrored)
+    grid = grid._replace(fit=table.fit.confidence(is_doubted))
     return Block(
-        "table", box, cells=tuple(cells), source=source, reason="table" if needs_the_model(table) else None, grid=grid
+        "table",
+        box,
+        cells=without_rows(cells, spanned) if spanned else tuple(cells),
+        source=source,
+        reason="table" if needs_the_model(table) else None,
+        grid=grid,
     )
+
+
+def without_rows(cells: Sequence[Cell], rows: set[int]) -> tuple[Cell, ...]:
+    def moved(row: int) -> int:
+        return row - sum(other < row for other in rows)
+
+    kept = (replace(c, row=moved(c.row), rowspan=moved(c.row + c.rowspan) - moved(c.row)) for c in cells)
+    return tuple(cell for cell in kept if cell.rowspan)
 
 
 def needs_the_model(table: Candidate) -> bool:
@@ -68,12 +82,10 @@ def _is_plain(phrase: Phrase) -> bool:
 
 
 def _table_grid(table: Candidate, words: Sequence[Word], mirrored: bool) -> TableGrid:
-    columns = [[word for cell in own if cell.left == cell.right for word in cell.words] for own in table.columns]
+    columns = table.words_by_column
     first_row = [word for cell in table.rows[0] for word in cell.words]
     ruled_off = table.height > 2 and table.row_rulings == 1 and bool(table.grid.rows[0].rules)
-    grid = table_grid(columns[::-1] if mirrored else columns, first_row, words, ruled_off)
-    fit = min(table.fit.score, _FLAWED) if SURE in table.fit.blame.values() else table.fit.score
-    return grid._replace(fit=round(fit, 3))
+    return table_grid(columns[::-1] if mirrored else columns, first_row, words, ruled_off)
 
 
 def _sections(table: Candidate) -> set[Area]:

@@ -10,10 +10,12 @@ from statistics import median
 
 from pagerush.document.blocks import Block, Cell
 from pagerush.document.layer import Word
+from pagerush.layout.tables.given import measured
 from pagerush.layout.tables.phrases import Phrase, TextLine, phrases_of
-from pagerush.layout.tables.writing import spell_cell
+from pagerush.layout.tables.writing import spell_cell, without_rows
 from pagerush.layout.text.hyphens import vocabulary
 from pagerush.layout.text.lines import rows_of
+from pagerush.pages import Page
 
 _LEAST_FIT = 0.85  # the share of the layer's characters that the model must have put in the same cells
 _MOST_ADDED = 0.4  # of the rows: those that the model skipped
@@ -25,10 +27,11 @@ _MARKUP = re.compile(r"\\[a-zA-Z]+|[\s$^_{}\\]")
 _Extents = dict[tuple[int, int], tuple[float, float]]
 
 
-def filled(table: Block, guess: Block, words: Sequence[Word]) -> Block | None:
+def filled(table: Block, guess: Block, page: Page, words: Sequence[Word]) -> Block | None:
     """The model's `table` with each of the `words` in one cell, in the place of the layer's `guess`.
 
-    No character is the model's, so a cell that it invented is empty. None if the reply does not fit the words.
+    No character is the model's, so a cell that it invented is empty. None if the reply does not fit the words, or if
+    the guess is a grid that measures as well.
     """
     lines = rows_of(phrases_of([word for word in words if word.text.strip() and word.size > 0]))
     height = max((cell.row + cell.rowspan for cell in table.cells), default=0)
@@ -48,13 +51,16 @@ def filled(table: Block, guess: Block, words: Sequence[Word]) -> Block | None:
     said = {cell: phrases for cell, phrases in contents.items() if cell.row not in added}
     if _fit(said) < _LEAST_FIT or len(added) > _MOST_ADDED * len(rows) or _lacks_a_column(said):
         return None
+    fitted = measured(page, contents)
+    if guess.grid and fitted.fit <= guess.grid.fit:
+        return None
     known = vocabulary(words)
     spelt = {cell: spell_cell(phrases, known) for cell, phrases in contents.items()}
     cells = [replace(cell, text=text, runs=runs) for cell, (text, runs) in spelt.items()]
     invented = {cell.row for cell in grid if cell.text} - {
         row for cell in cells if cell.text for row in range(cell.row, cell.row + cell.rowspan)
     }
-    return replace(guess, text="", cells=_without_rows(cells, invented), source="model", scores=())
+    return replace(guess, text="", cells=without_rows(cells, invented), source="model", scores=(), grid=fitted)
 
 
 def _key(text: str) -> str:
@@ -187,11 +193,3 @@ def _fit(contents: dict[Cell, list[Phrase]]) -> float:
         printed = _pairs(" ".join(phrase.text for phrase in phrases))
         shared, total = shared + (printed & _pairs(cell.text)).total(), total + printed.total()
     return shared / max(total, 1)
-
-
-def _without_rows(cells: Sequence[Cell], rows: set[int]) -> tuple[Cell, ...]:
-    def moved(row: int) -> int:
-        return row - sum(other < row for other in rows)
-
-    kept = (replace(c, row=moved(c.row), rowspan=moved(c.row + c.rowspan) - moved(c.row)) for c in cells)
-    return tuple(cell for cell in kept if cell.rowspan)

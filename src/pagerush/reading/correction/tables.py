@@ -26,7 +26,10 @@ def mended_table(read: Block, laid: Sequence[Block], page: Page, sound: Sequence
     if has_fields or any(block.label in ("checkbox", "code") or (block.cells and not block.reason) for block in laid):
         return None
     words = [word for word in sound if any(holds_centre(box, word.box) for box in boxes)]
-    return filled(read, replace(read, box=read.box or merged(laid).box), with_inline_maths(page, words))
+    guess = replace(
+        read, box=read.box or merged(laid).box, grid=laid[0].grid if len(laid) == 1 and laid[0].cells else None
+    )
+    return filled(read, guess, page, with_inline_maths(page, words))
 
 
 def is_pictured(read: Block, laid: Sequence[Block], room: int) -> bool:

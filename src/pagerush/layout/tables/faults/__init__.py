@@ -26,6 +26,7 @@ TESTS: dict[str, Callable[[Cells], Faults]] = {
     UNALIGNED: irregular.out_of_line,
     "columns change their type": strays.mixed_types,
     LONE: strays.lone_texts,
+    "a title has joined its header": strays.titles,
     "a list adjoins it": strays.list_items,
     "rows stand apart": strays.far_rows,
     "rulings run through cells": fused.ruled_through,

@@ -51,6 +51,8 @@ def fused_columns(table: Cells) -> Faults:
         elif cell.left < cell.right and cell.top >= table.header_rows and _RUN_TOGETHER.search(cell.text):
             yield cell, SURE
     for column, body in zip(table.columns, table.bodies, strict=True):
+        for heading in (cell for cell in column if cell.top < table.header_rows and cell.left == cell.right):
+            yield from ((cell, SURE) for seam in _seams(heading) for cell in _parted_under(seam, body, table.em))
         if len(seamed := [seams for cell in body if (seams := _seams(cell))]) <= MOST * len(body):
             continue
         middle = median([seams[-1].right for seams in seamed]) - PADDING * table.em
@@ -58,6 +60,16 @@ def fused_columns(table: Cells) -> Faults:
         is_headed = any(cell.top < table.header_rows and not cell.is_value for cell in lined)
         shown = [cell for cell, seam in lined.items() if is_headed or seam.by_a_figure]
         yield from ((cell, SURE) for cell in shown if len(shown) > max(1, MOST * len(body)))
+
+
+def _parted_under(seam: Seam, body: Sequence[Area], em: float) -> list[Area]:
+    """The cells that have a seam under that of their heading, if no word lies across it."""
+    low, high = seam.left - PADDING * em, seam.right + PADDING * em
+    across = [cell for cell in body if cell.box.left < low and cell.box.right > high]
+    spaces = ([(a.box.right, b.box.left) for a, b in pairwise(cell.words)] for cell in across)
+    if not all(any(left < high and right > low for left, right in own) for own in spaces):
+        return []
+    return [cell for cell in across if any(own.left < high and own.right > low for own in _seams(cell))]
 
 
 def _seams(cell: Area) -> list[Seam]:

@@ -9,16 +9,15 @@ from pagerush.layout.tables.faults.shared import (
     ALIGNED,
     LIKELY,
     POSSIBLE,
-    SENTENCE_WORDS,
     SURE,
     Faults,
 )
+from pagerush.layout.tables.phrases import is_sentence
 from pagerush.layout.tables.thresholds import (
     MOST,
     SIDE_BY_SIDE,
 )
 from pagerush.layout.tables.totals import wrong_sums
-from pagerush.layout.text import markers
 
 
 def off_the_baseline(table: Cells) -> Faults:
@@ -61,7 +60,7 @@ def out_of_line(table: Cells) -> Faults:
         for cell in row if len(row) > 1 else ():
             if cell.left < cell.right and not table.is_boxed(cell):
                 yield cell, LIKELY if cell.left else POSSIBLE
-                if len(cell.words) >= SENTENCE_WORDS and markers.ends_sentence(cell.text):
+                if is_sentence(cell.text):
                     yield from ((other, SURE) for other in row)
 
 

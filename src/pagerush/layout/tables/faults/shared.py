@@ -9,7 +9,6 @@ Faults = Iterator[tuple[Area, float]]
 SURE, LIKELY, POSSIBLE = 1.0, 0.6, 0.25
 ALIGNED = 0.3  # edges or baselines that differ by less are in line, also on a scan
 TALLEST_CELL = 15  # lines. More is a column of the page.
-SENTENCE_WORDS = 8  # a section's name has fewer, or ends in a colon
 PADDING = 0.2  # by which rows are further apart than the lines of a paragraph, if that is to be seen
 
 

@@ -7,13 +7,15 @@ from statistics import median
 from pagerush.layout.tables.abreast import parting_gutters
 from pagerush.layout.tables.cells import Area, Cells
 from pagerush.layout.tables.extending import is_caption, is_item, is_units
-from pagerush.layout.tables.faults.shared import ALIGNED, LIKELY, POSSIBLE, SENTENCE_WORDS, SURE, Faults, gap_between
+from pagerush.layout.tables.faults.shared import ALIGNED, LIKELY, POSSIBLE, SURE, Faults, gap_between
+from pagerush.layout.tables.phrases import is_sentence
 from pagerush.layout.tables.thresholds import (
     BLANK_LINE,
     LEADING,
     MOST,
     PROSE_LENGTH,
     ROW_STEP,
+    SENTENCE_WORDS,
     WIDEST_LEADING,
 )
 from pagerush.layout.text import markers
@@ -27,7 +29,7 @@ def mixed_types(table: Cells) -> Faults:
     for row in table.rows[table.header_rows :]:
         odd = [c for c in row if c.left and table.figures[c.left] and not c.is_value and not _has_digit(c.text)]
         if odd and len(row) > 1:
-            is_note = len(row[0].words) >= SENTENCE_WORDS and markers.ends_sentence(row[0].text) and row[-1].is_value
+            is_note = is_sentence(row[0].text) and row[-1].is_value
             is_beyond = row is table.written_rows[-1] and _are_words(row) and _is_under_the_foot(table)
             if is_note or is_beyond or (row is not table.written_rows[0] and is_a_header(table, row)):
                 yield from ((cell, SURE) for cell in row)
@@ -76,6 +78,7 @@ def lone_texts(table: Cells) -> Faults:
         phrase, is_first, is_last = cell.first, index == 0, index == len(rows) - 1
         is_wide = cell.left < cell.right and cell.box.width > MOST * table.box.width
         is_prose = is_wide and len(cell.words) >= SENTENCE_WORDS and not _names_a_section(cell)
+        is_prose |= is_sentence(cell.text) and (is_first or cell.left < cell.right) and not _names_a_section(cell)
         opens = is_first or is_last or _are_words(rows[index + 1]) or phrase.size > DISPLAY * table.em
         is_title = is_caption(cell.lines[0]) or (is_first and is_units(cell.text) and not table.has_top_rule)
         if is_title or (phrase.size > LARGER * table.em and opens and not table.is_boxed(cell)):
@@ -103,6 +106,13 @@ def lone_texts(table: Cells) -> Faults:
                 if is_spaced and table.has_top_rule and table.has_foot_rule and not phrase.text[0].islower()
                 else LIKELY,
             )
+
+
+def titles(table: Cells) -> Faults:
+    """The lines of one heading stand over each other. A title is over the table's middle, and not over its columns."""
+    for cell in (cell for row in table.rows[: table.header_rows] for cell in row if not table.is_boxed(cell)):
+        if any(a[-1].right < b[0].left or b[-1].right < a[0].left for a, b in pairwise(cell.lines)):
+            yield cell, LIKELY * (cell.left < cell.right)
 
 
 def list_items(table: Cells) -> Faults:
