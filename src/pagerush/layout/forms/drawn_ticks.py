@@ -77,7 +77,7 @@ def _stands_alone(index: int, boxes: NDArray[np.float64], squares: int) -> bool:
 
 
 def _is_label(word: Word, gap: float, box: Rect) -> bool:
-    return _fits(box, word.size) and -1 < gap < _LABEL_REACH * word.size and not _is_mark(word)
+    return not word.angle and _fits(box, word.size) and -1 < gap < _LABEL_REACH * word.size and not _is_mark(word)
 
 
 def _is_mark(word: Word) -> bool:

@@ -27,7 +27,8 @@ def is_chart(page: Page, table: Candidate) -> bool:
         return True
     if filled < WHOLE and not table.has_bold_header and (_has_columns(page, table) or _lies_on_a_drawing(page, table)):
         return True
-    headed = len(table.rows[0]) >= max(2, MOST * sum(area.top == 0 for area in table.areas))
+    slots = Counter(area.top for area in table.areas)
+    headed = any(len(table.rows[row]) >= max(2, MOST * slots[row]) for row in range(max(1, table.header_rows)))
     columns = {column for cell in table.cells for column in range(cell.left, cell.right + 1)}
     sparse = sum(map(bool, table.rows)) < _FILLED * table.height or len(columns) < _FILLED * table.width
     return not headed and (sparse or filled < SOME or (filled < _FILLED and _has_bars(page, table)))

@@ -15,7 +15,7 @@ from pagerush.layout.tables.phrases import Phrase, within
 from pagerush.layout.tables.rivals import CHART, CODE, CONTENTS, DIAGRAM, INDEX, LIST, MATHS, rival_of
 from pagerush.layout.tables.ruled import rulings_in
 from pagerush.layout.tables.rulings import Rulings, Skip
-from pagerush.layout.tables.thresholds import SOME
+from pagerush.layout.tables.thresholds import CLEAN, SOME
 from pagerush.layout.tables.turned import headings_of
 from pagerush.pages.source import Page
 
@@ -23,7 +23,6 @@ MOST_READINGS = 30  # times that a page's phrases are put in a grid, on average
 _SEARCHED = 0.6  # of those, after which no proposal is varied or reshaped any more
 _DEEPEST = 3  # changes in a row
 _MENDED = 0.6  # of the faults of the usual reading: another must have fewer
-_CLEAN = 0.95  # a score
 _HOPELESS = 0.35  # a score that no other reading of the rows or columns mends
 _OVERLAP = 0.1  # of a table's area, that another may share
 _SAME = 0.7  # of the union of two boxes: a part of a chart that is as large is no table either
@@ -110,11 +109,13 @@ class Choice:
 
     def doubts(self, chosen: Sequence[Candidate]) -> dict[Candidate, list[str]]:
         free = self.free(chosen)
-        spare, found = frozenset(free), {}
-        for own in (entry for entry in self._entries if entry.table in chosen):
-            larger = [e.table for e in self._entries if own.phrases < e.phrases <= own.phrases | spare and not e.rival]
-            found[own.table] = list(doubts_of(own.table, free, larger))
-        return found
+        entries = [entry for entry in self._entries if not entry.rival]
+        losers = [entry for entry in entries if entry.table not in chosen]
+        return {
+            own.table: list(doubts_of(own.table, free, [other.table for other in losers if _clash(own, other)]))
+            for own in entries
+            if own.table in chosen
+        }
 
     def near_misses(self, chosen: Sequence[Candidate]) -> list[Rect]:
         """Where the text stays text, though it makes a sound grid that is worth nearly as much."""
@@ -146,7 +147,7 @@ class Choice:
         else:
             self._entries.append(_Entry(table, phrases, rival))
         is_likely = not rival and table.fit.worth > -_NEAR_MISS
-        if is_likely and table.fit.worth <= 0 and table.fit.score > _CLEAN and len(table.parted_rows) >= _MISSED_ROWS:
+        if is_likely and table.fit.worth <= 0 and table.fit.score > CLEAN and len(table.parted_rows) >= _MISSED_ROWS:
             self._near_misses.append(table)
         self._charts += [table.grid.box] * (rival == CHART and not table.proposal.changes)
         if rival == CHART or len(table.proposal.changes) >= _DEEPEST:
@@ -203,7 +204,7 @@ class Choice:
 def _is_settled(table: Candidate) -> bool:
     """Whether it has hardly a fault, and rules or tags show where it ends."""
     closed = table.has_top_rule and table.has_foot_rule and (table.header_rows > 0 or table.grid.framed)
-    return table.fit.score > _CLEAN and (closed or table.proposal.source == "tags")
+    return table.fit.score > CLEAN and (closed or table.proposal.source == "tags")
 
 
 def _is_hopeless(table: Candidate) -> bool:

@@ -13,7 +13,7 @@ from pagerush.layout.tables.rulings import Segment
 from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, FLUSH, LEADING, ROW_STEP, SIDE_BY_SIDE, SOME, WHOLE
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import rows_of
-from pagerush.layout.text.typography import DISPLAY
+from pagerush.layout.text.typography import DISPLAY, LARGER
 
 _GROUP_LINES = 2  # of headings over groups of columns. More lines over a table's own headings are not part of it.
 _HEADER_HEIGHT = 10  # how far above the first ruling a header may begin
@@ -81,11 +81,19 @@ def extended(box: Rect, verticals: Sequence[Segment], phrases: Sequence[Phrase],
     header = _keeping_to(columns, header, box, em)
     if header and len(lines[0]) >= len(columns) and are_headings(lines[0], body):
         header = header if len(header) <= _GROUP_LINES else []
+    while header and _is_title(header[-1], box, em):
+        header.pop()
     if header:
         top = extent(header[-1]).top - FLUSH * em
     if rows := _keeping_to(columns, rows, box, em):
         bottom = extent(rows[-1]).bottom + FLUSH * em
     return Rect(left, top, right, bottom)
+
+
+def _is_title(line: TextLine, box: Rect, em: float) -> bool:
+    """Whether it stands over the middle of the whole table, and names its units or is in larger type."""
+    is_centred = len(line) == 1 and abs(2 * line[0].x - box.left - box.right) < 2 * em
+    return is_centred and (is_units(line[0].text) or line[0].size > LARGER * em)
 
 
 def are_headings(line: TextLine, body: Sequence[Phrase]) -> bool:

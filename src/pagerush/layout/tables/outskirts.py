@@ -11,7 +11,7 @@ from pagerush.layout.tables.columns import span_of
 from pagerush.layout.tables.extending import are_headings, is_caption, is_item, is_units
 from pagerush.layout.tables.faults.shared import ALIGNED, PADDING, gap_between
 from pagerush.layout.tables.phrases import Phrase, TextLine, within
-from pagerush.layout.tables.thresholds import BLANK_LINE, LEADING, ROW_STEP
+from pagerush.layout.tables.thresholds import BLANK_LINE, LEADING
 from pagerush.layout.text import markers
 from pagerush.layout.text.lines import rows_of
 from pagerush.layout.text.typography import LARGER
@@ -78,7 +78,10 @@ def _may_be_cells(table: Candidate, line: TextLine) -> bool:
 
 def _row_step(table: Candidate) -> float:
     gaps = list(starmap(gap_between, pairwise(table.written_rows)))
-    return min(max(median(gaps), LEADING * table.em), ROW_STEP * table.em) if gaps else BLANK_LINE * table.em
+    if not gaps:
+        return BLANK_LINE * table.em
+    usual = max(median(gaps), LEADING * table.em)
+    return max(gap for gap in (usual, *gaps) if gap <= _HEADER_STEP * usual)  # a total's rule takes room
 
 
 def _leading(table: Candidate) -> float:

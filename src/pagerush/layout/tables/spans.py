@@ -203,7 +203,7 @@ class _Slots:
 
     def _follows_labels(self, stack: Sequence[Area]) -> bool:
         """Whether its texts are level with their rows, each of which has a label of its own before them."""
-        are_level = all(self._is_level(area) for area in stack if area.phrases)
+        are_level = all(self._is_level(area) or not self._beside(area) for area in stack if area.phrases)
         labels = {self.areas[area.top][0] for area in stack}
         return are_level and stack[0].left > 0 and sum(bool(label.phrases) for label in labels) == len(stack)
 

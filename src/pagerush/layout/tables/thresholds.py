@@ -15,5 +15,7 @@ PROSE_LENGTH = 25  # characters: a line of prose has more, and a heading or a na
 PROSE_WORDS = 4  # in a line that ends because it is full
 SENTENCE_WORDS = 8  # a section's name has fewer, or ends in a colon
 
+CLEAN = 0.95  # the score of a grid with hardly a fault
+
 # Shares of the rows, cells or words, or of a length.
 SOME, MOST, NEARLY_ALL, WHOLE = 0.3, 0.6, 0.8, 0.9

@@ -78,6 +78,7 @@ def cut_lines(table: Cells) -> Faults:
         (a, b)
         for a, b in pairs
         if b.text[0].islower() and a.text[-1].isalnum() and a.first.looks.keys() == b.first.looks.keys()
+        if not b.is_value  # an x that ticks a cell
     ]
     is_short = sum(len(cell.words) for cell in table.cells) < PROSE_WORDS * len(table.cells) / 2
     is_justified = sum(table.box.right - row[-1].box.right < ALIGNED * table.em for row in table.parted_rows)
