@@ -13,7 +13,7 @@ from accuracy import set_aside
 from business.truth import with_sections
 from measures.maths import with_formulas_printed
 from measures.relations import Placed, Relations, TrueTable, letters, relations
-from measures.sets import SETS, Item
+from measures.sets import SETS, Item, business_items
 from pagerush import Converter, Document
 from pagerush.document.blocks import Block
 from pagerush.export.chunks.doubts import doubted_blocks
@@ -27,6 +27,13 @@ _MISSED = 0.1  # of a true table's relations: with fewer written, it was not fou
 class Verdict(NamedTuple):
     f1: float
     marked: bool
+
+
+class Judged(NamedTuple):
+    """A document."""
+
+    figures: dict[str, float]  # as accuracy.py has them
+    verdicts: list[Verdict]
 
 
 def f1(written: Relations, true: Relations) -> float:
@@ -62,32 +69,45 @@ def _of_document(document: Document, set_name: str, truth: Sequence[TrueTable]) 
     return verdicts(written, truth, " ".join(b.text for b, marked in blocks if marked and b.label != "table"))
 
 
-def _judged(converter: Converter, set_name: str, items: Sequence[Item]) -> Iterator[tuple[Item, Verdict]]:
+def _judged(converter: Converter, set_name: str, items: Sequence[Item]) -> Iterator[Judged]:
     for item, document in zip(items, converter.convert_all([item.path for item in items], read="text"), strict=True):
-        is_read = isinstance(document, Document)
-        own = _of_document(document, set_name, item.tables) if is_read else verdicts([], item.tables)
-        yield from ((item, verdict) for verdict in own)
+        if isinstance(document, Document):
+            yield Judged(item.score(document.markdown).figures, list(_of_document(document, set_name, item.tables)))
+        else:
+            yield Judged(item.score("").figures, list(verdicts([], item.tables)))
 
 
-def _show(label: str, own: Sequence[Verdict]) -> None:
+def _share(part: float, whole: float) -> str:
+    return f"{part:.0f}/{whole:.0f} ({part / max(whole, 1):.1%})"
+
+
+def _show(label: str, judged: Sequence[Judged]) -> None:
+    own = [verdict for each in judged for verdict in each.verdicts]
     groups = [each.marked for each in own if each.f1 < WRONG], [each.marked for each in own if each.f1 == 1]
-    row(label, len(own), *(f"{sum(marks)}/{len(marks)} ({sum(marks) / max(len(marks), 1):.0%})" for marks in groups))
+    exact, tables = (sum(each.figures[name] for each in judged) for name in ("exact", "tables"))
+    row(label, _share(exact, tables), *(_share(sum(marks), len(marks)) for marks in groups))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER", help="as for accuracy.py")
     parser.add_argument("--sets", nargs="+", choices=(*TABLE_SETS, "icdar-scans"), default=TABLE_SETS)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="for business-unseen; default: 0")
     options = parser.parse_args()
-    converter, tuned, held_out = Converter(), list[Verdict](), list[Verdict]()
-    heading("Set", "Tables", f"Marked, of those under F1 {WRONG} (bar: 85% or more)", "Of the exact (bar: 5% or less)")
+    converter, tuned, held_out = Converter(), list[Judged](), list[Judged]()
+    marks = f"Marked, of those under F1 {WRONG} (bar: 85% or more)", "Of the exact (bar: 5% or less)"
+    heading("Set", "True tables that are exact", *marks)
     for name in options.sets:
-        items = list(SETS[name](options.data))
-        judged, aside = list(_judged(converter, name, items)), set_aside(items)
-        for item, verdict in judged:
-            is_held_out = name == "business-unseen" or (name != "business" and item.name in aside)
-            (held_out if is_held_out else tuned).append(verdict)
-        _show(name, [verdict for _, verdict in judged])
+        if name == "business-unseen":
+            items = [item for seed in options.seeds for item in business_items(name, options.data, seed)]
+            aside = {item.name for item in items}
+        else:
+            items = list(SETS[name](options.data))
+            aside = set() if name == "business" else set_aside(items)
+        judged = list(_judged(converter, name, items))
+        for item, each in zip(items, judged, strict=True):
+            (held_out if item.name in aside else tuned).append(each)
+        _show(name, judged)
     for label, own in {"all": tuned + held_out, "tuned on": tuned, "held out": held_out}.items():
         _show(label, own)
 

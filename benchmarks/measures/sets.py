@@ -170,11 +170,11 @@ def _round_trip(data: Path) -> Iterator[Item]:
         yield Item(name, pdf, partial(score, source))
 
 
-def _business(name: str, data: Path) -> Iterator[Item]:
+def business_items(name: str, data: Path, seed: int = 0) -> Iterator[Item]:
     def score(document: business.documents.Document, markdown: str) -> Score:
         return Score(*business.truth.scores(markdown, document.elements))
 
-    documents = sorted(business.documents.documents(name), key=lambda each: each.name)
+    documents = sorted(business.documents.documents(name, seed), key=lambda each: each.name)
     for document, pdf in zip(documents, business.documents.typeset(documents), strict=True):
         tables = tuple(map(business.truth.readings, business.elements.tables(document.elements)))
         yield Item(document.name, pdf, partial(score, document), tables=tables)
@@ -208,7 +208,7 @@ SETS = {
     "cases": _cases,
     **{f"cases-{kind}": partial(_cases, folder=kind) for kind in ("kept", "tables", "text", "scans")},
     "round-trip": _round_trip,
-    **{name: partial(_business, name) for name in business.documents.SETS},
+    **{name: partial(business_items, name) for name in business.documents.SETS},
     **{kind: partial(_manuals, kind=kind) for kind in manuals.KINDS},
 }
 """Each takes the data's folder, and yields its items in order of name."""

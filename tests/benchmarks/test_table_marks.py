@@ -19,3 +19,7 @@ def test_each_written_table_is_scored_against_the_true_one_that_suits_it():
 
 def test_a_missed_table_is_wrong_and_unmarked_unless_no_table_is_a_fair_reading():
     assert list(verdicts([], [[[FIRST]], [[], [SECOND]]])) == [(0, False)]
+
+
+def test_a_missed_table_is_marked_if_most_of_its_texts_are():
+    assert [list(verdicts([], [[[FIRST]]], doubted)) for doubted in ("A, b c", "a b")] == [[(0, True)], [(0, False)]]

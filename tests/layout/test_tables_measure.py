@@ -113,3 +113,10 @@ def test_columns_of_prose_are_worth_less_than_no_table():
 def test_a_poor_grid_of_what_is_surely_a_table_is_worth_only_a_little_more_than_none():
     fit = measured([["Roof", "Area", "Cost    Tax"], *([a, b, f"{c:>6}    {c}"] for a, b, c in BODY * 3)])
     assert fit.score < 0.8 and 0 < fit.worth < 0.1
+
+
+@pytest.mark.parametrize("last", [("2,000", "400", "500", "900", "2,900"), ("-189", "5,486", "-", "-", "5,486")])
+def test_one_column_may_have_a_subtotal_or_a_balance_that_the_others_lack(last):
+    first = [["Opening", "200", "300"], ["Profit", "11", "12"], ["Other", "7", "8"], ["Income", "-", "-"]]
+    rows = [[*row, own] for row, own in zip([*first, ["Closing", "218", "320"]], last, strict=True)]
+    assert "totals do not add up" not in measured([["", "Par", "Other", "Total"], *rows]).faults

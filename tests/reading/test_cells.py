@@ -2,10 +2,12 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
+import pytest
 from PIL import Image
 
-from pagerush.document.blocks import Block, Cell
+from pagerush.document.blocks import Block, Cell, TableGrid
 from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.pages import Page
@@ -43,6 +45,16 @@ def mended(said, shown=ROWS):
 def test_a_true_reply_takes_the_place_of_the_guess():
     table = filled(reply(ROWS), GUESS, PAGE, printed(ROWS))
     assert (table.cells, table.box, table.source) == (reply(ROWS).cells, GUESS.box, "model")
+
+
+@pytest.mark.parametrize(("fit", "is_taken"), [(0.5, False), (0.1, True)])
+def test_the_models_grid_is_measured_and_must_beat_the_guess(fit, is_taken):
+    shown = [ROWS[0], *ROWS[1:3] * 2]
+    fused = [ROWS[0], *[[" ".join(pair) for pair in zip(*ROWS[1:3], strict=True)]] * 2]
+    guess = replace(GUESS, grid=TableGrid(20, fit=fit))
+    assert filled(reply(shown), guess, PAGE, printed(shown)).fit == 1
+    table = filled(reply(fused), guess, PAGE, printed(shown))
+    assert (0.1 < table.fit < 0.5) if is_taken else table is None
 
 
 def test_misread_characters_are_the_layers():

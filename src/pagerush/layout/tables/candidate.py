@@ -25,7 +25,7 @@ class Proposal(NamedTuple):
 class Candidate(Cells):
     """A proposal's grid and its cells, with their measure."""
 
-    def __init__(self, proposal: Proposal, grid: Grid, captioned: bool) -> None:
+    def __init__(self, proposal: Proposal, grid: Grid, captioned: bool, left_out: int = 0) -> None:
         super().__init__(areas_of(grid), grid.header_rows, proposal.rulings, captioned)
         self.proposal, self.grid = proposal, grid
         self.words = [word for phrase in grid.spans for word in phrase.words]
@@ -39,4 +39,4 @@ class Candidate(Cells):
         self.has_bold_header = len(self.rows[0]) >= max(2, self.width - 1) and first and not last
         self.cuts = sum(change in CUTS for change in proposal.changes)
         changes = sum(change not in _CERTAIN for change in proposal.changes) + grid.reading.changes
-        self.fit = measure(self, self.cuts if self.rulings.horizontal else changes)
+        self.fit = measure(self, self.cuts if self.rulings.horizontal else changes, left_out)

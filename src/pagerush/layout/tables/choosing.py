@@ -9,13 +9,13 @@ from pagerush.document.trace import Note
 from pagerush.layout.tables import faults, reshaping
 from pagerush.layout.tables.candidate import Candidate, Proposal
 from pagerush.layout.tables.doubts import doubts_of
-from pagerush.layout.tables.extending import cuts_text, is_captioned
+from pagerush.layout.tables.extending import cuts_text, is_captioned, running_out
 from pagerush.layout.tables.grid import Columns, Reading, Rows, read_grid
 from pagerush.layout.tables.phrases import Phrase, within
 from pagerush.layout.tables.rivals import CHART, CODE, CONTENTS, DIAGRAM, INDEX, LIST, MATHS, rival_of
 from pagerush.layout.tables.ruled import rulings_in
 from pagerush.layout.tables.rulings import Rulings, Skip
-from pagerush.layout.tables.thresholds import CLEAN, SOME
+from pagerush.layout.tables.thresholds import BLANK, CLEAN, SOME
 from pagerush.layout.tables.turned import headings_of
 from pagerush.pages.source import Page
 
@@ -169,13 +169,13 @@ class Choice:
         proposal, inside = proposal._replace(box=box), [*inside, *headings]
         if headings:
             proposal = proposal._replace(rulings=rulings_in(box, self._rulings, proposal.rulings.vertical))
-        captioned = is_captioned(box, self._phrases)
+        captioned, left_out = is_captioned(box, self._phrases), len(running_out(box, self._phrases))
 
         def read(reading: Reading, other: Candidate | None = None) -> Candidate | None:
             self._budget -= len(inside)
             grid = read_grid(box, inside, proposal.rulings, reading)
             is_new = grid and not (other and (grid.columns, grid.rows) == (other.grid.columns, other.grid.rows))
-            return Candidate(proposal, grid, captioned) if grid and is_new else None
+            return Candidate(proposal, grid, captioned, left_out) if grid and is_new else None
 
         if not (usual := read(Reading())):
             return None
@@ -237,12 +237,20 @@ def _rival_groups(entries: Sequence[_Entry]) -> list[list[_Entry]]:
     return groups
 
 
+def _is_a_part(entry: _Entry, group: Sequence[_Entry]) -> bool:
+    """Of a faultless table that rules enclose, or the later figures of a sound one. It is then no further table."""
+    part = entry.table
+    return any(
+        (whole.is_closed and not whole.fit.blame)
+        or (whole.fit.score > CLEAN and part.figures[0] and part.box.left > whole.box.left + BLANK * part.em)
+        for whole in (other.table for other in group if entry.phrases < other.phrases and not other.rival)
+    )
+
+
 def _best_of(group: Sequence[_Entry]) -> list[_Entry]:
     """Those that do not overlap and are worth most together. Past the limit, the least are taken where they fit."""
     group = sorted(group, key=lambda entry: -entry.table.fit.worth)
-    wholes = [entry.phrases for entry in group if entry.table.is_closed and not (entry.table.fit.blame or entry.rival)]
-    # The parts of a faultless table that rules enclose are no further tables.
-    worths = [e.table.fit.worth + _REBATE * (not any(e.phrases < whole for whole in wholes)) for e in group]
+    worths = [entry.table.fit.worth + _REBATE * (not _is_a_part(entry, group)) for entry in group]
 
     @cache
     def best(left: tuple[int, ...]) -> tuple[float, tuple[int, ...]]:

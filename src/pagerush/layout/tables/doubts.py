@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.cells import Area
+from pagerush.layout.tables.extending import running_out
 from pagerush.layout.tables.outskirts import lines_above, lines_below
 from pagerush.layout.tables.phrases import Phrase
 from pagerush.layout.tables.thresholds import CLEAN, LEADING, LEVEL, PROSE_WORDS
@@ -25,6 +26,8 @@ def doubts_of(table: Candidate, free: Sequence[Phrase], losers: Sequence[Candida
     """`free` are the phrases in no table, and `losers` the other grids that overlap it and are worth more than none."""
     if lines_above(table, free) or lines_below(table, free):
         yield "lines outside it keep to its grid"
+    if running_out(table.grid.box, free):
+        yield "a text begins in it and is left out"
     spare = {id(word) for phrase in free for word in phrase.words} if losers else set()
     if any(_takes_more(other, table, spare) for other in losers):
         yield "another sound grid takes text that it leaves"
@@ -55,9 +58,13 @@ def _takes_more(other: Candidate, table: Candidate, spare: set[int]) -> bool:
 
 
 def _is_a_sentence(table: Candidate, cell: Area) -> bool:
-    """It has then come between two tables, or after one."""
-    is_alone = table.is_alone(cell) and not cell.left and len(cell.words) > PROSE_WORDS
-    return is_alone and markers.ends_sentence(cell.text) and not cell.text.endswith(":") and not table.is_boxed(cell)
+    """Whether it is alone in its row, or further left than the header. It has then come between two tables."""
+    is_loose = (
+        table.is_alone(cell)
+        or cell.box.left < min(other.box.left for other in table.written_rows[0]) - LEVEL * table.em
+    )
+    is_sentence = len(cell.words) > PROSE_WORDS and markers.ends_sentence(cell.text) and not cell.text.endswith(":")
+    return is_sentence and is_loose and not cell.left and not table.is_boxed(cell)
 
 
 def _holds_two_headings(table: Candidate, cell: Area) -> bool:

@@ -57,6 +57,15 @@ def cuts_text(box: Rect, phrases: Sequence[Phrase], inside: Sequence[Phrase]) ->
     return cut > 0 and cut >= SOME * len(rows_of(inside))
 
 
+def running_out(box: Rect, phrases: Sequence[Phrase]) -> list[Phrase]:
+    """Those that begin in a box, and lie mostly to the right of it."""
+    return [
+        p
+        for p in within(phrases, box._replace(left=box.right, right=math.inf))
+        if box.left < p.left < box.right - p.size
+    ]
+
+
 def extended(box: Rect, verticals: Sequence[Segment], phrases: Sequence[Phrase], downward: bool = True) -> Rect:
     """With a header over the first ruling, and rows under the last. A frame ends a table."""
     left, top, right, bottom = box

@@ -17,6 +17,7 @@ from pagerush.layout.tables.columns import (
     span_of,
     split_at,
     text_extents,
+    totals_of,
     without_spacers,
 )
 from pagerush.layout.tables.header import header_lines, is_datum
@@ -116,11 +117,15 @@ def _spans(lines: Sequence[TextLine], columns: Sequence[Divider]) -> tuple[list[
     """The lines with their phrases parted among the columns. One that reaches into its neighbour's keeps to its own."""
     parted, spans = [], {}
     extents = cache(lambda: text_extents((phrase, span_of(phrase, columns)) for line in lines for phrase in line))
+    totals = len(lines) - len(totals_of(lines))  # where they begin. Their labels keep to no column.
     for index, line in enumerate(lines):
         below = lines[index + 1 : index + 3]  # a heading in the first column may stand between two lines of headings
         own = {phrase: span_of(phrase, columns) for phrase in line}
         if any(first < last for first, last in own.values()):
-            pieces = [piece for p in line for piece in split_at(columns, p, extents(), _may_span(p, line, below))]
+            may_span = [_may_span(phrase, line, below) or (index >= totals and not phrase.is_value) for phrase in line]
+            pieces = [
+                each for p, may in zip(line, may_span, strict=True) for each in split_at(columns, p, extents(), may)
+            ]
             homes = [-1, *(bisect_left(columns, piece.x, key=AT) for piece in pieces), len(columns) + 1]
             own = {piece: span_of(piece, columns) for piece in pieces}
             for piece, before, home, after in zip(pieces, homes, homes[1:], homes[2:], strict=False):

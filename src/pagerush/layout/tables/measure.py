@@ -50,8 +50,11 @@ class Fit(NamedTuple):
         return f"score {self.score:.2f}, worth {self.worth:.1f}" + f": {faults}" * bool(faults)
 
 
-def measure(table: Cells, changes: int = 0) -> Fit:
-    """`changes` counts the steps by which the search came to this grid from one that the page suggested."""
+def measure(table: Cells, changes: int = 0, left_out: int = 0) -> Fit:
+    """`changes` counts the steps by which the search came to this grid from one that the page suggested.
+
+    `left_out` counts the texts that begin in its place and are not in it.
+    """
     blame: dict[Area, float] = {}
     foreign: dict[Area, float] = {}  # the lines of text that no grid would mend
     shares, total = {}, len(table.phrases)
@@ -71,7 +74,7 @@ def measure(table: Cells, changes: int = 0) -> Fit:
     score = 1 - faulty / total
     # Where nothing is drawn, only the grid shows a table, so its evidence is as good as its score.
     trust = 1 - sum(foreign.values()) / total if table.rulings.horizontal else score
-    worth = trust * evidence - _FAULT * faulty - _NEEDED - _LUCK * changes
+    worth = trust * evidence - _FAULT * (faulty + left_out) - _NEEDED - _LUCK * changes
     promise = sum(own for cell, own in shown if cell not in foreign) + around - _FAULT * sum(foreign.values()) - _NEEDED
     is_evident = promise > _EVIDENT and table.header_rows > 0 and any(table.figures) and not foreign
     if is_evident or (table.is_closed and promise > 0):

@@ -1,6 +1,7 @@
 """Columns that only a word's space parts. Distances are in ems."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, takewhile
 
@@ -29,7 +30,20 @@ def narrow_gutters(
     cut_lines = [
         [piece for phrase in line for piece in _cut_at(found, phrase)] if line in parted else line for line in lines
     ]
-    return cut_lines, sorted([*columns, *map(Divider, found)], key=AT)
+    dividers = sorted([*columns, *map(Divider, found)], key=AT)
+    return cut_lines, _without_false_dividers(dividers, cut_lines) if found else dividers
+
+
+def _without_false_dividers(dividers: Sequence[Divider], lines: Sequence[TextLine]) -> list[Divider]:
+    """The gap between two headings may have been taken for the gutter, though it parts one of them from its cells."""
+    rows: list[set[int]] = [set() for _ in range(len(dividers) + 1)]
+    for row, line in enumerate(lines[: len(lines) - len(totals_of(lines))]):
+        for phrase in line:
+            rows[bisect_left(dividers, phrase.x, key=AT)].add(row)
+    are_false = (
+        (a == {0} and min(b, default=0) > 0) or (b == {0} and min(a, default=0) > 0) for a, b in pairwise(rows)
+    )
+    return [divider for divider, is_false in zip(dividers, are_false, strict=True) if divider.rules or not is_false]
 
 
 def _gutters(lines: Sequence[TextLine], known: Sequence[float], em: float) -> Iterator[float]:
@@ -56,11 +70,12 @@ def _gutters(lines: Sequence[TextLine], known: Sequence[float], em: float) -> It
 
 
 def _is_borne_out(at: float, lines: Sequence[TextLine], gaps: Sequence[Sequence[_Gap]], em: float) -> bool:
-    """Whether one cut is enough: between two headings over parted cells, or two figures under parted headings."""
+    """Whether one cut is enough: between two headings over parted cells, or two cells under parted headings."""
     if any(not seam.by_a_figure for phrase in lines[0] for seam in _seams_at(at, phrase)):
         return any(a <= at <= b and b - a < _NEAR * em for own in gaps for a, b in own)
-    figures = (phrase for line in lines for phrase in line if not any(map(str.isalpha, phrase.text)))
-    return any(a <= at <= b for a, b in gaps[0]) and any(_seams_at(at, phrase) for phrase in figures)
+    parted = [phrase for line in lines for phrase in line if _seams_at(at, phrase)]
+    are_figures = any(not any(map(str.isalpha, phrase.text)) for phrase in parted)
+    return bool(parted) and any(a <= at <= b and (are_figures or b - a < _NEAR * em) for a, b in gaps[0])
 
 
 def _seams_at(at: float, phrase: Phrase) -> list[Seam]:

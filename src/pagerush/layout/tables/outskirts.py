@@ -28,12 +28,13 @@ def lines_below(table: Candidate, phrases: Sequence[Phrase]) -> list[TextLine]:
     leading, count = _leading(table), 0
     ends = {cell.left: cell.last for cell in table.written_rows[-1]}
     for index, line in enumerate(lines):
-        columns = [_column_of(table, phrase) for phrase in line]
+        columns = [column_of(table, phrase) for phrase in line]
         if line[0].y - last > step or 2 * columns.count(None) >= len(line) or not _may_be_cells(table, line):
             break
         is_close = line[0].y - last < leading and count == index and (index > 0 or not table.has_foot_rule)
         goes_on = is_close and columns[0] is not None and columns[0] in ends and line[0].bold == ends[columns[0]].bold
-        if len(set(columns)) > 1 or goes_on:
+        first, end = span_of(line[0], table.grid.columns)
+        if len(set(columns)) > 1 or (goes_on and first == end):
             count = index + 1
         elif count < index:
             break  # one lone line may name a section
@@ -90,10 +91,10 @@ def _leading(table: Candidate) -> float:
     return median(steps) + PADDING * table.em if steps else LEADING * table.em
 
 
-def _column_of(table: Candidate, phrase: Phrase) -> int | None:
-    """The one that it keeps to, if it is flush or centred with a cell there."""
-    first, last = span_of(phrase, table.grid.columns)
-    boxes = [cell.box for cell in table.columns[first] if cell.right >= last]
+def column_of(table: Candidate, phrase: Phrase) -> int | None:
+    """The one that it begins in, if it is flush or centred with a cell there."""
+    first, _ = span_of(phrase, table.grid.columns)
+    boxes = [cell.box for cell in table.columns[first]]
     misses = (
         min(abs(b.left - phrase.left), abs(b.right - phrase.right), abs(b.left + b.right - 2 * phrase.x)) for b in boxes
     )
@@ -103,7 +104,7 @@ def _column_of(table: Candidate, phrase: Phrase) -> int | None:
 def _heads_its_columns(table: Candidate, line: TextLine) -> bool:
     """Whether each text is in line with a column or heads several, and they reach the last, as no address does."""
     spans = [span_of(phrase, table.grid.columns) for phrase in line]
-    placed = all(0 < a < b or _column_of(table, p) is not None for p, (a, b) in zip(line, spans, strict=True))
+    placed = all(0 < a < b or column_of(table, p) is not None for p, (a, b) in zip(line, spans, strict=True))
     return placed and spans[-1][1] == table.width - 1 and not any(markers.ends_sentence(p.text) for p in line)
 
 

@@ -13,7 +13,7 @@ from pagerush.layout.tables.extending import extended, is_caption, is_units
 from pagerush.layout.tables.faults.prose import is_running_text
 from pagerush.layout.tables.faults.shared import LIKELY, SURE
 from pagerush.layout.tables.faults.strays import break_before, is_a_header
-from pagerush.layout.tables.outskirts import lines_above, lines_below
+from pagerush.layout.tables.outskirts import column_of, lines_above, lines_below
 from pagerush.layout.tables.phrases import Phrase, extent, within
 from pagerush.layout.tables.rulings import Rulings, between
 from pagerush.layout.tables.thresholds import BLANK, BLANK_LINE, FLUSH, LEADING, LEVEL, MOST, NEARLY_ALL, WIDEST_LEADING
@@ -111,7 +111,8 @@ def _widened(table: Candidate, phrases: Sequence[Phrase]) -> Places:
     if table.grid.framed or not ys:
         return
     band = within(phrases, box._replace(left=-math.inf, right=math.inf))
-    if cut := [p for p in band if p.left < box.right < p.x and p.width < MOST * box.width]:
+    over = [phrase for phrase in band if phrase.left < box.right < phrase.x]
+    if cut := [p for p in over if p.width < MOST * box.width or column_of(table, p) == table.width - 1]:
         yield "widened", box._replace(right=extent(cut).right + FLUSH * table.em)
     for side in (box._replace(left=-math.inf, right=box.left), box._replace(left=box.right, right=math.inf)):
         lines = rows_of(within(phrases, side))

@@ -53,7 +53,7 @@ def rival_of(page: Page, table: Candidate) -> str | None:
         return INDEX
     if _is_a_list(table):
         return LIST
-    if table.proposal.source == "tags":
+    if table.proposal.source == "tags" and not table.cuts:
         return None
     if _is_code(page, table):
         return CODE

@@ -172,7 +172,8 @@ class _Slots:
         cells = [area for row in self.areas[self.grid.header_rows :] for area in row if area.phrases]
         cells = sorted(dict.fromkeys(cells), key=lambda area: area.phrases[0].position)
         along = sum(a.right < b.left and a.top <= b.top <= a.bottom for a, b in pairwise(cells))
-        if along <= len(cells) / 2 or cells[0].phrases[0].words[0].visibility == "ocr":
+        next_rows = sum(b.right < a.left and b.top == a.bottom + 1 for a, b in pairwise(cells))
+        if along + next_rows <= MOST * len(cells) or cells[0].phrases[0].words[0].visibility == "ocr":
             return
         breaks = [(a.left, a.right, a.bottom + 1) != (b.left, b.right, b.top) for a, b in pairwise(cells[:-1])]
         for first, last in _stretches(breaks):

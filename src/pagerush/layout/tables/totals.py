@@ -63,6 +63,8 @@ class _Column:
         """Each term may have been rounded by half a unit, and this column may have subtotals that others lack."""
         if end not in self.amounts or not self._may_add(start, end):
             return False
+        if self.amounts[end] == self.amounts[max(row for row in self.amounts if row < end)]:
+            return False  # a balance that has not moved
         total = self.before[end] - self.before[start]
         subtotals = sum(self.amounts[row] for row in self.totals if start < row < end)
         misses = (abs(each - self.amounts[end]) for each in (total, total - subtotals))

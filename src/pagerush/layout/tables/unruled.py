@@ -93,14 +93,18 @@ def _begins_a_column(last: Phrase, phrase: Phrase) -> bool:
 
 
 def aligned_boxes(phrases: Sequence[Phrase]) -> Iterator[Rect]:
-    for lane in _lanes(phrases) if phrases else ():
+    lanes = _lanes(phrases) if phrases else []
+    for lane in lanes:
         yield from _boxes_in(lane)
+    if len(lanes) > 1:  # wrapped cells can pass for the paragraphs of a page's columns
+        yield from _boxes_in(phrases, needs_header=True)
 
 
-def _boxes_in(lane: Sequence[Phrase]) -> Iterator[Rect]:
+def _boxes_in(lane: Sequence[Phrase], needs_header: bool = False) -> Iterator[Rect]:
     lines, start = rows_of(lane), 0
     while start < len(lines):
-        count = max(_run(lines, start), _worksheet(lines, start)) if len(lines[start]) > 1 else 0
+        may_begin = _is_a_bold_header(lines[start]) if needs_header else len(lines[start]) > 1
+        count = max(_run(lines, start), _worksheet(lines, start)) if may_begin else 0
         found = count >= 3 or (count == 2 and len(lines[start]) > 2)
         if found:
             run = [phrase for line in lines[start : start + count] for phrase in line]
@@ -201,10 +205,14 @@ def _keeps_to(block: Sequence[TextLine], own: Phrase) -> bool:
     return sum(offset < _ALIGNED * own.size for offset in offsets) >= len(block) / 2
 
 
+def _is_a_bold_header(line: TextLine) -> bool:
+    return len(line) > 2 and all(phrase.bold for phrase in line)
+
+
 def _worksheet(lines: Sequence[TextLine], start: int) -> int:
     """How many lines from `start` on are bold headings, and then labels under the first with nothing beside them."""
     header, end = lines[start], start + 1
-    if len(header) < 3 or not all(phrase.bold for phrase in header):
+    if not _is_a_bold_header(header):
         return 0
     while end < len(lines) and lines[end][-1].right < header[1].left and not is_caption(lines[end]):
         if lines[end][0].y - lines[end - 1][0].y > ROW_STEP * header[0].size:

@@ -50,6 +50,10 @@ def fused_columns(table: Cells) -> Faults:
             yield cell, LIKELY if table.is_boxed(cell) else SURE
         elif cell.left < cell.right and cell.top >= table.header_rows and _RUN_TOGETHER.search(cell.text):
             yield cell, SURE
+    for column, (body, after) in zip(table.columns, pairwise(table.bodies), strict=False):
+        is_bare = column and column[0].top < table.header_rows and all(len(table.rows[c.top]) <= 2 for c in body)
+        if is_bare and len(table.rows[0]) > 2 and all(map(_seams, after)):  # its cells have joined those beside them
+            yield from ((cell, SURE) for cell in after)
     for column, body in zip(table.columns, table.bodies, strict=True):
         for heading in (cell for cell in column if cell.top < table.header_rows and cell.left == cell.right):
             yield from ((cell, SURE) for seam in _seams(heading) for cell in _parted_under(seam, body, table.em))
