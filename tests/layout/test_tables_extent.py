@@ -3,7 +3,9 @@
 import pytest
 
 from layout.drawn_tables import BOLD, ROOFS, across, found, rows, spanning, tables
+from pagerush.document.geometry import Rect
 from pagerush.layout.page import lay_out
+from pagerush.layout.tables import finding
 from support.pdfs import box, lines, pdf, read, rule, text
 
 FIXED = "Courier"
@@ -129,3 +131,13 @@ def test_the_shaded_squares_of_a_turned_table_are_no_tick_boxes():
     labels = sum(text(124, y + 14, "8,557", 10, angle=270) for y in (200, 260))
     page = read(pdf(squares + labels + lines(70, 60, ["The assets are listed on the side of this page."] * 3, 10)))
     assert "checkbox" not in [block.label for block in lay_out(page).blocks]
+
+
+def test_tidy_figures_are_not_cut_from_their_untidy_labels(monkeypatch):
+    monkeypatch.setattr(finding, "aligned_boxes", lambda phrases: [Rect(530, 180, 900, 464)])  # the figures
+    body = [["Pathway", "First", "Second", "Third"], *[["", "1,040", "8,149", "15"], ["", "4,131", "8,392", "9"]] * 4]
+    labels = rows([["Role of the cycle in the growth of cells"]] * 5, top=116) + rows(
+        [["Role", "in roots"]] * 3, top=196
+    )
+    [table] = tables(across(88, 104, 234, right=460) + rows(body, (70, 270, 340, 410)) + labels)
+    assert table[1][0].startswith("Role") and table[1][-3:] == body[1][1:]

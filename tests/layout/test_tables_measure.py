@@ -6,7 +6,7 @@ from pagerush.document.geometry import Rect
 from pagerush.document.layer import Word
 from pagerush.layout.tables.cells import Area, Cells
 from pagerush.layout.tables.measure import measure
-from pagerush.layout.tables.phrases import Phrase
+from pagerush.layout.tables.phrases import Phrase, are_parted
 from pagerush.layout.tables.rulings import Rulings, Segment
 
 SIZE, LETTER, STEP, WIDTH = 20, 9, 30, 300
@@ -120,3 +120,24 @@ def test_one_column_may_have_a_subtotal_or_a_balance_that_the_others_lack(last):
     first = [["Opening", "200", "300"], ["Profit", "11", "12"], ["Other", "7", "8"], ["Income", "-", "-"]]
     rows = [[*row, own] for row, own in zip([*first, ["Closing", "218", "320"]], last, strict=True)]
     assert "totals do not add up" not in measured([["", "Par", "Other", "Total"], *rows]).faults
+
+
+@pytest.mark.parametrize(("x", "is_a_fault"), [(100, True), (420, False)])
+def test_a_title_is_no_line_of_the_heading_under_it(x, is_a_fault):
+    head = [Area(0, 0, 0, 0), Area(0, 0, 1, 2, [phrase("Balance Sheet", x, 40), phrase("Year ended June 30", 400, 70)])]
+    cells = ((y, n, text) for y, row in enumerate(BODY, 1) for n, text in enumerate(row))
+    body = [Area(y, y, n, n, [phrase(text, 100 + WIDTH * n, 70 + STEP * y)]) for y, n, text in cells]
+    assert ("a title has joined its header" in measure(Cells(head + body, 1, Rulings([], []))).faults) == is_a_fault
+
+
+@pytest.mark.parametrize(
+    ("letter", "gap", "monospace", "parted"),
+    [(0.6, 0.6, True, False), (0.6, 0.5, True, True), (0.5, 0.39, False, True), (0.57, 0.39, False, False)],
+)
+def test_a_space_is_as_wide_as_its_typeface_has_it(letter, gap, monospace, parted):
+    def word(text, left):
+        box = Rect(left, 0, left + letter * SIZE * len(text), SIZE)
+        return Word(text + " ", left, 0, box, size=SIZE, monospace=monospace)
+
+    first = word("data", 0)
+    assert are_parted(first, word("12", first.box.right + gap * SIZE)) == parted

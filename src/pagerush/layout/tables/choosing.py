@@ -238,18 +238,27 @@ def _rival_groups(entries: Sequence[_Entry]) -> list[list[_Entry]]:
 
 
 def _is_a_part(entry: _Entry, group: Sequence[_Entry]) -> bool:
-    """Of a faultless table that rules enclose, or the later figures of a sound one. It is then no further table."""
+    """Of a faultless table that rules enclose. It is then no further table."""
+    return any(whole.is_closed and not whole.fit.blame for whole in _wholes(entry, group))
+
+
+def _lacks_its_labels(entry: _Entry, group: Sequence[_Entry]) -> bool:
+    """Whether it is the later figures of a table that is sound or has rules around it. Alone, figures are tidy."""
     part = entry.table
-    return any(
-        (whole.is_closed and not whole.fit.blame)
-        or (whole.fit.score > CLEAN and part.figures[0] and part.box.left > whole.box.left + BLANK * part.em)
-        for whole in (other.table for other in group if entry.phrases < other.phrases and not other.rival)
+    return part.figures[0] and any(
+        part.box.left > whole.box.left + BLANK * part.em
+        and (whole.fit.score > CLEAN or (whole.is_closed and faults.ABREAST not in whole.fit.faults))
+        for whole in _wholes(entry, group)
     )
+
+
+def _wholes(entry: _Entry, group: Sequence[_Entry]) -> Iterator[Candidate]:
+    return (other.table for other in group if entry.phrases < other.phrases and not other.rival)
 
 
 def _best_of(group: Sequence[_Entry]) -> list[_Entry]:
     """Those that do not overlap and are worth most together. Past the limit, the least are taken where they fit."""
-    group = sorted(group, key=lambda entry: -entry.table.fit.worth)
+    group = sorted((e for e in group if not _lacks_its_labels(e, group)), key=lambda entry: -entry.table.fit.worth)
     worths = [entry.table.fit.worth + _REBATE * (not _is_a_part(entry, group)) for entry in group]
 
     @cache
