@@ -5,8 +5,8 @@ import pytest
 import pagerush
 from layout.drawn_tables import BOLD, ROOFS, across, found, rows
 from pagerush.document.trace import listening
-from pagerush.layout.tables import reshaping
-from support.pdfs import lines, pdf, text
+from pagerush.layout.tables import find_tables, reshaping
+from support.pdfs import lines, pdf, read, text
 
 LONG = [ROOFS[0], *ROOFS[1:] * 5]
 RULED = across(88, 104, 346) + rows(LONG)
@@ -44,6 +44,12 @@ def test_a_text_that_begins_in_it_and_stays_outside():
 def test_a_sentence_among_the_rows():
     body = rows([*LONG[:8], ["We have not yet measured these."], *LONG[8:]])
     assert doubts(across(88, 104, 362) + body) == ["a sentence stands alone in it"]
+
+
+def test_a_scans_table_is_not_checked():
+    page = read(pdf(across(88, 104, 362) + rows([*LONG[:8], ["We have not yet measured these."], *LONG[8:]])))
+    [(table, _)] = find_tables(page, [word._replace(visibility="ocr") for word in page.words])
+    assert table.fit == 1
 
 
 def test_one_heading_over_two_columns_that_have_no_others():

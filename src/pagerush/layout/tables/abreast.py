@@ -84,7 +84,7 @@ def _is_written_apart(table: Cells, column: int) -> bool:
 
     A form's labels may be written before its figures, but then they are level with them.
     """
-    if table.phrases[0].words[0].visibility == "ocr" or len(table.parted_rows) < 2:
+    if table.is_scanned or len(table.parted_rows) < 2:
         return False
     left, right = (
         [c.first.position for own in side for c in own] for side in (table.columns[:column], table.columns[column:])

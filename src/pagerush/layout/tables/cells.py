@@ -89,6 +89,10 @@ class Cells:
         return self.has_top_rule and self.has_foot_rule and (self.has_header_rule or bool(self._sides))
 
     @property
+    def is_scanned(self) -> bool:
+        return self.phrases[0].words[0].visibility == "ocr"
+
+    @property
     def key_columns(self) -> set[int]:
         """Those of keys or commands: all in a fixed pitch, beside a column that is not."""
         fixed = [sum(cell.first.words[0].monospace for cell in body) / len(body) if body else 1 for body in self.bodies]

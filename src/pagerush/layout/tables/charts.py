@@ -72,7 +72,7 @@ def _has_columns(page: Page, table: Candidate) -> bool:
 def _lies_on_a_drawing(page: Page, table: Candidate) -> bool:
     """Whether much of it is a picture: ink of a scan that is neither text nor rules."""
     box = table.grid.box
-    pictures = page.graphics.images[:MOST_COMPARED] if table.words[0].visibility == "ocr" else ()
+    pictures = page.graphics.images[:MOST_COMPARED] if table.is_scanned else ()
     return any(SOME * area(box) < shared_area(each, box) < WHOLE * area(box) for each in pictures)
 
 

@@ -147,7 +147,8 @@ class Choice:
         else:
             self._entries.append(_Entry(table, phrases, rival))
         is_likely = not rival and table.fit.worth > -_NEAR_MISS
-        if is_likely and table.fit.worth <= 0 and table.fit.score > CLEAN and len(table.parted_rows) >= _MISSED_ROWS:
+        is_sound = table.fit.score > CLEAN and len(table.parted_rows) >= _MISSED_ROWS and not table.is_scanned
+        if is_likely and is_sound and table.fit.worth <= 0:
             self._near_misses.append(table)
         self._charts += [table.grid.box] * (rival == CHART and not table.proposal.changes)
         if rival == CHART or len(table.proposal.changes) >= _DEEPEST:

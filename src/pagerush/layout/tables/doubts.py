@@ -24,6 +24,8 @@ _LAST_GROUP, _REST = re.compile(r"\d[ ,.'’](\d{0,2})$"), re.compile(r"(\d{1,3}
 
 def doubts_of(table: Candidate, free: Sequence[Phrase], losers: Sequence[Candidate]) -> Iterator[str]:
     """`free` are the phrases in no table, and `losers` the other grids that overlap it and are worth more than none."""
+    if table.is_scanned:
+        return  # these checks need exact places. They would mark half of the tables on receipts and forms.
     if lines_above(table, free) or lines_below(table, free):
         yield "lines outside it keep to its grid"
     if running_out(table.grid.box, free):
@@ -96,7 +98,7 @@ def _is_broken(above: Phrase, below: Phrase) -> bool:
 def _is_written_along_rows(table: Candidate) -> bool:
     pairs = [pair for row in table.parted_rows for pair in pairwise(row)]
     in_turn = sum(0 < b.first.position - a.last.position <= 2 for a, b in pairs)  # a sign may come between them
-    return 2 * in_turn >= len(pairs) or table.words[0].visibility == "ocr"
+    return 2 * in_turn >= len(pairs)
 
 
 def _repeats_its_header(table: Candidate) -> bool:

@@ -26,4 +26,4 @@ def measured(page: Page, contents: Mapping[Cell, Sequence[Phrase]]) -> TableGrid
     header_rows = max((cell.row + 1 for cell in contents if cell.header == "column"), default=0)
     table = Cells(areas, header_rows, rulings_in(grown(extent(phrases), em_of(phrases)), rulings))
     grid = table_grid(table.words_by_column, [word for cell in table.rows[0] for word in cell.words], words)
-    return grid._replace(fit=measure(table).confidence())
+    return grid._replace(fit=measure(table).confidence(grid.rough))

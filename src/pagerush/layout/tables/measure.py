@@ -41,8 +41,9 @@ class Fit(NamedTuple):
     faults: dict[str, float]  # the share of the text that has each, the commonest first
     blame: dict[Area, float]  # how surely each faulty cell is so
 
-    def confidence(self, is_doubted: bool = False) -> float:
-        is_flawed = is_doubted or max(self.blame.values(), default=0) >= LIKELY
+    def confidence(self, is_scanned: bool, is_doubted: bool = False) -> float:
+        """A scan's boxes are rough, so there only a sure fault is a flaw."""
+        is_flawed = is_doubted or max(self.blame.values(), default=0) >= (SURE if is_scanned else LIKELY)
         return round(min(self.score, _FLAWED) if is_flawed else self.score, 3)
 
     def __str__(self) -> str:

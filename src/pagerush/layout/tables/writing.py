@@ -36,7 +36,7 @@ def block_of(table: Candidate, words: Sequence[Word], is_doubted: bool) -> Block
     spanned = set(range(table.height)) - {cell.row for cell in cells}  # rows in which no cell begins
     source: Source = "ocr" if words[0].visibility == "ocr" else "text_layer"
     box, grid = whole_pixels(table.grid.box), _table_grid(table, words, mirrored)
-    grid = grid._replace(fit=table.fit.confidence(is_doubted))
+    grid = grid._replace(fit=table.fit.confidence(grid.rough, is_doubted))
     return Block(
         "table",
         box,
