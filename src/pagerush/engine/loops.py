@@ -35,8 +35,8 @@ _DRIFTING, _COUNTING = _limits((1024, 100)), _limits((2048, 512))
 _IN_PROSE = np.stack([_limits((256, 64), (1024, 4)), _DRIFTING, _COUNTING])
 _IN_TABLES = np.stack([_limits((256, 128), (3072, 4)), _DRIFTING, _COUNTING])
 # No page prints one thing over and over in one place, so a repeat that holds a box needs few rounds. The model can give
-# two or three equal lines of a region the same box.
-_IN_ONE_PLACE = 5 * _PERIODS
+# two or three equal lines of a region the same box, and each further page of a request may be a copy of the first.
+_SPARE_ROUNDS = 4
 # A rule is a repeat without letters or digits, such as a dot leader. Cutting one short loses no words, so one that has
 # already looped on this page is cut after this many repeats.
 _RELAPSE = 16
@@ -89,7 +89,8 @@ class LoopGuard:
     its place on the page. A reply with a `room` ends at its first loop of words, since its caller reads the rest.
     """
 
-    def __init__(self, tokenizer: Tokenizer, room: Room | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, room: Room | None = None, pages: int = 1) -> None:
+        self._in_one_place = (max(pages, 1) + _SPARE_ROUNDS) * _PERIODS
         self._tokenizer, self._overrun = tokenizer, room and _Overrun(room)
         self._recent = np.full((3, MAX_PERIOD), _NOTHING)  # in each of the three views, latest first
         self._runs = np.zeros((3, MAX_PERIOD), np.int64)  # tokens in a row that equal the one a period earlier
@@ -116,7 +117,7 @@ class LoopGuard:
 
         lengths = self._runs + _PERIODS
         over = lengths >= (_IN_TABLES if after.repeats_freely else _IN_PROSE)
-        over[0, self._since_box :] |= (lengths[0] >= _IN_ONE_PLACE)[self._since_box :]
+        over[0, self._since_box :] |= (lengths[0] >= self._in_one_place)[self._since_box :]
         if (period := self._rules.get(token)) and self._runs[0, period - 1] + period >= _RELAPSE * period:
             over[0, period - 1] |= all(other in self._rules for other in context[-period:])
         if not over.any():

@@ -6,6 +6,7 @@ from itertools import pairwise, starmap
 from statistics import median
 
 from pagerush.document.geometry import Rect
+from pagerush.document.scripts import is_right_to_left
 from pagerush.layout.tables.candidate import Candidate
 from pagerush.layout.tables.columns import span_of
 from pagerush.layout.tables.extending import are_headings, is_caption, is_item, is_units
@@ -55,7 +56,8 @@ def lines_above(table: Candidate, phrases: Sequence[Phrase]) -> list[TextLine]:
         is_parted = len(line) > 1 and all(a[0] < b[1] for a, b in pairwise(spans))
         is_parted = is_parted and 2 * sum(b - a + 1 for a, b in spans) > table.width
         is_close = first - line[0].y < LEADING * table.em and (index > 0 or not table.has_top_rule)
-        begins_headings = is_close and spans[0][0] > 0 and all(_stands_on(phrase, under) for phrase in line)
+        beyond_stub = spans[-1][1] < table.width - 1 if is_right_to_left(line[-1].text) else spans[0][0] > 0
+        begins_headings = is_close and beyond_stub and all(_stands_on(phrase, under) for phrase in line)
         if not (begins_headings or (is_parted and (not is_headed or _heads_its_columns(table, line)))):
             break
         count, first, under = index + 1, line[0].y, line
