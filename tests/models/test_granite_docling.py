@@ -164,6 +164,11 @@ def test_a_control_token_in_a_message_is_only_text(model, control):
         assert control in model.tokenizer.decode(model.prompt([message]).tokens)
 
 
+def test_a_prompt_counts_its_pages_and_not_their_tiles(model):
+    prompt = model.prompt([Message("user", PARTS)])
+    assert prompt.pages == 2 < len(prompt.images)
+
+
 def test_markup_tokens_in_a_message_stay_whole(model):
     assert model.tokenizer.token("<otsl>") in ask(model, "Convert this table to <otsl>.").prompt.tokens
 

@@ -29,7 +29,7 @@ class OutputProcessor:
         self._skip_special, self._alternatives = request.skip_special_tokens, request.logprobs
         self._sampler = Sampler(request.sampling, request.prompt, model.ngram_size)
         self._detokenizer = Detokenizer([*request.stop, *request.prompt.stop])
-        self._loops, self._syntax = LoopGuard(model.tokenizer, request.room, len(request.prompt.images)), model.syntax
+        self._loops, self._syntax = LoopGuard(model.tokenizer, request.room, request.prompt.pages), model.syntax
         self._banned: Collection[int] = ()  # for the next token, just after a loop
         self._scores: list[tuple[bytes, float]] | None = [] if request.scored else None
         self._steps = 0

@@ -34,6 +34,7 @@ class Prompt:
     ngram_window: int = 128  # for the no-repeat guard, unless the request names another
     positions: NDArray[np.int64] | None = None  # [tokens, axes], if they do not simply count up
     stop: Sequence[str] = ()  # stop strings, for a prompt whose last tokens have already begun the reply
+    pages: int = 1  # the pictures that `images` were made from
 
 
 @dataclass(frozen=True)

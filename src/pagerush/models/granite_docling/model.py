@@ -72,7 +72,7 @@ class GraniteDocling(Model):
         places = map(tiles.placeholder, (image.size for image in images), configs)
         tokens = self._chat.encode(first + "".join(map(str.__add__, places, rest)))
         self.check_prompt_length(len(tokens))
-        return Prompt(tokens, [tile for cut in map(tiles.cut, images, configs) for tile in cut])
+        return Prompt(tokens, [tile for cut in map(tiles.cut, images, configs) for tile in cut], pages=len(images))
 
     def region_prompt(self, crop: Image, task: str) -> Prompt:
         """The model knows text only on pages, and invents the rest of one that is nearly empty.

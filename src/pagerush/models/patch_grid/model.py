@@ -71,7 +71,9 @@ class PatchGridModel(Model):
             tokens += [token] * (columns * rows)
             places.append(position + np.indices((1, rows, columns)).reshape(3, -1).T)
             position += max(columns, rows)
-        return Prompt(tokens, [patching.resize(image) for image in images], positions=np.vstack(places))
+        return Prompt(
+            tokens, [patching.resize(image) for image in images], positions=np.vstack(places), pages=len(images)
+        )
 
     def angles(self, prompt: Prompt, start: int, count: int) -> Floats:
         assert prompt.positions is not None

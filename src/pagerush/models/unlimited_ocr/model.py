@@ -110,7 +110,8 @@ class UnlimitedOcr(Model):
             tokens += [self._image_token] * count + self._controls.encode_text(text)
         self.check_prompt_length(len(tokens))
         pages = [views.cut(image, mode) for image in images]
-        return Prompt(tokens, pages, _MULTI_PAGE_GUARD_WINDOW if len(pages) > 1 else Prompt.ngram_window)
+        window = _MULTI_PAGE_GUARD_WINDOW if len(pages) > 1 else Prompt.ngram_window
+        return Prompt(tokens, pages, window, pages=len(pages))
 
     def new_cache(self, capacity: int, prompt: Prompt) -> KVCache:
         window = Window(len(prompt.tokens), self._config.window, self.slack)
